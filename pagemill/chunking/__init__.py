@@ -1,0 +1,1 @@
+"""From a document to records for a vector database."""

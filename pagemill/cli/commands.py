@@ -1,0 +1,145 @@
+"""The commands. Each imports its work when it runs, so that none pays for another's libraries."""
+
+import logging
+import signal
+import sys
+from collections.abc import Callable, Sequence
+from typing import Any, NoReturn, TypeVar, get_args
+
+import click
+import msgspec
+
+from pagemill.cli.progress import progress
+from pagemill.cli.summary import plain, status_lines, summary_lines
+from pagemill.config import Ocr, Redo, build_config, given_settings
+from pagemill.errors import PagemillError, UsageError
+from pagemill.local.output import FORMATS
+from pagemill.steps.report import Report
+
+EXIT_ERROR, EXIT_USAGE, EXIT_FAILURES = 1, 2, 3
+Command = TypeVar("Command", bound=Callable[..., Any])
+
+
+def config_options(command: Command) -> Command:
+    command = click.option(
+        "--set", "pairs", multiple=True, metavar="KEY=VALUE", help="One setting, as a.b=1."
+    )(command)
+    return click.option("--config", metavar="FILE", help="A YAML file of settings.")(command)
+
+
+def reading_options(command: Command) -> Command:
+    command = click.option(
+        "--ocr",
+        type=click.Choice(get_args(Ocr)),
+        help="What goes to the model: scans and pictures (auto), nothing, or every PDF page.",
+    )(command)
+    return click.option("--model", metavar="NAME", help="The OCR model [rapidocr].")(command)
+
+
+format_option = click.option("--format", type=click.Choice(FORMATS), default="markdown")
+
+
+def settings_from(config: str | None, pairs: Sequence[str], **flags: Any) -> dict[str, Any]:
+    """A flag beats `--set`, which beats the file."""
+    overrides: dict[str, Any] = {}
+    for pair in pairs:
+        key, equals, value = pair.partition("=")
+        if not equals:
+            raise UsageError(f"--set takes KEY=VALUE, not `{pair}`")
+        overrides[key.strip()] = value.strip()
+    overrides |= {name: value for name, value in flags.items() if value is not None}
+    settings = dict(given_settings(config, overrides))
+    build_config(settings)  # a typing mistake should not wait for Ray to be imported
+    return settings
+
+
+@click.group(context_settings={"help_option_names": ["-h", "--help"]})
+@click.version_option(package_name="pagemill")
+def commands() -> None:
+    """PDFs, PowerPoint decks and scans in, embedding-ready chunks out."""
+
+
+@commands.command()
+@click.argument("source")
+@click.option("--out", required=True, metavar="OUT", help="A folder or an s3:// URL.")
+@reading_options
+@click.option("--limit", type=int, metavar="N", help="Read at most N documents.")
+@click.option("--redo", type=click.Choice(get_args(Redo)), help="Read these documents again.")
+@click.option("--max-failure-rate", type=float, help="Exit with 3 above this share [0.05].")
+@config_options
+def ingest(source: str, out: str, **options: Any) -> None:
+    """Read what is new under SOURCE into the tables at OUT.
+
+    SOURCE is a file, a folder, a glob or a URL such as s3://bucket/prefix.
+    """
+    settings = settings_from(**options)
+    with progress() as watcher:
+        from pagemill.pipeline.ingesting import run_ingest
+
+        report = run_ingest(source, out, settings, watcher)
+    conclude(report, too_many=report.too_many_failures)
+
+
+@commands.command()
+@click.argument("paths", nargs=-1, required=True, metavar="PATH...")
+@reading_options
+@click.option("--to", metavar="DIR", help="Write files here instead of printing.")
+@format_option
+@click.option("--workers", type=int, metavar="N", help="Cores to use [all].")
+@config_options
+def parse(paths: Sequence[str], to: str | None, format: str, **options: Any) -> None:
+    """Read documents with no Ray, for a quick look."""
+    from pagemill.local.parsing import parse_to
+
+    config = build_config(settings_from(**options))
+    with progress(bar=to is not None or not sys.stdout.isatty()) as watcher:
+        report = parse_to(paths, to, format, config, watcher)
+    conclude(report, too_many=bool(report.failures))
+
+
+@commands.command()
+@click.argument("out")
+@click.option("--json", "as_json", is_flag=True, help="Print one JSON object.")
+@config_options
+def status(out: str, as_json: bool, **options: Any) -> None:
+    """Show what OUT holds, and what failed."""
+    from pagemill.store.state import status_with
+
+    found = status_with(out, settings_from(**options))
+    if as_json:
+        click.echo(msgspec.json.format(msgspec.json.encode(found)))
+    else:
+        click.echo("\n".join(status_lines(found)))
+
+
+@commands.command()
+@click.argument("out")
+@click.option("--to", required=True, metavar="DIR", help="The folder to write.")
+@format_option
+@config_options
+def export(out: str, to: str, format: str, **options: Any) -> None:
+    """Write what OUT holds as the files that `parse` would."""
+    from pagemill.local.exporting import export_to
+
+    settings_from(**options)
+    with progress() as watcher:
+        report = export_to(out, to, format, watcher)
+    conclude(report, too_many=False, skipped="that failed to be read")
+    if report.failures:
+        raise PagemillError(f"could not write {len(report.failures)} of the files")
+
+
+def conclude(report: Report, *, too_many: bool, skipped: str = "already done") -> None:
+    click.echo("\n".join(summary_lines(report, skipped)), err=True)
+    if too_many:
+        sys.exit(EXIT_FAILURES)
+
+
+def main(arguments: Sequence[str] | None = None) -> NoReturn:
+    logging.getLogger("pagemill").addHandler(logging.StreamHandler())
+    signal.signal(signal.SIGTERM, signal.default_int_handler)  # `ray job stop` acts like Ctrl-C
+    try:
+        commands.main(arguments, prog_name="pagemill")
+    except PagemillError as error:
+        click.echo(f"pagemill: {plain(str(error))}", err=True)
+        sys.exit(EXIT_USAGE if isinstance(error, UsageError) else EXIT_ERROR)

@@ -1,0 +1,73 @@
+"""Reports as lines for people."""
+
+import re
+from collections import Counter
+from collections.abc import Iterator, Mapping
+from typing import TYPE_CHECKING
+
+from pagemill.steps.report import Report
+
+if TYPE_CHECKING:
+    from pagemill.store.state import Status
+
+FILES_SHOWN = 20
+_CONTROL = re.compile(r"[\x00-\x1f\x7f-\x9f]")
+
+
+def plain(text: str) -> str:
+    """A file's name may hold line breaks or terminal escapes; show them, do not obey them."""
+    return _CONTROL.sub(lambda match: repr(match[0])[1:-1], text)
+
+
+def summary_lines(report: Report, skipped: str) -> Iterator[str]:
+    yield _line("documents", _total(report.documents))
+    if report.skipped:
+        stale = f" ({report.stale:,} stale: --redo stale reads them again)" if report.stale else ""
+        yield _line("skipped", f"{report.skipped:,} {skipped}{stale}")
+    if left := report.listed - report.processed - report.skipped:
+        yield _line("left", f"{left:,} beyond the limit")
+    if report.ignored:
+        yield _line("ignored", _total(report.ignored_by_extension))
+    if report.failures:
+        yield _line("failures", _total(Counter(failure.code for failure in report.failures)))
+    unread = f" ({report.unread_pages:,} the model could not read)" if report.unread_pages else ""
+    yield _line("pages", f"{report.pages:,}{unread}")
+    yield _line("regions", _total(report.regions))
+    if report.chunks:
+        yield _line("chunks", f"{report.chunks:,}")
+    if report.replicas_busy is not None:
+        yield _line("replicas", f"{report.replicas}, {report.replicas_busy:.0%} busy")
+    timing = f"{report.seconds:.1f} s, {report.pages / max(report.seconds, 0.001):,.1f} pages/s"
+    if report.startup_seconds >= 1:
+        timing += f" (first pages after {report.startup_seconds:.1f} s)"
+    yield _line("time", timing)
+
+
+def status_lines(status: "Status") -> Iterator[str]:
+    yield _line("documents", _total(status.documents))
+    yield _line("stale", f"{status.stale:,}")
+    yield _line("pages", f"{status.pages:,}")
+    yield _line("chunks", f"{status.chunks:,}")
+    if run := status.last_run:
+        counts = {key: run[key] for key in ("listed", "processed", "failed", "skipped", "ignored")}
+        ending = "took" if run["completed"] else "stopped after"
+        when = f"{run['started_at']:%Y-%m-%d %H:%M} UTC, {ending} {run['seconds']:.1f} s"
+        yield _line("last run", f"{when}: {_counts(counts) or 'no files'}")
+    for label, files in (("failed", status.failures), ("partial", status.partial)):
+        for file in files[:FILES_SHOWN]:
+            yield _line(label, f"{file.source_uri}: {file.message} [{file.code}]")
+        if len(files) > FILES_SHOWN:
+            yield _line(label, f"and {len(files) - FILES_SHOWN:,} more; --json lists them all")
+
+
+def _line(label: str, text: str) -> str:
+    return f"{label:<10} {plain(text)}"
+
+
+def _counts(counts: Mapping[str, int]) -> str:
+    return ", ".join(f"{count:,} {name}" for name, count in counts.items() if count)
+
+
+def _total(counts: Mapping[str, int]) -> str:
+    total = sum(counts.values())
+    return f"{total:,} ({_counts(counts)})" if total else "0"

@@ -1,0 +1,144 @@
+"""The one typed config behind YAML files, flags and Python keywords (docs/config.md)."""
+
+import difflib
+import hashlib
+import os
+from collections.abc import Iterator, Mapping
+from pathlib import Path
+from typing import Annotated, Any, Literal
+
+import msgspec
+from msgspec import Meta, Struct
+
+from pagemill.errors import UsageError, describe
+
+Settings = Mapping[str, Any]
+StrPath = str | os.PathLike[str]
+Count = Annotated[int, Meta(ge=1)]
+Seconds = Annotated[float, Meta(gt=0)]
+Ocr = Literal["auto", "off", "always"]
+Redo = Literal["failed", "partial", "stale", "all"]
+
+
+class Chunking(Struct, frozen=True):
+    max_tokens: Annotated[int, Meta(ge=16)] = 400
+
+
+class Limits(Struct, frozen=True):
+    page_seconds: Seconds = 120.0
+    reader_memory_mb: Annotated[int, Meta(ge=256)] = 4096
+
+
+class Pipeline(Struct, frozen=True):
+    range_pages: Count = 32
+    commit_mb: Count = 64
+    commit_seconds: Seconds = 30.0
+    scratch: str | None = None
+
+
+class Serving(Struct, frozen=True):
+    application: str | None = None
+    min_replicas: Annotated[int, Meta(ge=0)] = 0
+    max_replicas: Count | None = None
+    wait_seconds: Seconds = 1200.0
+
+
+class Config(Struct, frozen=True):
+    model: str = "rapidocr"
+    ocr: Ocr = "auto"
+    workers: Count | None = None
+    limit: Count | None = None
+    redo: Redo | None = None
+    max_failure_rate: Annotated[float, Meta(ge=0, le=1)] = 0.05
+    chunking: Chunking = Chunking()
+    limits: Limits = Limits()
+    pipeline: Pipeline = Pipeline()
+    serving: Serving = Serving()
+
+    @property
+    def remembered(self) -> Settings:
+        """The settings that shape the output, which OUT keeps for its next run."""
+        chunking = msgspec.to_builtins(self.chunking)
+        return {"model": self.model, "ocr": self.ocr, "chunking": chunking}
+
+    @property
+    def reading_fingerprint(self) -> str:
+        return _fingerprint({"ocr": self.ocr, "model": None if self.ocr == "off" else self.model})
+
+    @property
+    def chunking_fingerprint(self) -> str:
+        return _fingerprint({"max_tokens": self.chunking.max_tokens})
+
+
+def _fingerprint(settings: Settings) -> str:
+    return hashlib.sha256(msgspec.json.encode(settings, order="sorted")).hexdigest()[:16]
+
+
+def build_config(*layers: Settings) -> Config:
+    """Later layers win. A key may be nested (`{"a": {"b": 1}}`) or dotted (`{"a.b": 1}`)."""
+    known = dict(_flatten(msgspec.to_builtins(Config())))
+    nested: dict[str, Any] = {}
+    for layer in layers:
+        for key, value in _flatten(layer):
+            if key not in known:
+                raise UsageError(_unknown_key_message(key, list(known)))
+            section, _, name = key.rpartition(".")
+            (nested.setdefault(section, {}) if section else nested)[name] = value
+    try:
+        return msgspec.convert(nested, Config, strict=False)
+    except msgspec.ValidationError as error:
+        raise UsageError(_wrong_value_message(error)) from None
+
+
+def given_settings(file: StrPath | None, overrides: Settings) -> Settings:
+    """What the user asked for in this run: a YAML file, then whatever overrides it."""
+    settings = dict(_flatten(_read_yaml(Path(file)))) if file is not None else {}
+    return settings | dict(_flatten(overrides))
+
+
+def _read_yaml(path: Path) -> Settings:
+    import yaml
+
+    try:
+        # BaseLoader leaves scalars as text for `Config` to type: YAML's own rules would turn
+        # `ocr: off` into False.
+        loaded = yaml.load(path.read_bytes(), yaml.BaseLoader) or {}
+    except (OSError, yaml.YAMLError) as error:
+        raise UsageError(f"cannot read the config {path}: {describe(error)}") from None
+    if not isinstance(loaded, dict):
+        raise UsageError(f"the config {path} must hold `key: value` lines")
+    settings = {key: value for key, value in _flatten(loaded) if value != ""}
+    try:
+        build_config(settings)
+    except UsageError as error:
+        raise UsageError(f"{path}: {error}") from None
+    return settings
+
+
+def _flatten(settings: Settings, prefix: str = "") -> Iterator[tuple[str, Any]]:
+    for key, value in settings.items():
+        if isinstance(value, Mapping):
+            yield from _flatten(value, f"{prefix}{key}.")
+        elif isinstance(value, os.PathLike):
+            yield f"{prefix}{key}", os.fspath(value)
+        else:
+            yield f"{prefix}{key}", None if value in ("null", "~") else value
+
+
+def _unknown_key_message(key: str, known: list[str]) -> str:
+    members = [name for name in known if name.startswith(f"{key}.")]
+    if members:
+        return f"`{key}` is a section, not a setting; it holds {', '.join(members)}"
+    # A right name in the wrong section is as common as a misspelling.
+    spellings = {name.rpartition(".")[2]: name for name in known} | {name: name for name in known}
+    for attempt in (key, key.rpartition(".")[2]):
+        if close := difflib.get_close_matches(attempt.lower(), spellings, n=1):
+            return f"unknown setting `{key}`; did you mean `{spellings[close[0]]}`?"
+    return f"unknown setting `{key}`; the settings are {', '.join(known)}"
+
+
+def _wrong_value_message(error: msgspec.ValidationError) -> str:
+    problem, _, where = str(error).rpartition(" - at `$.")
+    key = where.rstrip("`")
+    choices = {"ocr": "auto, off or always", "redo": "failed, partial, stale or all"}.get(key)
+    return f"wrong value for `{key}`: {f'choose {choices}' if choices else problem}"

@@ -1,0 +1,84 @@
+"""What can go wrong: a document's failure is a value, a run's failure is an exception."""
+
+import os
+from enum import StrEnum
+from urllib.parse import urlsplit
+
+from msgspec import Struct
+
+
+class Code(StrEnum):
+    """Stored in `documents.error_code`, so a value never changes (docs/output.md)."""
+
+    EMPTY = "empty"
+    TRUNCATED = "truncated"
+    ENCRYPTED = "encrypted"
+    WRONG_FORMAT = "wrong_format"
+    UNSUPPORTED = "unsupported"
+    DAMAGED = "damaged"
+    TOO_LARGE = "too_large"
+    TIMEOUT = "timeout"
+    CRASHED = "crashed"
+    UNREAD_REGIONS = "unread_regions"
+    UNREACHABLE = "unreachable"
+    SOURCE_CHANGED = "source_changed"
+    LOST = "lost"
+    UNWRITABLE = "unwritable"
+
+    @property
+    def retryable(self) -> bool:
+        """Whether the same file may do better on the next run."""
+        return self in (Code.UNREACHABLE, Code.SOURCE_CHANGED, Code.LOST)
+
+
+class Failure(Struct, frozen=True):
+    code: Code
+    message: str
+
+
+class PagemillError(Exception):
+    """Stops a command, with a message meant for the user."""
+
+
+class UsageError(PagemillError):
+    """Wrong arguments or config."""
+
+
+class DocumentError(PagemillError):
+    """One document cannot be read."""
+
+    def __init__(self, code: Code, message: str) -> None:
+        super().__init__(code, message)
+        self.code = code
+        self.message = message
+
+    def __str__(self) -> str:
+        return self.message
+
+    @property
+    def failure(self) -> Failure:
+        return Failure(self.code, self.message)
+
+
+_SECRET_VARIABLES = ("AWS_ACCESS_KEY_ID", "AWS_SECRET_ACCESS_KEY", "AWS_SESSION_TOKEN")
+_ENDPOINT_VARIABLES = ("AWS_ENDPOINT_URL_S3", "AWS_ENDPOINT_URL")
+
+
+def redact(text: str) -> str:
+    """Storage clients quote their endpoint and key in errors; name the variable instead."""
+    hidden = [(os.environ.get(name, ""), name) for name in _SECRET_VARIABLES]
+    for name in _ENDPOINT_VARIABLES:
+        url = os.environ.get(name, "")
+        parts = urlsplit(url)
+        hidden += [(url, name), (parts.netloc, name), (parts.hostname or "", name)]
+    for value, name in sorted(hidden, key=lambda pair: -len(pair[0])):
+        if value:
+            text = text.replace(value, f"${name}")
+    return text
+
+
+def describe(error: BaseException) -> str:
+    """Another library's exception as one line that is safe to print and store."""
+    text = " ".join(str(error).split())
+    text = text.encode(errors="backslashreplace").decode()
+    return redact(f"{type(error).__name__}: {text}" if text else type(error).__name__)

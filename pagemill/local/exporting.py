@@ -1,0 +1,28 @@
+"""`export`: what OUT holds, as the files that `parse` would write."""
+
+import pyarrow.compute as pc
+
+from pagemill.config import StrPath
+from pagemill.local.output import open_output
+from pagemill.steps.report import Report, Tally, Watcher
+from pagemill.store.loading import load_documents
+from pagemill.store.tables import Store
+
+
+def export(out: StrPath, to: StrPath, *, format: str = "markdown") -> Report:
+    """Writes a file for each document under `to`, or one `chunks.jsonl`."""
+    return export_to(out, to, format, None)
+
+
+def export_to(out: StrPath, to: StrPath, format: str, watcher: Watcher | None) -> Report:
+    tally = Tally(watcher)
+    store = Store.existing(out)
+    documents = store.current_documents()
+    # A document that failed to be read is the failure of the run that read it, not of this one.
+    rows = documents.filter(pc.field("status") != "failed")
+    tally.listed, tally.skipped = documents.num_rows, documents.num_rows - rows.num_rows
+    with open_output(to, format) as output:
+        tally.begin(rows.num_rows)
+        for document, chunks in load_documents(store, rows, with_chunks=format == "chunks"):
+            tally.document_done(output.write(document, chunks))
+    return tally.report(max_failure_rate=0)

@@ -1,0 +1,43 @@
+"""`parse`: the same steps as `ingest`, with no Ray and nothing stored."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from pagemill.chunking.chunks import chunk_document
+from pagemill.config import Config, StrPath, build_config, given_settings
+from pagemill.document import Document
+from pagemill.errors import DocumentError, UsageError
+from pagemill.local.output import open_output
+from pagemill.local.workers import LocalWorkers
+from pagemill.sources.listing import list_files, sort_out
+from pagemill.steps.report import Report, Tally, Watcher
+
+
+def parse(path: StrPath, *, config: StrPath | None = None, **settings: Any) -> Document:
+    """Reads one file or URL. Raises DocumentError if none of it can be read."""
+    resolved = build_config(given_settings(config, settings))
+    files = list_files(path)
+    if len(files) != 1:
+        raise UsageError(f"{path} holds {len(files)} files, and `parse` reads one")
+    with LocalWorkers(resolved, Tally()) as workers:
+        (document,) = workers.documents(files)
+    if document.status == "failed" and document.failure:
+        raise DocumentError(document.failure.code, f"{path}: {document.failure.message}")
+    return document
+
+
+def parse_to(
+    paths: Sequence[StrPath], to: StrPath | None, format: str, config: Config, watcher: Watcher
+) -> Report:
+    tally = Tally(watcher)
+    # Reversed, so that a file named twice keeps the relative path of its first mention.
+    files = {file.uri: file for path in reversed(paths) for file in list_files(path, exclude=to)}
+    listing = sort_out(sorted(files.values(), key=lambda file: (file.relative_path, file.uri)))
+    sources = listing.documents[: config.limit]
+    with open_output(to, format) as output, LocalWorkers(config, tally) as workers:
+        tally.listed = len(listing.documents)
+        tally.begin(len(sources), listing.ignored)
+        for document in workers.documents(sources):
+            chunks = chunk_document(document, config.chunking) if format == "chunks" else []
+            tally.document_done(output.write(document, chunks))
+    return tally.report(max_failure_rate=0)

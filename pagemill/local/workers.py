@@ -1,0 +1,118 @@
+"""The pipeline's steps on this machine's cores."""
+
+import asyncio
+import os
+import threading
+from collections import deque
+from collections.abc import Callable, Coroutine, Iterable, Iterator
+from concurrent.futures import Future, ThreadPoolExecutor
+from functools import cache
+from queue import LifoQueue
+from typing import Any, Self, TypeVar
+
+from pagemill.config import Config
+from pagemill.document import Document
+from pagemill.errors import PagemillError, describe
+from pagemill.models import find_model
+from pagemill.models.model import Engine
+from pagemill.sources.listing import Source
+from pagemill.steps.assembling import assemble
+from pagemill.steps.parts import Part, Range
+from pagemill.steps.reading import SourceReader
+from pagemill.steps.recognizing import Answer, EngineSlots, RegionPool
+from pagemill.steps.report import RangeDone, Tally
+
+DOCUMENTS_AHEAD = 8  # for each worker: one slow document must not stall those behind it
+RANGES_IN_FLIGHT = 4  # for each worker: bounds the page images in memory
+
+T = TypeVar("T")
+
+
+@cache
+def _load_engine(model: str) -> Engine:
+    try:
+        return find_model(model).load()
+    except Exception as error:
+        raise PagemillError(f"the model `{model}` did not load: {describe(error)}") from None
+
+
+class LocalWorkers:
+    """Reading and OCR share one thread pool, so together they use `workers` cores."""
+
+    def __init__(self, config: Config, tally: Tally) -> None:
+        self._workers = config.workers or os.cpu_count() or 1
+        self._model = config.model
+        model = find_model(config.model)
+        self._slots = model.slots * (1 if model.gpu else self._workers)
+        self._tally = tally
+        self._readers = [SourceReader(config) for _ in range(self._workers)]
+        self._idle: LifoQueue[SourceReader] = LifoQueue()  # so that few files start few processes
+        for reader in self._readers:
+            self._idle.put(reader)
+        self._ranges = asyncio.Semaphore(RANGES_IN_FLIGHT * self._workers)
+        self._engine: EngineSlots | None = None
+        self._loading = asyncio.Lock()
+        self._pool = RegionPool(self._ask, config.model, self._slots)
+        # A loop of our own, in a thread: the caller may be inside one, as in a notebook.
+        self._loop = asyncio.new_event_loop()
+        self._loop.set_default_executor(ThreadPoolExecutor(self._workers))
+        self._thread = threading.Thread(target=self._loop.run_forever, daemon=True)
+
+    def __enter__(self) -> Self:
+        self._thread.start()
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self._submit(self._stop()).result()
+        self._loop.call_soon_threadsafe(self._loop.stop)
+        self._thread.join()
+        self._loop.close()
+        for reader in self._readers:
+            reader.close()
+
+    def documents(self, sources: Iterable[Source]) -> Iterator[Document]:
+        """In the order of `sources`."""
+        pending: deque[Future[Document]] = deque()
+        for source in sources:
+            pending.append(self._submit(self._document(source)))
+            if len(pending) > DOCUMENTS_AHEAD * self._workers:
+                yield pending.popleft().result()
+        while pending:
+            yield pending.popleft().result()
+
+    def _submit(self, work: Coroutine[Any, Any, T]) -> Future[T]:
+        return asyncio.run_coroutine_threadsafe(work, self._loop)
+
+    async def _document(self, source: Source) -> Document:
+        ranges = await asyncio.to_thread(self._with_reader, lambda reader: reader.plan(source))
+        return assemble(await asyncio.gather(*map(self._part, ranges)))
+
+    async def _part(self, range: Range) -> Part:
+        async with self._ranges:
+            part = await asyncio.to_thread(self._with_reader, lambda reader: reader.read(range))
+            part = await self._pool.recognize(part)
+        self._tally.range_done(RangeDone.of(part))
+        return part
+
+    def _with_reader(self, work: Callable[[SourceReader], T]) -> T:
+        reader = self._idle.get()
+        try:
+            return work(reader)
+        finally:
+            self._idle.put(reader)
+
+    async def _ask(self, image: bytes) -> Answer:
+        async with self._loading:
+            if self._engine is None:
+                engine = await asyncio.to_thread(_load_engine, self._model)
+                self._engine = EngineSlots(engine, self._slots)
+        return await self._engine.ask(image)
+
+    async def _stop(self) -> None:
+        unfinished = asyncio.all_tasks() - {asyncio.current_task()}
+        for task in unfinished:
+            task.cancel()
+        await asyncio.gather(*unfinished, return_exceptions=True)
+        for reader in self._readers:
+            reader.interrupt()
+        await self._loop.shutdown_default_executor()

@@ -1,0 +1,1 @@
+"""The steps as one streaming Ray Data job."""

@@ -1,0 +1,148 @@
+"""Joins a Ray cluster, or starts one that keeps to this machine."""
+
+import logging
+import os
+import secrets
+import tempfile
+from collections.abc import Iterator, Mapping
+from contextlib import ExitStack, contextmanager
+from pathlib import Path
+from typing import Any
+
+import ray
+from ray._private import ray_constants
+from ray._raylet import AuthenticationTokenLoader
+
+from pagemill.errors import PagemillError, UsageError, describe
+
+# Left alone, these libraries send usage reports, listen on every interface and probe cloud
+# metadata addresses. A variable that the user has set is kept.
+PRIVATE_ENVIRONMENT = {
+    "RAY_USAGE_STATS_ENABLED": "0",
+    "RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER": "0",  # despite its name: the node's address is loopback
+    "RAY_ENABLE_UV_RUN_RUNTIME_ENV": "0",  # or `uv run` ships the project to each worker anew
+    "AWS_EC2_METADATA_DISABLED": "true",
+    "VLLM_NO_USAGE_STATS": "1",
+    "VLLM_HOST_IP": "127.0.0.1",
+    "DO_NOT_TRACK": "1",
+    "HF_HUB_DISABLE_TELEMETRY": "1",
+    "ORT_DISABLE_TELEMETRY": "1",
+}
+RAY_LOGGERS = ("ray", "ray.data", "ray.serve")  # each has handlers of its own
+
+
+def will_start_cluster() -> bool:
+    return not ray.is_initialized() and os.environ.get("RAY_ADDRESS", "") in ("", "local")
+
+
+@contextmanager
+def private_environment() -> Iterator[None]:
+    with _environment(PRIVATE_ENVIRONMENT | dict(os.environ)):
+        yield
+
+
+@contextmanager
+def connected(*, worker_logs: bool = False) -> Iterator[None]:
+    """The caller's own connection, the cluster that RAY_ADDRESS names, or a new cluster."""
+    if ray.is_initialized():
+        yield
+        return
+    options = {"logging_level": logging.ERROR, "log_to_driver": worker_logs}
+    with private_cluster(**options) if will_start_cluster() else _joined_cluster(**options):
+        yield
+
+
+@contextmanager
+def private_cluster(**options: Any) -> Iterator[Any]:
+    """A cluster on loopback that reports to no one and writes nothing to the user's home."""
+    with ExitStack() as stack:
+        stack.enter_context(private_environment())
+        stack.enter_context(_loopback_switches())
+        stack.enter_context(_throwaway_token())
+        # Even with usage reports off, Ray's head asks the metadata addresses which cloud it is
+        # on, unless this file in its home names a provider. So it gets a home of its own, and
+        # the workers, which need `~/.aws`, get the real one back.
+        home = stack.enter_context(tempfile.TemporaryDirectory(prefix="pagemill-ray-"))
+        Path(home, "ray_bootstrap_config.yaml").write_text("provider:\n  type: local\n")
+        homes = dict.fromkeys(("HOME", "USERPROFILE"), str(Path.home()))
+        options = {"include_dashboard": False, "runtime_env": {"env_vars": homes}} | options
+        stack.callback(ray.shutdown)
+        with _environment(dict.fromkeys(homes, home)):
+            context = ray.init("local", **options)
+        yield context
+
+
+@contextmanager
+def _joined_cluster(**options: Any) -> Iterator[None]:
+    address = os.environ["RAY_ADDRESS"]
+    if "://" in address:
+        raise UsageError(
+            f"RAY_ADDRESS is {address}, which cannot drive a Ray Data job: use `ray job submit`, "
+            "or on a node of the cluster set it to HOST:6379 or `auto`"
+        )
+    try:
+        ray.init(address, **options)
+    except Exception as error:
+        raise PagemillError(f"cannot join Ray at {address}: {describe(error)}") from None
+    try:
+        yield
+    finally:
+        ray.shutdown()
+
+
+@contextmanager
+def quiet_ray() -> Iterator[None]:
+    """Ray's messages stay out of the terminal; its log files still get them."""
+    handlers = [handler for name in RAY_LOGGERS for handler in logging.getLogger(name).handlers]
+    console = [handler for handler in handlers if not _writes_a_file(handler)]
+    for handler in console:
+        handler.addFilter(_drop)
+    try:
+        yield
+    finally:
+        for handler in console:
+            handler.removeFilter(_drop)
+
+
+def _drop(record: logging.LogRecord) -> bool:
+    return False
+
+
+def _writes_a_file(handler: logging.Handler) -> bool:
+    return "File" in type(handler).__name__
+
+
+@contextmanager
+def _loopback_switches() -> Iterator[None]:
+    """Ray reads these two variables when it is imported, which may have been long ago."""
+    before = ray_constants.ENABLE_RAY_CLUSTER, ray_constants.RAY_ENABLE_UV_RUN_RUNTIME_ENV
+    ray_constants.ENABLE_RAY_CLUSTER = ray_constants.RAY_ENABLE_UV_RUN_RUNTIME_ENV = False
+    try:
+        yield
+    finally:
+        ray_constants.ENABLE_RAY_CLUSTER, ray_constants.RAY_ENABLE_UV_RUN_RUNTIME_ENV = before
+
+
+@contextmanager
+def _throwaway_token() -> Iterator[None]:
+    """Given no token, Ray would save one in `~/.ray`."""
+    AuthenticationTokenLoader.instance().reset_cache()
+    try:
+        with _environment({"RAY_AUTH_TOKEN": os.getenv("RAY_AUTH_TOKEN") or secrets.token_hex()}):
+            yield
+    finally:
+        AuthenticationTokenLoader.instance().reset_cache()
+
+
+@contextmanager
+def _environment(values: Mapping[str, str]) -> Iterator[None]:
+    before = {name: os.environ.get(name) for name in values if os.environ.get(name) != values[name]}
+    os.environ.update({name: values[name] for name in before})
+    try:
+        yield
+    finally:
+        for name, value in before.items():
+            if value is None:
+                os.environ.pop(name, None)
+            else:
+                os.environ[name] = value

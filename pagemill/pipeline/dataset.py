@@ -1,0 +1,62 @@
+"""The dataset: plan, read, recognize, assemble."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, nullcontext
+from typing import Any
+
+import ray.data
+from ray.data import Dataset
+
+from pagemill.config import Config
+from pagemill.pipeline.pools import size_pools
+from pagemill.pipeline.stages import Assemble, Read, Recognize, plan, to_batch
+from pagemill.serving.client import model_application
+from pagemill.sources.listing import Source
+
+# A Plan task yields nothing until it has opened all of its files.
+PLAN_FILES = 128
+PLAN_BYTES = 32 << 20
+ARROW: dict[str, Any] = {"batch_format": "pyarrow", "batch_size": None}
+
+
+@contextmanager
+def harvests(
+    sources: Sequence[Source], config: Config, scratch: str | None, name: str
+) -> Iterator[Dataset]:
+    """A dataset of `Harvest` messages, with the model served for as long as it is in use.
+
+    With no scratch folder for its parts to meet in, a document is not split into ranges.
+    """
+    pools = size_pools(sources, config)
+    with nullcontext() if config.ocr == "off" else model_application(config, name) as model:
+        rows = ray.data.from_blocks([to_batch(*group) for group in _plan_groups(sources)])
+        _configure(rows.context)
+        rows = rows.map_batches(plan, fn_args=[config, scratch is not None], **ARROW)
+        rows = rows.repartition(target_num_rows_per_block=1)
+        rows = _actors(rows, Read, pools.read, config)
+        if model:
+            rows = _actors(rows, Recognize, pools.recognize, config, model, pools.window)
+        yield _actors(rows, Assemble, pools.assemble, config, scratch)
+
+
+def _actors(rows: Dataset, stage: type, pool: dict[str, Any], *arguments: object) -> Dataset:
+    return rows.map_batches(stage, fn_constructor_args=arguments, **pool, **ARROW)
+
+
+def _plan_groups(sources: Sequence[Source]) -> Iterator[list[Source]]:
+    group: list[Source] = []
+    size = 0
+    for source in sources:
+        group.append(source)
+        size += source.size
+        if len(group) == PLAN_FILES or size >= PLAN_BYTES:
+            yield group
+            group, size = [], 0
+    if group:
+        yield group
+
+
+def _configure(context: ray.data.DataContext) -> None:
+    context.enable_progress_bars = False
+    context.print_on_execution_start = False
+    context.execution_options.preserve_order = False  # or one slow reply holds every later row

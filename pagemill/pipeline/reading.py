@@ -1,0 +1,52 @@
+"""`read_chunks`: the pipeline as a dataset to build on, with nothing stored."""
+
+import atexit
+import logging
+from collections.abc import Iterator
+from contextlib import ExitStack
+from typing import Any
+from uuid import uuid4
+
+import pyarrow as pa
+import ray.data
+from ray.data import Dataset
+
+from pagemill.config import StrPath, build_config, given_settings
+from pagemill.models import find_model
+from pagemill.pipeline.cluster import connected
+from pagemill.pipeline.dataset import ARROW, harvests
+from pagemill.pipeline.stages import Harvest, from_batch
+from pagemill.sources.listing import list_files, sort_out
+from pagemill.store.schema import SCHEMAS
+from pagemill.store.scratch import Scratch
+
+log = logging.getLogger(__name__)
+
+
+def read_chunks(source: StrPath, *, config: StrPath | None = None, **settings: Any) -> Dataset:
+    """Rows as in the `chunks` table. A document that fails is logged, and gives none."""
+    resolved = build_config(given_settings(config, settings))
+    find_model(resolved.model)
+    name = f"pagemill-{uuid4().hex[:12]}"
+    # The dataset runs after this returns, and may run again, so all of this lasts until exit.
+    resources = ExitStack()
+    resources.enter_context(connected(worker_logs=True))
+    atexit.register(resources.close)
+
+    scratch = resolved.pipeline.scratch and f"{resolved.pipeline.scratch}/{name}"
+    if scratch:
+        resources.callback(Scratch(scratch).clear)
+    sources = sort_out(list_files(source)).documents[: resolved.limit]
+    if not sources:
+        return ray.data.from_blocks([SCHEMAS["chunks"].empty_table().drop_columns("batch_id")])
+    rows = resources.enter_context(harvests(sources, resolved, scratch, name))
+    return rows.map_batches(_chunks, **ARROW)
+
+
+def _chunks(batch: pa.Table) -> Iterator[pa.Table]:
+    for harvest in from_batch(batch, Harvest):
+        for finished in harvest.documents:
+            done = finished.done
+            if done.failure:
+                log.warning("%s %s: %s", done.status, done.source_uri, done.failure.message)
+            yield pa.table(finished.rows()["chunks"]).drop_columns("batch_id")

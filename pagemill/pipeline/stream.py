@@ -1,0 +1,67 @@
+"""Brings a dataset's rows to the driver without ever blocking it for long."""
+
+import threading
+from collections.abc import Generator
+from contextlib import suppress
+from queue import Empty, Full, Queue
+
+from ray.data import Dataset
+
+from pagemill.errors import PagemillError, describe
+from pagemill.pipeline.stages import Harvest, from_batch
+
+TICK_SECONDS = 0.5
+BUFFERED_ROWS = 16  # more wait in Ray's store, whose back-pressure then slows the readers
+
+
+def stream(dataset: Dataset) -> Generator[Harvest]:
+    """Yields an empty harvest when none comes, so that the committer's timer keeps running."""
+    queue: Queue[Harvest | Exception | None] = Queue(BUFFERED_ROWS)
+    closed = threading.Event()
+
+    def offer(item: Harvest | Exception | None) -> None:
+        while not closed.is_set():
+            with suppress(Full):
+                return queue.put(item, timeout=TICK_SECONDS)
+
+    def pump() -> None:
+        try:
+            for batch in dataset.iter_batches(
+                batch_size=None, batch_format="pyarrow", prefetch_batches=0
+            ):
+                for harvest in from_batch(batch, Harvest):
+                    offer(harvest)
+                if closed.is_set():
+                    return
+            offer(None)
+        except Exception as error:
+            offer(error)
+
+    threading.Thread(target=pump, daemon=True).start()
+    try:
+        while True:
+            try:
+                item = queue.get(timeout=TICK_SECONDS)
+            except Empty:
+                item = Harvest([], [])
+            if item is None:
+                return
+            if isinstance(item, Exception):
+                raise _own_error(item) from None
+            yield item
+    finally:
+        closed.set()
+        # Ray has no public way to stop a dataset, and its actors would read on for nobody.
+        if executor := dataset._current_executor:
+            executor.shutdown(force=True)
+
+
+def _own_error(error: BaseException) -> PagemillError:
+    """A stage's error as it was raised, out of the layers that Ray wraps around it."""
+    cause: BaseException | None = error
+    while cause is not None:
+        error = cause
+        cause = getattr(error, "cause", None) or error.__cause__
+        if cause is None and isinstance(error, PagemillError):
+            return error
+    return PagemillError(f"the pipeline stopped: {describe(error)}")

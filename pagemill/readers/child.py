@@ -1,0 +1,95 @@
+"""The process that native parsers run in. `process.py` is its other end."""
+
+import faulthandler
+import hashlib
+import os
+import pkgutil
+import signal
+import sys
+from collections.abc import Callable
+from functools import partial
+from pathlib import Path
+from typing import BinaryIO
+
+from pagemill.errors import Code, DocumentError, describe
+from pagemill.readers.content import Reader
+from pagemill.readers.messages import Opened, Reply, Request, receive, send
+from pagemill.sources.formats import require_format
+
+
+class OpenDocument:
+    """Stays open between requests, as the ranges of one file come one after another."""
+
+    def __init__(self) -> None:
+        self._identity: str | None = None
+        self._file: BinaryIO | None = None
+        self._reader: Reader
+
+    def open(self, request: Request) -> Reply:
+        if request.identity != self._identity:
+            self._identity = None
+            if self._file:
+                self._file.close()
+            try:
+                self._file = Path(os.fsdecode(request.path)).open("rb")  # noqa: SIM115
+            except OSError as error:
+                message = f"cannot open the file: {error.strerror}"
+                raise DocumentError(Code.UNREACHABLE, message) from None
+            format = require_format(self._file, request.name)
+            self._reader = pkgutil.resolve_name(format.reader)(self._file)
+            self._identity = request.identity
+        if not self._reader.page_count:
+            raise DocumentError(Code.EMPTY, "the document has no pages")
+        return Reply(opened=Opened(self._reader.page_count, _sha256(request)))
+
+    def read(self, number: int, request: Request) -> Reply:
+        return Reply(content=self._reader.read_page(number, request.options))
+
+
+def _sha256(request: Request) -> str | None:
+    if request.pages:
+        return None
+    with Path(os.fsdecode(request.path)).open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()
+
+
+def attempt(work: Callable[[], Reply], seconds: float) -> Reply:
+    """The boundary around a document: whatever a parser raises becomes a failure."""
+    # A watchdog thread in C: it ends a parser that is stuck in native code, even an orphaned one.
+    faulthandler.dump_traceback_later(seconds, exit=True)
+    try:
+        return work()
+    except DocumentError as error:
+        return Reply(failure=error.failure)
+    except MemoryError:
+        message = "the parser ran out of memory (limits.reader_memory_mb)"
+        return Reply(failure=DocumentError(Code.TOO_LARGE, message).failure)
+    except Exception as error:
+        message = f"the parser failed: {describe(error)}"
+        return Reply(failure=DocumentError(Code.DAMAGED, message).failure)
+    finally:
+        faulthandler.cancel_dump_traceback_later()
+
+
+def main(page_seconds: float, memory_mb: int) -> None:
+    signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is the parent's to handle
+    if sys.platform == "linux":
+        import resource
+
+        hard = resource.getrlimit(resource.RLIMIT_DATA)[1]
+        soft = memory_mb << 20 if hard == resource.RLIM_INFINITY else min(memory_mb << 20, hard)
+        resource.setrlimit(resource.RLIMIT_DATA, (soft, hard))
+    replies = os.fdopen(os.dup(1), "wb")
+    for stream in (1, 2):  # parsers print, and that must reach neither the pipe nor the user
+        os.dup2(os.open(os.devnull, os.O_WRONLY), stream)
+    send(replies, Reply())
+    document = OpenDocument()
+    while request := receive(sys.stdin.buffer, Request):
+        opening = attempt(partial(document.open, request), page_seconds)
+        send(replies, opening)
+        for number in request.pages if opening.opened else ():
+            send(replies, attempt(partial(document.read, number, request), page_seconds))
+
+
+if __name__ == "__main__":
+    main(float(sys.argv[1]), int(sys.argv[2]))

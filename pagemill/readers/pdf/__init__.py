@@ -1,0 +1,1 @@
+"""PDFs, through PyMuPDF. It is AGPL or commercial, so nothing outside this package imports it."""

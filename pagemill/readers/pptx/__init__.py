@@ -1,0 +1,1 @@
+"""PowerPoint decks, through python-pptx."""

@@ -1,0 +1,93 @@
+"""Runs the readers in a long-lived child process, so that a hang or a crash costs one page."""
+
+import os
+import subprocess
+import sys
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from pathlib import Path
+
+from pagemill.config import Limits
+from pagemill.errors import Code, DocumentError, Failure, PagemillError
+from pagemill.readers.content import PageContent, ReadOptions
+from pagemill.readers.messages import Opened, Reply, Request, receive, send
+from pagemill.sources.listing import Source
+
+WATCHDOG_EXIT = 1  # how faulthandler ends a process that is past its deadline
+
+
+class ReaderProcess:
+    """For one thread at a time. The child starts on first use, and again after it dies."""
+
+    def __init__(self, options: ReadOptions, limits: Limits) -> None:
+        self._options = options
+        self._limits = limits
+        self._child: subprocess.Popen[bytes] | None = None
+        self._interrupted = False
+
+    def inspect(self, source: Source, path: Path) -> Opened:
+        return self._open(source, path, ())
+
+    def read(
+        self, source: Source, path: Path, pages: Sequence[int]
+    ) -> Iterator[PageContent | Failure]:
+        """One result for each page. Raises DocumentError if the file does not open."""
+        for position in range(len(pages)):
+            if position == 0 or self._child is None:
+                self._open(source, path, pages[position:])
+            reply = self._receive()
+            result = reply.content or reply.failure
+            assert result is not None
+            yield result
+
+    def interrupt(self) -> None:
+        """For good, and from any thread: the one that is reading gets an exception."""
+        self._interrupted = True
+        if child := self._child:
+            child.kill()
+
+    def close(self) -> None:
+        child, self._child = self._child, None
+        if child:
+            with suppress(BrokenPipeError), child:
+                child.kill()
+
+    def _open(self, source: Source, path: Path, pages: Sequence[int]) -> Opened:
+        if self._child is None or self._child.poll() is not None:
+            self._start()
+        assert self._child and self._child.stdin
+        identity = f"{source.uri}\n{source.version}\n{source.size}"
+        request = Request(os.fsencode(path), source.uri, identity, self._options, tuple(pages))
+        with suppress(BrokenPipeError):  # the reply will say that the child died
+            send(self._child.stdin, request)
+        reply = self._receive()
+        if reply.failure:
+            raise DocumentError(reply.failure.code, reply.failure.message)
+        assert reply.opened
+        return reply.opened
+
+    def _start(self) -> None:
+        self.close()
+        if self._interrupted:
+            raise PagemillError("reading was interrupted")
+        limits = [str(self._limits.page_seconds), str(self._limits.reader_memory_mb)]
+        self._child = subprocess.Popen(
+            [sys.executable, "-P", "-m", "pagemill.readers.child", *limits],
+            stdin=subprocess.PIPE,
+            stdout=subprocess.PIPE,
+            # Under `ray job submit` this package may be on the path without being installed.
+            env=os.environ | {"PYTHONPATH": os.pathsep.join(sys.path)},
+        )
+        if self._receive().failure:
+            raise PagemillError("the reader process did not start; its error is printed above")
+
+    def _receive(self) -> Reply:
+        assert self._child and self._child.stdout
+        if reply := receive(self._child.stdout, Reply):
+            return reply
+        status = self._child.wait()
+        self.close()
+        if status == WATCHDOG_EXIT:
+            message = f"the parser took over {self._limits.page_seconds:g} s (limits.page_seconds)"
+            return Reply(failure=Failure(Code.TIMEOUT, message))
+        return Reply(failure=Failure(Code.CRASHED, f"the parser crashed (exit status {status})"))

@@ -1,0 +1,21 @@
+"""A document as text. In every format, the document's own text stays text."""
+
+from collections.abc import Callable
+from typing import NamedTuple
+
+from pagemill.document import Document
+from pagemill.render.html import to_html
+from pagemill.render.json import to_json
+from pagemill.render.markdown import to_markdown
+
+
+class Renderer(NamedTuple):
+    suffix: str
+    render: Callable[[Document], str]
+
+
+RENDERERS = {
+    "markdown": Renderer(".md", to_markdown),
+    "html": Renderer(".html", to_html),
+    "json": Renderer(".json", to_json),
+}

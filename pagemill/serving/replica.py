@@ -1,0 +1,74 @@
+"""The deployment: a replica loads one model, once."""
+
+import math
+from typing import Any
+
+import ray
+from ray import serve
+
+from pagemill.config import Config, build_config
+from pagemill.errors import UsageError
+from pagemill.models import find_model
+from pagemill.models.model import Model
+from pagemill.steps.recognizing import Answer, EngineSlots
+
+# Requests that a replica holds for each slot. Serve's router sleeps when every replica is full,
+# so the next region must already be in the replica when a slot comes free.
+QUEUE_DEPTH = 3
+# Reserved CPUs; see pipeline/pools.py. Above zero, which keeps replicas off a head that has none.
+CPU_SHARE = 0.2
+IDLE_SECONDS = 120  # before an idle replica is released, which is also how a dead job's ones go
+
+
+class ModelReplica:
+    def __init__(self, model: str) -> None:
+        self._model = model
+        found = find_model(model)
+        self._engine = EngineSlots(found.load(), found.slots)
+
+    async def recognize(self, image: bytes, model: str) -> Answer:
+        if model != self._model:  # or a job would store this model's text under another's name
+            raise UsageError(f"the Serve application runs `{self._model}`, not `{model}`")
+        return await self._engine.ask(image)
+
+
+def most_replicas(config: Config) -> int:
+    """Unless told: one for each GPU, or for a CPU model each core, that the cluster has now."""
+    if config.serving.max_replicas:
+        return max(config.serving.max_replicas, config.serving.min_replicas)
+    resources = ray.cluster_resources()
+    if find_model(config.model).gpu:
+        available = resources.get("GPU", 0)
+    else:
+        available = config.workers or resources.get("CPU", 0)
+    return max(1, math.floor(available), config.serving.min_replicas)
+
+
+def deployment_options(model: Model, least: int, most: int) -> dict[str, Any]:
+    return {
+        # Ray shows a replica only the GPU that it was given.
+        "ray_actor_options": {"num_gpus": int(model.gpu), "num_cpus": CPU_SHARE},
+        "max_ongoing_requests": model.slots * QUEUE_DEPTH,
+        "autoscaling_config": {
+            "min_replicas": least,
+            "max_replicas": most,
+            "target_ongoing_requests": model.slots,
+            "look_back_period_s": 10,
+            "upscale_delay_s": 2,
+            "downscale_delay_s": IDLE_SECONDS,
+        },
+        "graceful_shutdown_wait_loop_s": 0.1,
+        "logging_config": {"log_level": "WARNING", "enable_access_log": False},
+    }
+
+
+def application(config: Config) -> serve.Application:
+    options = deployment_options(
+        find_model(config.model), config.serving.min_replicas, most_replicas(config)
+    )
+    return serve.deployment(**options)(ModelReplica).bind(config.model)
+
+
+def build(args: dict[str, Any]) -> serve.Application:
+    """The `import_path` of the configs in `serve/`; `args` are pagemill settings."""
+    return application(build_config(args))

@@ -1,0 +1,1 @@
+"""Where documents come from: listing, recognizing and fetching files through fsspec."""

@@ -1,0 +1,82 @@
+"""Assemble: from all the parts of a document to the document."""
+
+from collections.abc import Iterator, Sequence
+
+from pagemill.document import Block, Document, Kind, Outcome, Reason, Region
+from pagemill.errors import Code, Failure
+from pagemill.readers.content import PageContent
+from pagemill.sources.listing import Source
+from pagemill.steps.headings import rank_headings
+from pagemill.steps.parts import Part
+
+PAGES_NAMED = 10  # in a message; `regions` has them all
+
+
+def assemble(parts: Sequence[Part]) -> Document:
+    parts = sorted(parts, key=lambda part: part.range.first)
+    source = parts[0].range.source
+    if failures := [part.failure for part in parts if part.failure]:
+        return failed_document(source, failures[0])
+    pages = [page for part in parts for page in part.pages]
+    page_failures = [pair for part in parts for pair in part.page_failures]
+    if len(page_failures) == len(pages):
+        return failed_document(source, page_failures[0][1])
+    blocks = rank_headings([block for page in pages for block in _with_holes_filled(page)])
+    regions = tuple(hole.region for page in pages for hole in page.holes)
+    failure = _what_is_missing(page_failures, regions)
+    return Document(
+        source.doc_id,
+        source.uri,
+        source.relative_path,
+        status="partial" if failure else "ok",
+        failure=failure,
+        title=_title(blocks),
+        pages=tuple(page.page for page in pages),
+        blocks=blocks,
+        regions=regions,
+    )
+
+
+def failed_document(source: Source, failure: Failure) -> Document:
+    return Document(source.doc_id, source.uri, source.relative_path, "failed", failure)
+
+
+def _with_holes_filled(page: PageContent) -> Iterator[Block]:
+    done = 0
+    for hole in sorted(page.holes, key=lambda hole: hole.index):
+        yield from page.blocks[done : hole.index]
+        yield from hole.blocks
+        done = hole.index
+    yield from page.blocks[done:]
+
+
+def _title(blocks: Sequence[Block]) -> str | None:
+    headings = [b for b in blocks if b.kind is Kind.HEADING and b.boxes[0].page == 1]
+    return min(headings, key=lambda block: block.level or 0).text if headings else None
+
+
+def _what_is_missing(
+    page_failures: Sequence[tuple[int, Failure]], regions: Sequence[Region]
+) -> Failure | None:
+    if page_failures:
+        first = page_failures[0][1]
+        return Failure(first.code, f"{_pages([n for n, _ in page_failures])}: {first.message}")
+    if unread := [region for region in regions if _loses_text(region)]:
+        cause = unread[0].error or "OCR is off"
+        message = f"{_pages([region.page for region in unread])} not wholly read: {cause}"
+        return Failure(Code.UNREAD_REGIONS, message)
+    return None
+
+
+def _loses_text(region: Region) -> bool:
+    """Whoever turns OCR off expects to lose what pictures say, but not whole pages."""
+    if region.outcome is Outcome.SKIPPED:
+        return region.reason is not Reason.PICTURE
+    return region.outcome in (Outcome.FAILED, Outcome.UNDECODABLE)
+
+
+def _pages(numbers: Sequence[int]) -> str:
+    distinct = sorted(set(numbers))
+    named = ", ".join(map(str, distinct[:PAGES_NAMED]))
+    more = f" and {len(distinct) - PAGES_NAMED} more" if len(distinct) > PAGES_NAMED else ""
+    return f"page {named}" if len(distinct) == 1 else f"pages {named}{more}"

@@ -1,0 +1,42 @@
+"""The records that travel from step to step."""
+
+from msgspec import Struct
+
+from pagemill.errors import Failure
+from pagemill.readers.content import PageContent
+from pagemill.sources.listing import Source
+
+
+class Range(Struct, frozen=True):
+    """Some pages of one document. A file that does not open is one range with no pages."""
+
+    source: Source
+    first: int = 1
+    last: int = 0
+    siblings: int = 1  # the document's ranges, this one included
+    sha256: str | None = None
+    failure: Failure | None = None
+
+    @property
+    def pages(self) -> range:
+        return range(self.first, self.last + 1)
+
+
+class Call(Struct, frozen=True):
+    """The time for which one region held one slot of a replica."""
+
+    replica: str
+    slots: int
+    started: float
+    finished: float
+
+
+class Part(Struct, frozen=True):
+    """A range, read."""
+
+    range: Range
+    reader: str
+    pages: tuple[PageContent, ...] = ()
+    page_failures: tuple[tuple[int, Failure], ...] = ()
+    failure: Failure | None = None  # of the whole document
+    calls: tuple[Call, ...] = ()

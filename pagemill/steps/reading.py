@@ -1,0 +1,83 @@
+"""Plan and Read: from a file to ranges of pages, and from a range to blocks and holes."""
+
+from collections.abc import Iterable, Iterator
+from uuid import uuid4
+
+from pagemill.config import Config
+from pagemill.document import WHOLE_PAGE, Outcome, Page, Reason, Region
+from pagemill.errors import DocumentError, Failure
+from pagemill.models import find_model
+from pagemill.readers.content import Hole, PageContent, ReadOptions
+from pagemill.readers.process import ReaderProcess
+from pagemill.sources.fetching import Fetcher
+from pagemill.sources.listing import Source
+from pagemill.steps.parts import Part, Range
+
+
+class SourceReader:
+    """One core's worth of reading. A bad file comes back as a value; it never raises."""
+
+    def __init__(self, config: Config) -> None:
+        model = find_model(config.model)
+        self._name = uuid4().hex
+        self._range_pages = config.pipeline.range_pages
+        self._fetcher = Fetcher()
+        self._process = ReaderProcess(
+            ReadOptions(config.ocr, model.dpi, model.max_side), config.limits
+        )
+
+    def plan(self, source: Source, *, split: bool = True) -> list[Range]:
+        try:
+            with self._fetcher.fetch(source) as path:
+                opened = self._process.inspect(source, path)
+        except DocumentError as error:
+            return [Range(source, failure=error.failure)]
+        count = opened.page_count
+        step = self._range_pages if split else count
+        starts = range(1, count + 1, step)
+        return [
+            Range(source, first, min(first + step - 1, count), len(starts), opened.sha256)
+            for first in starts
+        ]
+
+    def read(self, range: Range) -> Part:
+        if range.failure:
+            return Part(range, self._name, failure=range.failure)
+        try:
+            with self._fetcher.fetch(range.source) as path:
+                results = list(self._process.read(range.source, path, range.pages))
+        except DocumentError as error:
+            return Part(range, self._name, failure=error.failure)
+        pages, failures = [], []
+        for number, result in zip(range.pages, results, strict=True):
+            if isinstance(result, Failure):
+                failures.append((number, result))
+            pages.append(_unparsed(number, result) if isinstance(result, Failure) else result)
+        return Part(range, self._name, tuple(pages), tuple(failures))
+
+    def interrupt(self) -> None:
+        self._process.interrupt()
+
+    def close(self) -> None:
+        self._process.close()
+        self._fetcher.close()
+
+
+def _unparsed(number: int, failure: Failure) -> PageContent:
+    region = Region(number, WHOLE_PAGE, Reason.UNPARSED, Outcome.FAILED, error=failure.message)
+    return PageContent(Page(number, 0.0, 0.0), holes=(Hole(region, 0),))
+
+
+def pack(ranges: Iterable[Range], pages: int) -> Iterator[list[Range]]:
+    """Groups of at most `pages` pages, so that small files share the cost of a task."""
+    group: list[Range] = []
+    held = 0
+    for range in ranges:
+        weight = max(1, len(range.pages))
+        if group and held + weight > pages:
+            yield group
+            group, held = [], 0
+        group.append(range)
+        held += weight
+    if group:
+        yield group

@@ -1,0 +1,175 @@
+"""What a run did, counted as it goes."""
+
+import time
+from collections import Counter
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+from typing import Protocol
+
+from msgspec import Struct
+
+from pagemill.document import Document, Outcome
+from pagemill.errors import Failure
+from pagemill.sources.formats import extension
+from pagemill.sources.listing import Source
+from pagemill.steps.parts import Call, Part
+
+STATUSES = ("ok", "partial", "failed")
+
+
+class FileFailure(Struct, frozen=True):
+    source_uri: str
+    code: str
+    message: str
+
+
+class Report(Struct, frozen=True):
+    """See docs/python.md for each field."""
+
+    listed: int
+    processed: int
+    skipped: int
+    stale: int
+    ignored: int
+    ignored_by_extension: dict[str, int]
+    documents: dict[str, int]
+    pages: int
+    unread_pages: int
+    regions: dict[str, int]
+    chunks: int
+    failures: list[FileFailure]
+    seconds: float
+    startup_seconds: float
+    readers: int
+    replicas: int
+    replicas_busy: float | None
+    too_many_failures: bool
+
+
+class RangeDone(Struct, frozen=True):
+    doc_id: str
+    pages: int
+    reader: str
+    calls: tuple[Call, ...]
+
+    @classmethod
+    def of(cls, part: Part) -> "RangeDone":
+        return cls(part.range.source.doc_id, len(part.pages), part.reader, part.calls)
+
+
+class DocumentDone(Struct, frozen=True):
+    doc_id: str
+    source_uri: str
+    status: str
+    failure: Failure | None
+    pages: int
+    unread_pages: int
+    regions: dict[str, int]
+    chunks: int
+
+    @classmethod
+    def of(cls, document: Document, chunks: int) -> "DocumentDone":
+        failed = [r for r in document.regions if r.outcome is Outcome.FAILED and r.model]
+        return cls(
+            document.doc_id,
+            document.source_uri,
+            document.status,
+            document.failure,
+            pages=len(document.pages),
+            unread_pages=len({region.page for region in failed}),
+            regions=dict(Counter(region.outcome.value for region in document.regions)),
+            chunks=chunks,
+        )
+
+
+class Watcher(Protocol):
+    """Follows a run, as a progress bar does."""
+
+    def begin(self, documents: int) -> None: ...
+    def range_done(self, done: RangeDone) -> None: ...
+    def document_done(self, done: DocumentDone) -> None: ...
+
+
+@dataclass
+class _ReplicaTime:
+    slots: int
+    first: float
+    last: float
+    busy: float = 0.0
+
+
+@dataclass
+class Tally:
+    watcher: Watcher | None = None
+    started: float = field(default_factory=time.time)
+    first_result: float | None = None
+    listed: int = 0
+    skipped: int = 0
+    stale: int = 0
+    pages: int = 0
+    unread_pages: int = 0
+    chunks: int = 0
+    ignored: Counter[str] = field(default_factory=Counter)
+    documents: Counter[str] = field(default_factory=Counter)
+    regions: Counter[str] = field(default_factory=Counter)
+    failures: list[FileFailure] = field(default_factory=list)
+    readers: set[str] = field(default_factory=set)
+    replicas: dict[str, _ReplicaTime] = field(default_factory=dict)
+
+    def begin(self, documents: int, ignored: Iterable[Source] = ()) -> None:
+        self.listed = self.listed or documents
+        self.ignored.update(extension(file.uri) or "(none)" for file in ignored)
+        if self.watcher:
+            self.watcher.begin(documents)
+
+    def range_done(self, done: RangeDone) -> None:
+        self.first_result = self.first_result or time.time()
+        self.readers.add(done.reader)
+        for call in done.calls:
+            fresh = _ReplicaTime(call.slots, call.started, call.finished)
+            replica = self.replicas.setdefault(call.replica, fresh)
+            replica.first = min(replica.first, call.started)
+            replica.last = max(replica.last, call.finished)
+            replica.busy += call.finished - call.started
+        if self.watcher:
+            self.watcher.range_done(done)
+
+    def document_done(self, done: DocumentDone) -> None:
+        self.documents[done.status] += 1
+        self.regions.update(done.regions)
+        self.pages += done.pages
+        self.unread_pages += done.unread_pages
+        self.chunks += done.chunks
+        if done.status == "failed" and done.failure:
+            code, message = done.failure.code.value, done.failure.message
+            self.failures.append(FileFailure(done.source_uri, code, message))
+        if self.watcher:
+            self.watcher.document_done(done)
+
+    def report(self, max_failure_rate: float) -> Report:
+        processed = self.documents.total()
+        offered = sum(r.slots * (r.last - r.first) for r in self.replicas.values())
+        busy = sum(replica.busy for replica in self.replicas.values())
+        return Report(
+            listed=self.listed,
+            processed=processed,
+            skipped=self.skipped,
+            stale=self.stale,
+            ignored=self.ignored.total(),
+            ignored_by_extension=dict(self.ignored.most_common()),
+            documents={status: self.documents[status] for status in STATUSES},
+            pages=self.pages,
+            unread_pages=self.unread_pages,
+            regions=dict(self.regions.most_common()),
+            chunks=self.chunks,
+            failures=sorted(self.failures, key=lambda failure: failure.source_uri),
+            seconds=round(time.time() - self.started, 3),
+            startup_seconds=round((self.first_result or self.started) - self.started, 3),
+            readers=len(self.readers),
+            replicas=len(self.replicas),
+            replicas_busy=round(busy / offered, 3) if offered else None,
+            too_many_failures=(
+                self.documents["failed"] / max(processed, 1) > max_failure_rate
+                or self.unread_pages / max(self.pages, 1) > max_failure_rate
+            ),
+        )

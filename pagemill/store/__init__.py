@@ -1,0 +1,1 @@
+"""OUT: Delta tables and `pagemill.json` (docs/output.md)."""

@@ -1,0 +1,34 @@
+"""Where the parts of a long document meet, so that Assemble needs no state and no barrier."""
+
+from contextlib import suppress
+
+from msgspec import msgpack
+
+from pagemill.sources.storage import locate, remove_tree, storage_errors, write_whole
+from pagemill.steps.parts import Part
+
+
+class Scratch:
+    def __init__(self, url: str) -> None:
+        self._url = url
+        self._fs, self._path = locate(url)
+
+    def meet(self, part: Part) -> list[Part] | None:
+        """All the document's parts, for exactly one of them however often each comes."""
+        folder = f"{self._path}/{part.range.source.doc_id}"
+        name = str(part.range.first)
+        with storage_errors(f"use the scratch folder {self._url}"):
+            write_whole(self._fs, f"{folder}/{name}.part", msgpack.encode(part))
+            paths = [path for path in self._fs.ls(folder, detail=False) if path.endswith(".part")]
+            if len(paths) < part.range.siblings:
+                return None
+            # The claim names its maker, so that the same range emits the document on a retry.
+            with suppress(FileExistsError):
+                write_whole(self._fs, f"{folder}/claim", name.encode(), replace=False)
+            if self._fs.cat_file(f"{folder}/claim").decode() != name:
+                return None
+            return [msgpack.decode(self._fs.cat_file(path), type=Part) for path in paths]
+
+    def clear(self) -> None:
+        with storage_errors(f"clear the scratch folder {self._url}"), suppress(FileNotFoundError):
+            remove_tree(self._fs, self._path)

@@ -1,0 +1,139 @@
+"""Opens OUT, on disk or on S3, and reads the rows that count."""
+
+import os
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any, Self
+from urllib.parse import quote
+
+import msgspec
+import pyarrow as pa
+import pyarrow.compute as pc
+from deltalake import DeltaTable
+from deltalake.exceptions import TableNotFoundError
+
+from pagemill.config import Settings, StrPath
+from pagemill.errors import PagemillError, UsageError
+from pagemill.sources.storage import is_local, locate, storage_errors, write_whole
+from pagemill.store.schema import FORMAT_VERSION, SCHEMAS
+
+
+class Store:
+    def __init__(self, out: StrPath) -> None:
+        self.fs, self.path = locate(out)
+        if not is_local(self.fs) and "s3" not in self.fs.protocol:
+            raise UsageError(f"OUT must be a folder or an s3:// URL, not {out}")
+        self.name = os.fspath(out)
+        self.url = self.fs.unstrip_protocol(self.path)
+        self._description = self._read_description()
+
+    @classmethod
+    def existing(cls, out: StrPath) -> Self:
+        store = cls(out)
+        if not store._description:
+            raise UsageError(f"{out} is not the output of `pagemill ingest`: no pagemill.json")
+        return store
+
+    @property
+    def remembered_settings(self) -> Settings:
+        return dict(self._description.get("settings", {}))
+
+    def describe(self, settings: Settings) -> None:
+        """Writes `pagemill.json`, which makes a folder an OUT."""
+        if not self._description:
+            self._refuse_foreign_tables()
+        self._description = {
+            "format_version": FORMAT_VERSION,
+            "settings": settings,
+            "embedding": None,
+        }
+        encoded = msgspec.json.format(msgspec.json.encode(self._description)) + b"\n"
+        write_whole(self.fs, f"{self.path}/pagemill.json", encoded)
+
+    def create(self, name: str) -> DeltaTable:
+        """The table, made if it is not there."""
+        if is_local(self.fs):
+            Path(self.path, name).mkdir(exist_ok=True)
+        return self.open(name) or DeltaTable.create(
+            self._table_uri(name), SCHEMAS[name], "ignore", storage_options=self._storage_options()
+        )
+
+    def open(self, name: str) -> DeltaTable | None:
+        if is_local(self.fs) and not Path(self.path, name).exists():
+            return None
+        try:
+            return DeltaTable(self._table_uri(name), storage_options=self._storage_options())
+        except TableNotFoundError:
+            return None
+
+    def read(self, name: str, columns: Sequence[str] | None = None) -> pa.Table:
+        with storage_errors(f"read {self.name}/{name}"):
+            return scan(self.open(name), name, columns)
+
+    def current_documents(self, columns: Sequence[str] | None = None) -> pa.Table:
+        """While a run is under way, or after one was killed, a document may have older rows."""
+        wanted = columns and list(dict.fromkeys(["doc_id", "batch_id", *columns]))
+        return split_superseded(self.read("documents", wanted))[0]
+
+    def _read_description(self) -> dict[str, Any]:
+        with storage_errors(f"read {self.name}/pagemill.json"):
+            try:
+                encoded = self.fs.cat_file(f"{self.path}/pagemill.json")
+            except FileNotFoundError:
+                return {}
+            except NotADirectoryError:
+                raise UsageError(f"OUT must be a folder, and {self.name} is a file") from None
+            description = msgspec.json.decode(encoded, type=dict[str, Any])
+        if (version := description.get("format_version")) != FORMAT_VERSION:
+            raise PagemillError(
+                f"{self.name} has format version {version}, and this pagemill reads "
+                f"{FORMAT_VERSION}; upgrade pagemill"
+            )
+        return description
+
+    def _refuse_foreign_tables(self) -> None:
+        for name in SCHEMAS:
+            if self.fs.exists(f"{self.path}/{name}"):
+                raise UsageError(
+                    f"{self.name} already holds `{name}`, which pagemill did not write; "
+                    "choose another OUT"
+                )
+
+    def _table_uri(self, name: str) -> str:
+        if is_local(self.fs):
+            return Path(self.path, name).as_uri()
+        return f"s3://{quote(self.path)}/{name}"
+
+    def _storage_options(self) -> dict[str, str] | None:
+        """Delta has its own S3 client; point it where s3fs goes."""
+        if is_local(self.fs):
+            return None
+        client = self.fs.s3.meta
+        region = client.region_name if client.region_name != "aws-global" else None
+        options = {"AWS_REGION": region or "us-east-1", "conditional_put": "etag"}
+        if ".amazonaws.com" not in client.endpoint_url:
+            options["AWS_ENDPOINT_URL"] = client.endpoint_url
+            options["AWS_ALLOW_HTTP"] = str(client.endpoint_url.startswith("http:")).lower()
+        return options
+
+
+def scan(
+    table: DeltaTable | None,
+    name: str,
+    columns: Sequence[str] | None = None,
+    predicate: str | None = None,
+) -> pa.Table:
+    schema = pa.schema([SCHEMAS[name].field(column) for column in columns or SCHEMAS[name].names])
+    if table is None:
+        return schema.empty_table()
+    return pa.table(table.scan(schema.names, predicate)).cast(schema)
+
+
+def split_superseded(documents: pa.Table) -> tuple[pa.Table, pa.Table]:
+    """Each document's newest row, and all the others."""
+    ordered = documents.sort_by([("doc_id", "ascending"), ("batch_id", "descending")])
+    if not ordered.num_rows:
+        return ordered, ordered
+    ids = ordered["doc_id"].combine_chunks()
+    repeats = pa.concat_arrays([pa.array([False]), pc.equal(ids[1:], ids[:-1])])
+    return ordered.filter(pc.invert(repeats)), ordered.filter(repeats)
