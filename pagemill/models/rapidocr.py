@@ -4,13 +4,18 @@ import asyncio
 import io
 import os
 from statistics import fmean
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from pagemill.document import Block, Box, Kind, PageBox, clean_text
 from pagemill.models.model import Model
 
+if TYPE_CHECKING:
+    from PIL import Image
+
 MAX_SIDE = 2000  # pixels; RapidOCR shrinks anything larger
-DETECTION_SIDE = 320  # pixels; its default enlarges every icon to 736 for no gain
+DETECTION_SIDE = 1280  # pixels; lines are found at this size and read at the full one
+SURE_SCORE = 0.8  # below it on average, the image may be upside down
+KEPT_SCORE = 0.5  # below it, a line is noise
 LINE_GAP = 0.8  # line heights between two lines of one paragraph
 WRAPPED_LINE = 12  # line heights; a shorter line ended by itself and is not continued
 
@@ -32,7 +37,11 @@ class RapidOcrEngine:
             params={
                 "Global.log_level": "critical",
                 "Global.max_side_len": MAX_SIDE,
+                "Global.text_score": 0.0,
+                "Global.use_cls": False,  # it turns long upright lines over, into nonsense
+                "Det.limit_type": "max",
                 "Det.limit_side_len": DETECTION_SIDE,
+                "Rec.rec_batch_num": 1,  # a batch pads its lines to the longest
                 # One core a region: parallelism comes from the pool, and sums stay in one order.
                 "EngineConfig.onnxruntime.intra_op_num_threads": 1,
                 "EngineConfig.onnxruntime.inter_op_num_threads": 1,
@@ -46,17 +55,31 @@ class RapidOcrEngine:
         from PIL import Image
 
         picture = Image.open(io.BytesIO(image)).convert("RGB")
+        lines, turned = self._lines(picture), False
+        if lines and _sureness(lines) < SURE_SCORE:
+            other = self._lines(picture.rotate(180))
+            if other and _sureness(other) > _sureness(lines):
+                lines, turned = other, True
+        lines = [line for line in lines if line.score >= KEPT_SCORE and line.text]
+        return [
+            _block(paragraph, picture.size, turned=turned) for paragraph in to_paragraphs(lines)
+        ]
+
+    def _lines(self, picture: "Image.Image") -> list[TextLine]:
         result = self._ocr(picture)
         if not getattr(result, "txts", None):
             return []
-        lines = [
-            TextLine(text, Box(*quad.min(axis=0).tolist(), *quad.max(axis=0).tolist()), score)
+        return [
+            TextLine(clean_text(text), Box(*quad.min(0).tolist(), *quad.max(0).tolist()), score)
             for text, quad, score in zip(result.txts, result.boxes, result.scores, strict=True)
         ]
-        return to_paragraphs(lines, *picture.size)
 
 
-def to_paragraphs(lines: list[TextLine], width: int, height: int) -> list[Block]:
+def _sureness(lines: list[TextLine]) -> float:
+    return fmean([line.score for line in lines], [line.box.area + 1 for line in lines])
+
+
+def to_paragraphs(lines: list[TextLine]) -> list[list[TextLine]]:
     """`lines` come from top to bottom; each joins the paragraph just above it, if there is one."""
     paragraphs: list[list[TextLine]] = []
     for line in lines:
@@ -65,15 +88,16 @@ def to_paragraphs(lines: list[TextLine], width: int, height: int) -> list[Block]
             paragraphs.append([line])
         else:
             above.append(line)
-    return [
-        Block(
-            Kind.PARAGRAPH,
-            clean_text(" ".join(line.text for line in lines)),
-            (PageBox(1, Box.on_page(Box.around(line.box for line in lines), width, height)),),
-            confidence=round(fmean(line.score for line in lines), 3),
-        )
-        for lines in paragraphs
-    ]
+    return paragraphs
+
+
+def _block(lines: list[TextLine], size: tuple[int, int], *, turned: bool) -> Block:
+    box = Box.on_page(Box.around(line.box for line in lines), *size)
+    if turned:
+        box = Box(1 - box.x1, 1 - box.y1, 1 - box.x0, 1 - box.y0)
+    text = " ".join(line.text for line in lines)
+    confidence = round(_sureness(lines), 3)
+    return Block(Kind.PARAGRAPH, text, (PageBox(1, box),), confidence=confidence)
 
 
 def _follows(line: TextLine, last: TextLine) -> bool:

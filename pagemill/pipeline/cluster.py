@@ -4,6 +4,7 @@ import logging
 import os
 import secrets
 import tempfile
+import warnings
 from collections.abc import Iterator, Mapping
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
@@ -48,7 +49,10 @@ def connected(*, worker_logs: bool = False) -> Iterator[None]:
         yield
         return
     options = {"logging_level": logging.ERROR, "log_to_driver": worker_logs}
-    with private_cluster(**options) if will_start_cluster() else _joined_cluster(**options):
+    cluster = private_cluster if will_start_cluster() else _joined_cluster
+    with ExitStack() as stack:
+        with _quiet_core():
+            stack.enter_context(cluster(**options))
         yield
 
 
@@ -98,10 +102,29 @@ def quiet_ray() -> Iterator[None]:
     for handler in console:
         handler.addFilter(_drop)
     try:
-        yield
+        with warnings.catch_warnings():
+            warnings.filterwarnings("ignore", module=r"ray\.")
+            yield
     finally:
         for handler in console:
             handler.removeFilter(_drop)
+
+
+@contextmanager
+def _quiet_core() -> Iterator[None]:
+    """Ray's C++ core prints a harmless "error" about every actor pool, past Python's logging.
+
+    Raising its level stops that, and it then announces the new level on standard output.
+    """
+    level = os.environ.get("RAY_BACKEND_LOG_LEVEL", "fatal")
+    stdout = os.dup(1)
+    try:
+        with Path(os.devnull).open("wb") as nowhere, _environment({"RAY_BACKEND_LOG_LEVEL": level}):
+            os.dup2(nowhere.fileno(), 1)
+            yield
+    finally:
+        os.dup2(stdout, 1)
+        os.close(stdout)
 
 
 def _drop(record: logging.LogRecord) -> bool:

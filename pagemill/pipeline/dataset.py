@@ -8,8 +8,10 @@ import ray.data
 from ray.data import Dataset
 
 from pagemill.config import Config
+from pagemill.pipeline.messages import to_batch
 from pagemill.pipeline.pools import size_pools
-from pagemill.pipeline.stages import Assemble, Read, Recognize, plan, to_batch
+from pagemill.pipeline.recognize import Recognize
+from pagemill.pipeline.stages import Assemble, Read, plan
 from pagemill.serving.client import model_application
 from pagemill.sources.listing import Source
 

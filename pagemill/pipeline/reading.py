@@ -15,7 +15,7 @@ from pagemill.config import StrPath, build_config, given_settings
 from pagemill.models import find_model
 from pagemill.pipeline.cluster import connected
 from pagemill.pipeline.dataset import ARROW, harvests
-from pagemill.pipeline.stages import Harvest, from_batch
+from pagemill.pipeline.messages import Harvest, from_batch
 from pagemill.sources.listing import list_files, sort_out
 from pagemill.store.schema import SCHEMAS
 from pagemill.store.scratch import Scratch

@@ -8,7 +8,7 @@ from queue import Empty, Full, Queue
 from ray.data import Dataset
 
 from pagemill.errors import PagemillError, describe
-from pagemill.pipeline.stages import Harvest, from_batch
+from pagemill.pipeline.messages import Harvest, from_batch
 
 TICK_SECONDS = 0.5
 BUFFERED_ROWS = 16  # more wait in Ray's store, whose back-pressure then slows the readers
@@ -22,7 +22,8 @@ def stream(dataset: Dataset) -> Generator[Harvest]:
     def offer(item: Harvest | Exception | None) -> None:
         while not closed.is_set():
             with suppress(Full):
-                return queue.put(item, timeout=TICK_SECONDS)
+                queue.put(item, timeout=TICK_SECONDS)
+                break
 
     def pump() -> None:
         try:

@@ -53,7 +53,7 @@ def deployment_options(model: Model, least: int, most: int) -> dict[str, Any]:
             "min_replicas": least,
             "max_replicas": most,
             "target_ongoing_requests": model.slots,
-            "look_back_period_s": 10,
+            "look_back_period_s": 12,
             "upscale_delay_s": 2,
             "downscale_delay_s": IDLE_SECONDS,
         },

@@ -1,17 +1,25 @@
 """A picture on a slide as a hole: its bytes go beside the text, never into it."""
 
 import io
+import re
 from typing import Any
 
 from msgspec.structs import replace
 from PIL import Image, UnidentifiedImageError
 
-from pagemill.document import Outcome, PageBox, Reason, Region
+from pagemill.document import Outcome, PageBox, Reason, Region, clean_text
 from pagemill.errors import describe
 from pagemill.readers.content import Hole, ReadOptions
 from pagemill.readers.images import RASTER_FORMATS, encode_for_model
 
 SMALLEST_SIDE = 12  # pixels; no line of text is legible in less
+# What programs put for alt text when the author gave none.
+_FILE_NAME = re.compile(r".*\.(png|jpe?g|gif|tiff?|bmp|[we]mf|svg|webp)", re.I)
+
+
+def alt_text(picture: Any) -> str:
+    text = clean_text("".join(picture.element.xpath("./*/p:cNvPr/@descr")))
+    return "" if _FILE_NAME.fullmatch(text) else text
 
 
 def picture_hole(picture: Any, place: PageBox, index: int, options: ReadOptions) -> Hole | None:

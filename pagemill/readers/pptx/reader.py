@@ -6,10 +6,10 @@ from typing import Any, BinaryIO
 from pptx.package import Package
 from pptx.shapes.picture import Picture
 
-from pagemill.document import WHOLE_PAGE, Block, Kind, Page, PageBox, clean_text
+from pagemill.document import WHOLE_PAGE, Block, Kind, Page, PageBox
 from pagemill.readers.content import Hole, PageContent, ReadOptions
 from pagemill.readers.pptx.graphics import graphic_blocks
-from pagemill.readers.pptx.pictures import picture_hole
+from pagemill.readers.pptx.pictures import alt_text, picture_hole
 from pagemill.readers.pptx.shapes import shapes_in_reading_order
 from pagemill.readers.pptx.text import shape_blocks, text_of
 
@@ -32,8 +32,7 @@ class DeckReader:
         for shape, box in shapes_in_reading_order(slide, *self._size):
             place = PageBox(number, box)
             if isinstance(shape, Picture):
-                alt_text = clean_text("".join(shape.element.xpath("./*/p:cNvPr/@descr")))
-                blocks.append(Block(Kind.FIGURE, alt_text, (place,)))
+                blocks.append(Block(Kind.FIGURE, alt_text(shape), (place,)))
                 if hole := picture_hole(shape, place, len(blocks), options):
                     holes.append(hole)
             elif shape.has_text_frame:

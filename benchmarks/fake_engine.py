@@ -1,0 +1,78 @@
+"""A FAKE model for benchmarks: it reads nothing, and holds a slot for an uneven time.
+
+It keeps its own record of each request, so that no figure rests on pagemill's accounting.
+"""
+
+import asyncio
+import json
+import os
+import random
+import time
+from contextlib import suppress
+from pathlib import Path
+from typing import NamedTuple
+
+from pagemill.document import WHOLE_PAGE, Block, Kind, PageBox
+from pagemill.models.model import Model
+
+VARIABLE = "FAKE_ENGINE"  # holds `Settings` as JSON; replicas inherit it
+SPREAD = 0.6  # sigma of the log-normal latency: the slowest 1% take 4 times the median
+SLOW_FACTOR = 100
+SLOW_REQUEST = 100  # which request of a replica is the slow one
+
+
+class Settings(NamedTuple):
+    folder: str
+    slots: int
+    mean_seconds: float
+
+
+class Request(NamedTuple):
+    device: str
+    started: float
+    finished: float
+
+
+def settings() -> Settings:
+    return Settings(*json.loads(os.environ[VARIABLE]))
+
+
+class FakeEngine:
+    def __init__(self) -> None:
+        self._settings = settings()
+        self._slots = asyncio.Semaphore(self._settings.slots)
+        self._device = os.environ["CUDA_VISIBLE_DEVICES"]
+        self._log = Path(self._settings.folder, f"{os.getpid()}.log").open("a", buffering=1)  # noqa: SIM115
+        self._random = random.Random(self._device)
+        self._count = 0
+
+    async def recognize(self, image: bytes) -> list[Block]:
+        async with self._slots:
+            started = time.time()
+            await asyncio.sleep(self._latency())
+            print(json.dumps(Request(self._device, started, time.time())), file=self._log)
+        return [Block(Kind.PARAGRAPH, "fake text", (PageBox(1, WHOLE_PAGE),))]
+
+    def _latency(self) -> float:
+        self._count += 1
+        if self._count == SLOW_REQUEST:
+            with suppress(FileExistsError):  # one slow reply in all, not one for each replica
+                Path(self._settings.folder, "slow").touch(exist_ok=False)
+                return SLOW_FACTOR * self._settings.mean_seconds
+        return self._settings.mean_seconds * self._random.lognormvariate(-(SPREAD**2) / 2, SPREAD)
+
+
+def take_requests() -> list[Request]:
+    """Those since the last call."""
+    requests = []
+    for log in Path(settings().folder).glob("*.log"):
+        requests += [Request(*json.loads(line)) for line in log.read_text().splitlines()]
+        log.write_text("")
+    return requests
+
+
+def __getattr__(name: str) -> Model:
+    """`MODEL`, built on use because its slots come from the environment."""
+    if name != "MODEL":
+        raise AttributeError(name)
+    return Model(load=FakeEngine, gpu=True, slots=settings().slots, dpi=100, max_side=1024)

@@ -1,0 +1,42 @@
+"""What the dataset's rows hold.
+
+A row is one message of typed records in a binary column, and a block is one row, because Ray
+Data spreads blocks over actors and never the rows of a block.
+"""
+
+from typing import TypeVar
+
+import pyarrow as pa
+from msgspec import Struct, msgpack
+
+from pagemill.steps.report import DocumentDone, RangeDone
+from pagemill.store.rows import Rows
+from pagemill.store.schema import SCHEMAS
+
+T = TypeVar("T")
+
+
+class Finished(Struct, frozen=True):
+    done: DocumentDone
+    tables: dict[str, bytes]  # Arrow record batches
+
+    def rows(self) -> Rows:
+        return {
+            name: pa.ipc.read_record_batch(pa.py_buffer(batch), SCHEMAS[name])
+            for name, batch in self.tables.items()
+        }
+
+
+class Harvest(Struct, frozen=True):
+    """The dataset's last row: the ranges that passed, and the documents that they completed."""
+
+    ranges: list[RangeDone]
+    documents: list[Finished]
+
+
+def to_batch(*messages: object) -> pa.Table:
+    return pa.table({"message": pa.array(map(msgpack.encode, messages), pa.large_binary())})
+
+
+def from_batch(batch: pa.Table, kind: type[T]) -> list[T]:
+    return [msgpack.decode(cell.as_buffer(), type=kind) for cell in batch["message"]]
