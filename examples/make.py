@@ -52,7 +52,7 @@ def typeset(pages: list[str], width: float = 595, height: float = 842) -> pymupd
 
 
 def photograph(html: str, width: float, height: float) -> bytes:
-    pixmap = typeset([html], width, height)[0].get_pixmap(dpi=150, colorspace="gray")
+    pixmap = typeset([html], width, height)[0].get_pixmap(dpi=150, colorspace=pymupdf.csGRAY)
     return bytes(pixmap.tobytes("png"))
 
 

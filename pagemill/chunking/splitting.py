@@ -11,6 +11,8 @@ _BREAKS = (re.compile(r"\n"), re.compile(r"[.!?]\s|[。！？]"), re.compile(r"\
 
 def weight(text: str) -> int:
     """Tokens times ASCII_PER_TOKEN: unlike a rounded count, it adds up when texts are joined."""
+    if text.isascii():
+        return len(text)
     plain = len(text.encode("ascii", "ignore"))
     return plain + (len(text) - plain) * ASCII_PER_TOKEN
 
@@ -21,6 +23,9 @@ def count_tokens(text: str) -> int:
 
 def split_text(text: str, limit: int) -> Iterator[str]:
     """Pieces of at most `limit` weight, cut at a line, else a sentence, else a word."""
+    if weight(text) <= limit:
+        yield text
+        return
     start = 0
     while start < len(text):
         end = start + _fitting_length(text[start : start + limit], limit)

@@ -43,7 +43,7 @@ class LocalWorkers:
         self._workers = config.workers or os.cpu_count() or 1
         self._model = config.model
         model = find_model(config.model)
-        self._slots = model.slots * (1 if model.gpu else self._workers)
+        self._slots = model.slots if model.gpu else self._workers
         self._tally = tally
         self._readers = [SourceReader(config) for _ in range(self._workers)]
         self._idle: LifoQueue[SourceReader] = LifoQueue()  # so that few files start few processes

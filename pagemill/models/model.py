@@ -16,6 +16,6 @@ class Engine(Protocol):
 class Model(Struct, frozen=True):
     load: Callable[[], Engine]  # called once in each replica
     gpu: bool
-    slots: int  # regions that one engine works on at once
+    slots: int  # regions that one engine works on at once; without a GPU, each takes a core
     dpi: int
     max_side: int  # pixels

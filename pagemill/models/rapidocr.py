@@ -4,7 +4,7 @@ import asyncio
 import io
 import os
 from statistics import fmean
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from pagemill.document import Block, Box, Kind, PageBox, clean_text
 from pagemill.models.model import Model
@@ -66,7 +66,7 @@ class RapidOcrEngine:
         ]
 
     def _lines(self, picture: "Image.Image") -> list[TextLine]:
-        result = self._ocr(picture)
+        result: Any = self._ocr(picture)
         if not getattr(result, "txts", None):
             return []
         return [
@@ -110,4 +110,4 @@ def _follows(line: TextLine, last: TextLine) -> bool:
     )
 
 
-MODEL = Model(load=RapidOcrEngine, gpu=False, slots=1, dpi=170, max_side=MAX_SIDE)
+MODEL = Model(load=RapidOcrEngine, gpu=False, slots=2, dpi=170, max_side=MAX_SIDE)

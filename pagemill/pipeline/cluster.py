@@ -12,7 +12,7 @@ from typing import Any
 
 import ray
 from ray._private import ray_constants
-from ray._raylet import AuthenticationTokenLoader
+from ray._raylet import AuthenticationTokenLoader  # type: ignore[attr-defined]
 
 from pagemill.errors import PagemillError, UsageError, describe
 
@@ -29,7 +29,17 @@ PRIVATE_ENVIRONMENT = {
     "HF_HUB_DISABLE_TELEMETRY": "1",
     "ORT_DISABLE_TELEMETRY": "1",
 }
-RAY_LOGGERS = ("ray", "ray.data", "ray.serve")  # each has handlers of its own
+# Bookkeeping for a dashboard that this cluster does not have, and polling meant for many nodes.
+# On two cores they take a tenth of the machine.
+LEAN_ENVIRONMENT = {
+    "RAY_enable_metrics_collection": "0",
+    "RAY_event_stats": "0",
+    "RAY_task_events_report_interval_ms": "0",
+    "RAY_raylet_report_resources_period_milliseconds": "500",
+    "RAY_get_check_signal_interval_milliseconds": "1000",
+    "RAY_SERVE_CONTROL_LOOP_INTERVAL_S": "0.5",
+    "REPORTER_UPDATE_INTERVAL_MS": "60000",
+}
 
 
 def will_start_cluster() -> bool:
@@ -61,6 +71,7 @@ def private_cluster(**options: Any) -> Iterator[Any]:
     """A cluster on loopback that reports to no one and writes nothing to the user's home."""
     with ExitStack() as stack:
         stack.enter_context(private_environment())
+        stack.enter_context(_environment(LEAN_ENVIRONMENT | dict(os.environ)))
         stack.enter_context(_loopback_switches())
         stack.enter_context(_throwaway_token())
         # Even with usage reports off, Ray's head asks the metadata addresses which cloud it is
@@ -69,10 +80,10 @@ def private_cluster(**options: Any) -> Iterator[Any]:
         home = stack.enter_context(tempfile.TemporaryDirectory(prefix="pagemill-ray-"))
         Path(home, "ray_bootstrap_config.yaml").write_text("provider:\n  type: local\n")
         homes = dict.fromkeys(("HOME", "USERPROFILE"), str(Path.home()))
-        options = {"include_dashboard": False, "runtime_env": {"env_vars": homes}} | options
+        options.setdefault("include_dashboard", False)
         stack.callback(ray.shutdown)
         with _environment(dict.fromkeys(homes, home)):
-            context = ray.init("local", **options)
+            context = ray.init("local", runtime_env={"env_vars": homes}, **options)
         yield context
 
 
@@ -97,8 +108,9 @@ def _joined_cluster(**options: Any) -> Iterator[None]:
 @contextmanager
 def quiet_ray() -> Iterator[None]:
     """Ray's messages stay out of the terminal; its log files still get them."""
-    handlers = [handler for name in RAY_LOGGERS for handler in logging.getLogger(name).handlers]
-    console = [handler for handler in handlers if not _writes_a_file(handler)]
+    handlers = logging.getLogger("ray").handlers + logging.getLogger("ray.data").handlers
+    console: list[logging.Filterer] = [each for each in handlers if not _writes_a_file(each)]
+    console.append(logging.getLogger("ray.serve"))  # it replaces its handlers as it starts
     for handler in console:
         handler.addFilter(_drop)
     try:
@@ -114,17 +126,17 @@ def quiet_ray() -> Iterator[None]:
 def _quiet_core() -> Iterator[None]:
     """Ray's C++ core prints a harmless "error" about every actor pool, past Python's logging.
 
-    Raising its level stops that, and it then announces the new level on standard output.
+    Raising its level stops that, but it then announces the new level as it starts.
     """
     level = os.environ.get("RAY_BACKEND_LOG_LEVEL", "fatal")
-    stdout = os.dup(1)
+    stderr = os.dup(2)
     try:
         with Path(os.devnull).open("wb") as nowhere, _environment({"RAY_BACKEND_LOG_LEVEL": level}):
-            os.dup2(nowhere.fileno(), 1)
+            os.dup2(nowhere.fileno(), 2)
             yield
     finally:
-        os.dup2(stdout, 1)
-        os.close(stdout)
+        os.dup2(stderr, 2)
+        os.close(stderr)
 
 
 def _drop(record: logging.LogRecord) -> bool:

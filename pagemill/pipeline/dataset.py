@@ -1,5 +1,6 @@
 """The dataset: plan, read, recognize, assemble."""
 
+import math
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, nullcontext
 from typing import Any
@@ -9,15 +10,14 @@ from ray.data import Dataset
 
 from pagemill.config import Config
 from pagemill.pipeline.messages import to_batch
+from pagemill.pipeline.packing import pack_sources
 from pagemill.pipeline.pools import size_pools
 from pagemill.pipeline.recognize import Recognize
 from pagemill.pipeline.stages import Assemble, Read, plan
 from pagemill.serving.client import model_application
 from pagemill.sources.listing import Source
 
-# A Plan task yields nothing until it has opened all of its files.
-PLAN_FILES = 128
-PLAN_BYTES = 32 << 20
+ROWS_PER_READER = 8  # at least, in a small run, so that all finish at about the same time
 ARROW: dict[str, Any] = {"batch_format": "pyarrow", "batch_size": None}
 
 
@@ -30,10 +30,14 @@ def harvests(
     With no scratch folder for its parts to meet in, a document is not split into ranges.
     """
     pools = size_pools(sources, config)
+    groups = list(pack_sources(sources))
+    rows_per_group = math.ceil(ROWS_PER_READER * pools.readers / len(groups))
     with nullcontext() if config.ocr == "off" else model_application(config, name) as model:
-        rows = ray.data.from_blocks([to_batch(*group) for group in _plan_groups(sources)])
+        rows = ray.data.from_blocks([to_batch(*group) for group in groups])
         _configure(rows.context)
-        rows = rows.map_batches(plan, fn_args=[config, scratch is not None], **ARROW)
+        rows = rows.map_batches(
+            plan, fn_args=[config, scratch is not None, rows_per_group], **ARROW
+        )
         rows = rows.repartition(target_num_rows_per_block=1)
         rows = _actors(rows, Read, pools.read, config)
         if model:
@@ -45,20 +49,8 @@ def _actors(rows: Dataset, stage: type, pool: dict[str, Any], *arguments: object
     return rows.map_batches(stage, fn_constructor_args=arguments, **pool, **ARROW)
 
 
-def _plan_groups(sources: Sequence[Source]) -> Iterator[list[Source]]:
-    group: list[Source] = []
-    size = 0
-    for source in sources:
-        group.append(source)
-        size += source.size
-        if len(group) == PLAN_FILES or size >= PLAN_BYTES:
-            yield group
-            group, size = [], 0
-    if group:
-        yield group
-
-
 def _configure(context: ray.data.DataContext) -> None:
     context.enable_progress_bars = False
+    context.memory_usage_poll_interval_s = None  # a thread and a walk of /proc for every row
     context.print_on_execution_start = False
     context.execution_options.preserve_order = False  # or one slow reply holds every later row

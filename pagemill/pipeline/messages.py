@@ -4,6 +4,7 @@ A row is one message of typed records in a binary column, and a block is one row
 Data spreads blocks over actors and never the rows of a block.
 """
 
+import gc
 from typing import TypeVar
 
 import pyarrow as pa
@@ -13,6 +14,7 @@ from pagemill.steps.report import DocumentDone, RangeDone
 from pagemill.store.rows import Rows
 from pagemill.store.schema import SCHEMAS
 
+YOUNG_OBJECTS = 100_000  # allocated between collections; Python's default is 700
 T = TypeVar("T")
 
 
@@ -40,3 +42,10 @@ def to_batch(*messages: object) -> pa.Table:
 
 def from_batch(batch: pa.Table, kind: type[T]) -> list[T]:
     return [msgpack.decode(cell.as_buffer(), type=kind) for cell in batch["message"]]
+
+
+def settle_heap() -> None:
+    """Messages are many small objects, and each collection that they set off would otherwise
+    walk all of Ray's modules too."""
+    gc.freeze()
+    gc.set_threshold(YOUNG_OBJECTS)

@@ -1,6 +1,6 @@
 """How many actors each stage gets, from what the cluster has when the run starts.
 
-Each core gets a reader and, for a CPU model, a replica: whichever has work uses the core, so
+Each core gets a reader and, for a CPU model, a slot: whichever has work uses the core, so
 neither text nor scans leave it idle. All the reservations together come to half of the CPUs.
 The other half is for tasks (Plan's, and those a user adds), which would otherwise never start.
 """
@@ -31,6 +31,7 @@ class Pools(NamedTuple):
     read: dict[str, Any]
     recognize: dict[str, Any]
     assemble: dict[str, Any]
+    readers: int
     window: int  # regions in flight from one recognizer
 
 
@@ -44,7 +45,7 @@ def size_pools(sources: Sequence[Source], config: Config) -> Pools:
     # On a single core, a task's whole CPU is free only if nothing else reserves any.
     share = 0 if cores == 1 else 1
     return Pools(
-        read=_pool(readers, READER_CPU * share, max_tasks_in_flight_per_actor=3),
+        read=_pool(readers, READER_CPU * share, max_tasks_in_flight_per_actor=2),
         recognize=_pool(
             recognizers,
             HELPER_CPU * share,
@@ -56,6 +57,7 @@ def size_pools(sources: Sequence[Source], config: Config) -> Pools:
             HELPER_CPU * share,
             max_tasks_in_flight_per_actor=8,
         ),
+        readers=readers,
         window=window // recognizers,
     )
 

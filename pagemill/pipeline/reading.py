@@ -4,7 +4,7 @@ import atexit
 import logging
 from collections.abc import Iterator
 from contextlib import ExitStack
-from typing import Any
+from typing import Any, cast
 from uuid import uuid4
 
 import pyarrow as pa
@@ -38,7 +38,8 @@ def read_chunks(source: StrPath, *, config: StrPath | None = None, **settings: A
         resources.callback(Scratch(scratch).clear)
     sources = sort_out(list_files(source)).documents[: resolved.limit]
     if not sources:
-        return ray.data.from_blocks([SCHEMAS["chunks"].empty_table().drop_columns("batch_id")])
+        empty = SCHEMAS["chunks"].empty_table().drop_columns("batch_id")
+        return cast(Dataset, ray.data.from_blocks([empty]))
     rows = resources.enter_context(harvests(sources, resolved, scratch, name))
     return rows.map_batches(_chunks, **ARROW)
 

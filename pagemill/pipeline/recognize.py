@@ -5,7 +5,7 @@ import asyncio
 import pyarrow as pa
 
 from pagemill.config import Config
-from pagemill.pipeline.messages import from_batch, to_batch
+from pagemill.pipeline.messages import from_batch, settle_heap, to_batch
 from pagemill.serving.client import ModelClient
 from pagemill.steps.parts import Part
 from pagemill.steps.recognizing import RegionPool
@@ -15,6 +15,7 @@ HELD_BYTES = 512 << 20  # of rows, images mostly, that one recognizer has unpack
 
 class Recognize:
     def __init__(self, config: Config, application: str, window: int) -> None:
+        settle_heap()
         self._pool = RegionPool(ModelClient(application, config).ask, config.model, window)
         self._held = 0
         self._room = asyncio.Condition()

@@ -7,25 +7,27 @@ import pyarrow as pa
 
 from pagemill.chunking.chunks import chunk_document
 from pagemill.config import Config
-from pagemill.pipeline.messages import Finished, Harvest, from_batch, to_batch
+from pagemill.pipeline.messages import Finished, Harvest, from_batch, settle_heap, to_batch
+from pagemill.pipeline.packing import pack_ranges
 from pagemill.sources.listing import Source
 from pagemill.steps.assembling import assemble
 from pagemill.steps.parts import Part, Range
-from pagemill.steps.reading import SourceReader, pack
+from pagemill.steps.reading import SourceReader
 from pagemill.steps.report import DocumentDone, RangeDone
 from pagemill.store.rows import to_rows
 from pagemill.store.scratch import Scratch
 
 
-def plan(batch: pa.Table, config: Config, split: bool) -> pa.Table:
+def plan(batch: pa.Table, config: Config, split: bool, rows: int) -> pa.Table:
     sources = from_batch(batch, Source)
     with closing(SourceReader(config)) as reader:
         ranges = [range for source in sources for range in reader.plan(source, split=split)]
-    return to_batch(*pack(ranges, config.pipeline.range_pages))
+    return to_batch(*pack_ranges(ranges, config.pipeline.range_pages, rows))
 
 
 class Read:
     def __init__(self, config: Config) -> None:
+        settle_heap()
         self._reader = SourceReader(config)
 
     def __call__(self, batch: pa.Table) -> Iterator[pa.Table]:
@@ -37,6 +39,7 @@ class Assemble:
     """Assembles and chunks. Holds nothing between rows, so a restarted one forgets nothing."""
 
     def __init__(self, config: Config, scratch: str | None) -> None:
+        settle_heap()
         self._config = config
         self._scratch = Scratch(scratch) if scratch else None
 

@@ -6,11 +6,15 @@ from contextlib import suppress
 from queue import Empty, Full, Queue
 
 from ray.data import Dataset
+from ray.data._internal.execution import streaming_executor_state as scheduler
 
 from pagemill.errors import PagemillError, describe
 from pagemill.pipeline.messages import Harvest, from_batch
 
 TICK_SECONDS = 0.5
+# Between the passes of Ray Data's scheduler. Its own 0.1 s costs a seventh of a core, and every
+# actor has more than this much work queued.
+SCHEDULER_SECONDS = 0.3
 BUFFERED_ROWS = 16  # more wait in Ray's store, whose back-pressure then slows the readers
 
 
@@ -38,6 +42,8 @@ def stream(dataset: Dataset) -> Generator[Harvest]:
         except Exception as error:
             offer(error)
 
+    usual_seconds = scheduler.WAIT_FOR_TASK_COMPLETION_TIMEOUT_S
+    scheduler.WAIT_FOR_TASK_COMPLETION_TIMEOUT_S = SCHEDULER_SECONDS
     threading.Thread(target=pump, daemon=True).start()
     try:
         while True:
@@ -52,6 +58,7 @@ def stream(dataset: Dataset) -> Generator[Harvest]:
             yield item
     finally:
         closed.set()
+        scheduler.WAIT_FOR_TASK_COMPLETION_TIMEOUT_S = usual_seconds
         # Ray has no public way to stop a dataset, and its actors would read on for nobody.
         if executor := dataset._current_executor:
             executor.shutdown(force=True)

@@ -15,8 +15,7 @@ from pagemill.steps.recognizing import Answer, EngineSlots
 # Requests that a replica holds for each slot. Serve's router sleeps when every replica is full,
 # so the next region must already be in the replica when a slot comes free.
 QUEUE_DEPTH = 3
-# Reserved CPUs; see pipeline/pools.py. Above zero, which keeps replicas off a head that has none.
-CPU_SHARE = 0.2
+CPU_SHARE = 0.2  # of each core that a replica uses; pipeline/pools.py says why
 IDLE_SECONDS = 120  # before an idle replica is released, which is also how a dead job's ones go
 
 
@@ -33,21 +32,20 @@ class ModelReplica:
 
 
 def most_replicas(config: Config) -> int:
-    """Unless told: one for each GPU, or for a CPU model each core, that the cluster has now."""
+    """Unless told: as many as fill the GPUs, or the cores, that the cluster has now."""
     if config.serving.max_replicas:
         return max(config.serving.max_replicas, config.serving.min_replicas)
-    resources = ray.cluster_resources()
-    if find_model(config.model).gpu:
-        available = resources.get("GPU", 0)
-    else:
-        available = config.workers or resources.get("CPU", 0)
-    return max(1, math.floor(available), config.serving.min_replicas)
+    model, resources = find_model(config.model), ray.cluster_resources()
+    cores = config.workers or resources.get("CPU", 0)
+    fitting = resources.get("GPU", 0) if model.gpu else cores / model.slots
+    return max(1, math.ceil(fitting), config.serving.min_replicas)
 
 
 def deployment_options(model: Model, least: int, most: int) -> dict[str, Any]:
+    cores = 1 if model.gpu else model.slots
     return {
         # Ray shows a replica only the GPU that it was given.
-        "ray_actor_options": {"num_gpus": int(model.gpu), "num_cpus": CPU_SHARE},
+        "ray_actor_options": {"num_gpus": int(model.gpu), "num_cpus": CPU_SHARE * cores},
         "max_ongoing_requests": model.slots * QUEUE_DEPTH,
         "autoscaling_config": {
             "min_replicas": least,

@@ -1,6 +1,5 @@
 """Plan and Read: from a file to ranges of pages, and from a range to blocks and holes."""
 
-from collections.abc import Iterable, Iterator
 from uuid import uuid4
 
 from pagemill.config import Config
@@ -66,18 +65,3 @@ class SourceReader:
 def _unparsed(number: int, failure: Failure) -> PageContent:
     region = Region(number, WHOLE_PAGE, Reason.UNPARSED, Outcome.FAILED, error=failure.message)
     return PageContent(Page(number, 0.0, 0.0), holes=(Hole(region, 0),))
-
-
-def pack(ranges: Iterable[Range], pages: int) -> Iterator[list[Range]]:
-    """Groups of at most `pages` pages, so that small files share the cost of a task."""
-    group: list[Range] = []
-    held = 0
-    for range in ranges:
-        weight = max(1, len(range.pages))
-        if group and held + weight > pages:
-            yield group
-            group, held = [], 0
-        group.append(range)
-        held += weight
-    if group:
-        yield group

@@ -1,6 +1,7 @@
 """From the document model to Arrow rows. The committer fills in `batch_id` and `run_id`."""
 
 from collections.abc import Sequence
+from operator import attrgetter
 from typing import Any
 
 import msgspec
@@ -39,20 +40,25 @@ def to_rows(
         "reading_fingerprint": config.reading_fingerprint,
         "chunking_fingerprint": config.chunking_fingerprint,
     }
-    records = {
-        "documents": [row],
-        "blocks": _numbered(document.doc_id, document.blocks),
-        "regions": _numbered(document.doc_id, document.regions),
-        "chunks": [
-            chunk | {"metadata": msgspec.json.encode(chunk["metadata"]).decode()}
-            for chunk in msgspec.to_builtins(chunks)
-        ],
+    metadata = [msgspec.json.encode(chunk.metadata) for chunk in chunks]
+    return {
+        "documents": pa.RecordBatch.from_pylist([row], SCHEMAS["documents"]),
+        "blocks": _batch("blocks", document.doc_id, document.blocks),
+        "regions": _batch("regions", document.doc_id, document.regions),
+        "chunks": _batch("chunks", document.doc_id, chunks, metadata=metadata),
     }
-    return {name: pa.RecordBatch.from_pylist(rows, SCHEMAS[name]) for name, rows in records.items()}
 
 
-def _numbered(doc_id: str, records: Sequence[Struct]) -> list[dict[str, Any]]:
-    return [
-        row | {"doc_id": doc_id, "position": position}
-        for position, row in enumerate(msgspec.to_builtins(records))
-    ]
+def _batch(table: str, doc_id: str, records: Sequence[Struct], **given: Any) -> pa.RecordBatch:
+    """A column is the records' field of the same name, unless it is given."""
+    count = len(records)
+    given |= {"doc_id": [doc_id] * count, "batch_id": [None] * count, "position": range(count)}
+    columns = {
+        name: given[name] if name in given else msgspec.to_builtins(_field(records, name))
+        for name in SCHEMAS[table].names
+    }
+    return pa.RecordBatch.from_pydict(columns, SCHEMAS[table])
+
+
+def _field(records: Sequence[Struct], name: str) -> list[Any]:
+    return list(map(attrgetter(name), records))
