@@ -1,7 +1,7 @@
 """Ray's overhead: the wall time of `ingest` over that of `parse --workers 2`, start-up aside.
 
 The corpus is repeated under other names until `parse` takes a minute. A command's start-up is its
-whole wall time on two tiny files from `examples/`, one of which needs the OCR model.
+whole wall time on `examples/report.pdf`, which needs no model: loading one counts as overhead.
 """
 
 import argparse
@@ -53,8 +53,7 @@ def main() -> None:
         parser.error(f"no PDFs in {options.corpus}; name a folder of them with --corpus")
 
     with tempfile.TemporaryDirectory() as scratch:
-        samples = [ROOT / "examples/report.pdf", ROOT / "examples/deck.pptx"]
-        tiny = repeat(samples, Path(scratch, "tiny"), 1)
+        tiny = repeat([ROOT / "examples/report.pdf"], Path(scratch, "tiny"), 1)
         parse_startup, ingest_startup = parse(tiny, options.ocr), ingest(tiny, options.ocr)
 
         source, copies = Path(scratch, "corpus"), 1

@@ -35,9 +35,7 @@ def harvests(
     with nullcontext() if config.ocr == "off" else model_application(config, name) as model:
         rows = ray.data.from_blocks([to_batch(*group) for group in groups])
         _configure(rows.context)
-        rows = rows.map_batches(
-            plan, fn_args=[config, scratch is not None, rows_per_group], **ARROW
-        )
+        rows = rows.map_batches(plan, fn_args=[config, bool(scratch), rows_per_group], **ARROW)
         rows = rows.repartition(target_num_rows_per_block=1)
         rows = _actors(rows, Read, pools.read, config)
         if model:

@@ -53,7 +53,12 @@ def version_of(info: dict[str, Any]) -> str:
 def write_whole(fs: AbstractFileSystem, path: str, data: bytes, *, replace: bool = True) -> None:
     """Others see all of the file or none. Without `replace`, raises FileExistsError."""
     if not is_local(fs):
-        fs.pipe_file(path, data, mode="overwrite" if replace else "create")
+        try:
+            fs.pipe_file(path, data, mode="overwrite" if replace else "create")
+        except OSError:
+            if not replace and fs.exists(path):  # s3fs calls a failed condition "invalid argument"
+                raise FileExistsError(path) from None
+            raise
         return
     target = Path(path)
     target.parent.mkdir(parents=True, exist_ok=True)

@@ -4,7 +4,7 @@ import os
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any, Self
-from urllib.parse import quote
+from urllib.parse import quote, unquote
 
 import msgspec
 import pyarrow as pa
@@ -23,6 +23,8 @@ class Store:
         self.fs, self.path = locate(out)
         if not is_local(self.fs) and "s3" not in self.fs.protocol:
             raise UsageError(f"OUT must be a folder or an s3:// URL, not {out}")
+        if unquote(self.path) != self.path:  # the Delta library would decode it, and get lost
+            raise UsageError(f"the path of OUT cannot hold an escape such as %20: {self.path}")
         self.name = os.fspath(out)
         self.url = self.fs.unstrip_protocol(self.path)
         self._description = self._read_description()

@@ -1,0 +1,63 @@
+import logging
+import os
+from pathlib import Path
+from uuid import uuid4
+
+import fsspec
+import pytest
+from hypothesis import settings
+
+from pagemill.pipeline.cluster import PRIVATE_ENVIRONMENT, private_cluster
+from tests import s3_server
+
+ROOT = Path(__file__).parent.parent
+
+settings.register_profile(
+    "seeded", derandomize=True, max_examples=150, deadline=None, database=None
+)
+settings.load_profile("seeded")
+
+
+def pytest_configure():
+    """Before anything starts, so that every process inherits it and none meets a real account."""
+    for name in [name for name in os.environ if name.startswith("AWS_") or name == "RAY_ADDRESS"]:
+        del os.environ[name]
+    os.environ.update(PRIVATE_ENVIRONMENT | s3_server.ENVIRONMENT, PYTHONPATH=str(ROOT))
+
+
+@pytest.fixture(scope="session")
+def cluster():
+    """One real cluster for all tests, with the job server and two logical GPUs."""
+    with private_cluster(
+        num_cpus=2,
+        num_gpus=2,
+        include_dashboard=True,
+        dashboard_port=s3_server.free_port(),
+        logging_level=logging.ERROR,
+        log_to_driver=False,
+    ) as context:
+        yield context
+
+
+@pytest.fixture(scope="session")
+def s3(tmp_path_factory):
+    weed = s3_server.find_weed()
+    if weed is None:
+        pytest.skip("SeaweedFS is not installed; see docs/development.md")
+    with s3_server.running(weed, tmp_path_factory.mktemp("seaweedfs")):
+        fs = fsspec.filesystem("s3", use_listings_cache=False)
+        s3_server.make_bucket(fs)
+        yield fs
+
+
+@pytest.fixture
+def bucket(s3):
+    """A URL under which nothing exists yet."""
+    return f"s3://{s3_server.BUCKET}/{uuid4().hex}"
+
+
+@pytest.fixture(params=["disk", "s3"])
+def anywhere(request, tmp_path):
+    """A place on disk, then one on S3, with a name that URLs and globs would misread."""
+    parent = tmp_path if request.param == "disk" else request.getfixturevalue("bucket")
+    return f"{parent}/저장 [1] #2 100%"

@@ -1,0 +1,56 @@
+"""FAKE models. They read no text: an image's reply is its size."""
+
+import asyncio
+import io
+import os
+import random
+import tempfile
+from pathlib import Path
+
+from msgspec.structs import replace
+from PIL import Image
+
+from pagemill.document import Block, Box, Kind, PageBox
+from pagemill.models.model import Model
+
+REFUSED_WIDTH = 666
+
+
+def reply(text):
+    return [Block(Kind.PARAGRAPH, text, (PageBox(1, Box(0.0, 0.0, 0.5, 0.5)),), confidence=0.9)]
+
+
+class FakeEngine:
+    async def recognize(self, image):
+        await asyncio.sleep(random.uniform(0, 0.02))  # replies overtake each other
+        width, height = Image.open(io.BytesIO(image)).size
+        if width == REFUSED_WIDTH:
+            raise ValueError("the fake refuses this width")
+        return reply(f"fake {width}x{height}")
+
+
+class FakeGpuEngine:
+    """Replies with the devices that it sees and how often its process has loaded it."""
+
+    loads = 0
+
+    def __init__(self):
+        FakeGpuEngine.loads += 1
+
+    async def recognize(self, image):
+        await asyncio.sleep(0.05)
+        if image.startswith(b"die once "):
+            marker = Path(tempfile.gettempdir(), image.decode().removeprefix("die once "))
+            if not marker.exists():
+                marker.touch()
+                os._exit(1)
+        return reply(f"{os.environ['CUDA_VISIBLE_DEVICES']} {FakeGpuEngine.loads}")
+
+
+def _fail_to_load():
+    raise OSError("the fake has no weights")
+
+
+FAKE = Model(load=FakeEngine, gpu=False, slots=2, dpi=72, max_side=1000)
+FAKE_GPU = replace(FAKE, load=FakeGpuEngine, gpu=True)
+FAKE_BROKEN = replace(FAKE, load=_fail_to_load)

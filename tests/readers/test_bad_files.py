@@ -1,0 +1,68 @@
+import signal
+import threading
+
+import psutil
+import pytest
+
+from pagemill import DocumentError
+from pagemill.config import Limits
+from pagemill.readers.content import ReadOptions
+from pagemill.readers.process import ReaderProcess
+from tests import samples
+from tests.samples import long_pdf, picture
+
+WHOLE = long_pdf(9)
+DECK = samples.deck_of_pictures(picture())
+OLE = b"\xd0\xcf\x11\xe0\xa1\xb1\x1a\xe1" + bytes(2000)
+BAD_FILES = {
+    "empty.pdf": (b"", "empty", "0 bytes"),
+    "half.pdf": (WHOLE[: len(WHOLE) // 2], "truncated", "cut short"),
+    "most.pdf": (WHOLE[:-400], "truncated", "cut short"),
+    "header.pdf": (WHOLE[:9], "truncated", "cut short"),
+    "locked.pdf": (samples.encrypted_pdf(), "encrypted", "password"),
+    "login.pdf": (b"\n<!DOCTYPE html><html>Sign in</html>", "wrong_format", "web page"),
+    "noise.png": (b"hello there", "wrong_format", "hello there"),
+    "hollow.pdf": (b"%PDF-1.7\nnothing\n%%EOF\n", "damaged", "damaged"),
+    "half.pptx": (DECK[: len(DECK) // 2], "truncated", "cut short"),
+    "locked.pptx": (OLE + "EncryptedPackage".encode("utf-16-le"), "encrypted", "password"),
+    "old.ppt": (OLE, "unsupported", "save it as .pptx"),
+    "half.png": (picture()[:600], "truncated", "cut short"),
+    "half.jpg": (picture(format="JPEG")[:1500], "truncated", "cut short"),
+}
+
+
+@pytest.mark.parametrize("name", BAD_FILES)
+def test_a_bad_file_names_itself_and_the_cause(read, name):
+    data, code, cause = BAD_FILES[name]
+    with pytest.raises(DocumentError, match=f"{name}: .*{cause}") as raised:
+        read(data, name)
+    assert raised.value.code == code
+
+
+def test_a_page_that_hangs_costs_only_itself(read):
+    document = read(samples.endless_page_pdf(), limits={"page_seconds": 4})
+    assert [block.text for block in document.blocks] == ["first page", "third page"]
+    assert (document.status, document.failure.code) == ("partial", "timeout")
+    assert document.failure.message.startswith("page 2: ")
+    assert [(r.page, r.reason, r.outcome) for r in document.regions] == [(2, "unparsed", "failed")]
+
+
+def test_a_page_that_crashes_the_parser_costs_only_itself(tmp_path):
+    path = samples.write(tmp_path, {"a.pdf": samples.endless_page_pdf()}) / "a.pdf"
+    others = set(psutil.Process().children())
+    process = ReaderProcess(ReadOptions("off", 72, 100), Limits())
+    results = process.read(samples.source(), path, [1, 2, 3])
+    assert next(results).blocks[0].text == "first page"
+    (child,) = set(psutil.Process().children()) - others
+    threading.Timer(0.2, child.send_signal, [signal.SIGKILL]).start()
+    assert next(results).code == "crashed"
+    assert next(results).blocks[0].text == "third page"
+    process.close()
+    assert set(psutil.Process().children()) <= others
+
+
+@pytest.mark.skipif(not psutil.LINUX, reason="only Linux enforces the limit")
+def test_the_parser_is_held_to_its_memory_limit(read):
+    huge = samples.encoded(samples.Image.new("RGB", (9000, 9000)), compress_level=1)
+    with pytest.raises(DocumentError, match="out of memory"):
+        read(huge, "huge.png", limits={"reader_memory_mb": 256})

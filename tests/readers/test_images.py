@@ -1,0 +1,54 @@
+import io
+
+import pytest
+from PIL import Image
+
+from pagemill.readers.content import ReadOptions
+from pagemill.readers.images import encode_for_model
+from tests.samples import encoded, picture
+
+
+def opened(data):
+    return Image.open(io.BytesIO(data))
+
+
+@pytest.mark.parametrize("format", ["PNG", "JPEG", "TIFF", "GIF", "WEBP", "BMP"])
+def test_an_image_is_known_by_its_bytes(read, format):
+    assert read(picture(format=format), "download").blocks[0].text == "fake 400x100"
+
+
+def test_each_frame_of_a_tiff_is_a_page(read):
+    first, second = opened(picture()), opened(picture(size=(300, 90)))
+    document = read(encoded(first, "TIFF", save_all=True, append_images=[second]), "fax.tif")
+    assert [(block.boxes[0].page, block.text) for block in document.blocks] == [
+        (1, "fake 400x100"),
+        (2, "fake 300x90"),
+    ]
+
+
+def test_a_photo_is_turned_as_its_exif_says(read):
+    exif = Image.Exif()
+    exif[0x0112] = 6
+    data = encoded(opened(picture()), "JPEG", exif=exif)
+    assert read(data, "photo.JPG").blocks[0].text == "fake 100x400"
+
+
+def test_a_blank_image_goes_to_no_model(read):
+    document = read(encoded(Image.new("RGB", (50, 50), "white")), "blank.png")
+    assert (document.status, document.regions) == ("ok", ())
+
+
+@pytest.mark.parametrize(
+    ("mode", "ground", "ink", "expected"),
+    [
+        ("RGBA", (0, 0, 0, 0), (0, 0, 0, 255), (0, 255)),
+        ("RGBA", (0, 0, 0, 0), (255, 255, 255, 255), (255, 0)),
+        ("I;16", 60000, 5000, (19, 234)),
+    ],
+    ids=["dark on transparent", "light on transparent", "16 bits"],
+)
+def test_ink_stays_visible(mode, ground, ink, expected):
+    image = Image.new(mode, (20, 20), ground)
+    image.putpixel((0, 0), ink)
+    result = opened(encode_for_model(image, ReadOptions("auto", 72, 100))).convert("L")
+    assert (result.getpixel((0, 0)), result.getpixel((5, 5))) == expected

@@ -1,0 +1,94 @@
+import pymupdf
+import pytest
+
+from tests.samples import BODY, pdf, picture
+
+
+def texts(document):
+    return [block.text for block in document.blocks]
+
+
+def edited(data, edit):
+    document = pymupdf.open(stream=data)
+    edit(document[0])
+    return document.tobytes()
+
+
+def test_text_comes_with_its_page_and_box_and_costs_no_region(read):
+    document = read(pdf(["one"], [], [BODY]))
+    assert [(b.text, b.boxes[0].page, b.origin) for b in document.blocks] == [
+        ("one", 1, "text"),
+        (BODY, 3, "text"),
+    ]
+    assert document.blocks[0].boxes[0].box == pytest.approx((0.1, 0.062, 0.128, 0.079), abs=0.003)
+    assert (document.status, len(document.pages), document.regions) == ("ok", 3, ())
+
+
+def test_boxes_follow_the_page_as_displayed(read):
+    document = read(edited(pdf(["one"]), lambda page: page.set_rotation(90)))
+    assert (document.pages[0].width, document.pages[0].height) == (800, 600)
+    assert document.blocks[0].boxes[0].box == pytest.approx((0.921, 0.1, 0.938, 0.128), abs=0.003)
+
+
+def test_larger_type_makes_headings_ranked_across_pages(read):
+    document = read(pdf([("Part", 14), BODY], [("Book", 20), BODY]), pipeline={"range_pages": 1})
+    assert [(b.kind, b.level) for b in document.blocks] == [
+        ("heading", 2),
+        ("paragraph", None),
+        ("heading", 1),
+        ("paragraph", None),
+    ]
+
+
+def test_a_scanned_page_is_one_region(read):
+    document = read(pdf([picture()]))
+    (region,) = document.regions
+    assert (region.reason, region.outcome, region.box) == ("scan", "read", (0, 0, 1, 1))
+    assert texts(document) == ["fake 600x800"]
+
+
+def test_a_picture_is_read_at_its_place_and_a_logo_is_not(read):
+    document = read(pdf(["above", picture(), "below", picture(size=(60, 60))]))
+    assert texts(document) == ["above", "fake 401x100", "below"]  # rounded outward
+    # The fake's box is the top left quarter of what it is given.
+    assert document.blocks[1].boxes[0].box == pytest.approx((0.1, 0.1375, 0.4333, 0.2), abs=0.001)
+
+
+def test_a_scan_with_its_own_ocr_layer_is_not_read_again(read):
+    data = edited(pdf([picture()]), lambda p: p.insert_text((80, 100), "words", render_mode=3))
+    document = read(data)
+    assert (texts(document), document.regions) == (["words"], ())
+
+
+def test_ocr_always_replaces_the_text_layer(read):
+    assert texts(read(pdf([BODY]), ocr="always")) == ["fake 600x800"]
+
+
+def test_with_ocr_off_a_scan_makes_the_document_partial_and_a_picture_does_not(read):
+    document = read(pdf([BODY, picture()], [picture()]), ocr="off")
+    assert [(r.page, r.reason, r.outcome) for r in document.regions] == [
+        (1, "picture", "skipped"),
+        (2, "scan", "skipped"),
+    ]
+    assert document.status == "partial"
+    assert document.failure.message == "page 2 not wholly read: OCR is off"
+
+
+def test_a_poster_is_rendered_within_the_models_size(read):
+    poster = pymupdf.open()
+    poster.new_page(width=14000, height=7000).draw_circle((900, 900), 500, fill=(0, 0, 0))
+    assert texts(read(poster.tobytes())) == ["fake 1000x500"]
+
+
+@pytest.mark.parametrize(
+    "data",
+    [
+        b"junk\r\n" + pdf([BODY]),
+        pdf([BODY]) + b"\0" * 5000,
+        pdf([BODY]).replace(b"startxref", b"startxxxx"),
+        pdf([BODY], encryption=pymupdf.PDF_ENCRYPT_AES_256, owner_pw="own"),
+    ],
+    ids=["junk before", "padding after", "broken cross-references", "owner password"],
+)
+def test_what_a_viewer_opens_is_read(read, data):
+    assert texts(read(data)) == [BODY]

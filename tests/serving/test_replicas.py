@@ -1,0 +1,65 @@
+"""Real Serve replicas on logical GPUs, with fake engines."""
+
+import asyncio
+
+import pytest
+
+import pagemill
+from pagemill import PagemillError, UsageError
+from pagemill.config import build_config
+from pagemill.serving.client import ModelClient, model_application
+from tests.samples import picture, write
+
+pytestmark = pytest.mark.usefixtures("cluster")
+GPU_MODEL = {"model": "tests.fakes:FAKE_GPU", "serving.min_replicas": 2}
+
+
+@pytest.fixture(scope="module")
+def application(cluster):
+    with model_application(build_config(GPU_MODEL), "gpu-model") as name:
+        yield name
+
+
+def ask(application, images, **settings):
+    async def run():
+        client = ModelClient(application, build_config(GPU_MODEL, settings))
+        return await asyncio.gather(*map(client.ask, images))
+
+    return asyncio.run(run())
+
+
+def test_each_replica_sees_one_gpu_of_its_own_and_loads_once(application):
+    seen = set()
+    for _ in range(200):  # until the second replica is up
+        answers = ask(application, [b"image"] * 12)
+        seen |= {(answer.call.replica, answer.blocks[0].text) for answer in answers}
+        if len(seen) > 1:
+            break
+    assert sorted(text for _, text in seen) == ["0 1", "1 1"]
+
+
+def test_a_region_outlives_its_replica(application, tmp_path):
+    (answer,) = ask(application, [f"die once {tmp_path / 'died'}".encode()])
+    assert (tmp_path / "died").exists()
+    assert (answer.error, len(answer.blocks)) == (None, 1)
+
+
+def test_another_models_application_is_refused(application):
+    with pytest.raises(UsageError, match=r"runs `tests.fakes:FAKE_GPU`, not `rapidocr`"):
+        ask(application, [b"image"], model="rapidocr")
+
+
+def test_a_replica_that_never_comes_stops_the_run(application):
+    config = build_config({"model": GPU_MODEL["model"]})  # `application` holds both GPUs
+    with (
+        model_application(config, "no-room") as name,
+        pytest.raises(PagemillError, match="gave no reply in 2 s"),
+    ):
+        ask(name, [b"image"], **{"serving.wait_seconds": 2})
+
+
+def test_a_model_that_does_not_load_stops_the_run_and_fails_no_document(tmp_path):
+    source = write(tmp_path / "source", {"a.png": picture()})
+    with pytest.raises(PagemillError, match=r"did not load: .*the fake has no weights"):
+        pagemill.ingest(source, tmp_path / "out", model="tests.fakes:FAKE_BROKEN")
+    assert pagemill.status(tmp_path / "out").documents["failed"] == 0

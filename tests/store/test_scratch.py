@@ -1,0 +1,29 @@
+from concurrent.futures import ThreadPoolExecutor
+
+from pagemill.sources.storage import locate
+from pagemill.steps.parts import Part, Range
+from pagemill.store.scratch import Scratch
+from tests.samples import source
+
+
+def parts(count, name="a.pdf"):
+    return [Part(Range(source(name), n, n, count), "reader") for n in range(1, count + 1)]
+
+
+def test_the_last_part_gets_them_all_and_again_on_a_retry(anywhere):
+    first, second, third = parts(3)
+    assert [Scratch(anywhere).meet(part) for part in (third, first, first)] == [None] * 3
+    for _ in range(2):
+        assert set(Scratch(anywhere).meet(second)) == {first, second, third}
+        assert Scratch(anywhere).meet(first) is None
+
+
+def test_of_parts_that_race_exactly_one_emits(anywhere):
+    scratch = Scratch(anywhere)
+    with ThreadPoolExecutor(6) as pool:
+        for name in "abcdefgh":
+            emitted = [found for found in pool.map(scratch.meet, parts(6, name)) if found]
+            assert [len(found) for found in emitted] == [6]
+    scratch.clear()
+    fs, path = locate(anywhere)
+    assert not fs.find(path)

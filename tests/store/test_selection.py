@@ -1,0 +1,53 @@
+import pytest
+
+from pagemill.config import Config
+from pagemill.errors import Code, Failure
+from pagemill.sources import listing
+from pagemill.sources.listing import list_files
+from pagemill.steps.assembling import failed_document
+from pagemill.store.committer import Committer
+from pagemill.store.rows import to_rows
+from pagemill.store.selection import select
+from pagemill.store.tables import Store
+from tests.samples import document, source, write
+
+FAILURES = {"bad.pdf": Code.ENCRYPTED, "unlucky.pdf": Code.UNREACHABLE}
+
+
+@pytest.fixture(scope="module")
+def store(tmp_path_factory):
+    store = Store(tmp_path_factory.mktemp("out"))
+    committer = Committer(store, Config())
+    documents = [failed_document(source(n), Failure(code, "")) for n, code in FAILURES.items()]
+    for each in [*documents, document(name="same.pdf"), document(name="changed.pdf")]:
+        committer.add(to_rows(each, [], source(each.relative_path), None, Config()))
+    committer.commit()
+    return store
+
+
+@pytest.mark.parametrize(
+    ("settings", "names", "stale"),
+    [
+        ({}, "changed new unlucky", 0),
+        ({"limit": 2}, "changed new", 0),
+        ({"ocr": "off"}, "changed new unlucky", 1),
+        ({"ocr": "off", "redo": "stale"}, "changed new same unlucky", 0),
+        ({"redo": "failed"}, "bad changed new unlucky", 0),
+        ({"redo": "all"}, "bad changed new same unlucky", 0),
+    ],
+)
+def test_what_a_run_reads(store, settings, names, stale):
+    files = [
+        source(f"{name}.pdf", version="2" if name == "changed" else "1")
+        for name in ("bad", "changed", "new", "same", "unlucky")
+    ]
+    selection = select(files, "file:///", store, Config(**settings))
+    assert [file.relative_path for file in selection.to_read] == [f"{n}.pdf" for n in names.split()]
+    assert (selection.listed, selection.stale) == (5, stale)
+
+
+def test_a_file_that_is_no_document_is_looked_into_once(store, tmp_path, monkeypatch):
+    files = list_files(write(tmp_path, {"notes.txt": b"hello"}))
+    assert select(files, "notes", store, Config()).ignored == files
+    monkeypatch.setattr(listing, "_begins_like_a_document", pytest.fail)
+    assert select(files, "notes", store, Config()).ignored == files

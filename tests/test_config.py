@@ -1,0 +1,45 @@
+import pytest
+
+from pagemill import UsageError
+from pagemill.config import Config, build_config, given_settings
+
+
+@pytest.mark.parametrize(
+    ("settings", "message"),
+    [
+        ({"modle": "x"}, "did you mean `model`"),
+        ({"chunking": {"max_token": 9}}, "did you mean `chunking.max_tokens`"),
+        ({"range_pages": 9}, "did you mean `pipeline.range_pages`"),
+        ({"serving.range_pages": 9}, "did you mean `pipeline.range_pages`"),
+        ({"chunking": 9}, "is a section"),
+        ({"zzz": 9}, "the settings are model, ocr"),
+        ({"ocr": "sometimes"}, "`ocr`: choose auto, off or always"),
+        ({"pipeline.range_pages": "0"}, "`pipeline.range_pages`: Expected `int` >= 1"),
+    ],
+)
+def test_a_mistake_is_named(settings, message):
+    with pytest.raises(UsageError, match=message):
+        build_config(settings)
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
+def test_a_file_is_read_as_people_save_it_and_overrides_win(tmp_path, encoding):
+    lines = ["# 설정", "ocr: off", "limit:", "workers: 3", "chunking:", "  max_tokens: 99"]
+    text = "\r\n".join([*lines, "serving:"])
+    (tmp_path / "c.yaml").write_bytes(text.encode(encoding))
+    config = build_config(given_settings(tmp_path / "c.yaml", {"workers": "5"}))
+    assert (config.ocr, config.limit, config.workers) == ("off", None, 5)
+    assert config.chunking.max_tokens == 99
+
+
+@pytest.mark.parametrize("text", ["modle: x", "- a list", "a: [", "ocr: 7"])
+def test_an_error_in_a_file_names_the_file(tmp_path, text):
+    (tmp_path / "c.yaml").write_text(text)
+    with pytest.raises(UsageError, match=r"c\.yaml"):
+        given_settings(tmp_path / "c.yaml", {})
+
+
+def test_the_default_fingerprints_never_change():
+    """Or an upgrade would make every stored document stale."""
+    assert Config().reading_fingerprint == "8e8cf5aa0ec6167d"
+    assert Config(workers=7).chunking_fingerprint == "450711f5d662df75"
