@@ -9,7 +9,6 @@ import argparse
 import asyncio
 import io
 import json
-import logging
 import os
 import random
 import sys
@@ -24,7 +23,7 @@ sys.path.insert(0, ROOT := str(Path(__file__).resolve().parent.parent))
 
 from benchmarks import fake_engine
 from pagemill.config import Config, build_config
-from pagemill.pipeline.cluster import private_cluster, quiet_ray
+from pagemill.pipeline.cluster import connected, quiet_ray
 from pagemill.pipeline.ingesting import run_ingest
 from pagemill.serving.client import ModelClient, model_application
 from pagemill.steps.report import DocumentDone, RangeDone
@@ -122,11 +121,8 @@ def main() -> None:
         source.mkdir()
         counts = make_corpus(source, options.pages)
         os.environ[fake_engine.VARIABLE] = json.dumps([scratch, options.slots, options.latency])
-        os.environ["PYTHONPATH"] = ROOT
-        cluster = private_cluster(
-            num_gpus=REPLICAS, logging_level=logging.ERROR, log_to_driver=False
-        )
-        with quiet_ray(), cluster:
+        os.environ |= {"PYTHONPATH": ROOT, "RAY_ADDRESS": "local"}
+        with quiet_ray(), connected(num_gpus=REPLICAS):
             readers = ReadersByDocument()
             report = run_ingest(source, Path(scratch, "out"), settings, readers)
             flattened = fake_engine.take_requests()

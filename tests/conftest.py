@@ -58,6 +58,6 @@ def bucket(s3):
 
 @pytest.fixture(params=["disk", "s3"])
 def anywhere(request, tmp_path):
-    """A place on disk, then one on S3, with a name that URLs and globs would misread."""
+    """A place on disk, then one on S3, with a name that a URL parser would misread."""
     parent = tmp_path if request.param == "disk" else request.getfixturevalue("bucket")
-    return f"{parent}/저장 [1] #2 100%"
+    return f"{parent}/저장 #2 100%"

@@ -12,9 +12,7 @@ from typing import Any, Self, TypeVar
 
 from pagemill.config import Config
 from pagemill.document import Document
-from pagemill.errors import PagemillError, describe
-from pagemill.models import find_model
-from pagemill.models.model import Engine
+from pagemill.models import find_model, load_engine
 from pagemill.sources.listing import Source
 from pagemill.steps.assembling import assemble
 from pagemill.steps.parts import Part, Range
@@ -26,14 +24,7 @@ DOCUMENTS_AHEAD = 8  # for each worker: one slow document must not stall those b
 RANGES_IN_FLIGHT = 4  # for each worker: bounds the page images in memory
 
 T = TypeVar("T")
-
-
-@cache
-def _load_engine(model: str) -> Engine:
-    try:
-        return find_model(model).load()
-    except Exception as error:
-        raise PagemillError(f"the model `{model}` did not load: {describe(error)}") from None
+_load_engine = cache(load_engine)  # for programs that call `parse` in a loop
 
 
 class LocalWorkers:

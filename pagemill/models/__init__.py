@@ -2,8 +2,8 @@
 
 import pkgutil
 
-from pagemill.errors import UsageError, describe
-from pagemill.models.model import Model
+from pagemill.errors import PagemillError, UsageError, describe
+from pagemill.models.model import Engine, Model
 
 MODELS = {
     "rapidocr": "pagemill.models.rapidocr:MODEL",
@@ -21,3 +21,10 @@ def find_model(name: str) -> Model:
     if not isinstance(model, Model):
         raise UsageError(f"`{name}` is not a model")
     return model
+
+
+def load_engine(name: str) -> Engine:
+    try:
+        return find_model(name).load()
+    except Exception as error:
+        raise PagemillError(f"the model `{name}` did not load: {describe(error)}") from None

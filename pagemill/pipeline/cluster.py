@@ -53,12 +53,12 @@ def private_environment() -> Iterator[None]:
 
 
 @contextmanager
-def connected(*, worker_logs: bool = False) -> Iterator[None]:
+def connected(**options: Any) -> Iterator[None]:
     """The caller's own connection, the cluster that RAY_ADDRESS names, or a new cluster."""
     if ray.is_initialized():
         yield
         return
-    options = {"logging_level": logging.ERROR, "log_to_driver": worker_logs}
+    options = {"logging_level": logging.ERROR, "log_to_driver": False} | options
     cluster = private_cluster if will_start_cluster() else _joined_cluster
     with ExitStack() as stack:
         with _quiet_core():

@@ -30,7 +30,7 @@ def read_chunks(source: StrPath, *, config: StrPath | None = None, **settings: A
     name = f"pagemill-{uuid4().hex[:12]}"
     # The dataset runs after this returns, and may run again, so all of this lasts until exit.
     resources = ExitStack()
-    resources.enter_context(connected(worker_logs=True))
+    resources.enter_context(connected(log_to_driver=True))
     atexit.register(resources.close)
 
     scratch = resolved.pipeline.scratch and f"{resolved.pipeline.scratch}/{name}"

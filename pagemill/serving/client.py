@@ -8,7 +8,6 @@ from contextlib import contextmanager
 import ray
 from ray import serve
 from ray.exceptions import ActorDiedError, ActorUnavailableError
-from ray.serve.exceptions import DeploymentUnavailableError
 from ray.serve.schema import LoggingConfig
 
 from pagemill.config import Config
@@ -53,8 +52,6 @@ class ModelClient:
                 return await self._wait(image)
             except (ActorDiedError, ActorUnavailableError):
                 continue
-            except DeploymentUnavailableError:
-                raise PagemillError(await asyncio.to_thread(self._why_unavailable)) from None
         return Answer(error="the model's replica died while reading it")
 
     async def _wait(self, image: bytes) -> Answer:
@@ -74,9 +71,3 @@ class ModelClient:
         answer: Answer = reply.result()
         self._last_answer = time.monotonic()
         return answer
-
-    def _why_unavailable(self) -> str:
-        status = serve.status().applications.get(self._application)
-        messages = [each.message for each in status.deployments.values()] if status else []
-        cause = "".join(messages).strip().rpartition("\n")[2]
-        return f"the model `{self._model}` did not load: {cause}"

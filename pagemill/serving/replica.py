@@ -7,8 +7,8 @@ import ray
 from ray import serve
 
 from pagemill.config import Config, build_config
-from pagemill.errors import UsageError
-from pagemill.models import find_model
+from pagemill.errors import PagemillError, UsageError
+from pagemill.models import find_model, load_engine
 from pagemill.models.model import Model
 from pagemill.steps.recognizing import Answer, EngineSlots
 
@@ -22,12 +22,18 @@ IDLE_SECONDS = 120  # before an idle replica is released, which is also how a de
 class ModelReplica:
     def __init__(self, model: str) -> None:
         self._model = model
-        found = find_model(model)
-        self._engine = EngineSlots(found.load(), found.slots)
+        self._engine: EngineSlots | PagemillError
+        try:
+            self._engine = EngineSlots(load_engine(model), find_model(model).slots)
+        except PagemillError as error:
+            # Kept for the first request. Serve would restart the replica for ever, unseen.
+            self._engine = error
 
     async def recognize(self, image: bytes, model: str) -> Answer:
         if model != self._model:  # or a job would store this model's text under another's name
             raise UsageError(f"the Serve application runs `{self._model}`, not `{model}`")
+        if isinstance(self._engine, PagemillError):
+            raise self._engine
         return await self._engine.ask(image)
 
 

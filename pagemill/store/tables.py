@@ -1,10 +1,11 @@
 """Opens OUT, on disk or on S3, and reads the rows that count."""
 
 import os
+import re
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any, Self
-from urllib.parse import quote, unquote
+from urllib.parse import quote
 
 import msgspec
 import pyarrow as pa
@@ -17,14 +18,16 @@ from pagemill.errors import PagemillError, UsageError
 from pagemill.sources.storage import is_local, locate, storage_errors, write_whole
 from pagemill.store.schema import FORMAT_VERSION, SCHEMAS
 
+_BEYOND_DELTA = re.compile(r"[\[\]|^]|%[0-9A-Fa-f]{2}")  # it panics on these, or decodes them
+
 
 class Store:
     def __init__(self, out: StrPath) -> None:
         self.fs, self.path = locate(out)
         if not is_local(self.fs) and "s3" not in self.fs.protocol:
             raise UsageError(f"OUT must be a folder or an s3:// URL, not {out}")
-        if unquote(self.path) != self.path:  # the Delta library would decode it, and get lost
-            raise UsageError(f"the path of OUT cannot hold an escape such as %20: {self.path}")
+        if found := _BEYOND_DELTA.search(self.path):
+            raise UsageError(f"Delta Lake cannot use a path that holds `{found[0]}`: {self.path}")
         self.name = os.fspath(out)
         self.url = self.fs.unstrip_protocol(self.path)
         self._description = self._read_description()

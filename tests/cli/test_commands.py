@@ -62,7 +62,8 @@ def test_a_terminal_gets_a_bar(tmp_path):
         ("parse . --config missing.yaml", "missing.yaml"),
         ("status .", "not the output of `pagemill ingest`"),
         ("export . --to to", "not the output of `pagemill ingest`"),
-        ("status a%20b", "cannot hold an escape"),
+        ("status a%20b", "cannot use a path that holds `%20`"),
+        ("status [a]", "cannot use a path that holds `[`"),
         ("ingest missing --out out", "nothing found at missing"),
     ],
 )

@@ -7,6 +7,7 @@ from collections import defaultdict
 from types import SimpleNamespace
 
 import psutil
+import pyarrow as pa
 import pytest
 import ray.data
 from deltalake import DeltaTable
@@ -50,7 +51,7 @@ class Readers:
 
 
 def table(out, name):
-    return DeltaTable(out / name).to_pyarrow_table().to_pylist()
+    return pa.table(DeltaTable(out / name).scan()).to_pylist()
 
 
 def parsed(source, to, format, *options):

@@ -24,6 +24,7 @@ def listed(source, **options):
 
 
 def test_a_folder_a_file_and_a_glob(anywhere):
+    anywhere += " [1]"
     put(anywhere, dict.fromkeys(NAMES, b"x"))
     put(f"{anywhere}-sibling", {"c.pdf": b"x"})
     assert listed(anywhere) == listed(f"{anywhere}/") == sorted(NAMES)

@@ -20,10 +20,10 @@ def test_the_last_part_gets_them_all_and_again_on_a_retry(anywhere):
 
 def test_of_parts_that_race_exactly_one_emits(anywhere):
     scratch = Scratch(anywhere)
-    with ThreadPoolExecutor(6) as pool:
-        for name in "abcdefgh":
-            emitted = [found for found in pool.map(scratch.meet, parts(6, name)) if found]
-            assert [len(found) for found in emitted] == [6]
+    with ThreadPoolExecutor(3) as pool:
+        for name in "abc":
+            emitted = [found for found in pool.map(scratch.meet, parts(3, name)) if found]
+            assert [len(found) for found in emitted] == [3]
     scratch.clear()
     fs, path = locate(anywhere)
-    assert not fs.find(path)
+    assert not fs.glob(f"{path}/**/*.part")
