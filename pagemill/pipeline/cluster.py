@@ -6,13 +6,14 @@ import secrets
 import tempfile
 import warnings
 from collections.abc import Iterator, Mapping
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
 import ray
 from ray._private import ray_constants
 from ray._raylet import AuthenticationTokenLoader  # type: ignore[attr-defined]
+from ray.exceptions import AuthenticationError
 
 from pagemill.errors import PagemillError, UsageError, describe
 
@@ -73,7 +74,7 @@ def private_cluster(**options: Any) -> Iterator[Any]:
         stack.enter_context(private_environment())
         stack.enter_context(_environment(LEAN_ENVIRONMENT | dict(os.environ)))
         stack.enter_context(_loopback_switches())
-        stack.enter_context(_throwaway_token())
+        _put_token_in_environment()
         # Even with usage reports off, Ray's head asks the metadata addresses which cloud it is
         # on, unless this file in its home names a provider. So it gets a home of its own, and
         # the workers, which need `~/.aws`, get the real one back.
@@ -158,15 +159,17 @@ def _loopback_switches() -> Iterator[None]:
         ray_constants.ENABLE_RAY_CLUSTER, ray_constants.RAY_ENABLE_UV_RUN_RUNTIME_ENV = before
 
 
-@contextmanager
-def _throwaway_token() -> Iterator[None]:
-    """Given no token, Ray would save one in `~/.ray`."""
-    AuthenticationTokenLoader.instance().reset_cache()
-    try:
-        with _environment({"RAY_AUTH_TOKEN": os.getenv("RAY_AUTH_TOKEN") or secrets.token_hex()}):
-            yield
-    finally:
-        AuthenticationTokenLoader.instance().reset_cache()
+def _put_token_in_environment() -> None:
+    """The user's token or a new one: given none, Ray would save one in `~/.ray`.
+
+    It is never taken out again, because a Ray thread that then finds none aborts the process.
+    """
+    loader = AuthenticationTokenLoader.instance()
+    own = None
+    with suppress(AuthenticationError):  # how it says that there is none
+        own = loader.get_raw_token() if loader.has_token() else None
+    os.environ["RAY_AUTH_TOKEN"] = own or secrets.token_hex()
+    loader.reset_cache()
 
 
 @contextmanager

@@ -50,5 +50,6 @@ def _actors(rows: Dataset, stage: type, pool: dict[str, Any], *arguments: object
 def _configure(context: ray.data.DataContext) -> None:
     context.enable_progress_bars = False
     context.memory_usage_poll_interval_s = None  # a thread and a walk of /proc for every row
+    context.raise_original_map_exception = True  # or its cause does not reach the driver
     context.print_on_execution_start = False
     context.execution_options.preserve_order = False  # or one slow reply holds every later row

@@ -7,6 +7,7 @@ from queue import Empty, Full, Queue
 
 from ray.data import Dataset
 from ray.data._internal.execution import streaming_executor_state as scheduler
+from ray.exceptions import RayTaskError
 
 from pagemill.errors import PagemillError, describe
 from pagemill.pipeline.messages import Harvest, from_batch
@@ -66,10 +67,8 @@ def stream(dataset: Dataset) -> Generator[Harvest]:
 
 def _own_error(error: BaseException) -> PagemillError:
     """A stage's error as it was raised, out of the layers that Ray wraps around it."""
-    cause: BaseException | None = error
-    while cause is not None:
-        error = cause
-        cause = getattr(error, "cause", None) or error.__cause__
-        if cause is None and isinstance(error, PagemillError):
-            return error
+    while isinstance(error, RayTaskError):
+        error = error.cause
+    if isinstance(error, PagemillError):
+        return error
     return PagemillError(f"the pipeline stopped: {describe(error)}")
