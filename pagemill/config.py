@@ -15,7 +15,7 @@ from pagemill.errors import UsageError, describe
 Settings = Mapping[str, Any]
 StrPath = str | os.PathLike[str]
 Count = Annotated[int, Meta(ge=1)]
-Seconds = Annotated[float, Meta(gt=0)]
+Seconds = Annotated[float, Meta(gt=0, le=1e6)]
 Ocr = Literal["auto", "off", "always"]
 Redo = Literal["failed", "partial", "stale", "all"]
 

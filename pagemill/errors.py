@@ -36,6 +36,9 @@ class Failure(Struct, frozen=True):
     message: str
 
 
+OUT_OF_MEMORY = Failure(Code.TOO_LARGE, "the parser ran out of memory (limits.reader_memory_mb)")
+
+
 class PagemillError(Exception):
     """Stops a command, with a message meant for the user."""
 

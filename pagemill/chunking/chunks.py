@@ -75,20 +75,26 @@ def chunk_document(document: Document, settings: Chunking) -> list[Chunk]:
 
 
 def _sections(blocks: Sequence[Block]) -> Iterator[_Section]:
-    """Headings open the section that follows them, so that none is left in a chunk alone."""
+    """Headings open the section that follows them, rather than stand in a chunk alone."""
     path: list[Block] = []
     positions: list[int] = []
     for position, block in enumerate(blocks):
         if not block.text:
             continue
         if block.kind is Kind.HEADING:
-            if positions and blocks[positions[-1]].kind is not Kind.HEADING:
+            if positions and not _leads_into(blocks[positions[-1]], block):
                 yield _Section(tuple(heading.text for heading in path), positions)
                 positions = []
             path = [above for above in path if (above.level or 1) < (block.level or 1)] + [block]
         positions.append(position)
     if positions:
         yield _Section(tuple(heading.text for heading in path), positions)
+
+
+def _leads_into(last: Block, heading: Block) -> bool:
+    """Not so a slide that is only a title: the next slide is another section."""
+    deeper = (heading.level or 1) > (last.level or 1)
+    return last.kind is Kind.HEADING and (deeper or last.boxes[0].page == heading.boxes[0].page)
 
 
 def _context(title: str | None, headings: tuple[str, ...], limit: int) -> str:

@@ -16,6 +16,7 @@ from pagemill.config import StrPath
 from pagemill.document import Document
 from pagemill.errors import Code, Failure, PagemillError, UsageError
 from pagemill.render import RENDERERS
+from pagemill.sources.storage import local_path
 from pagemill.steps.report import DocumentDone
 
 FORMATS = (*RENDERERS, "chunks")
@@ -69,18 +70,21 @@ def open_output(to: StrPath | None, format: str) -> Iterator[Output]:
     """With no folder, prints."""
     if format not in FORMATS:
         raise UsageError(f"unknown format `{format}`; choose from {', '.join(FORMATS)}")
-    if to is None:
-        yield Output(format, None, sys.stdout.buffer)
-        return
-    if "://" in os.fspath(to):
+    if to is not None and "://" in os.fspath(to):
         raise UsageError("--to must be a folder on this machine, not a URL")
-    folder = Path(to).expanduser()
     try:
+        if to is None:
+            yield Output(format, None, sys.stdout.buffer)
+            return
+        folder = local_path(to)
         folder.mkdir(parents=True, exist_ok=True)
         if format == "chunks":
             with (folder / "chunks.jsonl").open("wb") as stream:
                 yield Output(format, None, stream)
         else:
             yield Output(format, folder, None)
+    except BrokenPipeError:
+        raise  # `parse | head`, which click ends quietly
     except OSError as error:
-        raise PagemillError(f"cannot write to {folder}: {error.strerror}") from None
+        place = to or "standard output"
+        raise PagemillError(f"cannot write to {place}: {error.strerror}") from None

@@ -31,7 +31,7 @@ def parse_to(
 ) -> Report:
     tally = Tally(watcher)
     # Reversed, so that a file named twice keeps the relative path of its first mention.
-    files = {file.uri: file for path in reversed(paths) for file in list_files(path, exclude=to)}
+    files = {file.uri: file for path in reversed(paths) for file in list_files(path)}
     listing = sort_out(sorted(files.values(), key=lambda file: (file.relative_path, file.uri)))
     sources = listing.documents[: config.limit]
     with open_output(to, format) as output, LocalWorkers(config, tally) as workers:

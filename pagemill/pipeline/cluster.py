@@ -3,10 +3,12 @@
 import logging
 import os
 import secrets
+import signal
 import tempfile
+import threading
 import warnings
 from collections.abc import Iterator, Mapping
-from contextlib import ExitStack, contextmanager, suppress
+from contextlib import ExitStack, contextmanager, nullcontext, suppress
 from pathlib import Path
 from typing import Any
 
@@ -61,9 +63,12 @@ def connected(**options: Any) -> Iterator[None]:
         return
     options = {"logging_level": logging.ERROR, "log_to_driver": False} | options
     cluster = private_cluster if will_start_cluster() else _joined_cluster
+    on_sigterm = signal.getsignal(signal.SIGTERM)
     with ExitStack() as stack:
-        with _quiet_core():
+        with nullcontext() if options["log_to_driver"] else _quiet_core():
             stack.enter_context(cluster(**options))
+        if callable(on_sigterm) and threading.current_thread() is threading.main_thread():
+            signal.signal(signal.SIGTERM, on_sigterm)  # Ray has just replaced it
         yield
 
 

@@ -32,7 +32,8 @@ def harvests(
     pools = size_pools(sources, config)
     groups = list(pack_sources(sources))
     rows_per_group = math.ceil(ROWS_PER_READER * pools.readers / len(groups))
-    with nullcontext() if config.ocr == "off" else model_application(config, name) as model:
+    served = model_application(config, name, pools.replica_cpus)
+    with nullcontext() if config.ocr == "off" else served as model:
         rows = ray.data.from_blocks([to_batch(*group) for group in groups])
         _configure(rows.context)
         rows = rows.map_batches(plan, fn_args=[config, bool(scratch), rows_per_group], **ARROW)

@@ -17,7 +17,7 @@ from pagemill.store.committer import Committer
 from pagemill.store.rows import Rows, to_rows
 from pagemill.store.scratch import Scratch
 from pagemill.store.selection import Selection, select
-from pagemill.store.tables import Store
+from pagemill.store.tables import OWN_NAMES, SCRATCH, Store
 
 
 def ingest(
@@ -36,7 +36,7 @@ def run_ingest(
         store = Store(out)
         config = build_config(store.remembered_settings, settings)
         find_model(config.model)
-        files = list_files(source, exclude=out)
+        files = list_files(source, exclude=[f"{store.url}/{name}" for name in OWN_NAMES])
         fs, path = locate(source)
         source_url = printable(fs.unstrip_protocol(path))
 
@@ -66,7 +66,7 @@ class _Run:
         self._committer = committer
         self._selection = selection
         self._tally = tally
-        self._own_scratch = f"{store.url}/_scratch"
+        self._own_scratch = f"{store.url}/{SCRATCH}"
         self._kept: set[str] = set()  # documents whose last good version stays
 
     def execute(self) -> None:

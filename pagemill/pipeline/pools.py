@@ -1,7 +1,7 @@
 """How many actors each stage gets, from what the cluster has when the run starts.
 
 Each core gets a reader and, for a CPU model, a slot: whichever has work uses the core, so
-neither text nor scans leave it idle. All the reservations together come to half of the CPUs.
+neither text nor scans leave it idle. All the reservations together are at most half of the CPUs.
 The other half is for tasks (Plan's, and those a user adds), which would otherwise never start.
 """
 
@@ -14,7 +14,7 @@ from ray.data import ActorPoolStrategy
 
 from pagemill.config import Config
 from pagemill.models import find_model
-from pagemill.serving.replica import QUEUE_DEPTH, most_replicas
+from pagemill.serving.replica import QUEUE_DEPTH, most_replicas, replica_cpus
 from pagemill.sources.listing import Source
 
 READER_CPU = 0.2
@@ -31,6 +31,7 @@ class Pools(NamedTuple):
     read: dict[str, Any]
     recognize: dict[str, Any]
     assemble: dict[str, Any]
+    replica_cpus: float
     readers: int
     window: int  # regions in flight from one recognizer
 
@@ -40,10 +41,12 @@ def size_pools(sources: Sequence[Source], config: Config) -> Pools:
     worthwhile = 1 + sum(source.size for source in sources) // BYTES_PER_READER
     readers = config.workers or max(1, min(cores, worthwhile))
     # As wide as the most replicas allowed can take, or Serve would never see the demand for them.
-    window = most_replicas(config) * find_model(config.model).slots * QUEUE_DEPTH
+    model, replicas = find_model(config.model), most_replicas(config)
+    window = replicas * model.slots * QUEUE_DEPTH
     recognizers = math.ceil(window / REGIONS_PER_RECOGNIZER)
-    # On a single core, a task's whole CPU is free only if nothing else reserves any.
-    share = 0 if cores == 1 else 1
+    assemblers = math.ceil(readers / READERS_PER_ASSEMBLER)
+    wanted = readers * READER_CPU + (recognizers + assemblers) * HELPER_CPU
+    share = reservable_share(wanted + replicas * replica_cpus(model), cores)
     return Pools(
         read=_pool(readers, READER_CPU * share, max_tasks_in_flight_per_actor=2),
         recognize=_pool(
@@ -53,14 +56,26 @@ def size_pools(sources: Sequence[Source], config: Config) -> Pools:
             max_concurrent_calls_per_actor=ROWS_PER_RECOGNIZER,
         ),
         assemble=_pool(
-            math.ceil(readers / READERS_PER_ASSEMBLER),
+            assemblers,
             HELPER_CPU * share,
             max_tasks_in_flight_per_actor=8,
         ),
+        replica_cpus=_rounded(replica_cpus(model) * share),
         readers=readers,
         window=window // recognizers,
     )
 
 
+def reservable_share(wanted: float, cores: int) -> float:
+    """How much of what the actors want they get, so that a whole CPU stays free for a task."""
+    if cores == 0:  # a head alone: what is reserved is what makes the autoscaler bring nodes
+        return 1.0
+    return min(1.0, (cores // 2) / wanted)
+
+
+def _rounded(cpus: float) -> float:
+    return math.floor(cpus * 1000 + 1e-6) / 1000  # Ray refuses finer fractions
+
+
 def _pool(size: int, cpus: float, **strategy: Any) -> dict[str, Any]:
-    return {"compute": ActorPoolStrategy(size=size, **strategy), "num_cpus": cpus}
+    return {"compute": ActorPoolStrategy(size=size, **strategy), "num_cpus": _rounded(cpus)}

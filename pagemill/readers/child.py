@@ -11,7 +11,7 @@ from functools import partial
 from pathlib import Path
 from typing import BinaryIO
 
-from pagemill.errors import Code, DocumentError, describe
+from pagemill.errors import OUT_OF_MEMORY, Code, DocumentError, Failure, describe
 from pagemill.readers.content import Reader
 from pagemill.readers.messages import Opened, Reply, Request, receive, send
 from pagemill.sources.formats import require_format
@@ -62,11 +62,9 @@ def attempt(work: Callable[[], Reply], seconds: float) -> Reply:
     except DocumentError as error:
         return Reply(failure=error.failure)
     except MemoryError:
-        message = "the parser ran out of memory (limits.reader_memory_mb)"
-        return Reply(failure=DocumentError(Code.TOO_LARGE, message).failure)
+        return Reply(failure=OUT_OF_MEMORY)
     except Exception as error:
-        message = f"the parser failed: {describe(error)}"
-        return Reply(failure=DocumentError(Code.DAMAGED, message).failure)
+        return Reply(failure=Failure(Code.DAMAGED, f"the parser failed: {describe(error)}"))
     finally:
         faulthandler.cancel_dump_traceback_later()
 

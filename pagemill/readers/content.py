@@ -6,6 +6,7 @@ from msgspec import Struct
 
 from pagemill.config import Ocr
 from pagemill.document import Block, Page, Region
+from pagemill.errors import Failure
 
 
 class ReadOptions(Struct, frozen=True):
@@ -27,6 +28,7 @@ class PageContent(Struct, frozen=True):
     page: Page
     blocks: tuple[Block, ...] = ()
     holes: tuple[Hole, ...] = ()
+    failure: Failure | None = None  # the parser could read only some of the page, or none
 
 
 class Reader(Protocol):

@@ -2,7 +2,7 @@
 
 import io
 import warnings
-from typing import BinaryIO
+from typing import BinaryIO, cast
 
 from PIL import Image, ImageOps, UnidentifiedImageError
 
@@ -14,6 +14,7 @@ from pagemill.readers.content import Hole, PageContent, ReadOptions
 RASTER_FORMATS = ("PNG", "JPEG", "TIFF", "GIF", "WEBP", "BMP")
 ASSUMED_DPI = 96
 LIGHT_INK = 200  # of 255: above it, what is drawn on a transparent ground needs a dark one
+MID_GREY = (140, 140, 140)  # a ground that both white and black ink show on
 
 warnings.simplefilter("ignore", Image.DecompressionBombWarning)  # its error still applies
 
@@ -27,8 +28,12 @@ class ImageReader:
             raise DocumentError(Code.DAMAGED, message) from None
         except Image.DecompressionBombError as error:
             raise DocumentError(Code.TOO_LARGE, str(error)) from None
-        # Other formats' further frames are animation or previews, not pages.
-        self.page_count: int = self._image.n_frames if self._image.format == "TIFF" else 1  # type: ignore[attr-defined]
+        try:
+            # Other formats' further frames are animation or previews, not pages.
+            self.page_count: int = self._image.n_frames if self._image.format == "TIFF" else 1  # type: ignore[attr-defined]
+        except (TypeError, EOFError, OSError):
+            message = "the TIFF is cut short: its list of pages leads past its end"
+            raise DocumentError(Code.TRUNCATED, message) from None
 
     def read_page(self, number: int, options: ReadOptions) -> PageContent:
         self._image.seek(number - 1)
@@ -38,9 +43,12 @@ class ImageReader:
             if "truncated" in str(error).lower():
                 raise DocumentError(Code.TRUNCATED, "the image is cut short") from None
             raise
-        dpi = float(self._image.info.get("dpi", (0,))[0])
-        points = 72 / (dpi if dpi > 1 else ASSUMED_DPI)
-        page = Page(number, round(upright.width * points, 2), round(upright.height * points, 2))
+        across, down = (float(dpi) for dpi in self._image.info.get("dpi", (0, 0)))
+        if not (across > 1 and down > 1):
+            across = down = ASSUMED_DPI
+        if 1 < across / down < 4:  # a fax's pixels are twice as tall as wide
+            upright = upright.resize((upright.width, round(upright.height * across / down)))
+        page = Page(number, *(round(side * 72 / across, 2) for side in upright.size))
         region = Region(number, WHOLE_PAGE, Reason.SCAN)
         if options.ocr == "off":
             return PageContent(page, holes=(Hole(region, 0),))
@@ -61,10 +69,13 @@ def encode_for_model(image: Image.Image, options: ReadOptions) -> bytes | None:
 
 def _opaque(image: Image.Image) -> Image.Image:
     if image.mode.startswith("I"):  # 16 bits a pixel, which `convert` would clip to white
-        return image.convert("I").point(lambda value: value / 256).convert("L")
+        image = image.convert("I")
+        brightest = max(255, cast(int, image.getextrema()[1]))
+        return image.point(lambda value: value * (255 / brightest) + 0.5).convert("L")
     if not image.has_transparency_data:
         return image.convert("L" if image.mode in ("1", "L") else "RGB")
     image = image.convert("RGBA")
     ink = image.convert("L").histogram(mask=image.getchannel("A"))
-    ground = "white" if any(ink[:LIGHT_INK]) else "black"
+    light, dark = sum(ink[LIGHT_INK:]), sum(ink[:LIGHT_INK])
+    ground = "white" if dark >= light else (MID_GREY if dark else "black")
     return Image.alpha_composite(Image.new("RGBA", image.size, ground), image).convert("RGB")

@@ -8,6 +8,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from pagemill.config import Limits
+from pagemill.document import Page
 from pagemill.errors import Code, DocumentError, Failure, PagemillError
 from pagemill.readers.content import PageContent, ReadOptions
 from pagemill.readers.messages import Opened, Reply, Request, receive, send
@@ -28,17 +29,13 @@ class ReaderProcess:
     def inspect(self, source: Source, path: Path) -> Opened:
         return self._open(source, path, ())
 
-    def read(
-        self, source: Source, path: Path, pages: Sequence[int]
-    ) -> Iterator[PageContent | Failure]:
-        """One result for each page. Raises DocumentError if the file does not open."""
-        for position in range(len(pages)):
+    def read(self, source: Source, path: Path, pages: Sequence[int]) -> Iterator[PageContent]:
+        """Every page, if only as its failure. Raises DocumentError if the file does not open."""
+        for position, number in enumerate(pages):
             if position == 0 or self._child is None:
                 self._open(source, path, pages[position:])
             reply = self._receive()
-            result = reply.content or reply.failure
-            assert result is not None
-            yield result
+            yield reply.content or PageContent(Page(number, 0.0, 0.0), failure=reply.failure)
 
     def interrupt(self) -> None:
         """For good, and from any thread: the one that is reading gets an exception."""

@@ -19,7 +19,7 @@ DEATHS_PER_REGION = 3  # more replicas lost under one image, and the image is th
 
 
 @contextmanager
-def model_application(config: Config, name: str) -> Iterator[str]:
+def model_application(config: Config, name: str, cpus: float | None = None) -> Iterator[str]:
     """The name of the application to ask: the one that the config names, or a new one."""
     if shared := config.serving.application:
         if shared not in serve.status().applications:
@@ -27,7 +27,7 @@ def model_application(config: Config, name: str) -> Iterator[str]:
         yield shared
         return
     serve.start(proxy_location="Disabled", logging_config=LoggingConfig(log_level="WARNING"))
-    target = serve.RunTarget(application(config), name=name, route_prefix=None)
+    target = serve.RunTarget(application(config, cpus), name=name, route_prefix=None)
     serve.run_many([target], wait_for_applications_running=False)  # reading need not wait
     try:
         yield name

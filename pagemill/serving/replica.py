@@ -47,15 +47,20 @@ def most_replicas(config: Config) -> int:
     return max(1, math.ceil(fitting), config.serving.min_replicas)
 
 
-def deployment_options(model: Model, least: int, most: int) -> dict[str, Any]:
-    cores = 1 if model.gpu else model.slots
-    return {
+def replica_cpus(model: Model) -> float:
+    return CPU_SHARE * (1 if model.gpu else model.slots)
+
+
+def application(config: Config, cpus: float | None = None) -> serve.Application:
+    model = find_model(config.model)
+    cpus = replica_cpus(model) if cpus is None else cpus
+    options: dict[str, Any] = {
         # Ray shows a replica only the GPU that it was given.
-        "ray_actor_options": {"num_gpus": int(model.gpu), "num_cpus": CPU_SHARE * cores},
+        "ray_actor_options": {"num_gpus": int(model.gpu), "num_cpus": cpus},
         "max_ongoing_requests": model.slots * QUEUE_DEPTH,
         "autoscaling_config": {
-            "min_replicas": least,
-            "max_replicas": most,
+            "min_replicas": config.serving.min_replicas,
+            "max_replicas": most_replicas(config),
             "target_ongoing_requests": model.slots,
             "look_back_period_s": 12,
             "upscale_delay_s": 2,
@@ -64,12 +69,6 @@ def deployment_options(model: Model, least: int, most: int) -> dict[str, Any]:
         "graceful_shutdown_wait_loop_s": 0.1,
         "logging_config": {"log_level": "WARNING", "enable_access_log": False},
     }
-
-
-def application(config: Config) -> serve.Application:
-    options = deployment_options(
-        find_model(config.model), config.serving.min_replicas, most_replicas(config)
-    )
     return serve.deployment(**options)(ModelReplica).bind(config.model)
 
 

@@ -46,19 +46,16 @@ class Listing(NamedTuple):
     ignored: list[Source]
 
 
-def list_files(source: StrPath, exclude: StrPath | None = None) -> list[Source]:
-    """Every file but those under `exclude`, in the order of their relative paths."""
+def list_files(source: StrPath, exclude: Collection[str] = ()) -> list[Source]:
+    """Every file but those at or under the URLs in `exclude`, by relative path."""
     fs, path = locate(source)
     with storage_errors(f"list {source}"):
         root, infos = _find(fs, path)
     if infos is None:
         raise UsageError(f"nothing found at {source}")
     files = [_source(fs, root, info) for info in infos]
-    if exclude is not None:
-        excluded_fs, excluded_path = locate(exclude)
-        prefix = os.fsencode(excluded_fs.unstrip_protocol(excluded_path) + "/")
-        if not os.fsencode(fs.unstrip_protocol(path) + "/").startswith(prefix):
-            files = [file for file in files if not file.address.startswith(prefix)]
+    excluded = tuple(os.fsencode(f"{url}/") for url in exclude)
+    files = [file for file in files if not (file.address + b"/").startswith(excluded)]
     return sorted(files, key=lambda file: file.relative_path)
 
 

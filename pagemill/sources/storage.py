@@ -2,6 +2,7 @@
 
 import glob
 import os
+import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -15,6 +16,13 @@ from fsspec.implementations.local import LocalFileSystem
 from pagemill.config import StrPath
 from pagemill.errors import PagemillError, UsageError, describe
 
+_SIGNED_QUERY = re.compile(r"[?&][\w-]*(signature|sig|token|credential|secret|password)=", re.I)
+
+
+def local_path(path: StrPath) -> Path:
+    # pathlib would resolve links, and raise on a name such as Office's `~$deck.pptx`.
+    return Path(os.path.abspath(os.path.expanduser(path)))  # noqa: PTH100, PTH111
+
 
 def locate(url: StrPath) -> tuple[AbstractFileSystem, str]:
     """The path comes back absolute, and otherwise as typed: `#`, `%`, `?` and `::` are text."""
@@ -23,12 +31,12 @@ def locate(url: StrPath) -> tuple[AbstractFileSystem, str]:
         raise UsageError("a path or URL is empty")
     protocol, separator, rest = url.partition("://")
     if not separator or protocol == "file":
-        path = Path(rest if separator else url).expanduser()
-        return LocalFileSystem(), Path(os.path.abspath(path)).as_posix()  # noqa: PTH100 (keeps links)
-    if "@" in rest.partition("/")[0]:
+        return LocalFileSystem(), local_path(rest if separator else url).as_posix()
+    signed = protocol.lower().startswith("http") and _SIGNED_QUERY.search(rest)
+    if signed or "@" in rest.partition("/")[0]:
         raise UsageError(
             f"a {protocol}:// URL holds credentials, which would be stored and printed; "
-            "put them in the environment"
+            "put them in the environment, or download the file first"
         )
     try:
         # A cached listing would hide the parts that other workers write.
@@ -44,7 +52,7 @@ def is_local(fs: AbstractFileSystem) -> bool:
 
 def version_of(info: dict[str, Any]) -> str:
     """What tells one state of a file from the next without reading it."""
-    for key in ("ETag", "etag", "mtime", "LastModified", "updated", "created"):
+    for key in ("ETag", "etag", "mtime", "LastModified", "Last-Modified", "updated", "created"):
         if info.get(key):
             return str(info[key]).strip('"')
     return ""

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 
-from pagemill.document import Block, Document, Kind, Outcome, Reason, Region
+from pagemill.document import WHOLE_PAGE, Block, Document, Kind, Outcome, Reason, Region
 from pagemill.errors import Code, Failure
 from pagemill.readers.content import PageContent
 from pagemill.sources.listing import Source
@@ -18,11 +18,11 @@ def assemble(parts: Sequence[Part]) -> Document:
     if failures := [part.failure for part in parts if part.failure]:
         return failed_document(source, failures[0])
     pages = [page for part in parts for page in part.pages]
-    page_failures = [pair for part in parts for pair in part.page_failures]
-    if len(page_failures) == len(pages):
-        return failed_document(source, page_failures[0][1])
+    page_failures = [(page.page.number, page.failure) for page in pages if page.failure]
     blocks = rank_headings([block for page in pages for block in _with_holes_filled(page)])
-    regions = tuple(hole.region for page in pages for hole in page.holes)
+    if len(page_failures) == len(pages) and not blocks:
+        return failed_document(source, page_failures[0][1])
+    regions = tuple(region for page in pages for region in _regions(page))
     failure = _what_is_missing(page_failures, regions)
     return Document(
         source.doc_id,
@@ -48,6 +48,13 @@ def _with_holes_filled(page: PageContent) -> Iterator[Block]:
         yield from hole.blocks
         done = hole.index
     yield from page.blocks[done:]
+
+
+def _regions(page: PageContent) -> Iterator[Region]:
+    yield from (hole.region for hole in page.holes)
+    if page.failure:
+        number, error = page.page.number, page.failure.message
+        yield Region(number, WHOLE_PAGE, Reason.UNPARSED, Outcome.FAILED, error=error)
 
 
 def _title(blocks: Sequence[Block]) -> str | None:

@@ -37,6 +37,5 @@ class Part(Struct, frozen=True):
     range: Range
     reader: str
     pages: tuple[PageContent, ...] = ()
-    page_failures: tuple[tuple[int, Failure], ...] = ()
     failure: Failure | None = None  # of the whole document
     calls: tuple[Call, ...] = ()

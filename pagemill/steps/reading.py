@@ -3,10 +3,9 @@
 from uuid import uuid4
 
 from pagemill.config import Config
-from pagemill.document import WHOLE_PAGE, Outcome, Page, Reason, Region
-from pagemill.errors import DocumentError, Failure
+from pagemill.errors import DocumentError
 from pagemill.models import find_model
-from pagemill.readers.content import Hole, PageContent, ReadOptions
+from pagemill.readers.content import ReadOptions
 from pagemill.readers.process import ReaderProcess
 from pagemill.sources.fetching import Fetcher
 from pagemill.sources.listing import Source
@@ -44,15 +43,10 @@ class SourceReader:
             return Part(range, self._name, failure=range.failure)
         try:
             with self._fetcher.fetch(range.source) as path:
-                results = list(self._process.read(range.source, path, range.pages))
+                pages = tuple(self._process.read(range.source, path, range.pages))
         except DocumentError as error:
             return Part(range, self._name, failure=error.failure)
-        pages, failures = [], []
-        for number, result in zip(range.pages, results, strict=True):
-            if isinstance(result, Failure):
-                failures.append((number, result))
-            pages.append(_unparsed(number, result) if isinstance(result, Failure) else result)
-        return Part(range, self._name, tuple(pages), tuple(failures))
+        return Part(range, self._name, pages)
 
     def interrupt(self) -> None:
         self._process.interrupt()
@@ -60,8 +54,3 @@ class SourceReader:
     def close(self) -> None:
         self._process.close()
         self._fetcher.close()
-
-
-def _unparsed(number: int, failure: Failure) -> PageContent:
-    region = Region(number, WHOLE_PAGE, Reason.UNPARSED, Outcome.FAILED, error=failure.message)
-    return PageContent(Page(number, 0.0, 0.0), holes=(Hole(region, 0),))

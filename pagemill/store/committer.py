@@ -1,7 +1,6 @@
 """Commit: the one writer of OUT's tables."""
 
 import time
-from collections import defaultdict
 from collections.abc import Iterator
 from contextlib import contextmanager
 from datetime import UTC, datetime
@@ -31,7 +30,7 @@ class Committer:
     def __init__(self, store: Store, config: Config) -> None:
         self._store = store
         self._config = config
-        self._held: defaultdict[str, list[pa.RecordBatch]] = defaultdict(list)
+        self._held: dict[str, Rows] = {}  # by document, so that each is there whole and once
         self._held_bytes = 0
         self._held_since = 0.0
         self._started_at = datetime.now(UTC)
@@ -52,9 +51,8 @@ class Committer:
     def add(self, rows: Rows) -> None:
         if not self._held:
             self._held_since = time.monotonic()
-        for name, batch in rows.items():
-            self._held[name].append(batch)
-            self._held_bytes += batch.nbytes
+        self._held[rows["documents"]["doc_id"][0].as_py()] = rows
+        self._held_bytes += sum(batch.nbytes for batch in rows.values())
 
     def commit_if_due(self) -> None:
         full = self._held_bytes >= self._config.pipeline.commit_mb << 20
@@ -62,13 +60,14 @@ class Committer:
             self.commit()
 
     def commit(self) -> None:
-        held, self._held, self._held_bytes = self._held, defaultdict(list), 0
+        held, self._held, self._held_bytes = self._held, {}, 0
         if not held:
             return
         self._batch_id += 1
         with self._writing():
             for name in (*CONTENT_TABLES, "documents"):  # `documents` last: it makes the rest count
-                rows = pa.Table.from_batches(held[name]).combine_chunks()
+                rows = pa.Table.from_batches(each[name] for each in held.values())
+                rows = rows.combine_chunks()
                 if name == "documents":
                     rows = _filled(rows, "run_id", self.run_id)
                 if rows.num_rows:

@@ -11,7 +11,7 @@ from pagemill.config import Config
 from pagemill.sources.listing import Source, sort_out
 from pagemill.sources.storage import storage_errors, write_whole
 from pagemill.store.state import is_stale
-from pagemill.store.tables import Store
+from pagemill.store.tables import CACHE, Store
 
 _COLUMNS = (
     "source_size",
@@ -83,7 +83,7 @@ class _IgnoredMemo:
     def __init__(self, store: Store, source_url: str) -> None:
         self._store = store
         self._path = (
-            f"{store.path}/_cache/ignored-{hashlib.sha256(source_url.encode()).hexdigest()}"
+            f"{store.path}/{CACHE}/ignored-{hashlib.sha256(source_url.encode()).hexdigest()}"
         )
         self.stamps: set[str] = set()
         with storage_errors(f"read {store.name}"), suppress(FileNotFoundError):

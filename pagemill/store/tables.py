@@ -18,6 +18,8 @@ from pagemill.errors import PagemillError, UsageError
 from pagemill.sources.storage import is_local, locate, storage_errors, write_whole
 from pagemill.store.schema import FORMAT_VERSION, SCHEMAS
 
+SCRATCH, CACHE = "_scratch", "_cache"
+OWN_NAMES = (*SCHEMAS, SCRATCH, CACHE, "pagemill.json")
 _BEYOND_DELTA = re.compile(r"[\[\]|^]|%[0-9A-Fa-f]{2}")  # it panics on these, or decodes them
 
 
@@ -46,7 +48,7 @@ class Store:
     def describe(self, settings: Settings) -> None:
         """Writes `pagemill.json`, which makes a folder an OUT."""
         if not self._description:
-            self._refuse_foreign_tables()
+            self._refuse_foreign_files()
         self._description = {
             "format_version": FORMAT_VERSION,
             "settings": settings,
@@ -96,8 +98,8 @@ class Store:
             )
         return description
 
-    def _refuse_foreign_tables(self) -> None:
-        for name in SCHEMAS:
+    def _refuse_foreign_files(self) -> None:
+        for name in OWN_NAMES:
             if self.fs.exists(f"{self.path}/{name}"):
                 raise UsageError(
                     f"{self.name} already holds `{name}`, which pagemill did not write; "

@@ -42,6 +42,14 @@ def test_a_chunk_knows_its_headings_pages_and_blocks():
     assert second.embed_text == "Guide > Boats > Tugs\n\nTugs\n\nthree"
 
 
+def test_a_slide_with_only_a_title_is_not_filed_under_the_next():
+    found = chunks(heading("Break", 1), heading("Plan", 1, page=2), paragraph("one", page=2))
+    assert [(chunk.headings, chunk.page_start) for chunk in found] == [
+        (("Break",), 1),
+        (("Plan",), 2),
+    ]
+
+
 def test_long_text_is_cut_between_sentences():
     for sentence in ("The tide turns at noon.", "배가 정오에 떠납니다.", "潮水在中午转向。"):
         pieces = [chunk.text for chunk in chunks(paragraph(f"{sentence} " * 20), max_tokens=30)]

@@ -1,8 +1,11 @@
+import io
 import signal
 import threading
 
 import psutil
+import pymupdf
 import pytest
+from PIL import Image
 
 from pagemill import DocumentError
 from pagemill.config import Limits
@@ -13,6 +16,8 @@ from tests.samples import long_pdf, picture
 
 WHOLE = long_pdf(9)
 DECK = samples.deck_of_pictures(picture())
+SHEET = Image.open(io.BytesIO(picture()))
+FAX = samples.encoded(SHEET, "TIFF", save_all=True, append_images=[SHEET] * 3)
 OLE = b"\xd0\xcf\x11\xe0\xa1\xb1\x1a\xe1" + bytes(2000)
 BAD_FILES = {
     "empty.pdf": (b"", "empty", "0 bytes"),
@@ -26,6 +31,7 @@ BAD_FILES = {
     "half.pptx": (DECK[: len(DECK) // 2], "truncated", "cut short"),
     "locked.pptx": (OLE + "EncryptedPackage".encode("utf-16-le"), "encrypted", "password"),
     "old.ppt": (OLE, "unsupported", "save it as .pptx"),
+    "half.tif": (FAX[: len(FAX) * 6 // 10], "truncated", "cut short"),
     "half.png": (picture()[:600], "truncated", "cut short"),
     "half.jpg": (picture(format="JPEG")[:1500], "truncated", "cut short"),
 }
@@ -55,7 +61,7 @@ def test_a_page_that_crashes_the_parser_costs_only_itself(tmp_path):
     assert next(results).blocks[0].text == "first page"
     (child,) = set(psutil.Process().children()) - others
     threading.Timer(0.2, child.send_signal, [signal.SIGKILL]).start()
-    assert next(results).code == "crashed"
+    assert next(results).failure.code == "crashed"
     assert next(results).blocks[0].text == "third page"
     process.close()
     assert set(psutil.Process().children()) <= others
@@ -63,6 +69,17 @@ def test_a_page_that_crashes_the_parser_costs_only_itself(tmp_path):
 
 @pytest.mark.skipif(not psutil.LINUX, reason="only Linux enforces the limit")
 def test_the_parser_is_held_to_its_memory_limit(read):
-    huge = samples.encoded(samples.Image.new("RGB", (9000, 9000)), compress_level=1)
+    huge = samples.encoded(Image.new("RGB", (9000, 9000)), compress_level=1)
     with pytest.raises(DocumentError, match="out of memory"):
         read(huge, "huge.png", limits={"reader_memory_mb": 256})
+
+
+def test_a_page_whose_content_is_damaged_is_not_taken_for_a_blank(read):
+    document = pymupdf.open(stream=samples.pdf(["one"], ["two"], ["three"]))
+    stream = document[1].get_contents()[0]
+    document.update_stream(stream, bytes(40), compress=False)
+    document.xref_set_key(stream, "Filter", "/FlateDecode")
+    result = read(document.tobytes())
+    assert [block.text for block in result.blocks] == ["one", "three"]
+    assert (result.status, result.failure.code) == ("partial", "damaged")
+    assert result.failure.message.startswith("page 2: the PDF is damaged")

@@ -43,7 +43,7 @@ def test_a_blank_image_goes_to_no_model(read):
     [
         ("RGBA", (0, 0, 0, 0), (0, 0, 0, 255), (0, 255)),
         ("RGBA", (0, 0, 0, 0), (255, 255, 255, 255), (255, 0)),
-        ("I;16", 60000, 5000, (19, 234)),
+        ("I;16", 60000, 5000, (21, 255)),
     ],
     ids=["dark on transparent", "light on transparent", "16 bits"],
 )
@@ -52,3 +52,16 @@ def test_ink_stays_visible(mode, ground, ink, expected):
     image.putpixel((0, 0), ink)
     result = opened(encode_for_model(image, ReadOptions("auto", 72, 100))).convert("L")
     assert (result.getpixel((0, 0)), result.getpixel((5, 5))) == expected
+
+
+def test_light_words_beside_a_dark_mark_stay_visible():
+    image = Image.new("RGBA", (20, 20))
+    image.paste("white", (0, 0, 20, 5))
+    image.putpixel((0, 19), (0, 0, 0, 255))
+    result = opened(encode_for_model(image, ReadOptions("auto", 72, 100))).convert("L")
+    assert [result.getpixel((0, y)) for y in (0, 10, 19)] == [255, 140, 0]
+
+
+def test_a_fax_is_stretched_to_its_true_shape(read):
+    document = read(encoded(opened(picture()), "TIFF", dpi=(200, 100)), "fax.tif")
+    assert (document.blocks[0].text, document.pages[0].height) == ("fake 400x200", 72)

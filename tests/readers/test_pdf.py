@@ -55,9 +55,25 @@ def test_a_picture_is_read_at_its_place_and_a_logo_is_not(read):
 
 
 def test_a_scan_with_its_own_ocr_layer_is_not_read_again(read):
-    data = edited(pdf([picture()]), lambda p: p.insert_text((80, 100), "words", render_mode=3))
+    data = edited(
+        pdf([picture()]), lambda p: p.insert_text((80, 120), "words", fontsize=32, render_mode=3)
+    )
     document = read(data)
     assert (texts(document), document.regions) == (["words"], ())
+
+
+def test_a_scan_with_only_a_hidden_filing_mark_is_read(read):
+    scan = pdf([picture(size=(500, 700))])
+    document = read(edited(scan, lambda page: page.insert_text((80, 99), "No. 7", render_mode=3)))
+    assert [(region.reason, region.outcome) for region in document.regions] == [("scan", "read")]
+
+
+def test_an_inline_scan_under_a_stamp_is_read(read):
+    document = pymupdf.open(stream=pdf(["Stamp"]))
+    stream = document[0].get_contents()[0]
+    inline = b"q 600 0 0 800 0 0 cm BI /W 2 /H 1 /BPC 8 /CS /G ID \x00\xff EI Q "
+    document.update_stream(stream, inline + document.xref_stream(stream))
+    assert texts(read(document.tobytes())) == ["fake 600x800", "Stamp"]
 
 
 def test_ocr_always_replaces_the_text_layer(read):

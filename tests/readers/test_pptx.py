@@ -5,6 +5,7 @@ import pytest
 from PIL import Image
 from pptx.chart.data import CategoryChartData
 from pptx.enum.chart import XL_CHART_TYPE
+from pptx.oxml.ns import qn
 from pptx.util import Inches
 
 from tests.samples import deck_of_pictures, new_slide, picture, saved
@@ -109,3 +110,12 @@ def test_a_slide_show_opens_like_a_deck(read):
         )
 
     assert texts(read(rezipped(saved(new_slide()[0]), as_show), "show.ppsx")) == ["Slide"]
+
+
+def test_ink_and_fractional_positions_do_not_cost_the_slide(read_deck):
+    deck, slide = new_slide()
+    box = slide.shapes.add_textbox(0, Inches(3), Inches(1), Inches(1))
+    box.text = "kept"
+    box.element.spPr.xfrm.off.set("x", "914400.5")
+    box.element.addnext(box.element.makeelement(qn("p:contentPart")))
+    assert texts(read_deck(saved(deck))) == ["Slide", "kept"]

@@ -32,7 +32,8 @@ def test_a_folder_a_file_and_a_glob(anywhere):
     assert listed(f"{anywhere}/*.pdf") == ["a.pdf"]
     assert listed(f"{anywhere}/**/*.pdf") == sorted(set(NAMES) - {"b.txt"})
     assert listed(f"{anywhere}/s*") == sorted(NAMES[2:])
-    assert listed(anywhere, exclude=f"{anywhere}/sub") == ["a.pdf", "b.txt"]
+    url = list_files(anywhere)[0].uri.removesuffix("/a.pdf")
+    assert listed(anywhere, exclude=[f"{url}/sub", f"{url}/b.txt", f"{url}/a"]) == ["a.pdf"]
     for missing in ("nothing", "*.pptx"):
         with pytest.raises(UsageError, match="nothing found at"):
             list_files(f"{anywhere}/{missing}")
@@ -89,7 +90,13 @@ def test_a_document_is_known_by_its_name_or_its_first_bytes(tmp_path):
     assert {file.relative_path for file in listing.ignored} == {*others, "archive"}
 
 
-def test_credentials_in_a_url_are_refused_and_not_repeated():
+@pytest.mark.parametrize("url", ["s3://key:hunter2@b/docs", "http://127.0.0.1/a?token=hunter2"])
+def test_credentials_in_a_url_are_refused_and_not_repeated(url):
     with pytest.raises(UsageError, match="environment") as raised:
-        list_files("s3://key:hunter2@bucket/docs")
+        list_files(url)
     assert "hunter2" not in str(raised.value)
+
+
+def test_a_name_that_begins_with_a_tilde_is_only_a_name(tmp_path, monkeypatch):
+    monkeypatch.chdir(write(tmp_path, {"~draft.pdf": b"x"}))
+    assert listed("~draft.pdf") == ["~draft.pdf"]

@@ -98,8 +98,18 @@ def test_a_newer_format_is_refused(tmp_path):
         pagemill.status(tmp_path)
 
 
-def test_a_folder_of_someone_elses_is_not_written_into(tmp_path):
-    write(tmp_path, {"documents/mine.pdf": b"x"})
-    with pytest.raises(UsageError, match="already holds `documents`"):
+@pytest.mark.parametrize("name", ["documents", "_scratch"])
+def test_a_folder_of_someone_elses_is_not_written_into(tmp_path, name):
+    write(tmp_path, {f"{name}/mine.pdf": b"x"})
+    with pytest.raises(UsageError, match=f"already holds `{name}`"):
         Committer(Store(tmp_path), Config())
-    assert list(files_under(tmp_path)) == ["documents/mine.pdf"]
+    assert list(files_under(tmp_path)) == [f"{name}/mine.pdf"]
+
+
+def test_a_document_that_comes_twice_is_stored_once(tmp_path):
+    committer = commit(tmp_path, {"a": "text"})
+    committer.add(rows("a", "text"))
+    committer.add(rows("a", "text"))
+    committer.commit()
+    committer.sweep()
+    assert stored(tmp_path) == ["text"]

@@ -1,17 +1,20 @@
 """Opens a PDF and reads it page by page."""
 
 import mmap
+import re
 from typing import BinaryIO
 
 import pymupdf
 
-from pagemill.document import Page
-from pagemill.errors import Code, DocumentError
+from pagemill.document import Page, clean_text
+from pagemill.errors import OUT_OF_MEMORY, Code, DocumentError, Failure
 from pagemill.readers.content import PageContent, ReadOptions
 from pagemill.readers.pdf.routing import route_page
 from pagemill.readers.pdf.text import read_lines, to_blocks
 
 pymupdf.TOOLS.mupdf_display_errors(False)
+_CONTENT_LOST = re.compile(r"read error|cannot load object|non-page object|is not a stream")
+_OUT_OF_MEMORY = re.compile(r"Insufficient memory|alloc .*failed")
 
 
 class PdfReader:
@@ -31,12 +34,25 @@ class PdfReader:
         self.page_count: int = self._document.page_count
 
     def read_page(self, number: int, options: ReadOptions) -> PageContent:
+        pymupdf.TOOLS.reset_mupdf_warnings()
         page = self._document[number - 1]
+        # Finding a page may stumble over other pages, so this counts only if it comes out empty.
+        not_found = _swallowed_failure()
         paragraphs = read_lines(page)
         blocks, holes = route_page(page, paragraphs, to_blocks(paragraphs, number), options)
-        pymupdf.TOOLS.reset_mupdf_warnings()  # or they pile up for the life of the process
         size = round(page.rect.width, 2), round(page.rect.height, 2)
-        return PageContent(Page(number, *size), blocks, holes)
+        failure = _swallowed_failure() or (None if blocks or holes else not_found)
+        return PageContent(Page(number, *size), blocks, holes, failure)
+
+
+def _swallowed_failure() -> Failure | None:
+    """MuPDF logs what it cannot read of a page and goes on, so damage looks like a blank."""
+    log = pymupdf.TOOLS.mupdf_warnings()
+    if _OUT_OF_MEMORY.search(log):
+        return OUT_OF_MEMORY
+    if _CONTENT_LOST.search(log):
+        return Failure(Code.DAMAGED, f"the PDF is damaged: {clean_text(log.splitlines()[0])}")
+    return None
 
 
 def _refuse_if_cut_short(data: mmap.mmap) -> None:

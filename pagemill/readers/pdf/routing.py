@@ -12,6 +12,7 @@ GARBLED_SHARE = 0.2  # of the characters; a few unmapped bullets or symbols are 
 PICTURE_AREA = 0.03  # of the page; smaller pictures are logos and icons
 SCAN_AREA = 0.5  # of the page; a picture this large is the page
 BACKGROUND_COVER = 0.15  # of a picture; with more text over it, it is that text's background
+OCR_LAYER_COVER = 0.01  # of a picture; less invisible text is a filing mark, not its words
 
 
 def route_page(
@@ -26,10 +27,10 @@ def route_page(
         hole = _hole(page, Region(number, WHOLE_PAGE, reason), 0, options, fallback=blocks)
         return ((), (hole,)) if hole else (blocks, ())
     holes = []
-    for box in _pictures(page):
+    for box in _pictures(page, lines):
         over = [line for line in lines if line.box.overlap(box) > line.box.area / 2]
-        already_read = any(not line.visible for line in over)  # a scanner's own OCR layer
-        if already_read or sum(line.box.area for line in over) > BACKGROUND_COVER * box.area:
+        hidden = [line for line in over if not line.visible]
+        if _cover(over, box) > BACKGROUND_COVER or _cover(hidden, box) > OCR_LAYER_COVER:
             continue
         region = Region(number, box, Reason.SCAN if box.area > SCAN_AREA else Reason.PICTURE)
         if hole := _hole(page, region, _index_below(box, blocks), options, known=over):
@@ -46,9 +47,15 @@ def _reason_to_read_whole(blocks: tuple[Block, ...], options: ReadOptions) -> Re
     return Reason.FORCED if options.ocr == "always" else None
 
 
-def _pictures(page: pymupdf.Page) -> list[Box]:
+def _cover(lines: list[Line], box: Box) -> float:
+    return sum(line.box.area for line in lines) / box.area
+
+
+def _pictures(page: pymupdf.Page, lines: list[Line]) -> list[Box]:
     """Pictures that touch are one: scanners store a page as strips, or as layers."""
-    if not page.get_images():  # a look at the resources, where the next call runs the page
+    # Finding pictures runs the page again. Its resources list all but inline ones, and a page
+    # full of text is no inline scan.
+    if not page.get_images() and _cover(lines, WHOLE_PAGE) > BACKGROUND_COVER:
         return []
     pictures: list[Box] = []
     for image in page.get_image_info():

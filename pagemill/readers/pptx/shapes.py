@@ -1,5 +1,6 @@
 """Where a slide's shapes are, and the order in which a person reads them."""
 
+import re
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
@@ -9,6 +10,7 @@ from pagemill.document import Box
 from pagemill.readers.pptx.text import is_title
 
 ROW_HEIGHT = 0.03  # of the slide; shapes whose tops are this close are read left to right
+_FRACTION = re.compile(r"-?\d+\.\d*")
 _COMPATIBILITY = "{http://schemas.openxmlformats.org/markup-compatibility/2006}"
 
 
@@ -30,6 +32,9 @@ class _Axis(NamedTuple):
 def shapes_in_reading_order(slide: Any, width: int, height: int) -> list[tuple[Any, Box]]:
     """The title, then from top to bottom, with groups opened where they stand."""
     _choose_alternate_content(slide.element)
+    _round_coordinates(slide.element)
+    for ink in list(slide.element.iter("{*}contentPart")):  # python-pptx trips on pen strokes
+        ink.getparent().remove(ink)
 
     def walk(shapes: Any, across: _Axis, down: _Axis) -> Iterator[tuple[Any, Box]]:
         placed = []
@@ -64,6 +69,14 @@ def _child_axes(group: Any, across: _Axis, down: _Axis) -> tuple[_Axis, _Axis]:
         across.within(frame.off.x, frame.ext.cx, frame.chOff.x, frame.chExt.cx),
         down.within(frame.off.y, frame.ext.cy, frame.chOff.y, frame.chExt.cy),
     )
+
+
+def _round_coordinates(slide: Any) -> None:
+    """Some exporters write fractions, which PowerPoint takes and python-pptx does not."""
+    for element in slide.iter("{*}off", "{*}ext", "{*}chOff", "{*}chExt"):
+        for name, value in element.items():
+            if _FRACTION.fullmatch(value):
+                element.set(name, str(round(float(value))))
 
 
 def _choose_alternate_content(slide: Any) -> None:
