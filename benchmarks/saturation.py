@@ -19,6 +19,8 @@ from pathlib import Path
 import pymupdf
 from PIL import Image, ImageDraw
 
+# Serve's threads outlive the cluster, and their next call would start another.
+os.environ["RAY_ENABLE_AUTO_CONNECT"] = "0"
 sys.path.insert(0, ROOT := str(Path(__file__).resolve().parent.parent))
 
 from benchmarks import fake_engine

@@ -6,6 +6,7 @@ from uuid import uuid4
 import fsspec
 import pytest
 from hypothesis import settings
+from ray._private import auto_init_hook
 
 from pagemill.pipeline.cluster import PRIVATE_ENVIRONMENT, private_cluster
 from tests import s3_server
@@ -22,6 +23,8 @@ def pytest_configure():
     """Before anything starts, so that every process inherits it and none meets a real account."""
     for name in [name for name in os.environ if name.startswith("AWS_") or name == "RAY_ADDRESS"]:
         del os.environ[name]
+    # Serve's threads outlive the cluster, and their next call would start one with no settings.
+    auto_init_hook.enable_auto_connect = False
     os.environ.update(PRIVATE_ENVIRONMENT | s3_server.ENVIRONMENT, PYTHONPATH=str(ROOT))
 
 

@@ -13,6 +13,7 @@ from pagemill.errors import PagemillError, describe
 from pagemill.pipeline.messages import Harvest, from_batch
 
 TICK_SECONDS = 0.5
+STOP_SECONDS = 10
 # Between the passes of Ray Data's scheduler. Its own 0.1 s costs a seventh of a core, and every
 # actor has more than this much work queued.
 SCHEDULER_SECONDS = 0.3
@@ -45,7 +46,8 @@ def stream(dataset: Dataset) -> Generator[Harvest]:
 
     usual_seconds = scheduler.WAIT_FOR_TASK_COMPLETION_TIMEOUT_S
     scheduler.WAIT_FOR_TASK_COMPLETION_TIMEOUT_S = SCHEDULER_SECONDS
-    threading.Thread(target=pump, daemon=True).start()
+    thread = threading.Thread(target=pump, daemon=True)
+    thread.start()
     try:
         while True:
             try:
@@ -63,6 +65,7 @@ def stream(dataset: Dataset) -> Generator[Harvest]:
         # Ray has no public way to stop a dataset, and its actors would read on for nobody.
         if executor := dataset._current_executor:
             executor.shutdown(force=True)
+        thread.join(STOP_SECONDS)  # a Ray call made after the cluster is gone would start another
 
 
 def _own_error(error: BaseException) -> PagemillError:
