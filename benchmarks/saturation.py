@@ -25,8 +25,9 @@ sys.path.insert(0, ROOT := str(Path(__file__).resolve().parent.parent))
 
 from benchmarks import fake_engine
 from pagemill.config import Config, build_config
-from pagemill.pipeline.cluster import connected, quiet_ray
+from pagemill.pipeline.cluster import connected
 from pagemill.pipeline.ingesting import run_ingest
+from pagemill.pipeline.quiet import quiet_ray
 from pagemill.serving.client import ModelClient, model_application
 from pagemill.steps.report import DocumentDone, RangeDone
 

@@ -8,7 +8,8 @@ import pytest
 from hypothesis import settings
 from ray._private import auto_init_hook
 
-from pagemill.pipeline.cluster import PRIVATE_ENVIRONMENT, private_cluster
+from pagemill.pipeline.cluster import private_cluster
+from pagemill.pipeline.environment import PRIVATE_ENVIRONMENT
 from tests import s3_server
 
 ROOT = Path(__file__).parent.parent

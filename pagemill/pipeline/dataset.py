@@ -16,6 +16,7 @@ from pagemill.pipeline.recognize import Recognize
 from pagemill.pipeline.stages import Assemble, Read, plan
 from pagemill.serving.client import model_application
 from pagemill.sources.listing import Source
+from pagemill.store.scratch import Scratch
 
 ROWS_PER_READER = 8  # at least, in a small run, so that all finish at about the same time
 ARROW: dict[str, Any] = {"batch_format": "pyarrow", "batch_size": None}
@@ -23,7 +24,7 @@ ARROW: dict[str, Any] = {"batch_format": "pyarrow", "batch_size": None}
 
 @contextmanager
 def harvests(
-    sources: Sequence[Source], config: Config, scratch: str | None, name: str
+    sources: Sequence[Source], config: Config, scratch: Scratch | None, name: str
 ) -> Iterator[Dataset]:
     """A dataset of `Harvest` messages, with the model served for as long as it is in use.
 
@@ -41,7 +42,7 @@ def harvests(
         rows = _actors(rows, Read, pools.read, config)
         if model:
             rows = _actors(rows, Recognize, pools.recognize, config, model, pools.window)
-        yield _actors(rows, Assemble, pools.assemble, config, scratch)
+        yield _actors(rows, Assemble, pools.assemble, config, scratch and scratch.url)
 
 
 def _actors(rows: Dataset, stage: type, pool: dict[str, Any], *arguments: object) -> Dataset:

@@ -6,8 +6,10 @@ from typing import Any
 from pagemill.config import Config, Settings, StrPath, build_config, given_settings
 from pagemill.errors import Code, Failure, PagemillError
 from pagemill.models import find_model
-from pagemill.pipeline.cluster import connected, private_environment, quiet_ray, will_start_cluster
+from pagemill.pipeline.cluster import connected, will_start_cluster
 from pagemill.pipeline.dataset import harvests
+from pagemill.pipeline.environment import private_environment
+from pagemill.pipeline.quiet import quiet_ray
 from pagemill.pipeline.stream import stream
 from pagemill.sources.listing import list_files, printable
 from pagemill.sources.storage import locate
@@ -84,7 +86,7 @@ class _Run:
 
     def _stream(self) -> None:
         run_id = self._committer.run_id
-        scratch = f"{self._config.pipeline.scratch or self._own_scratch}/{run_id}"
+        scratch = Scratch(f"{self._config.pipeline.scratch or self._own_scratch}/{run_id}")
         with (
             quiet_ray(),
             connected(),
@@ -97,7 +99,7 @@ class _Run:
                 for finished in harvest.documents:
                     self._accept(finished.done, finished.rows())
                 self._committer.commit_if_due()
-        Scratch(scratch).clear()
+        scratch.clear()
 
     def _accept(self, done: DocumentDone, rows: Rows) -> None:
         may_pass = done.failure is not None and done.failure.code.retryable

@@ -21,7 +21,7 @@ READER_CPU = 0.2
 HELPER_CPU = 0.05  # above zero, which keeps actors off a head that has no CPUs
 BYTES_PER_READER = 200_000  # less is read before another reader has started
 READERS_PER_ASSEMBLER = 4
-REGIONS_PER_RECOGNIZER = 256  # in flight; one event loop sends about a thousand a second
+REGIONS_PER_RECOGNIZER = 256  # in flight; each recognizer is one event loop on one core
 ROWS_PER_RECOGNIZER = 64  # held at once, so that a slow reply holds up only its own row
 
 
@@ -46,7 +46,7 @@ def size_pools(sources: Sequence[Source], config: Config) -> Pools:
     recognizers = math.ceil(window / REGIONS_PER_RECOGNIZER)
     assemblers = math.ceil(readers / READERS_PER_ASSEMBLER)
     wanted = readers * READER_CPU + (recognizers + assemblers) * HELPER_CPU
-    share = reservable_share(wanted + replicas * replica_cpus(model), cores)
+    share = _reservable_share(wanted + replicas * replica_cpus(model), cores)
     return Pools(
         read=_pool(readers, READER_CPU * share, max_tasks_in_flight_per_actor=2),
         recognize=_pool(
@@ -66,7 +66,7 @@ def size_pools(sources: Sequence[Source], config: Config) -> Pools:
     )
 
 
-def reservable_share(wanted: float, cores: int) -> float:
+def _reservable_share(wanted: float, cores: int) -> float:
     """How much of what the actors want they get, so that a whole CPU stays free for a task."""
     if cores == 0:  # a head alone: what is reserved is what makes the autoscaler bring nodes
         return 1.0

@@ -33,9 +33,9 @@ def read_chunks(source: StrPath, *, config: StrPath | None = None, **settings: A
     resources.enter_context(connected(log_to_driver=True))
     atexit.register(resources.close)
 
-    scratch = resolved.pipeline.scratch and f"{resolved.pipeline.scratch}/{name}"
+    scratch = Scratch(f"{resolved.pipeline.scratch}/{name}") if resolved.pipeline.scratch else None
     if scratch:
-        resources.callback(Scratch(scratch).clear)
+        resources.callback(scratch.clear)
     sources = sort_out(list_files(source)).documents[: resolved.limit]
     if not sources:
         empty = SCHEMAS["chunks"].empty_table().drop_columns("batch_id")

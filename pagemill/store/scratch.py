@@ -10,14 +10,14 @@ from pagemill.steps.parts import Part
 
 class Scratch:
     def __init__(self, url: str) -> None:
-        self._url = url
         self._fs, self._path = locate(url)
+        self.url: str = self._fs.unstrip_protocol(self._path)  # absolute, for other processes
 
     def meet(self, part: Part) -> list[Part] | None:
         """All the document's parts, for exactly one of them however often each comes."""
         folder = f"{self._path}/{part.range.source.doc_id}"
         name = str(part.range.first)
-        with storage_errors(f"use the scratch folder {self._url}"):
+        with storage_errors(f"use the scratch folder {self.url}"):
             write_whole(self._fs, f"{folder}/{name}.part", msgpack.encode(part))
             paths = [path for path in self._fs.ls(folder, detail=False) if path.endswith(".part")]
             if len(paths) < part.range.siblings:
@@ -30,5 +30,5 @@ class Scratch:
             return [msgpack.decode(self._fs.cat_file(path), type=Part) for path in paths]
 
     def clear(self) -> None:
-        with storage_errors(f"clear the scratch folder {self._url}"), suppress(FileNotFoundError):
+        with storage_errors(f"clear the scratch folder {self.url}"), suppress(FileNotFoundError):
             remove_tree(self._fs, self._path)

@@ -16,6 +16,7 @@ from deltalake.exceptions import TableNotFoundError
 from pagemill.config import Settings, StrPath
 from pagemill.errors import PagemillError, UsageError
 from pagemill.sources.storage import is_local, locate, storage_errors, write_whole
+from pagemill.store.s3 import delta_options
 from pagemill.store.schema import FORMAT_VERSION, SCHEMAS
 
 SCRATCH, CACHE = "_scratch", "_cache"
@@ -112,16 +113,7 @@ class Store:
         return f"s3://{quote(self.path)}/{name}"
 
     def _storage_options(self) -> dict[str, str] | None:
-        """Delta has its own S3 client; point it where s3fs goes."""
-        if is_local(self.fs):
-            return None
-        client = self.fs.s3.meta
-        region = client.region_name if client.region_name != "aws-global" else None
-        options = {"AWS_REGION": region or "us-east-1", "conditional_put": "etag"}
-        if ".amazonaws.com" not in client.endpoint_url:
-            options["AWS_ENDPOINT_URL"] = client.endpoint_url
-            options["AWS_ALLOW_HTTP"] = str(client.endpoint_url.startswith("http:")).lower()
-        return options
+        return None if is_local(self.fs) else delta_options(self.fs)
 
 
 def scan(

@@ -7,7 +7,7 @@ from pathlib import Path
 import psutil
 import ray
 
-from pagemill.pipeline.cluster import PRIVATE_ENVIRONMENT, private_environment
+from pagemill.pipeline.environment import PRIVATE_ENVIRONMENT, private_environment
 from tests.samples import ROOT, files_under, run_pagemill, write
 
 

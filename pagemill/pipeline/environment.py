@@ -1,0 +1,50 @@
+"""The environment variables of a cluster that pagemill starts."""
+
+import os
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+
+# Left alone, these libraries send usage reports, listen on every interface and probe cloud
+# metadata addresses. A variable that the user has set is kept.
+PRIVATE_ENVIRONMENT = {
+    "RAY_USAGE_STATS_ENABLED": "0",
+    "RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER": "0",  # despite its name: the node's address is loopback
+    "RAY_ENABLE_UV_RUN_RUNTIME_ENV": "0",  # or `uv run` ships the project to each worker anew
+    "AWS_EC2_METADATA_DISABLED": "true",
+    "VLLM_NO_USAGE_STATS": "1",
+    "VLLM_HOST_IP": "127.0.0.1",
+    "DO_NOT_TRACK": "1",
+    "HF_HUB_DISABLE_TELEMETRY": "1",
+    "ORT_DISABLE_TELEMETRY": "1",
+}
+# Bookkeeping for a dashboard that this cluster does not have, and polling meant for many nodes.
+# On two cores they take a tenth of the machine.
+LEAN_ENVIRONMENT = {
+    "RAY_enable_metrics_collection": "0",
+    "RAY_event_stats": "0",
+    "RAY_task_events_report_interval_ms": "0",
+    "RAY_raylet_report_resources_period_milliseconds": "500",
+    "RAY_get_check_signal_interval_milliseconds": "1000",
+    "RAY_SERVE_CONTROL_LOOP_INTERVAL_S": "0.5",
+    "REPORTER_UPDATE_INTERVAL_MS": "60000",
+}
+
+
+@contextmanager
+def private_environment() -> Iterator[None]:
+    with environment(PRIVATE_ENVIRONMENT | dict(os.environ)):
+        yield
+
+
+@contextmanager
+def environment(values: Mapping[str, str]) -> Iterator[None]:
+    before = {name: os.environ.get(name) for name in values if os.environ.get(name) != values[name]}
+    os.environ.update({name: values[name] for name in before})
+    try:
+        yield
+    finally:
+        for name, value in before.items():
+            if value is None:
+                os.environ.pop(name, None)
+            else:
+                os.environ[name] = value
