@@ -1,7 +1,7 @@
 """The CPU stages. They only move rows in and out; the work is in `pagemill.steps`."""
 
 from collections.abc import Iterator
-from contextlib import closing
+from functools import lru_cache
 
 import pyarrow as pa
 
@@ -17,11 +17,15 @@ from pagemill.steps.report import DocumentDone, RangeDone
 from pagemill.store.rows import to_rows
 from pagemill.store.scratch import Scratch
 
+# One for each worker process: starting a parser costs more than planning a hundred small files.
+_planner = lru_cache(maxsize=1)(SourceReader)
+
 
 def plan(batch: pa.Table, config: Config, split: bool, rows: int) -> pa.Table:
     sources = from_batch(batch, Source)
-    with closing(SourceReader(config)) as reader:
-        ranges = [range for source in sources for range in reader.plan(source, split=split)]
+    reader = _planner(config)
+    ranges = [range for source in sources for range in reader.plan(source, split=split)]
+    reader.drop_download()  # Ray ends an idle worker with no chance to clean up
     return to_batch(*pack_ranges(ranges, config.pipeline.range_pages, rows))
 
 

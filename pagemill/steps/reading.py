@@ -48,6 +48,9 @@ class SourceReader:
             return Part(range, self._name, failure=error.failure)
         return Part(range, self._name, pages)
 
+    def drop_download(self) -> None:
+        self._fetcher.close()
+
     def interrupt(self) -> None:
         self._process.interrupt()
 
