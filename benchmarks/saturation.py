@@ -18,9 +18,8 @@ from pathlib import Path
 
 import pymupdf
 from PIL import Image, ImageDraw
+from ray import serve
 
-# Serve's threads outlive the cluster, and their next call would start another.
-os.environ["RAY_ENABLE_AUTO_CONNECT"] = "0"
 sys.path.insert(0, ROOT := str(Path(__file__).resolve().parent.parent))
 
 from benchmarks import fake_engine
@@ -133,6 +132,7 @@ def main() -> None:
             with model_application(config, "baseline") as application:
                 asyncio.run(pool_per_page(application, config, counts[:BASELINE_PAGES]))
             per_page = fake_engine.take_requests()
+            serve.shutdown()  # or the baseline's router outlives the cluster
 
     if report.pages != options.pages or len(flattened) != sum(counts) or readers.longest[1] < 2:
         sys.exit(f"the run is not valid: {len(flattened)} requests, {readers.longest}, {report}")

@@ -6,6 +6,7 @@ from uuid import uuid4
 import fsspec
 import pytest
 from hypothesis import settings
+from ray import serve
 from ray._private import auto_init_hook
 
 from pagemill.pipeline.cluster import private_cluster
@@ -24,7 +25,7 @@ def pytest_configure():
     """Before anything starts, so that every process inherits it and none meets a real account."""
     for name in [name for name in os.environ if name.startswith("AWS_") or name == "RAY_ADDRESS"]:
         del os.environ[name]
-    # Serve's threads outlive the cluster, and their next call would start one with no settings.
+    # Or a Ray call from a stray thread would start a cluster with none of these settings.
     auto_init_hook.enable_auto_connect = False
     os.environ.update(PRIVATE_ENVIRONMENT | s3_server.ENVIRONMENT, PYTHONPATH=str(ROOT))
 
@@ -41,6 +42,7 @@ def cluster():
         log_to_driver=False,
     ) as context:
         yield context
+        serve.shutdown()  # ends the routers that tests started in this process
 
 
 @pytest.fixture(scope="session")
