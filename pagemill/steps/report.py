@@ -117,7 +117,6 @@ class Tally:
     replicas: dict[str, _ReplicaTime] = field(default_factory=dict)
 
     def begin(self, documents: int, ignored: Iterable[Source] = ()) -> None:
-        self.listed = self.listed or documents
         self.ignored.update(extension(file.uri) or "(none)" for file in ignored)
         if self.watcher:
             self.watcher.begin(documents)

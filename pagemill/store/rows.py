@@ -1,7 +1,6 @@
 """From the document model to Arrow rows. The committer fills in `batch_id` and `run_id`."""
 
 from collections.abc import Sequence
-from operator import attrgetter
 from typing import Any
 
 import msgspec
@@ -52,13 +51,12 @@ def to_rows(
 def _batch(table: str, doc_id: str, records: Sequence[Struct], **given: Any) -> pa.RecordBatch:
     """A column is the records' field of the same name, unless it is given."""
     count = len(records)
-    given |= {"doc_id": [doc_id] * count, "batch_id": [None] * count, "position": range(count)}
-    columns = {
-        name: given[name] if name in given else msgspec.to_builtins(_field(records, name))
-        for name in SCHEMAS[table].names
+    columns = given | {
+        "doc_id": [doc_id] * count,
+        "batch_id": [None] * count,
+        "position": range(count),
     }
+    for name in SCHEMAS[table].names:
+        if name not in columns:
+            columns[name] = msgspec.to_builtins([getattr(record, name) for record in records])
     return pa.RecordBatch.from_pydict(columns, SCHEMAS[table])
-
-
-def _field(records: Sequence[Struct], name: str) -> list[Any]:
-    return list(map(attrgetter(name), records))

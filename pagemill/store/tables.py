@@ -3,6 +3,7 @@
 import os
 import re
 from collections.abc import Sequence
+from functools import cached_property
 from pathlib import Path
 from typing import Any, Self
 from urllib.parse import quote
@@ -63,14 +64,14 @@ class Store:
         if is_local(self.fs):
             Path(self.path, name).mkdir(exist_ok=True)
         return self.open(name) or DeltaTable.create(
-            self._table_uri(name), SCHEMAS[name], "ignore", storage_options=self._storage_options()
+            self._table_uri(name), SCHEMAS[name], "ignore", storage_options=self._storage_options
         )
 
     def open(self, name: str) -> DeltaTable | None:
         if is_local(self.fs) and not Path(self.path, name).exists():
             return None
         try:
-            return DeltaTable(self._table_uri(name), storage_options=self._storage_options())
+            return DeltaTable(self._table_uri(name), storage_options=self._storage_options)
         except TableNotFoundError:
             return None
 
@@ -112,6 +113,7 @@ class Store:
             return Path(self.path, name).as_uri()
         return f"s3://{quote(self.path)}/{name}"
 
+    @cached_property
     def _storage_options(self) -> dict[str, str] | None:
         return None if is_local(self.fs) else delta_options(self.fs)
 
