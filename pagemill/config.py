@@ -27,6 +27,9 @@ class Chunking(Struct, frozen=True):
 class Limits(Struct, frozen=True):
     page_seconds: Seconds = 120.0
     reader_memory_mb: Annotated[int, Meta(ge=256)] = 4096
+    unpacked_mb: Count = 16384
+    parts: Count = 100_000
+    megapixels: Count = 179
 
 
 class Pipeline(Struct, frozen=True):
@@ -46,6 +49,8 @@ class Serving(Struct, frozen=True):
 class Config(Struct, frozen=True):
     model: str = "rapidocr"
     ocr: Ocr = "auto"
+    images: bool = False
+    password: str | None = None
     workers: Count | None = None
     limit: Count | None = None
     redo: Redo | None = None
@@ -59,11 +64,21 @@ class Config(Struct, frozen=True):
     def remembered(self) -> Settings:
         """The settings that shape the output, which OUT keeps for its next run."""
         chunking = msgspec.to_builtins(self.chunking)
-        return {"model": self.model, "ocr": self.ocr, "chunking": chunking}
+        return {"model": self.model, "ocr": self.ocr, "chunking": chunking} | self._added_reading
+
+    @property
+    def _added_reading(self) -> dict[str, Any]:
+        """Left out at their defaults, so that what was stored without them is not stale."""
+        return {name: value for name in ("images",) if (value := getattr(self, name))}
 
     @property
     def reading_fingerprint(self) -> str:
-        return _fingerprint({"ocr": self.ocr, "model": None if self.ocr == "off" else self.model})
+        model = None if self.ocr == "off" else self.model
+        return _fingerprint({"ocr": self.ocr, "model": model} | self._added_reading)
+
+    @property
+    def without_secrets(self) -> "Config":
+        return msgspec.structs.replace(self, password=None)
 
     @property
     def chunking_fingerprint(self) -> str:
@@ -93,6 +108,8 @@ def build_config(*layers: Settings) -> Config:
 def given_settings(file: StrPath | None, overrides: Settings) -> Settings:
     """What the user asked for in this run: a YAML file, then whatever overrides it."""
     settings = dict(_flatten(_read_yaml(Path(file)))) if file is not None else {}
+    if password := os.environ.get("PAGEMILL_PASSWORD"):
+        settings.setdefault("password", password)
     return settings | dict(_flatten(overrides))
 
 

@@ -6,8 +6,9 @@ from collections.abc import Iterable
 from enum import StrEnum
 from typing import Literal, NamedTuple, Self
 
-from msgspec import Struct
+from msgspec import UNSET, Struct, UnsetType
 
+from pagemill.cues import Cues
 from pagemill.errors import Failure
 
 TEXT_LAYER = "text"  # the origin of text that was read from the file itself, by no model
@@ -73,6 +74,19 @@ class Kind(StrEnum):
     TABLE = "table"
     FIGURE = "figure"
     NOTE = "note"
+    COMMENT = "comment"
+    CAPTION = "caption"
+    FOOTNOTE = "footnote"
+    CODE = "code"
+    FORMULA = "formula"
+    PAGE_HEADER = "page_header"
+    PAGE_FOOTER = "page_footer"
+    PAGE_NUMBER = "page_number"
+    WATERMARK = "watermark"
+
+
+# Kept in `blocks`, but in no chunk and in neither Markdown nor HTML.
+FURNITURE = frozenset({Kind.PAGE_HEADER, Kind.PAGE_FOOTER, Kind.PAGE_NUMBER, Kind.WATERMARK})
 
 
 class Cell(Struct, frozen=True):
@@ -93,6 +107,11 @@ class Block(Struct, frozen=True):
     origin: str = TEXT_LAYER
     confidence: float | None = None
     font_size: float | None = None  # points
+    cues: Cues | UnsetType = UNSET  # unset once the document is assembled
+
+    @property
+    def in_body(self) -> bool:
+        return bool(self.text) and self.kind not in FURNITURE
 
 
 class Reason(StrEnum):
@@ -100,7 +119,12 @@ class Reason(StrEnum):
 
     SCAN = "scan"
     GARBLED = "garbled"
+    OUTLINED = "outlined"
     PICTURE = "picture"
+    TABLE = "table"
+    FORMULA = "formula"
+    CHART = "chart"
+    SEAL = "seal"
     FORCED = "forced"
     UNPARSED = "unparsed"
 

@@ -79,7 +79,7 @@ def _sections(blocks: Sequence[Block]) -> Iterator[_Section]:
     path: list[Block] = []
     positions: list[int] = []
     for position, block in enumerate(blocks):
-        if not block.text:
+        if not block.in_body:
             continue
         if block.kind is Kind.HEADING:
             if positions and not _leads_into(blocks[positions[-1]], block):

@@ -1,11 +1,19 @@
 """What the rest of pagemill knows about a model."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import Protocol
 
 from msgspec import Struct
 
-from pagemill.document import Block
+from pagemill.document import Block, Reason
+
+
+class PartlyReadError(Exception):
+    """The image holds text that this model cannot read, so asking again is of no use."""
+
+    def __init__(self, message: str, blocks: Sequence[Block]) -> None:
+        super().__init__(message)
+        self.blocks = tuple(blocks)  # what it could read
 
 
 class Engine(Protocol):
@@ -19,3 +27,4 @@ class Model(Struct, frozen=True):
     slots: int  # regions that one engine works on at once; without a GPU, each takes a core
     dpi: int
     max_side: int  # pixels
+    reads: frozenset[Reason] = frozenset()  # of tables, formulas, charts and seals

@@ -36,7 +36,7 @@ class OpenDocument:
                 message = f"cannot open the file: {error.strerror}"
                 raise DocumentError(Code.UNREACHABLE, message) from None
             format = require_format(self._file, request.name)
-            self._reader = pkgutil.resolve_name(format.reader)(self._file)
+            self._reader = pkgutil.resolve_name(format.reader)(self._file, request.options)
             self._identity = request.identity
         if not self._reader.page_count:
             raise DocumentError(Code.EMPTY, "the document has no pages")

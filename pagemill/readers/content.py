@@ -4,8 +4,8 @@ from typing import Protocol
 
 from msgspec import Struct
 
-from pagemill.config import Ocr
-from pagemill.document import Block, Page, Region
+from pagemill.config import Limits, Ocr
+from pagemill.document import Block, Page, Reason, Region
 from pagemill.errors import Failure
 
 
@@ -13,6 +13,10 @@ class ReadOptions(Struct, frozen=True):
     ocr: Ocr
     dpi: int  # these two are the model's: a hole is rendered once, at the size it wants
     max_side: int
+    reads: frozenset[Reason] = frozenset()  # what the model reads besides plain text
+    images: bool = False  # keep pictures as files
+    password: str | None = None
+    limits: Limits = Limits()
 
 
 class Hole(Struct, frozen=True):
@@ -32,7 +36,7 @@ class PageContent(Struct, frozen=True):
 
 
 class Reader(Protocol):
-    """Built from an open binary file; raises DocumentError for one that it cannot read."""
+    """Built from an open file and the options; raises DocumentError for one that it cannot read."""
 
     page_count: int
 

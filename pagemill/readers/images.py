@@ -20,7 +20,7 @@ warnings.simplefilter("ignore", Image.DecompressionBombWarning)  # its error sti
 
 
 class ImageReader:
-    def __init__(self, file: BinaryIO) -> None:
+    def __init__(self, file: BinaryIO, options: ReadOptions) -> None:
         try:
             self._image = Image.open(file, formats=RASTER_FORMATS)
         except UnidentifiedImageError:

@@ -6,13 +6,11 @@ from itertools import groupby
 
 from pagemill.document import Block, Cell, Document, Kind, table_rows
 
-_TAGS = {Kind.PARAGRAPH: "p", Kind.NOTE: "aside"}
-
 
 def to_html(document: Document) -> str:
     title = escape(document.title or document.relative_path)
     lines = ["<!DOCTYPE html>", '<meta charset="utf-8">', f"<title>{title}</title>"]
-    blocks = (block for block in document.blocks if block.text)
+    blocks = (block for block in document.blocks if block.in_body)
     for is_list, run in groupby(blocks, key=lambda block: block.kind is Kind.LIST_ITEM):
         lines += _list(run) if is_list else map(_block, run)
     return "\n".join(lines) + "\n"
@@ -46,8 +44,14 @@ def _block(block: Block) -> str:
         return html_table(block.cells)
     if block.kind is Kind.FIGURE:
         return f"<figure><figcaption>{_text(block.text)}</figcaption></figure>"
-    tag = f"h{block.level}" if block.kind is Kind.HEADING else _TAGS[block.kind]
-    return f"<{tag}>{_text(block.text)}</{tag}>"
+    if block.kind is Kind.HEADING:
+        return f"<h{block.level}>{_text(block.text)}</h{block.level}>"
+    if block.kind is Kind.CODE:
+        return f"<pre><code>{escape(block.text, quote=False)}</code></pre>"
+    if block.kind is Kind.NOTE:
+        return f"<aside>{_text(block.text)}</aside>"
+    named = "" if block.kind is Kind.PARAGRAPH else f' class="{block.kind}"'
+    return f"<p{named}>{_text(block.text)}</p>"
 
 
 def _cell(cell: Cell) -> str:

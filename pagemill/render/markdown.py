@@ -22,7 +22,7 @@ _LINE_MARKUP = re.compile(r"^(?=[#>+=:-])|^\d+(?=[.)](?: |$))")
 
 def to_markdown(document: Document) -> str:
     sections: list[str] = []
-    blocks = (block for block in document.blocks if block.text)
+    blocks = (block for block in document.blocks if block.in_body)
     for is_list, run in groupby(blocks, key=lambda block: block.kind is Kind.LIST_ITEM):
         sections += [_list(run)] if is_list else map(_block, run)
     return "\n\n".join(sections) + "\n" if sections else ""
@@ -34,7 +34,10 @@ def _block(block: Block) -> str:
     if block.kind is Kind.HEADING:
         text = _inline(block.text).replace("\n", " ").replace("#", r"\#")
         return f"{'#' * (block.level or 1)} {text}"
-    if block.kind is Kind.NOTE:
+    if block.kind is Kind.CODE:
+        fence = "`" * max([3, *(len(run) + 1 for run in re.findall("`+", block.text))])
+        return f"{fence}\n{block.text}\n{fence}"
+    if block.kind in (Kind.NOTE, Kind.COMMENT):
         return "> " + _lines(block.text, "> ")
     return _lines(block.text)
 

@@ -20,9 +20,16 @@ class SourceReader:
         self._name = uuid4().hex
         self._range_pages = config.pipeline.range_pages
         self._fetcher = Fetcher()
-        self._process = ReaderProcess(
-            ReadOptions(config.ocr, model.dpi, model.max_side), config.limits
+        options = ReadOptions(
+            config.ocr,
+            model.dpi,
+            model.max_side,
+            model.reads,
+            config.images,
+            config.password,
+            config.limits,
         )
+        self._process = ReaderProcess(options, config.limits)
 
     def plan(self, source: Source, *, split: bool = True) -> list[Range]:
         try:

@@ -12,7 +12,7 @@ from msgspec.structs import replace
 
 from pagemill.document import Block, Outcome, PageBox
 from pagemill.errors import describe
-from pagemill.models.model import Engine
+from pagemill.models.model import Engine, PartlyReadError
 from pagemill.readers.content import Hole
 from pagemill.steps.parts import Call, Part
 
@@ -24,6 +24,7 @@ class Answer(Struct, frozen=True):
     blocks: tuple[Block, ...] = ()
     error: str | None = None
     call: Call | None = None
+    final: bool = False  # the error would come again
 
 
 Ask = Callable[[bytes], Awaitable[Answer]]
@@ -43,6 +44,8 @@ class EngineSlots:
             started = time.time()
             try:
                 answer = Answer(tuple(await self._engine.recognize(image)))
+            except PartlyReadError as error:
+                answer = Answer(error.blocks, str(error), final=True)
             except Exception as error:  # the boundary around a region
                 answer = Answer(error=describe(error))
             return replace(answer, call=Call(self._name, self._slots, started, time.time()))
@@ -78,7 +81,7 @@ class RegionPool:
         if not cached:
             calls += [answer.call for answer in answers if answer.call]
         last = answers[-1]
-        if last.error:
+        if last.error and not last.final:
             self._cache.pop(key, None)
         blocks = tuple(self._placed(block, hole) for block in last.blocks)
         outcome = Outcome.FAILED if last.error else Outcome.READ if blocks else Outcome.EMPTY
@@ -90,7 +93,7 @@ class RegionPool:
     async def _attempts(self, image: bytes) -> list[Answer]:
         async with self._window:
             answers = [await self._ask(image)]
-            while answers[-1].error and len(answers) < ATTEMPTS:
+            while answers[-1].error and not answers[-1].final and len(answers) < ATTEMPTS:
                 answers.append(await self._ask(image))
         return answers
 

@@ -102,7 +102,7 @@ class Committer:
             "started_at": self._started_at,
             "finished_at": datetime.now(UTC),
             "completed": completed,
-            "settings": msgspec.json.encode(self._config).decode(),
+            "settings": msgspec.json.encode(self._config.without_secrets).decode(),
             "regions": sum(report.regions.values()),
         }
         with self._writing():

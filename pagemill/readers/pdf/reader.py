@@ -18,7 +18,7 @@ _OUT_OF_MEMORY = re.compile(r"Insufficient memory|alloc .*failed")
 
 
 class PdfReader:
-    def __init__(self, file: BinaryIO) -> None:
+    def __init__(self, file: BinaryIO, options: ReadOptions) -> None:
         data = mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ)
         try:
             self._document = pymupdf.open(stream=memoryview(data), filetype="pdf")

@@ -18,7 +18,7 @@ DEFAULT_SIZE = (9144000, 6858000)  # what PowerPoint assumes when a deck states 
 
 
 class DeckReader:
-    def __init__(self, file: BinaryIO) -> None:
+    def __init__(self, file: BinaryIO, options: ReadOptions) -> None:
         # `pptx.Presentation` refuses slide shows and templates, which hold the same parts.
         deck = Package.open(file).presentation_part.presentation
         self._slides = deck.slides
