@@ -1,7 +1,21 @@
 """What one page's layout knows of a block and only the whole document can use."""
 
+from typing import Literal
+
 from msgspec import Struct
+
+# Stands for a hyphen that ended a line, until the document's words show whether it stays.
+BREAK_HYPHEN = "-\u00ad"
+
+Doubt = Literal["table", "formula", "chart"]
 
 
 class Cues(Struct, frozen=True, omit_defaults=True):
     bold: bool = False
+    italic: bool = False
+    lines: int = 1
+    centred: bool = False
+    indented: bool = False  # its first line, as where a paragraph begins
+    open_end: bool = False  # its last line is full, so it may go on in the next column
+    measured: bool = False  # its font size is an estimate
+    doubt: Doubt | None = None  # a model that reads such things would do better

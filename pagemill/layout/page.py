@@ -1,13 +1,119 @@
 """The passes of layout, in order."""
 
-from pagemill.document import Block, Box, Kind, PageBox
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from functools import partial
+from itertools import groupby
+
+from msgspec.structs import replace
+
+from pagemill.document import Block, Box, Kind, PageBox, table_block
+from pagemill.layout import direction
+from pagemill.layout.charts import find_charts
+from pagemill.layout.code import find_code
+from pagemill.layout.columns import MARGIN, Item, in_reading_order
+from pagemill.layout.contents import find_contents
+from pagemill.layout.lines import Line, Phrase, group_lines
+from pagemill.layout.paragraphs import Setting, find_paragraphs, split_far_apart
+from pagemill.layout.phrases import find_phrases
+from pagemill.layout.pieces import Piece
+from pagemill.layout.roles import gather_formulas, mark_footnotes, nest_lists
+from pagemill.layout.rules import Rules
 from pagemill.layout.sheet import Sheet
+from pagemill.layout.tables.aligned import find_aligned_tables
+from pagemill.layout.tables.ruled import find_ruled_tables
+
+Pass = Callable[[list[Line]], Iterable[Line | Piece]]
 
 
 def lay_out(sheet: Sheet, page: int = 1) -> list[Block]:
-    blocks = []
-    for run in sheet.runs:
-        box = Box.around(Box(word.x0, word.y0, word.x1, word.y1) for word in run)
-        place = PageBox(page, Box.on_page(box, sheet.width, sheet.height))
-        blocks.append(Block(Kind.PARAGRAPH, " ".join(word.text for word in run), (place,)))
-    return blocks
+    """Headings, running headers and broken words are left to the whole document: see `Cues`."""
+    text = "".join([word.text for run in sheet.runs for word in run])
+    two_way = direction.is_right_to_left(text)
+    mirrored = two_way and direction.runs_right_to_left(text)
+    if two_way:
+        sheet = direction.by_position(direction.mirror(sheet) if mirrored else sheet)
+    phrases, typed_rules = find_phrases(sheet.runs)
+    if two_way:
+        phrases = [direction.in_logical_order(phrase, mirrored=mirrored) for phrase in phrases]
+    pieces = _pieces(sheet, phrases, Rules.of([*sheet.rules, *typed_rules], sheet.fills))
+    return [_block(piece, sheet, page, mirrored=mirrored) for piece in pieces]
+
+
+def _pieces(sheet: Sheet, phrases: list[Phrase], rules: Rules) -> list[Piece]:
+    turned = [Phrase.of([word]) for word in sheet.turned]
+    body, typed_page = _body_type(phrases)
+    charts = find_charts(sheet, phrases + turned, rules)
+    phrases, turned = _without(phrases, charts), _without(turned, charts)
+    tables = find_ruled_tables(phrases, turned, rules)
+    phrases, turned = _without(phrases, tables), _without(turned, tables)
+    pictures = [Piece.at(Kind.FIGURE, box) for box in sheet.pictures]
+    pieces: list[Piece] = []
+    for area in in_reading_order([*phrases, *charts, *tables, *pictures], rules, sheet.height):
+        found = gather_formulas(_read_area(area, sheet, rules, typed_page=typed_page))
+        nest_lists(found)
+        pieces += found
+    mark_footnotes(pieces, body, sheet.height, rules)
+    return pieces + [Piece.at(Kind.PARAGRAPH, p, [p], text=p.text) for p in turned]
+
+
+def _body_type(phrases: Sequence[Phrase]) -> tuple[float, bool]:
+    """The commonest size, and whether most of the page is in a typewriter face."""
+    sizes: Counter[float] = Counter()
+    typed = 0
+    for phrase in phrases:
+        sizes[round(phrase.size * 2) / 2] += len(phrase.text) * (4 if phrase.is_wordy else 1)
+        typed += 1 if phrase.words[0].mono else -4
+    return (sizes.most_common(1)[0][0] if sizes else 10.0), typed > 0
+
+
+def _without(phrases: list[Phrase], pieces: Sequence[Piece]) -> list[Phrase]:
+    taken = {phrase for piece in pieces for phrase in piece.phrases}
+    return [phrase for phrase in phrases if phrase not in taken]
+
+
+def _read_area(area: list[Item], sheet: Sheet, rules: Rules, *, typed_page: bool) -> list[Piece]:
+    lines = group_lines(item for item in area if isinstance(item, Phrase))
+    placed = [item for item in area if isinstance(item, Piece)]
+    if not lines:
+        return placed
+    if lines[-1].y1 < MARGIN * sheet.height or lines[0].y0 > (1 - MARGIN) * sheet.height:
+        lines = split_far_apart(lines)
+    passes: list[Pass] = [
+        partial(find_code, typed_page=typed_page),
+        find_contents,
+        partial(find_aligned_tables, rules=rules),
+        partial(find_paragraphs, setting=Setting.of(lines, measured=sheet.measured)),
+    ]
+    items: list[Line | Piece] = [*lines]
+    for piece in placed:
+        after = (n for n, item in enumerate(items) if item.y0 + item.y1 > 2 * piece.y0 + 2)
+        items.insert(next((n for n in after if isinstance(items[n], Line)), len(items)), piece)
+    for find in passes:
+        items = list(_apply(find, items))
+    return [item for item in items if isinstance(item, Piece)]
+
+
+def _apply(find: Pass, items: list[Line | Piece]) -> Iterator[Line | Piece]:
+    """Gives it each run of lines that no earlier pass has taken."""
+    for kind, run in groupby(items, type):
+        yield from find([line for line in run if isinstance(line, Line)]) if kind is Line else run
+
+
+def _block(piece: Piece, sheet: Sheet, page: int, *, mirrored: bool) -> Block:
+    box = Box(piece.x0, piece.y0, piece.x1, piece.y1)
+    box = direction.mirror_box(box, sheet.width) if mirrored else box
+    place = PageBox(page, Box.on_page(box, sheet.width, sheet.height))
+    cues = replace(piece.cues, measured=True) if sheet.measured else piece.cues
+    if piece.cells:
+        return replace(table_block(piece.cells, place), confidence=piece.confidence, cues=cues)
+    size = round(piece.size * 2) / 2 if piece.size else None
+    return Block(
+        piece.kind,
+        piece.text,
+        (place,),
+        piece.level,
+        confidence=piece.confidence,
+        font_size=size,
+        cues=cues,
+    )

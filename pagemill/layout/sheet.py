@@ -20,6 +20,7 @@ class Word(Struct, gc=False):
     italic: bool = False
     mono: bool = False
     confidence: float | None = None  # a model's
+    spaced: bool = False  # it ends a line, and the file has a space after it
 
 
 class Sheet(Struct, frozen=True):
@@ -30,3 +31,5 @@ class Sheet(Struct, frozen=True):
     fills: Sequence[Box] = ()  # shaded rectangles
     shapes: Sequence[Box] = ()  # curves and slanted lines, of which charts are made
     measured: bool = False  # by OCR: sizes and edges are estimates
+    pictures: Sequence[Box] = ()  # each comes back as a figure with no text, at its place
+    turned: Sequence[Word] = ()  # whole lines that do not run across, in their true boxes

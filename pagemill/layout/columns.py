@@ -1,0 +1,177 @@
+"""Reading order: cuts a page at the gutters between columns of running text."""
+
+from collections.abc import Iterator, Sequence
+from itertools import pairwise
+from typing import NamedTuple
+
+from pagemill.layout.lines import Phrase, group_lines
+from pagemill.layout.pieces import Piece
+from pagemill.layout.rules import Rules
+from pagemill.layout.text import ends_sentence, is_caseless
+
+Item = Phrase | Piece
+
+MARGIN = 0.1  # of the page's height, at the top and the bottom
+CLEARANCE = 0.35  # ems left of a column's edge, where nothing may cross
+FULL = 0.75  # of a column's width; a line this long was wrapped
+LEADING = 2.3  # ems from line to line, double spacing included
+PROSE_SHARE = 0.3  # of a column's lines run on into the next; a table's labels seldom do
+INDEPENDENT = 0.4  # of the lines beside prose ignore its paragraphs; a table's cells never do
+
+
+class _Side(NamedTuple):
+    lines: list[Phrase]  # the phrase of each line that is nearest to the gutter
+    wraps: list[bool]  # whether each runs on into the next
+
+    @property
+    def is_prose(self) -> bool:
+        return sum(self.wraps) >= max(2, PROSE_SHARE * len(self.lines)) or sum(self.wraps) > 7
+
+
+def in_reading_order(items: Sequence[Item], rules: Rules, height: float) -> list[list[Item]]:
+    """Areas that are each read from top to bottom."""
+    head, body, foot = _peel_margins(sorted(items, key=lambda item: item.y0), height)
+    return [area for area in (head, *_cut(body, rules), foot) if area]
+
+
+def _peel_margins(items: list[Item], height: float) -> tuple[list[Item], list[Item], list[Item]]:
+    """A running header belongs to no column, though it may leave the gutter free."""
+    first, last, bottom = 0, len(items), 0.0
+    for index, (above, item) in enumerate(pairwise(items), 1):
+        bottom = max(bottom, above.y1)
+        if item.y0 - bottom > (above.size or 10):
+            if bottom < MARGIN * height and not first and bottom - items[0].y0 < 30:
+                first = index
+            elif item.y0 > (1 - MARGIN) * height and items[-1].y1 - item.y0 < 30:
+                last = index
+    return items[:first], items[first:last], items[last:]
+
+
+def _cut(items: list[Item], rules: Rules) -> Iterator[list[Item]]:
+    best, best_score = None, 0
+    for x in _column_edges(items):
+        for band in _free_bands(items, x, rules):
+            if (score := _gutter_score(band, x)) > best_score:
+                best, best_score = (band, x), score
+    if best is None:
+        yield items
+        return
+    band, x = best
+    inside = set(band)
+    top = min(item.y0 + item.y1 for item in band)
+    outside = [item for item in items if item not in inside]
+    yield from _cut([item for item in outside if item.y0 + item.y1 < top], rules)
+    yield from _cut([item for item in band if item.x0 < x], rules)
+    yield from _cut([item for item in band if item.x0 >= x], rules)
+    yield from _cut([item for item in outside if item.y0 + item.y1 >= top], rules)
+
+
+def _column_edges(items: list[Item]) -> list[float]:
+    """Just left of where several items begin, with room for a column before them."""
+    wordy = [item for item in items if isinstance(item, Phrase) and item.is_wordy]
+    if len(wordy) < 2:
+        return []
+    em = wordy[len(wordy) // 2].size
+    first_end, last_start = min(p.x1 for p in wordy), max(p.x0 for p in wordy)
+    leftmost = min(item.x1 for item in items)
+    edges: list[float] = []
+    starts = sorted(item.x0 for item in items if item.x0 > leftmost)
+    for x, following in pairwise(starts):
+        beside_prose = x > first_end or x <= last_start
+        if beside_prose and following - x < em / 4 and (not edges or x - edges[-1] > em):
+            edges.append(x - CLEARANCE * em)
+    return edges
+
+
+def _free_bands(items: list[Item], x: float, rules: Rules) -> Iterator[list[Item]]:
+    """The runs of items, sorted from the top, between those that cross `x`."""
+    stops = [(item.y0, item.y1) for item in items if item.x0 < x < item.x1]
+    stops += [(rule.at, rule.at) for rule in rules.level if rule.start + 20 < x < rule.end - 20]
+    stops.sort()
+    band: list[Item] = []
+    floor, position = 0.0, 0
+    for item in items:
+        middle = (item.y0 + item.y1) / 2
+        while position < len(stops) and stops[position][0] <= middle:
+            if len(band) > 3:
+                yield _without_lead_in(band, stops[position][0])
+            band, floor = [], max(floor, stops[position][1])
+            position += 1
+        if middle > floor:
+            band.append(item)
+    if len(band) > 3:
+        yield band
+
+
+def _without_lead_in(band: list[Item], stop: float) -> list[Item]:
+    """A short heading under the columns belongs to the wide text that follows it."""
+    last = band[-1]
+    above = last.y0 - max(item.y1 for item in band[:-1])
+    return (
+        band[:-1]
+        if isinstance(last, Phrase) and above > max(stop - last.y1, last.size / 2)
+        else band
+    )
+
+
+def _gutter_score(band: list[Item], x: float) -> int:
+    """The lines of running text beside the gutter; 0 if it is no gutter, or a table's."""
+    phrases = [item for item in band if isinstance(item, Phrase)]
+    before = [phrase for phrase in phrases if phrase.x0 < x]
+    if not before or len(before) == len(phrases) or sum(p.is_wordy for p in phrases) < 2:
+        return 0
+    left = _side([line.phrases[-1] for line in group_lines(before)])
+    right = _side([line.phrases[0] for line in group_lines(p for p in phrases if p.x0 >= x)])
+    if min(left.lines[-1].y1, right.lines[-1].y1) < max(left.lines[0].y0, right.lines[0].y0):
+        return 0  # one lies above the other
+    score = sum(left.wraps) + sum(right.wraps)
+    if (left.is_prose and right.is_prose) or _are_twins(left, right):
+        return score + 1
+    prose, other = (left, right) if left.is_prose else (right, left)
+    return score if prose.is_prose and _is_independent(other, prose) else 0
+
+
+def _side(lines: list[Phrase]) -> _Side:
+    widths = sorted(line.x1 - line.x0 for line in lines if line.is_wordy)
+    full = FULL * widths[len(widths) * 3 // 4] if widths else 0
+    wraps = [
+        line.is_wordy
+        and line.x1 - line.x0 >= full
+        and below.y1 - line.y1 < LEADING * line.size
+        and abs(below.x0 - line.x0) < 4 * line.size
+        and _goes_on(line, below)
+        for line, below in pairwise(lines)
+    ]
+    return _Side(lines, [*wraps, False])
+
+
+def _goes_on(line: Phrase, below: Phrase) -> bool:
+    if is_caseless(below.text):
+        return abs(line.x1 - below.x1) < 3 * line.size or ends_sentence(below.text)
+    return below.text[0].islower()
+
+
+def _are_twins(left: _Side, right: _Side) -> bool:
+    """Two equally wide stacks of long lines, though each line may be a sentence of its own."""
+    widths = []
+    for side in (left, right):
+        long = [line for line in side.lines if line.is_wordy]
+        if len(long) < max(2, 0.6 * len(side.lines)):
+            return False
+        widths.append(max(line.x1 for line in long) - min(line.x0 for line in long))
+    sentences = sum(ends_sentence(line.text) for line in left.lines) + sum(left.wraps)
+    return min(widths) > FULL * max(widths) and sentences >= PROSE_SHARE * len(left.lines)
+
+
+def _is_independent(other: _Side, prose: _Side) -> bool:
+    """In a table, a cell is level with the first or last line of the text beside it."""
+    ends = [
+        line.y1
+        for line, wrapped, wraps in zip(
+            prose.lines, [False, *prose.wraps], prose.wraps, strict=False
+        )
+        if not (wrapped and wraps)
+    ]
+    starts = [other.lines[0], *(line for line in other.lines[1:] if not line.text[0].islower())]
+    loose = sum(not any(abs(line.y1 - y) < line.size / 4 for y in ends) for line in starts)
+    return loose >= max(2, INDEPENDENT * len(starts))

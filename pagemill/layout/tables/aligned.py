@@ -1,0 +1,203 @@
+"""Finds the tables that have no grid, by the gaps that their rows share."""
+
+from collections.abc import Iterator, Sequence
+from itertools import pairwise
+
+from pagemill.document import Box
+from pagemill.layout.lines import Line, Phrase, bounds, shared_width
+from pagemill.layout.pieces import Piece
+from pagemill.layout.rules import Rules
+from pagemill.layout.tables.cells import read_table
+from pagemill.layout.tables.rows import is_record
+from pagemill.layout.text import (
+    BULLET,
+    CAPTION,
+    ENUMERATOR,
+    SECTION_NUMBER,
+    TABLE_NOTE,
+    ends_sentence,
+    is_number,
+)
+
+# In ems of white space between two lines.
+ROW_GAP = 2.0  # more, and the next line has to show that it is of the same table
+SECTION_GAP = 4.0
+HEADER_GAP = 1.3
+WRAP_GAP = 0.6
+
+LABELS_IN_A_ROW = 4  # lines with a first cell only: a section's name, a wrapped label
+ALIGNED = 0.75  # of the gaps in one row are open in the other too
+
+
+def find_aligned_tables(lines: list[Line], rules: Rules) -> Iterator[Line | Piece]:
+    """The lines, with each table in the place of its own."""
+    done = 0
+    spans = _merged(lines, list(_stretches(lines)))
+    for position, (start, end) in enumerate(spans):
+        if end - start < 2:
+            continue
+        limit = spans[position + 1][0] if position + 1 < len(spans) else len(lines)
+        start, end = _with_header(lines, start, end, done), _with_tail(lines, start, end, limit)
+        phrases = [phrase for line in lines[start:end] for phrase in line.phrases]
+        box, em = bounds(phrases), lines[start].size
+        near = rules.within(Box(box.x0, box.y0 - em, box.x1, box.y1 + em))
+        if _is_tabular(lines[start:end], near) and (table := read_table(phrases, near, box)):
+            yield from lines[done:start]
+            yield table
+            done = end
+    yield from lines[done:]
+
+
+def _is_row(line: Line) -> bool:
+    """Not so a list item or a numbered heading, with a tab after its marker."""
+    phrases = line.phrases
+    if len(phrases) == 1 or CAPTION.match(phrases[0].text) or TABLE_NOTE.match(phrases[0].text):
+        return False
+    first = phrases[0].text
+    if len(phrases) > 2 or is_number(phrases[1].text):
+        return True
+    if SECTION_NUMBER.fullmatch(first) and phrases[1].bold and "." in first:
+        return False
+    return not (ENUMERATOR.fullmatch(first) or (len(first) < 4 and BULLET.match(first[-1] + " x")))
+
+
+def _stretches(lines: list[Line]) -> Iterator[tuple[int, int]]:
+    """From a row to a row, with nothing between them but what fits their columns."""
+    rows = [index for index, line in enumerate(lines) if _is_row(line)]
+    start = rows[0] if rows else 0
+    for above, below in pairwise([*rows, None]):
+        assert above is not None
+        if below is None or not _connected(lines[above : below + 1]):
+            yield start, above + 1
+            start = below or 0
+
+
+def _connected(lines: list[Line]) -> bool:
+    first, *between, last = lines
+    if any(b.y0 - a.y1 > ROW_GAP * b.size for a, b in pairwise(lines)):
+        return False
+    if is_record(first) and not is_record(last) and _heads_a_table(last, lines[-2]):
+        return False
+    second_column = max(first.phrases[1].x0, last.phrases[1].x0)
+    labels = [line for line in between if line.x0 < min(first.phrases[0].x1, last.phrases[0].x1)]
+    if len(labels) > LABELS_IN_A_ROW or any(map(_is_apart, between)):
+        return False
+    return all(line.x1 < second_column for line in labels)
+
+
+def _heads_a_table(line: Line, above: Line) -> bool:
+    numbers = sum(is_number(phrase.text) for phrase in line.phrases[1:])
+    return line.y0 - above.y1 > line.size and (not numbers or line.phrases[-1].bold)
+
+
+def _is_apart(line: Line) -> bool:
+    return bool(CAPTION.match(line.text) or TABLE_NOTE.match(line.text))
+
+
+def _merged(lines: list[Line], spans: list[tuple[int, int]]) -> list[tuple[int, int]]:
+    """A wide gap or a long section label parts no table, if its rows go on with no new header."""
+    merged = spans[:1]
+    for start, end in spans[1:]:
+        above, between = lines[merged[-1][0] : merged[-1][1]], lines[merged[-1][1] : start]
+        joint = [above[-1], *between, lines[start]]
+        if (
+            len(between) <= 3
+            and is_record(lines[start])
+            and all(b.y0 - a.y1 < SECTION_GAP * b.size for a, b in pairwise(joint))
+            and not any(_is_apart(line) or _is_sentence(line) for line in between)
+            and _share_columns(max(above, key=lambda line: len(line.phrases)), lines[start])
+        ):
+            merged[-1] = (merged[-1][0], end)
+        else:
+            merged.append((start, end))
+    return merged
+
+
+def _is_sentence(line: Line) -> bool:
+    return len(line.words) > (12 if line.text.endswith(":") else 3) and ends_sentence(line.text)
+
+
+def _share_columns(above: Line, below: Line) -> bool:
+    hits = [sum(shared_width(p, q) > 0 for q in above.phrases) for p in below.phrases[1:]]
+    return hits.count(1) >= ALIGNED * len(hits) and 2 * len(hits) >= len(above.phrases) - 1
+
+
+def _with_header(lines: list[Line], start: int, end: int, earliest: int) -> int:
+    """Takes in the lines above that stand over the value columns, as spanning headers do."""
+    rows = [line for line in lines[start:end] if len(line.phrases) > 1]
+    box = bounds(rows)
+    fullest = max(rows, key=lambda line: (is_record(line), -round(line.x0 / 30), len(line.phrases)))
+    values = (fullest.phrases[0].x1 + fullest.phrases[1].x0) / 2
+    values = min(values, fullest.phrases[1].x0 - 3 * fullest.size)
+    index = start
+    while index > earliest and start - index < 3:
+        index -= 1
+        line, below = lines[index], lines[index + 1]
+        if below.y0 - line.y1 > HEADER_GAP * line.size or _is_apart(line):
+            break
+        if line.size > 1.25 * fullest.size or line.x1 > box.x1 + 2 * line.size:
+            break
+        if line.x0 > max(values, box.x0 + line.size) and not _is_title(lines, index, box):
+            start = index
+        elif not is_record(lines[start]) or line.x1 > fullest.phrases[1].x0:
+            break  # else a section's label, which a header may stand above
+    return start
+
+
+def _is_title(lines: list[Line], index: int, box: Box) -> bool:
+    """Centred on the whole table, or the last line of a caption."""
+    line = lines[index]
+    above = lines[index - 1] if index else None
+    if above and _is_apart(above) and line.y0 - above.y1 < WRAP_GAP * line.size:
+        return True
+    return abs(line.x0 + line.x1 - box.x0 - box.x1) < 2 * line.size
+
+
+def _with_tail(lines: list[Line], start: int, end: int, limit: int) -> int:
+    """Takes in the wrapped ends of the last row's cells."""
+    last = lines[end - 1].phrases
+    while end < limit and lines[end].y0 - lines[end - 1].y1 < WRAP_GAP * lines[end].size:
+        line = lines[end]
+        over = [phrase for phrase in last if shared_width(phrase, line) > 0]
+        if len(over) != 1 or is_number(over[0].text) or _is_apart(line):
+            break
+        if line.size < 0.92 * over[0].size or (over[0] is last[0] and not line.text[0].islower()):
+            break
+        end += 1
+    return end
+
+
+def _is_tabular(lines: Sequence[Line], rules: Rules) -> bool:
+    rows = [line for line in lines if len(line.phrases) > 1]
+    box = bounds(rows)
+    ruled = sum(rule.end - rule.start > box.width / 2 for rule in rules.level) > 1
+    records = sum(map(is_record, rows))
+    wide = sum(len(line.phrases) > 2 for line in rows)
+    if (
+        len(rows) < 3
+        and not (records and (wide == 2 or ruled or rules.fills))
+        and not (ruled and wide)
+    ):
+        return False
+    pairs = list(pairwise(rows))
+    if sum(_gaps_line_up(a.phrases, b.phrases) for a, b in pairs) < len(pairs) / 2:
+        return False
+    return bool(ruled or wide or 2 * records >= len(rows)) or not _is_list(rows)
+
+
+def _gaps_line_up(above: list[Phrase], below: list[Phrase]) -> bool:
+    few, many = sorted((above, below), key=len)
+    gaps = [(a.x1, b.x0) for a, b in pairwise(many)]
+    gaps += [(float("-inf"), many[0].x0), (many[-1].x1, float("inf"))]
+    open_gaps = sum(
+        any(min(b.x0, right) - max(a.x1, left) > a.size / 3 for left, right in gaps)
+        for a, b in pairwise(few)
+    )
+    return open_gaps >= ALIGNED * (len(few) - 1)
+
+
+def _is_list(rows: Sequence[Line]) -> bool:
+    """Two columns of text, of which the first holds only the marks of notes."""
+    marks = sum(len(line.phrases[0].text) < 3 and line.phrases[1].is_wordy for line in rows)
+    bullets = sum(bool(BULLET.match(line.phrases[0].text)) for line in rows)
+    return 2 * (marks + bullets) > len(rows)

@@ -1,0 +1,120 @@
+"""Finds the tables that are drawn as grids."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+
+from pagemill.document import Box
+from pagemill.layout.lines import Phrase, bounds, group_lines, holds
+from pagemill.layout.pieces import Piece
+from pagemill.layout.rules import SNAP, Rule, Rules
+from pagemill.layout.tables.cells import read_table
+from pagemill.layout.text import CAPTION, TABLE_NOTE, is_number
+
+MEET = 3.0  # points by which two rules may fall short of each other
+FILLED = 0.15  # of a grid's rows and columns, crossed; a chart's or a blank form's holds less
+STUB_REACH = 20.0  # ems; how far left of a grid its unruled row labels may end
+
+
+def find_ruled_tables(
+    phrases: Sequence[Phrase], turned: Sequence[Phrase], rules: Rules
+) -> list[Piece]:
+    tables = []
+    free = [*phrases, *turned]
+    # Small ones first: a frame around a table must not take its text.
+    for grid in sorted(_grids(rules), key=lambda grid: bounds(grid.boxes()).area):
+        box = _without_caption_and_notes(bounds(grid.boxes()), grid, free)
+        inside = [phrase for phrase in free if holds(box, phrase)]
+        if len(inside) < 3 or not _has_walls(box, grid, inside) or _goes_on_below(box, free):
+            continue
+        inside += _row_labels(box, inside, free)
+        grid = grid.within(box)._replace(fills=rules.within(box).fills)
+        table = read_table(inside, grid, bounds([box, *inside]))
+        if table and sum(bool(cell.text) for cell in table.cells) >= FILLED * len(table.cells):
+            table.phrases = inside
+            tables.append(table)
+            taken = set(inside)
+            free = [phrase for phrase in free if phrase not in taken]
+    return tables
+
+
+def _grids(rules: Rules) -> Iterator[Rules]:
+    """The sets of rules that cross or meet."""
+    leaders = list(range(len(rules.upright)))
+
+    def leader(index: int) -> int:
+        while leaders[index] != index:
+            leaders[index] = leaders[leaders[index]]
+            index = leaders[index]
+        return index
+
+    crossed: dict[Rule, list[int]] = defaultdict(list)
+    for index, upright in enumerate(rules.upright):
+        for level in rules.level_between(upright.start - MEET, upright.end + MEET):
+            if level.start - MEET <= upright.at <= level.end + MEET:
+                crossed[level].append(index)
+                leaders[leader(index)] = leader(crossed[level][0])
+    grids: dict[int, tuple[list[Rule], list[Rule]]] = defaultdict(lambda: ([], []))
+    for level, indexes in crossed.items():
+        grids[leader(indexes[0])][0].append(level)
+    for index, upright in enumerate(rules.upright):
+        grids[leader(index)][1].append(upright)
+    return (Rules(sorted(level), upright) for level, upright in grids.values() if len(level) > 1)
+
+
+def _has_walls(box: Box, grid: Rules, inside: Sequence[Phrase]) -> bool:
+    """Whether upright rules part its text, and not only frame it."""
+    text = bounds(inside)
+    walls = grid.upright_between(text.x0 + SNAP, text.x1 - SNAP)
+    heights: dict[float, float] = defaultdict(float)
+    for wall in walls:
+        heights[wall.at] += min(wall.end, box.y1) - max(wall.start, box.y0)
+    if max(heights.values(), default=0) < text.height / 3:
+        return False
+    # A rule between two columns of prose meets those of the page's header and footer.
+    parted = grid.level_between(text.y0, text.y1)
+    return bool(parted) or 2 * sum(phrase.is_wordy for phrase in inside) < len(inside)
+
+
+def _without_caption_and_notes(box: Box, grid: Rules, phrases: Sequence[Phrase]) -> Box:
+    """A frame may hold them too, above and below where the columns are ruled."""
+    walls = grid.upright_between(box.x0 + 4 * SNAP, box.x1 - 4 * SNAP)
+    if not walls:
+        return box
+    top, bottom = min(wall.start for wall in walls), max(wall.end for wall in walls)
+    if _is_not_a_row([p for p in phrases if holds(box._replace(y1=top), p)]):
+        box = box._replace(y0=top)
+    if _is_not_a_row([p for p in phrases if holds(box._replace(y0=bottom), p)]):
+        box = box._replace(y1=bottom)
+    return box
+
+
+def _is_not_a_row(phrases: list[Phrase]) -> bool:
+    lines = group_lines(phrases)
+    if not lines:
+        return False
+    if CAPTION.match(lines[0].text) or TABLE_NOTE.match(lines[0].text):
+        return True
+    alone = all(len(line.phrases) <= 2 and not is_number(line.phrases[-1].text) for line in lines)
+    return alone and sum(len(line.words) for line in lines) > 12
+
+
+def _goes_on_below(box: Box, phrases: Sequence[Phrase]) -> bool:
+    """Only the header is ruled, and the rows under it are found by their alignment."""
+    if box.height > 90:
+        return False
+    below = group_lines(p for p in phrases if holds(box._replace(y0=box.y1, y1=box.y1 + 45), p))
+    rows = [line for line in below if sum(is_number(p.text) for p in line.phrases[1:]) > 1]
+    return len(rows) > 1 and below[0].y0 - box.y1 < below[0].size
+
+
+def _row_labels(box: Box, inside: Sequence[Phrase], phrases: Sequence[Phrase]) -> list[Phrase]:
+    """Text left of the grid, if each line of it is level with a row of numbers."""
+    lines = group_lines(inside)
+    if 2 * sum(is_number(line.phrases[0].text) for line in lines) < len(lines):
+        return []
+    reach = box.x0 - STUB_REACH * inside[0].size
+    left = [p for p in phrases if box.y0 < p.middle < box.y1 and reach < p.x1 <= box.x0 + SNAP]
+    level = [p for p in left if any(abs(p.y1 - line.y1) < p.size / 4 for line in lines)]
+    labels = [phrase for phrase in level if not phrase.text[0].islower()]
+    fitting = 0.7 * len(lines) <= len(labels) and 0.8 * len(left) <= len(labels) <= len(lines)
+    return left if fitting else []

@@ -1,0 +1,89 @@
+"""What a piece of text looks like, and how the lines of a paragraph join."""
+
+import re
+from collections.abc import Iterable
+
+from pagemill.cues import BREAK_HYPHEN
+
+UNSPACED = "\u2e80-\u30ff\u3400-\u9fff\uf900-\ufaff\uff00-\uffef"  # Chinese and Japanese
+HANGUL = "\uac00-\ud7a3"
+BULLETS = "•◦▪▫■□●○◆◇►▶▸‣⁃·∙ㆍ❖➢➤✓\ue000-\uf8ff"  # the last: Word's Symbol and Wingdings
+
+BULLET = re.compile(rf"[{BULLETS}]\s*(?=\S)|[-–—*o]\s+(?=\S)")
+LONE_BULLET = re.compile(f"[{BULLETS}]")
+_COUNTER = r"(?:\d{1,3}|[a-zA-Z]|[ivx]{2,5}|[IVX]{2,5}|[가나다라마바사아자차카타파하])"
+ENUMERATOR = re.compile(rf"(?:\({_COUNTER}\)|{_COUNTER}[.)]|\[\d{{1,3}}\]|[①-⑳])(?=\s|$)")
+SECTION_NUMBER = re.compile(r"(?:\d{1,2}|[A-Z])(?:\.\d{1,2})+\.?(?=\s|$)|\d{1,2}\.?(?=\s|$)")
+CAPTION = re.compile(
+    r"[<\[〈]?(?:(?i:table|figure|fig\.|exhibit|chart|graph|listing|tableau|tabelle|abbildung"
+    r"|tabla|figura)|표|그림|表|図|图)\s*(?:[A-Z]{1,3}[-.–]?)?(?:\d+|[IVX]+\b)"
+    r"(?:[-.–]\s?\d+)*[a-z]?(?![\w,)])(?!\s+[a-z])"
+)
+TABLE_NOTE = re.compile(r"(?i:(?:other )?sources?|notes?|자료|출처|주)\s*[:.：]")
+
+_DIGIT = re.compile(r"\d")
+_WORD = re.compile(r"[^\W\d_]{3}")
+_NO_VALUE = re.compile(r"[$€£¥₩(]?\s*(?:[-–—−‒*†‡#.…:xX]{1,5}|(?i:n[./]?[am]\.?))\s*[%)]?")
+_YEAR = re.compile(r"(?:FY ?)?(?:19|20)\d\d(?:\s?[-–/]\s?\d{2,4})?\D{0,2}(?:\(\w\))?|[QH][1-4].*")
+_SENTENCE_END = re.compile(r"[.!?:。！？؟][\"'”’)\]」』]*\d{0,2}$")
+_UNSPACED = re.compile(f"[{UNSPACED}]")
+_HANGUL = re.compile(f"[{HANGUL}]")
+# Particles and endings, which never stand alone: the line before broke inside a word.
+_KOREAN_ENDING = re.compile(
+    r"(?:[을를은는의에가와과로며고서다요]|으로|에서|에는|에게|니다|습니다|[했한된됐였었았]다|하[는고여며])"
+    r"[.,]?(?:\s|$)"
+)
+
+
+def is_number(text: str) -> bool:
+    """A value as tables hold them: `(1,204)`, `3.5 kg`, `20-29`, a dash for none."""
+    if _WORD.search(text):
+        return False
+    return bool(_DIGIT.search(text) or _NO_VALUE.fullmatch(text))
+
+
+def is_period(text: str) -> bool:
+    """A year or a quarter, which heads a column more often than it is a value."""
+    return bool(_YEAR.fullmatch(text))
+
+
+def ends_sentence(text: str) -> bool:
+    return bool(_SENTENCE_END.search(text[-8:])) and not text[-3:].replace(".", "").isdigit()
+
+
+def is_caseless(text: str) -> bool:
+    """Whether it starts in a script where no capital shows that a sentence begins."""
+    first = text[:1]
+    return first.isalpha() and not first.islower() and not first.isupper()
+
+
+def is_unspaced(before: str, after: str) -> bool:
+    return bool(_UNSPACED.match(before[-1:]) and _UNSPACED.match(after))
+
+
+def join_lines(lines: Iterable[str]) -> str:
+    """A line that ends in a space is known to end at a word."""
+    lines = list(lines)
+    # Korean wraps inside words too. A file that keeps some spaces at line ends keeps them all.
+    spaces_kept = any(line.endswith(" ") for line in lines[:-1])
+    text = lines[0]
+    for line in lines[1:]:
+        inside_word = spaces_kept and not text.endswith(" ")
+        text = text.rstrip()
+        if text[-1:] in "-‐" and text[-2:-1].isalnum():
+            text = text[:-1] + BREAK_HYPHEN
+        elif not _runs_on(text, line, inside_word=inside_word):
+            text += " "
+        text += line
+    return text.rstrip()
+
+
+def _runs_on(text: str, line: str, *, inside_word: bool) -> bool:
+    last = text[-1:]
+    if last in "\u00ad—–/":
+        return text[-2:-1].isalnum()
+    if last < "\u2e80":
+        return False
+    if _HANGUL.match(last) and _HANGUL.match(line):
+        return inside_word or bool(_KOREAN_ENDING.match(line))
+    return is_unspaced(text, line)
