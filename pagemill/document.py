@@ -87,6 +87,8 @@ class Kind(StrEnum):
 
 # Kept in `blocks`, but in no chunk and in neither Markdown nor HTML.
 FURNITURE = frozenset({Kind.PAGE_HEADER, Kind.PAGE_FOOTER, Kind.PAGE_NUMBER, Kind.WATERMARK})
+# What tells these from the text of the page itself, in chunks and in every rendered format.
+LABELS = {Kind.NOTE: "Notes:", Kind.COMMENT: "Comment:"}
 
 
 class Cell(Struct, frozen=True):
@@ -98,6 +100,16 @@ class Cell(Struct, frozen=True):
     header: bool = False
 
 
+class Span(Struct, frozen=True):
+    """A stretch of a block's text that is a link, or LaTeX. Spans are in order and apart."""
+
+    kind: Literal["link", "formula"]
+    start: int  # in characters
+    end: int
+    target: str | None = None  # a link's, as the document gives it
+    cell: int | None = None  # in a table, which of `cells` holds the text
+
+
 class Block(Struct, frozen=True):
     kind: Kind
     text: str
@@ -107,11 +119,19 @@ class Block(Struct, frozen=True):
     origin: str = TEXT_LAYER
     confidence: float | None = None
     font_size: float | None = None  # points
+    spans: tuple[Span, ...] = ()
+    image: str | None = None  # a figure's kept file, from OUT: images/<SHA-256>.png
+    hidden: bool = False  # the file holds it, but an audience does not see it
     cues: Cues | UnsetType = UNSET  # unset once the document is assembled
 
     @property
     def in_body(self) -> bool:
         return bool(self.text) and self.kind not in FURNITURE
+
+    @property
+    def is_break(self) -> bool:
+        """The title of a slide that has none: it ends the section before and names no new one."""
+        return self.kind is Kind.HEADING and not self.text
 
 
 class Reason(StrEnum):
@@ -186,6 +206,11 @@ def table_block(cells: Iterable[Cell], place: PageBox) -> Block:
 
 # Controls that are not white space, and lone surrogates, which no store or terminal takes.
 _UNPRINTABLE = re.compile(r"[\x00-\x08\x0e-\x1b\x7f-\x84\x86-\x9f\ud800-\udfff\ufeff\ufffe\uffff]")
+_RIGHT_TO_LEFT = re.compile(r"[\u0590-\u08ff\ufb1d-\ufdcf\ufdf0-\ufdff\ufe70-\ufefc]")
+
+
+def has_right_to_left(text: str) -> bool:
+    return _RIGHT_TO_LEFT.search(text) is not None
 
 
 def clean_text(text: str) -> str:

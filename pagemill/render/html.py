@@ -2,64 +2,104 @@
 
 from collections.abc import Iterable, Iterator
 from html import escape
-from itertools import groupby
 
-from pagemill.document import Block, Cell, Document, Kind, table_rows
+from pagemill.document import LABELS, Block, Cell, Document, Kind, Span, has_right_to_left
+from pagemill.render.grid import grid_of
+from pagemill.render.inline import Piece, formula, pieces
+from pagemill.render.outline import (
+    HIDDEN_END,
+    HIDDEN_START,
+    Item,
+    heading_level,
+    image_url,
+    lists_and_others,
+    passages,
+)
 
 
 def to_html(document: Document) -> str:
     title = escape(document.title or document.relative_path)
-    lines = ["<!DOCTYPE html>", '<meta charset="utf-8">', f"<title>{title}</title>"]
-    blocks = (block for block in document.blocks if block.in_body)
-    for is_list, run in groupby(blocks, key=lambda block: block.kind is Kind.LIST_ITEM):
-        lines += _list(run) if is_list else map(_block, run)
-    return "\n".join(lines) + "\n"
+    lines = ["<!DOCTYPE html>", "<html>", "<head>", '<meta charset="utf-8">']
+    lines += [f"<title>{title}</title>", "</head>", "<body>"]
+    for hidden, blocks in passages(document):
+        parts = [
+            _block(part, document) if isinstance(part, Block) else "\n".join(_list(part))
+            for part in lists_and_others(blocks)
+        ]
+        lines += [HIDDEN_START, *parts, HIDDEN_END] if hidden else parts
+    return "\n".join([*lines, "</body>", "</html>", ""])
 
 
-def html_table(cells: Iterable[Cell]) -> str:
-    rows = ("<tr>" + "".join(map(_cell, row)) + "</tr>" for row in table_rows(cells))
-    return "\n".join(["<table>", *rows, "</table>"])
+def html_table(table: Block) -> str:
+    grid = grid_of(table)
+    rows = [
+        "<tr>" + "".join(_cell(cell, grid.spans[cell]) for cell in row) + "</tr>"
+        for row in grid.rows
+    ]
+    lines = ["<table>"]
+    for tag, group in (("thead", rows[: grid.head]), ("tbody", rows[grid.head :])):
+        lines += [f"<{tag}>", *group, f"</{tag}>"] if group else []
+    return "\n".join([*lines, "</table>"])
 
 
-def list_depths(items: Iterable[Block]) -> Iterator[tuple[int, Block]]:
-    """From 1, and never more than one deeper than the item before: markup cannot skip a level."""
-    open_levels: list[int] = []
+def _list(items: Iterable[Item]) -> Iterator[str]:
+    open_tags: list[str] = []
     for item in items:
-        level = item.level or 1
-        open_levels = [above for above in open_levels if above < level] + [level]
-        yield len(open_levels), item
+        tag = "ol" if item.number else "ul"
+        lead = ""
+        while open_tags[item.depth - 1 :] not in ([], [tag]):
+            lead += f"</li></{open_tags.pop()}>"
+        if len(open_tags) < item.depth:
+            open_tags.append(tag)
+            lead += f"<{tag}>"
+        else:
+            lead += "</li>"
+        value = f' value="{int(item.number)}"' if item.number else ""
+        text = item.block.text
+        yield f"{lead}<li{value}{_direction(text)}>{_inline(text, item.block.spans, item.start)}"
+    yield "".join(f"</li></{tag}>" for tag in reversed(open_tags))
 
 
-def _list(items: Iterable[Block]) -> Iterator[str]:
-    last = 0
-    for depth, item in list_depths(items):
-        lead = "<ul>" if depth > last else "</li></ul>" * (last - depth) + "</li>"
-        yield f"{lead}<li>{_text(item.text)}"
-        last = depth
-    yield "</li></ul>" * last
-
-
-def _block(block: Block) -> str:
-    if block.kind is Kind.TABLE:
-        return html_table(block.cells)
-    if block.kind is Kind.FIGURE:
-        return f"<figure><figcaption>{_text(block.text)}</figcaption></figure>"
-    if block.kind is Kind.HEADING:
-        return f"<h{block.level}>{_text(block.text)}</h{block.level}>"
+def _block(block: Block, document: Document) -> str:
+    if block.is_break:
+        return "<hr>"
+    if block.kind is Kind.TABLE and block.cells:
+        return html_table(block)
     if block.kind is Kind.CODE:
         return f"<pre><code>{escape(block.text, quote=False)}</code></pre>"
-    if block.kind is Kind.NOTE:
-        return f"<aside>{_text(block.text)}</aside>"
+    if block.kind is Kind.FORMULA:
+        return rf'<p class="formula">\[{escape(formula(block.text).text, quote=False)}\]</p>'
+    text, direction = _inline(block.text, block.spans), _direction(block.text)
+    if block.kind is Kind.FIGURE and block.image:
+        alt = escape(block.text.replace("\n", " "))
+        return f'<figure><img src="{image_url(block.image, document)}" alt="{alt}"></figure>'
+    if block.kind is Kind.FIGURE:
+        return f"<figure><figcaption{direction}>{text}</figcaption></figure>"
+    if block.kind is Kind.HEADING:
+        return f"<h{heading_level(block)}{direction}>{text}</h{heading_level(block)}>"
+    if label := LABELS.get(block.kind):
+        return f'<aside class="{block.kind}"><b>{label}</b> <p{direction}>{text}</p></aside>'
     named = "" if block.kind is Kind.PARAGRAPH else f' class="{block.kind}"'
-    return f"<p{named}>{_text(block.text)}</p>"
+    return f"<p{named}{direction}>{text}</p>"
 
 
-def _cell(cell: Cell) -> str:
+def _cell(cell: Cell, spans: Iterable[Span]) -> str:
     tag = "th" if cell.header else "td"
-    spans = {"rowspan": cell.row_span, "colspan": cell.column_span}
-    attributes = "".join(f' {name}="{span}"' for name, span in spans.items() if span > 1)
-    return f"<{tag}{attributes}>{_text(cell.text)}</{tag}>"
+    sizes = {"rowspan": cell.row_span, "colspan": cell.column_span}
+    attributes = "".join(f' {name}="{size}"' for name, size in sizes.items() if size > 1)
+    return f"<{tag}{attributes}{_direction(cell.text)}>{_inline(cell.text, spans)}</{tag}>"
 
 
-def _text(text: str) -> str:
-    return escape(text, quote=False).replace("\n", "<br>")
+def _direction(text: str) -> str:
+    return ' dir="auto"' if has_right_to_left(text) else ""
+
+
+def _inline(text: str, spans: Iterable[Span], start: int = 0) -> str:
+    return "".join(map(_piece, pieces(text, spans, start)))
+
+
+def _piece(piece: Piece) -> str:
+    text = escape(piece.text, quote=False).replace("\n", "<br>")
+    if piece.is_formula:
+        return rf'<span class="formula">\({text}\)</span>'
+    return f'<a href="{escape(piece.url)}">{text}</a>' if piece.url else text

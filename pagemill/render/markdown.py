@@ -1,70 +1,89 @@
 """A document as CommonMark with pipe tables."""
 
 import re
-from collections.abc import Iterable
-from itertools import groupby
+from collections.abc import Iterable, Iterator
 
-from pagemill.document import Block, Cell, Document, Kind, table_rows
-from pagemill.render.html import html_table, list_depths
-
-# Only what could be taken for markup, so that ordinary text stays readable.
-_INLINE_MARKUP = re.compile(
-    r"""[\\`*\[<|~]
-      | _(?![^\W_]) | (?<![^\W_])_   # inside a word it is no emphasis
-      | &(?=\#?\w+;)                 # an entity
-      | (?<=\S)\$(?!\d)              # the end of a formula
-    """,
-    re.VERBOSE,
+from pagemill.document import LABELS, Block, Document, Kind
+from pagemill.render.escaping import escape_inline, escape_latex, escape_lines
+from pagemill.render.grid import grid_of
+from pagemill.render.html import html_table
+from pagemill.render.inline import formula
+from pagemill.render.outline import (
+    HIDDEN_END,
+    HIDDEN_START,
+    Item,
+    heading_level,
+    image_url,
+    lists_and_others,
+    passages,
 )
-# Each branch ends where the backslash goes.
-_LINE_MARKUP = re.compile(r"^(?=[#>+=:-])|^\d+(?=[.)](?: |$))")
+
+_CLOSING_HASHES = re.compile(r"(?<!\S)(?=#+$)")
 
 
 def to_markdown(document: Document) -> str:
     sections: list[str] = []
-    blocks = (block for block in document.blocks if block.in_body)
-    for is_list, run in groupby(blocks, key=lambda block: block.kind is Kind.LIST_ITEM):
-        sections += [_list(run)] if is_list else map(_block, run)
+    for hidden, blocks in passages(document):
+        parts = [
+            _block(part, document) if isinstance(part, Block) else "\n".join(_list(part))
+            for part in lists_and_others(blocks)
+        ]
+        sections += [HIDDEN_START, *parts, HIDDEN_END] if hidden else parts
     return "\n\n".join(sections) + "\n" if sections else ""
 
 
-def _block(block: Block) -> str:
-    if block.kind is Kind.TABLE:
-        return _table(block.cells)
-    if block.kind is Kind.HEADING:
-        text = _inline(block.text).replace("\n", " ").replace("#", r"\#")
-        return f"{'#' * (block.level or 1)} {text}"
+def _block(block: Block, document: Document) -> str:
+    if block.is_break:
+        return "---"
+    if block.kind is Kind.TABLE and block.cells:
+        return _table(block)
     if block.kind is Kind.CODE:
         fence = "`" * max([3, *(len(run) + 1 for run in re.findall("`+", block.text))])
         return f"{fence}\n{block.text}\n{fence}"
-    if block.kind in (Kind.NOTE, Kind.COMMENT):
-        return "> " + _lines(block.text, "> ")
-    return _lines(block.text)
+    if block.kind is Kind.FORMULA:
+        return f"$${escape_latex(formula(block.text).text)}$$"
+    if block.kind is Kind.FIGURE and block.image:
+        alt = escape_inline(block.text.replace("\n", " "), bracketed=True)
+        return f"![{alt}]({image_url(block.image, document)})"
+    text = escape_inline(block.text, block.spans)
+    if block.kind is Kind.HEADING:
+        text = _CLOSING_HASHES.sub(r"\\", text.replace("\n", " "))
+        return f"{'#' * heading_level(block)} {text}"
+    if label := LABELS.get(block.kind):
+        return f"> **{label}** {escape_lines(text, '> ')}"
+    return escape_lines(text)
 
 
-def _list(items: Iterable[Block]) -> str:
-    return "\n".join(
-        f"{'  ' * (depth - 1)}- {_lines(item.text, '  ' * depth)}"
-        for depth, item in list_depths(items)
-    )
+def _list(items: Iterable[Item]) -> Iterator[str]:
+    path: list[Item] = []  # the last item at each depth
+    for item in items:
+        sibling = path[item.depth - 1] if len(path) >= item.depth else None
+        indent = " " * sum(len(_marker(above)) for above in path[: item.depth - 1])
+        if item.number and sibling and sibling.delimiter == item.delimiter:
+            if int(item.number) != int(sibling.number) + 1:
+                yield f"{indent}<!-- -->"  # ends the list, or viewers would count on
+        elif item.number not in ("", "1") and path:
+            yield ""  # only a list that starts at 1 may interrupt a paragraph
+        path[item.depth - 1 :] = [item]
+        text = escape_inline(item.block.text, item.block.spans, item.start)
+        yield indent + _marker(item) + escape_lines(text, indent + " " * len(_marker(item)))
 
 
-def _table(cells: tuple[Cell, ...]) -> str:
-    if any(cell.row_span > 1 or cell.column_span > 1 for cell in cells):
-        return html_table(cells)
-    columns = range(max(cell.column for cell in cells) + 1)
-    rows = []
-    for row in table_rows(cells):
-        texts = {cell.column: _inline(cell.text).replace("\n", "<br>") for cell in row}
-        rows.append([texts.get(column, "") for column in columns])
-    rows.insert(1, ["---" for _ in columns])
+def _marker(item: Item) -> str:
+    return f"{item.number}{item.delimiter} " if item.number else "- "
+
+
+def _table(table: Block) -> str:
+    if any(cell.row_span > 1 or cell.column_span > 1 for cell in table.cells):
+        return html_table(table)
+    grid = grid_of(table)
+    rows = [
+        [escape_inline(cell.text, grid.spans[cell]).replace("\n", "<br>") for cell in row]
+        for row in grid.rows
+    ]
+    # A pipe table has exactly one header row.
+    rows[1 : grid.head] = [[text and f"**{text}**" for text in row] for row in rows[1 : grid.head]]
+    if not grid.head:
+        rows.insert(0, ["" for _ in rows[0]])
+    rows.insert(1, ["---" for _ in rows[0]])
     return "\n".join(f"| {' | '.join(row)} |" for row in rows)
-
-
-def _inline(text: str) -> str:
-    return _INLINE_MARKUP.sub(r"\\\g<0>", text)
-
-
-def _lines(text: str, indent: str = "") -> str:
-    lines = (_LINE_MARKUP.sub(r"\g<0>\\", line) for line in _inline(text).split("\n"))
-    return f"  \n{indent}".join(lines)
