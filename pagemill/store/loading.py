@@ -50,7 +50,9 @@ def _rows_by_document(
     found = scan(table, name, predicate=f"batch_id IN ({batches}) AND doc_id IN ({ids})")
     grouped = defaultdict(list)
     for row in found.sort_by("position").to_pylist():
-        grouped[row["doc_id"], row["batch_id"]].append(row)
+        # A null leaves the field at its default, which is all that an older format could mean.
+        fields = {column: value for column, value in row.items() if value is not None}
+        grouped[row["doc_id"], row["batch_id"]].append(fields)
     return grouped
 
 

@@ -2,7 +2,9 @@
 
 import pyarrow as pa
 
-FORMAT_VERSION = 1
+# Each version only adds columns, which are null in the rows written before it.
+# 2: `spans`, `image` and `hidden` in `blocks`.
+FORMAT_VERSION = 2
 
 _BOX = pa.list_(pa.float64())
 _BOXES = pa.list_(pa.struct([("page", pa.int32()), ("box", _BOX)]))
@@ -14,6 +16,15 @@ _CELL = pa.struct(
         ("row_span", pa.int32()),
         ("column_span", pa.int32()),
         ("header", pa.bool_()),
+    ]
+)
+_SPAN = pa.struct(
+    [
+        ("kind", pa.string()),
+        ("start", pa.int32()),
+        ("end", pa.int32()),
+        ("target", pa.string()),
+        ("cell", pa.int32()),
     ]
 )
 _PAGE = pa.struct([("number", pa.int32()), ("width", pa.float64()), ("height", pa.float64())])
@@ -56,6 +67,9 @@ SCHEMAS = {
             ("origin", pa.string()),
             ("confidence", pa.float64()),
             ("font_size", pa.float64()),
+            ("spans", pa.list_(_SPAN)),
+            ("image", pa.string()),
+            ("hidden", pa.bool_()),
         ]
     ),
     "regions": pa.schema(

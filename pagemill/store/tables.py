@@ -11,7 +11,7 @@ from urllib.parse import quote
 import msgspec
 import pyarrow as pa
 import pyarrow.compute as pc
-from deltalake import DeltaTable
+from deltalake import DeltaTable, Schema
 from deltalake.exceptions import TableNotFoundError
 
 from pagemill.config import Settings, StrPath
@@ -60,12 +60,15 @@ class Store:
         write_whole(self.fs, f"{self.path}/pagemill.json", encoded)
 
     def create(self, name: str) -> DeltaTable:
-        """The table, made if it is not there."""
+        """The table with today's columns, made if it is not there."""
         if is_local(self.fs):
             Path(self.path, name).mkdir(exist_ok=True)
-        return self.open(name) or DeltaTable.create(
+        table = self.open(name) or DeltaTable.create(
             self._table_uri(name), SCHEMAS[name], "ignore", storage_options=self._storage_options
         )
+        if missing := _missing_fields(table, SCHEMAS[name]):
+            table.alter.add_columns(Schema.from_arrow(pa.schema(missing)).fields)
+        return table
 
     def open(self, name: str) -> DeltaTable | None:
         if is_local(self.fs) and not Path(self.path, name).exists():
@@ -93,10 +96,10 @@ class Store:
             except NotADirectoryError:
                 raise UsageError(f"OUT must be a folder, and {self.name} is a file") from None
             description = msgspec.json.decode(encoded, type=dict[str, Any])
-        if (version := description.get("format_version")) != FORMAT_VERSION:
+        if (version := description.get("format_version")) not in range(1, FORMAT_VERSION + 1):
             raise PagemillError(
                 f"{self.name} has format version {version}, and this pagemill reads "
-                f"{FORMAT_VERSION}; upgrade pagemill"
+                f"up to {FORMAT_VERSION}; upgrade pagemill"
             )
         return description
 
@@ -127,7 +130,17 @@ def scan(
     schema = pa.schema([SCHEMAS[name].field(column) for column in columns or SCHEMAS[name].names])
     if table is None:
         return schema.empty_table()
-    return pa.table(table.scan(schema.names, predicate)).cast(schema)
+    missing = _missing_fields(table, schema)
+    rows = pa.table(table.scan([f.name for f in schema if f not in missing], predicate))
+    for field in missing:
+        rows = rows.append_column(field, pa.nulls(rows.num_rows, field.type))
+    return rows.select(schema.names).cast(schema)
+
+
+def _missing_fields(table: DeltaTable, schema: pa.Schema) -> list[pa.Field]:
+    """The columns that came after the format version in which the table was made."""
+    stored = {field.name for field in table.schema().fields}
+    return [field for field in schema if field.name not in stored]
 
 
 def split_superseded(documents: pa.Table) -> tuple[pa.Table, pa.Table]:

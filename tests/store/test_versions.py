@@ -1,0 +1,56 @@
+"""An OUT of each earlier format opens whole."""
+
+import json
+
+import pyarrow as pa
+import pytest
+
+import pagemill
+from pagemill.config import Config
+from pagemill.document import Kind, Span
+from pagemill.store import schema, tables
+from pagemill.store.committer import Committer
+from pagemill.store.rows import to_rows
+from pagemill.store.tables import Store
+from tests.samples import block, document, files_under, source
+
+FORMAT_1_BLOCKS = "doc_id batch_id position boxes kind level text cells origin confidence font_size"
+
+
+def commit(out, **blocks):
+    committer = Committer(Store(out), Config())
+    for name, content in blocks.items():
+        committer.add(to_rows(document(content, name=name), [], source(name), "", Config()))
+    committer.commit()
+    committer.sweep()
+
+
+def version(out):
+    store = Store(out)
+    return json.loads(store.fs.cat_file(f"{store.path}/pagemill.json"))["format_version"]
+
+
+def test_format_1_is_read_as_it_is_and_upgraded_by_a_run(anywhere, tmp_path, monkeypatch):
+    with monkeypatch.context() as patch:
+        fields = map(schema.SCHEMAS["blocks"].field, FORMAT_1_BLOCKS.split())
+        patch.setitem(schema.SCHEMAS, "blocks", pa.schema(fields))
+        patch.setattr(tables, "FORMAT_VERSION", 1)
+        commit(anywhere, a=block(Kind.PARAGRAPH, "old"), b=block(Kind.PARAGRAPH, "kept"))
+    assert pagemill.status(anywhere).documents["ok"] == 2
+    pagemill.export(anywhere, tmp_path / "before")
+    assert files_under(tmp_path / "before") == {"a.md": b"old\n", "b.md": b"kept\n"}
+    assert version(anywhere) == 1
+
+    commit(anywhere, a=block(Kind.PARAGRAPH, "new", spans=(Span("link", 0, 3, "tel:1"),)))
+    pagemill.export(anywhere, tmp_path / "after")
+    assert files_under(tmp_path / "after") == {"a.md": b"[new](tel:1)\n", "b.md": b"kept\n"}
+    assert (version(anywhere), Store(anywhere).read("blocks").num_rows) == (2, 2)
+
+    (tmp_path / "empty").mkdir()
+    assert pagemill.ingest(tmp_path / "empty", anywhere).listed == 0
+
+
+def test_a_newer_format_is_refused_by_name(tmp_path):
+    (tmp_path / "pagemill.json").write_text('{"format_version": 3}')
+    with pytest.raises(pagemill.PagemillError, match=r"format version 3, .* reads up to 2"):
+        pagemill.status(tmp_path)
