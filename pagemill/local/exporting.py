@@ -1,9 +1,13 @@
 """`export`: what OUT holds, as the files that `parse` would write."""
 
 import pyarrow.compute as pc
+from msgspec.structs import replace
 
 from pagemill.config import StrPath
+from pagemill.document import Document
+from pagemill.errors import Code, Failure
 from pagemill.local.output import open_output
+from pagemill.steps.images import ImageFolder
 from pagemill.steps.report import Report, Tally, Watcher
 from pagemill.store.loading import load_documents
 from pagemill.store.tables import Store
@@ -17,6 +21,7 @@ def export(out: StrPath, to: StrPath, *, format: str = "markdown") -> Report:
 def export_to(out: StrPath, to: StrPath, format: str, watcher: Watcher | None) -> Report:
     tally = Tally(watcher)
     store = Store.existing(out)
+    kept = ImageFolder(store.url)
     documents = store.current_documents()
     # A document that failed to be read is the failure of the run that read it, not of this one.
     rows = documents.filter(pc.field("status") != "failed")
@@ -24,5 +29,21 @@ def export_to(out: StrPath, to: StrPath, format: str, watcher: Watcher | None) -
     with open_output(to, format) as output:
         tally.begin(rows.num_rows)
         for document, chunks in load_documents(store, rows, with_chunks=format == "chunks"):
-            tally.document_done(output.write(document, chunks))
+            done = output.write(document, chunks)
+            if output.images and (failure := _copy_images(document, kept, output.images)):
+                done = replace(done, status="failed", failure=failure)
+            tally.document_done(done)
     return tally.report(max_failure_rate=0)
+
+
+def _copy_images(document: Document, source: ImageFolder, target: ImageFolder) -> Failure | None:
+    missing = []
+    for path in dict.fromkeys(block.image for block in document.blocks if block.image):
+        try:
+            target.copy(path, source)
+        except FileNotFoundError:
+            missing.append(path)
+    if not missing:
+        return None
+    message = f"OUT lacks {len(missing)} of its images, such as {missing[0]}; ingest --redo all"
+    return Failure(Code.UNWRITABLE, message)

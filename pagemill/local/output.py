@@ -17,6 +17,7 @@ from pagemill.document import Document
 from pagemill.errors import Code, Failure, PagemillError, UsageError
 from pagemill.render import RENDERERS
 from pagemill.sources.storage import local_path
+from pagemill.steps.images import ImageFolder
 from pagemill.steps.report import DocumentDone
 
 FORMATS = (*RENDERERS, "chunks")
@@ -28,6 +29,7 @@ class Output:
         self._folder = folder
         self._stream = stream
         self._taken: set[str] = set()
+        self.images = ImageFolder(folder) if folder else None  # chunks name no image
 
     def write(self, document: Document, chunks: Sequence[Chunk]) -> DocumentDone:
         if document.status != "failed":

@@ -1,5 +1,6 @@
 """`parse`: the same steps as `ingest`, with no Ray and nothing stored."""
 
+import logging
 from collections.abc import Sequence
 from typing import Any
 
@@ -12,6 +13,9 @@ from pagemill.local.workers import LocalWorkers
 from pagemill.sources.listing import list_files, sort_out
 from pagemill.steps.report import Report, Tally, Watcher
 
+log = logging.getLogger(__name__)
+_NOWHERE = "`images` is set, but no picture is kept: that takes `parse --to DIR` or `ingest`"
+
 
 def parse(path: StrPath, *, config: StrPath | None = None, **settings: Any) -> Document:
     """Reads one file or URL. Raises DocumentError if none of it can be read."""
@@ -19,6 +23,8 @@ def parse(path: StrPath, *, config: StrPath | None = None, **settings: Any) -> D
     files = list_files(path)
     if len(files) != 1:
         raise UsageError(f"{path} holds {len(files)} files, and `parse` reads one")
+    if resolved.images:
+        log.warning(_NOWHERE)
     with LocalWorkers(resolved, Tally()) as workers:
         (document,) = workers.documents(files)
     if document.status == "failed" and document.failure:
@@ -32,9 +38,12 @@ def parse_to(
     tally = Tally(watcher)
     # Reversed, so that a file named twice keeps the relative path of its first mention.
     files = {file.uri: file for path in reversed(paths) for file in list_files(path)}
-    listing = sort_out(sorted(files.values(), key=lambda file: (file.relative_path, file.uri)))
-    sources = listing.documents[: config.limit]
-    with open_output(to, format) as output, LocalWorkers(config, tally) as workers:
+    if config.images and to is None:
+        log.warning(_NOWHERE)
+    with open_output(to, format) as output, LocalWorkers(config, tally, output.images) as workers:
+        others = [f for f in files.values() if not (output.images and output.images.holds(f))]
+        listing = sort_out(sorted(others, key=lambda file: (file.relative_path, file.uri)))
+        sources = listing.documents[: config.limit]
         tally.listed = len(listing.documents)
         tally.begin(len(sources), listing.ignored)
         for document in workers.documents(sources):

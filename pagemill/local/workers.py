@@ -15,6 +15,7 @@ from pagemill.document import Document
 from pagemill.models import find_model, load_engine
 from pagemill.sources.listing import Source
 from pagemill.steps.assembling import assemble
+from pagemill.steps.images import ImageFolder
 from pagemill.steps.parts import Part, Range
 from pagemill.steps.reading import SourceReader
 from pagemill.steps.recognizing import Answer, EngineSlots, RegionPool
@@ -30,13 +31,13 @@ _load_engine = cache(load_engine)  # for programs that call `parse` in a loop
 class LocalWorkers:
     """Reading and OCR share one thread pool, so together they use `workers` cores."""
 
-    def __init__(self, config: Config, tally: Tally) -> None:
+    def __init__(self, config: Config, tally: Tally, images: ImageFolder | None = None) -> None:
         self._workers = config.workers or os.cpu_count() or 1
         self._model = config.model
         model = find_model(config.model)
         self._slots = model.slots if model.gpu else self._workers
         self._tally = tally
-        self._readers = [SourceReader(config) for _ in range(self._workers)]
+        self._readers = [SourceReader(config, images) for _ in range(self._workers)]
         self._idle: LifoQueue[SourceReader] = LifoQueue()  # so that few files start few processes
         for reader in self._readers:
             self._idle.put(reader)

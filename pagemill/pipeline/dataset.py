@@ -24,11 +24,16 @@ ARROW: dict[str, Any] = {"batch_format": "pyarrow", "batch_size": None}
 
 @contextmanager
 def harvests(
-    sources: Sequence[Source], config: Config, scratch: Scratch | None, name: str
+    sources: Sequence[Source],
+    config: Config,
+    scratch: Scratch | None,
+    name: str,
+    out: str | None = None,
 ) -> Iterator[Dataset]:
     """A dataset of `Harvest` messages, with the model served for as long as it is in use.
 
     With no scratch folder for its parts to meet in, a document is not split into ranges.
+    With no `out`, no image is kept.
     """
     pools = size_pools(sources, config)
     groups = list(pack_sources(sources))
@@ -39,7 +44,7 @@ def harvests(
         _configure(rows.context)
         rows = rows.map_batches(plan, fn_args=[config, bool(scratch), rows_per_group], **ARROW)
         rows = rows.repartition(target_num_rows_per_block=1)
-        rows = _actors(rows, Read, pools.read, config)
+        rows = _actors(rows, Read, pools.read, config, out if config.images else None)
         if model:
             rows = _actors(rows, Recognize, pools.recognize, config, model, pools.window)
         yield _actors(rows, Assemble, pools.assemble, config, scratch and scratch.url)

@@ -14,6 +14,7 @@ from pagemill.pipeline.stream import stream
 from pagemill.sources.listing import list_files, printable
 from pagemill.sources.storage import locate
 from pagemill.steps.assembling import failed_document
+from pagemill.steps.images import ImageFolder
 from pagemill.steps.report import DocumentDone, Report, Tally, Watcher
 from pagemill.store.committer import Committer
 from pagemill.store.rows import Rows, to_rows
@@ -39,6 +40,8 @@ def run_ingest(
         config = build_config(store.remembered_settings, settings)
         find_model(config.model)
         files = list_files(source, exclude=[f"{store.url}/{name}" for name in OWN_NAMES])
+        images = ImageFolder(store.url)
+        files = [file for file in files if not images.holds(file)]
         fs, path = locate(source)
         source_url = printable(fs.unstrip_protocol(path))
 
@@ -68,6 +71,7 @@ class _Run:
         self._committer = committer
         self._selection = selection
         self._tally = tally
+        self._out = store.url
         self._own_scratch = f"{store.url}/{SCRATCH}"
         self._kept: set[str] = set()  # documents whose last good version stays
 
@@ -87,10 +91,11 @@ class _Run:
     def _stream(self) -> None:
         run_id = self._committer.run_id
         scratch = Scratch(f"{self._config.pipeline.scratch or self._own_scratch}/{run_id}")
+        sources, name = self._selection.to_read, f"pagemill-{run_id}"
         with (
             quiet_ray(),
             connected(),
-            harvests(self._selection.to_read, self._config, scratch, f"pagemill-{run_id}") as rows,
+            harvests(sources, self._config, scratch, name, self._out) as rows,
             closing(stream(rows)) as results,
         ):
             for harvest in results:

@@ -7,10 +7,13 @@ import pyarrow as pa
 
 from pagemill.chunking.chunks import chunk_document
 from pagemill.config import Config
+from pagemill.errors import PagemillError
 from pagemill.pipeline.messages import Finished, Harvest, from_batch, settle_heap, to_batch
 from pagemill.pipeline.packing import pack_ranges
 from pagemill.sources.listing import Source
+from pagemill.sources.storage import locate, storage_errors
 from pagemill.steps.assembling import assemble
+from pagemill.steps.images import ImageFolder
 from pagemill.steps.parts import Part, Range
 from pagemill.steps.reading import SourceReader
 from pagemill.steps.report import DocumentDone, RangeDone
@@ -30,13 +33,25 @@ def plan(batch: pa.Table, config: Config, split: bool, rows: int) -> pa.Table:
 
 
 class Read:
-    def __init__(self, config: Config) -> None:
+    def __init__(self, config: Config, out: str | None) -> None:
         settle_heap()
-        self._reader = SourceReader(config)
+        self._unchecked = out
+        self._reader = SourceReader(config, ImageFolder(out) if out else None)
 
     def __call__(self, batch: pa.Table) -> Iterator[pa.Table]:
+        if self._unchecked:
+            _require_shared(self._unchecked)
+            self._unchecked = None
         for ranges in from_batch(batch, list[Range]):
             yield to_batch([self._reader.read(range) for range in ranges])
+
+
+def _require_shared(out: str) -> None:
+    """Or a node would keep its images on its own disk, where nobody looks for them."""
+    fs, path = locate(out)
+    with storage_errors(f"read {out}"):
+        if not fs.exists(f"{path}/pagemill.json"):
+            raise PagemillError(f"a node cannot see {out}; to keep images, every node must")
 
 
 class Assemble:

@@ -12,7 +12,7 @@ from pathlib import Path
 from typing import BinaryIO
 
 from pagemill.errors import OUT_OF_MEMORY, Code, DocumentError, Failure, describe
-from pagemill.readers.content import Reader
+from pagemill.readers.content import Reader, Weighing
 from pagemill.readers.messages import Opened, Reply, Request, receive, send
 from pagemill.sources.formats import require_format
 
@@ -40,7 +40,10 @@ class OpenDocument:
             self._identity = request.identity
         if not self._reader.page_count:
             raise DocumentError(Code.EMPTY, "the document has no pages")
-        return Reply(opened=Opened(self._reader.page_count, _sha256(request)))
+        weights: tuple[int, ...] = ()
+        if not request.pages and isinstance(self._reader, Weighing):
+            weights = tuple(self._reader.page_weights(request.options))
+        return Reply(opened=Opened(self._reader.page_count, _sha256(request), weights))
 
     def read(self, number: int, request: Request) -> Reply:
         return Reply(content=self._reader.read_page(number, request.options))

@@ -1,12 +1,26 @@
-"""What every reader is asked and what it answers."""
+"""What every reader is asked and what it answers.
 
-from typing import Protocol
+To keep a picture, and only if `options.images` is set (otherwise render nothing for it):
+
+    file = ImageFile.of(png_bytes, "png")
+    figure = Block(Kind.FIGURE, alt_text, boxes, image=file.path)
+    PageContent(page, blocks=(..., figure, ...), files=(file,))
+
+The figure belongs in the page's blocks and not in a hole's, which a model's reply replaces. Read
+writes the files as each page arrives and drops their bytes; later steps see only `Block.image`.
+"""
+
+import hashlib
+from collections.abc import Sequence
+from typing import Protocol, Self, runtime_checkable
 
 from msgspec import Struct
 
 from pagemill.config import Limits, Ocr
 from pagemill.document import Block, Page, Reason, Region
 from pagemill.errors import Failure
+
+IMAGES = "images"  # the folder of kept pictures
 
 
 class ReadOptions(Struct, frozen=True):
@@ -26,6 +40,18 @@ class Hole(Struct, frozen=True):
     index: int  # its text goes before this block of the page
     image: bytes | None = None  # PNG; None if it is not to be read, and `region` says why
     blocks: tuple[Block, ...] = ()  # what stands here: a fallback, until a model gives better
+    hidden: bool = False  # and so is the text that fills it
+
+
+class ImageFile(Struct, frozen=True):
+    """A picture to keep."""
+
+    path: str  # what `Block.image` holds
+    data: bytes
+
+    @classmethod
+    def of(cls, data: bytes, extension: str) -> Self:
+        return cls(f"{IMAGES}/{hashlib.sha256(data).hexdigest()}.{extension}", data)
 
 
 class PageContent(Struct, frozen=True):
@@ -33,6 +59,7 @@ class PageContent(Struct, frozen=True):
     blocks: tuple[Block, ...] = ()
     holes: tuple[Hole, ...] = ()
     failure: Failure | None = None  # the parser could read only some of the page, or none
+    files: tuple[ImageFile, ...] = ()
 
 
 class Reader(Protocol):
@@ -41,3 +68,11 @@ class Reader(Protocol):
     page_count: int
 
     def read_page(self, number: int, options: ReadOptions) -> PageContent: ...
+
+
+@runtime_checkable
+class Weighing(Protocol):
+    """A reader that can tell, without reading them, that some pages are much more work."""
+
+    def page_weights(self, options: ReadOptions) -> Sequence[int]:
+        """For each page, how many it counts as in a range."""

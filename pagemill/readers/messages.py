@@ -24,6 +24,7 @@ class Request(Struct, frozen=True):
 class Opened(Struct, frozen=True):
     page_count: int
     sha256: str | None  # only when no pages were asked for
+    weights: tuple[int, ...] = ()  # likewise; none if every page counts as one
 
 
 class Reply(Struct, frozen=True):

@@ -1,31 +1,34 @@
 """Plan and Read: from a file to ranges of pages, and from a range to blocks and holes."""
 
+from collections.abc import Iterator, Sequence
 from uuid import uuid4
 
 from pagemill.config import Config
-from pagemill.errors import DocumentError
+from pagemill.errors import DocumentError, PagemillError
 from pagemill.models import find_model
-from pagemill.readers.content import ReadOptions
+from pagemill.readers.content import PageContent, ReadOptions
 from pagemill.readers.process import ReaderProcess
 from pagemill.sources.fetching import Fetcher
 from pagemill.sources.listing import Source
+from pagemill.steps.images import ImageFolder
 from pagemill.steps.parts import Part, Range
 
 
 class SourceReader:
     """One core's worth of reading. A bad file comes back as a value; it never raises."""
 
-    def __init__(self, config: Config) -> None:
+    def __init__(self, config: Config, images: ImageFolder | None = None) -> None:
         model = find_model(config.model)
         self._name = uuid4().hex
         self._range_pages = config.pipeline.range_pages
         self._fetcher = Fetcher()
+        self._images = images
         options = ReadOptions(
             config.ocr,
             model.dpi,
             model.max_side,
             model.reads,
-            config.images,
+            config.images and images is not None,
             config.password,
             config.limits,
         )
@@ -38,11 +41,10 @@ class SourceReader:
         except DocumentError as error:
             return [Range(source, failure=error.failure)]
         count = opened.page_count
-        step = self._range_pages if split else count
-        starts = range(1, count + 1, step)
+        starts = list(_starts(opened.weights or [1] * count, self._range_pages)) if split else [1]
         return [
-            Range(source, first, min(first + step - 1, count), len(starts), opened.sha256)
-            for first in starts
+            Range(source, first, following - 1, len(starts), opened.sha256)
+            for first, following in zip(starts, [*starts[1:], count + 1], strict=True)
         ]
 
     def read(self, range: Range) -> Part:
@@ -50,10 +52,17 @@ class SourceReader:
             return Part(range, self._name, failure=range.failure)
         try:
             with self._fetcher.fetch(range.source) as path:
-                pages = tuple(self._process.read(range.source, path, range.pages))
+                pages = tuple(map(self._keep, self._process.read(range.source, path, range.pages)))
         except DocumentError as error:
             return Part(range, self._name, failure=error.failure)
         return Part(range, self._name, pages)
+
+    def _keep(self, page: PageContent) -> PageContent:
+        try:
+            return self._images.keep(page) if self._images else page
+        except PagemillError:
+            self._process.close()  # or the rest of this range would answer the next request
+            raise
 
     def drop_download(self) -> None:
         self._fetcher.close()
@@ -64,3 +73,13 @@ class SourceReader:
     def close(self) -> None:
         self._process.close()
         self._fetcher.close()
+
+
+def _starts(weights: Sequence[int], most: int) -> Iterator[int]:
+    """The first page of each range."""
+    filled = 0
+    for number, weight in enumerate(weights, 1):
+        if number == 1 or filled + weight > most:
+            yield number
+            filled = 0
+        filled += weight

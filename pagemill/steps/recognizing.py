@@ -88,7 +88,7 @@ class RegionPool:
         region = replace(
             hole.region, outcome=outcome, model=self._model, attempts=len(answers), error=last.error
         )
-        return Hole(region, hole.index, None, blocks or hole.blocks)
+        return replace(hole, region=region, image=None, blocks=blocks or hole.blocks)
 
     async def _attempts(self, image: bytes) -> list[Answer]:
         async with self._window:
@@ -100,4 +100,4 @@ class RegionPool:
     def _placed(self, block: Block, hole: Hole) -> Block:
         page, frame = hole.region.page, hole.region.box
         boxes = tuple(PageBox(page, place.box.inside(frame)) for place in block.boxes)
-        return replace(block, boxes=boxes, origin=self._model)
+        return replace(block, boxes=boxes, origin=self._model, hidden=hole.hidden)

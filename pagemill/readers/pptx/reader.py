@@ -7,7 +7,7 @@ from pptx.package import Package
 from pptx.shapes.picture import Picture
 
 from pagemill.document import WHOLE_PAGE, Block, Kind, Page, PageBox
-from pagemill.readers.content import Hole, PageContent, ReadOptions
+from pagemill.readers.content import Hole, ImageFile, PageContent, ReadOptions
 from pagemill.readers.pptx.graphics import graphic_blocks
 from pagemill.readers.pptx.pictures import alt_text, picture_hole
 from pagemill.readers.pptx.shapes import shapes_in_reading_order
@@ -29,10 +29,16 @@ class DeckReader:
         slide = self._slides[number - 1]
         blocks: list[Block] = []
         holes: list[Hole] = []
+        files: list[ImageFile] = []
         for shape, box in shapes_in_reading_order(slide, *self._size):
             place = PageBox(number, box)
             if isinstance(shape, Picture):
-                blocks.append(Block(Kind.FIGURE, alt_text(shape), (place,)))
+                path = None
+                if options.images and shape.element.blip_rId:
+                    part = shape.part.related_part(shape.element.blip_rId)
+                    files.append(ImageFile.of(part.blob, part.partname.ext.lower()))
+                    path = files[-1].path
+                blocks.append(Block(Kind.FIGURE, alt_text(shape), (place,), image=path))
                 if hole := picture_hole(shape, place, len(blocks), options):
                     holes.append(hole)
             elif shape.has_text_frame:
@@ -41,7 +47,8 @@ class DeckReader:
                 blocks += graphic_blocks(shape, place)
         blocks += _notes(slide, number)
         width, height = (round(side / EMU_PER_POINT, 2) for side in self._size)
-        return PageContent(Page(number, width, height), tuple(blocks), tuple(holes))
+        page = Page(number, width, height)
+        return PageContent(page, tuple(blocks), tuple(holes), files=tuple(files))
 
 
 def _notes(slide: Any, number: int) -> Iterator[Block]:
