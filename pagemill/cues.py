@@ -7,15 +7,19 @@ from msgspec import Struct
 # Stands for a hyphen that ended a line, until the document's words show whether it stays.
 BREAK_HYPHEN = "-\u00ad"
 
+# A skipped picture's error, which makes its document partial.
+LOOKS_PRINTED = "a picture holds text, and OCR is off"
+
 Doubt = Literal["table", "formula", "chart"]
 
 
 class Cues(Struct, frozen=True, omit_defaults=True):
-    bold: bool = False
+    bold: bool = False  # all of it; of a table, its first line
     italic: bool = False
     lines: int = 1
     centred: bool = False
     indented: bool = False  # its first line, as where a paragraph begins
     open_end: bool = False  # its last line is full, so it may go on in the next column
+    entry: bool = False  # in a table of contents
     measured: bool = False  # its font size is an estimate
     doubt: Doubt | None = None  # a model that reads such things would do better

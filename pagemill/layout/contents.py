@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator, Sequence
 from itertools import pairwise
 
+from pagemill.cues import Cues
 from pagemill.document import Kind
 from pagemill.layout.lines import Line, bounds
 from pagemill.layout.pieces import Piece
@@ -75,7 +76,13 @@ def _entries(lines: list[Line]) -> Iterator[Line | Piece]:
             phrases = [phrase for own in held for phrase in own.phrases]
             text = join_lines(own.text for own in held)
             yield Piece.at(
-                Kind.LIST_ITEM, bounds(held), phrases, text=text, size=line.size, level=level
+                Kind.LIST_ITEM,
+                bounds(held),
+                phrases,
+                text=text,
+                size=line.size,
+                level=level,
+                cues=Cues(entry=True),
             )
         elif following and _wraps(line, following):
             continue

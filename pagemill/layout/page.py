@@ -7,7 +7,7 @@ from itertools import groupby
 
 from msgspec.structs import replace
 
-from pagemill.document import Block, Box, Kind, PageBox, table_block
+from pagemill.document import Block, Box, Kind, PageBox, clean_text, table_block
 from pagemill.layout import direction
 from pagemill.layout.charts import find_charts
 from pagemill.layout.code import find_code
@@ -106,14 +106,21 @@ def _block(piece: Piece, sheet: Sheet, page: int, *, mirrored: bool) -> Block:
     place = PageBox(page, Box.on_page(box, sheet.width, sheet.height))
     cues = replace(piece.cues, measured=True) if sheet.measured else piece.cues
     if piece.cells:
-        return replace(table_block(piece.cells, place), confidence=piece.confidence, cues=cues)
+        cells = [
+            c if _is_plain(c.text) else replace(c, text=clean_text(c.text)) for c in piece.cells
+        ]
+        return replace(table_block(cells, place), confidence=piece.confidence, cues=cues)
+    text = piece.text
+    if not _is_plain(text):
+        text = _clean_listing(text) if piece.kind is Kind.CODE else clean_text(text)
     size = round(piece.size * 2) / 2 if piece.size else None
-    return Block(
-        piece.kind,
-        piece.text,
-        (place,),
-        piece.level,
-        confidence=piece.confidence,
-        font_size=size,
-        cues=cues,
-    )
+    block = Block(piece.kind, text, (place,), piece.level, font_size=size, cues=cues)
+    return replace(block, confidence=piece.confidence)
+
+
+def _is_plain(text: str) -> bool:
+    return text.isascii() and text.isprintable()
+
+
+def _clean_listing(text: str) -> str:
+    return "\n".join(" ".join(map(clean_text, line.split(" "))) for line in text.split("\n"))

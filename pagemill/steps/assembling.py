@@ -2,12 +2,19 @@
 
 from collections.abc import Iterator, Sequence
 
+from msgspec import UNSET
+from msgspec.structs import replace
+
+from pagemill.cues import LOOKS_PRINTED
 from pagemill.document import WHOLE_PAGE, Block, Document, Kind, Outcome, Reason, Region
 from pagemill.errors import Code, Failure
 from pagemill.readers.content import PageContent
 from pagemill.sources.listing import Source
-from pagemill.steps.headings import rank_headings
 from pagemill.steps.parts import Part
+from pagemill.steps.structure.furniture import mark_furniture
+from pagemill.steps.structure.headings import rank_headings
+from pagemill.steps.structure.hyphens import mend_hyphens
+from pagemill.steps.structure.joining import join_continued
 
 PAGES_NAMED = 10  # in a message; `regions` has them all
 
@@ -19,7 +26,7 @@ def assemble(parts: Sequence[Part]) -> Document:
         return failed_document(source, failures[0])
     pages = [page for part in parts for page in part.pages]
     page_failures = [(page.page.number, page.failure) for page in pages if page.failure]
-    blocks = rank_headings([block for page in pages for block in _with_holes_filled(page)])
+    blocks = _structured([block for page in pages for block in _with_holes_filled(page)])
     if len(page_failures) == len(pages) and not blocks:
         return failed_document(source, page_failures[0][1])
     regions = tuple(region for page in pages for region in _regions(page))
@@ -50,6 +57,12 @@ def _with_holes_filled(page: PageContent) -> Iterator[Block]:
     yield from page.blocks[done:]
 
 
+def _structured(blocks: Sequence[Block]) -> tuple[Block, ...]:
+    for step in (mark_furniture, rank_headings, join_continued, mend_hyphens):
+        blocks = step(blocks)
+    return tuple(replace(block, cues=UNSET) if block.cues else block for block in blocks)
+
+
 def _regions(page: PageContent) -> Iterator[Region]:
     yield from (hole.region for hole in page.holes)
     if page.failure:
@@ -59,7 +72,8 @@ def _regions(page: PageContent) -> Iterator[Region]:
 
 def _title(blocks: Sequence[Block]) -> str | None:
     headings = [b for b in blocks if b.kind is Kind.HEADING and b.boxes[0].page == 1]
-    return min(headings, key=lambda block: block.level or 0).text if headings else None
+    first = min(headings, key=lambda b: (-(b.font_size or 0), b.level or 0), default=None)
+    return first.text if first else None
 
 
 def _what_is_missing(
@@ -76,9 +90,9 @@ def _what_is_missing(
 
 
 def _loses_text(region: Region) -> bool:
-    """Whoever turns OCR off expects to lose what pictures say, but not whole pages."""
+    """Whoever turns OCR off expects to lose a photograph's signs, but not what is plainly text."""
     if region.outcome is Outcome.SKIPPED:
-        return region.reason is not Reason.PICTURE
+        return region.reason is not Reason.PICTURE or region.error == LOOKS_PRINTED
     return region.outcome in (Outcome.FAILED, Outcome.UNDECODABLE)
 
 

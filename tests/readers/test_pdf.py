@@ -1,7 +1,8 @@
 import pymupdf
 import pytest
+from PIL import Image
 
-from tests.samples import BODY, pdf, picture
+from tests.samples import BODY, encoded, pdf, picture
 
 
 def texts(document):
@@ -20,7 +21,7 @@ def test_text_comes_with_its_page_and_box_and_costs_no_region(read):
         ("one", 1, "text"),
         (BODY, 3, "text"),
     ]
-    assert document.blocks[0].boxes[0].box == pytest.approx((0.1, 0.062, 0.128, 0.079), abs=0.003)
+    assert document.blocks[0].boxes[0].box == pytest.approx((0.1, 0.065, 0.128, 0.078), abs=0.003)
     assert (document.status, len(document.pages), document.regions) == ("ok", 3, ())
 
 
@@ -80,8 +81,9 @@ def test_ocr_always_replaces_the_text_layer(read):
     assert texts(read(pdf([BODY]), ocr="always")) == ["fake 600x800"]
 
 
-def test_with_ocr_off_a_scan_makes_the_document_partial_and_a_picture_does_not(read):
-    document = read(pdf([BODY, picture()], [picture()]), ocr="off")
+def test_with_ocr_off_a_scan_makes_the_document_partial_and_a_photograph_does_not(read):
+    photograph = encoded(Image.radial_gradient("L"))
+    document = read(pdf([BODY, photograph], [picture()]), ocr="off")
     assert [(r.page, r.reason, r.outcome) for r in document.regions] == [
         (1, "picture", "skipped"),
         (2, "scan", "skipped"),
@@ -92,7 +94,8 @@ def test_with_ocr_off_a_scan_makes_the_document_partial_and_a_picture_does_not(r
 
 def test_a_poster_is_rendered_within_the_models_size(read):
     poster = pymupdf.open()
-    poster.new_page(width=14000, height=7000).draw_circle((900, 900), 500, fill=(0, 0, 0))
+    page = poster.new_page(width=14000, height=7000)
+    page.insert_image(page.rect, stream=picture(size=(400, 200)))
     assert texts(read(poster.tobytes())) == ["fake 1000x500"]
 
 

@@ -51,7 +51,7 @@ def read_table(phrases: Sequence[Phrase], rules: Rules, box: Box) -> Piece | Non
     if cells[-1].row == 0:
         return None
     doubt = not walled and _is_doubtful(tiers[head:])
-    cues = Cues(lines=len(lines), doubt="table" if doubt else None)
+    cues = Cues(bold=tiers[0].bold, lines=len(lines), doubt="table" if doubt else None)
     return Piece.at(Kind.TABLE, box, phrases, cells=cells, cues=cues)
 
 

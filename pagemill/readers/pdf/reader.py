@@ -2,18 +2,22 @@
 
 import mmap
 import re
+from functools import partial
 from typing import BinaryIO
 
 import pymupdf
+from msgspec.structs import replace
 
-from pagemill.document import Page, clean_text
+from pagemill.document import Block, Page, clean_text
 from pagemill.errors import OUT_OF_MEMORY, Code, DocumentError, Failure
-from pagemill.readers.content import PageContent, ReadOptions
-from pagemill.readers.pdf.routing import route_page
-from pagemill.readers.pdf.text import read_lines, to_blocks
+from pagemill.readers.content import Hole, PageContent, ReadOptions
+from pagemill.readers.pdf.layer import read_layers
+from pagemill.readers.pdf.outline import DeclaredHeadings
+from pagemill.readers.pdf.routing import Router
 
 pymupdf.TOOLS.mupdf_display_errors(False)
 _CONTENT_LOST = re.compile(r"read error|cannot load object|non-page object|is not a stream")
+_NO_PASSWORD = "needs a password: set PAGEMILL_PASSWORD, or `password` in the config"
 _OUT_OF_MEMORY = re.compile(r"Insufficient memory|alloc .*failed")
 
 
@@ -29,8 +33,10 @@ class PdfReader:
         # MuPDF "repairs" half a file into one whose pages are blank or missing.
         if self._document.is_repaired:
             _refuse_if_cut_short(data)
-        if self._document.needs_pass:
-            raise DocumentError(Code.ENCRYPTED, "the PDF is encrypted and needs a password")
+        if self._document.needs_pass and not self._document.authenticate(options.password or ""):
+            why = "the password given does not open it" if options.password else _NO_PASSWORD
+            raise DocumentError(Code.ENCRYPTED, f"the PDF is encrypted and {why}")
+        self._headings = DeclaredHeadings(self._document)
         self.page_count: int = self._document.page_count
 
     def read_page(self, number: int, options: ReadOptions) -> PageContent:
@@ -38,11 +44,19 @@ class PdfReader:
         page = self._document[number - 1]
         # Finding a page may stumble over other pages, so this counts only if it comes out empty.
         not_found = _swallowed_failure()
-        paragraphs = read_lines(page)
-        blocks, holes = route_page(page, paragraphs, to_blocks(paragraphs, number), options)
+        blocks: list[Block] = []
+        holes: list[Hole] = []
+        layers = read_layers(page)
+        for layer in layers[:1] if options.ocr == "always" else layers:
+            mark_headings = partial(self._headings.mark, frame=layer.frame)
+            for item in Router(layer, options).route(mark_headings):
+                if isinstance(item, Hole):
+                    holes.append(replace(item, index=len(blocks)))
+                else:
+                    blocks.append(item)
         size = round(page.rect.width, 2), round(page.rect.height, 2)
         failure = _swallowed_failure() or (None if blocks or holes else not_found)
-        return PageContent(Page(number, *size), blocks, holes, failure)
+        return PageContent(Page(number, *size), tuple(blocks), tuple(holes), failure)
 
 
 def _swallowed_failure() -> Failure | None:

@@ -1,108 +1,164 @@
 """Decides which parts of a page need a model, and renders only those."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from itertools import groupby
 
-import pymupdf
+from msgspec.structs import replace
 
-from pagemill.document import WHOLE_PAGE, Block, Box, Reason, Region
+from pagemill.cues import LOOKS_PRINTED
+from pagemill.document import WHOLE_PAGE, Block, Box, Kind, PageBox, Reason, Region, clean_text
+from pagemill.layout.lines import holds
+from pagemill.layout.page import lay_out
 from pagemill.readers.content import Hole, ReadOptions
-from pagemill.readers.pdf.text import Line
+from pagemill.readers.pdf.annotations import other_text
+from pagemill.readers.pdf.layer import Layer
+from pagemill.readers.pdf.legibility import garbled, without_unmapped
+from pagemill.readers.pdf.pictures import Picture, find_pictures
+from pagemill.readers.pdf.pixels import Canvas, Look
+from pagemill.readers.pdf.text import Run
 
-GARBLED_SHARE = 0.2  # of the characters; a few unmapped bullets or symbols are normal
-PICTURE_AREA = 0.03  # of the page; smaller pictures are logos and icons
-SCAN_AREA = 0.5  # of the page; a picture this large is the page
-BACKGROUND_COVER = 0.15  # of a picture; with more text over it, it is that text's background
-OCR_LAYER_COVER = 0.01  # of a picture; less invisible text is a filing mark, not its words
+MOSTLY = 0.5  # of a page's characters; with more garbled, a model does better with all of it
+MARGIN = 0.004  # of the page, around a block that a model is to read
 
-
-def route_page(
-    page: pymupdf.Page, groups: list[list[Line]], blocks: tuple[Block, ...], options: ReadOptions
-) -> tuple[tuple[Block, ...], tuple[Hole, ...]]:
-    """The blocks that can be trusted, and holes for the rest."""
-    number = page.number + 1
-    lines = [line for group in groups for line in group]
-    if reason := _reason_to_read_whole(blocks, options):
-        if not page.get_bboxlog() and not page.first_annot:
-            return (), ()
-        hole = _hole(page, Region(number, WHOLE_PAGE, reason), 0, options, fallback=blocks)
-        return ((), (hole,)) if hole else (blocks, ())
-    holes = []
-    for box in _pictures(page, lines):
-        over = [line for line in lines if line.box.overlap(box) > line.box.area / 2]
-        hidden = [line for line in over if not line.visible]
-        if _cover(over, box) > BACKGROUND_COVER or _cover(hidden, box) > OCR_LAYER_COVER:
-            continue
-        region = Region(number, box, Reason.SCAN if box.area > SCAN_AREA else Reason.PICTURE)
-        if hole := _hole(page, region, _index_below(box, blocks), options, known=over):
-            holes.append(hole)
-    return blocks, tuple(holes)
+Item = Block | Hole
 
 
-def _reason_to_read_whole(blocks: tuple[Block, ...], options: ReadOptions) -> Reason | None:
-    text = "".join(block.text for block in blocks)
-    if not text:
-        return Reason.SCAN
-    if text.count("\ufffd") > GARBLED_SHARE * len(text):
-        return Reason.GARBLED
-    return Reason.FORCED if options.ocr == "always" else None
+class Router:
+    """Works in the layer's frame; what it gives back is on the page as displayed."""
+
+    def __init__(self, layer: Layer, options: ReadOptions) -> None:
+        self._layer, self._frame, self._options = layer, layer.frame, options
+        self._canvas = Canvas(layer.frame.page, options)
+        self._number: int = layer.frame.page.number + 1
+
+    def route(self, mark_headings: Callable[[list[Block]], None]) -> list[Item]:
+        """In reading order: the blocks that can be trusted, and holes for the rest."""
+        layer, unsound = self._layer, garbled(self._layer.runs)
+        whole = self._reason_to_read_whole(unsound)
+        seals = Reason.SEAL in self._options.reads and self._options.ocr != "off"
+        wanted = layer.is_main and not whole
+        pictures = list(find_pictures(layer, self._canvas, seals=seals)) if wanted else []
+        apart = [picture for picture in pictures if not picture.under_text]
+        blocks = lay_out(layer.sheet([picture.box for picture in apart]), self._number)
+        mark_headings(blocks)
+        whole = whole or self._reason_to_read_bare_page(blocks, pictures)
+        if whole and (hole := self._hole(WHOLE_PAGE, whole, blocks)):
+            items: list[Item] = [hole]
+        else:
+            items = self._with_pictures(self._with_doubts(blocks, unsound), pictures)
+        marks = [self._watermark(run) for run in layer.watermarks]
+        items += [*marks, *other_text(self._frame)] if layer.is_main else []
+        return [self._displayed(item) if isinstance(item, Block) else item for item in items]
+
+    def _reason_to_read_whole(self, unsound: Sequence[Run]) -> Reason | None:
+        runs = self._layer.runs
+        if self._options.ocr == "always":
+            return Reason.FORCED if runs else Reason.SCAN
+        if unsound and _length(unsound) > MOSTLY * _length(runs):
+            return Reason.GARBLED
+        return None
+
+    def _reason_to_read_bare_page(
+        self, blocks: Sequence[Block], pictures: Sequence[Picture]
+    ) -> Reason | None:
+        """With no text layer, what is drawn may be words in any form: strokes, tiles, a pattern."""
+        if any(block.text for block in blocks) or self._layer.watermarks:
+            return None
+        reasons = {picture.reason for picture in pictures if picture.printed}
+        if reasons:
+            return Reason.OUTLINED if reasons == {Reason.OUTLINED} else Reason.SCAN
+        if pictures or not self._frame.page.get_bboxlog():
+            return None
+        drawn = self._layer.drawings.contours or self._layer.drawings.shapes
+        if self._canvas.look(WHOLE_PAGE) is Look.PRINT and (
+            drawn or not self._layer.drawings.rules
+        ):
+            return Reason.OUTLINED if drawn else Reason.SCAN
+        return None
+
+    def _with_doubts(self, blocks: list[Block], unsound: Sequence[Run]) -> list[Item]:
+        spoilt = [self._frame.fractions(run.box) for run in unsound]
+        reads = self._options.reads if self._options.ocr != "off" else frozenset()
+
+        def reason(block: Block) -> Reason | None:
+            if block.text and any(holds(block.boxes[0].box, box) for box in spoilt):
+                return Reason.GARBLED
+            doubt = block.cues and block.cues.doubt
+            return Reason(doubt) if doubt and doubt in reads else None
+
+        items: list[Item] = []
+        for why, run in groupby(blocks, reason):
+            if why is None:
+                items += run
+                continue
+            group = list(run)
+            box = Box.around(block.boxes[0].box for block in group)
+            inside = sum(box.overlap(block.boxes[0].box) > 0 for block in blocks)
+            together = why is Reason.GARBLED and inside == len(group)
+            for own in [group] if together else [[block] for block in group]:
+                hole = self._hole(_padded(Box.around(b.boxes[0].box for b in own)), why, own)
+                items += [hole] if hole else own
+        return items
+
+    def _with_pictures(self, items: list[Item], pictures: Sequence[Picture]) -> list[Item]:
+        for picture in pictures:
+            box = self._frame.fractions(picture.box)
+            index = _place_of(box, items)
+            error = LOOKS_PRINTED if picture.printed else None
+            hole = self._hole(box, picture.reason, (), bare=picture.under_text, error=error)
+            items[index:index] = [hole] if hole else []
+        return [item for item in items if isinstance(item, Hole) or item.text]
+
+    def _hole(
+        self,
+        box: Box,
+        reason: Reason,
+        fallback: Sequence[Block],
+        *,
+        bare: bool = False,
+        error: str | None = None,
+    ) -> Hole | None:
+        """None if there turns out to be nothing to see."""
+        region = Region(self._number, self._frame.displayed(box), reason)
+        if reason is Reason.GARBLED:
+            fallback = [_legible_part(block) for block in fallback]
+        kept = tuple(self._displayed(block) for block in fallback if block.text)
+        if self._options.ocr == "off":
+            return Hole(
+                replace(region, error=error if reason is Reason.PICTURE else None), 0, None, kept
+            )
+        image = self._canvas.for_model(region.box, bare=bare)
+        return Hole(region, 0, image, kept) if image else None
+
+    def _watermark(self, run: Run) -> Block:
+        place = PageBox(self._number, self._frame.fractions(run.box))
+        return Block(Kind.WATERMARK, clean_text(run.text), (place,))
+
+    def _displayed(self, block: Block) -> Block:
+        if not self._frame.angle:
+            return block
+        return replace(
+            block, boxes=(PageBox(self._number, self._frame.displayed(block.boxes[0].box)),)
+        )
 
 
-def _cover(lines: list[Line], box: Box) -> float:
-    return sum(line.box.area for line in lines) / box.area
+def _length(runs: Sequence[Run]) -> int:
+    return sum(len(run.text) for run in runs)
 
 
-def _pictures(page: pymupdf.Page, lines: list[Line]) -> list[Box]:
-    """Pictures that touch are one: scanners store a page as strips, or as layers."""
-    # Finding pictures runs the page again. Its resources list all but inline ones, and a page
-    # full of text is no inline scan.
-    if not page.get_images() and _cover(lines, WHOLE_PAGE) > BACKGROUND_COVER:
-        return []
-    pictures: list[Box] = []
-    for image in page.get_image_info():
-        corners = pymupdf.Rect(image["bbox"]) * page.rotation_matrix
-        box = Box.on_page(corners, page.rect.width, page.rect.height)
-        while touching := [other for other in pictures if _touch(box, other)]:
-            pictures = [other for other in pictures if other not in touching]
-            box = Box.around([box, *touching])
-        pictures.append(box)
-    large = [box for box in pictures if box.area >= PICTURE_AREA]
-    return sorted(large, key=lambda box: (box.y0, box.x0))
+def _padded(box: Box) -> Box:
+    return Box.on_page((box.x0 - MARGIN, box.y0 - MARGIN, box.x1 + MARGIN, box.y1 + MARGIN), 1, 1)
 
 
-def _touch(a: Box, b: Box, slack: float = 0.001) -> bool:
-    return a.overlap(Box(b.x0 - slack, b.y0 - slack, b.x1 + slack, b.y1 + slack)) > 0
+def _legible_part(block: Block) -> Block:
+    return block if block.cells else replace(block, text=without_unmapped(block.text).strip())
 
 
-def _index_below(box: Box, blocks: tuple[Block, ...]) -> int:
-    """Just after the last block that lies above the box."""
-    above = [i for i, block in enumerate(blocks) if block.boxes[0].box.y0 < box.y0]
-    nearest = max(above, key=lambda i: (blocks[i].boxes[0].box.y0, i), default=-1)
-    return nearest + 1
-
-
-def _hole(
-    page: pymupdf.Page,
-    region: Region,
-    index: int,
-    options: ReadOptions,
-    *,
-    known: Sequence[Line] = (),
-    fallback: tuple[Block, ...] = (),
-) -> Hole | None:
-    """None if the region turns out to be blank."""
-    if options.ocr == "off":
-        return Hole(region, index, None, fallback)
-    # Imported late: most documents render nothing, and `parse` should start quickly.
-    from PIL import Image
-
-    from pagemill.readers.images import encode_for_model
-
-    to_points = pymupdf.Matrix(page.rect.width, page.rect.height)
-    clip = pymupdf.Rect(region.box) * to_points
-    zoom = min(options.dpi / 72, options.max_side / max(clip.width, clip.height))
-    pixmap = page.get_pixmap(matrix=pymupdf.Matrix(zoom, zoom), clip=clip)
-    for line in known:  # painted out, or its words would come twice
-        pixmap.set_rect((pymupdf.Rect(line.box) * to_points * zoom).irect, (255, 255, 255))
-    pixels = Image.frombytes("RGB", (pixmap.width, pixmap.height), pixmap.samples_mv)
-    image = encode_for_model(pixels, options)
-    return Hole(region, index, image, fallback) if image else None
+def _place_of(box: Box, items: Sequence[Item]) -> int:
+    """That of its empty figure, or else after the nearest block above it."""
+    blocks = [(n, item) for n, item in enumerate(items) if isinstance(item, Block)]
+    for index, block in blocks:
+        if not block.text and block.boxes[0].box.overlap(box) > 0.9 * box.area:
+            return index
+    above = [(block.boxes[0].box.y0, n) for n, block in blocks if block.boxes[0].box.y0 < box.y0]
+    return max(above)[1] + 1 if above else 0

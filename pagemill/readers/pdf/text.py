@@ -1,91 +1,143 @@
-"""A page's text layer as paragraphs, in the order in which the file stores them."""
+"""A page's text layer as words with their boxes and faces."""
 
 import re
 from collections import Counter
+from collections.abc import Iterator
+from functools import lru_cache
 from itertools import groupby
-from typing import Any, NamedTuple
+from operator import itemgetter
 
 import pymupdf
+from msgspec import Struct
 
-from pagemill.document import Block, Box, Kind, PageBox, clean_text
+from pagemill.document import Box, has_right_to_left
+from pagemill.layout.sheet import Word
+from pagemill.readers.pdf.bidi import logical_words
+from pagemill.readers.pdf.frame import Json
 
-# No images, ligatures spelled out, and U+FFFD for a glyph with no Unicode, so that it shows.
-EXTRACTION_FLAGS = pymupdf.TEXT_MEDIABOX_CLIP | pymupdf.TEXT_PRESERVE_WHITESPACE
+SKEW = 0.1  # the sine of the angle up to which a line is level, as in a scan's hidden layer
+PALE = 170  # of 255, in every colour
+FAINT = 150  # of 255, its opacity
 
-_BULLET = re.compile(r"[•◦▪■●○‣\uf0a7\uf0b7]\s*")  # the last two: Word's Symbol and Wingdings
+_BOLD = re.compile(r"bold|black|heavy|demi|medi\b|[-,]bd|cmbx|sfbx|-b$|extrab", re.IGNORECASE)
+_ITALIC = re.compile(r"ital|obli|[-,]it$|cmti", re.IGNORECASE)
+_MONO = re.compile(r"courier|mono(?!type)|consol|menlo|cmtt|sftt|typewriter|code|monl", re.I)
+_OUTLINED_AND_FILLED = pymupdf.mupdf.FZ_STEXT_FILLED | pymupdf.mupdf.FZ_STEXT_STROKED
+_TURNS = {(1, 0): 0, (0, -1): 90, (-1, 0): 180, (0, 1): 270}
+
+Found = tuple[float, float, float, float, str]
 
 
-class Line(NamedTuple):
-    text: str
+class Run(Struct, eq=False):
+    """What MuPDF calls a line: words on one baseline with no wide gap."""
+
+    words: list[Word]
     box: Box
-    size: float
-    bold: bool
-    visible: bool
+    angle: int | None  # by which to turn the frame to read it; None if it is slanted
+    span: Json  # its longest stretch in one face
+
+    @property
+    def text(self) -> str:
+        return " ".join([word.text for word in self.words])
+
+    @property
+    def size(self) -> float:
+        return float(self.span["size"])
+
+    @property
+    def hidden(self) -> bool:
+        return not self.span["alpha"]
+
+    @property
+    def pale(self) -> bool:
+        return bool(self.span["alpha"] < FAINT or min(self.span["color"].to_bytes(4)[1:]) > PALE)
+
+    def as_word(self) -> Word:
+        return Word(self.text, *self.box, self.size, self.words[0].bold)
 
 
-def read_lines(page: pymupdf.Page) -> list[list[Line]]:
-    """Lines, grouped as MuPDF groups them."""
-    size = page.rect.width, page.rect.height
-    turn = page.rotation_matrix if page.rotation else None
-    groups = []
-    for block in page.get_text("dict", flags=EXTRACTION_FLAGS)["blocks"]:
-        lines = []
-        for line in block["lines"]:
-            if spans := [span for span in line["spans"] if span["text"].strip()]:
-                corners = pymupdf.Rect(line["bbox"]) * turn if turn else line["bbox"]
-                text = "".join(span["text"] for span in line["spans"])
-                lines.append(_line(text, Box.on_page(corners, *size), spans))
-        groups.append(lines)
-    return groups
-
-
-def _line(text: str, box: Box, spans: list[dict[str, Any]]) -> Line:
-    main = max(spans, key=lambda span: len(span["text"]))
-    bold = all(span["flags"] & pymupdf.TEXT_FONT_BOLD for span in spans)
-    return Line(text, box, round(main["size"] * 2) / 2, bold, main["alpha"] > 0)
-
-
-def to_blocks(groups: list[list[Line]], page: int) -> tuple[Block, ...]:
-    """Bold text becomes a heading with no level, for the whole document to confirm."""
-    blocks = (_block(run, page) for lines in groups for run in _split(_join_rows(lines)))
-    return tuple(block for block in blocks if block.text)
-
-
-def _join_rows(lines: list[Line]) -> list[Line]:
-    """MuPDF starts a new line at every wide gap: a bullet and its text, the cells of a row."""
-    rows: list[list[Line]] = []
-    for line in lines:
-        middle = (line.box.y0 + line.box.y1) / 2
-        if rows and rows[-1][-1].box.y0 < middle < rows[-1][-1].box.y1:
-            rows[-1].append(line)
-        else:
-            rows.append([line])
-    return [row[0] if len(row) == 1 else _joined(row) for row in rows]
-
-
-def _joined(row: list[Line]) -> Line:
-    return max(row, key=lambda line: len(line.text))._replace(
-        text=" ".join(line.text for line in row),
-        box=Box.around(line.box for line in row),
-        bold=len(row) == 2 and all(line.bold for line in row),  # a number and a title, not cells
-    )
-
-
-def _split(lines: list[Line]) -> list[list[Line]]:
-    """A change of type, or a bullet, starts a new block."""
-    runs: list[list[Line]] = []
-    for _, same_type in groupby(lines, key=lambda line: (round(line.size / 2), line.bold)):
-        for position, line in enumerate(same_type):
-            if position == 0 or _BULLET.match(line.text.lstrip()):
-                runs.append([])
-            runs[-1].append(line)
+def read_runs(text_page: pymupdf.TextPage, blocks: list[Json]) -> list[Run]:
+    lines, letters = _lines(blocks), None
+    runs = []
+    for index, words in _words_by_line(text_page, lines):
+        line = lines[index]
+        spans = [span for span in line["spans"] if span["size"] > 0]
+        if not spans:
+            continue
+        across, down = line["dir"]
+        slanted = min(abs(across), abs(down)) > SKEW
+        angle = None if slanted else _TURNS.get((round(across), round(down)))
+        text = "".join([span["text"] for span in spans])
+        if angle == 0 and has_right_to_left(text):  # letter by letter, which is slow
+            letters = letters or _lines(text_page.extractRAWDICT()["blocks"])
+            words = logical_words(letters[index]) or words
+        main = spans[0] if len(spans) == 1 else max(spans, key=lambda s: len(s["text"].strip()))
+        placed = _words(words, spans if angle == 0 else [main], upright=not line["wmode"])
+        placed[-1].spaced = text[-1:] == " "
+        runs.append(Run(placed, Box(*line["bbox"]), angle, main))
     return runs
 
 
-def _block(lines: list[Line], page: int) -> Block:
-    text = clean_text(" ".join(line.text for line in lines)).replace("\n", " ")
-    boxes = (PageBox(page, Box.around(line.box for line in lines)),)
-    size = Counter(line.size for line in lines).most_common(1)[0][0]
-    if bullet := _BULLET.match(text):
-        return Block(Kind.LIST_ITEM, text[bullet.end() :], boxes, level=1, font_size=size)
-    return Block(Kind.HEADING if lines[0].bold else Kind.PARAGRAPH, text, boxes, font_size=size)
+def _lines(blocks: list[Json]) -> list[Json]:
+    return [line for block in blocks for line in block.get("lines", ())]
+
+
+def _words_by_line(
+    text_page: pymupdf.TextPage, lines: list[Json]
+) -> Iterator[tuple[int, list[Found]]]:
+    """Lines have the faces and words the boxes. They come in one order, but numbered apart."""
+    start = 0
+    for _, group in groupby(text_page.extractWORDS(), itemgetter(5, 6)):
+        words = list(group)
+        x0, y0, x1, y1 = words[0][:4]
+        for index in range(start, len(lines)):
+            left, top, right, bottom = lines[index]["bbox"]
+            inside = left - 1 < (x0 + x1) / 2 < right + 1 and top - 1 < (y0 + y1) / 2 < bottom + 1
+            if inside and any([span["text"].strip() for span in lines[index]["spans"]]):
+                start = index + 1
+                yield index, words
+                break
+
+
+def characters_by_angle(runs: list[Run]) -> Counter[int]:
+    counts: Counter[int] = Counter()
+    for run in runs:
+        if run.angle is not None:
+            counts[run.angle] += len(run.text)
+    return counts
+
+
+def _words(found: list[Found], spans: list[Json], *, upright: bool) -> list[Word]:
+    if len(spans) == 1:
+        return _in_face(found, spans[0], upright=upright)
+    spans = [span for span in spans if not span["text"].isspace()] or spans
+    spans.sort(key=lambda span: span["bbox"][0])
+    words: list[Word] = []
+    start = 0
+    for span, following in zip(spans, [*spans[1:], None], strict=True):
+        edge = following["bbox"][0] if following else float("inf")
+        end = start
+        while end < len(found) and found[end][0] + found[end][2] < 2 * edge:
+            end += 1
+        words += _in_face(found[start:end], span, upright=upright)
+        start = end
+    return words
+
+
+def _in_face(found: list[Found], span: Json, *, upright: bool) -> list[Word]:
+    size = span["size"]
+    bottom = span["origin"][1] + size / 5 if upright else span["bbox"][3]
+    top = bottom - size
+    bold, italic, mono = _face(span["font"], span["flags"], span["char_flags"])
+    return [Word(w[4], w[0], top, w[2], bottom, size, bold, italic, mono) for w in found]
+
+
+@lru_cache(1024)
+def _face(font: str, flags: int, drawing: int) -> tuple[bool, bool, bool]:
+    """Fonts often leave their flags unset, and one with no bold is outlined instead."""
+    outlined = drawing & _OUTLINED_AND_FILLED == _OUTLINED_AND_FILLED
+    return (
+        bool(flags & pymupdf.TEXT_FONT_BOLD or outlined or _BOLD.search(font)),
+        bool(flags & pymupdf.TEXT_FONT_ITALIC or _ITALIC.search(font)),
+        bool(_MONO.search(font)),
+    )

@@ -1,0 +1,94 @@
+"""What a page draws besides text, sorted into rules, fills and other shapes."""
+
+from collections.abc import Iterator
+from itertools import pairwise
+
+from msgspec import Struct, field
+
+from pagemill.document import Box
+from pagemill.readers.pdf.frame import Frame, Json
+
+THIN = 3.0  # points; a filled rectangle this thin is a rule
+THICK_STROKE = 6.0  # and a stroke this thick is a fill
+STRAIGHT = 0.5  # points by which the ends of a level line may differ
+_VECTOR = 3  # MuPDF's type of block
+_WHITE = 0xFFFFFF
+
+
+class Drawings(Struct):
+    rules: list[Box] = field(default_factory=list)
+    fills: list[Box] = field(default_factory=list)
+    shapes: list[Box] = field(default_factory=list)
+    contours: list[Box] = field(default_factory=list)  # closed and filled, as letters are
+
+
+def read_drawings(frame: Frame, blocks: list[Json]) -> Drawings:
+    """Rectangles come with the text for nothing; only other paths need the page run again."""
+    drawings = Drawings()
+    vectors = [block for block in blocks if block["type"] == _VECTOR and block["alpha"]]
+    shaded = []
+    for vector in vectors:
+        box = Box(*vector["bbox"])
+        thickness = min(box.x1 - box.x0, box.y1 - box.y0)
+        if vector["stroked"]:
+            if vector["isrect"]:
+                drawings.rules += [box] if thickness < THICK_STROKE else _edges(box)
+        elif vector["color"] & _WHITE != _WHITE:
+            if thickness < THIN and (vector["isrect"] or box.width + box.height > 5 * THIN):
+                drawings.rules.append(box)
+            elif vector["isrect"]:
+                shaded.append((vector["color"], box))
+    drawings.fills = _merged(shaded)
+    if not all(vector["isrect"] for vector in vectors):
+        for path in frame.page.get_cdrawings():
+            _add_path(drawings, path, frame)
+    return drawings
+
+
+def _edges(box: Box) -> list[Box]:
+    x0, y0, x1, y1 = box
+    return [Box(x0, y0, x1, y0), Box(x0, y1, x1, y1), Box(x0, y0, x0, y1), Box(x1, y0, x1, y1)]
+
+
+def _merged(shaded: list[tuple[int, Box]]) -> list[Box]:
+    """A shaded row is painted cell by cell, and again behind each line of a cell's text."""
+    rows: list[tuple[int, Box]] = []
+    shaded.sort(key=lambda fill: (fill[0], round(fill[1].y0), round(fill[1].y1), fill[1].x0))
+    for colour, box in shaded:
+        last_colour, last = rows[-1] if rows else (None, box)
+        level = abs(last.y0 - box.y0) + abs(last.y1 - box.y1) < 2
+        if colour == last_colour and level and box.x0 < last.x1 + 1.5:
+            rows[-1] = (colour, last._replace(x1=max(last.x1, box.x1)))
+        else:
+            rows.append((colour, box))
+    kept: list[tuple[int, Box]] = []
+    for colour, box in sorted(rows, key=lambda fill: (round(fill[1].y0), -fill[1].area)):
+        if not any(c == colour and big.overlap(box) > 0.9 * box.area for c, big in kept[-20:]):
+            kept.append((colour, box))
+    return [box for _, box in kept]
+
+
+def _add_path(drawings: Drawings, path: Json, frame: Frame) -> None:
+    items = [item for item in path["items"] if item[0] in "lc"]
+    straight = [item for item in items if item[0] == "l" and _is_straight(*item[1], *item[2])]
+    if "s" in path["type"]:
+        for _, (x0, y0), (x1, y1) in straight:
+            corners = min(x0, x1), min(y0, y1), max(x0, x1), max(y0, y1)
+            drawings.rules.append(frame.place(corners))
+    box = frame.place(path["rect"])
+    if len(straight) < len(items) and min(box.width, box.height) > THIN:
+        drawings.shapes.append(box)
+    if "f" in path["type"] and items:
+        drawings.contours += map(frame.place, _contours(items))
+
+
+def _is_straight(x0: float, y0: float, x1: float, y1: float) -> bool:
+    return min(abs(x1 - x0), abs(y1 - y0)) < STRAIGHT
+
+
+def _contours(items: list[tuple[object, ...]]) -> Iterator[Box]:
+    """One path may hold a letter or a whole paragraph."""
+    breaks = [n for n, (a, b) in enumerate(pairwise(items), 1) if a[-1] != b[1]]
+    for start, end in pairwise([0, *breaks, len(items)]):
+        xs, ys = zip(*[point for item in items[start:end] for point in item[1:]], strict=True)
+        yield Box(min(xs), min(ys), max(xs), max(ys))

@@ -1,0 +1,62 @@
+"""A page, turned so that its text runs across. Lengths in a frame are points."""
+
+from collections.abc import Iterable, Iterator
+from typing import Any
+
+import pymupdf
+from pymupdf import mupdf
+
+from pagemill.document import Box
+
+# Ligatures are spelled out, and a glyph with no Unicode is U+FFFD, so that it shows.
+TEXT = pymupdf.TEXT_CLIP | pymupdf.TEXT_PRESERVE_WHITESPACE
+TEXT_AND_VECTORS = TEXT | pymupdf.TEXT_COLLECT_VECTORS | pymupdf.TEXT_LAZY_VECTORS
+TEXT_AND_TAGS = TEXT | pymupdf.TEXT_COLLECT_STRUCTURE
+
+Json = dict[str, Any]
+_TAG = 2  # MuPDF's type of block
+
+
+class Frame:
+    def __init__(self, page: pymupdf.Page, angle: int = 0) -> None:
+        """`angle` is clockwise from the page as displayed."""
+        self.page, self.angle = page, angle
+        turn = pymupdf.Matrix(angle)
+        turned = page.rect * turn
+        self.width, self.height = turned.width, turned.height
+        self._from_displayed = turn * pymupdf.Matrix(1, 0, 0, 1, -turned.x0, -turned.y0)
+        self._from_stored = page.rotation_matrix * self._from_displayed
+        self._is_stored = not angle and not page.rotation
+
+    def text_page(self, flags: int) -> pymupdf.TextPage:
+        """The page's own content: `Page.get_textpage` would mix in its fields and annotations."""
+        text = mupdf.FzStextPage(mupdf.FzRect(0, 0, self.width, self.height))
+        device = mupdf.fz_new_stext_device(text, mupdf.FzStextOptions(flags))
+        matrix = mupdf.FzMatrix(*self._from_displayed)
+        mupdf.fz_run_page_contents(self.page.this, device, matrix, mupdf.FzCookie())
+        mupdf.fz_close_device(device)
+        return pymupdf.TextPage(text)
+
+    def place(self, corners: Iterable[float]) -> Box:
+        """From PyMuPDF's coordinates, which ignore /Rotate."""
+        if self._is_stored:
+            return Box(*corners)
+        return Box(*(pymupdf.Rect(*corners) * self._from_stored))
+
+    def fractions(self, box: Box) -> Box:
+        return Box.on_page(box, self.width, self.height)
+
+    def displayed(self, fractions: Box) -> Box:
+        """From fractions of the frame to fractions of the page as displayed."""
+        for _ in range(self.angle // 90):
+            x0, y0, x1, y1 = fractions
+            fractions = Box.on_page((y0, 1 - x1, y1, 1 - x0), 1, 1)
+        return fractions
+
+
+def tags(blocks: list[Json]) -> Iterator[Json]:
+    """Every element of the structure tree, outer ones first."""
+    for block in blocks:
+        if block["type"] == _TAG:
+            yield block
+            yield from tags(block["blocks"])

@@ -1,0 +1,93 @@
+"""Everything that one page holds, taken out of MuPDF and sorted for layout and routing."""
+
+from collections.abc import Iterator, Sequence
+from statistics import median
+from typing import Self
+
+import pymupdf
+from msgspec import Struct
+
+from pagemill.document import Box
+from pagemill.layout.lines import holds
+from pagemill.layout.sheet import Sheet
+from pagemill.readers.pdf.annotations import filled_in
+from pagemill.readers.pdf.drawings import Drawings, read_drawings
+from pagemill.readers.pdf.frame import TEXT_AND_VECTORS, Frame
+from pagemill.readers.pdf.text import Run, characters_by_angle, read_runs
+
+SECOND_DIRECTION = 0.25  # of the characters; less is labels and headers
+SECOND_DIRECTION_CHARACTERS = 400
+WATERMARK = 2.0  # times the size of the page's text
+WATERMARK_POINTS = 24.0
+
+
+class Layer(Struct):
+    """The text that runs one way, with the lesser text that belongs to it."""
+
+    frame: Frame
+    runs: list[Run]
+    drawings: Drawings
+    watermarks: list[Run]
+    is_main: bool = True
+
+    @classmethod
+    def of(cls, frame: Frame) -> Self:
+        text_page = frame.text_page(TEXT_AND_VECTORS)
+        blocks = text_page.extractDICT()["blocks"]
+        runs = _without_hidden_copies(read_runs(text_page, blocks))
+        marks = set(_watermarks(runs))
+        text = [run for run in runs if run not in marks]
+        return cls(frame, text, read_drawings(frame, blocks), [r for r in runs if r in marks])
+
+    def sheet(self, pictures: Sequence[Box] = ()) -> Sheet:
+        level = [run for run in self.runs if run.angle == 0]
+        added = filled_in(self.frame) if self.is_main else ()
+        return Sheet(
+            self.frame.width,
+            self.frame.height,
+            [*(run.words for run in level), *added],
+            self.drawings.rules,
+            self.drawings.fills,
+            self.drawings.shapes,
+            measured=2 * sum(run.hidden for run in level) > len(level),
+            pictures=pictures,
+            turned=[run.as_word() for run in self.runs if run.angle != 0],
+        )
+
+
+def read_layers(page: pymupdf.Page) -> list[Layer]:
+    """One, unless much text runs each of two ways, as beside a table printed sideways."""
+    displayed = Layer.of(Frame(page))
+    counts = characters_by_angle(displayed.runs)
+    enough = max(SECOND_DIRECTION * counts.total(), SECOND_DIRECTION_CHARACTERS)
+    main = max(counts, key=lambda angle: counts[angle] * (1 if angle else 2), default=0)
+    others = [angle for angle in counts if angle != main and counts[angle] > enough]
+    first, *rest = [Layer.of(Frame(page, a)) if a else displayed for a in (main, *others)]
+    taken = {(angle - main) % 360 for angle in others}
+    first.runs = [run for run in first.runs if run.angle not in taken]
+    for layer in rest:
+        layer.runs = [run for run in layer.runs if run.angle == 0]
+        layer.watermarks, layer.is_main = [], False
+    return [first, *rest]
+
+
+def _without_hidden_copies(runs: list[Run]) -> list[Run]:
+    """OCR that was run over real text hides a second copy of it."""
+    seen = [run.box for run in runs if not run.hidden and run.angle is not None]
+    return [run for run in runs if not run.hidden or not any(holds(box, run.box) for box in seen)]
+
+
+def _watermarks(runs: list[Run]) -> Iterator[Run]:
+    """Slanted and large or pale; or level, large and pale, with text printed over it."""
+    level = [run for run in runs if run.angle is not None]
+    large = WATERMARK * median([run.size for run in level]) if level else WATERMARK_POINTS
+    for run in runs:
+        if run.hidden:
+            continue
+        if run.angle is None:
+            if run.pale or run.size >= min(large, WATERMARK_POINTS):
+                yield run
+        elif run.size >= max(large, WATERMARK_POINTS) and run.pale:
+            under = [other for other in level if other.size < large and not other.pale]
+            if any(run.box.overlap(other.box) for other in under):
+                yield run

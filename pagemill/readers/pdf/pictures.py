@@ -1,0 +1,104 @@
+"""Where a page's pictures are, and which of them may hold words that its text layer lacks."""
+
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+from pagemill.document import Box, Reason
+from pagemill.layout.columns import MARGIN
+from pagemill.layout.lines import bounds, clusters, holds
+from pagemill.readers.pdf.layer import Layer
+from pagemill.readers.pdf.lettering import find_lettering
+from pagemill.readers.pdf.pixels import Canvas, Look
+from pagemill.readers.pdf.text import Run
+
+PICTURE_AREA = 0.03  # of the page; smaller ones are logos and icons, unless they are lines:
+LINE_WIDTH = 0.3  # of the page
+LINE_HEIGHT = 6.0  # points; less is a rule
+SCAN_AREA = 0.5  # of the page; a picture this large is the page
+BACKGROUND_COVER = 0.15  # of a picture; with more text over it, it is that text's background
+OCR_LAYER_COVER = 0.01  # of a picture; less invisible text is a filing mark, not its words
+SEAL_SIDES = (25.0, 180.0)  # points
+
+
+class Picture(NamedTuple):
+    box: Box  # points in the frame
+    reason: Reason
+    under_text: bool = False
+    printed: bool = True  # to leave it unread is to lose text
+
+
+def find_pictures(layer: Layer, canvas: Canvas, *, seals: bool) -> Iterator[Picture]:
+    frame = layer.frame
+    page = Box(0, 0, frame.width, frame.height)
+    runs = [*layer.runs, *layer.watermarks]
+    images = _images(layer, page)
+    for box in images:
+        if seals and _is_seal(box, layer, canvas):
+            yield Picture(box, Reason.SEAL, under_text=True, printed=False)
+        elif box.area >= PICTURE_AREA * page.area or _is_line(box, page):
+            yield from _judged(box, page, runs, layer, canvas)
+    for box in find_lettering(layer.drawings.contours):
+        over = [run for run in runs if box.overlap(run.box)]
+        in_margin = box.y1 < MARGIN * page.height or box.y0 > (1 - MARGIN) * page.height
+        is_logo = in_margin and box.width < LINE_WIDTH * page.width
+        # Some producers draw the letters, and put their text in a hidden layer.
+        known = _cover([run for run in over if run.hidden], box) > BACKGROUND_COVER
+        if not is_logo and not known:
+            yield Picture(box, Reason.OUTLINED, under_text=bool(over))
+
+
+def _judged(
+    box: Box, page: Box, runs: Sequence[Run], layer: Layer, canvas: Canvas
+) -> Iterator[Picture]:
+    over = [run for run in runs if box.overlap(run.box) > run.box.area / 2]
+    hidden = [run for run in over if run.hidden]
+    level = [run for run in over if run.angle is not None]
+    if _cover(level, box) > BACKGROUND_COVER or _cover(hidden, box) > OCR_LAYER_COVER:
+        return
+    look = canvas.look(layer.frame.displayed(layer.frame.fractions(box)), bare=bool(over))
+    is_scan = box.area > SCAN_AREA * page.area
+    if look is Look.BLANK or (look is Look.OTHER and box.area < PICTURE_AREA * page.area):
+        return
+    # A cover's photograph is as large as a scan, but has no words to lose.
+    printed = look is Look.PRINT or (is_scan and not runs)
+    yield Picture(box, Reason.SCAN if is_scan and printed else Reason.PICTURE, bool(over), printed)
+
+
+def _images(layer: Layer, page: Box) -> list[Box]:
+    """Pictures that touch are one: scanners store a page as strips, or as layers."""
+    # Finding pictures runs the page again. Its resources list all but inline ones, and a page
+    # full of text is no inline scan.
+    if not layer.frame.page.get_images() and _cover(layer.runs, page) > BACKGROUND_COVER:
+        return []
+    boxes = [layer.frame.place(image["bbox"]) for image in layer.frame.page.get_image_info()]
+    boxes = [_within(box, page) for box in boxes if box.overlap(page)]
+    grounds = [box for box in boxes if _is_ground(box, page, layer.runs)]
+    return [bounds(group) for group in clusters([b for b in boxes if b not in grounds], 0.7)]
+
+
+def _is_ground(box: Box, page: Box, runs: Sequence[Run]) -> bool:
+    """Stationery, which would swallow every picture that is printed on it."""
+    if box.area < SCAN_AREA * page.area:
+        return False
+    return _cover([run for run in runs if holds(box, run.box)], box) > BACKGROUND_COVER
+
+
+def _within(box: Box, page: Box) -> Box:
+    return Box(max(box.x0, 0), max(box.y0, 0), min(box.x1, page.x1), min(box.y1, page.y1))
+
+
+def _is_line(box: Box, page: Box) -> bool:
+    in_body = box.y1 > MARGIN * page.height and box.y0 < (1 - MARGIN) * page.height
+    return in_body and box.width > LINE_WIDTH * page.width and box.height > LINE_HEIGHT
+
+
+def _is_seal(box: Box, layer: Layer, canvas: Canvas) -> bool:
+    short, long = sorted((box.width, box.height))
+    fits = SEAL_SIDES[0] < short and long < min(SEAL_SIDES[1], 1.6 * short)
+    below_letterhead = box.y0 > MARGIN * layer.frame.height
+    place = layer.frame.displayed(layer.frame.fractions(box))
+    return fits and below_letterhead and canvas.is_red(place)
+
+
+def _cover(runs: Sequence[Run], box: Box) -> float:
+    return sum([run.box.area for run in runs]) / box.area

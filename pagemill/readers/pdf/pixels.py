@@ -1,0 +1,86 @@
+"""Renders parts of a page: small for a glance at what they hold, or as a model wants them."""
+
+from collections import Counter
+from enum import Enum, auto
+from functools import cached_property
+
+import pymupdf
+
+from pagemill.document import Box
+from pagemill.readers.content import ReadOptions
+
+GLANCE_DPI, GLANCE_SIDE = 110, 1400
+CONTRAST = 40  # of 255 between ink and ground; a scanner's noise has less at this size
+SPECKS = 20  # pixels of ink; a full stop and some dust
+GROUND = 0.6  # of the pixels; a photograph has no one colour so common
+STROKES = 7  # that a row of pixels crosses in a short word
+PRINTED_ROWS = 4
+RED = 0.6  # of a seal's ink
+
+
+class Look(Enum):
+    BLANK = auto()
+    PRINT = auto()
+    OTHER = auto()
+
+
+class Canvas:
+    """Boxes are fractions of the page as displayed."""
+
+    def __init__(self, page: pymupdf.Page, options: ReadOptions) -> None:
+        self._page = page
+        self._options = options
+
+    def look(self, box: Box, *, bare: bool = False) -> Look:
+        grey = self._render(box, GLANCE_DPI, GLANCE_SIDE, bare, pymupdf.csGRAY)
+        pixels, width = grey.samples, grey.stride
+        if not pixels:
+            return Look.BLANK
+        ground = Counter(pixels[:: 1 + 2 * (len(pixels) // 8000)]).most_common(1)[0][0]
+        ink = pixels.translate(bytes(abs(value - ground) > CONTRAST for value in range(256)))
+        if ink.count(1) < SPECKS:
+            return Look.BLANK
+        strokes = [ink.count(b"\0\1", start, start + width) for start in range(0, len(ink), width)]
+        printed = sum(count >= STROKES for count in strokes) >= PRINTED_ROWS
+        return Look.PRINT if printed and ink.count(0) > GROUND * len(ink) else Look.OTHER
+
+    def is_red(self, box: Box) -> bool:
+        pixels = self._render(box, 72, 200, True, pymupdf.csRGB).samples
+        ink = [(r, g) for r, g in zip(pixels[::3], pixels[1::3], strict=True) if g < 200]
+        return sum(r - g > CONTRAST for r, g in ink) > RED * len(ink) > 0
+
+    def for_model(self, box: Box, *, bare: bool = False) -> bytes | None:
+        # Imported late: most documents render nothing, and `parse` should start quickly.
+        from PIL import Image
+
+        from pagemill.readers.images import encode_for_model
+
+        pixmap = self._render(box, self._options.dpi, self._options.max_side, bare, pymupdf.csRGB)
+        image = Image.frombytes("RGB", (pixmap.width, pixmap.height), pixmap.samples_mv)
+        return encode_for_model(image, self._options) if pixmap.samples_mv else None
+
+    def _render(
+        self, box: Box, dpi: int, side: int, bare: bool, colours: pymupdf.Colorspace
+    ) -> pymupdf.Pixmap:
+        page = self._without_text[0] if bare else self._page
+        clip = pymupdf.Rect(box) * pymupdf.Matrix(page.rect.width, page.rect.height)
+        allowed = (self._options.limits.megapixels * 1e6 / max(1, clip.get_area())) ** 0.5
+        zoom = min(dpi / 72, side / max(1, clip.width, clip.height), allowed)
+        return page.get_pixmap(matrix=pymupdf.Matrix(zoom, zoom), clip=clip, colorspace=colours)
+
+    @cached_property
+    def _without_text(self) -> pymupdf.Document:
+        """A stamp's words would come twice, and painting them out would hide the scan's."""
+        copy, number = pymupdf.open(), self._page.number
+        copy.insert_pdf(
+            self._page.parent,
+            from_page=number,
+            to_page=number,
+            links=False,
+            annots=False,
+            widgets=False,
+        )
+        page = copy[0]
+        page.add_redact_annot(page.rect * page.derotation_matrix)
+        page.apply_redactions(pymupdf.PDF_REDACT_IMAGE_NONE, pymupdf.PDF_REDACT_LINE_ART_NONE)
+        return copy

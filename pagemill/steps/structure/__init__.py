@@ -1,0 +1,1 @@
+"""What only the whole document shows. These passes touch only the blocks that carry cues."""

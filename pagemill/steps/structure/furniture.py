@@ -1,0 +1,121 @@
+"""Running headers, footers and page numbers: what repeats at the edge of nearby pages."""
+
+import re
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+from msgspec.structs import replace
+
+from pagemill.document import Block, Box, Kind
+from pagemill.layout.text import ends_sentence
+from pagemill.steps.structure.body import body_size, is_larger
+
+# Of the page's height.
+MARGIN = 0.11
+WIDE_MARGIN = 0.18  # what stands this far in has to repeat more often
+DRIFT = 0.015
+
+NEARBY = (-4, -3, -2, -1, 1, 2, 3, 4)  # left and right pages differ, and a plate may lie between
+DEEPEST = 6  # blocks from an edge
+LINES = 4
+
+_NUMBER = re.compile(r"\d{1,9}")
+_PAGE_NUMBER = re.compile(
+    r"[-–—(\[|]? ?(?:(?i:page|seite|página|p\.) ?|第 ?)?"
+    r"(?:(?:[A-Z]{1,3} ?[-–] ?)?\d{1,4}|[ivx]{1,5})"
+    r"(?: ?(?:of|/|von|de) ?\d{1,4})? ?(?:쪽|페이지|页|頁)? ?[-–—)\]|]?"
+)
+_CAN_RUN = (Kind.PARAGRAPH, Kind.LIST_ITEM, Kind.FOOTNOTE, Kind.TABLE, Kind.CODE)
+
+
+class _Edge(NamedTuple):
+    """A block near the top or the bottom of its page."""
+
+    position: int
+    block: Block
+    page: int
+    top: bool
+    depth: float  # from that edge to its middle
+    pattern: str
+    numbers: list[int]
+
+
+def mark_furniture(blocks: Sequence[Block]) -> list[Block]:
+    pages: dict[int, list[tuple[int, Block]]] = defaultdict(list)
+    for position, block in enumerate(blocks):
+        if block.cues and block.text:
+            pages[block.boxes[0].page].append((position, block))
+    edges = {(n, top): list(_edges(own, top)) for n, own in pages.items() for top in (True, False)}
+    body = body_size(blocks)
+    marked = list(blocks)
+    for (page, top), own in edges.items():
+        nearby = [edge for step in NEARBY for edge in edges.get((page + step, top), ())]
+        reach = 1.0  # furniture lies outside all of the body
+        for edge in own:
+            if edge.depth > reach + DRIFT:
+                break
+            if kind := _kind(edge, nearby, body, alone=len(pages[page]) == 1):
+                marked[edge.position] = replace(edge.block, kind=kind, level=None, cells=())
+            elif edge.depth > MARGIN or (edge.block.cues and edge.block.cues.lines > 1):
+                reach = min(reach, edge.depth)
+    return marked
+
+
+def _edges(page: list[tuple[int, Block]], top: bool) -> Iterator[_Edge]:
+    def depth(box: Box) -> float:
+        middle = (box.y0 + box.y1) / 2
+        return middle if top else 1 - middle
+
+    ordered = sorted(page, key=lambda placed: depth(placed[1].boxes[0].box))
+    for rank, (position, block) in enumerate(ordered[:DEEPEST]):
+        place = block.boxes[0]
+        # A page printed from the web is numbered where its text ends.
+        if depth(place.box) < WIDE_MARGIN or not (top or rank):
+            text = block.text[:400]
+            pattern = _NUMBER.sub("#", text).replace(" ", "").casefold()
+            numbers = list(map(int, _NUMBER.findall(text)))
+            yield _Edge(position, block, place.page, top, depth(place.box), pattern, numbers)
+
+
+def _kind(edge: _Edge, nearby: Sequence[_Edge], body: float, *, alone: bool) -> Kind | None:
+    block = edge.block
+    if block.kind not in _CAN_RUN or (block.cues and block.cues.lines > LINES):
+        return None
+    twins = [other for other in nearby if _says_the_same(edge, other)]
+    if _PAGE_NUMBER.fullmatch(block.text):
+        counts_pages = any(other.numbers != edge.numbers for other in twins)
+        plain = edge.depth < MARGIN and not alone and (not edge.top or not is_larger(block, body))
+        if counts_pages or (plain and all(number < 1900 for number in edge.numbers)):
+            return Kind.PAGE_NUMBER
+    twins = [other for other in twins if abs(other.depth - edge.depth) < DRIFT]
+    in_margin = edge.depth < MARGIN
+    if alone or edge.depth > WIDE_MARGIN or len(twins) < (1 if in_margin else 2):
+        return None
+    if _is_body_text(block, body):
+        return None
+    if edge.top and block.kind is not Kind.TABLE and (is_larger(block, body) or not in_margin):
+        # A title stays where it first appears, and `Chapter 2` is no repeat of `Chapter 1`.
+        earlier = [other for other in twins if other.page < edge.page]
+        if not any(other.numbers == edge.numbers for other in earlier):
+            return None
+    return Kind.PAGE_HEADER if edge.top else Kind.PAGE_FOOTER
+
+
+def _says_the_same(edge: _Edge, other: _Edge) -> bool:
+    """But for one number, which goes up with the page."""
+    if edge.pattern != other.pattern or len(edge.numbers) != len(other.numbers):
+        return False
+    steps = [b - a for a, b in zip(edge.numbers, other.numbers, strict=True) if a != b]
+    return steps in ([], [other.page - edge.page])
+
+
+def _is_body_text(block: Block, body: float) -> bool:
+    """A sentence in the body's type, or a table's note, that happens to come again."""
+    if block.kind is Kind.FOOTNOTE:
+        return not any(map(str.isdigit, block.text.split()[0] + block.text[-1])) or ends_sentence(
+            block.text
+        )
+    return (
+        (block.font_size or 0) >= body and ends_sentence(block.text) and block.text.count(" ") > 7
+    )
