@@ -3,13 +3,14 @@
 from collections.abc import Iterator
 from itertools import pairwise
 
+import pymupdf
 from msgspec import Struct, field
 
 from pagemill.document import Box
 from pagemill.readers.pdf.frame import Frame, Json
 
 THIN = 3.0  # points; a filled rectangle this thin is a rule
-THICK_STROKE = 6.0  # and a stroke this thick is a fill
+THICK_STROKE = 5.0  # a thicker line is a band of shading
 STRAIGHT = 0.5  # points by which the ends of a level line may differ
 _VECTOR = 3  # MuPDF's type of block
 _WHITE = 0xFFFFFF
@@ -23,25 +24,24 @@ class Drawings(Struct):
 
 
 def read_drawings(frame: Frame, blocks: list[Json]) -> Drawings:
-    """Rectangles come with the text for nothing; only other paths need the page run again."""
+    """Filled rectangles and thin lines come with the text; other paths need the page run again."""
     drawings = Drawings()
-    vectors = [block for block in blocks if block["type"] == _VECTOR and block["alpha"]]
     shaded = []
-    for vector in vectors:
+    has_paths = False
+    for vector in [block for block in blocks if block["type"] == _VECTOR and block["alpha"]]:
         box = Box(*vector["bbox"])
-        thickness = min(box.x1 - box.x0, box.y1 - box.y0)
-        if vector["stroked"]:
-            if vector["isrect"]:
-                drawings.rules += [box] if thickness < THICK_STROKE else _edges(box)
-        elif vector["color"] & _WHITE != _WHITE:
-            if thickness < THIN and (vector["isrect"] or box.width + box.height > 5 * THIN):
-                drawings.rules.append(box)
-            elif vector["isrect"]:
-                shaded.append((vector["color"], box))
+        thin = min(box.x1 - box.x0, box.y1 - box.y0) < THIN
+        # A stroke's box is widened by the longest mitre that it could have.
+        has_paths = has_paths or not vector["isrect"] or (vector["stroked"] and not thin)
+        if vector["color"] & _WHITE == _WHITE and not vector["stroked"]:
+            continue
+        if thin and (vector["isrect"] or box.width + box.height > 5 * THIN):
+            drawings.rules.append(box)
+        elif vector["isrect"] and not vector["stroked"]:
+            shaded.append((vector["color"], box))
     drawings.fills = _merged(shaded)
-    if not all(vector["isrect"] for vector in vectors):
-        for path in frame.page.get_cdrawings():
-            _add_path(drawings, path, frame)
+    for path in frame.page.get_cdrawings() if has_paths else ():
+        _add_path(drawings, path, frame)
     return drawings
 
 
@@ -71,7 +71,11 @@ def _merged(shaded: list[tuple[int, Box]]) -> list[Box]:
 def _add_path(drawings: Drawings, path: Json, frame: Frame) -> None:
     items = [item for item in path["items"] if item[0] in "lc"]
     straight = [item for item in items if item[0] == "l" and _is_straight(*item[1], *item[2])]
-    if "s" in path["type"]:
+    if "s" in path["type"] and path["stroke_opacity"] and path["width"] < THICK_STROKE:
+        for kind, corners, *_ in path["items"]:
+            if kind in ("re", "qu"):
+                rectangle = pymupdf.Rect(corners) if kind == "re" else pymupdf.Quad(corners).rect
+                drawings.rules += _edges(frame.place(rectangle.normalize()))
         for _, (x0, y0), (x1, y1) in straight:
             corners = min(x0, x1), min(y0, y1), max(x0, x1), max(y0, y1)
             drawings.rules.append(frame.place(corners))

@@ -14,7 +14,7 @@ from pagemill.readers.pdf.text import Run
 PICTURE_AREA = 0.03  # of the page; smaller ones are logos and icons, unless they are lines:
 LINE_WIDTH = 0.3  # of the page
 LINE_HEIGHT = 6.0  # points; less is a rule
-SCAN_AREA = 0.5  # of the page; a picture this large is the page
+SCAN_AREA = 0.65  # of the page; a picture this large is the page
 BACKGROUND_COVER = 0.15  # of a picture; with more text over it, it is that text's background
 OCR_LAYER_COVER = 0.01  # of a picture; less invisible text is a filing mark, not its words
 SEAL_SIDES = (25.0, 180.0)  # points
