@@ -17,7 +17,7 @@ from pagemill.layout.tables.columns import (
     span_of,
 )
 from pagemill.layout.tables.rows import Entry, Tier, group_rows, header_length
-from pagemill.layout.tables.spans import Slot, merge_down, widen_headers, widen_to_walls
+from pagemill.layout.tables.spans import Slot, merge_down, widen_headers, widen_subheadings, widen_to_walls
 from pagemill.layout.text import BULLET, join_lines
 
 WHOLE_WIDTH = 0.9  # of the table's text
@@ -39,6 +39,7 @@ def read_table(phrases: Sequence[Phrase], rules: Rules, box: Box) -> Piece | Non
     head = header_length(tiers)
     widen_to_walls(tiers, columns, rules)
     widen_headers(tiers[:head], columns, rules)
+    widen_subheadings(tiers[head:], columns)
     rows = [[tier] for tier in tiers[:head]] + group_rows(tiers[head:], walled=walled)
     slots = merge_down(
         [_slots(row, number) for number, row in enumerate(rows)],
@@ -72,7 +73,8 @@ def _tiers(lines: list[Line], columns: list[Column], rules: Rules, *, walled: bo
     for rule in rules.level:
         length = min(rule.end, columns[-1].x1) - max(rule.start, columns[0].x0)
         covered[rule.at] = covered.get(rule.at, 0) + max(0, length)
-    whole = [y for y, length in covered.items() if length > WHOLE_WIDTH * width]
+    under_stub = {rule.at for rule in rules.level if rule.covers(columns[0].centre)}
+    whole = [y for y in sorted(under_stub) if covered[y] > WHOLE_WIDTH * width]
     edges = [] if walled and len(covered) > 3 else [y for f in stripes for y in (f.y0, f.y1)]
     breaks = sorted([*covered, *edges])
     rooms = [left.x1 if right.wall is None else right.wall for left, right in pairwise(columns)]

@@ -73,6 +73,8 @@ def header_length(tiers: Sequence[Tier]) -> int:
             break
         if previous and tier.stub and end and _begins_body(tier, top[:index]):
             break
+        if previous and previous.stub and previous.values and _is_subheading(tier, previous):
+            break
         if tier.values or (tier.stub and tier.stub.last):
             end = index + 1
     else:
@@ -81,6 +83,11 @@ def header_length(tiers: Sequence[Tier]) -> int:
     while end < len(top) and _ends_stub_head(tiers, end):
         end += 1
     return end
+
+
+def _is_subheading(tier: Tier, previous: Tier) -> bool:
+    only = tier.entries[0]
+    return len(tier.entries) == 1 and only.first < only.last and tier.section != previous.section
 
 
 def _numbers_the_columns(tiers: Sequence[Tier], index: int) -> bool:

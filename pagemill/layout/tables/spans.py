@@ -70,6 +70,15 @@ def widen_headers(header: Sequence[Tier], columns: Sequence[Column], rules: Rule
                 entry.first, entry.last = span
 
 
+def widen_subheadings(body: Sequence[Tier], columns: Sequence[Column]) -> None:
+    """A line by itself across the values names the rows below it."""
+    for tier in body:
+        entry = tier.entries[0]
+        alone = len(tier.entries) == 1 and not any(column.wall for column in columns)
+        if alone and 0 < entry.first < entry.last:
+            entry.first, entry.last = 1, len(columns) - 1
+
+
 def _crosses_wall(
     span: tuple[int, int], phrase: Phrase, columns: Sequence[Column], rules: Rules
 ) -> bool:
