@@ -9,10 +9,11 @@ from msgspec import Struct
 
 from pagemill.chunking.splitting import ASCII_PER_TOKEN, count_tokens, split_text, weight
 from pagemill.config import Chunking
-from pagemill.document import Block, Document, Kind, PageBox
+from pagemill.document import LABELS, Block, Document, Kind, PageBox
 
 CONTEXT_SHARE = 4  # the title and headings take at most a quarter of a chunk
 GAP = "\n\n"
+HIDDEN = "Hidden:"
 
 
 class Chunk(Struct, frozen=True):
@@ -79,14 +80,14 @@ def _sections(blocks: Sequence[Block]) -> Iterator[_Section]:
     path: list[Block] = []
     positions: list[int] = []
     for position, block in enumerate(blocks):
-        if not block.in_body:
-            continue
-        if block.kind is Kind.HEADING:
+        if block.is_break or (block.in_body and block.kind is Kind.HEADING):
             if positions and not _leads_into(blocks[positions[-1]], block):
                 yield _Section(tuple(heading.text for heading in path), positions)
                 positions = []
-            path = [above for above in path if (above.level or 1) < (block.level or 1)] + [block]
-        positions.append(position)
+            path = [above for above in path if (above.level or 1) < (block.level or 1)]
+            path += [block] if block.text else []
+        if block.in_body:
+            positions.append(position)
     if positions:
         yield _Section(tuple(heading.text for heading in path), positions)
 
@@ -109,15 +110,22 @@ def _packed(blocks: Sequence[Block], positions: list[int], limit: int) -> Iterat
     pieces: list[_Piece] = []
     room = limit
     for position in positions:
-        text = blocks[position].text
+        block = blocks[position]
         after_heading = pieces and blocks[pieces[-1].position].kind is Kind.HEADING
         # A long block is cut short enough for its first piece to stay with its heading.
         size = room if after_heading and room > limit // 2 else limit
-        for piece in split_text(text, size):
+        for text in split_text(block.text, size - weight(_label(block, None))):
+            piece = _label(block, blocks[pieces[-1].position] if pieces else None) + text
             if pieces and weight(piece) > room:
                 yield pieces
-                pieces, room = [], limit
+                pieces, room, piece = [], limit, _label(block, None) + text
             pieces.append(_Piece(position, piece))
             room -= weight(piece) + len(GAP)
     if pieces:
         yield pieces
+
+
+def _label(block: Block, before: Block | None) -> str:
+    """Each chunk says for itself where notes, a comment or what is hidden begins."""
+    hidden = HIDDEN if block.hidden and not (before and before.hidden) else None
+    return "".join(f"{label} " for label in (hidden, LABELS.get(block.kind)) if label)

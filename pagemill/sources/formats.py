@@ -46,7 +46,8 @@ FORMATS = (
     PDF,
     Format(
         "pagemill.readers.pptx.reader:DeckReader",
-        (".pptx", ".pptm", ".ppsx", ".potx", ".ppt"),  # .ppt, so that it fails with advice
+        # The last two so that they fail with advice; `.pot` is more often a gettext template.
+        (".pptx", ".pptm", ".ppsx", ".ppsm", ".potx", ".potm", ".ppt", ".pps"),
         _is_deck,
     ),
     Format(
@@ -91,11 +92,7 @@ def require_format(file: BinaryIO, name: str) -> Format:
     if not head:
         raise DocumentError(Code.EMPTY, "the file is empty (0 bytes)")
     if head.startswith(_OLE):
-        if "EncryptedPackage".encode("utf-16-le") in file.read():
-            raise DocumentError(Code.ENCRYPTED, "the file is encrypted; save it with no password")
-        raise DocumentError(
-            Code.UNSUPPORTED, "the file is in an old binary Office format; save it as .pptx or .pdf"
-        )
+        raise _compound_file_error(head + file.read())
     if head.startswith(_ZIP) and not zipfile.is_zipfile(file):
         raise DocumentError(Code.TRUNCATED, "the file is cut short: its ZIP directory is missing")
     if head.startswith(_ZIP):
@@ -105,3 +102,14 @@ def require_format(file: BinaryIO, name: str) -> Format:
     else:
         found = f"data that begins with {head[:16]!r}"
     raise DocumentError(Code.WRONG_FORMAT, f"not a PDF, a deck or an image, but {found}")
+
+
+def _compound_file_error(data: bytes) -> DocumentError:
+    """Old Office files and encrypted new ones share a container; its streams' names tell which."""
+    if "EncryptedPackage".encode("utf-16-le") in data:
+        advice = "open it in PowerPoint and save it with no password or rights protection"
+        return DocumentError(Code.ENCRYPTED, f"the file is an encrypted Office file; {advice}")
+    is_deck = "PowerPoint Document".encode("utf-16-le") in data
+    found = "a PowerPoint 97-2003 deck" if is_deck else "in an old binary Office format"
+    advice = "save it as .pptx or .pdf, as `soffice --convert-to pptx FILE` does"
+    return DocumentError(Code.UNSUPPORTED, f"the file is {found}; {advice}")

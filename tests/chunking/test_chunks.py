@@ -77,3 +77,11 @@ def test_no_text_is_lost_or_doubled_and_no_chunk_is_over_the_limit(content, limi
         "".join(b.text for b in content).split()
     )
     assert all(0 < c.token_count == count_tokens(c.embed_text) <= limit for c in found)
+
+
+def test_every_chunk_of_long_hidden_notes_says_so_and_fits():
+    notes = block(Kind.NOTE, "Mind the tide. " * 20, hidden=True)
+    chunks = chunk_document(document(notes), Chunking(16))
+    assert {chunk.text[:19] for chunk in chunks} == {"Hidden: Notes: Mind"}
+    assert max(chunk.token_count for chunk in chunks) <= 16
+    assert sum(chunk.text.count("tide") for chunk in chunks) == 20

@@ -31,6 +31,7 @@ BAD_FILES = {
     "half.pptx": (DECK[: len(DECK) // 2], "truncated", "cut short"),
     "locked.pptx": (OLE + "EncryptedPackage".encode("utf-16-le"), "encrypted", "password"),
     "old.ppt": (OLE, "unsupported", "save it as .pptx"),
+    "old.pps": (OLE + "PowerPoint Document".encode("utf-16-le"), "unsupported", "97-2003 deck"),
     "half.tif": (FAX[: len(FAX) * 6 // 10], "truncated", "cut short"),
     "half.png": (picture()[:600], "truncated", "cut short"),
     "half.jpg": (picture(format="JPEG")[:1500], "truncated", "cut short"),

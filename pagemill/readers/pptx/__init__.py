@@ -1,1 +1,1 @@
-"""PowerPoint decks, through python-pptx."""
+"""PowerPoint decks, read straight from their XML parts."""

@@ -1,52 +1,146 @@
-"""A picture on a slide as a hole: its bytes go beside the text, never into it."""
+"""From a picture in the archive to bytes for the model, text of its own, or the reason for neither.
 
-import io
+The bytes go beside the text, never into it.
+"""
+
 import re
-from typing import Any
+from functools import lru_cache
+from typing import NamedTuple
 
-from msgspec.structs import replace
-from PIL import Image, UnidentifiedImageError
+from pagemill.document import WHOLE_PAGE, Box, Outcome, clean_text
+from pagemill.errors import DocumentError, describe
+from pagemill.readers.content import ImageFile, ReadOptions
+from pagemill.readers.pptx import vectors
+from pagemill.readers.pptx.geometry import Transform, Turn
+from pagemill.readers.pptx.markup import Element, attribute, child, descendant, fraction, qualified
+from pagemill.readers.pptx.package import Package, Part
 
-from pagemill.document import Outcome, PageBox, Reason, Region, clean_text
-from pagemill.errors import describe
-from pagemill.readers.content import Hole, ReadOptions
-from pagemill.readers.images import RASTER_FORMATS, encode_for_model
-
-SMALLEST_SIDE = 12  # pixels; no line of text is legible in less
+ICON_POINTS = 36  # half an inch; a picture shown no larger either way is an icon
+REMEMBERED = 16  # pictures, so that one which is on every slide is decoded once
 # What programs put for alt text when the author gave none.
-_FILE_NAME = re.compile(r".*\.(png|jpe?g|gif|tiff?|bmp|[we]mf|svg|webp)", re.I)
+_NO_ALT_TEXT = re.compile(
+    r"data:\w+/.*|https?://\S+|[a-z]:\\.*|.*\.(png|jpe?g|gif|tiff?|bmp|[we]mf|svg|webp|pdf)",
+    re.I | re.S,
+)
+_DISCLAIMER = re.compile(r"\n(Description automatically generated|AI-generated content may be).*")
 
 
-def alt_text(picture: Any) -> str:
-    text = clean_text("".join(picture.element.xpath("./*/p:cNvPr/@descr")))
-    return "" if _FILE_NAME.fullmatch(text) else text
+class Picture(NamedTuple):
+    """With no field set, there is nothing to read in it: an icon, or a blank."""
+
+    outcome: Outcome | None = None  # SKIPPED too if it is yet to be read, from `image`
+    error: str | None = None
+    image: bytes | None = None
+    text: str = ""  # a vector picture's own
+    file: ImageFile | None = None
 
 
-def picture_hole(picture: Any, place: PageBox, index: int, options: ReadOptions) -> Hole | None:
-    """None for a picture with nothing to read: blank, tiny, or only a link (never followed)."""
-    relationship = picture.element.blip_rId
-    if relationship is None:
-        return None
-    region = Region(place.page, place.box, Reason.PICTURE)
-    if options.ocr == "off":
-        return Hole(region, index)
-    try:
-        part = picture.part.related_part(relationship)
-        image = _crop(Image.open(io.BytesIO(part.blob), formats=RASTER_FORMATS), picture)
-        encoded = encode_for_model(image, options) if min(image.size) >= SMALLEST_SIDE else None
-    except UnidentifiedImageError:
-        error = f"cannot decode a picture of type {part.content_type}"
-    except Exception as cause:  # one bad picture must not cost its slide
-        error = f"cannot decode a picture: {describe(cause)}"
-    else:
-        return Hole(region, index, encoded) if encoded else None
-    return Hole(replace(region, outcome=Outcome.UNDECODABLE, error=error), index)
+def alt_text(properties: Element | None) -> str:
+    for name in ("descr", "title"):
+        text = clean_text(attribute(properties, name))
+        if text and not _NO_ALT_TEXT.fullmatch(text):
+            return _DISCLAIMER.sub("", text)
+    return ""
 
 
-def _crop(image: Image.Image, picture: Any) -> Image.Image:
-    """Only what the slide shows. A negative crop is padding."""
-    left = max(0, picture.crop_left) * image.width
-    top = max(0, picture.crop_top) * image.height
-    right = (1 - max(0, picture.crop_right)) * image.width
-    bottom = (1 - max(0, picture.crop_bottom)) * image.height
-    return image.crop((left, top, max(left, right), max(top, bottom)))
+class Pictures:
+    def __init__(self, package: Package, options: ReadOptions) -> None:
+        self._package = package
+        self._options = options
+        self._load = lru_cache(REMEMBERED)(self._guarded)
+
+    def of_fill(self, fill: Element, part: Part, where: Transform) -> Picture:
+        """For a `blipFill`."""
+        blip = child(fill, "blip")
+        own = qualified(blip, "embed") or qualified(blip, "link")
+        svg = qualified(descendant(blip, "svgBlip"), "embed")
+        if child(fill, "tile") is not None or not (own or svg):  # a texture, or nothing
+            return Picture()
+        picture = self.of_link(own or svg, part, where, _crop(fill))
+        if own and svg and (text := self.of_link(svg, part, where).text):
+            return Picture(text=text, file=picture.file)  # the raster twin need not be read
+        return picture
+
+    def of_link(
+        self, link_id: str, part: Part, where: Transform, crop: Box = WHOLE_PAGE
+    ) -> Picture:
+        if 0 < max(where.bounds.width, where.bounds.height) <= ICON_POINTS:
+            link = part.links.get(link_id)
+            # A formula that is pasted as a metafile may be as small, and costs no model.
+            if link and not link.external and link.target.lower().endswith(vectors.EXTENSIONS):
+                return Picture(text=self._load(link.target, crop, where.turn, False).text)
+            return Picture()
+        if (link := part.links.get(link_id)) is None:
+            return Picture(Outcome.UNDECODABLE, f"{part.name} lacks its picture `{link_id}`")
+        if link.external:
+            return Picture(Outcome.SKIPPED, "the picture is only a link, which is never fetched")
+        return self._load(link.target, crop, where.turn, True)
+
+    def _guarded(self, name: str, crop: Box, turn: Turn, wanted: bool) -> Picture:
+        read, keep = wanted and self._options.ocr != "off", wanted and self._options.images
+        if not (read or keep or name.lower().endswith(vectors.EXTENSIONS)):
+            return Picture(Outcome.SKIPPED)
+        try:
+            return self._read(self._package.read(name), crop, turn, read=read, keep=keep)
+        except Exception as error:  # the boundary around a picture: it costs only itself
+            cause = error.message if isinstance(error, DocumentError) else describe(error)
+            outcome = Outcome.UNDECODABLE if read or keep else Outcome.SKIPPED
+            return Picture(outcome, f"cannot decode the picture {name}: {cause}")
+
+    def _read(self, data: bytes, crop: Box, turn: Turn, *, read: bool, keep: bool) -> Picture:
+        vector = vectors.read_vector(data)
+        if vector is None:
+            return self._raster(data, None, crop, turn, read=read, keep=keep)
+        picture = Picture()
+        if vector.bitmaps:
+            picture = self._raster(data, vector, crop, turn, read=read, keep=keep)
+        if not (vector.text or picture.outcome):
+            error = f"a {vector.type.upper()} drawing holds no text or bitmap, and is not rendered"
+            picture = Picture(Outcome.UNDECODABLE, error) if read else Picture(Outcome.SKIPPED)
+        if keep and (vector.text or not picture.file):
+            gzipped = data.startswith(b"\x1f\x8b")
+            extension = f"{vector.type.removesuffix('f')}z" if gzipped else vector.type
+            picture = picture._replace(file=ImageFile.of(data, extension))
+        return picture._replace(text=vector.text)
+
+    def _raster(
+        self,
+        data: bytes,
+        vector: vectors.Vector | None,
+        crop: Box,
+        turn: Turn,
+        *,
+        read: bool,
+        keep: bool,
+    ) -> Picture:
+        if not (read or keep):
+            return Picture(Outcome.SKIPPED)
+        from pagemill.readers.images import encode_for_model
+        from pagemill.readers.pptx import pixels
+
+        limits = self._options.limits
+        image = (
+            pixels.composite(vector.bitmaps, limits) if vector else pixels.open_image(data, limits)
+        )
+        if pixels.is_icon(image, crop):
+            return Picture()
+        shown = pixels.as_shown(image, crop, turn)
+        source = vector.bitmaps[0].data if vector else data
+        file = pixels.image_file(source, image, shown) if keep else None
+        if not read:
+            return Picture(Outcome.SKIPPED, file=file)
+        encoded = encode_for_model(shown, self._options)
+        return Picture(Outcome.SKIPPED if encoded else None, image=encoded, file=file)
+
+
+def _crop(fill: Element) -> Box:
+    """The part of the picture that shows: what is not cut off, nor stretched beyond its shape."""
+    cut, stretched = child(fill, "srcRect"), child(fill, "stretch", "fillRect")
+    ends = []
+    for near, far in ("lr", "tb"):
+        start, end = fraction(cut, near), 1 - fraction(cut, far)
+        before, after = fraction(stretched, near), fraction(stretched, far)
+        scale = (end - start) / (1 - before - after) if before + after < 1 else 0.0
+        ends.append((start - min(0.0, before) * scale, end + min(0.0, after) * scale))
+    (x0, x1), (y0, y1) = ends
+    return Box.on_page((x0, y0, max(x0, x1), max(y0, y1)), 1, 1)

@@ -1,57 +1,59 @@
-"""Opens a deck and reads it slide by slide."""
+"""Opens a deck and reads it slide by slide. A part is unpacked only when a slide needs it."""
 
-from collections.abc import Iterator
-from typing import Any, BinaryIO
+from contextlib import suppress
+from typing import BinaryIO
 
-from pptx.package import Package
-from pptx.shapes.picture import Picture
+from pagemill.document import Page
+from pagemill.errors import DocumentError
+from pagemill.readers.content import PageContent, ReadOptions
+from pagemill.readers.pptx.geometry import EMU_PER_POINT
+from pagemill.readers.pptx.markup import child, children, number, qualified
+from pagemill.readers.pptx.package import Package, Part
+from pagemill.readers.pptx.pictures import Pictures
+from pagemill.readers.pptx.shapes import Shapes
+from pagemill.readers.pptx.slides import read_slide
+from pagemill.readers.pptx.templates import Template
 
-from pagemill.document import WHOLE_PAGE, Block, Kind, Page, PageBox
-from pagemill.readers.content import Hole, ImageFile, PageContent, ReadOptions
-from pagemill.readers.pptx.graphics import graphic_blocks
-from pagemill.readers.pptx.pictures import alt_text, picture_hole
-from pagemill.readers.pptx.shapes import shapes_in_reading_order
-from pagemill.readers.pptx.text import shape_blocks, text_of
-
-EMU_PER_POINT = 12700
-DEFAULT_SIZE = (9144000, 6858000)  # what PowerPoint assumes when a deck states none
+DEFAULT_SIZE = {"cx": 9144000, "cy": 6858000}  # what PowerPoint assumes when a deck states none
 
 
 class DeckReader:
     def __init__(self, file: BinaryIO, options: ReadOptions) -> None:
-        # `pptx.Presentation` refuses slide shows and templates, which hold the same parts.
-        deck = Package.open(file).presentation_part.presentation
-        self._slides = deck.slides
-        self._size = (deck.slide_width or DEFAULT_SIZE[0], deck.slide_height or DEFAULT_SIZE[1])
+        package = Package(file, options.limits)
+        named = Part(package, "").related("officeDocument")
+        self._deck = named[0] if named else Part(package, "ppt/presentation.xml")
+        root = self._deck.root
+        self._slides = [qualified(s, "id") for s in children(child(root, "sldIdLst"), "sldId")]
+        self._size = [
+            round((side if side >= EMU_PER_POINT else default) / EMU_PER_POINT, 2)
+            for name, default in DEFAULT_SIZE.items()
+            for side in [number(child(root, "sldSz"), name)]
+        ]
+        self._pictures = Pictures(package, options)
+        self._bare = Template(None, None, child(root, "defaultTextStyle"))
+        self._templates: dict[str, Template] = {}
+        self._masters: dict[str, Part] = {}
         self.page_count = len(self._slides)
 
+    def page_weights(self, options: ReadOptions) -> list[int]:
+        """A slide counts once for each picture, since a range holds all its pictures at once."""
+        weights = [1] * self.page_count
+        for index, link_id in enumerate(self._slides if options.ocr != "off" else ()):
+            with suppress(DocumentError):  # reading the slide will report it
+                weights[index] = len(self._deck.follow(link_id).related("image")) or 1
+        return weights
+
     def read_page(self, number: int, options: ReadOptions) -> PageContent:
-        slide = self._slides[number - 1]
-        blocks: list[Block] = []
-        holes: list[Hole] = []
-        files: list[ImageFile] = []
-        for shape, box in shapes_in_reading_order(slide, *self._size):
-            place = PageBox(number, box)
-            if isinstance(shape, Picture):
-                path = None
-                if options.images and shape.element.blip_rId:
-                    part = shape.part.related_part(shape.element.blip_rId)
-                    files.append(ImageFile.of(part.blob, part.partname.ext.lower()))
-                    path = files[-1].path
-                blocks.append(Block(Kind.FIGURE, alt_text(shape), (place,), image=path))
-                if hole := picture_hole(shape, place, len(blocks), options):
-                    holes.append(hole)
-            elif shape.has_text_frame:
-                blocks += shape_blocks(shape, place)
-            else:
-                blocks += graphic_blocks(shape, place)
-        blocks += _notes(slide, number)
-        width, height = (round(side / EMU_PER_POINT, 2) for side in self._size)
-        page = Page(number, width, height)
-        return PageContent(page, tuple(blocks), tuple(holes), files=tuple(files))
+        slide = self._deck.follow(self._slides[number - 1])
+        shapes = Shapes(Page(number, *self._size), self._bare, self._pictures)
+        with shapes.apart():  # without its layout, a slide still has its text
+            for layout in slide.related("slideLayout"):
+                shapes.template = self._template(layout)
+        return read_slide(slide, self._deck, shapes)
 
-
-def _notes(slide: Any, number: int) -> Iterator[Block]:
-    body = slide.notes_slide.notes_placeholder if slide.has_notes_slide else None
-    if body is not None and (text := text_of(body.element)):
-        yield Block(Kind.NOTE, text, (PageBox(number, WHOLE_PAGE),))
+    def _template(self, layout: Part) -> Template:
+        if layout.name not in self._templates:
+            masters = [self._masters.setdefault(m.name, m) for m in layout.related("slideMaster")]
+            defaults = child(self._deck.root, "defaultTextStyle")
+            self._templates[layout.name] = Template(layout, next(iter(masters), None), defaults)
+        return self._templates[layout.name]

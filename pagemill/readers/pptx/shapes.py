@@ -1,90 +1,230 @@
-"""Where a slide's shapes are, and the order in which a person reads them."""
+"""Walks a slide's shapes and turns each into blocks and holes, in no order yet."""
 
-import re
 from collections.abc import Iterator
-from typing import Any, NamedTuple
+from contextlib import contextmanager
+from dataclasses import dataclass, field
 
-from pptx.shapes.group import GroupShape
+from msgspec.structs import replace
 
-from pagemill.document import Box
-from pagemill.readers.pptx.text import is_title
+from pagemill.document import Block, Box, Kind, Page, PageBox, Reason, Region
+from pagemill.errors import DocumentError, Failure
+from pagemill.readers.content import Hole, ImageFile
+from pagemill.readers.pptx.charts import read_chart
+from pagemill.readers.pptx.diagrams import read_diagram
+from pagemill.readers.pptx.geometry import (
+    TO_POINTS,
+    Transform,
+    frame_of,
+    group_transform,
+    placement,
+)
+from pagemill.readers.pptx.markup import (
+    Element,
+    attribute,
+    child,
+    descendant,
+    flag,
+    name_of,
+    qualified,
+)
+from pagemill.readers.pptx.order import Item, leaves
+from pagemill.readers.pptx.package import Part
+from pagemill.readers.pptx.pictures import Picture, Pictures, alt_text
+from pagemill.readers.pptx.tables import cell_pictures, read_table
+from pagemill.readers.pptx.templates import FURNITURE_ROLES, Inherited, Template, role_of
+from pagemill.readers.pptx.text import Paragraph, Text, joined, link_target, paragraphs, text_of
 
-ROW_HEIGHT = 0.03  # of the slide; shapes whose tops are this close are read left to right
-_FRACTION = re.compile(r"-?\d+\.\d*")
-_COMPATIBILITY = "{http://schemas.openxmlformats.org/markup-compatibility/2006}"
+MARGIN = 0.12  # of the slide's height, at its top and bottom, where footers and the like stand
+_SHAPES = ("{*}sp", "{*}pic", "{*}graphicFrame", "{*}grpSp", "{*}cxnSp")
 
-
-class _Axis(NamedTuple):
-    """Maps a group's own coordinates to the slide's."""
-
-    shift: float = 0.0
-    scale: float = 1.0
-
-    def span(self, start: int | None, length: int | None) -> tuple[float, float]:
-        low = self.shift + (start or 0) * self.scale
-        return low, low + (length or 0) * self.scale
-
-    def within(self, start: int, length: int, child_start: int, child_length: int) -> "_Axis":
-        scale = self.scale * length / child_length if child_length else self.scale
-        return _Axis(self.span(start, length)[0] - child_start * scale, scale)
-
-
-def shapes_in_reading_order(slide: Any, width: int, height: int) -> list[tuple[Any, Box]]:
-    """The title, then from top to bottom, with groups opened where they stand."""
-    _choose_alternate_content(slide.element)
-    _round_coordinates(slide.element)
-    for ink in list(slide.element.iter("{*}contentPart")):  # python-pptx trips on pen strokes
-        ink.getparent().remove(ink)
-
-    def walk(shapes: Any, across: _Axis, down: _Axis) -> Iterator[tuple[Any, Box]]:
-        placed = []
-        for shape in shapes:
-            x0, x1 = across.span(shape.left, shape.width)
-            y0, y1 = down.span(shape.top, shape.height)
-            placed.append((shape, Box.on_page((x0, y0, x1, y1), width, height)))
-        for shape, box in _by_rows(placed):
-            if isinstance(shape, GroupShape):
-                yield from walk(shape.shapes, *_child_axes(shape, across, down))
-            else:
-                yield shape, box
-
-    return sorted(walk(slide.shapes, _Axis(), _Axis()), key=lambda pair: not is_title(pair[0]))
+Content = list[Block | Hole]
 
 
-def _by_rows(placed: list[tuple[Any, Box]]) -> Iterator[tuple[Any, Box]]:
-    rows: list[list[tuple[Any, Box]]] = []
-    for shape, box in sorted(placed, key=lambda pair: pair[1].y0):
-        if not rows or box.y0 - rows[-1][0][1].y0 > ROW_HEIGHT:
-            rows.append([])
-        rows[-1].append((shape, box))
-    for row in rows:
-        yield from sorted(row, key=lambda pair: pair[1].x0)
+@dataclass
+class Shapes:
+    """What one slide holds, gathered."""
+
+    page: Page
+    template: Template
+    pictures: Pictures
+    titles: list[Block] = field(default_factory=list)
+    furniture: list[Block] = field(default_factory=list)
+    unseen: list[Item] = field(default_factory=list)  # hidden, or off the slide
+    files: dict[str, ImageFile] = field(default_factory=dict)
+    failure: Failure | None = None
+
+    @contextmanager
+    def apart(self) -> Iterator[None]:
+        """A damaged chart or comment costs only itself, and makes the document partial."""
+        try:
+            yield
+        except DocumentError as error:
+            self.failure = self.failure or error.failure
+
+    def of_slide(self, slide: Part) -> list[Item]:
+        return self._group(child(slide.root, "cSld", "spTree"), slide, TO_POINTS, False)
+
+    def background(self, slide: Part) -> Content:
+        """Its own only: some programs export each slide as one background picture."""
+        fill = child(slide.root, "cSld", "bg", "bgPr", "blipFill")
+        whole = Transform(a=self.page.width, d=self.page.height)
+        return [] if fill is None else self._fill(fill, slide, whole)
+
+    def of_template(self, slide: Part) -> Iterator[Item]:
+        """The fixed text that shows through. A master's, and any in a margin, is furniture."""
+        for part in self.template.shown_under(slide):
+            for shape, where in _fixed_text(child(part.root, "cSld", "spTree"), TO_POINTS):
+                text, place = text_of(child(shape, "txBody"), part), self._place(where)
+                if not text.text or self._is_off_slide(where.bounds):
+                    continue
+                kind = _margin_kind(place.box)
+                if kind or part is self.template.master:
+                    self.furniture.append(text.block(kind or Kind.WATERMARK, place))
+                else:
+                    yield Item(where.bounds, [text.block(Kind.PARAGRAPH, place)])
+
+    def _group(self, group: Element | None, part: Part, to: Transform, hidden: bool) -> list[Item]:
+        items = []
+        for shape in () if group is None else group.iterchildren(*_SHAPES):
+            properties = child(shape[0], "cNvPr") if len(shape) else None
+            inherited = self.template.inherit(shape)
+            where = to.after(placement(inherited.frame))
+            is_hidden = hidden or flag(properties, "hidden")
+            content, size = self._content(shape, properties, part, inherited, where)
+            own = [Item(where.bounds, content, size)] if content else []
+            if own and (is_hidden or self._is_off_slide(where.bounds)):
+                self.unseen.append(own.pop())
+            if name_of(shape) == "grpSp":
+                own += self._group(
+                    shape, part, to.after(group_transform(inherited.frame)), is_hidden
+                )
+            if len(own) > 1:
+                size = max(item.size for item in leaves(own))
+                own = [Item(Box.around(item.frame for item in own), size=size, members=own)]
+            items += own
+        return items
+
+    def _content(
+        self,
+        shape: Element,
+        properties: Element | None,
+        part: Part,
+        inherited: Inherited,
+        where: Transform,
+    ) -> tuple[Content, float]:
+        """With the size of its largest type."""
+        alt = Text(alt_text(properties))
+        link = link_target(properties, part)
+        fills = (child(shape, *path, "blipFill") for path in ((), ("spPr",), ("grpSpPr",)))
+        fill = next((each for each in fills if each is not None), None)
+        graphic = child(shape, "graphic", "graphicData")
+        found = paragraphs(child(shape, "txBody"), part, inherited.styles)
+        if fill is None and graphic is None and not (found or alt.text):
+            return [], 0.0
+        place = self._place(where)
+        content: Content = []
+        if fill is not None:
+            content += self._fill(fill, part, where, alt.linked(link))
+        elif alt.text and not found:
+            content.append(alt.linked(link).block(Kind.FIGURE, place))
+        if graphic is not None:
+            with self.apart():
+                content += self._graphic(graphic, part, where)
+        kind = FURNITURE_ROLES.get(inherited.role or "") or _footer_kind(shape, found, place)
+        if found and inherited.role == "title":
+            title = joined((each.text for each in found), " ").linked(link)
+            title = title._replace(text=title.text.replace("\n", " "))
+            self.titles.append(title.block(Kind.HEADING, place, 1))
+        elif found and kind:
+            self.furniture.append(joined((each.text for each in found), "\n").block(kind, place))
+        elif found:
+            content += [each._replace(text=each.text.linked(link)).block(place) for each in found]
+            return content, max(each.size for each in found)
+        return content, 0.0
+
+    def _graphic(self, graphic: Element, part: Part, where: Transform) -> Iterator[Block | Hole]:
+        place = self._place(where)
+        if (table := child(graphic, "tbl")) is not None:
+            if (block := read_table(table, part, place)).text:
+                yield block
+            for fill, cell in cell_pictures(table):
+                yield from self._fill(fill, part, where.after(cell))
+        elif (chart := child(graphic, "chart")) is not None:
+            yield from read_chart(part.follow(qualified(chart, "id")), place)
+        elif (diagram := child(graphic, "relIds")) is not None:
+            data = part.follow(qualified(diagram, "dm"))
+            yield from read_diagram(data, place)
+            for fill in data.root.iter("{*}blipFill"):
+                yield from self._fill(fill, data, where)
+        elif (preview := descendant(graphic, "blipFill")) is not None:  # of an embedded object
+            yield from self._fill(preview, part, where)
+        elif name := attribute(child(graphic, "oleObj"), "spid"):
+            for drawing, link_id in _legacy_previews(part, name):
+                yield from self._figure(self.pictures.of_link(link_id, drawing, where), where)
+
+    def _fill(
+        self, fill: Element, part: Part, where: Transform, alt: Text | None = None
+    ) -> Content:
+        return self._figure(self.pictures.of_fill(fill, part, where), where, alt)
+
+    def _figure(self, picture: Picture, where: Transform, alt: Text | None = None) -> Content:
+        place, alt = self._place(where), alt or Text("")
+        if picture == Picture() and not alt.text:
+            return []
+        figure = alt.block(Kind.FIGURE, place)
+        if picture.file:
+            self.files[picture.file.path] = picture.file
+            figure = replace(figure, image=picture.file.path)
+        content: Content = [figure]
+        if picture.text:
+            content.append(Block(Kind.PARAGRAPH, picture.text, (place,)))
+        if picture.outcome:
+            region = Region(place.page, place.box, Reason.PICTURE, picture.outcome)
+            content.append(Hole(replace(region, error=picture.error), 0, picture.image))
+        return content
+
+    def _place(self, where: Transform) -> PageBox:
+        page = self.page
+        return PageBox(page.number, Box.on_page(where.bounds, page.width, page.height))
+
+    def _is_off_slide(self, frame: Box) -> bool:
+        return (
+            min(frame.x1, frame.y1) < 0 or frame.x0 > self.page.width or frame.y0 > self.page.height
+        )
 
 
-def _child_axes(group: Any, across: _Axis, down: _Axis) -> tuple[_Axis, _Axis]:
-    frame = group.element.grpSpPr.xfrm
-    if frame is None or None in (frame.off, frame.ext, frame.chOff, frame.chExt):
-        return across, down
+def _margin_kind(box: Box) -> Kind | None:
+    middle = (box.y0 + box.y1) / 2
     return (
-        across.within(frame.off.x, frame.ext.cx, frame.chOff.x, frame.chExt.cx),
-        down.within(frame.off.y, frame.ext.cy, frame.chOff.y, frame.chExt.cy),
+        Kind.PAGE_HEADER if middle < MARGIN else Kind.PAGE_FOOTER if middle > 1 - MARGIN else None
     )
 
 
-def _round_coordinates(slide: Any) -> None:
-    """Some exporters write fractions, which PowerPoint takes and python-pptx does not."""
-    for element in slide.iter("{*}off", "{*}ext", "{*}chOff", "{*}chExt"):
-        for name, value in element.items():
-            if _FRACTION.fullmatch(value):
-                element.set(name, str(round(float(value))))
+def _footer_kind(shape: Element, found: list[Paragraph], place: PageBox) -> Kind | None:
+    """A plain text box in a margin that shows the slide's number or the date is a footer too."""
+    if len(found) != 1 or not (kind := _margin_kind(place.box)):
+        return None
+    type = attribute(descendant(shape, "fld"), "type")
+    if type == "slidenum" or (kind is Kind.PAGE_FOOTER and found[0].text.text == str(place.page)):
+        return Kind.PAGE_NUMBER
+    return kind if type.startswith("datetime") else None
 
 
-def _choose_alternate_content(slide: Any) -> None:
-    """python-pptx does not see into these; put one branch of each in its place."""
-    for alternate in list(slide.iter(f"{_COMPATIBILITY}AlternateContent")):
-        branches = list(alternate)
-        # The first branch is the real thing. The last, if it has no text, is a picture of it.
-        with_text = [branch for branch in branches if branch.find(".//{*}t") is not None]
-        for child in list((with_text or branches[::-1] or [()])[0]):
-            alternate.addprevious(child)
-        alternate.getparent().remove(alternate)
+def _fixed_text(group: Element | None, to: Transform) -> Iterator[tuple[Element, Transform]]:
+    for shape in () if group is None else group.iterchildren("{*}sp", "{*}grpSp"):
+        if descendant(shape, "r") is None or flag(descendant(shape, "cNvPr"), "hidden"):
+            continue
+        if name_of(shape) == "grpSp":
+            yield from _fixed_text(shape, to.after(group_transform(frame_of(shape))))
+        elif role_of(shape) is None:
+            yield shape, to.after(placement(frame_of(shape)))
+
+
+def _legacy_previews(slide: Part, name: str) -> Iterator[tuple[Part, str]]:
+    """PowerPoint 2007 kept the picture of an embedded object in a VML drawing."""
+    for drawing in slide.related("vmlDrawing"):
+        for shape in drawing.root.iter("{*}shape"):
+            if name in (attribute(shape, "id"), qualified(shape, "spid")):
+                image = child(shape, "imagedata")
+                if link_id := qualified(image, "relid") or qualified(image, "id"):
+                    yield drawing, link_id

@@ -1,5 +1,9 @@
+"""Whole decks through `parse`, with a fake model."""
+
+import asyncio
 import io
-import zipfile
+import random
+from contextlib import closing
 
 import pytest
 from PIL import Image
@@ -8,7 +12,16 @@ from pptx.enum.chart import XL_CHART_TYPE
 from pptx.oxml.ns import qn
 from pptx.util import Inches
 
-from tests.samples import deck_of_pictures, new_slide, picture, saved
+from pagemill.chunking.chunks import chunk_document
+from pagemill.config import Chunking, Config, Pipeline
+from pagemill.sources.listing import list_files
+from pagemill.steps.assembling import assemble
+from pagemill.steps.parts import Part, Range
+from pagemill.steps.reading import SourceReader
+from pagemill.steps.recognizing import Answer, RegionPool
+from tests.decks import add, pages, rezipped, shape
+from tests.fakes import reply
+from tests.samples import FAKE, new_slide, picture, saved, source, write
 
 
 @pytest.fixture
@@ -18,14 +31,6 @@ def read_deck(read):
 
 def texts(document):
     return [block.text for block in document.blocks if block.text]
-
-
-def rezipped(data, change):
-    output = io.BytesIO()
-    with zipfile.ZipFile(io.BytesIO(data)) as old, zipfile.ZipFile(output, "w") as new:
-        for name in old.namelist():
-            new.writestr(name, change(name, old.read(name)))
-    return output.getvalue()
 
 
 def test_title_bullets_and_notes(read_deck):
@@ -78,10 +83,63 @@ def test_a_chart_is_a_table_of_its_data(read_deck):
     assert texts(read_deck(saved(deck))) == ["Slide", "| Boats\nMay | 3\nJune | 4.5"]
 
 
-def test_each_pictures_text_lands_at_its_own_place(read_deck):
-    widths = (401, 402, 403, 404, 405)
-    document = read_deck(deck_of_pictures(*(picture(size=(width, 100)) for width in widths)))
-    assert texts(document) == ["Slide", *(f"fake {width}x100" for width in widths)]
+def album(*slides):
+    """Each slide is the widths of its pictures, each of which stands beside a label."""
+    deck, _ = new_slide()
+    for widths in slides:
+        slide = deck.slides.add_slide(deck.slide_layouts[6])
+        for row, width in reversed(list(enumerate(widths))):
+            data = io.BytesIO(picture(size=(width, 100)))
+            slide.shapes.add_picture(data, Inches(4), Inches(row), height=Inches(0.8))
+            add(slide, shape(f"label {width}", box=(0, 72 * row, 99, 57)))
+    return deck
+
+
+def test_each_pictures_text_lands_at_its_own_place_whatever_order_replies_come_in():
+    slides = [[400, *range(first, first + 5)] for first in (401, 406, 411, 416)]
+    waiting = {}
+
+    async def ask(image):
+        width = Image.open(io.BytesIO(image)).width
+        assert width not in waiting  # the picture that is on every slide is asked for once
+        waiting[width] = asyncio.Event()
+        if len(waiting) == 21:
+            for event in random.Random(4).sample(list(waiting.values()), 21):
+                asyncio.get_running_loop().call_soon(event.set)
+        await waiting[width].wait()
+        answered.append(width)
+        return Answer(tuple(reply(f"picture {width}")))
+
+    answered = []
+    part = Part(Range(source(), 1, 5), "reader", tuple(pages(album(*slides))))
+    document = assemble([asyncio.run(RegionPool(ask, "fake", 99).recognize(part))])
+    assert answered != sorted(answered)
+    assert [(b.boxes[0].page, b.text) for b in document.blocks[1:] if b.text] == [
+        (page, f"{word} {width}")
+        for page, widths in enumerate(slides, 2)
+        for width in widths
+        for word in ("label", "picture")
+    ]
+
+
+def test_a_deck_is_cut_into_ranges_by_its_pictures(tmp_path):
+    deck = saved(album([401, 402, 403], [], [404, 405, 406, 407, 408], []))
+    (file,) = list_files(write(tmp_path, {"a.pptx": deck}))
+    with closing(SourceReader(Config(FAKE, pipeline=Pipeline(range_pages=4)))) as reader:
+        assert [(r.first, r.last) for r in reader.plan(file)] == [(1, 2), (3, 3), (4, 4), (5, 5)]
+
+
+def test_a_hidden_slide_and_notes_are_marked_in_blocks_and_chunks(read_deck):
+    deck = album([401], [402])
+    deck.slides[1].element.set("show", "0")
+    deck.slides[2].notes_slide.notes_text_frame.text = "say this"
+    document = read_deck(saved(deck))
+    assert [b.text for b in document.blocks if b.hidden and b.text] == ["label 401", "fake 401x100"]
+    assert [(c.headings, c.text) for c in chunk_document(document, Chunking())] == [
+        (("Slide",), "Slide"),
+        ((), "Hidden: label 401\n\nfake 401x100"),
+        ((), "label 402\n\nfake 402x100\n\nNotes: say this"),
+    ]
 
 
 def test_only_the_visible_part_of_a_picture_is_read(read_deck):
@@ -91,15 +149,18 @@ def test_only_the_visible_part_of_a_picture_is_read(read_deck):
 
 
 def test_an_undecodable_picture_costs_only_itself(read_deck):
-    data = deck_of_pictures(*(picture(size=(width, 100)) for width in (401, 402, 403)))
+    data = saved(album(range(401, 407), range(407, 413)))
 
     def spoil(name, content):
         second = name.endswith(".png") and Image.open(io.BytesIO(content)).width == 402
         return b"not a picture" if second else content
 
     document = read_deck(rezipped(data, spoil))
-    assert texts(document) == ["Slide", "fake 401x100", "fake 403x100"]
-    assert [region.outcome for region in document.regions] == ["read", "undecodable", "read"]
+    read = [text for text in texts(document) if text.startswith("fake")]
+    assert read == [f"fake {width}x100" for width in range(401, 413) if width != 402]
+    assert [region.outcome for region in document.regions] == ["read", "undecodable"] + [
+        "read"
+    ] * 10
     assert (document.status, document.failure.code) == ("partial", "unread_regions")
 
 

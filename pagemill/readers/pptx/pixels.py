@@ -1,0 +1,89 @@
+"""A picture's pixels as its slide shows them. Imported only when some are needed."""
+
+import io
+from collections.abc import Sequence
+
+from PIL import Image, UnidentifiedImageError
+
+from pagemill.config import Limits
+from pagemill.document import WHOLE_PAGE, Box
+from pagemill.errors import Code, DocumentError
+from pagemill.readers.content import ImageFile
+from pagemill.readers.images import RASTER_FORMATS
+from pagemill.readers.pptx.geometry import Turn
+from pagemill.readers.pptx.metafiles import Bitmap
+
+SMALLEST_SIDE = 12  # pixels; no line of text is legible in less
+ICON_SIDE = 48  # pixels; a picture that is no larger either way is an icon
+JPEG_QUALITY = 92  # for a photograph that is kept cropped
+_WEB_TYPES = {"PNG": "png", "JPEG": "jpg", "MPO": "jpg", "GIF": "gif", "WEBP": "webp"}
+
+
+def open_image(data: bytes, limits: Limits) -> Image.Image:
+    """Reads only its header."""
+    try:
+        image = Image.open(io.BytesIO(data), formats=(*RASTER_FORMATS, "DIB"))
+    except UnidentifiedImageError:
+        message = f"it is of no type that can be read, and begins with {data[:8]!r}"
+        raise DocumentError(Code.DAMAGED, message) from None
+    except Image.DecompressionBombError as error:
+        raise DocumentError(Code.TOO_LARGE, f"{error} (limits.megapixels)") from None
+    _check_size(image.size, limits)
+    return image
+
+
+def _check_size(size: tuple[int, int], limits: Limits) -> None:
+    if size[0] * size[1] > limits.megapixels * 1e6:
+        message = f"it has {size[0]} by {size[1]} pixels, over {limits.megapixels} million"
+        raise DocumentError(Code.TOO_LARGE, f"{message} (limits.megapixels)")
+
+
+def composite(bitmaps: Sequence[Bitmap], limits: Limits) -> Image.Image:
+    """A metafile's bitmaps in their places: programs cut a large one into strips."""
+    placed = [(open_image(data, limits), frame) for data, frame in bitmaps]
+    largest, frame = max(placed, key=lambda pair: pair[0].width * pair[0].height)
+    if len(placed) == 1 or not frame.area:
+        return largest
+    whole = Box.around(frame for _, frame in placed)
+    across, down = largest.width / frame.width, largest.height / frame.height
+    size = round(whole.width * across), round(whole.height * down)
+    _check_size(size, limits)
+    canvas = Image.new("RGB", size, "white")
+    for image, frame in placed:
+        size = max(1, round(frame.width * across)), max(1, round(frame.height * down))
+        corner = round((frame.x0 - whole.x0) * across), round((frame.y0 - whole.y0) * down)
+        piece = image.convert("RGBA").resize(size)
+        canvas.paste(piece, corner, piece)
+    return canvas
+
+
+def is_icon(image: Image.Image, crop: Box) -> bool:
+    sides = image.width * crop.width, image.height * crop.height
+    return min(sides) < SMALLEST_SIDE or max(sides) <= ICON_SIDE
+
+
+def as_shown(image: Image.Image, crop: Box, turn: Turn) -> Image.Image:
+    """The image itself, still not decoded, if it is neither cropped nor turned."""
+    if crop != WHOLE_PAGE:
+        width, height = image.size
+        image = image.crop((crop.x0 * width, crop.y0 * height, crop.x1 * width, crop.y1 * height))
+    steps = Image.Transpose
+    for wanted, step in zip(
+        turn, (steps.TRANSPOSE, steps.FLIP_LEFT_RIGHT, steps.FLIP_TOP_BOTTOM), strict=True
+    ):
+        image = image.transpose(step) if wanted else image
+    return image
+
+
+def image_file(data: bytes, image: Image.Image, shown: Image.Image) -> ImageFile:
+    """The deck's own bytes if a browser would show just this, so what is cropped off stays off."""
+    type = _WEB_TYPES.get(image.format or "")
+    if type and shown is image:
+        return ImageFile.of(data, type)
+    encoded = io.BytesIO()
+    if type == "jpg":
+        shown.save(encoded, "JPEG", quality=JPEG_QUALITY)
+        return ImageFile.of(encoded.getvalue(), "jpg")
+    writable = shown.mode in ("1", "L", "LA", "P", "RGB", "RGBA", "I;16")
+    (shown if writable else shown.convert("RGB")).save(encoded, "PNG")
+    return ImageFile.of(encoded.getvalue(), "png")

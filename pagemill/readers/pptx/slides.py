@@ -1,0 +1,74 @@
+"""One slide from start to end: title, background, shapes, what is hidden, notes, furniture."""
+
+from collections.abc import Iterable, Sequence
+
+from msgspec.structs import replace
+
+from pagemill.document import WHOLE_PAGE, Block, Kind, PageBox, has_right_to_left
+from pagemill.readers.content import Hole, PageContent
+from pagemill.readers.pptx.markup import flag
+from pagemill.readers.pptx.order import Item, leaves, reading_order
+from pagemill.readers.pptx.package import Part
+from pagemill.readers.pptx.remarks import read_comments, read_notes
+from pagemill.readers.pptx.shapes import MARGIN, Content, Shapes
+
+TITLE_SIZE = 20.0  # points, at least, for a text box to be taken for the title
+COVER_SIZE = 32.0  # or this, if it stands below TITLE_ZONE
+TITLE_ZONE = 0.3  # of the slide's height
+TITLE_LARGER = 1.15  # times any other type on the slide
+TITLE_CHARACTERS = 120
+
+
+def read_slide(slide: Part, deck: Part, shapes: Shapes) -> PageContent:
+    whole = PageBox(shapes.page.number, WHOLE_PAGE)
+    items = [*shapes.of_slide(slide), *shapes.of_template(slide)]
+    ordered = reading_order(items, right_to_left=_reads_right_to_left(leaves(items)))
+    body = [piece for item in ordered for piece in item.content]
+    titles = sorted(shapes.titles, key=lambda title: title.boxes[0].box.y0)
+    if not titles and (title := _typed_title(ordered)):
+        body = [piece for piece in body if piece is not title]
+        titles = [replace(title, kind=Kind.HEADING, level=1, text=title.text.replace("\n", " "))]
+    elif not titles and shapes.page.number > 1:
+        titles = [Block(Kind.HEADING, "", (whole,), level=1)]  # see `Block.is_break`
+
+    content: Content = [*titles, *shapes.background(slide), *body]
+    unseen = reading_order(shapes.unseen)
+    content += [replace(piece, hidden=True) for item in unseen for piece in item.content]
+    for remarks in (read_notes(slide, whole), read_comments(slide, deck, whole)):
+        with shapes.apart():
+            content += remarks
+    content += shapes.furniture
+    if not flag(slide.root, "show", True):
+        content = [replace(piece, hidden=True) for piece in content]
+
+    blocks: list[Block] = []
+    holes: list[Hole] = []
+    for piece in content:
+        if isinstance(piece, Hole):
+            holes.append(replace(piece, index=len(blocks)))
+        else:
+            blocks.append(piece)
+    files = tuple(shapes.files.values())
+    return PageContent(shapes.page, tuple(blocks), tuple(holes), shapes.failure, files)
+
+
+def _reads_right_to_left(items: Iterable[Item]) -> bool:
+    texts = [piece.text for item in items for piece in item.content if isinstance(piece, Block)]
+    return 2 * sum(len(text) for text in texts if has_right_to_left(text)) > sum(map(len, texts))
+
+
+def _typed_title(items: Sequence[Item]) -> Block | None:
+    """A text box that does a title's job: one short paragraph, the largest and the highest."""
+    texts = sorted((item for item in items if item.size), key=lambda item: -item.size)
+    if not texts or (len(texts) > 1 and texts[0].size < TITLE_LARGER * texts[1].size):
+        return None
+    title, *more = texts[0].content
+    if more or not isinstance(title, Block) or title.kind is not Kind.PARAGRAPH:
+        return None
+    top = title.boxes[0].box.y0
+    others = [p.boxes[0].box for item in texts[1:] for p in item.content if isinstance(p, Block)]
+    if any(box.y0 > MARGIN and box.y1 <= top for box in others):
+        return None
+    large = texts[0].size >= (TITLE_SIZE if top < TITLE_ZONE else COVER_SIZE)
+    worded = len(title.text) <= TITLE_CHARACTERS and any(map(str.isalpha, title.text))
+    return title if large and worded else None

@@ -1,0 +1,47 @@
+"""Characters that mean something else than their code says: symbol fonts, and raised digits."""
+
+import re
+
+_SYMBOL = str.maketrans(
+    'ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz"$-@^~¢£¥«¬\xad®¯°±³´µ¶·¸¹º»ÆÇÈÌÎÑÒÓÔÖ×ÛÜÞåò',
+    "ΑΒΧΔΕΦΓΗΙϑΚΛΜΝΟΠΘΡΣΤΥςΩΞΨΖαβχδεφγηιϕκλμνοπθρστυϖωξψζ∀∃−≅⊥∼′≤∞↔←↑→↓°±≥×∝∂•÷≠≡≈∅∩∪⊂∈∇®©™√⋅⇔⇐⇒∑∫",
+)
+# Those that PowerPoint types for arrows and smileys, and the usual ticks and bullets.
+_WINGDINGS = str.maketrans("JKLlnoqu§¨Øßàáâçèéêïðóûüýþ", "☺😐☹●■□❑◆▪◻➢←→↑↓←→↑↓⇦⇨⇔✗✓☒☑")
+_FONTS = {"symbol": _SYMBOL, "wingdings": _WINGDINGS}
+_DINGBATS = re.compile(r"dings|dingbats|monotype sorts", re.I)  # whose letters are little pictures
+_LETTER = re.compile(r"[!-ÿ]")
+_PRIVATE = range(0xF020, 0xF100)  # where Office puts a symbol font's codes
+
+_PLAIN = "0123456789+-−=()"
+_RAISED = str.maketrans(_PLAIN, "⁰¹²³⁴⁵⁶⁷⁸⁹⁺⁻⁻⁼⁽⁾")
+_LOWERED = str.maketrans(_PLAIN, "₀₁₂₃₄₅₆₇₈₉₊₋₋₌₍₎")
+
+
+def in_font(text: str, font: str) -> str:
+    """Text that is set wholly in this font."""
+    text = text.translate(_FONTS.get(font.lower(), {}))
+    return _LETTER.sub("•", text) if _DINGBATS.search(font) else text
+
+
+def with_symbols(text: str, font: str) -> str:
+    """Text whose private characters are set in this font. Those that are not known stay."""
+    if (table := _FONTS.get(font.lower())) is None:
+        return text
+
+    def shown(character: str) -> str:
+        code = ord(character) - 0xF000
+        if ord(character) not in _PRIVATE:
+            return character
+        if code in table:
+            return chr(code).translate(table)
+        return chr(code) if code == 0x20 or (table is _SYMBOL and code < 0x7F) else character
+
+    return "".join(map(shown, text))
+
+
+def shifted(text: str, baseline: float) -> str:
+    """So that ten to the sixth does not read as 106. Letters, as in `2nd`, stay as they are."""
+    if not baseline or any(character.isalpha() for character in text):
+        return text
+    return text.translate(_RAISED if baseline > 0 else _LOWERED)
