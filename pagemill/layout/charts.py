@@ -32,15 +32,16 @@ def find_charts(sheet: Sheet, phrases: Sequence[Phrase], rules: Rules) -> list[P
     drawn = [*rules.boxes(), *sheet.fills, *sheet.shapes, *seeds]
     drawn = [box for box in drawn if box.area < FRAME * sheet.width * sheet.height]
     charts: list[Piece] = []
-    for cluster in clusters(drawn, 3.0):
-        area = bounds(cluster)
+    areas = [bounds(cluster) for cluster in clusters(drawn, 3.0)]
+    for area in areas:
         evidence = [seed for seed in seeds if holds(area, seed)]
         if not evidence or min(area.width, area.height) < SMALLEST:
             continue
         inside = [phrase for phrase in phrases if holds(area, phrase)]
         ink = sum((phrase.x1 - phrase.x0) * phrase.size for phrase in inside)
         if ink < INK * area.area and bounds(evidence).height > area.height / 4:
-            labels = _labels(area, phrases)
+            others = [other for other in areas if other != area and not holds(area, other)]
+            labels = _labels(area, [p for p in phrases if not any(holds(o, p) for o in others)])
             phrases = [phrase for phrase in phrases if phrase not in labels]
             lines = group_lines(labels)
             text = "\n".join(line.text for line in lines)
@@ -117,16 +118,22 @@ def _has_row(label: Phrase, phrases: Sequence[Phrase]) -> bool:
 
 
 def _labels(area: Box, phrases: Sequence[Phrase]) -> list[Phrase]:
-    return [
-        phrase
-        for phrase in phrases
-        if touch(area, phrase, LABEL_REACH * phrase.size)
-        and not CAPTION.match(phrase.text)
-        and not TABLE_NOTE.match(phrase.text)
-        and (not phrase.is_wordy if holds(area, phrase) else _is_label(phrase, area))
+    """All that is inside it, the ticks around it, and the axes' titles beyond those."""
+    phrases = [p for p in phrases if not CAPTION.match(p.text) and not TABLE_NOTE.match(p.text)]
+    labels = [p for p in phrases if holds(area, p) or _is_label(p, area)]
+    wider = bounds([area, *labels])
+    return labels + [
+        p for p in phrases if p not in labels and _is_turned(p) and _is_label(p, wider)
     ]
 
 
 def _is_label(phrase: Phrase, area: Box) -> bool:
     """What stands above a chart is its title, or the end of a paragraph."""
-    return not phrase.is_wordy and phrase.y1 > area.y0 - phrase.size / 2 and not phrase.bold
+    if not touch(area, phrase, LABEL_REACH * phrase.size):
+        return False
+    beside = phrase.y1 > area.y0 - phrase.size / 2
+    return _is_turned(phrase) or (beside and not phrase.is_wordy and not phrase.bold)
+
+
+def _is_turned(phrase: Phrase) -> bool:
+    return phrase.y1 - phrase.y0 > 2 * phrase.size

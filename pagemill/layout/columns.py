@@ -7,7 +7,7 @@ from typing import NamedTuple
 from pagemill.layout.lines import Phrase, group_lines
 from pagemill.layout.pieces import Piece
 from pagemill.layout.rules import Rules
-from pagemill.layout.text import ends_sentence, is_caseless
+from pagemill.layout.text import ends_sentence, is_caseless, is_number
 
 Item = Phrase | Piece
 
@@ -16,6 +16,7 @@ CLEARANCE = 0.35  # ems left of a column's edge, where nothing may cross
 FULL = 0.75  # of a column's width; a line this long was wrapped
 LEADING = 2.3  # ems from line to line, double spacing included
 PROSE_SHARE = 0.3  # of a column's lines run on into the next; a table's labels seldom do
+LABEL_LINES = 3  # beside numbers, text that wraps less often in a row is their labels
 INDEPENDENT = 0.4  # of the lines beside prose ignore its paragraphs; a table's cells never do
 
 
@@ -165,6 +166,9 @@ def _are_twins(left: _Side, right: _Side) -> bool:
 
 def _is_independent(other: _Side, prose: _Side) -> bool:
     """In a table, a cell is level with the first or last line of the text beside it."""
+    values = 2 * sum(is_number(line.text) for line in other.lines) > len(other.lines)
+    if values and not any(all(prose.wraps[n : n + LABEL_LINES]) for n in range(len(prose.wraps))):
+        return False
     ends = [
         line.y1
         for line, wrapped, wraps in zip(

@@ -76,7 +76,10 @@ def _read_area(area: list[Item], sheet: Sheet, rules: Rules, *, typed_page: bool
     lines = group_lines(item for item in area if isinstance(item, Phrase))
     placed = [item for item in area if isinstance(item, Piece)]
     if not lines:
-        return placed
+        return sorted(
+            placed,
+            key=lambda piece: (min(p.y0 for p in placed if abs(p.y0 - piece.y0) < 10), piece.x0),
+        )
     if lines[-1].y1 < MARGIN * sheet.height or lines[0].y0 > (1 - MARGIN) * sheet.height:
         lines = split_far_apart(lines)
     passes: list[Pass] = [

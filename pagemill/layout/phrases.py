@@ -42,7 +42,7 @@ def find_phrases(runs: Sequence[Sequence[Word]]) -> tuple[list[Phrase], list[Box
             if _TYPED_RULE.search(text):
                 typed_rules += [_as_rule(w) for w in words if _TYPED_RULE.fullmatch(w.text)]
                 words = [word for word in words if not _TYPED_RULE.fullmatch(word.text)]
-            words = _join_letters(words)
+            words = _join_letters(_join_touching(words))
             led = ". . . ." in text or _LEADER.search(text)
             for stretch, leader in _cut_at_leaders(words) if led else [(words, False)]:
                 pieces = _attach_signs(_mend_justified(_cut_at_gaps(stretch)))
@@ -111,6 +111,20 @@ def _glued(first: Word, second: Word) -> Word:
     main = second if second.size > first.size or len(second.text) > len(first.text) else first
     text = first.text + second.text
     return replace(main, text=text, x0=first.x0, x1=second.x1, spaced=second.spaced)
+
+
+def _join_touching(words: list[Word]) -> list[Word]:
+    """A space that takes no room, as a link's anchor leaves inside a word, is none."""
+    joined = words[:1]
+    for word in words[1:]:
+        if (
+            -NO_SPACE < (word.x0 - joined[-1].x1) / word.size < NO_SPACE / 2
+            and word.confidence is None
+        ):
+            joined[-1] = _glued(joined[-1], word)
+        else:
+            joined.append(word)
+    return joined
 
 
 def _join_letters(words: list[Word]) -> list[Word]:
@@ -201,7 +215,8 @@ def _parts(before: Word, word: Word, gap: float) -> bool:
             return False
     elif gap > SPACE:
         return True
-    return is_number(before.text) and (word.text == "$" or is_number(word.text))
+    ends_value = is_number(before.text) or _SUFFIX.fullmatch(before.text)
+    return bool(ends_value) and (word.text == "$" or is_number(word.text))
 
 
 def _mend_justified(pieces: list[list[Word]]) -> list[list[Word]]:

@@ -43,7 +43,7 @@ def mark_footnotes(pieces: Sequence[Piece], body: float, height: float, rules: R
         under_table = above in (Kind.TABLE, Kind.FIGURE, Kind.FOOTNOTE)
         if under_table and TABLE_NOTE.match(piece.text):
             piece.kind = Kind.FOOTNOTE
-        elif _NOTE_MARK.match(piece.text) and not piece.cues.bold:
+        elif _NOTE_MARK.match(piece.phrases[0].text) and not piece.cues.bold:
             small = (piece.size or body) < SMALLER * body
             mark = piece.phrases[0].words[0]
             raised = mark.size < SMALLER * (piece.size or 0)
@@ -56,6 +56,8 @@ def mark_footnotes(pieces: Sequence[Piece], body: float, height: float, rules: R
                     or (small and piece.phrases[-1].is_wordy)
                 )
             ):
+                if piece.kind is Kind.LIST_ITEM and mark.text == "*":  # taken for a bullet
+                    piece.text = f"* {piece.text}"
                 piece.kind, piece.level = Kind.FOOTNOTE, None
 
 

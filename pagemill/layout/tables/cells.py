@@ -17,7 +17,13 @@ from pagemill.layout.tables.columns import (
     span_of,
 )
 from pagemill.layout.tables.rows import Entry, Tier, group_rows, header_length
-from pagemill.layout.tables.spans import Slot, merge_down, widen_headers, widen_subheadings, widen_to_walls
+from pagemill.layout.tables.spans import (
+    Slot,
+    merge_down,
+    widen_headers,
+    widen_subheadings,
+    widen_to_walls,
+)
 from pagemill.layout.text import BULLET, join_lines
 
 WHOLE_WIDTH = 0.9  # of the table's text
@@ -32,7 +38,7 @@ def read_table(phrases: Sequence[Phrase], rules: Rules, box: Box) -> Piece | Non
     columns = find_columns(lines, rules)
     if len(lines) < 2 or len(columns) < 2:
         return None
-    lines = [cut_at_gutters(line, columns) for line in lines]
+    lines = [cut_at_gutters(line, columns, rules) for line in lines]
     walled = sum(column.wall is not None for column in columns[1:]) > WALLED * (len(columns) - 1)
     rules = rules._replace(level=[rule for rule in rules.level if not _underlines(rule, lines)])
     tiers = _tiers(lines, columns, rules, walled=walled)

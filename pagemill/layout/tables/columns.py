@@ -118,7 +118,7 @@ def _are_columns(
     return headed or labelled or len(found) > 2
 
 
-def cut_at_gutters(line: Line, columns: Sequence[Column]) -> Line:
+def cut_at_gutters(line: Line, columns: Sequence[Column], rules: Rules) -> Line:
     """Parts neighbours that stand so close that they were taken for one phrase."""
     phrases: list[Phrase] = []
     for phrase in line.phrases:
@@ -128,11 +128,24 @@ def cut_at_gutters(line: Line, columns: Sequence[Column]) -> Line:
             for before, after in pairwise(phrase.words):
                 if before.x1 < right.x0 + 1 and after.x0 > left.x1 - 1:
                     wide = after.x0 - before.x1 > WIDE_SPACE * after.size and not after.mono
-                    if wide or (is_number(after.text) and is_record(line)):
+                    if (wide and not _is_ruled_as_one(phrase, columns, rules)) or (
+                        is_number(after.text) and is_record(line)
+                    ):
                         cuts.append((before.x1 + after.x0) / 2)
                         break
         phrases += _cut(phrase, cuts) if cuts else [phrase]
     return Line.of(phrases) if len(phrases) > len(line.phrases) else line
+
+
+def _is_ruled_as_one(phrase: Phrase, columns: Sequence[Column], rules: Rules) -> bool:
+    """A short rule under all of it, and little more, makes it one spanning header."""
+    return any(
+        rule.covers(phrase.x0)
+        and rule.covers(phrase.x1)
+        and not rule.covers(columns[0].centre)
+        and abs((rule.start + rule.end) / 2 - phrase.centre) < 2 * phrase.size
+        for rule in rules.level_between(phrase.middle, phrase.y1 + phrase.size / 2)
+    )
 
 
 def span_of(phrase: Phrase, columns: Sequence[Column]) -> tuple[int, int]:

@@ -111,7 +111,8 @@ def _by_centre(
             return first, first + step - 1
     own = columns[entry.first]
     offset = min(abs(phrase.centre - own.centre), abs(phrase.x1 - own.x1), abs(phrase.x0 - own.x0))
-    if entry.first == entry.last and offset < phrase.size:
+    juts = count == 1 and phrase.x0 < own.x0 - phrase.size and phrase.x1 > own.x1 + phrase.size / 2
+    if entry.first == entry.last and offset < phrase.size and not juts:
         return None  # the first line of one column's header
     rivals = [other.phrase for other in tier.values if other is not entry]
     near = [

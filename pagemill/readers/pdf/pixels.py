@@ -3,6 +3,7 @@
 from collections import Counter
 from enum import Enum, auto
 from functools import cached_property
+from itertools import groupby
 
 import pymupdf
 
@@ -14,7 +15,9 @@ CONTRAST = 40  # of 255 between ink and ground; a scanner's noise has less at th
 SPECKS = 20  # pixels of ink; a full stop and some dust
 GROUND = 0.6  # of the pixels; a photograph has no one colour so common
 STROKES = 7  # that a row of pixels crosses in a short word
-PRINTED_ROWS = 4
+LINE_STROKES = 24  # and in more words than a logo has
+PRINTED_ROWS = 3
+PRINTED_LINES = 3
 RED = 0.6  # of a seal's ink
 
 
@@ -41,7 +44,11 @@ class Canvas:
         if ink.count(1) < SPECKS:
             return Look.BLANK
         strokes = [ink.count(b"\0\1", start, start + width) for start in range(0, len(ink), width)]
-        printed = sum(count >= STROKES for count in strokes) >= PRINTED_ROWS
+        lines = sum(
+            worded and len(list(rows)) >= PRINTED_ROWS
+            for worded, rows in groupby(strokes, STROKES.__le__)
+        )
+        printed = lines >= PRINTED_LINES or sum(n >= LINE_STROKES for n in strokes) >= PRINTED_ROWS
         return Look.PRINT if printed and ink.count(0) > GROUND * len(ink) else Look.OTHER
 
     def is_red(self, box: Box) -> bool:

@@ -64,10 +64,9 @@ class Router:
         """With no text layer, what is drawn may be words in any form: strokes, tiles, a pattern."""
         if any(block.text for block in blocks) or self._layer.watermarks:
             return None
-        reasons = {picture.reason for picture in pictures if picture.printed}
-        if reasons:
+        if reasons := {picture.reason for picture in pictures} - {Reason.SEAL}:
             return Reason.OUTLINED if reasons == {Reason.OUTLINED} else Reason.SCAN
-        if pictures or not self._frame.page.get_bboxlog():
+        if not self._frame.page.get_bboxlog():
             return None
         drawn = self._layer.drawings.contours or self._layer.drawings.shapes
         if self._canvas.look(WHOLE_PAGE) is Look.PRINT and (

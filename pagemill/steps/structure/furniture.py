@@ -57,7 +57,7 @@ def mark_furniture(blocks: Sequence[Block]) -> list[Block]:
                 break
             if kind := _kind(edge, nearby, body, alone=len(pages[page]) == 1):
                 marked[edge.position] = replace(edge.block, kind=kind, level=None, cells=())
-            elif edge.depth > MARGIN or (edge.block.cues and edge.block.cues.lines > 1):
+            elif edge.depth > MARGIN or (edge.block.font_size or body) >= body:
                 reach = min(reach, edge.depth)
     return marked
 

@@ -41,9 +41,9 @@ def rank_headings(blocks: Sequence[Block]) -> list[Block]:
     for _, on_page in groupby(enumerate(blocks), lambda placed: placed[1].boxes[0].page):
         placed = [(index, block) for index, block in on_page if block.cues and block.in_body]
         running = (block for _, block in placed if block.cues and block.cues.lines > 2)
-        body = max(whole, body_size(running, characters=PAGE_BODY))
+        body = body_size(running, characters=PAGE_BODY) or whole
         for (index, block), (_, below) in zip(placed, [*placed[1:], (0, None)], strict=False):
-            if block.kind is Kind.HEADING or _is_heading(block, below, body):
+            if block.kind is Kind.HEADING or _is_heading(block, below, body, whole):
                 styles[index] = _style(block, whole)
     declared = [
         (s, blocks[n].level or 1) for n, s in styles.items() if blocks[n].kind is Kind.HEADING
@@ -57,7 +57,7 @@ def rank_headings(blocks: Sequence[Block]) -> list[Block]:
     ]
 
 
-def _is_heading(block: Block, below: Block | None, body: float) -> bool:
+def _is_heading(block: Block, below: Block | None, body: float, whole: float) -> bool:
     text, cues = block.text, block.cues
     if not cues or cues.doubt or cues.entry or cues.lines > 3 or len(text) > HEADING_CHARACTERS:
         return False
@@ -68,12 +68,16 @@ def _is_heading(block: Block, below: Block | None, body: float) -> bool:
         return False
     short = text.count(" ") < SHORT_WORDS
     sentence = ends_sentence(text) and text[-1] not in "?:"
-    if is_larger(block, body):
+    if is_larger(block, max(body, whole)):
         return short or not sentence
-    if (block.font_size or 0) < BOLD_SIZE * body or text[0].islower() or text[-1] in ",;":
+    if (
+        (block.font_size or 0) < BOLD_SIZE * min(body, whole)
+        or text[0].islower()
+        or text[-1] in ",;"
+    ):
         return False
     if cues.bold:
-        return short or not sentence
+        return short or not sentence or (cues.lines == 1 and below is not None)
     if not short or sentence or cues.lines > 1 or below is None:
         return False
     leads_text = below.kind is Kind.PARAGRAPH and len(below.text) > HEADING_CHARACTERS / 2

@@ -110,7 +110,8 @@ class _Dictionary:
         first, last = a.rpartition("-")[2], b.partition("-")[0]
         if last in _SUFFIXES:
             return ""
-        are_words = min(len(first), len(last)) > 3 and {first, last} <= self._words
+        shortest = 2 if "-" in a + b else 4  # quality-of-life, but not in-formation
+        are_words = min(len(first), len(last)) >= shortest and {first, last} <= self._words
         return "-" if are_words or first in _FIRST_PARTS or last in _LAST_PARTS else ""
 
 
