@@ -16,8 +16,8 @@ ENUMERATOR = re.compile(rf"(?:\({_COUNTER}\)|{_COUNTER}[.)]|\[\d{{1,3}}\]|[①-�
 SECTION_NUMBER = re.compile(r"(?:\d{1,2}|[A-Z])(?:\.\d{1,2})+\.?(?=\s|$)|\d{1,2}\.?(?=\s|$)")
 CAPTION = re.compile(
     r"[<\[〈]?(?:(?i:table|figure|fig\.|exhibit|chart|graph|listing|tableau|tabelle|abbildung"
-    r"|tabla|figura)|표|그림|表|図|图)\s*(?:[A-Z]{1,3}[-.–]?)?(?:\d+|[IVX]+\b)"
-    r"(?:[-.–]\s?\d+)*[a-z]?(?![\w,)])(?!\s+[a-z])|(?:TABLE|FIGURE|Table|Figure)[.:] "
+    r"|tabla|figura)|표|그림|表|図|图)\s*(?:[A-Z]{1,3}[-.–]?)?(?:\d++|[IVX]+\b)"
+    r"(?:[-.–]\s?\d+)*+[a-z]?(?![\w,)])(?!\s+[a-z])|(?:TABLE|FIGURE|Table|Figure)[.:] "
 )
 TABLE_NOTE = re.compile(r"(?i:(?:other )?sources?|notes?|자료|출처|주)\s*[:.：]")
 

@@ -76,7 +76,7 @@ def _connected(lines: list[Line]) -> bool:
     first, *between, last = lines
     if any(b.y0 - a.y1 > ROW_GAP * b.size for a, b in pairwise(lines)):
         return False
-    if is_record(first) and not is_record(last) and _heads_a_table(last, lines[-2]):
+    if is_record(first) and not is_record(last) and _heads_a_table(lines):
         return False
     second_column = max(first.phrases[1].x0, last.phrases[1].x0)
     labels = [line for line in between if line.x0 < min(first.phrases[0].x1, last.phrases[0].x1)]
@@ -85,9 +85,13 @@ def _connected(lines: list[Line]) -> bool:
     return all(line.x1 < second_column for line in labels)
 
 
-def _heads_a_table(line: Line, above: Line) -> bool:
-    numbers = sum(is_number(phrase.text) for phrase in line.phrases[1:])
-    return line.y0 - above.y1 > line.size and (not numbers or line.phrases[-1].bold)
+def _heads_a_table(lines: list[Line]) -> bool:
+    """Whether the last does, after a space or a sentence that introduces it."""
+    last = lines[-1]
+    numbers = sum(is_number(phrase.text) for phrase in last.phrases[1:])
+    spaced = last.y0 - lines[-2].y1 > last.size
+    introduced = any(len(line.words) > 6 and ends_sentence(line.text) for line in lines[1:-1])
+    return (spaced or introduced) and (not numbers or last.phrases[-1].bold)
 
 
 def _is_apart(line: Line) -> bool:

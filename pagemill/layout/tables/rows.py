@@ -142,7 +142,10 @@ def group_rows(tiers: Sequence[Tier], *, walled: bool) -> list[list[Tier]]:
         if rows_are_ruled and not _holds_rows(band, len(tiers)):
             rows.append(band)
             continue
-        rows.append(band[:1])
+        if rows and not walled and _ends_label(rows[-1], band[0]):
+            rows[-1].append(band[0])
+        else:
+            rows.append(band[:1])
         for tier, following in zip(band[1:], [*band[2:], None], strict=False):
             if _continues(rows[-1], tier, following, spacing):
                 rows[-1].append(tier)
@@ -151,11 +154,21 @@ def group_rows(tiers: Sequence[Tier], *, walled: bool) -> list[list[Tier]]:
     return rows
 
 
+def _ends_label(row: list[Tier], tier: Tier) -> bool:
+    """A label that was broken by hand is shaded as two rows."""
+    if not tier.stub or any(other.values for other in row) or row[-1].section != tier.section:
+        return False
+    return tier.stub.phrase.text[0].islower() and not row[-1].line.text.endswith(":")
+
+
 def _holds_rows(band: list[Tier], lines: int) -> bool:
     """Whether the rules part groups of rows, and not each row."""
     starts = [t for t in band if t.stub and t.values and not t.stub.phrase.text[0].islower()]
     records = [tier for tier in band if tier.is_record]
     if sum(tier.is_record for tier in starts) > 1:
+        return True
+    between = band[band.index(records[0]) + 1 : band.index(records[-1])] if records else []
+    if any(t.stub and not t.values and t.stub.phrase.text[0].isupper() for t in between):
         return True
     if len(records) > 2 and all(len(tier.values) > 1 for tier in records):
         return True

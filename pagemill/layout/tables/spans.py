@@ -107,7 +107,7 @@ def _by_centre(
     if count > 1 and len(labels) == width and labels == labels[: width // count] * count:
         step = width // count  # the headers below repeat, once for each of this line's
         first = 1 + tier.values.index(entry) * step
-        if first <= entry.first and entry.last < first + step:
+        if first <= entry.first < first + step - 1 and entry.last < first + step:
             return first, first + step - 1
     own = columns[entry.first]
     offset = min(abs(phrase.centre - own.centre), abs(phrase.x1 - own.x1), abs(phrase.x0 - own.x0))

@@ -15,10 +15,12 @@ from pagemill.steps.structure.body import body_size, is_larger
 MARGIN = 0.11
 WIDE_MARGIN = 0.18  # what stands this far in has to repeat more often
 DRIFT = 0.015
+SAME_LINE = 0.005
 
 NEARBY = (-4, -3, -2, -1, 1, 2, 3, 4)  # left and right pages differ, and a plate may lie between
 DEEPEST = 6  # blocks from an edge
 LINES = 4
+SHORT = 4  # pages
 
 _NUMBER = re.compile(r"\d{1,9}")
 _PAGE_NUMBER = re.compile(
@@ -53,9 +55,11 @@ def mark_furniture(blocks: Sequence[Block]) -> list[Block]:
         nearby = [edge for step in NEARBY for edge in edges.get((page + step, top), ())]
         reach = 1.0  # furniture lies outside all of the body
         for edge in own:
-            if edge.depth > reach + DRIFT:
+            if edge.depth > reach + SAME_LINE:
                 break
-            if kind := _kind(edge, nearby, body, alone=len(pages[page]) == 1):
+            if kind := _kind(
+                edge, nearby, body, alone=len(pages[page]) == 1, short=len(pages) <= SHORT
+            ):
                 marked[edge.position] = replace(edge.block, kind=kind, level=None, cells=())
             elif edge.depth > MARGIN or (edge.block.font_size or body) >= body:
                 reach = min(reach, edge.depth)
@@ -78,7 +82,9 @@ def _edges(page: list[tuple[int, Block]], top: bool) -> Iterator[_Edge]:
             yield _Edge(position, block, place.page, top, depth(place.box), pattern, numbers)
 
 
-def _kind(edge: _Edge, nearby: Sequence[_Edge], body: float, *, alone: bool) -> Kind | None:
+def _kind(
+    edge: _Edge, nearby: Sequence[_Edge], body: float, *, alone: bool, short: bool
+) -> Kind | None:
     block = edge.block
     if block.kind not in _CAN_RUN or (block.cues and block.cues.lines > LINES):
         return None
@@ -90,7 +96,9 @@ def _kind(edge: _Edge, nearby: Sequence[_Edge], body: float, *, alone: bool) -> 
             return Kind.PAGE_NUMBER
     twins = [other for other in twins if abs(other.depth - edge.depth) < DRIFT]
     in_margin = edge.depth < MARGIN
-    if alone or edge.depth > WIDE_MARGIN or len(twins) < (1 if in_margin else 2):
+    # Two forms in a row have the same title, but a book's header comes more often.
+    looks_it = in_margin and (short or not (block.cues and block.cues.bold))
+    if alone or edge.depth > WIDE_MARGIN or len(twins) < (1 if looks_it else 2):
         return None
     if _is_body_text(block, body):
         return None

@@ -7,6 +7,7 @@ from msgspec.structs import replace
 
 from pagemill.document import FURNITURE, Block, Cell, Kind, table_block
 from pagemill.layout.text import ends_sentence, is_caseless, join_lines
+from pagemill.steps.structure.furniture import MARGIN
 
 LOW = 0.6  # of the page's height; a table that ends higher had room to go on
 SAME_EDGE = 0.08  # of the page's width, between a table's widths on two pages
@@ -48,9 +49,16 @@ def _join(joined: list[Block], flow: list[int], block: Block) -> bool:
                 )
                 return True
         says_continued = len(above.text) < 200 and _CONTINUED.search(above.text)
-        if not (says_continued if block.kind is Kind.TABLE else above.kind in _FLOATS):
+        if not (says_continued if block.kind is Kind.TABLE else _floats(above)):
             break
     return False
+
+
+def _floats(block: Block) -> bool:
+    """So does a running header that changes too often to be known for one."""
+    box = block.boxes[0].box
+    in_margin = box.y1 < MARGIN or box.y0 > 1 - MARGIN
+    return block.kind in _FLOATS or (in_margin and len(block.text) < 80)
 
 
 def _goes_on(above: Block, below: Block, *, interrupted: bool) -> bool:
@@ -67,15 +75,11 @@ def _goes_on(above: Block, below: Block, *, interrupted: bool) -> bool:
         return False
     size = above.font_size or 0
     tolerance = SAME_MEASURED_SIZE if above.cues.measured else SAME_SIZE
-    if (
-        not above.cues.open_end
-        or ends_sentence(above.text)
-        or abs(size - (below.font_size or 0)) > tolerance * size
-    ):
+    if ends_sentence(above.text) or abs(size - (below.font_size or 0)) > tolerance * size:
         return False
     if below.text[0].islower():
-        return True
-    plain = not (interrupted or below.cues.indented or below.cues.centred)
+        return above.cues.open_end or above.cues.lines > 1
+    plain = above.cues.open_end and not (interrupted or below.cues.indented or below.cues.centred)
     running = ends_sentence(below.text) or below.cues.lines > 1
     wrapped = above.cues.lines > 1 or is_caseless(below.text)
     return plain and running and wrapped and above.cues.bold == below.cues.bold
