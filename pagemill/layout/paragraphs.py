@@ -25,6 +25,7 @@ LOOSER = 1.22  # times the page's pitch; more is space between paragraphs
 SAME_SIZE = 0.08  # of the size; and for sizes that OCR measured:
 SAME_MEASURED_SIZE = 0.25
 INDENT = 0.8  # ems
+DISPLAYED = 5.0  # ems on both sides of a line that is set off, as a formula is
 RAGGED = 0.8  # of the measure; a shorter line ended by itself, unless a long word follows
 FAR_APART = 6.0  # ems; two phrases of a line are then two things, as in a running header
 
@@ -135,6 +136,8 @@ def _continues(group: list[_Look], look: _Look, right: float) -> bool:
     closed = ends_sentence(above.text)
     if _starts_item(look, after_full_line=full and not closed and above.text[-1] != ";"):
         return False
+    if a.x0 - b.x0 > DISPLAYED * em and right - a.x1 > DISPLAYED * em:
+        return False
     if len(a.phrases) > 1 and a.phrases[-1].x0 - a.phrases[-2].x1 > FAR_APART * em:
         return False
     if (
@@ -145,6 +148,13 @@ def _continues(group: list[_Look], look: _Look, right: float) -> bool:
         return True
     if above.bold != look.bold and not (full and b.words[0].bold == a.words[-1].bold):
         return False
+    if (
+        len(group) == 1
+        and _is_shouted(above.text)
+        and look.text.split()[0].istitle()
+        and look.text[-4:].islower()
+    ):
+        return False  # a heading in a face that does not say that it is bold
     if above.italic and not look.italic and not full:
         return False
     centred = abs(a.x0 + a.x1 - b.x0 - b.x1) < em and abs(a.x0 - b.x0) > em / 2
@@ -156,6 +166,10 @@ def _continues(group: list[_Look], look: _Look, right: float) -> bool:
     if a.x0 - b.x0 > INDENT * em and len(group) > 1:
         return full and not closed and not _marker(group[0].text)
     return full
+
+
+def _is_shouted(text: str) -> bool:
+    return text.isupper() and text[-1].isalpha() and text.isascii()
 
 
 def _is_full(line: Line, below: Line, right: float) -> bool:

@@ -10,7 +10,7 @@ from msgspec.structs import replace
 from pagemill.document import Box
 from pagemill.layout.lines import Line, Phrase, group_lines
 from pagemill.layout.sheet import Word
-from pagemill.layout.text import LONE_BULLET, is_number, is_unspaced
+from pagemill.layout.text import LONE_BULLET, is_number, is_period, is_unspaced
 
 # All in ems.
 SPACE = 0.7  # the widest gap inside a phrase: two spaces after a full stop
@@ -20,8 +20,8 @@ NUMBER_GAP = 0.45  # between numbers it is a column; the space in `10 000` is na
 STRETCHED_SPACE = 2.5  # the widest that justification makes
 OVERPRINT = 0.25  # the shift between the copies of a word that is printed again for bold
 BULLET_REACH = 4.0
-SIGN_REACH = 12.0  # a currency sign stands at the far left of its column
-SUFFIX_REACH = 1.2
+SIGN_REACH = 25.0  # a currency sign stands at the far left of its column
+SUFFIX_REACH = 3.0
 DROP_CAP = 1.9  # times the size of the text beside it
 
 _DOTS = frozenset(".·…․")
@@ -249,7 +249,11 @@ def _attach_signs(pieces: list[list[Word]]) -> list[list[Word]]:
         lone = last[0].text if len(last) == 1 else ""
         signed = gap < SIGN_REACH and _SIGN.fullmatch(lone) and is_number(word.text)
         if signed or (
-            gap < SUFFIX_REACH and _SUFFIX.fullmatch(word.text) and is_number(last[-1].text)
+            gap < SUFFIX_REACH
+            and _SUFFIX.fullmatch(word.text)
+            and is_number(last[-1].text)
+            and (len(piece) == 1 or gap < 1.2)
+            and not is_period(last[-1].text)
         ):
             attached[-1] = [*last[:-1], _glued(last[-1], word), *piece[1:]]
         elif (

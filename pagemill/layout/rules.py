@@ -8,7 +8,7 @@ from typing import NamedTuple, Self
 from pagemill.document import Box
 
 SNAP = 2.0  # points; lines this close are one, and ends this close meet
-SHORTEST = 4.0  # points; less is a corner or a dot
+SHORTEST = 5.0  # points; less is a corner, a dot or the end of a double rule
 
 _AT = attrgetter("at")
 

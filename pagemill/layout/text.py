@@ -9,7 +9,7 @@ UNSPACED = "\u2e80-\u30ff\u3400-\u9fff\uf900-\ufaff\uff00-\uffef"  # Chinese and
 HANGUL = "\uac00-\ud7a3"
 BULLETS = "•◦▪▫■□●○◆◇►▶▸‣⁃·∙ㆍ❖➢➤✓\ue000-\uf8ff"  # the last: Word's Symbol and Wingdings
 
-BULLET = re.compile(rf"[{BULLETS}]\s*(?=\S)|[-–—*o]\s+(?=\S)")
+BULLET = re.compile(rf"[{BULLETS}]\s*(?=\S)|[-–—*o\ufffd]\s+(?=\S)")
 LONE_BULLET = re.compile(f"[{BULLETS}]")
 _COUNTER = r"(?:\d{1,3}|[a-zA-Z]|[ivx]{2,5}|[IVX]{2,5}|[가나다라마바사아자차카타파하])"
 ENUMERATOR = re.compile(rf"(?:\({_COUNTER}\)|{_COUNTER}[.)]|\[\d{{1,3}}\]|[①-⑳])(?=\s|$)")
@@ -26,6 +26,8 @@ _WORD = re.compile(r"[^\W\d_]{3}")
 _NO_VALUE = re.compile(r"[$€£¥₩(]?\s*(?:[-–—−‒*†‡#.…:xX]{1,5}|(?i:n[./]?[am]\.?))\s*[%)]?")
 _YEAR = re.compile(r"(?:FY ?)?(?:19|20)\d\d(?:\s?[-–/]\s?\d{2,4})?\D{0,2}(?:\(\w\))?|[QH][1-4].*")
 _SENTENCE_END = re.compile(r"[.!?:。！？؟][\"'”’)\]」』]*\d{0,2}$")
+_LINK = re.compile(r"(?:://|www\.|@)\S*$")
+_LINK_END = re.compile(r"[a-z\d-]+[./]\w|(?:html?|pdf|com|org|gov|edu|net)\b")
 _UNSPACED = re.compile(f"[{UNSPACED}]")
 _HANGUL = re.compile(f"[{HANGUL}]")
 # Particles and endings, which never stand alone: the line before broke inside a word.
@@ -80,6 +82,8 @@ def join_lines(lines: Iterable[str]) -> str:
 
 def _runs_on(text: str, line: str, *, inside_word: bool) -> bool:
     last = text[-1:]
+    if last in "._" and _LINK.search(text[-200:]):
+        return bool(_LINK_END.match(line))
     if last in "\u00ad—–/":
         return text[-2:-1].isalnum()
     if last < "\u2e80":

@@ -21,7 +21,7 @@ from pagemill.layout.text import (
 
 # In ems of white space between two lines.
 ROW_GAP = 2.0  # more, and the next line has to show that it is of the same table
-SECTION_GAP = 4.0
+SECTION_GAP = 5.0
 HEADER_GAP = 1.3
 WRAP_GAP = 0.6
 
@@ -105,7 +105,7 @@ def _merged(lines: list[Line], spans: list[tuple[int, int]]) -> list[tuple[int, 
         above, between = lines[merged[-1][0] : merged[-1][1]], lines[merged[-1][1] : start]
         joint = [above[-1], *between, lines[start]]
         if (
-            len(between) <= 3
+            len(between) <= LABELS_IN_A_ROW + 1
             and is_record(lines[start])
             and all(b.y0 - a.y1 < SECTION_GAP * b.size for a, b in pairwise(joint))
             and not any(_is_apart(line) or _is_sentence(line) for line in between)
@@ -183,6 +183,12 @@ def _is_tabular(lines: Sequence[Line], rules: Rules) -> bool:
         and not (ruled and wide)
     ):
         return False
+    if (
+        2 * sum(any(p.text[0] == "=" or " = " in p.text for p in line.phrases) for line in rows)
+        > len(rows)
+        and not ruled
+    ):
+        return False  # equations, set under one another
     pairs = list(pairwise(rows))
     if sum(_gaps_line_up(a.phrases, b.phrases) for a, b in pairs) < len(pairs) / 2:
         return False

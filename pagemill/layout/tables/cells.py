@@ -16,7 +16,7 @@ from pagemill.layout.tables.columns import (
     find_columns,
     span_of,
 )
-from pagemill.layout.tables.rows import Entry, Tier, group_rows, header_length
+from pagemill.layout.tables.rows import Entry, Tier, at_a_rule, group_rows, header_length
 from pagemill.layout.tables.spans import (
     Slot,
     merge_down,
@@ -35,6 +35,8 @@ DOUBT = 0.1  # of the body's phrases cross columns or share one, where no rule s
 def read_table(phrases: Sequence[Phrase], rules: Rules, box: Box) -> Piece | None:
     """None unless they make two rows and two columns."""
     lines = group_lines(cut_at_walls(phrases, rules))
+    walls = [w for w in rules.upright if any(w.start < line.middle < w.end for line in lines)]
+    rules = rules._replace(upright=walls)
     columns = find_columns(lines, rules)
     if len(lines) < 2 or len(columns) < 2:
         return None
@@ -43,6 +45,7 @@ def read_table(phrases: Sequence[Phrase], rules: Rules, box: Box) -> Piece | Non
     rules = rules._replace(level=[rule for rule in rules.level if not _underlines(rule, lines)])
     tiers = _tiers(lines, columns, rules, walled=walled)
     head = header_length(tiers)
+    head = at_a_rule(head, tiers) if walled else head
     widen_to_walls(tiers, columns, rules)
     widen_headers(tiers[:head], columns, rules)
     widen_subheadings(tiers[head:], columns)

@@ -85,6 +85,15 @@ def header_length(tiers: Sequence[Tier]) -> int:
     return end
 
 
+def at_a_rule(head: int, tiers: Sequence[Tier]) -> int:
+    """Where each row is ruled, the header does not end in the middle of one."""
+    band = tiers[head].band
+    if not head or tiers[head - 1].band != band or tiers[-1].band < band + 2:
+        return head
+    own = [index for index, tier in enumerate(tiers) if tier.band == band]
+    return own[0] if any(tiers[index].is_record for index in own) else own[-1] + 1
+
+
 def _is_subheading(tier: Tier, previous: Tier) -> bool:
     only = tier.entries[0]
     return len(tier.entries) == 1 and only.first < only.last and tier.section != previous.section

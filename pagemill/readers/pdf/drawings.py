@@ -26,7 +26,7 @@ class Drawings(Struct):
 def read_drawings(frame: Frame, blocks: list[Json]) -> Drawings:
     """Filled rectangles and thin lines come with the text; other paths need the page run again."""
     drawings = Drawings()
-    shaded = []
+    lines, shaded = [], []
     has_paths = False
     for vector in [block for block in blocks if block["type"] == _VECTOR and block["alpha"]]:
         box = Box(*vector["bbox"])
@@ -36,9 +36,16 @@ def read_drawings(frame: Frame, blocks: list[Json]) -> Drawings:
         if vector["color"] & _WHITE == _WHITE and not vector["stroked"]:
             continue
         if thin and (vector["isrect"] or box.width + box.height > 5 * THIN):
-            drawings.rules.append(box)
+            lines.append((vector["color"], box))
         elif vector["isrect"] and not vector["stroked"]:
             shaded.append((vector["color"], box))
+    # A shaded row has slivers of its own colour between its cells.
+    bands = {(colour, round(box.y0), round(box.y1)) for colour, box in shaded}
+    for colour, box in lines:
+        if (colour, round(box.y0), round(box.y1)) in bands:
+            shaded.append((colour, box))
+        else:
+            drawings.rules.append(box)
     drawings.fills = _merged(shaded)
     for path in frame.page.get_cdrawings() if has_paths else ():
         _add_path(drawings, path, frame)

@@ -10,7 +10,8 @@ UNMAPPED = 0.2  # of a run's characters; an unmapped bullet or symbol is normal
 SAMPLE = 600  # characters of each font
 ENOUGH = 40  # characters; fewer prove nothing
 ODD = 0.5  # of a font's characters are in words that no language has
-ODD_IN_OCR = 0.25
+ODD_IN_OCR = 0.3  # of a hidden layer's are neither words nor numbers
+SPECKS = 0.6  # or stand alone, as where a drawing was read as text
 FEWEST_VOWELS = 0.2  # of Latin letters; languages have 0.3 or more, and shifted alphabets 0.15
 
 _UNMAPPED = re.compile("[\ufffd\ue000-\uf8ff\U000f0000-\U0010ffff\x00-\x08\x0e-\x1f\x7f-\x9f]")
@@ -20,20 +21,27 @@ _ODD = re.compile(
     r'[A-Za-z][!"#$%*+;<=>?@\\^`{|}~¡-¬®-¿]+[A-Za-z\d]|[!"#$%&*+;<=>?@\\^`{|}~][^\w\s]*[!#$%&+<>?@^~]'
     r"|[a-z][A-Z]+[a-z]{0,2}[A-Z]+[a-z]|[¡-ÿ]{3}|[a-z]\d+[a-z]+\d"
 )
+_PLAIN = re.compile(
+    r"\W{0,2}(?:[^\W\d_]+(?:[-'’./][^\W\d_]+)*|\d+(?:[-.,/:]\d+)*\w{0,3}|.*[\u0590-\ud7a3].*)?\W{0,3}|\.+"
+)
+_SYMBOL_FONT = re.compile(r"cmex|cmsy|math|symbol|dings|dingbat|extra$", re.IGNORECASE)
 _LATIN_WORD = re.compile(r"[A-Za-z]{4,}")
 _VOWEL = re.compile(r"[aeiouyAEIOUY]")
 
 
 def garbled(runs: Sequence[Run]) -> list[Run]:
     """Those with glyphs that map to nothing, or in a font that maps them to nonsense."""
-    by_font: dict[tuple[str, bool], list[Run]] = defaultdict(list)
+    by_font: dict[str | None, list[Run]] = defaultdict(list)
     for run in runs:
-        by_font[run.span["font"], run.hidden].append(run)
+        by_font[None if run.hidden else run.span["font"]].append(run)
     found: list[Run] = []
-    for (_, hidden), own in by_font.items():
+    for font, own in by_font.items():
+        if font and _SYMBOL_FONT.search(font):
+            continue
         text = " ".join([run.span["text"] for run in own])
-        is_code = own[0].words[0].mono and not hidden
-        if not is_code and _is_nonsense(text, ODD_IN_OCR if hidden else ODD):
+        if font is None:
+            found += own if _is_bad_ocr(" ".join([run.text for run in own])) else []
+        elif not own[0].words[0].mono and _is_nonsense(text):
             found += own
         elif _UNMAPPED.search(text):
             found += [run for run in own if _is_unmapped(run.text)]
@@ -51,13 +59,21 @@ def _is_unmapped(text: str, fewest: int = 4) -> bool:
     return varied and len(unmapped) >= fewest and len(unmapped) > UNMAPPED * len(text)
 
 
-def _is_nonsense(text: str, limit: float) -> bool:
+def _is_bad_ocr(text: str) -> bool:
+    words = [word for word in text.split() if not _LINK.search(word)]
+    odd = sum(len(word) for word in words if not _PLAIN.fullmatch(word))
+    specks = sum(len(word) + 1 for word in words if len(word) < 3 and word.isascii())
+    unsound = odd > ODD_IN_OCR * len(text) or specks > SPECKS * len(text) or _is_nonsense(text)
+    return len(text) > ENOUGH and unsound
+
+
+def _is_nonsense(text: str) -> bool:
     middle = max(0, (len(text) - SAMPLE) // 2)
     sample = text[middle : middle + SAMPLE]
     if len(sample) < ENOUGH:
         return False
     words = [word for word in sample.split() if not _LINK.search(word)]
-    if sum([len(word) for word in words if _ODD.search(word)]) > limit * len(sample):
+    if sum([len(word) for word in words if _ODD.search(word)]) > ODD * len(sample):
         return True
     letters = "".join(_LATIN_WORD.findall(" ".join(words)))
     enough = len(letters) > max(ENOUGH, len(sample) / 3)

@@ -93,7 +93,7 @@ def _words_by_line(
         for index in range(start, len(lines)):
             left, top, right, bottom = lines[index]["bbox"]
             inside = left - 1 < (x0 + x1) / 2 < right + 1 and top - 1 < (y0 + y1) / 2 < bottom + 1
-            if inside and any([span["text"].strip() for span in lines[index]["spans"]]):
+            if inside and any(span["text"].strip() for span in lines[index]["spans"]):
                 start = index + 1
                 yield index, words
                 break

@@ -53,13 +53,16 @@ def mark_furniture(blocks: Sequence[Block]) -> list[Block]:
     marked = list(blocks)
     for (page, top), own in edges.items():
         nearby = [edge for step in NEARBY for edge in edges.get((page + step, top), ())]
+        alone, short = len(pages[page]) == 1, len(pages) <= SHORT
+        kinds = [_kind(edge, nearby, body, alone=alone, short=short) for edge in own]
+        numbered = [e.depth for e, kind in zip(own, kinds, strict=True) if kind is Kind.PAGE_NUMBER]
         reach = 1.0  # furniture lies outside all of the body
-        for edge in own:
+        for edge, kind in zip(own, kinds, strict=True):
             if edge.depth > reach + SAME_LINE:
                 break
-            if kind := _kind(
-                edge, nearby, body, alone=len(pages[page]) == 1, short=len(pages) <= SHORT
-            ):
+            if not kind and not alone and _goes_with_folio(edge, own[0], nearby, numbered, body):
+                kind = Kind.PAGE_HEADER if top else Kind.PAGE_FOOTER
+            if kind:
                 marked[edge.position] = replace(edge.block, kind=kind, level=None, cells=())
             elif edge.depth > MARGIN or (edge.block.font_size or body) >= body:
                 reach = min(reach, edge.depth)
@@ -100,7 +103,8 @@ def _kind(
     looks_it = in_margin and (short or not (block.cues and block.cues.bold))
     if alone or edge.depth > WIDE_MARGIN or len(twins) < (1 if looks_it else 2):
         return None
-    if _is_body_text(block, body):
+    is_notice = not edge.top and len(twins) > 1 and block.kind is Kind.PARAGRAPH and in_margin
+    if _is_body_text(block, body) and not is_notice:
         return None
     if edge.top and block.kind is not Kind.TABLE and (is_larger(block, body) or not in_margin):
         # A title stays where it first appears, and `Chapter 2` is no repeat of `Chapter 1`.
@@ -108,6 +112,27 @@ def _kind(
         if not any(other.numbers == edge.numbers for other in earlier):
             return None
     return Kind.PAGE_HEADER if edge.top else Kind.PAGE_FOOTER
+
+
+def _goes_with_folio(
+    edge: _Edge, outermost: _Edge, nearby: Sequence[_Edge], numbered: Sequence[float], body: float
+) -> bool:
+    """A header that names the section seldom repeats, but it shares a line with the page number."""
+    block = edge.block
+    level = [other for other in nearby if abs(other.depth - edge.depth) < SAME_LINE]
+    if block.kind is not Kind.PARAGRAPH or not block.cues or block.cues.lines > 1:
+        return False
+    if edge.depth > min(WIDE_MARGIN, outermost.depth + SAME_LINE) or is_larger(block, body):
+        return False
+    if level and any(abs(depth - edge.depth) < SAME_LINE for depth in numbered):
+        return True
+    return sum(bool(_offsets(edge) & _offsets(other)) for other in level) > 1
+
+
+def _offsets(edge: _Edge) -> set[int]:
+    """By how much a number at either end of it differs from its page's."""
+    words = edge.block.text.split()
+    return {int(w) - edge.page for w in (words[0], words[-1]) if _NUMBER.fullmatch(w)}
 
 
 def _says_the_same(edge: _Edge, other: _Edge) -> bool:

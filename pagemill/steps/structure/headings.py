@@ -49,12 +49,18 @@ def rank_headings(blocks: Sequence[Block]) -> list[Block]:
         (s, blocks[n].level or 1) for n, s in styles.items() if blocks[n].kind is Kind.HEADING
     ]
     levels = _levels(Counter(styles.values()), declared)
-    return [
-        replace(block, kind=Kind.HEADING, level=levels[styles[index]])
-        if index in styles and block.kind is not Kind.HEADING
-        else block
-        for index, block in enumerate(blocks)
-    ]
+    ranked = list(blocks)
+    open_sections: list[tuple[int, int]] = []  # each with its style's level and its own
+    for index, style in styles.items():
+        rank = level = (
+            blocks[index].level or 1 if blocks[index].kind is Kind.HEADING else levels[style]
+        )
+        open_sections = [section for section in open_sections if section[0] < rank]
+        if blocks[index].kind is not Kind.HEADING:
+            level = open_sections[-1][1] + 1 if open_sections else rank  # no level is left out
+            ranked[index] = replace(blocks[index], kind=Kind.HEADING, level=min(level, rank))
+        open_sections.append((rank, level))
+    return ranked
 
 
 def _is_heading(block: Block, below: Block | None, body: float, whole: float) -> bool:
