@@ -41,6 +41,7 @@ class Hole(Struct, frozen=True):
     image: bytes | None = None  # PNG; None if it is not to be read, and `region` says why
     blocks: tuple[Block, ...] = ()  # what stands here: a fallback, until a model gives better
     hidden: bool = False  # and so is the text that fills it
+    inset: bool = False  # a picture on a slide: its text takes no part in the document's outline
 
 
 class ImageFile(Struct, frozen=True):

@@ -7,10 +7,10 @@ from collections import OrderedDict
 from collections.abc import Awaitable, Callable
 from uuid import uuid4
 
-from msgspec import Struct
+from msgspec import UNSET, Struct
 from msgspec.structs import replace
 
-from pagemill.document import Block, Outcome, PageBox
+from pagemill.document import FURNITURE, Block, Kind, Outcome, PageBox
 from pagemill.errors import describe
 from pagemill.models.model import Engine, PartlyReadError
 from pagemill.readers.content import Hole
@@ -100,4 +100,13 @@ class RegionPool:
     def _placed(self, block: Block, hole: Hole) -> Block:
         page, frame = hole.region.page, hole.region.box
         boxes = tuple(PageBox(page, place.box.inside(frame)) for place in block.boxes)
+        block = _as_inset(block) if hole.inset else block
         return replace(block, boxes=boxes, origin=self._model, hidden=hole.hidden)
+
+
+def _as_inset(block: Block) -> Block:
+    """A model takes a picture for a page; but its heading would end the slide's section, and its
+    header would drop out of the body."""
+    if block.kind is Kind.HEADING or block.kind in FURNITURE:
+        block = replace(block, kind=Kind.PARAGRAPH, level=None)
+    return replace(block, font_size=None, cues=UNSET)

@@ -65,7 +65,7 @@ def run(cluster, tmp_path_factory):
     source = write(folder / "source", GOOD | BAD | {"notes.txt": b"hello"})
     settings = {"model": FAKE, "workers": 2, "pipeline.range_pages": 3, "chunking.max_tokens": 50}
     readers = Readers()
-    report = ingesting.run_ingest(source, folder / "out", settings, readers)
+    report = ingesting.run_ingest(source, folder / "out", settings | {"images": True}, readers)
     return SimpleNamespace(source=source, out=folder / "out", report=report, readers=readers)
 
 
@@ -105,9 +105,11 @@ def test_chunks_carry_pages_boxes_and_headings(run):
 @pytest.mark.parametrize("format", ["markdown", "html", "json", "chunks"])
 def test_export_is_what_parse_writes_with_other_workers_and_ranges(run, tmp_path, format):
     pagemill.export(run.out, tmp_path / "exported", format=format)
-    options = ("--workers", "1", "--set", "chunking.max_tokens=50")
+    options = ("--workers", "1", "--set", "chunking.max_tokens=50", "--set", "images=true")
     expected = parsed(run.source, tmp_path / "parsed", format, *options)
-    assert len(expected) == (1 if format == "chunks" else len(GOOD))
+    images = {f"images/{name}" for name in files_under(run.out / "images")}
+    assert len(images) >= 2
+    assert len(expected) == (1 if format == "chunks" else len(GOOD) + len(images))
     assert files_under(tmp_path / "exported") == expected
 
 

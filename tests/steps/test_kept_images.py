@@ -1,14 +1,19 @@
 """Pictures kept as files, through `parse`, `ingest` and `export`."""
 
 import hashlib
+from contextlib import closing
 
 import pytest
 
 import pagemill
 from pagemill.config import Config
 from pagemill.local.parsing import parse_to
-from pagemill.pipeline.messages import to_batch
-from pagemill.pipeline.stages import Read
+from pagemill.pipeline.messages import Harvest, from_batch, to_batch
+from pagemill.pipeline.stages import Assemble, Read
+from pagemill.sources.listing import list_files
+from pagemill.steps.parts import Range
+from pagemill.store.committer import Committer
+from pagemill.store.tables import Store
 from tests.samples import deck_of_pictures, files_under, picture, write
 
 ONE, TWO = picture("one"), picture("two", format="JPEG")
@@ -22,6 +27,11 @@ EXPECTED = {
     ONE_PATH: ONE,
     TWO_PATH: TWO,
 }
+
+
+@pytest.fixture(autouse=True)
+def usual_heap(monkeypatch):
+    monkeypatch.setattr("pagemill.pipeline.stages.settle_heap", lambda: None)
 
 
 def test_parse_keeps_each_picture_once_and_never_reads_what_it_kept(tmp_path):
@@ -51,14 +61,22 @@ def test_a_folder_that_cannot_be_written_stops_the_run(tmp_path):
         parse_to([write(tmp_path / "in", DECKS)], to, "markdown", KEEP, None)
 
 
-def test_a_node_that_cannot_see_out_keeps_nothing_on_its_own_disk(tmp_path, monkeypatch):
-    monkeypatch.setattr("pagemill.pipeline.stages.settle_heap", lambda: None)
+def test_a_node_that_cannot_see_out_keeps_nothing_on_its_own_disk(tmp_path):
     with pytest.raises(pagemill.PagemillError, match="a node cannot see"):
         next(Read(KEEP, str(tmp_path))(to_batch([])))
 
 
-def test_ingest_keeps_pictures_on_s3_and_export_brings_them(cluster, s3, bucket, tmp_path):
-    pagemill.ingest(write(tmp_path / "in", DECKS), bucket, ocr="off", images=True)
+def test_the_stages_keep_pictures_on_s3_and_export_brings_them(s3, bucket, tmp_path):
+    """With no Ray: tests/pipeline/test_ingest.py keeps pictures on a cluster."""
+    committer = Committer(Store(bucket), KEEP)
+    ranges = [Range(file, 1, 1) for file in list_files(write(tmp_path / "in", DECKS))]
+    read = Read(KEEP, bucket)
+    with closing(read._reader):
+        (parts,) = read(to_batch(ranges))
+    assert TWO not in parts["message"][0].as_py()
+    for finished in from_batch(Assemble(KEEP, None)(parts), Harvest)[0].documents:
+        committer.add(finished.rows())
+    committer.commit()
     assert s3.cat_file(f"{bucket}/{TWO_PATH}") == TWO
     pagemill.export(bucket, tmp_path / "to")
     assert files_under(tmp_path / "to") == EXPECTED

@@ -115,21 +115,19 @@ class Pictures:
     ) -> Picture:
         if not (read or keep):
             return Picture(Outcome.SKIPPED)
-        from pagemill.readers.images import encode_for_model
         from pagemill.readers.pptx import pixels
 
         limits = self._options.limits
-        image = (
-            pixels.composite(vector.bitmaps, limits) if vector else pixels.open_image(data, limits)
-        )
+        if vector:
+            image, data = pixels.composite(vector.bitmaps, limits), vector.bitmaps[0].data
+        else:
+            image = pixels.open_image(data, limits)
         if pixels.is_icon(image, crop):
             return Picture()
-        shown = pixels.as_shown(image, crop, turn)
-        source = vector.bitmaps[0].data if vector else data
-        file = pixels.image_file(source, image, shown) if keep else None
+        file = pixels.image_file(data, image, crop, turn) if keep else None
         if not read:
             return Picture(Outcome.SKIPPED, file=file)
-        encoded = encode_for_model(shown, self._options)
+        encoded = pixels.for_model(data, image, crop, turn, self._options)
         return Picture(Outcome.SKIPPED if encoded else None, image=encoded, file=file)
 
 

@@ -1,6 +1,7 @@
 """A picture's pixels as its slide shows them. Imported only when some are needed."""
 
 import io
+import math
 from collections.abc import Sequence
 
 from PIL import Image, UnidentifiedImageError
@@ -8,8 +9,8 @@ from PIL import Image, UnidentifiedImageError
 from pagemill.config import Limits
 from pagemill.document import WHOLE_PAGE, Box
 from pagemill.errors import Code, DocumentError
-from pagemill.readers.content import ImageFile
-from pagemill.readers.images import RASTER_FORMATS
+from pagemill.readers.content import ImageFile, ReadOptions
+from pagemill.readers.images import RASTER_FORMATS, encode_for_model
 from pagemill.readers.pptx.geometry import Turn
 from pagemill.readers.pptx.metafiles import Bitmap
 
@@ -62,7 +63,7 @@ def is_icon(image: Image.Image, crop: Box) -> bool:
     return min(sides) < SMALLEST_SIDE or max(sides) <= ICON_SIDE
 
 
-def as_shown(image: Image.Image, crop: Box, turn: Turn) -> Image.Image:
+def _as_shown(image: Image.Image, crop: Box, turn: Turn) -> Image.Image:
     """The image itself, still not decoded, if it is neither cropped nor turned."""
     if crop != WHOLE_PAGE:
         width, height = image.size
@@ -75,9 +76,25 @@ def as_shown(image: Image.Image, crop: Box, turn: Turn) -> Image.Image:
     return image
 
 
-def image_file(data: bytes, image: Image.Image, shown: Image.Image) -> ImageFile:
+def for_model(
+    data: bytes, image: Image.Image, crop: Box, turn: Turn, options: ReadOptions
+) -> bytes | None:
+    """None for a blank picture."""
+    excess = max(image.width * crop.width, image.height * crop.height) / options.max_side
+    if excess >= 2 and image.format == "JPEG":  # it decodes at half its size in a third of the time
+        image = open_image(data, options.limits)
+        image.draft(None, (math.ceil(image.width / excess), math.ceil(image.height / excess)))
+    shown = _as_shown(image, crop, turn)
+    plain = image.mode in ("L", "RGB") and not image.info.keys() & {"transparency", "exif"}
+    if not (shown is image and image.format == "PNG" and plain and excess <= 1):
+        return encode_for_model(shown, options)
+    # Encoding it again would cost more than all else. Counting its colours checks that it decodes.
+    return None if image.getcolors(1) else data
+
+
+def image_file(data: bytes, image: Image.Image, crop: Box, turn: Turn) -> ImageFile:
     """The deck's own bytes if a browser would show just this, so what is cropped off stays off."""
-    type = _WEB_TYPES.get(image.format or "")
+    type, shown = _WEB_TYPES.get(image.format or ""), _as_shown(image, crop, turn)
     if type and shown is image:
         return ImageFile.of(data, type)
     encoded = io.BytesIO()

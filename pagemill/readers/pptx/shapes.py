@@ -180,7 +180,7 @@ class Shapes:
             content.append(Block(Kind.PARAGRAPH, picture.text, (place,)))
         if picture.outcome:
             region = Region(place.page, place.box, Reason.PICTURE, picture.outcome)
-            content.append(Hole(replace(region, error=picture.error), 0, picture.image))
+            content.append(Hole(replace(region, error=picture.error), 0, picture.image, inset=True))
         return content
 
     def _place(self, where: Transform) -> PageBox:

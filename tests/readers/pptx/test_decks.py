@@ -14,6 +14,7 @@ from pptx.util import Inches
 
 from pagemill.chunking.chunks import chunk_document
 from pagemill.config import Chunking, Config, Pipeline
+from pagemill.document import Kind
 from pagemill.sources.listing import list_files
 from pagemill.steps.assembling import assemble
 from pagemill.steps.parts import Part, Range
@@ -21,7 +22,7 @@ from pagemill.steps.reading import SourceReader
 from pagemill.steps.recognizing import Answer, RegionPool
 from tests.decks import add, pages, rezipped, shape
 from tests.fakes import reply
-from tests.samples import FAKE, new_slide, picture, saved, source, write
+from tests.samples import FAKE, block, deck_of_pictures, new_slide, picture, saved, source, write
 
 
 @pytest.fixture
@@ -120,6 +121,16 @@ def test_each_pictures_text_lands_at_its_own_place_whatever_order_replies_come_i
         for width in widths
         for word in ("label", "picture")
     ]
+
+
+def test_a_pictures_heading_or_footer_is_only_text_of_its_slide():
+    async def ask(_):
+        return Answer((block(Kind.HEADING, "Sale", level=1), block(Kind.PAGE_FOOTER, "Terms")))
+
+    part = Part(Range(source(), 1, 1), "reader", tuple(pages(deck_of_pictures(picture()))))
+    document = assemble([asyncio.run(RegionPool(ask, "fake", 1).recognize(part))])
+    (chunk,) = chunk_document(document, Chunking())
+    assert (chunk.headings, chunk.text) == (("Slide",), "Slide\n\nSale\n\nTerms")
 
 
 def test_a_deck_is_cut_into_ranges_by_its_pictures(tmp_path):

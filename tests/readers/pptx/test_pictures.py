@@ -57,7 +57,7 @@ def test_an_old_embedded_object_is_read_from_its_preview():
 )
 def test_a_picture_is_read_the_way_up_that_it_is_shown(turn, stored):
     (image,) = sent(pages(showing(encoded(WORDS.transpose(stored)), turn=turn))[0])
-    assert (image.size, image.tobytes()) == (WORDS.size, WORDS.tobytes())
+    assert image.convert("L").tobytes() == WORDS.convert("L").tobytes()
 
 
 @pytest.mark.parametrize(
@@ -81,11 +81,20 @@ def test_alt_text_is_kept_unless_a_program_made_it_up(given, kept):
     assert texts(pages(showing(picture(), properties=f'descr="{given}"'))[0])[1:] == kept
 
 
-def test_icons_are_skipped():
+def test_a_picture_goes_as_it_is_if_it_fits_the_model_and_is_otherwise_shrunk():
+    assert pages(showing(picture()))[0].holes[0].image == picture()
+    (page,) = pages(
+        showing(picture(size=(4400, 1100), format="JPEG"), inner='<a:srcRect r="50%"/>')
+    )
+    assert [(image.format, image.size) for image in sent(page)] == [("PNG", (1000, 500))]
+
+
+def test_icons_and_blanks_are_skipped():
     tiny = showing(encoded(WORDS.resize((48, 48))))
     for deck in (tiny, showing(picture(), box=(9, 200, 30, 30))):
         (page,) = pages(deck, images=True)
         assert (len(page.blocks), page.holes, page.files) == (1, (), ())
+    assert pages(showing(picture("")))[0].holes == ()
 
 
 def test_media_is_unpacked_once_and_with_ocr_off_never(monkeypatch):
@@ -188,7 +197,7 @@ WRAPPED = {
 @pytest.mark.parametrize("name", WRAPPED)
 def test_a_bitmap_inside_a_vector_picture_is_read(name):
     (image,) = sent(pages(showing(WRAPPED[name], name))[0])
-    assert image.tobytes() == WORDS.tobytes()
+    assert image.convert("L").tobytes() == WORDS.convert("L").tobytes()
 
 
 @pytest.mark.parametrize(
