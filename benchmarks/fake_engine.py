@@ -1,9 +1,10 @@
-"""A FAKE model for benchmarks: it reads nothing, and holds a slot for an uneven time.
+"""FAKE models for benchmarks: they read no text, and hold a slot for an uneven time.
 
-It keeps its own record of each request, so that no figure rests on pagemill's accounting.
+`MODEL` keeps its own record of each request, so that no figure rests on pagemill's accounting.
 """
 
 import asyncio
+import io
 import json
 import os
 import random
@@ -12,6 +13,8 @@ from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
+from PIL import Image
+
 from pagemill.document import WHOLE_PAGE, Block, Kind, PageBox
 from pagemill.models.model import Model
 
@@ -19,6 +22,7 @@ VARIABLE = "FAKE_ENGINE"  # holds `Settings` as JSON; replicas inherit it
 SPREAD = 0.6  # sigma of the log-normal latency: the slowest 1% take 4 times the median
 SLOW_FACTOR = 100
 SLOW_REQUEST = 100  # which request of a replica is the slow one
+NUMBER_SECONDS = 0.01
 
 
 class Settings(NamedTuple):
@@ -60,6 +64,19 @@ class FakeEngine:
                 Path(self._settings.folder, "slow").touch(exist_ok=False)
                 return SLOW_FACTOR * self._settings.mean_seconds
         return self._settings.mean_seconds * self._random.lognormvariate(-(SPREAD**2) / 2, SPREAD)
+
+
+class FakeNumberEngine:
+    """Replies with the number that a picture's first two pixels spell."""
+
+    async def recognize(self, image: bytes) -> list[Block]:
+        await asyncio.sleep(random.uniform(0, NUMBER_SECONDS))  # replies overtake each other
+        digits = Image.open(io.BytesIO(image)).crop((0, 0, 2, 1)).convert("L").tobytes()
+        text = f"fake picture {int.from_bytes(digits)}"
+        return [Block(Kind.PARAGRAPH, text, (PageBox(1, WHOLE_PAGE),))]
+
+
+NUMBERS = Model(load=FakeNumberEngine, gpu=True, slots=8, dpi=100, max_side=1024)
 
 
 def take_requests() -> list[Request]:
