@@ -6,6 +6,8 @@ from msgspec import Struct
 
 # Stands for a hyphen that ended a line, until the document's words show whether it stays.
 BREAK_HYPHEN = "-\u00ad"
+# Stands for the end of a Korean line, until they show whether it fell inside a word.
+BREAK_SPACE = "\u2063"
 
 # A skipped picture's error, which makes its document partial.
 LOOKS_PRINTED = "a picture holds text, and OCR is off"

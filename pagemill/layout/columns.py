@@ -126,7 +126,7 @@ def _gutter_score(band: list[Item], x: float) -> int:
     if min(left.lines[-1].y1, right.lines[-1].y1) < max(left.lines[0].y0, right.lines[0].y0):
         return 0  # one lies above the other
     score = sum(left.wraps) + sum(right.wraps)
-    if (left.is_prose and right.is_prose) or _are_twins(left, right):
+    if (left.is_prose and right.is_prose) or _are_twins(left, right) or _flows(left, right):
         return score + 1
     prose, other = (left, right) if left.is_prose else (right, left)
     return score if prose.is_prose and _is_independent(other, prose) else 0
@@ -162,6 +162,13 @@ def _are_twins(left: _Side, right: _Side) -> bool:
         widths.append(max(line.x1 for line in long) - min(line.x0 for line in long))
     sentences = sum(ends_sentence(line.text) for line in left.lines) + sum(left.wraps)
     return min(widths) > FULL * max(widths) and sentences >= PROSE_SHARE * len(left.lines)
+
+
+def _flows(left: _Side, right: _Side) -> bool:
+    """One sentence runs from the foot of a short column to the head of the next."""
+    foot, head = left.lines[-1], right.lines[0]
+    unbroken = left.is_prose and all(left.wraps[-3:-1]) and not ends_sentence(foot.text)
+    return unbroken and foot.is_wordy and head.text[0].islower() and right.wraps[0]
 
 
 def _is_independent(other: _Side, prose: _Side) -> bool:

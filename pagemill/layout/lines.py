@@ -8,6 +8,7 @@ from msgspec import Struct
 
 from pagemill.document import Box
 from pagemill.layout.sheet import Word
+from pagemill.layout.text import is_spaceless
 
 SAME_LINE = 0.42  # ems between two middles; a superscript is nearer, the next line further
 PROSE_WIDTH = 9.0  # ems; a narrow newspaper column
@@ -61,7 +62,7 @@ class Phrase(Struct, eq=False):
     @property
     def is_wordy(self) -> bool:
         """Long enough to be a line of running text."""
-        many = len(self.words) >= PROSE_WORDS or self.text[-1] >= "\u0e00"
+        many = len(self.words) >= PROSE_WORDS or is_spaceless(self.text[len(self.text) // 2 :])
         return many and self.x1 - self.x0 >= PROSE_WIDTH * self.size
 
 

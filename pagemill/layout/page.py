@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import partial
-from itertools import groupby
+from itertools import groupby, pairwise
 
 from msgspec.structs import replace
 
@@ -13,7 +13,7 @@ from pagemill.layout.charts import find_charts
 from pagemill.layout.code import find_code
 from pagemill.layout.columns import MARGIN, Item, in_reading_order
 from pagemill.layout.contents import find_contents
-from pagemill.layout.lines import Line, Phrase, group_lines
+from pagemill.layout.lines import Line, Phrase, bounds, group_lines
 from pagemill.layout.paragraphs import Setting, find_paragraphs, split_far_apart
 from pagemill.layout.phrases import find_phrases
 from pagemill.layout.pieces import Piece
@@ -22,6 +22,7 @@ from pagemill.layout.rules import Rules
 from pagemill.layout.sheet import Sheet
 from pagemill.layout.tables.aligned import find_aligned_tables
 from pagemill.layout.tables.ruled import find_ruled_tables
+from pagemill.layout.text import is_unspaced
 
 Pass = Callable[[list[Line]], Iterable[Line | Piece]]
 
@@ -54,7 +55,19 @@ def _pieces(sheet: Sheet, phrases: list[Phrase], rules: Rules) -> list[Piece]:
         nest_lists(found)
         pieces += found
     mark_footnotes(pieces, body, sheet.height, rules)
-    return pieces + [Piece.at(Kind.PARAGRAPH, p, [p], text=p.text) for p in turned]
+    return pieces + list(_turned_paragraphs(turned))
+
+
+def _turned_paragraphs(turned: Sequence[Phrase]) -> Iterator[Piece]:
+    """Each line by itself, but for Chinese and Japanese that go on in the column to the left."""
+    starts = [
+        index
+        for index, (a, b) in enumerate(pairwise(turned), 1)
+        if not (is_unspaced(a.text, b.text) and 0 < a.x0 - b.x0 < 2.5 * a.size and b.y0 < a.y1)
+    ]
+    for start, end in pairwise([0, *starts, len(turned)]) if turned else ():
+        lines = turned[start:end]
+        yield Piece.at(Kind.PARAGRAPH, bounds(lines), lines, text="".join(p.text for p in lines))
 
 
 def _body_type(phrases: Sequence[Phrase]) -> tuple[float, bool]:

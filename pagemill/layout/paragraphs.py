@@ -103,8 +103,14 @@ def _stacks(looks: list[_Look], setting: Setting) -> Iterator[list[_Look]]:
     stack = looks[:1]
     for above, look in pairwise(looks):
         a, b = above.line, look.line
-        runs_on = look.text[0].islower() and not ends_sentence(above.text)
-        pitch = max(setting.pitch, 1.6) if runs_on else setting.pitch
+        runs_on = not ends_sentence(above.text) and (
+            look.text[0].islower() or (is_caseless(look.text) and a.phrases[-1].is_wordy)
+        )
+        # Scripts with no capitals are set more openly, and each at a pitch of its own.
+        open_set = (
+            is_caseless(look.text) and a.phrases[-1].is_wordy and setting.right - a.x1 < a.size
+        )
+        pitch = max(setting.pitch, 1.6 if runs_on else 1.35 if open_set else 0)
         if (
             abs(a.size - b.size) > tolerance * (2 if runs_on else 1) * a.size
             or b.y1 - a.y1 > LOOSER * pitch * max(a.size, b.size)
@@ -122,7 +128,8 @@ def _right_margin(stack: list[_Look], setting: Setting) -> float:
     wrapped = [
         a.line.x1
         for a, b in pairwise(stack)
-        if b.text[0].islower() or (is_caseless(b.text) and a.line.phrases[-1].is_wordy)
+        if not _marker(b.text)
+        and (b.text[0].islower() or (is_caseless(b.text) and a.line.phrases[-1].is_wordy))
     ]
     right = max(look.line.x1 for look in stack)
     flush = sum(right - look.line.x1 < look.line.size for look in stack) > 2
@@ -135,6 +142,8 @@ def _continues(group: list[_Look], look: _Look, right: float) -> bool:
     full = _is_full(a, b, right)
     closed = ends_sentence(above.text)
     if _starts_item(look, after_full_line=full and not closed and above.text[-1] != ";"):
+        return False
+    if _marker(look.text) and _marker(group[0].text) and abs(b.x0 - group[0].line.x0) < em:
         return False
     if a.x0 - b.x0 > DISPLAYED * em and right - a.x1 > DISPLAYED * em:
         return False

@@ -32,6 +32,8 @@ def nest_lists(pieces: Sequence[Piece]) -> None:
             x, step = piece.phrases[0].x0, NESTED * (piece.size or 10)
             indents = [indent for indent in indents if indent < x - step] + [x]
             piece.level = len(indents)
+            if piece.cues.bold and len(indents) == 1:  # likely a numbered heading
+                indents = []
 
 
 def mark_footnotes(pieces: Sequence[Piece], body: float, height: float, rules: Rules) -> None:

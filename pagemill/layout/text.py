@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterable
 
-from pagemill.cues import BREAK_HYPHEN
+from pagemill.cues import BREAK_HYPHEN, BREAK_SPACE
 
 UNSPACED = "\u2e80-\u30ff\u3400-\u9fff\uf900-\ufaff\uff00-\uffef"  # Chinese and Japanese
 HANGUL = "\uac00-\ud7a3"
@@ -29,12 +29,8 @@ _SENTENCE_END = re.compile(r"[.!?:。！？؟][\"'”’)\]」』]*\d{0,2}$")
 _LINK = re.compile(r"(?:://|www\.|@)\S*$")
 _LINK_END = re.compile(r"[a-z\d-]+[./]\w|(?:html?|pdf|com|org|gov|edu|net)\b")
 _UNSPACED = re.compile(f"[{UNSPACED}]")
+_SPACELESS = re.compile(f"[\u0e00-\u109f\u1780-\u17ff{UNSPACED}{HANGUL}]")  # from Thai to Khmer
 _HANGUL = re.compile(f"[{HANGUL}]")
-# Particles and endings, which never stand alone: the line before broke inside a word.
-_KOREAN_ENDING = re.compile(
-    r"(?:[을를은는의에가와과로며고서다요]|으로|에서|에는|에게|니다|습니다|[했한된됐였었았]다|하[는고여며])"
-    r"[.,]?(?:\s|$)"
-)
 
 
 def is_number(text: str) -> bool:
@@ -59,6 +55,11 @@ def is_caseless(text: str) -> bool:
     return first.isalpha() and not first.islower() and not first.isupper()
 
 
+def is_spaceless(text: str) -> bool:
+    """Whether it holds a script whose lines have few spaces or none."""
+    return not text.isascii() and bool(_SPACELESS.search(text))
+
+
 def is_unspaced(before: str, after: str) -> bool:
     return bool(_UNSPACED.match(before[-1:]) and _UNSPACED.match(after))
 
@@ -70,24 +71,25 @@ def join_lines(lines: Iterable[str]) -> str:
     spaces_kept = any(line.endswith(" ") for line in lines[:-1])
     text = lines[0]
     for line in lines[1:]:
-        inside_word = spaces_kept and not text.endswith(" ")
+        at_space = text.endswith(" ")
         text = text.rstrip()
         if text[-1:] in "-‐" and text[-2:-1].isalnum():
             text = text[:-1] + BREAK_HYPHEN
-        elif not _runs_on(text, line, inside_word=inside_word):
+        elif _HANGUL.match(line) and text[-1:].isalnum():
+            dated = text[-1].isdigit() and line[0] in "년월일"
+            text += " " if at_space else "" if spaces_kept or dated else BREAK_SPACE
+        elif not _runs_on(text, line):
             text += " "
         text += line
     return text.rstrip()
 
 
-def _runs_on(text: str, line: str, *, inside_word: bool) -> bool:
+def _runs_on(text: str, line: str) -> bool:
     last = text[-1:]
     if last in "._" and _LINK.search(text[-200:]):
         return bool(_LINK_END.match(line))
     if last in "\u00ad—–/":
         return text[-2:-1].isalnum()
-    if last < "\u2e80":
-        return False
-    if _HANGUL.match(last) and _HANGUL.match(line):
-        return inside_word or bool(_KOREAN_ENDING.match(line))
-    return is_unspaced(text, line)
+    return is_unspaced(text, line) or (
+        bool(_UNSPACED.match(last) or _UNSPACED.match(line)) and (last + line[0]).isalnum()
+    )

@@ -11,9 +11,9 @@ from pagemill.errors import Code, Failure
 from pagemill.readers.content import PageContent
 from pagemill.sources.listing import Source
 from pagemill.steps.parts import Part
+from pagemill.steps.structure.breaks import mend_breaks
 from pagemill.steps.structure.furniture import mark_furniture
 from pagemill.steps.structure.headings import rank_headings
-from pagemill.steps.structure.hyphens import mend_hyphens
 from pagemill.steps.structure.joining import join_continued
 
 PAGES_NAMED = 10  # in a message; `regions` has them all
@@ -58,7 +58,7 @@ def _with_holes_filled(page: PageContent) -> Iterator[Block]:
 
 
 def _structured(blocks: Sequence[Block]) -> tuple[Block, ...]:
-    for step in (mark_furniture, rank_headings, join_continued, mend_hyphens):
+    for step in (mark_furniture, rank_headings, join_continued, mend_breaks):
         blocks = step(blocks)
     return tuple(replace(block, cues=UNSET) if block.cues else block for block in blocks)
 

@@ -12,6 +12,7 @@ from pagemill.readers.pdf.frame import Frame, Json
 THIN = 3.0  # points; a filled rectangle this thin is a rule
 THICK_STROKE = 5.0  # a thicker line is a band of shading
 STRAIGHT = 0.5  # points by which the ends of a level line may differ
+DOT = (2.0, 7.0)  # points a side
 _VECTOR = 3  # MuPDF's type of block
 _WHITE = 0xFFFFFF
 
@@ -20,6 +21,7 @@ class Drawings(Struct):
     rules: list[Box] = field(default_factory=list)
     fills: list[Box] = field(default_factory=list)
     shapes: list[Box] = field(default_factory=list)
+    dots: list[Box] = field(default_factory=list)  # small and square, as bullets are
     contours: list[Box] = field(default_factory=list)  # closed and filled, as letters are
 
 
@@ -35,6 +37,8 @@ def read_drawings(frame: Frame, blocks: list[Json]) -> Drawings:
         has_paths = has_paths or not vector["isrect"] or (vector["stroked"] and not thin)
         if vector["color"] & _WHITE == _WHITE and not vector["stroked"]:
             continue
+        if vector["isrect"] and not vector["stroked"] and _is_dot(box):
+            drawings.dots.append(box)
         if thin and (vector["isrect"] or box.width + box.height > 5 * THIN):
             lines.append((vector["color"], box))
         elif vector["isrect"] and not vector["stroked"]:
@@ -87,10 +91,16 @@ def _add_path(drawings: Drawings, path: Json, frame: Frame) -> None:
             corners = min(x0, x1), min(y0, y1), max(x0, x1), max(y0, y1)
             drawings.rules.append(frame.place(corners))
     box = frame.place(path["rect"])
+    if items and _is_dot(box):
+        drawings.dots.append(box)
     if len(straight) < len(items) and min(box.width, box.height) > THIN:
         drawings.shapes.append(box)
     if "f" in path["type"] and items:
         drawings.contours += map(frame.place, _contours(items))
+
+
+def _is_dot(box: Box) -> bool:
+    return DOT[0] < box.width < DOT[1] and abs(box.width - box.height) < 0.3
 
 
 def _is_straight(x0: float, y0: float, x1: float, y1: float) -> bool:

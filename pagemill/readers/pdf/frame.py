@@ -14,6 +14,7 @@ TEXT_AND_VECTORS = TEXT | pymupdf.TEXT_COLLECT_VECTORS | pymupdf.TEXT_LAZY_VECTO
 TEXT_AND_TAGS = TEXT | pymupdf.TEXT_COLLECT_STRUCTURE
 
 Json = dict[str, Any]
+Found = tuple[float, float, float, float, str]  # a word: its box and its text
 _TAG = 2  # MuPDF's type of block
 
 

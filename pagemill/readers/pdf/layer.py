@@ -9,7 +9,7 @@ from msgspec import Struct
 
 from pagemill.document import Box
 from pagemill.layout.lines import holds
-from pagemill.layout.sheet import Sheet
+from pagemill.layout.sheet import Sheet, Word
 from pagemill.readers.pdf.annotations import filled_in
 from pagemill.readers.pdf.drawings import Drawings, read_drawings
 from pagemill.readers.pdf.frame import TEXT_AND_VECTORS, Frame
@@ -17,6 +17,8 @@ from pagemill.readers.pdf.text import Run, characters_by_angle, read_runs
 
 SECOND_DIRECTION = 0.25  # of the characters; less is labels and headers
 SECOND_DIRECTION_CHARACTERS = 400
+BULLET_REACH = 1.5  # ems before its line
+MOST_BULLETS = 150  # a page with more dots is a scatter plot
 WATERMARK = 2.0  # times the size of the page's text
 WATERMARK_POINTS = 24.0
 
@@ -34,10 +36,11 @@ class Layer(Struct):
     def of(cls, frame: Frame) -> Self:
         text_page = frame.text_page(TEXT_AND_VECTORS)
         blocks = text_page.extractDICT()["blocks"]
-        runs = _without_hidden_copies(read_runs(text_page, blocks))
+        drawings = read_drawings(frame, blocks)
+        runs = _without_hidden_copies(read_runs(text_page, blocks, drawings.rules))
         marks = set(_watermarks(runs))
         text = [run for run in runs if run not in marks]
-        return cls(frame, text, read_drawings(frame, blocks), [r for r in runs if r in marks])
+        return cls(frame, text, drawings, [r for r in runs if r in marks])
 
     def sheet(self, pictures: Sequence[Box] = ()) -> Sheet:
         level = [run for run in self.runs if run.angle == 0]
@@ -45,7 +48,7 @@ class Layer(Struct):
         return Sheet(
             self.frame.width,
             self.frame.height,
-            [*(run.words for run in level), *added],
+            [*(_with_bullet(run, self.drawings.dots) for run in level), *added],
             self.drawings.rules,
             self.drawings.fills,
             self.drawings.shapes,
@@ -69,6 +72,16 @@ def read_layers(page: pymupdf.Page) -> list[Layer]:
         layer.runs = [run for run in layer.runs if run.angle == 0]
         layer.watermarks, layer.is_main = [], False
     return [first, *rest]
+
+
+def _with_bullet(run: Run, dots: Sequence[Box]) -> list[Word]:
+    """Browsers draw their bullets."""
+    first = run.words[0]
+    for dot in dots if len(dots) < MOST_BULLETS else ():
+        level = first.y0 < dot.y0 and dot.y1 < first.y1 and dot.width < first.size / 2
+        if level and first.size / 5 < first.x0 - dot.x1 < BULLET_REACH * first.size:
+            return [Word("•", dot.x0, first.y0, dot.x1, first.y1, first.size), *run.words]
+    return run.words
 
 
 def _without_hidden_copies(runs: list[Run]) -> list[Run]:

@@ -11,6 +11,7 @@ from pagemill.document import Box
 from pagemill.readers.content import ReadOptions
 
 GLANCE_DPI, GLANCE_SIDE = 110, 1400
+FIGURE_DPI, FIGURE_SIDE = 150, 2000
 CONTRAST = 40  # of 255 between ink and ground; a scanner's noise has less at this size
 SPECKS = 20  # pixels of ink; a full stop and some dust
 GROUND = 0.6  # of the pixels; a photograph has no one colour so common
@@ -55,6 +56,9 @@ class Canvas:
         pixels = self._render(box, 72, 200, True, pymupdf.csRGB).samples
         ink = [(r, g) for r, g in zip(pixels[::3], pixels[1::3], strict=True) if g < 200]
         return sum(r - g > CONTRAST for r, g in ink) > RED * len(ink) > 0
+
+    def figure(self, box: Box) -> bytes:
+        return bytes(self._render(box, FIGURE_DPI, FIGURE_SIDE, False, pymupdf.csRGB).tobytes())
 
     def for_model(self, box: Box, *, bare: bool = False) -> bytes | None:
         # Imported late: most documents render nothing, and `parse` should start quickly.

@@ -10,7 +10,7 @@ from msgspec.structs import replace
 
 from pagemill.document import Block, Page, clean_text
 from pagemill.errors import OUT_OF_MEMORY, Code, DocumentError, Failure
-from pagemill.readers.content import Hole, PageContent, ReadOptions
+from pagemill.readers.content import Hole, ImageFile, PageContent, ReadOptions
 from pagemill.readers.pdf.layer import read_layers
 from pagemill.readers.pdf.outline import DeclaredHeadings
 from pagemill.readers.pdf.routing import Router
@@ -46,17 +46,20 @@ class PdfReader:
         not_found = _swallowed_failure()
         blocks: list[Block] = []
         holes: list[Hole] = []
+        files: list[ImageFile] = []
         layers = read_layers(page)
         for layer in layers[:1] if options.ocr == "always" else layers:
             mark_headings = partial(self._headings.mark, frame=layer.frame)
-            for item in Router(layer, options).route(mark_headings):
+            router = Router(layer, options)
+            for item in router.route(mark_headings):
                 if isinstance(item, Hole):
                     holes.append(replace(item, index=len(blocks)))
                 else:
                     blocks.append(item)
+            files += router.files
         size = round(page.rect.width, 2), round(page.rect.height, 2)
         failure = _swallowed_failure() or (None if blocks or holes else not_found)
-        return PageContent(Page(number, *size), tuple(blocks), tuple(holes), failure)
+        return PageContent(Page(number, *size), tuple(blocks), tuple(holes), failure, tuple(files))
 
 
 def _swallowed_failure() -> Failure | None:

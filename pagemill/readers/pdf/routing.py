@@ -9,7 +9,7 @@ from pagemill.cues import LOOKS_PRINTED
 from pagemill.document import WHOLE_PAGE, Block, Box, Kind, PageBox, Reason, Region, clean_text
 from pagemill.layout.lines import holds
 from pagemill.layout.page import lay_out
-from pagemill.readers.content import Hole, ReadOptions
+from pagemill.readers.content import Hole, ImageFile, ReadOptions
 from pagemill.readers.pdf.annotations import other_text
 from pagemill.readers.pdf.layer import Layer
 from pagemill.readers.pdf.legibility import garbled, without_unmapped
@@ -30,13 +30,14 @@ class Router:
         self._layer, self._frame, self._options = layer, layer.frame, options
         self._canvas = Canvas(layer.frame.page, options)
         self._number: int = layer.frame.page.number + 1
+        self.files: list[ImageFile] = []  # of the figures that `route` kept
 
     def route(self, mark_headings: Callable[[list[Block]], None]) -> list[Item]:
         """In reading order: the blocks that can be trusted, and holes for the rest."""
         layer, unsound = self._layer, garbled(self._layer.runs)
         whole = self._reason_to_read_whole(unsound)
         seals = Reason.SEAL in self._options.reads and self._options.ocr != "off"
-        wanted = layer.is_main and not whole
+        wanted = layer.is_main and (not whole or self._options.images)
         pictures = list(find_pictures(layer, self._canvas, seals=seals)) if wanted else []
         apart = [picture for picture in pictures if not picture.under_text]
         blocks = lay_out(layer.sheet([picture.box for picture in apart]), self._number)
@@ -46,6 +47,11 @@ class Router:
             items: list[Item] = [hole]
         else:
             items = self._with_pictures(self._with_doubts(blocks, unsound), pictures)
+        if self._options.images:
+            charts = [b.boxes[0].box for b in blocks if b.cues and b.cues.doubt == "chart"]
+            photos = [self._frame.fractions(p.box) for p in pictures if p.reason is Reason.PICTURE]
+            for box in (*charts, *photos):
+                self._keep_figure(box, items)
         marks = [self._watermark(run) for run in layer.watermarks]
         items += [*marks, *other_text(self._frame)] if layer.is_main else []
         return [self._displayed(item) if isinstance(item, Block) else item for item in items]
@@ -107,6 +113,21 @@ class Router:
             hole = self._hole(box, picture.reason, (), bare=picture.under_text, error=error)
             items[index:index] = [hole] if hole else []
         return [item for item in items if isinstance(item, Hole) or item.text]
+
+    def _keep_figure(self, box: Box, items: list[Item]) -> None:
+        """As a block of the page, since a model's reply replaces the blocks of a hole."""
+        shown = self._frame.displayed(box)
+        file = ImageFile.of(self._canvas.figure(shown), "png")
+        self.files.append(file)
+        figure = Block(Kind.FIGURE, "", (PageBox(self._number, box),), image=file.path)
+        for index, item in enumerate(items):
+            if isinstance(item, Hole) and holds(item.region.box, shown):
+                items.insert(index, figure)
+                return
+            if isinstance(item, Block) and (item.kind, item.boxes) == (figure.kind, figure.boxes):
+                items[index] = replace(item, image=file.path)
+                return
+        items.insert(_place_of(box, items), figure)
 
     def _hole(
         self,

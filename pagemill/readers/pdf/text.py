@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from functools import lru_cache
 from itertools import groupby
 from operator import itemgetter
@@ -10,10 +10,10 @@ from operator import itemgetter
 import pymupdf
 from msgspec import Struct
 
-from pagemill.document import Box, has_right_to_left
+from pagemill.document import Box
 from pagemill.layout.sheet import Word
-from pagemill.readers.pdf.bidi import logical_words
-from pagemill.readers.pdf.frame import Json
+from pagemill.readers.pdf.frame import Found, Json
+from pagemill.readers.pdf.glyphs import needs_glyphs, spell_lines
 
 SKEW = 0.1  # the sine of the angle up to which a line is level, as in a scan's hidden layer
 PALE = 170  # of 255, in every colour
@@ -24,8 +24,6 @@ _ITALIC = re.compile(r"ital|obli|[-,]it$|cmti", re.IGNORECASE)
 _MONO = re.compile(r"courier|mono(?!type)|consol|menlo|cmtt|sftt|typewriter|code|monl", re.I)
 _OUTLINED_AND_FILLED = pymupdf.mupdf.FZ_STEXT_FILLED | pymupdf.mupdf.FZ_STEXT_STROKED
 _TURNS = {(1, 0): 0, (0, -1): 90, (-1, 0): 180, (0, 1): 270}
-
-Found = tuple[float, float, float, float, str]
 
 
 class Run(Struct, eq=False):
@@ -56,35 +54,36 @@ class Run(Struct, eq=False):
         return Word(self.text, *self.box, self.size, self.words[0].bold)
 
 
-def read_runs(text_page: pymupdf.TextPage, blocks: list[Json]) -> list[Run]:
-    lines, letters = _lines(blocks), None
+def read_runs(text_page: pymupdf.TextPage, blocks: list[Json], rules: Sequence[Box]) -> list[Run]:
+    lines = _lines(blocks)
+    if needs_glyphs("".join([span["text"] for line in lines for span in line["spans"]])):
+        spelled = spell_lines(_lines(text_page.extractRAWDICT()["blocks"]), rules)
+    else:
+        spelled = _words_by_line(text_page, lines)
     runs = []
-    for index, words in _words_by_line(text_page, lines):
-        line = lines[index]
+    for line, words in spelled:
         spans = [span for span in line["spans"] if span["size"] > 0]
         if not spans:
             continue
         across, down = line["dir"]
         slanted = min(abs(across), abs(down)) > SKEW
         angle = None if slanted else _TURNS.get((round(across), round(down)))
-        text = "".join([span["text"] for span in spans])
-        if angle == 0 and has_right_to_left(text):  # letter by letter, which is slow
-            letters = letters or _lines(text_page.extractRAWDICT()["blocks"])
-            words = logical_words(letters[index]) or words
         main = spans[0] if len(spans) == 1 else max(spans, key=lambda s: len(s["text"].strip()))
-        placed = _words(words, spans if angle == 0 else [main], upright=not line["wmode"])
-        placed[-1].spaced = text[-1:] == " "
+        placed = _words(
+            words, spans if angle == 0 and not line["wmode"] else [main], upright=not line["wmode"]
+        )
+        placed[-1].spaced = spans[-1]["text"][-1:] == " "
         runs.append(Run(placed, Box(*line["bbox"]), angle, main))
     return runs
 
 
 def _lines(blocks: list[Json]) -> list[Json]:
-    return [line for block in blocks for line in block.get("lines", ())]
+    return [line for block in blocks for line in block.get("lines", ()) if line["spans"]]
 
 
 def _words_by_line(
     text_page: pymupdf.TextPage, lines: list[Json]
-) -> Iterator[tuple[int, list[Found]]]:
+) -> Iterator[tuple[Json, list[Found]]]:
     """Lines have the faces and words the boxes. They come in one order, but numbered apart."""
     start = 0
     for _, group in groupby(text_page.extractWORDS(), itemgetter(5, 6)):
@@ -95,7 +94,7 @@ def _words_by_line(
             inside = left - 1 < (x0 + x1) / 2 < right + 1 and top - 1 < (y0 + y1) / 2 < bottom + 1
             if inside and any(span["text"].strip() for span in lines[index]["spans"]):
                 start = index + 1
-                yield index, words
+                yield lines[index], words
                 break
 
 

@@ -1,11 +1,7 @@
 """Whether a hyphen that ended a line belongs to the word. The document is its own dictionary."""
 
 import re
-from collections.abc import Sequence
-
-from msgspec.structs import replace
-
-from pagemill.document import Block
+from collections.abc import Callable
 
 SOFT_HYPHEN = "\u00ad"
 SAMPLE = 3  # broken words that are found whole elsewhere, to tell whether a document hyphenates
@@ -16,71 +12,16 @@ _AFTER = re.compile(r"[\w-]*")
 _TOKEN = re.compile(r"\w+(?:-\w+)*")
 _CONJUNCTIONS = frozenset({"and", "or", "und", "oder", "bzw", "och", "og"})
 # As first parts these make compounds far more often than they begin a longer word.
-_FIRST_PARTS = frozenset(
-    [
-        "well",
-        "self",
-        "non",
-        "long",
-        "short",
-        "high",
-        "low",
-        "full",
-        "half",
-        "third",
-        "cross",
-        "ill",
-        "two",
-        "three",
-        "four",
-        "five",
-        "large",
-        "small",
-        "year",
-        "so",
-        "world",
-        "state",
-        "cost",
-        "real",
-        "open",
-        "one",
-        "twenty",
-        "thirty",
-        "forty",
-        "fifty",
-    ]
+_FIRST_PARTS = re.compile(
+    "well|self|non|long|short|high|low|full|half|third|cross|ill|large|small|year|so|world|state"
+    "|cost|real|open|one|two|three|four|five|twenty|thirty|forty|fifty"
 )
-_LAST_PARTS = frozenset(
-    [
-        "based",
-        "related",
-        "term",
-        "known",
-        "year",
-        "specific",
-        "free",
-        "scale",
-        "driven",
-        "owned",
-        "party",
-    ]
-)
-_SUFFIXES = frozenset(
-    ["er", "ers", "est", "ly", "ing", "ness", "ment", "able", "ably", "ity", "ities", "ize", "ized"]
-)
+_LAST_PARTS = re.compile("based|related|term|known|year|specific|free|scale|driven|owned|party")
+_SUFFIXES = re.compile("ers?|est|ly|ing|ness|ment|abl[ey]|ity|ities|ized?")
 
 
-def mend_hyphens(blocks: Sequence[Block]) -> list[Block]:
-    broken = [block for block in blocks if block.cues and SOFT_HYPHEN in block.text]
-    if not broken:
-        return list(blocks)
-    dictionary = _Dictionary("\n".join(block.text for block in blocks))
-
-    def mended(block: Block) -> Block:
-        cells = tuple(replace(cell, text=dictionary.mend(cell.text)) for cell in block.cells)
-        return replace(block, text=dictionary.mend(block.text), cells=cells)
-
-    return [mended(b) if b.cues and SOFT_HYPHEN in b.text else b for b in blocks]
+def hyphen_mender(document: str) -> Callable[[str], str]:
+    return _Dictionary(document).mend
 
 
 class _Dictionary:
@@ -103,16 +44,17 @@ class _Dictionary:
             return "-"
         if a + b in self._words:
             return ""
-        if b in _CONJUNCTIONS and (len(a) > 4 or a in _FIRST_PARTS):
+        if b in _CONJUNCTIONS and (len(a) > 4 or _FIRST_PARTS.fullmatch(a)):
             return "- "  # short- and long-term
         if not self._hyphenates or (after[0].isupper() and not before.isupper()):
             return "-"
         first, last = a.rpartition("-")[2], b.partition("-")[0]
-        if last in _SUFFIXES:
+        if _SUFFIXES.fullmatch(last):
             return ""
         shortest = 2 if "-" in a + b else 4  # quality-of-life, but not in-formation
         are_words = min(len(first), len(last)) >= shortest and {first, last} <= self._words
-        return "-" if are_words or first in _FIRST_PARTS or last in _LAST_PARTS else ""
+        compounds = _FIRST_PARTS.fullmatch(first) or _LAST_PARTS.fullmatch(last)
+        return "-" if are_words or compounds else ""
 
 
 def _parts(match: re.Match[str]) -> tuple[str, str]:
