@@ -61,6 +61,7 @@ class PageContent(Struct, frozen=True):
     holes: tuple[Hole, ...] = ()
     failure: Failure | None = None  # the parser could read only some of the page, or none
     files: tuple[ImageFile, ...] = ()
+    slide: bool = False
 
 
 class Reader(Protocol):

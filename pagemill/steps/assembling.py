@@ -11,6 +11,7 @@ from pagemill.errors import Code, Failure
 from pagemill.readers.content import PageContent
 from pagemill.sources.listing import Source
 from pagemill.steps.parts import Part
+from pagemill.steps.slide_margins import mark_repeats
 from pagemill.steps.structure.breaks import mend_breaks
 from pagemill.steps.structure.furniture import mark_furniture
 from pagemill.steps.structure.headings import rank_headings
@@ -27,6 +28,8 @@ def assemble(parts: Sequence[Part]) -> Document:
     pages = [page for part in parts for page in part.pages]
     page_failures = [(page.page.number, page.failure) for page in pages if page.failure]
     blocks = _structured([block for page in pages for block in _with_holes_filled(page)])
+    if any(page.slide for page in pages):
+        blocks = tuple(mark_repeats(blocks, len(pages)))
     if len(page_failures) == len(pages) and not blocks:
         return failed_document(source, page_failures[0][1])
     regions = tuple(region for page in pages for region in _regions(page))

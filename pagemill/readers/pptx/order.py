@@ -65,23 +65,34 @@ def _cut(items: Sequence[Item]) -> list[list[Item]]:
     if len(rows) == 1:
         return [column.items for column in columns]
     if len(columns) == 1:
-        return _sections(rows)
+        return _sections(rows, 1)
+    if _ends_in_small_print(rows):
+        return [[item for row in rows[:-1] for item in row.items], rows[-1].items]
     if cards := _rows_of_cards(rows):
         return cards
-    by_rows = _reads_across(rows, columns)
-    return [band.items for band in (rows if by_rows else columns)]
+    if _reads_across(rows, columns):
+        return _sections(rows, len(columns))
+    return [column.items for column in columns]
 
 
-def _sections(rows: list[_Band]) -> list[list[Item]]:
-    """Rows, but that those which stand in the same columns stay together."""
+def _sections(rows: list[_Band], shared: int) -> list[list[Item]]:
+    """Rows, but that those stay together which stand in more columns than all have `shared`."""
     sections = [rows[0].items]
     for row in rows[1:]:
         above, both = len(_columns(sections[-1])), len(_columns(sections[-1] + row.items))
-        if 1 < above <= both:
+        if shared < above <= both:
             sections[-1] = sections[-1] + row.items
         else:
             sections.append(row.items)
     return sections
+
+
+def _ends_in_small_print(rows: list[_Band]) -> bool:
+    """Sources and footers, far below the columns, belong to none of them."""
+    *gaps, last_gap = _gaps(rows)
+    *sizes, last_size = (max(item.size for item in row.items) for row in rows)
+    smallest = min(filter(None, sizes), default=0.0)  # a picture has no size
+    return bool(gaps) and last_gap > APART * max(gaps) and 0 < ALIKE * last_size < smallest
 
 
 def _rows_of_cards(rows: list[_Band]) -> list[list[Item]] | None:

@@ -22,7 +22,9 @@ _NO_ALT_TEXT = re.compile(
     r"data:\w+/.*|https?://\S+|[a-z]:\\.*|.*\.(png|jpe?g|gif|tiff?|bmp|[we]mf|svg|webp|pdf)",
     re.I | re.S,
 )
-_DISCLAIMER = re.compile(r"\n(Description automatically generated|AI-generated content may be).*")
+_DISCLAIMER = re.compile(
+    r"\n(Description (automatically )?generated|AI-generated content may be).*"
+)
 
 
 class Picture(NamedTuple):

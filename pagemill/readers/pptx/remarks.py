@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from pagemill.document import Block, Kind, PageBox, clean_text
-from pagemill.readers.pptx.markup import attribute, child, content
+from pagemill.readers.pptx.markup import attribute, child, content, descendant
 from pagemill.readers.pptx.package import Part
 from pagemill.readers.pptx.templates import FURNITURE_ROLES, role_of
 from pagemill.readers.pptx.text import Text, joined, text_of
@@ -14,6 +14,8 @@ def read_notes(slide: Part, place: PageBox) -> Iterator[Block]:
         said = []
         for body in page.root.iter("{*}txBody"):
             text, role = text_of(body, page), role_of(body.getparent())
+            if descendant(body, "r") is None and descendant(body, "fld") is not None:
+                continue  # only the number or the date, which converters put in a plain text box
             if role not in FURNITURE_ROLES:
                 said.append(text)
             elif text.text and role != "sldNum":

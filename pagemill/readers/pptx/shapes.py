@@ -18,6 +18,7 @@ from pagemill.readers.pptx.geometry import (
     group_transform,
     placement,
 )
+from pagemill.readers.pptx.margins import margin_kind
 from pagemill.readers.pptx.markup import (
     Element,
     attribute,
@@ -32,9 +33,16 @@ from pagemill.readers.pptx.package import Part
 from pagemill.readers.pptx.pictures import Picture, Pictures, alt_text
 from pagemill.readers.pptx.tables import cell_pictures, read_table
 from pagemill.readers.pptx.templates import FURNITURE_ROLES, Inherited, Template, role_of
-from pagemill.readers.pptx.text import Paragraph, Text, joined, link_target, paragraphs, text_of
+from pagemill.readers.pptx.text import (
+    Paragraph,
+    Text,
+    joined,
+    link_target,
+    paragraphs,
+    text_of,
+    with_typed_lists,
+)
 
-MARGIN = 0.12  # of the slide's height, at its top and bottom, where footers and the like stand
 _SHAPES = ("{*}sp", "{*}pic", "{*}graphicFrame", "{*}grpSp", "{*}cxnSp")
 
 Content = list[Block | Hole]
@@ -77,7 +85,7 @@ class Shapes:
                 text, place = text_of(child(shape, "txBody"), part), self._place(where)
                 if not text.text or self._is_off_slide(where.bounds):
                     continue
-                kind = _margin_kind(place.box)
+                kind = margin_kind(place.box)
                 if kind or part is self.template.master:
                     self.furniture.append(text.block(kind or Kind.WATERMARK, place))
                 else:
@@ -138,7 +146,8 @@ class Shapes:
         elif found and kind:
             self.furniture.append(joined((each.text for each in found), "\n").block(kind, place))
         elif found:
-            content += [each._replace(text=each.text.linked(link)).block(place) for each in found]
+            for each in with_typed_lists(found):
+                content.append(each._replace(text=each.text.linked(link)).block(place))
             return content, max(each.size for each in found)
         return content, 0.0
 
@@ -193,16 +202,9 @@ class Shapes:
         )
 
 
-def _margin_kind(box: Box) -> Kind | None:
-    middle = (box.y0 + box.y1) / 2
-    return (
-        Kind.PAGE_HEADER if middle < MARGIN else Kind.PAGE_FOOTER if middle > 1 - MARGIN else None
-    )
-
-
 def _footer_kind(shape: Element, found: list[Paragraph], place: PageBox) -> Kind | None:
     """A plain text box in a margin that shows the slide's number or the date is a footer too."""
-    if len(found) != 1 or not (kind := _margin_kind(place.box)):
+    if len(found) != 1 or not (kind := margin_kind(place.box)):
         return None
     type = attribute(descendant(shape, "fld"), "type")
     if type == "slidenum" or (kind is Kind.PAGE_FOOTER and found[0].text.text == str(place.page)):

@@ -6,17 +6,20 @@ from msgspec.structs import replace
 
 from pagemill.document import WHOLE_PAGE, Block, Kind, PageBox, has_right_to_left
 from pagemill.readers.content import Hole, PageContent
+from pagemill.readers.pptx.margins import MARGIN, margin_kind
 from pagemill.readers.pptx.markup import flag
 from pagemill.readers.pptx.order import Item, leaves, reading_order
 from pagemill.readers.pptx.package import Part
 from pagemill.readers.pptx.remarks import read_comments, read_notes
-from pagemill.readers.pptx.shapes import MARGIN, Content, Shapes
+from pagemill.readers.pptx.shapes import Content, Shapes
 
 TITLE_SIZE = 20.0  # points, at least, for a text box to be taken for the title
 COVER_SIZE = 32.0  # or this, if it stands below TITLE_ZONE
 TITLE_ZONE = 0.3  # of the slide's height
 TITLE_LARGER = 1.15  # times any other type on the slide
 TITLE_CHARACTERS = 120
+TITLE_LETTERS = 2
+BANNER_PARAGRAPHS = 2
 
 
 def read_slide(slide: Part, deck: Part, shapes: Shapes) -> PageContent:
@@ -25,7 +28,7 @@ def read_slide(slide: Part, deck: Part, shapes: Shapes) -> PageContent:
     ordered = reading_order(items, right_to_left=_reads_right_to_left(leaves(items)))
     body = [piece for item in ordered for piece in item.content]
     titles = sorted(shapes.titles, key=lambda title: title.boxes[0].box.y0)
-    if not titles and (title := _typed_title(ordered)):
+    if not titles and (title := _typed_title(ordered) or _banner(ordered)):
         body = [piece for piece in body if piece is not title]
         titles = [replace(title, kind=Kind.HEADING, level=1, text=title.text.replace("\n", " "))]
     elif not titles and shapes.page.number > 1:
@@ -49,7 +52,7 @@ def read_slide(slide: Part, deck: Part, shapes: Shapes) -> PageContent:
         else:
             blocks.append(piece)
     files = tuple(shapes.files.values())
-    return PageContent(shapes.page, tuple(blocks), tuple(holes), shapes.failure, files)
+    return PageContent(shapes.page, tuple(blocks), tuple(holes), shapes.failure, files, slide=True)
 
 
 def _reads_right_to_left(items: Iterable[Item]) -> bool:
@@ -59,7 +62,7 @@ def _reads_right_to_left(items: Iterable[Item]) -> bool:
 
 def _typed_title(items: Sequence[Item]) -> Block | None:
     """A text box that does a title's job: one short paragraph, the largest and the highest."""
-    texts = sorted((item for item in items if item.size), key=lambda item: -item.size)
+    texts = sorted(filter(_is_worded, items), key=lambda item: -item.size)
     if not texts or (len(texts) > 1 and texts[0].size < TITLE_LARGER * texts[1].size):
         return None
     title, *more = texts[0].content
@@ -70,5 +73,21 @@ def _typed_title(items: Sequence[Item]) -> Block | None:
     if any(box.y0 > MARGIN and box.y1 <= top for box in others):
         return None
     large = texts[0].size >= (TITLE_SIZE if top < TITLE_ZONE else COVER_SIZE)
-    worded = len(title.text) <= TITLE_CHARACTERS and any(map(str.isalpha, title.text))
-    return title if large and worded else None
+    return title if large and len(title.text) <= TITLE_CHARACTERS else None
+
+
+def _banner(items: Sequence[Item]) -> Block | None:
+    """The only large text in the top margin, though others match it or a subtitle follows it."""
+    large = (item.content for item in items if item.size >= TITLE_SIZE and _is_worded(item))
+    texts = [piece for content in large for piece in content if isinstance(piece, Block)]
+    high = [block for block in texts if margin_kind(block.boxes[0].box) is Kind.PAGE_HEADER]
+    if not 0 < len(high) <= BANNER_PARAGRAPHS or high[0].boxes != high[-1].boxes:
+        return None
+    title = high[0]
+    return title if title.kind is Kind.PARAGRAPH and len(title.text) <= TITLE_CHARACTERS else None
+
+
+def _is_worded(item: Item) -> bool:
+    """Figures such as `$4.2M`, and signs, are often set larger than the title."""
+    text = "".join(piece.text for piece in item.content if isinstance(piece, Block))
+    return bool(item.size) and sum(map(str.isalpha, text)) >= TITLE_LETTERS

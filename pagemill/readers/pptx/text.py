@@ -26,6 +26,8 @@ from pagemill.readers.pptx.package import Part
 DEFAULT_SIZE = 18.0  # points
 DEEPEST_LEVEL = 9
 _BULLETS = ("{*}buNone", "{*}buAutoNum", "{*}buChar", "{*}buBlip")
+# A number stays in its item's text, so it is only looked at.
+_TYPED_MARK = re.compile(r"(?:(?P<bullet>[•●▪■◦‣➢]) ?|[-–*·] |(?=\d{1,2}[.)] ))(?=\S)")
 _MARK = "\ufdd0"  # a non-character, which holds the ends of spans while the text is cleaned
 _ESCAPED_CONTROL = re.compile(r"_x00[01][0-9A-F]_")  # how Office writes what XML cannot hold
 
@@ -36,6 +38,11 @@ class Text(NamedTuple):
 
     def block(self, kind: Kind, place: PageBox, level: int | None = None) -> Block:
         return Block(kind, self.text, (place,), level, spans=self.spans)
+
+    def since(self, start: int) -> "Text":
+        kept = (span for span in self.spans if span.end > start)
+        spans = (replace(s, start=max(0, s.start - start), end=s.end - start) for s in kept)
+        return Text(self.text[start:], tuple(spans))
 
     def linked(self, target: str | None) -> "Text":
         """As a whole, unless it has spans of its own."""
@@ -79,6 +86,24 @@ def paragraphs(body: Element | None, part: Part, styles: Sequence[Element] = ())
         size = next(filter(None, (number(font, "sz") / 100 for font in fonts)), DEFAULT_SIZE)
         found.append(Paragraph(text, None if kind == "buNone" else level, size))
     return found
+
+
+def with_typed_lists(found: Sequence[Paragraph]) -> Iterator[Paragraph]:
+    """Bullets and numbers that are only characters. A lone dash or number is not yet a list."""
+    marks = [None if each.level else _typed_mark(each.text) for each in found]
+    several = sum(map(bool, marks)) > 1
+    for paragraph, mark in zip(found, marks, strict=True):
+        if mark and (several or mark["bullet"]):
+            yield Paragraph(paragraph.text.since(mark.end()), 1, paragraph.size)
+        else:
+            yield paragraph
+
+
+def _typed_mark(text: Text) -> re.Match[str] | None:
+    """Not the minus that a formula begins with, nor a bullet that has others on the lines below."""
+    first, *others = map(_TYPED_MARK.match, text.text.split("\n"))
+    is_formula = any(span.kind == "formula" and not span.start for span in text.spans)
+    return None if is_formula or any(others) else first
 
 
 def text_of(body: Element | None, part: Part, separator: str = "\n") -> Text:

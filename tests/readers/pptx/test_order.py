@@ -4,7 +4,7 @@ import pytest
 
 from pagemill.document import Box, Kind
 from pagemill.readers.pptx.order import Item, reading_order
-from tests.decks import add, group, pages, shape, texts
+from tests.decks import add, group, pages, run, shape, texts
 from tests.samples import block, new_slide
 
 # Each is (x, y, width, height) in points, in the order in which it is read.
@@ -16,6 +16,10 @@ LAYOUTS = {
     ],
     "labels beside their texts": [
         (x, y, width, 60) for y in (100, 165, 230) for x, width in ((30, 120), (250, 440))
+    ],
+    "three cards under a title and a logo": [
+        *[(30, 20, 700, 50), (800, 20, 140, 40)],
+        *[(x, y, 250, height) for x in (60, 360, 660) for y, height in ((150, 80), (240, 30))],
     ],
     "a grid": [(x, y, 200, 100) for y in (100, 220) for x in (30, 260, 490)],
     "a grid of cards": [
@@ -82,3 +86,12 @@ def test_a_group_is_opened_for_what_lies_between_its_members():
     one, two, three = (shape(str(n), box=(99, 100 * n, 300, 50)) for n in (1, 2, 3))
     add(slide, two, group(three, one))
     assert texts(pages(deck)[0]) == ["Slide", "1", "2", "3"]
+
+
+def test_small_print_far_below_columns_comes_after_them_all():
+    deck, slide = new_slide()
+    for name, x in (("a", 30), ("b", 390)):
+        add(slide, shape(run(f"{name}1", 'sz="5400"'), box=(x, 150, 300, 80)))
+        add(slide, shape(f"{name}2", box=(x, 240, 300, 30)))
+        add(slide, shape(run(f"{name}3", 'sz="900"'), box=(x, 510, 300, 20)))
+    assert texts(pages(deck)[0]) == ["Slide", "a1", "a2", "b1", "b2", "a3", "b3"]

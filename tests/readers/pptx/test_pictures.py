@@ -72,6 +72,7 @@ def test_what_is_cropped_off_is_neither_read_nor_kept(crop):
     ("given", "kept"),
     [
         ("A quay&#10;&#10;Description automatically generated", ["A quay"]),
+        ("A quay&#10;&#10;Description generated with high confidence", ["A quay"]),
         ("C:\\Users\\a\\quay", []),
         ("IMG_1.JPG", []),
         ("data:image/png;base64,iVBORw0KGgo", []),

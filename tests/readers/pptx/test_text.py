@@ -175,3 +175,49 @@ def test_a_large_text_box_is_the_title_of_a_slide_that_has_none(size, title):
     page = pages(deck)[1]
     assert (page.blocks[0].kind, page.blocks[0].text) == ("heading", title)
     assert texts(page) == ["Harbour", "body"]
+
+
+def test_the_first_line_of_a_banner_is_the_title_though_the_body_is_as_large():
+    deck, _ = new_slide()
+    slide = deck.slides.add_slide(deck.slide_layouts[6])
+    title, subtitle, text = (run(each, 'sz="2400"') for each in ("Harbour", "in May", "body"))
+    add(slide, shape(text), shape(title, subtitle, box=(50, 10, 600, 65)))
+    assert [block.kind for block in pages(deck)[1].blocks] == ["heading", "paragraph", "paragraph"]
+
+
+def test_a_large_figure_does_not_take_the_titles_place():
+    deck, _ = new_slide()
+    slide = deck.slides.add_slide(deck.slide_layouts[6])
+    add(
+        slide,
+        shape(run("$4.2M", 'sz="6000"')),
+        shape(run("Sales", 'sz="2800"'), box=(0, 0, 99, 50)),
+    )
+    blocks = pages(deck)[1].blocks
+    assert [(b.kind, b.text) for b in blocks] == [("heading", "Sales"), ("paragraph", "$4.2M")]
+
+
+@pytest.mark.parametrize(
+    ("typed", "expected"),
+    [
+        (["•one"], [("one", 1)]),
+        (["- one", "– two", "-5 °C"], [("one", 1), ("two", 1), ("-5 °C", None)]),
+        (["1. one", "2) two", "3.5 km"], [("1. one", 1), ("2) two", 1), ("3.5 km", None)]),
+        (["Be brief.", "– Ann"], [("Be brief.", None), ("– Ann", None)]),
+        ([f"{run('• a')}<a:br/>{run('• b')}"], [("• a\n• b", None)]),
+    ],
+)
+def test_typed_bullets_and_numbers_make_a_list(typed, expected):
+    assert [(block.text, block.level) for block in read(shape(*typed))] == expected
+
+
+def test_a_formula_keeps_its_place_after_a_typed_bullet():
+    (item,) = read(shape(f"{run('• Take ')}<x:m><m:oMath>{HALF}</m:oMath></x:m>"))
+    assert (item.text, item.spans) == (r"Take \frac{1}{2}", (Span("formula", 5, 16),))
+
+
+def test_the_number_of_a_notes_page_is_no_note():
+    deck, slide = new_slide()
+    slide.notes_slide.notes_text_frame.text = "say this"
+    add(slide.notes_slide, shape('<a:fld type="slidenum"><a:t>1</a:t></a:fld>'))
+    assert texts(pages(deck)[0]) == ["Slide", "say this"]
