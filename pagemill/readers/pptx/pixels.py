@@ -27,8 +27,9 @@ def open_image(data: bytes, limits: Limits) -> Image.Image:
     except UnidentifiedImageError:
         message = f"it is of no type that can be read, and begins with {data[:8]!r}"
         raise DocumentError(Code.DAMAGED, message) from None
-    except Image.DecompressionBombError as error:
-        raise DocumentError(Code.TOO_LARGE, f"{error} (limits.megapixels)") from None
+    except Image.DecompressionBombError:
+        message = "it has more pixels than `limits.megapixels` can allow"
+        raise DocumentError(Code.TOO_LARGE, message) from None
     _check_size(image.size, limits)
     return image
 

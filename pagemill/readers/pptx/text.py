@@ -26,8 +26,10 @@ from pagemill.readers.pptx.package import Part
 DEFAULT_SIZE = 18.0  # points
 DEEPEST_LEVEL = 9
 _BULLETS = ("{*}buNone", "{*}buAutoNum", "{*}buChar", "{*}buBlip")
-# A number stays in its item's text, so it is only looked at.
-_TYPED_MARK = re.compile(r"(?:(?P<bullet>[•●▪■◦‣➢]) ?|[-–*·] |(?=\d{1,2}[.)] ))(?=\S)")
+# A number stays in its item's text, so it is only looked at. A dash before one may be a minus.
+_TYPED_MARK = re.compile(
+    r"(?:(?P<bullet>[•●▪■◦‣➢]) ?|[*·] |[-–] (?![$€£]?\d)|(?=\d{1,2}[.)] ))(?=\S)"
+)
 _MARK = "\ufdd0"  # a non-character, which holds the ends of spans while the text is cleaned
 _ESCAPED_CONTROL = re.compile(r"_x00[01][0-9A-F]_")  # how Office writes what XML cannot hold
 

@@ -201,7 +201,7 @@ def test_a_large_figure_does_not_take_the_titles_place():
     ("typed", "expected"),
     [
         (["•one"], [("one", 1)]),
-        (["- one", "– two", "-5 °C"], [("one", 1), ("two", 1), ("-5 °C", None)]),
+        (["- one", "– two", "- 5 °C"], [("one", 1), ("two", 1), ("- 5 °C", None)]),
         (["1. one", "2) two", "3.5 km"], [("1. one", 1), ("2) two", 1), ("3.5 km", None)]),
         (["Be brief.", "– Ann"], [("Be brief.", None), ("– Ann", None)]),
         ([f"{run('• a')}<a:br/>{run('• b')}"], [("• a\n• b", None)]),
