@@ -34,6 +34,8 @@ ROOT = Path(__file__).resolve().parent.parent
 SIZE, PHOTO = (640, 360), (160, 90)  # pixels: a screenshot, and the part that does not compress
 SAMPLE_SECONDS = 0.02
 MB = 1 << 20
+PARSE = (sys.executable, "-m", "pagemill", "parse", "--workers", "1")
+FAKE = "benchmarks.fake_engine:NUMBERS"
 
 
 class Measure(NamedTuple):
@@ -147,17 +149,7 @@ def main() -> None:
             deck = Path(scratch, f"{count}.pptx")
             target = deck.with_suffix(".pptx.md")
             make_deck(deck, count, options.per_slide)
-            parse: list[str | Path] = [
-                sys.executable,
-                "-m",
-                "pagemill",
-                "parse",
-                deck,
-                "--to",
-                scratch,
-            ]
-            parse += ["--workers", "1", "--model", "benchmarks.fake_engine:NUMBERS"]
-            ours.append(measure(parse, target, count))
+            ours.append(measure([*PARSE, deck, "--to", scratch, "--model", FAKE], target, count))
             trip: list[str | Path] = [sys.executable, __file__, "--round-trip", deck, target]
             theirs.append(measure(trip, target, count))
             for name, row in (("pagemill", ours[-1]), ("base64 round trip", theirs[-1])):

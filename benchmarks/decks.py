@@ -1,0 +1,70 @@
+"""Words kept and CPU time on real decks, beside markitdown in the same run.
+
+SHARED holds `corpus/` and the scorers in `bench/`, which run through `uv`. Our time is the whole
+command's, start-up and child processes included; markitdown's is that of its parsing alone.
+"""
+
+import argparse
+import re
+import resource
+import statistics
+import subprocess
+import sys
+import tempfile
+from pathlib import Path
+
+ROOT = Path(__file__).resolve().parent.parent
+ROUNDS = 3  # the two take turns, and each one's median counts
+PARSE = (sys.executable, "-m", "pagemill", "parse", "--workers", "1")
+
+
+def run(*command: str | Path) -> str:
+    done = subprocess.run(command, capture_output=True, text=True)
+    if done.returncode:
+        sys.exit(done.stderr)
+    return done.stdout
+
+
+def cpu_seconds(*command: str | Path) -> float:
+    before = resource.getrusage(resource.RUSAGE_CHILDREN)
+    run(*command)
+    after = resource.getrusage(resource.RUSAGE_CHILDREN)
+    return after.ru_utime + after.ru_stime - before.ru_utime - before.ru_stime
+
+
+def measure(shared: Path, work: Path) -> None:
+    def script(name: str, *arguments: str | Path) -> str:
+        return run("uv", "run", "--quiet", "--script", shared / "bench" / name, *arguments)
+
+    decks, cases = shared / "corpus/decks", shared / "corpus/cases"
+    ours, theirs = [], []
+    for _ in range(ROUNDS):
+        peer = script("peers.py", "markitdown", decks, work / "markitdown")
+        milliseconds, slides = map(float, re.findall(r"[\d.]+", peer))
+        theirs.append(milliseconds)
+        seconds = cpu_seconds(*PARSE, decks, "--ocr", "off", "--to", work / "pagemill")
+        ours.append(1000 * seconds / slides)
+    kept = {}
+    for name, times in (("pagemill", ours), ("markitdown", theirs)):
+        kept[name] = script("score.py", "words", decks, work / name).strip()
+        print(f"{name}: {kept[name]}, {statistics.median(times):.1f} CPU ms a slide")
+
+    run(*PARSE, *cases.glob("*.pptx"), "--to", work / "cases")
+    scored = script("score.py", "cases", cases, work / "cases", "-v")
+    verdicts = re.findall(r"\.pptx: (.*)", scored)
+    ratio = statistics.median(ours) / statistics.median(theirs)
+    print(
+        f"{kept['pagemill'].split()[0]} of words kept in {ratio:.2f} of markitdown's time; "
+        f"{verdicts.count('ok')} of {len(verdicts)} cases right"
+    )
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--shared", type=Path, default=ROOT.parent / "shared")
+    with tempfile.TemporaryDirectory() as work:
+        measure(parser.parse_args().shared, Path(work))
+
+
+if __name__ == "__main__":
+    main()
