@@ -95,13 +95,21 @@ def _free_bands(items: list[Item], x: float, rules: Rules) -> Iterator[list[Item
         middle = (item.y0 + item.y1) / 2
         while position < len(stops) and stops[position][0] <= middle:
             if len(band) > 3:
-                yield _without_lead_in(band, stops[position][0])
+                yield _without_lead_in(_without_tail(band, floor), stops[position][0])
             band, floor = [], max(floor, stops[position][1])
             position += 1
         if middle > floor:
             band.append(item)
     if len(band) > 3:
-        yield band
+        yield _without_tail(band, floor)
+
+
+def _without_tail(band: list[Item], floor: float) -> list[Item]:
+    """The short last line of the wide text above the columns belongs to that text."""
+    first = band[0]
+    above, below = first.y0 - floor, band[1].y0 - first.y1
+    is_tail = isinstance(first, Phrase) and above < first.size and below > above + first.size / 4
+    return band[1:] if is_tail else band
 
 
 def _without_lead_in(band: list[Item], stop: float) -> list[Item]:

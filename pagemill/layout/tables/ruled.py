@@ -8,6 +8,7 @@ from pagemill.layout.lines import Phrase, bounds, group_lines, holds
 from pagemill.layout.pieces import Piece
 from pagemill.layout.rules import SNAP, Rule, Rules
 from pagemill.layout.tables.cells import read_table
+from pagemill.layout.tables.columns import cut_at_walls
 from pagemill.layout.text import CAPTION, TABLE_NOTE, is_number
 
 MEET = 3.0  # points by which two rules may fall short of each other
@@ -24,7 +25,8 @@ def find_ruled_tables(
     for grid in sorted(_grids(rules), key=lambda grid: bounds(grid.boxes()).area):
         box = _without_caption_and_notes(bounds(grid.boxes()), grid, free)
         inside = [phrase for phrase in free if holds(box, phrase)]
-        if len(inside) < 3 or not _has_walls(box, grid, inside) or _goes_on_below(box, free):
+        texts = len(list(cut_at_walls(inside, grid)))
+        if texts < 3 or not _has_walls(box, grid, inside) or _goes_on_below(box, free):
             continue
         inside += _row_labels(box, inside, free)
         grid = grid.within(box)._replace(fills=rules.within(box).fills)

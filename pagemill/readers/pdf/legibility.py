@@ -6,7 +6,8 @@ from collections.abc import Sequence
 
 from pagemill.readers.pdf.text import Run
 
-UNMAPPED = 0.2  # of a run's characters; an unmapped bullet or symbol is normal
+UNMAPPED = 0.08  # of a run's characters; an unmapped bullet or symbol is normal
+FEWEST_UNMAPPED = 4
 SAMPLE = 600  # characters of each font
 ENOUGH = 40  # characters; fewer prove nothing
 ODD = 0.5  # of a font's characters are in words that no language has
@@ -49,14 +50,14 @@ def garbled(runs: Sequence[Run]) -> list[Run]:
 
 
 def without_unmapped(text: str) -> str:
-    return " ".join(word for word in text.split(" ") if not _is_unmapped(word, fewest=1))
+    return " ".join(word for word in text.split(" ") if not _UNMAPPED.search(word))
 
 
-def _is_unmapped(text: str, fewest: int = 4) -> bool:
+def _is_unmapped(text: str) -> bool:
     unmapped = _UNMAPPED.findall(text)
     # One symbol again and again is a leader or a rule.
     varied = len(set(unmapped)) > 1 or "\ufffd" in unmapped
-    return varied and len(unmapped) >= fewest and len(unmapped) > UNMAPPED * len(text)
+    return varied and len(unmapped) >= FEWEST_UNMAPPED and len(unmapped) > UNMAPPED * len(text)
 
 
 def _is_bad_ocr(text: str) -> bool:

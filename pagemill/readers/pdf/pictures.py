@@ -60,7 +60,7 @@ def _judged(
     if look is Look.BLANK or (look is Look.OTHER and box.area < PICTURE_AREA * page.area):
         return
     # A cover's photograph is as large as a scan, but has no words to lose.
-    printed = look is Look.PRINT or (is_scan and not runs)
+    printed = look is Look.PRINT or (is_scan and all(run.hidden for run in runs))
     yield Picture(box, Reason.SCAN if is_scan and printed else Reason.PICTURE, bool(over), printed)
 
 

@@ -2,7 +2,8 @@ import pymupdf
 import pytest
 from PIL import Image
 
-from tests.samples import BODY, encoded, pdf, picture
+from pagemill import DocumentError
+from tests.samples import BODY, encoded, encrypted_pdf, pdf, picture
 
 
 def texts(document):
@@ -111,3 +112,9 @@ def test_a_poster_is_rendered_within_the_models_size(read):
 )
 def test_what_a_viewer_opens_is_read(read, data):
     assert texts(read(data)) == [BODY]
+
+
+def test_a_user_password_opens_the_file_and_a_wrong_one_says_so(read):
+    assert texts(read(encrypted_pdf(), password="open")) == [BODY]
+    with pytest.raises(DocumentError, match="the password given does not open it"):
+        read(encrypted_pdf(), password="shut")
