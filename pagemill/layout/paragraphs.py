@@ -172,7 +172,7 @@ def _continues(group: list[_Look], look: _Look, right: float) -> bool:
     if b.x0 - a.x0 > INDENT * em:  # a new paragraph's indent, or the first line hangs
         marked = _marker(above.text) or CAPTION.match(above.text) or _MARK.match(above.text)
         return len(group) == 1 and full and (bool(marked) or not closed)
-    if a.x0 - b.x0 > INDENT * em and len(group) > 1:
+    if a.x0 - b.x0 > INDENT * em and (len(group) > 1 or BULLET.match(above.text)):
         return full and not closed and not _marker(group[0].text)
     return full
 
