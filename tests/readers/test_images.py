@@ -1,8 +1,10 @@
 import io
+from itertools import pairwise
 
 import pytest
 from PIL import Image
 
+from pagemill.errors import DocumentError
 from pagemill.readers.content import ReadOptions
 from pagemill.readers.images import encode_for_model
 from tests.samples import encoded, picture
@@ -65,3 +67,31 @@ def test_light_words_beside_a_dark_mark_stay_visible():
 def test_a_fax_is_stretched_to_its_true_shape(read):
     document = read(encoded(opened(picture()), "TIFF", dpi=(200, 100)), "fax.tif")
     assert (document.blocks[0].text, document.pages[0].height) == ("fake 400x200", 72)
+
+
+@pytest.mark.parametrize("sideways", [False, True])
+def test_a_very_long_image_is_cut_between_its_lines_and_not_shrunk(read, sideways):
+    image = Image.new("L", (300, 2500), 255)
+    for top in range(0, 2500, 100):
+        image.paste(Image.effect_noise((300, 80), 80), (0, top))
+    document = read(encoded(image.transpose(Image.Transpose.TRANSPOSE) if sideways else image))
+    ends = [round(2500 * region.box[3 - sideways]) for region in document.regions]
+    assert [end % 100 > 80 for end in ends] == [True, True, False]
+    lengths = [end - start for start, end in pairwise([0, *ends])]
+    sizes = [f"fake {length}x300" if sideways else f"fake 300x{length}" for length in lengths]
+    assert [block.text for block in document.blocks] == sizes
+
+
+def test_an_image_over_the_pixel_limit_is_refused(read):
+    data = encoded(Image.new("1", (1100, 1000)))
+    with pytest.raises(DocumentError, match=r"a\.png: .* more than 1 megapixels \(limits"):
+        read(data, "a.png", limits={"megapixels": 1})
+    assert read(data, "a.png", limits={"megapixels": 2}).status == "ok"
+
+
+def test_a_later_page_over_the_pixel_limit_costs_only_itself(read):
+    large = [Image.new("1", (1100, 1000))]
+    data = encoded(opened(picture()), "TIFF", save_all=True, append_images=large)
+    document = read(data, "a.tif", limits={"megapixels": 1})
+    assert (document.status, document.blocks[0].text) == ("partial", "fake 400x100")
+    assert "page 2 has more than 1 megapixels" in document.failure.message
