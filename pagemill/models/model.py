@@ -28,3 +28,5 @@ class Model(Struct, frozen=True):
     dpi: int
     max_side: int  # pixels
     reads: frozenset[Reason] = frozenset()  # of tables, formulas, charts and seals
+    load_for: Callable[[Sequence[str]], Engine] | None = None  # in place of `load`, given `lang`
+    check: Callable[[Sequence[str]], None] | None = None  # raises UsageError if it cannot read them

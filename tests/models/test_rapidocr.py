@@ -4,40 +4,121 @@ import io
 import os
 import sys
 
+import numpy as np
 import pymupdf
 import pytest
-from PIL import Image
+from PIL import Image, ImageDraw, ImageFont, ImageOps
 
 import pagemill
+from pagemill.document import Kind, Outcome, table_rows
 from pagemill.models.rapidocr import RapidOcrEngine
-from tests.samples import encoded, pdf, picture, write
+from tests.models.scanner import ENGLISH, KOREAN, parse, scanned, text_of
+from tests.samples import pdf, picture, write
 
 WORDS = "Lanterns light the harbour"
 
 
-def parse(folder, name, data):
-    return pagemill.parse(write(folder, {name: data}) / name)
-
-
-@pytest.mark.parametrize(("degrees", "top"), [(0, 0.15), (180, 0.7)])
-def test_words_and_their_box_come_from_pixels_either_way_up(tmp_path, degrees, top):
-    image = Image.open(io.BytesIO(picture(WORDS, (500, 200)))).rotate(degrees)
-    (block,) = parse(tmp_path, "sign.png", encoded(image)).blocks
+@pytest.mark.parametrize(
+    ("degrees", "corner"),
+    [(0, (0.04, 0.15)), (90, (0.15, 0.19)), (180, (0.19, 0.7)), (270, (0.7, 0.04))],
+)
+def test_words_and_their_box_come_from_pixels_any_way_up(tmp_path, degrees, corner):
+    image = Image.open(io.BytesIO(picture(WORDS, (500, 200)))).rotate(degrees, expand=True)
+    (block,) = parse(tmp_path, image).blocks
     assert (block.text, block.origin) == (WORDS, "rapidocr")
-    assert block.boxes[0].box.y0 == pytest.approx(top, abs=0.06)
+    assert block.boxes[0].box[:2] == pytest.approx(corner, abs=0.05)
     assert block.confidence > 0.9
+
+
+@pytest.mark.parametrize("degrees", [-12, 3, 94])
+def test_the_lines_of_a_skewed_page_make_one_paragraph(tmp_path, degrees):
+    document = parse(tmp_path, scanned(ENGLISH, degrees=degrees))
+    assert [block.text for block in document.blocks] == [ENGLISH]
+
+
+@pytest.mark.parametrize("border", ["border: 0.5px solid", ""], ids=["ruled", "borderless"])
+def test_a_table_comes_back_cell_by_cell(tmp_path, border):
+    rows = [
+        ["Berth", "Cargo", "Tonnes"],
+        ["North", "Sawn timber", "4,100"],
+        ["South", "Gravel", "385"],
+        ["East", "Winter barley", "1,250"],
+    ]
+    cells = ("".join(f"<td style='{border}'>{text}</td>" for text in row) for row in rows)
+    html = f"<table style='border-collapse: collapse'><tr>{'</tr><tr>'.join(cells)}</tr></table>"
+    (table,) = parse(tmp_path, scanned(html, (300, 140))).blocks
+    assert table.kind == Kind.TABLE
+    assert [[cell.text for cell in row] for row in table_rows(table.cells)] == rows
+
+
+def test_light_print_on_a_dark_ground_is_read(tmp_path):
+    assert text_of(parse(tmp_path, ImageOps.invert(scanned(ENGLISH)))) == ENGLISH
+
+
+def test_a_page_in_uneven_light_is_read(tmp_path):
+    pixels = np.asarray(scanned(ENGLISH))
+    shaded = pixels * np.linspace(0.35, 1, pixels.shape[1])
+    assert text_of(parse(tmp_path, Image.fromarray(shaded.astype(np.uint8)))) == ENGLISH
+
+
+def test_a_label_that_runs_up_the_side_is_read(tmp_path):
+    page = scanned(ENGLISH, (300, 120), degrees=0)
+    label = Image.new("L", (260, 40), 240)
+    ImageDraw.Draw(label).text((10, 4), "Tonnes landed", 0, ImageFont.load_default(28))
+    page.paste(label.rotate(90, expand=True), (2, 30))
+    assert {block.text for block in parse(tmp_path, page).blocks} == {ENGLISH, "Tonnes landed"}
+
+
+def test_a_picture_with_no_words_is_empty(tmp_path):
+    clouds = np.random.default_rng(0).integers(256, size=(12, 16), dtype=np.uint8)
+    document = parse(tmp_path, Image.fromarray(clouds).resize((400, 300)))
+    assert (document.blocks, document.regions[0].outcome) == ((), Outcome.EMPTY)
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        KOREAN,
+        "Паром уходит от причала на рассвете и возвращается до вечернего прилива.",
+        "تغادر العبارة الرصيف عند الفجر وتعود قبل المد في المساء",
+    ],
+    ids=["Korean", "Russian", "Arabic"],
+)
+def test_another_script_is_reported_and_the_rest_is_kept(tmp_path, text):
+    document = parse(tmp_path, scanned(f"<p>{ENGLISH}</p><p>{text}</p>", (300, 140)))
+    (region,) = document.regions
+    assert (document.status, region.outcome, region.attempts) == ("partial", Outcome.FAILED, 1)
+    assert "--lang" in region.error
+    assert text_of(document) == ENGLISH
+
+
+def test_an_alphabet_that_is_known_only_in_part_is_reported(tmp_path):
+    text = "Chuyến phà rời bến lúc rạng đông và trở về trước khi thủy triều buổi tối đổi hướng. "
+    assert parse(tmp_path, scanned(text * 2)).status == "partial"
+
+
+@pytest.mark.parametrize(
+    "text", [ENGLISH, "渡轮在黎明时离开码头，傍晚涨潮以前返回。船票可以在港口的办公室购买。"]
+)
+def test_a_poor_scan_of_a_known_script_raises_no_alarm(tmp_path, text):
+    document = parse(tmp_path, scanned(text, grain=20, dpi=130))
+    assert (document.status, text_of(document)) == ("ok", text)
+
+
+def test_a_row_of_boxes_is_no_script(tmp_path):
+    assert parse(tmp_path, scanned(f"{ENGLISH}<br>{'☐ ' * 14}")).status == "ok"
 
 
 def test_real_text_over_a_picture_comes_once(tmp_path):
     document = pymupdf.open(stream=pdf([picture(WORDS, (500, 200))]))
     document[0].insert_text((100, 220), "Received in May", fontsize=16)
-    blocks = parse(tmp_path, "stamped.pdf", document.tobytes()).blocks
+    blocks = pagemill.parse(write(tmp_path, {"a.pdf": document.tobytes()}) / "a.pdf").blocks
     assert [block.text for block in blocks] == [WORDS, "Received in May"]
 
 
 def test_onnx_runtime_is_told_not_to_report_before_it_loads(monkeypatch):
     monkeypatch.delenv("ORT_DISABLE_TELEMETRY")
-    monkeypatch.setitem(sys.modules, "rapidocr", None)  # so nothing loads
+    monkeypatch.setitem(sys.modules, "onnxruntime", None)  # so nothing loads
     with pytest.raises(ImportError):
         RapidOcrEngine()
     assert os.environ["ORT_DISABLE_TELEMETRY"] == "1"

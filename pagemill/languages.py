@@ -1,0 +1,44 @@
+"""Language codes as people type them, and the script that each language is written in."""
+
+import re
+from collections.abc import Iterable
+
+from pagemill.errors import UsageError
+
+DEFAULT_MODEL_SCRIPTS = frozenset({"Latn", "Hans", "Hant", "Jpan"})
+VIETNAMESE = "vi"  # Latin, but the default model lacks most of its vowels
+# Countries' and Tesseract's names for languages, which are common slips. `kr` is Kanuri.
+_MEANT = {"kr": "ko", "jp": "ja", "cn": "zh", "chi_sim": "zh", "chi_tra": "zh-Hant"}
+
+
+def language_codes(typed: str | Iterable[object]) -> tuple[str, ...]:
+    """ISO 639-1 where there is one, with a script only if it is not the language's usual one."""
+    text = typed if isinstance(typed, str) else ",".join(map(str, typed))
+    return tuple(dict.fromkeys(map(_code, re.findall(r"""[^\s,;+\[\]'"]+""", text))))
+
+
+def _code(typed: str) -> str:
+    from langcodes import Language
+
+    try:
+        language = Language.get(_MEANT.get(typed.lower(), typed)).prefer_macrolanguage()
+    except ValueError:
+        language = Language.make()
+    code = language.language
+    if not code or not language.is_valid():
+        raise UsageError(f"`{typed}` is no language code; `lang` takes codes such as ko,en")
+    script = language.maximize().script
+    return code if script == script_of(code) else f"{code}-{script}"
+
+
+def script_of(code: str) -> str:
+    """Its ISO 15924 name."""
+    from langcodes import Language
+
+    return Language.get(code).maximize().script or "Latn"
+
+
+def beyond_default_model(codes: Iterable[str]) -> list[str]:
+    return [
+        code for code in codes if script_of(code) not in DEFAULT_MODEL_SCRIPTS or code == VIETNAMESE
+    ]

@@ -1,0 +1,1 @@
+"""From pixels to a sheet for layout: all of OCR except the reading of a line."""
