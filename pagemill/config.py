@@ -11,6 +11,7 @@ import msgspec
 from msgspec import Meta, Struct
 
 from pagemill.errors import UsageError, describe
+from pagemill.languages import beyond_default_model, language_codes
 
 Settings = Mapping[str, Any]
 StrPath = str | os.PathLike[str]
@@ -49,6 +50,7 @@ class Serving(Struct, frozen=True):
 class Config(Struct, frozen=True):
     model: str = "rapidocr"
     ocr: Ocr = "auto"
+    lang: tuple[str, ...] = ()
     images: bool = False
     password: str | None = None
     workers: Count | None = None
@@ -69,12 +71,15 @@ class Config(Struct, frozen=True):
     @property
     def _added_reading(self) -> dict[str, Any]:
         """Left out at their defaults, so that what was stored without them is not stale."""
-        return {name: value for name in ("images",) if (value := getattr(self, name))}
+        return {name: value for name in ("images", "lang") if (value := getattr(self, name))}
 
     @property
     def reading_fingerprint(self) -> str:
-        model = None if self.ocr == "off" else self.model
-        return _fingerprint({"ocr": self.ocr, "model": model} | self._added_reading)
+        settings = {"ocr": self.ocr, "model": self.model} | self._added_reading
+        if self.ocr == "off":
+            settings["model"] = None
+            settings.pop("lang", None)
+        return _fingerprint(settings)
 
     @property
     def without_secrets(self) -> "Config":
@@ -94,7 +99,7 @@ def build_config(*layers: Settings) -> Config:
     known = dict(_flatten(msgspec.to_builtins(Config())))
     nested: dict[str, Any] = {}
     for layer in layers:
-        for key, value in _flatten(layer):
+        for key, value in _with_language(dict(_flatten(layer)), nested.get("model")).items():
             if key not in known:
                 raise UsageError(_unknown_key_message(key, list(known)))
             section, _, name = key.rpartition(".")
@@ -103,6 +108,17 @@ def build_config(*layers: Settings) -> Config:
         return msgspec.convert(nested, Config, strict=False)
     except msgspec.ValidationError as error:
         raise UsageError(_wrong_value_message(error)) from None
+
+
+def _with_language(layer: dict[str, Any], model: str | None) -> dict[str, Any]:
+    """A `lang` that the default model cannot read brings its own, unless one is named with it."""
+    if "lang" not in layer:
+        return layer
+    typed = layer["lang"] or ""
+    codes = language_codes(typed if isinstance(typed, list | tuple) else str(typed))
+    if model in (None, Config().model) and beyond_default_model(codes):
+        layer = {"model": "tesseract"} | layer
+    return layer | {"lang": codes}
 
 
 def given_settings(file: StrPath | None, overrides: Settings) -> Settings:

@@ -1,8 +1,7 @@
 # Everything on CPUs, with no download:
 #     pagemill ingest SOURCE --out OUT --config pipelines/cpu.yaml
 # docs/config.md lists every setting.
-model: rapidocr
-ocr: auto
+ocr: auto  # with `rapidocr`, unless `lang` names a script that needs `tesseract`
 max_failure_rate: 0.05
 
 chunking:

@@ -47,6 +47,16 @@ class FakeGpuEngine:
         return reply(f"{os.environ['CUDA_VISIBLE_DEVICES']} {FakeGpuEngine.loads}")
 
 
+class FakePolyglotEngine:
+    """Replies with the languages that it was loaded for."""
+
+    def __init__(self, languages):
+        self._languages = languages
+
+    async def recognize(self, image):
+        return reply("+".join(self._languages))
+
+
 def _fail_to_load():
     raise OSError("the fake has no weights")
 
@@ -54,3 +64,4 @@ def _fail_to_load():
 FAKE = Model(load=FakeEngine, gpu=False, slots=2, dpi=72, max_side=1000)
 FAKE_GPU = replace(FAKE, load=FakeGpuEngine, gpu=True)
 FAKE_BROKEN = replace(FAKE, load=_fail_to_load)
+FAKE_POLYGLOT = replace(FAKE, load_for=FakePolyglotEngine)

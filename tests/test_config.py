@@ -14,6 +14,7 @@ from pagemill.config import Config, build_config, given_settings
         ({"chunking": 9}, "is a section"),
         ({"zzz": 9}, "the settings are model, ocr"),
         ({"ocr": "sometimes"}, "`ocr`: choose auto, off or always"),
+        ({"lang": "korean"}, "`korean` is no language code"),
         ({"pipeline.range_pages": "0"}, "`pipeline.range_pages`: Expected `int` >= 1"),
     ],
 )
@@ -43,3 +44,31 @@ def test_the_default_fingerprints_never_change():
     """Or an upgrade would make every stored document stale."""
     assert Config().reading_fingerprint == "8e8cf5aa0ec6167d"
     assert Config(workers=7).chunking_fingerprint == "450711f5d662df75"
+
+
+@pytest.mark.parametrize(
+    ("typed", "codes", "model"),
+    [
+        ("ko,en", ("ko", "en"), "tesseract"),
+        (["KO-kr", "eng"], ("ko", "en"), "tesseract"),
+        ("kor+eng", ("ko", "en"), "tesseract"),
+        ("vi", ("vi",), "tesseract"),
+        ("de, zh-TW, jp", ("de", "zh-Hant", "ja"), "rapidocr"),
+        ("", (), "rapidocr"),
+    ],
+)
+def test_lang_is_taken_as_people_type_it_and_chooses_the_model(typed, codes, model):
+    config = build_config({"lang": typed})
+    assert (config.lang, config.model) == (codes, model)
+
+
+def test_lang_replaces_a_remembered_default_model_but_not_a_chosen_one():
+    assert build_config(Config().remembered, {"lang": "ko"}).model == "tesseract"
+    assert build_config({"model": "mine:MODEL"}, {"lang": "ko"}).model == "mine:MODEL"
+
+
+def test_lang_is_remembered_and_fingerprinted_only_when_set():
+    korean = build_config({"lang": "ko,en"})
+    assert build_config(korean.remembered) == korean
+    assert korean.reading_fingerprint != build_config({"model": "tesseract"}).reading_fingerprint
+    assert "lang" not in Config().remembered

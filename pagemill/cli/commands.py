@@ -29,11 +29,14 @@ def config_options(command: Command) -> Command:
 
 def reading_options(command: Command) -> Command:
     command = click.option(
+        "--lang", metavar="ko,en", help="The languages of scans; chooses a model that reads them."
+    )(command)
+    command = click.option(
         "--ocr",
         type=click.Choice(get_args(Ocr)),
         help="What goes to the model: scans and pictures (auto), nothing, or every PDF page.",
     )(command)
-    return click.option("--model", metavar="NAME", help="The OCR model [rapidocr].")(command)
+    return click.option("--model", metavar="NAME", help="rapidocr (default) or tesseract.")(command)
 
 
 format_option = click.option("--format", type=click.Choice(FORMATS), default="markdown")

@@ -12,7 +12,7 @@ from typing import Any, Self, TypeVar
 
 from pagemill.config import Config
 from pagemill.document import Document
-from pagemill.models import find_model, load_engine
+from pagemill.models import checked_model, load_engine
 from pagemill.sources.listing import Source
 from pagemill.steps.assembling import assemble
 from pagemill.steps.images import ImageFolder
@@ -34,7 +34,8 @@ class LocalWorkers:
     def __init__(self, config: Config, tally: Tally, images: ImageFolder | None = None) -> None:
         self._workers = config.workers or os.cpu_count() or 1
         self._model = config.model
-        model = find_model(config.model)
+        self._languages = config.lang
+        model = checked_model(config)
         self._slots = model.slots if model.gpu else self._workers
         self._tally = tally
         self._readers = [SourceReader(config, images) for _ in range(self._workers)]
@@ -96,7 +97,7 @@ class LocalWorkers:
     async def _ask(self, image: bytes) -> Answer:
         async with self._loading:
             if self._engine is None:
-                engine = await asyncio.to_thread(_load_engine, self._model)
+                engine = await asyncio.to_thread(_load_engine, self._model, self._languages)
                 self._engine = EngineSlots(engine, self._slots)
         return await self._engine.ask(image)
 

@@ -1,12 +1,15 @@
 """The models that read regions. A new one is one file and one line in MODELS."""
 
 import pkgutil
+from collections.abc import Sequence
 
+from pagemill.config import Config
 from pagemill.errors import PagemillError, UsageError, describe
 from pagemill.models.model import Engine, Model
 
 MODELS = {
     "rapidocr": "pagemill.models.rapidocr:MODEL",
+    "tesseract": "pagemill.models.tesseract:MODEL",
 }
 
 
@@ -23,8 +26,17 @@ def find_model(name: str) -> Model:
     return model
 
 
-def load_engine(name: str) -> Engine:
+def checked_model(config: Config) -> Model:
+    """Stops a run before it starts if its model cannot read `lang`, or is not installed."""
+    model = find_model(config.model)
+    if model.check and config.ocr != "off":
+        model.check(config.lang)
+    return model
+
+
+def load_engine(name: str, languages: Sequence[str] = ()) -> Engine:
     try:
-        return find_model(name).load()
+        model = find_model(name)
+        return model.load_for(languages) if model.load_for else model.load()
     except Exception as error:
         raise PagemillError(f"the model `{name}` did not load: {describe(error)}") from None

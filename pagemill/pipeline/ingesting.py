@@ -5,7 +5,7 @@ from typing import Any
 
 from pagemill.config import Config, Settings, StrPath, build_config, given_settings
 from pagemill.errors import Code, Failure, PagemillError
-from pagemill.models import find_model
+from pagemill.models import checked_model
 from pagemill.pipeline.cluster import connected, will_start_cluster
 from pagemill.pipeline.dataset import harvests
 from pagemill.pipeline.environment import private_environment
@@ -38,7 +38,7 @@ def run_ingest(
     with private_environment() if will_start_cluster() else nullcontext():
         store = Store(out)
         config = build_config(store.remembered_settings, settings)
-        find_model(config.model)
+        checked_model(config)
         files = list_files(source, exclude=[f"{store.url}/{name}" for name in OWN_NAMES])
         images = ImageFolder(store.url)
         files = [file for file in files if not images.holds(file)]

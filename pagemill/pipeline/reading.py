@@ -12,7 +12,7 @@ import ray.data
 from ray.data import Dataset
 
 from pagemill.config import StrPath, build_config, given_settings
-from pagemill.models import find_model
+from pagemill.models import checked_model
 from pagemill.pipeline.cluster import connected
 from pagemill.pipeline.dataset import ARROW, harvests
 from pagemill.pipeline.messages import Harvest, from_batch
@@ -26,7 +26,7 @@ log = logging.getLogger(__name__)
 def read_chunks(source: StrPath, *, config: StrPath | None = None, **settings: Any) -> Dataset:
     """Rows as in the `chunks` table. A document that fails is logged, and gives none."""
     resolved = build_config(given_settings(config, settings))
-    find_model(resolved.model)
+    checked_model(resolved)
     name = f"pagemill-{uuid4().hex[:12]}"
     # The dataset runs after this returns, and may run again, so all of this lasts until exit.
     resources = ExitStack()

@@ -43,6 +43,7 @@ class ModelClient:
         self._application = application
         self._handle = serve.get_app_handle(application)
         self._model = config.model
+        self._languages = config.lang
         self._patience = config.serving.wait_seconds
         self._last_answer = 0.0
 
@@ -56,7 +57,7 @@ class ModelClient:
 
     async def _wait(self, image: bytes) -> Answer:
         asked = time.monotonic()
-        response = self._handle.recognize.remote(image, self._model)
+        response = self._handle.recognize.remote(image, self._model, self._languages)
         reply = asyncio.ensure_future(response)
         # The clock restarts with every answer to anyone: a long queue is not an outage.
         while not reply.done():

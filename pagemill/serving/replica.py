@@ -20,18 +20,22 @@ IDLE_SECONDS = 120  # before an idle replica is released, which is also how a de
 
 
 class ModelReplica:
-    def __init__(self, model: str) -> None:
+    def __init__(self, model: str, languages: tuple[str, ...] = ()) -> None:
         self._model = model
+        self._languages = languages
         self._engine: EngineSlots | PagemillError
         try:
-            self._engine = EngineSlots(load_engine(model), find_model(model).slots)
+            self._engine = EngineSlots(load_engine(model, languages), find_model(model).slots)
         except PagemillError as error:
             # Kept for the first request. Serve would restart the replica for ever, unseen.
             self._engine = error
 
-    async def recognize(self, image: bytes, model: str) -> Answer:
+    async def recognize(self, image: bytes, model: str, languages: tuple[str, ...] = ()) -> Answer:
         if model != self._model:  # or a job would store this model's text under another's name
             raise UsageError(f"the Serve application runs `{self._model}`, not `{model}`")
+        if set(languages) != set(self._languages) and find_model(model).load_for:
+            served, asked = (",".join(codes) or "none" for codes in (self._languages, languages))
+            raise UsageError(f"the Serve application's `lang` is {served}, not {asked}")
         if isinstance(self._engine, PagemillError):
             raise self._engine
         return await self._engine.ask(image)
@@ -69,7 +73,7 @@ def application(config: Config, cpus: float | None = None) -> serve.Application:
         "graceful_shutdown_wait_loop_s": 0.1,
         "logging_config": {"log_level": "WARNING", "enable_access_log": False},
     }
-    return serve.deployment(**options)(ModelReplica).bind(config.model)
+    return serve.deployment(**options)(ModelReplica).bind(config.model, config.lang)
 
 
 def build(args: dict[str, Any]) -> serve.Application:

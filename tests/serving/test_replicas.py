@@ -63,3 +63,12 @@ def test_a_model_that_does_not_load_stops_the_run_and_fails_no_document(tmp_path
     with pytest.raises(PagemillError, match=r"did not load: .*the fake has no weights"):
         pagemill.ingest(source, tmp_path / "out", model="tests.fakes:FAKE_BROKEN")
     assert pagemill.status(tmp_path / "out").documents["failed"] == 0
+
+
+def test_a_replica_reads_the_languages_that_it_was_started_for_and_no_others():
+    settings = {"model": "tests.fakes:FAKE_POLYGLOT", "serving.min_replicas": 1}
+    with model_application(build_config(settings, {"lang": "ko,en"}), "korean") as name:
+        (answer,) = ask(name, [b"image"], lang="ko,en", **settings)
+        assert answer.blocks[0].text == "ko+en"
+        with pytest.raises(UsageError, match="`lang` is ko,en, not ru"):
+            ask(name, [b"image"], lang="ru", **settings)
