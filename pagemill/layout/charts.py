@@ -3,7 +3,9 @@
 import re
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
+from heapq import nlargest
 from itertools import pairwise
+from operator import attrgetter
 
 from pagemill.cues import Cues
 from pagemill.document import Box, Kind
@@ -15,6 +17,7 @@ from pagemill.layout.text import CAPTION, TABLE_NOTE
 
 SMALLEST = 50.0  # points a side; less is an icon or a logo
 CURVE = 24.0  # points a side; a smaller shape is a marker, a tick or a rounded corner
+CURVES = 500  # that are looked at; a map has a hundred times as many
 TICKS = 4  # labels on an axis
 BARS = 3
 INK = 0.16  # of its area; where text covers more, the drawing is only its decoration
@@ -25,7 +28,8 @@ _TICK = re.compile(r"[$€£]?([-−]?\d[\d,]*(?:\.\d+)?) ?[%kKM]?")
 
 
 def find_charts(sheet: Sheet, phrases: Sequence[Phrase], rules: Rules) -> list[Piece]:
-    curves = [shape for shape in sheet.shapes if _is_curve(shape, phrases)]
+    largest = nlargest(CURVES, sheet.shapes, key=attrgetter("area"))
+    curves = [shape for shape in largest if _is_curve(shape, phrases)]
     seeds = [*curves, *_bars(sheet.fills), *_axes(phrases)]
     if not seeds:
         return []

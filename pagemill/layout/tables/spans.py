@@ -1,5 +1,6 @@
 """Merged cells: where a rule is left out, and headers that stand over several columns."""
 
+from bisect import bisect_left, bisect_right
 from collections.abc import Sequence
 from itertools import pairwise
 
@@ -40,7 +41,7 @@ def widen_to_walls(tiers: Sequence[Tier], columns: Sequence[Column], rules: Rule
         stops = [
             index
             for index, (left, right) in enumerate(pairwise(columns), 1)
-            if any(left.centre < x < right.centre for x in present)
+            if bisect_right(present, left.centre) < bisect_left(present, right.centre)
         ]
         band = [other for other in tiers if other.band == tier.band]
         for start, end in pairwise([0, *stops, len(columns)]):

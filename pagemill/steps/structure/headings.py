@@ -97,7 +97,7 @@ def _in_capitals(text: str) -> bool:
 def _style(block: Block, body: float) -> _Style:
     assert block.cues
     size = block.font_size or body
-    if block.cues.measured:  # in steps of a quarter, which OCR can tell apart
+    if block.cues.measured and body:  # in steps of a quarter, which OCR can tell apart
         size = round(4 * size / body) * body / 4
     number = SECTION_NUMBER.match(block.text)
     depth = number[0].rstrip(".").count(".") if number else 0
