@@ -1,0 +1,184 @@
+"""What an engine knows about a model: its facts, and pure functions to a request and from a reply.
+
+    faults = []
+    while len(faults) < dialect.attempts:
+        request = dialect.request(images, task, options, faults)
+        try:
+            return dialect.parse(generate(request), request)
+        except BadReplyError as error:
+            faults.append(error.reason)
+
+Both calls work on pixels, so keep them off an event loop. While a reply streams,
+`guards.is_looping` says when to abort it; `guards.is_blank` says which images need no request.
+"""
+
+from collections.abc import Callable, Mapping, Sequence
+from enum import StrEnum
+from typing import TYPE_CHECKING, Any, Literal
+
+from msgspec import Struct
+
+from pagemill.document import Block, Reason
+from pagemill.errors import UsageError
+from pagemill.models.dialects.guards import is_blank, is_looping
+
+if TYPE_CHECKING:
+    from PIL.Image import Image
+
+EngineName = Literal["vllm", "url", "transformers"]
+
+
+class Task(StrEnum):
+    """What an image holds."""
+
+    PAGE = "page"  # anything: a whole page, or a picture of unknown content
+    TEXT = "text"  # one block of text, as a layout model cuts it
+    TABLE = "table"
+    FORMULA = "formula"
+    CHART = "chart"
+    SEAL = "seal"
+    SPOTTING = "spotting"  # scattered lines, each wanted with its box
+
+    @classmethod
+    def of(cls, reason: Reason) -> "Task":
+        return cls(reason.value) if reason.value in tuple(cls) else cls.PAGE
+
+
+class Fault(StrEnum):
+    TRUNCATED = "truncated"
+    LOOP = "loop"
+    MALFORMED = "malformed"
+    BOX = "box"
+    INVENTED = "invented"
+
+
+class BadReplyError(Exception):
+    def __init__(self, reason: Fault, message: str) -> None:
+        super().__init__(reason, message)
+        self.reason = reason
+        self.message = message
+
+    def __str__(self) -> str:
+        return f"{self.reason}: {self.message}"
+
+
+class Options(Struct, frozen=True, forbid_unknown_fields=True):
+    """What config can change. None is the makers' choice."""
+
+    version: str | None = None
+    mode: str | None = None
+    min_pixels: int | None = None  # of one image
+    max_pixels: int | None = None
+    max_tokens: int | None = None  # of the first reply, for each image
+
+
+class Request(Struct, frozen=True, kw_only=True):
+    """One user turn in the model's chat template: the images, then the prompt."""
+
+    images: tuple["Image", ...]  # RGB, and sized
+    task: Task
+    prompt: str
+    max_tokens: int
+    temperature: float = 0.0
+    top_p: float = 1.0
+    repetition_penalty: float = 1.0
+    seed: int | None = None  # set whenever the temperature is not 0
+    skip_special_tokens: bool = True  # if not, the end-of-text token may stay in the reply
+    # vLLM's `SamplingParams.extra_args`; `vllm_xargs` over HTTP.
+    extra_args: Mapping[str, Any] = {}
+    # vLLM's `mm_processor_kwargs`, over HTTP too; the processor's arguments in transformers.
+    processor_kwargs: Mapping[str, Any] = {}
+    # More fields of the HTTP body that only SGLang reads.
+    sglang_body: Mapping[str, Any] = {}
+
+
+class Reply(Struct, frozen=True):
+    text: str
+    # The engine's finish reason. Plain text cannot show a cut, so only "stop" counts as whole:
+    # "length", "abort" and None (a stream that broke off) do not.
+    finish: str | None
+
+
+class Attempt(Struct, frozen=True):
+    """What went wrong with the earlier replies, and so how to ask now."""
+
+    faults: tuple[Fault, ...] = ()
+
+    def budget(self, first: int, most: int) -> int:
+        """Tokens: twice as many after each cut, as far as the model's context has room."""
+        return min(first << self.faults.count(Fault.TRUNCATED), most)
+
+    def resamplings(self, first: int, most: int) -> int:
+        """How many of the faults a larger budget could not mend."""
+        cuts = self.faults.count(Fault.TRUNCATED)
+        return len(self.faults) - sum(first << cut < most for cut in range(cuts))
+
+
+class Dialect(Struct, frozen=True, kw_only=True):
+    name: str
+    repos: Mapping[str, str]  # version to hub repository; the first is the default
+    licence: str  # of the weights
+    engines: tuple[EngineName, ...]  # best first
+    vllm_args: Mapping[str, Any]  # for `AsyncEngineArgs`, less model, revision and remote code
+    dpi: int
+    max_side: int  # pixels
+    build: Callable[[Sequence["Image"], Task, Options, Attempt], Request]
+    read: Callable[[str, Request], list[list[Block]]]
+    modes: tuple[str, ...] = ()  # the first is the default
+    reads: frozenset[Reason] = frozenset()  # of tables, formulas, charts and seals
+    attempts: int = 3
+    remote_code: bool = False  # it runs code from its repository, which needs consent
+    extra: str | None = None  # the extra of pagemill that `request` needs…
+    extra_module: str | None = None  # …and a module that shows it to be installed
+    served_name: str | None = None  # what its makers' server calls it, if not its repository
+    pages_by_mode: Mapping[str, int] = {}  # the most in one request, where that is not 1
+    layout_modes: tuple[str, ...] = ()  # in these, a page is first cut into regions
+
+    def check(self, options: Options) -> None:
+        for key, choices in (("version", tuple(self.repos)), ("mode", self.modes)):
+            value = getattr(options, key)
+            if value is not None and value not in choices:
+                hint = f"choose from {', '.join(choices)}" if choices else "it has none"
+                raise UsageError(f"`{self.name}` has no {key} `{value}`; {hint}")
+        for key in ("min_pixels", "max_pixels", "max_tokens"):
+            if (value := getattr(options, key)) is not None and value < 1:
+                raise UsageError(f"`{key}` of `{self.name}` must be at least 1, not {value}")
+        if options.max_pixels and (options.min_pixels or 0) > options.max_pixels:
+            raise UsageError(f"`min_pixels` of `{self.name}` is over its `max_pixels`")
+
+    def repo(self, options: Options) -> str:
+        return self.repos[options.version or next(iter(self.repos))]
+
+    def mode(self, options: Options) -> str:
+        return options.mode or next(iter(self.modes), "")
+
+    def pages_per_request(self, options: Options) -> int:
+        """Only `Task.PAGE` images may share a request."""
+        return self.pages_by_mode.get(self.mode(options), 1)
+
+    def needs_layout(self, options: Options) -> bool:
+        """If so, ask for each region of a page by its task. `Task.PAGE` works too, but worse."""
+        return self.mode(options) in self.layout_modes
+
+    def request(
+        self, images: Sequence["Image"], task: Task, options: Options, faults: Sequence[Fault] = ()
+    ) -> Request:
+        """Every dialect takes every task. `faults` are those of the attempts so far."""
+        if not 1 <= len(images) <= self.pages_per_request(options):
+            raise ValueError(f"`{self.name}` cannot take {len(images)} images in one request")
+        from pagemill.models.dialects.sizing import on_white
+
+        return self.build(list(map(on_white, images)), task, options, Attempt(tuple(faults)))
+
+    def parse(self, reply: Reply, request: Request) -> list[list[Block]]:
+        """The blocks of each image, boxed as if it were page 1. Raises only `BadReplyError`."""
+        whole = reply.finish == "stop"
+        if is_looping(reply.text):
+            raise BadReplyError(Fault.LOOP, "the reply repeats itself")
+        if not whole:
+            raise BadReplyError(Fault.TRUNCATED, f"the reply was cut off ({reply.finish})")
+        pages = self.read(reply.text, request)
+        for image, blocks in zip(request.images, pages, strict=True):
+            if any(block.text for block in blocks) and is_blank(image):
+                raise BadReplyError(Fault.INVENTED, "the reply has text for a blank image")
+        return pages

@@ -1,0 +1,133 @@
+"""DocTags, the markup of granite-docling: nested tags, each with a box on a grid of 500."""
+
+import re
+from collections.abc import Iterator
+
+from msgspec import Struct
+
+from pagemill.document import Block, Box, Kind, PageBox
+from pagemill.models.dialects import otsl
+from pagemill.models.dialects.blocks import malformed, marked, place_of, table_blocks, text_blocks
+from pagemill.models.dialects.dialect import BadReplyError, Fault
+
+BOX_SCALE = 500
+DEEPEST = 32  # tags within tags
+
+_KINDS = {
+    "title": Kind.HEADING,
+    **{f"section_header_level_{level}": Kind.HEADING for level in range(7)},
+    "list_item": Kind.LIST_ITEM,
+    "caption": Kind.CAPTION,
+    "footnote": Kind.FOOTNOTE,
+    "formula": Kind.FORMULA,
+    "code": Kind.CODE,
+    "page_header": Kind.PAGE_HEADER,
+    "page_footer": Kind.PAGE_FOOTER,
+}
+_TICKS = {"checkbox_selected": "☑ ", "checkbox_unselected": "☐ "}
+_LISTS = ("ordered_list", "unordered_list")
+_PICTURES = ("picture", "chart")
+_OTHERS = (
+    "doctag otsl document_index text paragraph reference handwritten_text inline smiles form"
+    r" key_value_region key_\d{1,4} value_\d{1,4}"
+)
+_NAMES = "|".join([*_KINDS, *_TICKS, *_LISTS, *_PICTURES, *_OTHERS.split()])
+# Whatever else stands in angle brackets is the page's own text.
+_TAG = re.compile(rf"<(/?)({_NAMES})>|<loc_(-?\d+)>")
+_UNPAIRED = re.compile(r"<(link_\d+|page_break)>")
+_PICTURE_CLASS = re.compile(r"^(\s*<(?!(?:[felux]cel|[cr]hed|srow)>)[a-z_]+>)+")
+_LANGUAGE = re.compile(r"^\s*<_[^<>]+_>")
+
+
+class _Element(Struct):
+    name: str
+    corners: list[str] = []
+    content: list["_Element | str"] = []
+
+    @property
+    def text(self) -> str:
+        return "".join(part for part in self.content if isinstance(part, str))
+
+    @property
+    def children(self) -> list["_Element"]:
+        return [part for part in self.content if isinstance(part, _Element)]
+
+
+def doctags_blocks(doctags: str, place: PageBox | None = None) -> list[Block]:
+    """`place` is for what has no box, which is otherwise a fault."""
+    return list(_blocks(_tree(_UNPAIRED.sub("", doctags)), place, 0))
+
+
+def _tree(doctags: str) -> _Element:
+    path = [_Element("doctag")]
+    end = 0
+    for tag in _TAG.finditer(doctags):
+        closes, name, corner = tag.groups()
+        path[-1].content.append(doctags[end : tag.start()])
+        end = tag.end()
+        if corner:
+            path[-1].corners.append(corner)
+        elif not closes:
+            path.append(_Element(name))
+            path[-2].content.append(path[-1])
+        elif len(path) == 1 or path.pop().name != name:
+            raise malformed("a tag closes that is not open", tag[0])
+        if len(path) > DEEPEST:
+            raise malformed("tags open and never close", tag[0])
+    if len(path) > 1:
+        raise BadReplyError(Fault.TRUNCATED, f"<{path[-1].name}> does not end")
+    path[0].content.append(doctags[end:])
+    return path[0]
+
+
+def _blocks(element: _Element, outer: PageBox | None, depth: int) -> Iterator[Block]:
+    name, text, children = element.name, element.text, element.children
+    # A table's cells may have boxes too, after its own.
+    corners = element.corners[:4] if otsl.TOKEN.search(text) else element.corners
+    place = place_of(corners, BOX_SCALE) if corners else outer
+    if name == "inline" or any(child.name == "inline" for child in children):
+        place = place or _around(element)
+        text, children = _run_on(element), []
+    if name in _PICTURES:
+        text = _PICTURE_CLASS.sub("", text)
+    captions = [child for child in children if child.name == "caption" and name != "doctag"]
+    for caption in captions:
+        yield from _blocks(caption, place, depth)
+    if text.strip():
+        if not place or name == "doctag":
+            raise malformed("text has no box", text)
+        yield from _own_blocks(name, text, place, depth)
+    number = 0
+    for child in children:
+        if name == "ordered_list" and child.name == "list_item":
+            number += 1
+            if not re.match(r"\s*\(?\w{1,4}[.)]", child.text):
+                child.content.insert(0, f"{number}. ")
+        if child not in captions:
+            yield from _blocks(child, place, depth + (name in _LISTS))
+
+
+def _own_blocks(name: str, text: str, place: PageBox, depth: int) -> list[Block]:
+    if name == "otsl" or (name in (*_PICTURES, "document_index") and otsl.TOKEN.search(text)):
+        return table_blocks(otsl.otsl_cells(text), place)
+    if otsl.TOKEN.search(text) and name != "code":
+        raise malformed("a cell stands outside a table", text)
+    kind = _KINDS.get(name, Kind.PARAGRAPH)
+    level = int(name[-1]) + 1 if name.startswith("section") else depth * (name == "list_item")
+    text = _LANGUAGE.sub("", text) if kind is Kind.CODE else _TICKS.get(name, "") + text
+    return text_blocks(kind, text, place, min(level, 6))
+
+
+def _run_on(element: _Element) -> str:
+    """The runs of one paragraph, which DocTags stores without the spaces between them."""
+    if element.name == "formula":
+        return marked(element.text)
+    parts = [part if isinstance(part, str) else _run_on(part) for part in element.content]
+    return " ".join(_LANGUAGE.sub("", part) for part in parts)
+
+
+def _around(element: _Element) -> PageBox | None:
+    if element.corners:
+        return place_of(element.corners, BOX_SCALE)
+    boxes = [place.box for child in element.children if (place := _around(child))]
+    return PageBox(1, Box.around(boxes)) if boxes else None

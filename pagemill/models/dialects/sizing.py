@@ -1,0 +1,32 @@
+"""Images at the size and in the colours that a model takes."""
+
+import math
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from PIL.Image import Image
+
+
+def on_white(image: "Image") -> "Image":
+    """RGB. Dropping transparency instead would leave black text on black."""
+    from PIL import Image
+
+    if not image.has_transparency_data:
+        return image if image.mode == "RGB" else image.convert("RGB")
+    paper = Image.new("RGBA", image.size, "white")
+    return Image.alpha_composite(paper, image.convert("RGBA")).convert("RGB")
+
+
+def resized(image: "Image", size: tuple[int, int], resample: str = "LANCZOS") -> "Image":
+    from PIL.Image import Resampling
+
+    return image if image.size == size else image.resize(size, Resampling[resample])
+
+
+def within(image: "Image", fewest: int | None, most: int | None) -> "Image":
+    """Scaled to a number of pixels between the two."""
+    pixels = image.width * image.height
+    wanted = min(max(pixels, fewest or 0), most or math.inf)
+    scale = math.sqrt(wanted / pixels)
+    whole = math.floor if scale < 1 else math.ceil
+    return resized(image, (max(1, whole(image.width * scale)), max(1, whole(image.height * scale))))
