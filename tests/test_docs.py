@@ -26,7 +26,9 @@ PAGES = {
 
 @pytest.mark.parametrize("page", PAGES)
 def test_nothing_is_undocumented(page):
-    text = (ROOT / "docs" / page).read_text(encoding="utf-8")
+    # A section's settings stand on the page of what they set.
+    pages = (ROOT / "docs").rglob("*.md" if page == "config.md" else page)
+    text = "".join(path.read_text(encoding="utf-8") for path in pages)
     assert [n for n in PAGES[page] if f"`{n}`" not in text and f"`{n}(" not in text] == []
 
 

@@ -14,6 +14,7 @@ from pagemill.cli.summary import plain, status_lines, summary_lines
 from pagemill.config import Ocr, Redo, build_config, given_settings
 from pagemill.errors import PagemillError, UsageError
 from pagemill.local.output import FORMATS
+from pagemill.models import MODELS
 from pagemill.steps.report import Report
 
 EXIT_ERROR, EXIT_USAGE, EXIT_FAILURES = 1, 2, 3
@@ -36,7 +37,11 @@ def reading_options(command: Command) -> Command:
         type=click.Choice(get_args(Ocr)),
         help="What goes to the model: scans and pictures (auto), nothing, or every PDF page.",
     )(command)
-    return click.option("--model", metavar="NAME", help="rapidocr (default) or tesseract.")(command)
+    command = click.option(
+        "--endpoint", metavar="URL", help="An OpenAI-compatible server that runs the model."
+    )(command)
+    models = f"{', '.join(MODELS)} [rapidocr]."
+    return click.option("--model", metavar="NAME", help=models)(command)
 
 
 format_option = click.option("--format", type=click.Choice(FORMATS), default="markdown")

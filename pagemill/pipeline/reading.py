@@ -38,7 +38,7 @@ def read_chunks(source: StrPath, *, config: StrPath | None = None, **settings: A
         resources.callback(scratch.clear)
     sources = sort_out(list_files(source)).documents[: resolved.limit]
     if not sources:
-        empty = SCHEMAS["chunks"].empty_table().drop_columns("batch_id")
+        empty = SCHEMAS["chunks"].empty_table().drop_columns(["batch_id", "embedding"])
         return cast(Dataset, ray.data.from_blocks([empty]))
     rows = resources.enter_context(harvests(sources, resolved, scratch, name))
     return rows.map_batches(_chunks, **ARROW)
@@ -50,4 +50,4 @@ def _chunks(batch: pa.Table) -> Iterator[pa.Table]:
             done = finished.done
             if done.failure:
                 log.warning("%s %s: %s", done.status, done.source_uri, done.failure.message)
-            yield pa.table(finished.rows()["chunks"]).drop_columns("batch_id")
+            yield pa.table(finished.rows()["chunks"]).drop_columns(["batch_id", "embedding"])

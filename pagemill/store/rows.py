@@ -44,7 +44,9 @@ def to_rows(
         "documents": pa.RecordBatch.from_pylist([row], SCHEMAS["documents"]),
         "blocks": _batch("blocks", document.doc_id, document.blocks),
         "regions": _batch("regions", document.doc_id, document.regions),
-        "chunks": _batch("chunks", document.doc_id, chunks, metadata=metadata),
+        "chunks": _batch(
+            "chunks", document.doc_id, chunks, metadata=metadata, embedding=[None] * len(chunks)
+        ),
     }
 
 

@@ -3,7 +3,7 @@
 import pyarrow as pa
 
 # Each version only adds columns, which are null in the rows written before it.
-# 2: `spans`, `image` and `hidden` in `blocks`.
+# 2: `spans`, `image` and `hidden` in `blocks`, `embedding` in `chunks`, `manifest` in `documents`.
 FORMAT_VERSION = 2
 
 _BOX = pa.list_(pa.float64())
@@ -53,6 +53,7 @@ SCHEMAS = {
             ("reading_fingerprint", pa.string()),
             ("chunking_fingerprint", pa.string()),
             ("embedding_fingerprint", pa.string()),
+            ("manifest", pa.string()),
         ]
     ),
     "blocks": pa.schema(
@@ -100,6 +101,7 @@ SCHEMAS = {
             ("embed_text", pa.string()),
             ("token_count", pa.int32()),
             ("metadata", pa.string()),
+            ("embedding", pa.list_(pa.float32())),
         ]
     ),
     "runs": pa.schema(

@@ -1,97 +1,17 @@
-"""The one typed config behind YAML files, flags and Python keywords (docs/config.md)."""
+"""From YAML files, flags and Python keywords to the one config."""
 
 import difflib
-import hashlib
 import os
 from collections.abc import Iterator, Mapping
 from pathlib import Path
-from typing import Annotated, Any, Literal
+from typing import Any
 
 import msgspec
-from msgspec import Meta, Struct
 
+from pagemill.config.settings import Config
+from pagemill.config.values import Settings, StrPath
 from pagemill.errors import UsageError, describe
 from pagemill.languages import beyond_default_model, language_codes
-
-Settings = Mapping[str, Any]
-StrPath = str | os.PathLike[str]
-Count = Annotated[int, Meta(ge=1)]
-Seconds = Annotated[float, Meta(gt=0, le=1e6)]
-Ocr = Literal["auto", "off", "always"]
-Redo = Literal["failed", "partial", "stale", "all"]
-
-
-class Chunking(Struct, frozen=True):
-    max_tokens: Annotated[int, Meta(ge=16)] = 400
-
-
-class Limits(Struct, frozen=True):
-    page_seconds: Seconds = 120.0
-    reader_memory_mb: Annotated[int, Meta(ge=256)] = 4096
-    unpacked_mb: Count = 16384
-    parts: Count = 100_000
-    megapixels: Count = 179
-
-
-class Pipeline(Struct, frozen=True):
-    range_pages: Count = 32
-    commit_mb: Count = 64
-    commit_seconds: Seconds = 30.0
-    scratch: str | None = None
-
-
-class Serving(Struct, frozen=True):
-    application: str | None = None
-    min_replicas: Annotated[int, Meta(ge=0)] = 0
-    max_replicas: Count | None = None
-    wait_seconds: Seconds = 1200.0
-
-
-class Config(Struct, frozen=True):
-    model: str = "rapidocr"
-    ocr: Ocr = "auto"
-    lang: tuple[str, ...] = ()
-    images: bool = False
-    password: str | None = None
-    workers: Count | None = None
-    limit: Count | None = None
-    redo: Redo | None = None
-    max_failure_rate: Annotated[float, Meta(ge=0, le=1)] = 0.05
-    chunking: Chunking = Chunking()
-    limits: Limits = Limits()
-    pipeline: Pipeline = Pipeline()
-    serving: Serving = Serving()
-
-    @property
-    def remembered(self) -> Settings:
-        """The settings that shape the output, which OUT keeps for its next run."""
-        chunking = msgspec.to_builtins(self.chunking)
-        return {"model": self.model, "ocr": self.ocr, "chunking": chunking} | self._added_reading
-
-    @property
-    def _added_reading(self) -> dict[str, Any]:
-        """Left out at their defaults, so that what was stored without them is not stale."""
-        return {name: value for name in ("images", "lang") if (value := getattr(self, name))}
-
-    @property
-    def reading_fingerprint(self) -> str:
-        settings = {"ocr": self.ocr, "model": self.model} | self._added_reading
-        if self.ocr == "off":
-            settings["model"] = None
-            settings.pop("lang", None)
-        return _fingerprint(settings)
-
-    @property
-    def without_secrets(self) -> "Config":
-        return msgspec.structs.replace(self, password=None)
-
-    @property
-    def chunking_fingerprint(self) -> str:
-        return _fingerprint({"max_tokens": self.chunking.max_tokens})
-
-
-def _fingerprint(settings: Settings) -> str:
-    return hashlib.sha256(msgspec.json.encode(settings, order="sorted")).hexdigest()[:16]
 
 
 def build_config(*layers: Settings) -> Config:

@@ -1,0 +1,19 @@
+"""The one typed config behind YAML files, flags and Python keywords (docs/config.md)."""
+
+from pagemill.config.chunking import Chunking
+from pagemill.config.loading import build_config, given_settings
+from pagemill.config.settings import Config, Limits, Pipeline
+from pagemill.config.values import Ocr, Redo, Settings, StrPath
+
+__all__ = [
+    "Chunking",
+    "Config",
+    "Limits",
+    "Ocr",
+    "Pipeline",
+    "Redo",
+    "Settings",
+    "StrPath",
+    "build_config",
+    "given_settings",
+]

@@ -1,0 +1,92 @@
+"""Every setting, and which of them shape what is stored."""
+
+import hashlib
+from typing import Annotated, Any
+
+import msgspec
+from msgspec import Meta, Struct
+
+from pagemill.config.chunking import Chunking, Embedding
+from pagemill.config.engine import EngineSettings
+from pagemill.config.values import Count, Ocr, Redo, Seconds, Settings, Share, changed
+
+
+class Limits(Struct, frozen=True):
+    page_seconds: Seconds = 120.0
+    reader_memory_mb: Annotated[int, Meta(ge=256)] = 4096
+    unpacked_mb: Count = 16384
+    parts: Count = 100_000
+    megapixels: Count = 179
+
+
+class Pipeline(Struct, frozen=True):
+    range_pages: Count = 32
+    commit_mb: Count = 64
+    commit_seconds: Seconds = 30.0
+    scratch: str | None = None
+
+
+class Serving(Struct, frozen=True):
+    application: str | None = None
+    min_replicas: Annotated[int, Meta(ge=0)] = 0
+    max_replicas: Count | None = None
+    wait_seconds: Seconds = 1200.0
+
+
+class Config(Struct, frozen=True):
+    model: str = "rapidocr"
+    ocr: Ocr = "auto"
+    endpoint: str | None = None
+    lang: tuple[str, ...] = ()
+    images: bool = False
+    password: str | None = None
+    embed: bool = False
+    embed_model: str | None = None
+    index: str | None = None
+    workers: Count | None = None
+    limit: Count | None = None
+    redo: Redo | None = None
+    max_failure_rate: Share = 0.05
+    chunking: Chunking = Chunking()
+    embedding: Embedding = Embedding()
+    engine: EngineSettings = EngineSettings()
+    limits: Limits = Limits()
+    pipeline: Pipeline = Pipeline()
+    serving: Serving = Serving()
+
+    @property
+    def remembered(self) -> Settings:
+        """The settings that shape the output, which OUT keeps for its next run."""
+        first = {"model": self.model, "ocr": self.ocr, "chunking": self.chunking.shaping}
+        embedded = changed(self, "embed", "embed_model") | _section("embedding", self.embedding)
+        return first | self._added_reading | embedded
+
+    @property
+    def _added_reading(self) -> dict[str, Any]:
+        return changed(self, "images", "lang") | _section("engine", self.engine)
+
+    @property
+    def reading_fingerprint(self) -> str:
+        settings = {"ocr": self.ocr, "model": self.model} | self._added_reading
+        if self.ocr == "off":
+            settings["model"] = None
+            settings.pop("lang", None)
+            settings.pop("engine", None)
+        return _fingerprint(settings)
+
+    @property
+    def without_secrets(self) -> "Config":
+        """An endpoint's or a database's URL may hold a password too."""
+        return msgspec.structs.replace(self, password=None, endpoint=None, index=None)
+
+    @property
+    def chunking_fingerprint(self) -> str:
+        return _fingerprint(self.chunking.shaping)
+
+
+def _section(name: str, section: Embedding | EngineSettings) -> dict[str, Any]:
+    return {name: section.shaping} if section.shaping else {}
+
+
+def _fingerprint(settings: Settings) -> str:
+    return hashlib.sha256(msgspec.json.encode(settings, order="sorted")).hexdigest()[:16]
