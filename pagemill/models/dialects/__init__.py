@@ -5,6 +5,10 @@ import pkgutil
 from pagemill.models.dialects.dialect import Dialect
 
 DIALECTS = {
+    "paddleocr-vl": "pagemill.models.dialects.paddleocr_vl:DIALECT",
+    "hpd-parsing": "pagemill.models.dialects.hpd_parsing:DIALECT",
+    "unlimited-ocr": "pagemill.models.dialects.unlimited_ocr:DIALECT",
+    "chandra": "pagemill.models.dialects.chandra:DIALECT",
     "granite-docling": "pagemill.models.dialects.granite_docling:DIALECT",
 }
 

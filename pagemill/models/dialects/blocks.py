@@ -11,14 +11,19 @@ from msgspec.structs import replace
 
 from pagemill.document import WHOLE_PAGE, Block, Box, Cell, Kind, PageBox, Span, clean_text
 from pagemill.document import table_block as plain_table
-from pagemill.models.dialects.dialect import BadReplyError, Fault
+from pagemill.layout.text import BULLET
+from pagemill.models.dialects.dialect import (
+    FORMULA_CLOSES,
+    FORMULA_OPENS,
+    NO_MARKS,
+    BadReplyError,
+    Fault,
+)
 
 WHOLE_IMAGE = PageBox(1, WHOLE_PAGE)
 QUOTED_CHARACTERS = 40  # of a reply, in an error
 
-_OPEN, _CLOSE = "\ufdd0", "\ufdd1"  # noncharacters, which Unicode sets aside for such use
-_MARKED = re.compile(f"{_OPEN}([^{_OPEN}{_CLOSE}]*){_CLOSE}")
-_NO_MARKS = str.maketrans("", "", _OPEN + _CLOSE)
+_MARKED = re.compile(f"{FORMULA_OPENS}([^{FORMULA_OPENS}{FORMULA_CLOSES}]*){FORMULA_CLOSES}")
 _COORDINATE = re.compile(r"-?[0-9]{1,9}(\.[0-9]{1,9})?")
 _DELIMITED = re.compile(r"\$\$(.*)\$\$|\\\[(.*)\\\]|\\\((.*)\\\)|\$(.*)\$", re.S)
 
@@ -40,17 +45,19 @@ def place_of(corners: Sequence[str], scale: int) -> PageBox:
 
 
 def marked(latex: str) -> str:
-    latex = " ".join(clean_text(latex.translate(_NO_MARKS)).split())
-    return f"{_OPEN}{latex}{_CLOSE}" if latex else ""
+    latex = " ".join(clean_text(latex.translate(NO_MARKS)).split())
+    return f"{FORMULA_OPENS}{latex}{FORMULA_CLOSES}" if latex else ""
 
 
 def text_blocks(kind: Kind, text: str, place: PageBox, level: int | None = None) -> list[Block]:
     """One block, or none if there is no text."""
+    if kind is Kind.LIST_ITEM and (bullet := BULLET.match(text.lstrip())):
+        text = text.lstrip()[bullet.end() :]
     if kind is Kind.FORMULA:
-        text = clean_text(_undelimited(text.translate(_NO_MARKS).strip()))
+        text = clean_text(_undelimited(text.translate(NO_MARKS).strip()))
         spans: list[Span] = []
     elif kind is Kind.CODE:
-        text, spans = _listing(text.translate(_NO_MARKS)), []
+        text, spans = _listing(text.translate(NO_MARKS)), []
     else:
         text, spans = _unmarked(text.replace("\n", " ") if kind is Kind.HEADING else text)
     level = (level or 1) if kind in (Kind.HEADING, Kind.LIST_ITEM) else None
@@ -72,7 +79,7 @@ def table_blocks(cells: Iterable[Cell], place: PageBox) -> list[Block]:
 def _unmarked(text: str) -> tuple[str, list[Span]]:
     plain, spans = "", []
     for index, part in enumerate(_MARKED.split(clean_text(text))):
-        part = part.translate(_NO_MARKS)
+        part = part.translate(NO_MARKS)
         if index % 2 and part:
             spans.append(Span("formula", len(plain), len(plain) + len(part)))
         plain += part

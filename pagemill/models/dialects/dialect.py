@@ -17,15 +17,20 @@ from enum import StrEnum
 from typing import TYPE_CHECKING, Any, Literal
 
 from msgspec import Struct
+from msgspec.structs import replace
 
-from pagemill.document import Block, Reason
+from pagemill.document import FURNITURE, Block, Kind, Reason
 from pagemill.errors import UsageError
-from pagemill.models.dialects.guards import is_blank, is_looping
+from pagemill.models.dialects.guards import has_loop, is_blank
+from pagemill.models.dialects.sizing import on_white
 
 if TYPE_CHECKING:
     from PIL.Image import Image
 
 EngineName = Literal["vllm", "url", "transformers"]
+# Parsers put a formula between these. They are noncharacters, which Unicode keeps for such use.
+FORMULA_OPENS, FORMULA_CLOSES = "\ufdd0", "\ufdd1"
+NO_MARKS = str.maketrans("", "", FORMULA_OPENS + FORMULA_CLOSES)
 
 
 class Task(StrEnum):
@@ -90,6 +95,9 @@ class Request(Struct, frozen=True, kw_only=True):
     processor_kwargs: Mapping[str, Any] = {}
     # More fields of the HTTP body that only SGLang reads.
     sglang_body: Mapping[str, Any] = {}
+    sglang_prompt: str | None = None  # to send to SGLang instead of `prompt`
+    stop_tokens: tuple[str, ...] = ()  # these end a reply too, and transformers must be told
+    sources: tuple["Image", ...] = ()  # the images before they were sized
 
 
 class Reply(Struct, frozen=True):
@@ -166,19 +174,25 @@ class Dialect(Struct, frozen=True, kw_only=True):
         """Every dialect takes every task. `faults` are those of the attempts so far."""
         if not 1 <= len(images) <= self.pages_per_request(options):
             raise ValueError(f"`{self.name}` cannot take {len(images)} images in one request")
-        from pagemill.models.dialects.sizing import on_white
-
-        return self.build(list(map(on_white, images)), task, options, Attempt(tuple(faults)))
+        sources = tuple(map(on_white, images))
+        return replace(self.build(sources, task, options, Attempt(tuple(faults))), sources=sources)
 
     def parse(self, reply: Reply, request: Request) -> list[list[Block]]:
         """The blocks of each image, boxed as if it were page 1. Raises only `BadReplyError`."""
-        whole = reply.finish == "stop"
-        if is_looping(reply.text):
+        if has_loop(reply.text):
             raise BadReplyError(Fault.LOOP, "the reply repeats itself")
-        if not whole:
+        if reply.finish != "stop":
             raise BadReplyError(Fault.TRUNCATED, f"the reply was cut off ({reply.finish})")
-        pages = self.read(reply.text, request)
-        for image, blocks in zip(request.images, pages, strict=True):
+        if not reply.text.strip() and all(map(is_blank, request.sources)):
+            return [[] for _ in request.sources]
+        pages = self.read(reply.text.translate(NO_MARKS), request)
+        for image, blocks in zip(request.sources, pages, strict=True):
             if any(block.text for block in blocks) and is_blank(image):
                 raise BadReplyError(Fault.INVENTED, "the reply has text for a blank image")
-        return pages
+        if request.task is Task.PAGE:
+            return pages
+        # A model takes a region for a page, and what it calls a header would leave the body.
+        return [
+            [replace(b, kind=Kind.PARAGRAPH) if b.kind in FURNITURE else b for b in blocks]
+            for blocks in pages
+        ]

@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from msgspec import Struct
 
 from pagemill.document import Block, Box, Kind, PageBox
+from pagemill.layout.text import ENUMERATOR
 from pagemill.models.dialects import otsl
 from pagemill.models.dialects.blocks import malformed, marked, place_of, table_blocks, text_blocks
 from pagemill.models.dialects.dialect import BadReplyError, Fault
@@ -85,7 +86,7 @@ def _blocks(element: _Element, outer: PageBox | None, depth: int) -> Iterator[Bl
     # A table's cells may have boxes too, after its own.
     corners = element.corners[:4] if otsl.TOKEN.search(text) else element.corners
     place = place_of(corners, BOX_SCALE) if corners else outer
-    if name == "inline" or any(child.name == "inline" for child in children):
+    if name == "inline" or (name in _KINDS and any(child.name == "inline" for child in children)):
         place = place or _around(element)
         text, children = _run_on(element), []
     if name in _PICTURES:
@@ -101,9 +102,9 @@ def _blocks(element: _Element, outer: PageBox | None, depth: int) -> Iterator[Bl
     for child in children:
         if name == "ordered_list" and child.name == "list_item":
             number += 1
-            if not re.match(r"\s*\(?\w{1,4}[.)]", child.text):
+            if not ENUMERATOR.match(child.text.strip()):
                 child.content.insert(0, f"{number}. ")
-        if child not in captions:
+        if child.name != "caption" or name == "doctag":
             yield from _blocks(child, place, depth + (name in _LISTS))
 
 

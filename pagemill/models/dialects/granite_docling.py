@@ -3,13 +3,11 @@
 from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
-from pagemill.document import Block
-from pagemill.models.dialects.blocks import malformed
+from pagemill.document import Block, Reason
+from pagemill.models.dialects.blocks import WHOLE_IMAGE, malformed
 from pagemill.models.dialects.dialect import (
     Attempt,
-    BadReplyError,
     Dialect,
-    Fault,
     Options,
     Request,
     Task,
@@ -20,7 +18,8 @@ from pagemill.models.dialects.sizing import within
 if TYPE_CHECKING:
     from PIL.Image import Image
 
-PROMPT = "Convert this page to docling."
+PAGE_PROMPT = "Convert this page to docling."
+REGION_PROMPTS = {Task.TABLE: "Convert table to OTSL.", Task.FORMULA: "Convert formula to LaTeX."}
 CONTEXT = 8192
 MOST_TOKENS = CONTEXT - 1200  # a square image is 17 tiles of 64 tokens, and their separators
 LONGEST_SIDE = 2048  # its processor scales every image to this
@@ -33,7 +32,7 @@ def _build(images: Sequence["Image"], task: Task, options: Options, attempt: Att
     return Request(
         images=(within(images[0], options.min_pixels, options.max_pixels),),
         task=task,
-        prompt=PROMPT,
+        prompt=REGION_PROMPTS.get(task, PAGE_PROMPT),
         max_tokens=attempt.budget(first, MOST_TOKENS),
         temperature=TEMPERATURE_STEP * resamplings,
         seed=resamplings or None,
@@ -43,11 +42,10 @@ def _build(images: Sequence["Image"], task: Task, options: Options, attempt: Att
 
 def _read(reply: str, request: Request) -> list[list[Block]]:
     doctags = reply.strip().removesuffix("<|end_of_text|>").rstrip()
-    if not doctags.startswith("<doctag>"):
+    is_region = request.task in REGION_PROMPTS
+    if not doctags.startswith("<" if is_region else "<doctag>"):
         raise malformed("the reply is not DocTags", doctags)
-    if not doctags.endswith("</doctag>"):
-        raise BadReplyError(Fault.TRUNCATED, "<doctag> does not end")
-    return [doctags_blocks(doctags)]
+    return [doctags_blocks(doctags, WHOLE_IMAGE if is_region else None)]
 
 
 DIALECT = Dialect(
@@ -60,4 +58,5 @@ DIALECT = Dialect(
     max_side=LONGEST_SIDE,
     build=_build,
     read=_read,
+    reads=frozenset({Reason.TABLE, Reason.FORMULA}),
 )

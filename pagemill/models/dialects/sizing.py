@@ -6,6 +6,8 @@ from typing import TYPE_CHECKING
 if TYPE_CHECKING:
     from PIL.Image import Image
 
+LONGEST_RATIO = 200  # of the sides; processors that cut patches refuse more
+
 
 def on_white(image: "Image") -> "Image":
     """RGB. Dropping transparency instead would leave black text on black."""
