@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import Protocol
 
 import cv2
@@ -53,7 +54,7 @@ def look_again(
     for new in _either_way_up(lines, reader):
         old = [reading for reading in readings if _within(reading.line.box, new.line.box)]
         if _worth(new) > sum(map(_worth, old)):
-            readings = [kept for kept in readings if not any(kept is gone for gone in old)] + [new]
+            readings = [kept for kept in readings if kept not in old] + [new]
         if new.legibility < LEGIBLE:
             illegible.append(new)
     return readings, illegible
@@ -120,7 +121,7 @@ def _black_on_white(image: Pixels) -> Pixels:
 def _either_way_up(lines: list[Line], reader: LineReader) -> list[Reading]:
     """A line that runs up the page cannot be told from one that runs down, except by reading."""
     turned = [line for line in lines if not line.level]
-    over = [line._replace(image=cv2.rotate(line.image, cv2.ROTATE_180)) for line in turned]
+    over = [replace(line, image=cv2.rotate(line.image, cv2.ROTATE_180)) for line in turned]
     pairs = zip(reader.read(turned), reader.read(over), strict=True)
     level = reader.read([line for line in lines if line.level])
     return level + [max(pair, key=_worth) for pair in pairs]

@@ -49,7 +49,9 @@ def blob_labels(mask: Pixels) -> Pixels:
 
 
 def blob_boxes(mask: Pixels) -> list[Box]:
-    return [Box(x, y, x + w, y + h) for x, y, w, h, _ in blobs(mask)[1].tolist()]
+    """From their outlines, which on a nearly empty page is much faster than labelling it."""
+    outlines = cv2.findContours(mask, cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE)[0]
+    return [Box(x, y, x + w, y + h) for x, y, w, h in map(cv2.boundingRect, outlines)]
 
 
 def median(grey: Pixels, side: float, step: int) -> Pixels:

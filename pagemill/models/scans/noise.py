@@ -1,5 +1,7 @@
 """Drops what a reader made of specks and drawings, and names the shapes that it cannot."""
 
+from dataclasses import replace
+
 from pagemill.models.scans.records import SURE, Letter, Reading
 from pagemill.models.scans.type import is_wide
 
@@ -46,5 +48,5 @@ def _by_shape(reading: Reading, letter: float) -> Reading:
     else:
         text = "0" if reading.text in ("O", "o", "0") and width < ZERO * height else None
     return (
-        reading._replace(letters=(Letter(text, float(columns.mean()), SURE),)) if text else reading
+        replace(reading, letters=(Letter(text, float(columns.mean()), SURE),)) if text else reading
     )

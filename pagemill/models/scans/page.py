@@ -118,7 +118,7 @@ def _trial(lines: list[Line], reader: LineReader, *, over: bool = False) -> Tria
     longest = sorted(lines, key=lambda line: -line.length)[:TRIAL_LINES]
     images = [line.image[:, : TRIAL_LENGTH * len(line.image)] for line in longest]
     samples = [
-        line._replace(image=cv2.rotate(image, cv2.ROTATE_180) if over else image)
+        Line(line.box, cv2.rotate(image, cv2.ROTATE_180) if over else image)
         for line, image in zip(longest, images, strict=True)
     ]
     read = sum(reading.legibility * reading.line.length for reading in reader.read(samples))

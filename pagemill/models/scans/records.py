@@ -1,6 +1,8 @@
 """What the passes hand each other. Lengths are pixels of the straightened picture."""
 
 from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
 from statistics import fmean
 from typing import Any, NamedTuple, Protocol
 
@@ -16,18 +18,19 @@ REACH = 0.5  # line heights to each side of a letter's place within which ink ma
 INK = 150  # of 255: below it, a pixel of a line's image is ink
 
 
-class Line(NamedTuple):
+@dataclass(frozen=True, eq=False)
+class Line:
     """Words close together on one baseline: a line of a column, or of a table's cell."""
 
     box: Box  # where `image` lies, margins included
     image: Pixels  # black on white, level
     level: bool = True  # False if it was turned to be so, like the label of a chart's axis
 
-    @property
+    @cached_property
     def ink(self) -> Pixels:
         return np.asarray(self.image < INK)
 
-    @property
+    @cached_property
     def columns(self) -> Pixels:
         """Whether each holds ink."""
         return np.asarray(self.ink.any(axis=0))
@@ -44,19 +47,20 @@ class Letter(NamedTuple):
     confidence: float
 
 
-class Reading(NamedTuple):
+@dataclass(frozen=True, eq=False)
+class Reading:
     line: Line
     letters: tuple[Letter, ...]
 
-    @property
+    @cached_property
     def text(self) -> str:
         return "".join(letter.text for letter in self.letters).strip()
 
-    @property
+    @cached_property
     def confidence(self) -> float:
         return confidence_of(self.letters)
 
-    @property
+    @cached_property
     def legibility(self) -> float:
         """The share of the ink that was read. A network passes over letters that it does not know,
         and is sure of the few that are left."""

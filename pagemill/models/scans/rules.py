@@ -3,7 +3,7 @@
 import numpy as np
 
 from pagemill.document import Box
-from pagemill.models.scans.masks import as_mask, blobs, closed, opened, spread
+from pagemill.models.scans.masks import as_mask, blob_boxes, blobs, closed, opened, spread
 from pagemill.models.scans.records import Pixels, grown, window
 
 FAINT_INK = 205  # of 255; a hairline is much paler than type
@@ -51,11 +51,11 @@ def _in_type(box: Box, ink: Pixels) -> bool:
 def _dividers(ink: Pixels, level: Pixels, letter: float) -> list[Box]:
     """Short upright lines that touch a rule at both ends."""
     return [
-        Box(x, y, x + width, y + height)
-        for x, y, width, height, _ in blobs(opened(ink, 1, SHORT * letter))[1].tolist()
-        if width < BREAK * letter + 1
-        and level[max(0, y - 2) : y, x : x + width].any()
-        and level[y + height : y + height + 2, x : x + width].any()
+        box
+        for box in blob_boxes(opened(ink, 1, SHORT * letter))
+        if box.width < BREAK * letter + 1
+        and level[window(box._replace(y0=box.y0 - 2, y1=box.y0))].any()
+        and level[window(box._replace(y0=box.y1, y1=box.y1 + 2))].any()
     ]
 
 

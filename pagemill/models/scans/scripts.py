@@ -3,7 +3,7 @@
 The network does not say so. It passes over what it does not know, or writes what looks alike.
 """
 
-from itertools import pairwise
+from itertools import compress, pairwise
 
 import cv2
 import numpy as np
@@ -42,12 +42,9 @@ def _among(box: Box, others: list[Box]) -> bool:
 
 
 def _glyphs(line: Line) -> list[tuple[int, int]]:
-    ink = line.ink
-    return [
-        (start, end)
-        for start, end in stretches(line.columns)
-        if ink[:, start:end].any(axis=1).sum() > GLYPH * len(ink)
-    ]
+    inked = stretches(line.columns)
+    heights = np.logical_or.reduceat(line.ink, [start for start, _ in inked], axis=1).sum(axis=0)
+    return list(compress(inked, heights > GLYPH * len(line.ink)))
 
 
 def _is_writing(line: Line) -> bool:
@@ -73,7 +70,7 @@ def _with_letters_missing(readings: list[Reading]) -> list[Line]:
 
 def _passed_over(reading: Reading) -> float:
     slack = SLACK * len(reading.line.image)
-    places = [letter.x for letter in reading.letters if letter.text != " "]
-    glyphs = _glyphs(reading.line)
-    missed = sum(not any(start - slack < x < end + slack for x in places) for start, end in glyphs)
-    return missed / max(1, len(glyphs))
+    places = np.array([letter.x for letter in reading.letters if letter.text != " "])[:, None]
+    starts, ends = np.reshape(_glyphs(reading.line), (-1, 2)).T
+    read = ((starts - slack < places) & (places < ends + slack)).any(axis=0)
+    return float(np.count_nonzero(~read) / max(1, len(read)))

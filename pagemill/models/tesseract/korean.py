@@ -6,6 +6,7 @@ a line of Hangul it passes over the Latin too. What is left of them goes back to
 
 import re
 from collections.abc import Sequence
+from dataclasses import replace
 from itertools import groupby
 from typing import NamedTuple
 
@@ -58,7 +59,7 @@ def _share(line: Line, heights: float) -> int:
 
 def _words(reading: Reading) -> list[Piece]:
     """Tesseract's sure words, and the rest of the ink, parted at its gaps and still unread."""
-    height, inked = len(reading.line.image), reading.line.columns
+    height, inked = len(reading.line.image), reading.line.columns.copy()
     spaced = groupby(reading.letters, lambda letter: letter.text == " ")
     spelled = [list(letters) for space, letters in spaced if not space]
     spans = word_spans(spelled, stretches(inked)) if spelled and inked.any() else []
@@ -85,7 +86,7 @@ def _is_sure(word: Piece, height: int) -> bool:
 def _alone(line: Line, word: Piece) -> Line:
     margins = (0, 0), (_share(line, MARGIN),) * 2
     image = np.pad(line.image[:, word.start : word.end], margins, constant_values=255)
-    return line._replace(image=image)
+    return replace(line, image=image)
 
 
 def _pieces(word: Piece, reading: Reading) -> list[Piece]:
@@ -107,7 +108,7 @@ def _unread(line: Line, words: list[list[Piece]]) -> Line | None:
     blank = np.full((len(line.image), _share(line, BLANK)), 255, np.uint8)
     kept = [line.image[:, p.start : p.end] for word in words for p in word if not p.letters]
     parts = [part for image in kept for part in (image, blank)]
-    return line._replace(image=np.hstack(parts)) if parts else None
+    return replace(line, image=np.hstack(parts)) if parts else None
 
 
 def _merged(line: Line, words: list[list[Piece]], hangul: Sequence[Letter]) -> Reading:
