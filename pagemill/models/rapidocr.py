@@ -33,7 +33,7 @@ class RapidOcrEngine:
         blocks = to_blocks(scan._replace(readings=readings))
         if unread:
             raise PartlyReadError(
-                "it holds text in a script that `rapidocr` cannot read; "
+                "it holds text in a script that `rapidocr` cannot read, or illegible print; "
                 "name the language with --lang, as in --lang ko,en",
                 blocks,
             )

@@ -69,6 +69,26 @@ def test_a_label_that_runs_up_the_side_is_read(tmp_path):
     assert {block.text for block in parse(tmp_path, page).blocks} == {ENGLISH, "Tonnes landed"}
 
 
+def test_a_typewriters_commas_stay_in_their_numbers(tmp_path):
+    text = "13,340,788 15,492,738 12,895,086"
+    page = scanned(f"<p style='font-family: monospace; font-size: 9px'>{text}</p>")
+    assert text_of(parse(tmp_path, page)) == text
+
+
+def test_a_leader_leaves_no_full_stop(tmp_path):
+    page = scanned(f"{ENGLISH}<p>Harbour dues{' .' * 20} 12</p>", (300, 140))
+    assert text_of(parse(tmp_path, page)) == f"{ENGLISH} Harbour dues 12"
+
+
+def test_the_ticks_of_an_axis_are_not_digits(tmp_path):
+    page = scanned(ENGLISH, (300, 120), degrees=0)
+    draw = ImageDraw.Draw(page)
+    draw.line((60, 250, 700, 250), 20, 2)
+    for x in range(100, 700, 90):
+        draw.line((x, 239, x, 250), 20, 3)
+    assert text_of(parse(tmp_path, page)) == ENGLISH
+
+
 def test_a_picture_with_no_words_is_empty(tmp_path):
     clouds = np.random.default_rng(0).integers(256, size=(12, 16), dtype=np.uint8)
     document = parse(tmp_path, Image.fromarray(clouds).resize((400, 300)))

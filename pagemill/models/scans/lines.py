@@ -14,12 +14,14 @@ HUGE = 3.5  # letters; anything taller is a drawing, or type too thick to have c
 REACH = 0.55  # of a letter's height, to each side: enough for a space, too little for a gutter
 CORE = 0.25  # of a letter's height, left off above and below so that lines do not join
 MARK_REACH = (0.8, 0.35)  # line heights across and down within which a mark is the line's
+LEADER = (3.0, 0.15)  # letters across and down within which a leader has two more dots
 DASH = 0.4  # letters; a mark this wide links its neighbours, or stands alone in an empty cell
 ONE_LINE = 1.9  # letters; a line of the common type is no taller, brackets and Hangul included
 STACKED_LETTERS = 12  # blobs; with fewer, a waist in their outline is chance
 VALLEY = 0.2  # of the letters' width in the rows around; a row with less lies between two lines
 STACK_GAP = 0.25  # letters between the parts of a syllable
 PIECE = 0.6  # of a line's height; something lower that lies within the line is part of it
+COMMA = 0.75  # of a line's height; something lower may hang mostly below it
 MARGIN = (0.3, 0.12)  # line heights across and down
 ROUGH = 22  # grey levels by which the ground between letters is off white in a photograph
 
@@ -84,7 +86,7 @@ def _unstacked(boxes: Pixels, group: Pixels, letter: float) -> list[Pixels]:
 
 
 def _mended(boxes: Pixels, groups: list[Pixels], rules: Pixels, letter: float) -> list[Pixels]:
-    """Joins the pieces of a line: superscripts, and the stacked parts of Hangul syllables."""
+    """Joins the pieces of a line: commas, superscripts, and the parts of Hangul syllables."""
     spans = np.array([_around(boxes[group]) for group in groups]).reshape(-1, 4)
     x0, y0, x1, y1 = spans.T
     members = dict(enumerate(groups))
@@ -96,7 +98,8 @@ def _mended(boxes: Pixels, groups: list[Pixels], rules: Pixels, letter: float) -
         aside, apart = np.maximum(x0 - right, left - x1), np.maximum(y0 - bottom, top - y1)
         lower, taller = np.minimum(y1 - y0, bottom - top), np.maximum(y1 - y0, bottom - top)
         together = np.maximum(y1, bottom) - np.minimum(y0, top)
-        beside = (aside < 2 * REACH * letter) & (-apart > lower / 2)
+        hanging = (apart < 0) & (lower < COMMA * taller)
+        beside = (aside < 2 * REACH * letter) & ((-apart > lower / 2) | hanging)
         stacked = (aside < 0) & (apart < STACK_GAP * letter)
         inside = (aside < 0) & (-apart > lower / 2) & (lower < PIECE * taller)
         fitting = alive & (inside | (beside | stacked) & (together < ONE_LINE * letter))
@@ -117,14 +120,25 @@ def _with_marks(boxes: Pixels, groups: list[Pixels], marks: Pixels, letter: floa
     """Gives each dot, comma and dash to the line that it lies in."""
     x0, y0, x1, y1 = np.array([_around(boxes[group]) for group in groups]).reshape(-1, 4).T
     across, down = (np.maximum(y1 - y0, letter) * reach for reach in MARK_REACH)
-    members = [group.tolist() for group in groups]
-    for mark, (left, top, right, bottom) in zip(marks.tolist(), boxes[marks].tolist(), strict=True):
+    owners, inside = np.full(len(marks), -1), np.zeros(len(marks), bool)
+    for mark, (left, top, right, bottom) in enumerate(boxes[marks].tolist()):
         aside = np.maximum(0, np.maximum(x0 - right, left - x1))
         beyond = np.maximum(0, np.maximum(y0 - top, bottom - y1))
         near = np.flatnonzero((aside <= across) & (beyond <= down))
         if len(near):
-            members[near[(aside + 2 * beyond)[near].argmin()]].append(mark)
-    return [np.array(group) for group in members]
+            owners[mark] = near[(aside + 2 * beyond)[near].argmin()]
+            inside[mark] = not aside[owners[mark]]
+    loose = boxes[marks[owners < 0]]
+    for mark in np.flatnonzero((owners >= 0) & ~inside).tolist():
+        if _is_leader(boxes[marks[mark]], loose, letter):
+            owners[mark] = -1
+    return [np.append(group, marks[owners == index]) for index, group in enumerate(groups)]
+
+
+def _is_leader(dot: Pixels, loose: Pixels, letter: float) -> bool:
+    """It is no full stop if a row of dots goes on from it."""
+    aside, above = abs(loose[:, :2] - dot[:2]).T
+    return np.count_nonzero((aside < LEADER[0] * letter) & (above < LEADER[1] * letter)) > 1
 
 
 def _cut_out(flat: Pixels, labels: Pixels, group: Pixels, box: Box, letter: float) -> Line:

@@ -9,13 +9,18 @@ KEPT = 0.6  # mean confidence below which a line is noise
 KEPT_ALONE = 0.75  # likewise for one or two letters, which any speck resembles
 BULLET = (0.25, 0.9)  # letters across
 SOLID = 0.7  # of its box; a disc covers 0.79
+STROKES = frozenset("1Il|")
+TICK = 0.6  # letters; a lone stroke that is lower marks a chart's axis
 ZERO = 0.78  # width over height; a zero is narrower, the letter O wider
 
 
 def without_noise(readings: list[Reading], letter: float) -> list[Reading]:
     square_script = any(len(r.text) > 1 and r.confidence >= SURE and _square(r) for r in readings)
     named = [_by_shape(reading, letter) for reading in readings]
+    if not square_script:
+        named = [_without_strays(reading) for reading in named]
     kept = [reading for reading in named if _believable(reading, square_script)]
+    kept = [reading for reading in kept if not _is_tick(reading, letter)]
     # Dashes, dots and stray letters among noise, with no word anywhere, are a photograph's.
     fewest = 1 if len(kept) == len(readings) else 2
     return kept if any(sum(map(str.isalnum, r.text)) >= fewest for r in kept) else []
@@ -23,6 +28,16 @@ def without_noise(readings: list[Reading], letter: float) -> list[Reading]:
 
 def _square(reading: Reading) -> bool:
     return any(map(is_wide, reading.text))
+
+
+def _without_strays(reading: Reading) -> Reading:
+    """A doubtful Chinese character among other letters is a misread sign, such as an asterisk."""
+    kept = tuple(one for one in reading.letters if one.confidence >= SURE or not is_wide(one.text))
+    return replace(reading, letters=kept) if len(kept) > len(reading.letters) / 2 else reading
+
+
+def _is_tick(reading: Reading, letter: float) -> bool:
+    return reading.text in STROKES and reading.line.ink.any(axis=1).sum() < TICK * letter
 
 
 def _believable(reading: Reading, square_script: bool) -> bool:

@@ -1,5 +1,6 @@
 """From a line's letters to words. A reader's positions are rough, so the ink gives the edges."""
 
+import re
 from itertools import pairwise
 from statistics import fmean
 
@@ -11,6 +12,8 @@ from pagemill.models.scans.type import Type, is_wide
 SURE_GAP = 0.5  # sizes; a gap this wide parts two words even if the reader saw no space
 SURE_SQUARE_GAP = 0.8  # likewise in Chinese and Japanese, whose narrow letters leave more room
 DESCENT = 0.2  # sizes below the baseline, as layout expects
+
+_CAPITAL_I = re.compile(r"^l(?=[A-Z]{2})")  # in a sans face, `I` and `l` are one shape
 
 Gap = tuple[int, int]  # columns of a line's image
 
@@ -34,7 +37,7 @@ def to_words(reading: Reading, type: Type, points: float) -> list[Word]:
         boxes = [line.box]
     return [
         Word(
-            text,
+            _CAPITAL_I.sub("I", text),
             box.x0 * points,
             box.y0 * points,
             box.x1 * points,
