@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from pagemill.document import Block, Box, Kind, PageBox
 from pagemill.layout.text import ENUMERATOR
@@ -83,9 +84,8 @@ def _tree(doctags: str) -> _Element:
 
 def _blocks(element: _Element, outer: PageBox | None, depth: int) -> Iterator[Block]:
     name, text, children = element.name, element.text, element.children
-    # A table's cells may have boxes too, after its own.
-    corners = element.corners[:4] if otsl.TOKEN.search(text) else element.corners
-    place = place_of(corners, BOX_SCALE) if corners else outer
+    places = _places(element)
+    place = places[0] if places else outer
     if name == "inline" or (name in _KINDS and any(child.name == "inline" for child in children)):
         place = place or _around(element)
         text, children = _run_on(element), []
@@ -97,7 +97,9 @@ def _blocks(element: _Element, outer: PageBox | None, depth: int) -> Iterator[Bl
     if text.strip():
         if not place or name == "doctag":
             raise malformed("text has no box", text)
-        yield from _own_blocks(name, text, place, depth)
+        for block in _own_blocks(name, text, place, depth):
+            # Text has a box in each column that it runs through; a table's others are its cells'.
+            yield block if block.cells else replace(block, boxes=places or block.boxes)
     number = 0
     for child in children:
         if name == "ordered_list" and child.name == "list_item":
@@ -127,8 +129,12 @@ def _run_on(element: _Element) -> str:
     return " ".join(_LANGUAGE.sub("", part) for part in parts)
 
 
+def _places(element: _Element) -> tuple[PageBox, ...]:
+    corners = element.corners
+    return tuple(place_of(corners[at : at + 4], BOX_SCALE) for at in range(0, len(corners), 4))
+
+
 def _around(element: _Element) -> PageBox | None:
-    if element.corners:
-        return place_of(element.corners, BOX_SCALE)
-    boxes = [place.box for child in element.children if (place := _around(child))]
+    places = _places(element) or filter(None, map(_around, element.children))
+    boxes = [place.box for place in places]
     return PageBox(1, Box.around(boxes)) if boxes else None

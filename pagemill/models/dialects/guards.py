@@ -42,8 +42,11 @@ def is_looping(text: str, end: int | None = None) -> bool:
             return False
         period = end - PROBE - copy
         unit = text[end - period : end]
-        if text.endswith(unit * BOX_REPEATS, 0, end) and text.endswith(
-            unit * _most_repeats(unit), 0, end
+        is_shortest = (unit * 2).find(unit, 1) == period  # or its part has been tried
+        if (
+            is_shortest
+            and text.endswith(unit * 2, 0, end)
+            and text.endswith(unit * _most_repeats(unit), 0, end)
         ):
             return True
     return False
@@ -72,6 +75,8 @@ def is_blank(image: "Image") -> bool:
     image = on_white(image)
     if _has_plain_marks(image):
         return False
+    if image.getcolors(1):
+        return True
     spots, paper = (image.filter(ImageFilter.BoxBlur(radius)) for radius in (1, PAPER_RADIUS))
     # Each colour alone, since red on green is one grey.
     bands = ImageChops.difference(spots, paper).split()

@@ -77,8 +77,9 @@ def mangled(reply, draw):
 
 
 def assert_sound(block):
-    [place] = block.boxes
-    assert 0 <= place.box.x0 <= place.box.x1 <= 1 and 0 <= place.box.y0 <= place.box.y1 <= 1
+    assert {place.page for place in block.boxes} == {1}
+    for x0, y0, x1, y1 in (place.box for place in block.boxes):
+        assert 0 <= x0 <= x1 <= 1 and 0 <= y0 <= y1 <= 1
     assert block.text.strip() and "\0" not in block.text and block.text.encode()
     assert not set(block.text) & set("\ufdd0\ufdd1")
     assert all(cell.text == clean_text(cell.text) for cell in block.cells if not block.spans)

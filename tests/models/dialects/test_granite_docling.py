@@ -42,6 +42,12 @@ def test_runs_of_a_paragraph_join_and_keep_their_formula():
     assert (block.text, formulas(block)) == ("Take x^2 twice", ["x^2"])
 
 
+def test_text_that_runs_into_the_next_column_has_both_boxes():
+    boxes = "<loc_0><loc_400><loc_250><loc_500><loc_250><loc_0><loc_500><loc_100>"
+    [block] = read(NAME, f"<doctag><text>{boxes}Wind</text></doctag>")
+    assert [place.box for place in block.boxes] == [(0, 0.8, 0.5, 1), (0.5, 0, 1, 0.2)]
+
+
 def test_charts_forms_and_ticks_keep_their_text():
     chart = f"<chart>{BOX}<bar_chart><ched>Year<nl><fcel>2025<nl></chart>"
     pair = f"<key_1>{BOX}Name<link_2></key_1><value_2>Ada</value_2>"
