@@ -138,7 +138,7 @@ def _with_marks(boxes: Pixels, groups: list[Pixels], marks: Pixels, letter: floa
 def _is_leader(dot: Pixels, loose: Pixels, letter: float) -> bool:
     """It is no full stop if a row of dots goes on from it."""
     aside, above = abs(loose[:, :2] - dot[:2]).T
-    return np.count_nonzero((aside < LEADER[0] * letter) & (above < LEADER[1] * letter)) > 1
+    return int(((aside < LEADER[0] * letter) & (above < LEADER[1] * letter)).sum()) > 1
 
 
 def _cut_out(flat: Pixels, labels: Pixels, group: Pixels, box: Box, letter: float) -> Line:
