@@ -24,6 +24,7 @@ sys.path.insert(0, ROOT := str(Path(__file__).resolve().parent.parent))
 
 from benchmarks import fake_engine
 from pagemill.config import Config, build_config
+from pagemill.models.dialects.dialect import Task
 from pagemill.pipeline.cluster import connected
 from pagemill.pipeline.ingesting import run_ingest
 from pagemill.pipeline.quiet import quiet_ray
@@ -91,7 +92,7 @@ async def pool_per_page(application: str, config: Config, counts: list[int]) -> 
 
     async def reader() -> None:
         for regions in pages:
-            await asyncio.gather(*(client.ask(image) for _ in range(regions)))
+            await asyncio.gather(*(client.ask(Task.PAGE, [image]) for _ in range(regions)))
 
     await asyncio.gather(*(reader() for _ in range(READERS)))
 

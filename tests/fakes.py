@@ -11,13 +11,22 @@ from msgspec.structs import replace
 from PIL import Image
 
 from pagemill.document import Block, Box, Kind, PageBox
-from pagemill.models.model import Model
+from pagemill.models.model import EngineDiedError, Model, Result
 
 REFUSED_WIDTH = 666
 
 
 def reply(text):
     return [Block(Kind.PARAGRAPH, text, (PageBox(1, Box(0.0, 0.0, 0.5, 0.5)),), confidence=0.9)]
+
+
+def singly(ask):
+    """A pool's `ask`, from a function of one image."""
+
+    async def each(task, images):
+        return [await ask(image) for image in images]
+
+    return each
 
 
 class FakeEngine:
@@ -57,11 +66,32 @@ class FakePolyglotEngine:
         return reply("+".join(self._languages))
 
 
+class FakeMortalEngine:
+    """Dies for good of a poisoned image, as vLLM's core does, while its process lives on."""
+
+    def __init__(self):
+        self._dead = False
+
+    async def recognize(self, image):
+        raise NotImplementedError
+
+    async def recognize_as(self, task, images):
+        self._dead = self._dead or b"poison" in images
+        await asyncio.sleep(0.2)
+        self.check_health()
+        return [Result(tuple(reply(f"{task} {os.getpid()}"))) for _ in images]
+
+    def check_health(self):
+        if self._dead:
+            raise EngineDiedError("the fake died")
+
+
 def _fail_to_load():
     raise OSError("the fake has no weights")
 
 
 FAKE = Model(load=FakeEngine, gpu=False, slots=2, dpi=72, max_side=1000)
 FAKE_GPU = replace(FAKE, load=FakeGpuEngine, gpu=True)
+FAKE_MORTAL = replace(FAKE, load=FakeMortalEngine, slots=4, single=True)
 FAKE_BROKEN = replace(FAKE, load=_fail_to_load)
 FAKE_POLYGLOT = replace(FAKE, load_for=FakePolyglotEngine)

@@ -4,7 +4,7 @@ import asyncio
 import os
 import threading
 from collections import deque
-from collections.abc import Callable, Coroutine, Iterable, Iterator
+from collections.abc import Callable, Coroutine, Iterable, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from functools import cache
 from queue import LifoQueue
@@ -12,13 +12,17 @@ from typing import Any, Self, TypeVar
 
 from pagemill.config import Config
 from pagemill.document import Document
-from pagemill.models import checked_model, load_engine
+from pagemill.models import checked_model, engine_config, load_engine
+from pagemill.models.dialects.dialect import Task
+from pagemill.models.model import EngineDownError
 from pagemill.sources.listing import Source
+from pagemill.steps.asking import Answer, EngineSlots
 from pagemill.steps.assembling import assemble
+from pagemill.steps.cutting.cutters import Cutters
 from pagemill.steps.images import ImageFolder
 from pagemill.steps.parts import Part, Range
 from pagemill.steps.reading import SourceReader
-from pagemill.steps.recognizing import Answer, EngineSlots, RegionPool
+from pagemill.steps.recognizing import RegionPool
 from pagemill.steps.report import RangeDone, Tally
 
 DOCUMENTS_AHEAD = 8  # for each worker: one slow document must not stall those behind it
@@ -33,19 +37,18 @@ class LocalWorkers:
 
     def __init__(self, config: Config, tally: Tally, images: ImageFolder | None = None) -> None:
         self._workers = config.workers or os.cpu_count() or 1
-        self._model = config.model
-        self._languages = config.lang
-        model = checked_model(config)
-        self._slots = model.slots if model.gpu else self._workers
+        self._engine_config = engine_config(config)
+        model = checked_model(config, here=True)
+        self._slots = model.slots if model.gpu or model.single else self._workers
         self._tally = tally
         self._readers = [SourceReader(config, images) for _ in range(self._workers)]
         self._idle: LifoQueue[SourceReader] = LifoQueue()  # so that few files start few processes
         for reader in self._readers:
             self._idle.put(reader)
         self._ranges = asyncio.Semaphore(RANGES_IN_FLIGHT * self._workers)
-        self._engine: EngineSlots | None = None
-        self._loading = asyncio.Lock()
-        self._pool = RegionPool(self._ask, config.model, self._slots)
+        self._engine: asyncio.Task[EngineSlots] | None = None
+        self._cutters = Cutters(config) if model.cut else None
+        self._pool = RegionPool(self._ask, config.model, self._slots, model.pages, self._cutters)
         # A loop of our own, in a thread: the caller may be inside one, as in a notebook.
         self._loop = asyncio.new_event_loop()
         self._loop.set_default_executor(ThreadPoolExecutor(self._workers))
@@ -94,12 +97,16 @@ class LocalWorkers:
         finally:
             self._idle.put(reader)
 
-    async def _ask(self, image: bytes) -> Answer:
-        async with self._loading:
-            if self._engine is None:
-                engine = await asyncio.to_thread(_load_engine, self._model, self._languages)
-                self._engine = EngineSlots(engine, self._slots)
-        return await self._engine.ask(image)
+    async def _ask(self, task: Task, images: Sequence[bytes]) -> list[Answer]:
+        self._engine = self._engine or asyncio.create_task(self._load())
+        try:
+            return await (await self._engine).ask(task, images)
+        except EngineDownError:
+            _load_engine.cache_clear()  # the next `parse` starts afresh
+            raise
+
+    async def _load(self) -> EngineSlots:
+        return EngineSlots(await asyncio.to_thread(_load_engine, self._engine_config), self._slots)
 
     async def _stop(self) -> None:
         unfinished = asyncio.all_tasks() - {asyncio.current_task()}
@@ -108,4 +115,6 @@ class LocalWorkers:
         await asyncio.gather(*unfinished, return_exceptions=True)
         for reader in self._readers:
             reader.interrupt()
+        if self._cutters:
+            await self._cutters.close()
         await self._loop.shutdown_default_executor()

@@ -1,11 +1,13 @@
 """What the rest of pagemill knows about a model."""
 
 from collections.abc import Callable, Sequence
-from typing import Protocol
+from typing import Protocol, runtime_checkable
 
 from msgspec import Struct
 
 from pagemill.document import Block, Reason
+from pagemill.errors import PagemillError
+from pagemill.models.dialects.dialect import Task
 
 
 class PartlyReadError(Exception):
@@ -16,9 +18,38 @@ class PartlyReadError(Exception):
         self.blocks = tuple(blocks)  # what it could read
 
 
+class EngineDownError(PagemillError):
+    """No image is at fault, and none will be read: this stops the run."""
+
+
+class EngineDiedError(EngineDownError):
+    """The engine is dead for good, but a new one may do."""
+
+
 class Engine(Protocol):
     async def recognize(self, image: bytes) -> list[Block]:
         """The text of a PNG, boxed as if the image were page 1. Raising is a bad reply."""
+
+
+class Result(Struct, frozen=True):
+    """What came of one image."""
+
+    blocks: tuple[Block, ...] = ()
+    error: str | None = None  # why the last reply was bad too
+    faults: tuple[str, ...] = ()  # the reason of each bad reply, in order
+    attempts: int = 1
+    tokens: int = 0  # generated, in all attempts
+
+
+@runtime_checkable
+class TaskEngine(Engine, Protocol):
+    """An engine that is told what its images hold, and tries again by itself."""
+
+    async def recognize_as(self, task: Task, images: Sequence[bytes]) -> list[Result]:
+        """A result for each PNG. There is more than one only if `Model.pages` allows it."""
+
+    def check_health(self) -> None:
+        """Raises EngineDiedError."""
 
 
 class Model(Struct, frozen=True):
@@ -30,3 +61,6 @@ class Model(Struct, frozen=True):
     reads: frozenset[Reason] = frozenset()  # of tables, formulas, charts and seals
     load_for: Callable[[Sequence[str]], Engine] | None = None  # in place of `load`, given `lang`
     check: Callable[[Sequence[str]], None] | None = None  # raises UsageError if it cannot read them
+    pages: int = 1  # whole pages in one request
+    cut: bool = False  # it wants a page cut into regions first
+    single: bool = False  # one replica serves all its slots, and more would gain nothing

@@ -2,8 +2,8 @@
 
 import asyncio
 import time
-from collections.abc import Iterator
-from contextlib import contextmanager
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, nullcontext
 
 import ray
 from ray import serve
@@ -12,10 +12,15 @@ from ray.serve.schema import LoggingConfig
 
 from pagemill.config import Config
 from pagemill.errors import PagemillError, UsageError
-from pagemill.serving.replica import application
-from pagemill.steps.recognizing import Answer
+from pagemill.models import configured_model, with_revision
+from pagemill.models.dialects.dialect import Task
+from pagemill.models.model import EngineDiedError
+from pagemill.serving.gpus import require_gpu
+from pagemill.serving.replica import Expectation, ReplacedError, application
+from pagemill.steps.asking import Answer
 
 DEATHS_PER_REGION = 3  # more replicas lost under one image, and the image is the likely cause
+PAUSE_SECONDS = 0.5  # before asking again, while a dead engine's replica is being replaced
 
 
 @contextmanager
@@ -26,6 +31,9 @@ def model_application(config: Config, name: str, cpus: float | None = None) -> I
             raise UsageError(f"no Serve application `{shared}` runs here; `serve deploy` it first")
         yield shared
         return
+    if configured_model(config).gpu:
+        require_gpu(config.model)
+    config = with_revision(config)
     serve.start(proxy_location="Disabled", logging_config=LoggingConfig(log_level="WARNING"))
     target = serve.RunTarget(application(config, cpus), name=name, route_prefix=None)
     serve.run_many([target], wait_for_applications_running=False)  # reading need not wait
@@ -42,33 +50,45 @@ class ModelClient:
     def __init__(self, application: str, config: Config) -> None:
         self._application = application
         self._handle = serve.get_app_handle(application)
-        self._model = config.model
-        self._languages = config.lang
+        self._expected = Expectation.of(config)
         self._patience = config.serving.wait_seconds
         self._last_answer = 0.0
+        self._alone = asyncio.Lock()
 
-    async def ask(self, image: bytes) -> Answer:
-        for _ in range(DEATHS_PER_REGION):
-            try:
-                return await self._wait(image)
-            except (ActorDiedError, ActorUnavailableError):
-                continue
-        return Answer(error="the model's replica died while reading it")
+    async def ask(self, task: Task, images: Sequence[bytes]) -> list[Answer]:
+        for deaths in range(1, DEATHS_PER_REGION + 1):
+            # A death takes every request in the batch with it. Suspects take their last chance
+            # one at a time, so that only the guilty one fails.
+            async with self._alone if deaths == DEATHS_PER_REGION else nullcontext():
+                try:
+                    return await self._from_live_replica(task, images)
+                except (ActorDiedError, ActorUnavailableError, EngineDiedError):
+                    continue
+        error = "the model's replica died while reading it"
+        return [
+            Answer(error=error, final=True, faults=("crashed",) * deaths, attempts=deaths)
+        ] * len(images)
 
-    async def _wait(self, image: bytes) -> Answer:
+    async def _from_live_replica(self, task: Task, images: Sequence[bytes]) -> list[Answer]:
         asked = time.monotonic()
-        response = self._handle.recognize.remote(image, self._model, self._languages)
-        reply = asyncio.ensure_future(response)
+        while True:
+            try:
+                return await self._wait(task, images, asked)
+            except ReplacedError:
+                await asyncio.sleep(PAUSE_SECONDS)
+
+    async def _wait(self, task: Task, images: Sequence[bytes], asked: float) -> list[Answer]:
+        reply = asyncio.ensure_future(self._handle.recognize.remote(task, images, self._expected))
         # The clock restarts with every answer to anyone: a long queue is not an outage.
         while not reply.done():
             left = max(asked, self._last_answer) + self._patience - time.monotonic()
             if left <= 0:
                 reply.cancel()
                 raise PagemillError(
-                    f"the model `{self._model}` gave no reply in {self._patience:g} s "
+                    f"the model `{self._expected.model}` gave no reply in {self._patience:g} s "
                     "(serving.wait_seconds); does the cluster have room for its replicas?"
                 )
             await asyncio.wait([reply], timeout=left)
-        answer: Answer = reply.result()
+        answers: list[Answer] = reply.result()
         self._last_answer = time.monotonic()
-        return answer
+        return answers

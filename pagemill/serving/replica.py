@@ -1,62 +1,107 @@
 """The deployment: a replica loads one model, once."""
 
 import math
-from typing import Any
+from collections.abc import Sequence
+from typing import Any, NamedTuple, Self
 
 import ray
 from ray import serve
 
 from pagemill.config import Config, build_config
 from pagemill.errors import PagemillError, UsageError
-from pagemill.models import find_model, load_engine
-from pagemill.models.model import Model
-from pagemill.steps.recognizing import Answer, EngineSlots
+from pagemill.models import configured_model, engine_config, load_engine
+from pagemill.models.dialects.dialect import Task
+from pagemill.models.model import EngineDiedError, Model
+from pagemill.steps.asking import Answer, EngineSlots
 
 # Requests that a replica holds for each slot. Serve's router sleeps when every replica is full,
 # so the next region must already be in the replica when a slot comes free.
 QUEUE_DEPTH = 3
 CPU_SHARE = 0.2  # of each core that a replica uses; pipeline/pools.py says why
 IDLE_SECONDS = 120  # before an idle replica is released, which is also how a dead job's ones go
+HEALTH_SECONDS = 3  # Serve replaces a replica that fails three checks in a row
+DRAIN_SECONDS = 120  # for a released replica's longest replies
+
+
+class ReplacedError(PagemillError):
+    """The request came to a replica whose engine had already died."""
+
+
+class Expectation(NamedTuple):
+    """What a job takes the application to run, and will store as the origin of its text."""
+
+    model: str
+    languages: tuple[str, ...]
+    engine: dict[str, Any]
+
+    @classmethod
+    def of(cls, config: Config) -> Self:
+        return cls(config.model, config.lang, config.engine.shaping)
 
 
 class ModelReplica:
-    def __init__(self, model: str, languages: tuple[str, ...] = ()) -> None:
-        self._model = model
-        self._languages = languages
+    def __init__(self, config: Config) -> None:
+        self._config = config
+        self._model = configured_model(config)
         self._engine: EngineSlots | PagemillError
+        self._asked = False
         try:
-            self._engine = EngineSlots(load_engine(model, languages), find_model(model).slots)
+            self._engine = EngineSlots(load_engine(config), self._model.slots)
         except PagemillError as error:
             # Kept for the first request. Serve would restart the replica for ever, unseen.
             self._engine = error
 
-    async def recognize(self, image: bytes, model: str, languages: tuple[str, ...] = ()) -> Answer:
-        if model != self._model:  # or a job would store this model's text under another's name
-            raise UsageError(f"the Serve application runs `{self._model}`, not `{model}`")
-        if set(languages) != set(self._languages) and find_model(model).load_for:
-            served, asked = (",".join(codes) or "none" for codes in (self._languages, languages))
-            raise UsageError(f"the Serve application's `lang` is {served}, not {asked}")
+    async def check_health(self) -> None:
+        if isinstance(self._engine, EngineSlots):
+            self._engine.check_health()
+        elif self._asked:  # its job knows now, and the next one gets a new try
+            raise self._engine
+
+    async def recognize(
+        self, task: Task, images: Sequence[bytes], expected: Expectation
+    ) -> list[Answer]:
+        self._require(expected)
+        self._asked = True
         if isinstance(self._engine, PagemillError):
             raise self._engine
-        return await self._engine.ask(image)
+        try:
+            self._engine.check_health()
+        except EngineDiedError as error:
+            raise ReplacedError(str(error)) from None
+        return await self._engine.ask(task, images)
+
+    def _require(self, expected: Expectation) -> None:
+        config = self._config
+        if expected.model != config.model:
+            raise UsageError(f"the Serve application runs `{config.model}`, not `{expected.model}`")
+        if set(expected.languages) != set(config.lang) and self._model.load_for:
+            served, asked = (",".join(c) or "none" for c in (config.lang, expected.languages))
+            raise UsageError(f"the Serve application's `lang` is {served}, not {asked}")
+        # A job need not know where the weights lie, but must agree on how they are asked.
+        for name in {*expected.engine, *config.engine.asking}:
+            if (ours := getattr(config.engine, name)) != (theirs := expected.engine.get(name)):
+                raise UsageError(
+                    f"the Serve application's `engine.{name}` is {ours or 'not set'}, "
+                    f"and this job's is {theirs or 'not set'}"
+                )
 
 
 def most_replicas(config: Config) -> int:
     """Unless told: as many as fill the GPUs, or the cores, that the cluster has now."""
     if config.serving.max_replicas:
         return max(config.serving.max_replicas, config.serving.min_replicas)
-    model, resources = find_model(config.model), ray.cluster_resources()
+    model, resources = configured_model(config), ray.cluster_resources()
     cores = config.workers or resources.get("CPU", 0)
     fitting = resources.get("GPU", 0) if model.gpu else cores / model.slots
-    return max(1, math.ceil(fitting), config.serving.min_replicas)
+    return max(1, 0 if model.single else math.ceil(fitting), config.serving.min_replicas)
 
 
 def replica_cpus(model: Model) -> float:
-    return CPU_SHARE * (1 if model.gpu else model.slots)
+    return CPU_SHARE * (1 if model.gpu or model.single else model.slots)
 
 
 def application(config: Config, cpus: float | None = None) -> serve.Application:
-    model = find_model(config.model)
+    model = configured_model(config)
     cpus = replica_cpus(model) if cpus is None else cpus
     options: dict[str, Any] = {
         # Ray shows a replica only the GPU that it was given.
@@ -70,10 +115,12 @@ def application(config: Config, cpus: float | None = None) -> serve.Application:
             "upscale_delay_s": 2,
             "downscale_delay_s": IDLE_SECONDS,
         },
+        "health_check_period_s": HEALTH_SECONDS,
         "graceful_shutdown_wait_loop_s": 0.1,
+        "graceful_shutdown_timeout_s": DRAIN_SECONDS,
         "logging_config": {"log_level": "WARNING", "enable_access_log": False},
     }
-    return serve.deployment(**options)(ModelReplica).bind(config.model, config.lang)
+    return serve.deployment(**options)(ModelReplica).bind(engine_config(config))
 
 
 def build(args: dict[str, Any]) -> serve.Application:

@@ -2,106 +2,170 @@
 
 import asyncio
 import hashlib
-import time
 from collections import OrderedDict
-from collections.abc import Awaitable, Callable
-from uuid import uuid4
+from collections.abc import Iterator, Sequence
+from itertools import groupby
 
 from msgspec import UNSET, Struct
 from msgspec.structs import replace
 
-from pagemill.document import FURNITURE, Block, Kind, Outcome, PageBox
-from pagemill.errors import describe
-from pagemill.models.model import Engine, PartlyReadError
+from pagemill.document import FURNITURE, WHOLE_PAGE, Block, Box, Kind, Outcome, PageBox, Reason
+from pagemill.models.dialects.dialect import Task
 from pagemill.readers.content import Hole
+from pagemill.steps.asking import Answer, Ask
+from pagemill.steps.cutting.cutters import Cutters
+from pagemill.steps.cutting.pieces import Piece
 from pagemill.steps.parts import Call, Part
 
-ATTEMPTS = 2  # for a bad reply
+ATTEMPTS = 2  # for a bad reply of an engine that does not try again by itself
 CACHED_IMAGES = 2048  # replies, a few kB each, kept for logos and slides that repeat
+PAGE_SHARE = 0.5  # a hole that covers more of its page is that page
+UNDER_SHARE = 0.5  # of a block's area, inside a piece that it stands in for
 
 
-class Answer(Struct, frozen=True):
-    blocks: tuple[Block, ...] = ()
-    error: str | None = None
-    call: Call | None = None
-    final: bool = False  # the error would come again
+class _Reading(Struct, frozen=True):
+    """What all the attempts at an image, or at its pieces, came to."""
 
-
-Ask = Callable[[bytes], Awaitable[Answer]]
-
-
-class EngineSlots:
-    """An engine with a queue before it, so that a freed slot is refilled at once."""
-
-    def __init__(self, engine: Engine, slots: int) -> None:
-        self._name = uuid4().hex
-        self._engine = engine
-        self._slots = slots
-        self._free = asyncio.Semaphore(slots)
-
-    async def ask(self, image: bytes) -> Answer:
-        async with self._free:
-            started = time.time()
-            try:
-                answer = Answer(tuple(await self._engine.recognize(image)))
-            except PartlyReadError as error:
-                answer = Answer(error.blocks, str(error), final=True)
-            except Exception as error:  # the boundary around a region
-                answer = Answer(error=describe(error))
-            return replace(answer, call=Call(self._name, self._slots, started, time.time()))
+    blocks: tuple[Block, ...]
+    error: str | None
+    attempts: int
+    calls: tuple[Call, ...]
+    final: bool
+    gaps: tuple[tuple[int, Box], ...] = ()  # each unread piece, and how many blocks precede it
 
 
 class RegionPool:
-    """Keeps up to `window` regions with the model, whichever pages they come from."""
+    """Keeps up to `window` requests with the model, whichever pages they come from."""
 
-    def __init__(self, ask: Ask, model: str, window: int) -> None:
+    def __init__(
+        self, ask: Ask, model: str, window: int, pages: int = 1, cutters: Cutters | None = None
+    ) -> None:
         self._ask = ask
         self._model = model
+        self._pages = pages
+        self._cutters = cutters
         self._window = asyncio.Semaphore(window)
-        self._cache: OrderedDict[bytes, asyncio.Task[list[Answer]]] = OrderedDict()
+        self._cut_pages = asyncio.Semaphore(window)  # or all would wait in memory, cut up
+        self._cache: OrderedDict[tuple[object, ...], asyncio.Task[list[_Reading]]] = OrderedDict()
 
     async def recognize(self, part: Part) -> Part:
         calls: list[Call] = []
         holes = [hole for page in part.pages for hole in page.holes]
-        filled = iter(await asyncio.gather(*(self._fill(hole, calls) for hole in holes)))
-        pages = [
-            replace(page, holes=tuple(next(filled) for _ in page.holes)) for page in part.pages
-        ]
+        groups = list(self._requests(holes))
+        filled = await asyncio.gather(
+            *(self._fill([holes[index] for index in group], calls) for group in groups)
+        )
+        for group, done in zip(groups, filled, strict=True):
+            for index, hole in zip(group, done, strict=True):
+                holes[index] = hole
+        rest = iter(holes)
+        pages = [replace(page, holes=tuple(next(rest) for _ in page.holes)) for page in part.pages]
         return replace(part, pages=tuple(pages), calls=tuple(calls))
 
-    async def _fill(self, hole: Hole, calls: list[Call]) -> Hole:
-        if hole.image is None:
-            return hole
-        key = hashlib.sha256(hole.image).digest()
+    def _requests(self, holes: Sequence[Hole]) -> Iterator[list[int]]:
+        """Which holes share a request. That goes by the page's number, wherever its range began."""
+        pages: dict[int, int] = {}
+        for index, hole in enumerate(holes):
+            if hole.image and _is_page(hole) and hole.region.page not in pages:
+                pages[hole.region.page] = index
+            elif hole.image:
+                yield [index]
+        for _, numbers in groupby(pages, lambda number: (number - 1) // self._pages):
+            yield [pages[number] for number in numbers]
+
+    async def _fill(self, holes: list[Hole], calls: list[Call]) -> list[Hole]:
+        task, images = Task.of(holes[0].region.reason), [hole.image or b"" for hole in holes]
+        key = (task, *(hashlib.sha256(image).digest() for image in images))
         cached = self._cache.pop(key, None)
-        task = self._cache[key] = cached or asyncio.create_task(self._attempts(hole.image))
+        work = self._cache[key] = cached or asyncio.create_task(self._read(task, images))
         if len(self._cache) > CACHED_IMAGES:
             self._cache.popitem(last=False)
-        answers = await task
+        readings = await work
         if not cached:
-            calls += [answer.call for answer in answers if answer.call]
-        last = answers[-1]
-        if last.error and not last.final:
+            calls += [call for reading in readings for call in reading.calls]
+        if any(reading.error and not reading.final for reading in readings):
             self._cache.pop(key, None)
-        blocks = tuple(self._placed(block, hole) for block in last.blocks)
-        outcome = Outcome.FAILED if last.error else Outcome.READ if blocks else Outcome.EMPTY
-        region = replace(
-            hole.region, outcome=outcome, model=self._model, attempts=len(answers), error=last.error
-        )
-        return replace(hole, region=region, image=None, blocks=blocks or hole.blocks)
+        return list(map(self._filled, holes, readings))
 
-    async def _attempts(self, image: bytes) -> list[Answer]:
+    async def _read(self, task: Task, images: list[bytes]) -> list[_Reading]:
+        if self._cutters and task is Task.PAGE:
+            return [await self._by_pieces(image, self._cutters) for image in images]
+        return await self._whole(task, images)
+
+    async def _whole(self, task: Task, images: list[bytes]) -> list[_Reading]:
         async with self._window:
-            answers = [await self._ask(image)]
-            while answers[-1].error and not answers[-1].final and len(answers) < ATTEMPTS:
-                answers.append(await self._ask(image))
-        return answers
+            answers = await self._ask(task, images)
+            return [await self._settled(task, *pair) for pair in zip(images, answers, strict=True)]
+
+    async def _settled(self, task: Task, image: bytes, first: Answer) -> _Reading:
+        answers = [first]
+        while answers[-1].error and not answers[-1].final and len(answers) < ATTEMPTS:
+            answers += await self._ask(task, [image])
+        last = answers[-1]
+        return _Reading(
+            last.blocks,
+            last.error and f"{last.reason}: {last.error}",
+            sum(answer.attempts for answer in answers),
+            tuple(answer.call for answer in answers if answer.call),
+            last.final,
+        )
+
+    async def _by_pieces(self, image: bytes, cutters: Cutters) -> _Reading:
+        async with self._cut_pages:
+            cut = await cutters.cut(image)
+            if cut.error:
+                return _Reading((), f"layout: {cut.error}", 0, (), False)
+            pieces = cut.pieces or [Piece(WHOLE_PAGE, Task.SPOTTING, image)]
+            lists = await asyncio.gather(*(self._whole(p.task, [p.image]) for p in pieces))
+        readings = [reading for (reading,) in lists]
+        blocks: list[Block] = []
+        gaps = []
+        for piece, reading in zip(pieces, readings, strict=True):
+            gaps += [(len(blocks), piece.box)] if reading.error else []
+            blocks += map(piece.placed, reading.blocks)
+        return _Reading(
+            tuple(blocks),
+            next((reading.error for reading in readings if reading.error), None),
+            max(reading.attempts for reading in readings),
+            tuple(call for reading in readings for call in reading.calls),
+            all(reading.final for reading in readings),
+            tuple(gaps),
+        )
+
+    def _filled(self, hole: Hole, reading: _Reading) -> Hole:
+        blocks = [self._placed(block, hole) for block in reading.blocks]
+        outcome = Outcome.FAILED if reading.error else Outcome.READ if blocks else Outcome.EMPTY
+        unused = list(hole.blocks) if blocks else []
+        for index, gap in reversed(reading.gaps):
+            under = [block for block in unused if _lies_in(block, gap.inside(hole.region.box))]
+            unused = [block for block in unused if block not in under]
+            blocks[index:index] = under
+        region = replace(
+            hole.region,
+            outcome=outcome,
+            model=self._model,
+            attempts=reading.attempts,
+            error=reading.error,
+        )
+        return replace(hole, region=region, image=None, blocks=tuple(blocks) or hole.blocks)
 
     def _placed(self, block: Block, hole: Hole) -> Block:
         page, frame = hole.region.page, hole.region.box
         boxes = tuple(PageBox(page, place.box.inside(frame)) for place in block.boxes)
         block = _as_inset(block) if hole.inset else block
+        if self._cutters and block.kind in FURNITURE and not _is_page(hole):
+            block = replace(block, kind=Kind.PARAGRAPH)  # a picture's edge is not the page's
         return replace(block, boxes=boxes, origin=self._model, hidden=hole.hidden)
+
+
+def _is_page(hole: Hole) -> bool:
+    whole = Task.of(hole.region.reason) is Task.PAGE and hole.region.box.area > PAGE_SHARE
+    return whole and not hole.inset and hole.region.reason is not Reason.PICTURE
+
+
+def _lies_in(block: Block, box: Box) -> bool:
+    own = block.boxes[0].box
+    return own.overlap(box) > UNDER_SHARE * own.area
 
 
 def _as_inset(block: Block) -> Block:

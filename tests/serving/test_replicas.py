@@ -7,6 +7,7 @@ import pytest
 import pagemill
 from pagemill import PagemillError, UsageError
 from pagemill.config import build_config
+from pagemill.models.dialects.dialect import Task
 from pagemill.serving.client import ModelClient, model_application
 from tests.samples import picture, write
 
@@ -23,7 +24,8 @@ def application(cluster):
 def ask(application, images, **settings):
     async def run():
         client = ModelClient(application, build_config(GPU_MODEL, settings))
-        return await asyncio.gather(*map(client.ask, images))
+        answers = await asyncio.gather(*(client.ask(Task.TABLE, [image]) for image in images))
+        return [answer for (answer,) in answers]
 
     return asyncio.run(run())
 
@@ -47,6 +49,23 @@ def test_a_region_outlives_its_replica(application, tmp_path):
 def test_another_models_application_is_refused(application):
     with pytest.raises(UsageError, match=r"runs `tests.fakes:FAKE_GPU`, not `rapidocr`"):
         ask(application, [b"image"], model="rapidocr")
+
+
+def test_an_application_that_asks_its_model_otherwise_is_refused(application):
+    with pytest.raises(UsageError, match=r"`engine.page_mode` is not set, and this job's is base"):
+        ask(application, [b"image"], **{"engine.page_mode": "base"})
+
+
+@pytest.mark.slow
+def test_a_dead_engine_is_replaced_and_only_the_image_that_kills_it_fails():
+    settings = {"model": "tests.fakes:FAKE_MORTAL", "serving.min_replicas": 1}
+    with model_application(build_config(settings), "mortal") as name:
+        (before,) = ask(name, [b"image"], **settings)
+        *others, poisoned = ask(name, [b"a", b"b", b"c", b"poison"], **settings)
+    assert (poisoned.reason, poisoned.attempts) == ("crashed", 3)
+    assert [answer.error for answer in others] == [None] * 3
+    assert all(answer.blocks[0].text.startswith("table ") for answer in others)
+    assert {answer.blocks[0].text for answer in others} != {before.blocks[0].text}
 
 
 def test_a_replica_that_never_comes_stops_the_run(application):

@@ -16,12 +16,13 @@ from pagemill.chunking.chunks import chunk_document
 from pagemill.config import Chunking, Config, Pipeline
 from pagemill.document import Kind
 from pagemill.sources.listing import list_files
+from pagemill.steps.asking import Answer
 from pagemill.steps.assembling import assemble
 from pagemill.steps.parts import Part, Range
 from pagemill.steps.reading import SourceReader
-from pagemill.steps.recognizing import Answer, RegionPool
+from pagemill.steps.recognizing import RegionPool
 from tests.decks import add, pages, rezipped, shape
-from tests.fakes import reply
+from tests.fakes import reply, singly
 from tests.samples import FAKE, block, deck_of_pictures, new_slide, picture, saved, source, write
 
 
@@ -113,7 +114,7 @@ def test_each_pictures_text_lands_at_its_own_place_whatever_order_replies_come_i
 
     answered = []
     part = Part(Range(source(), 1, 5), "reader", tuple(pages(album(*slides))))
-    document = assemble([asyncio.run(RegionPool(ask, "fake", 99).recognize(part))])
+    document = assemble([asyncio.run(RegionPool(singly(ask), "fake", 99).recognize(part))])
     assert answered != sorted(answered)
     assert [(b.boxes[0].page, b.text) for b in document.blocks[1:] if b.text] == [
         (page, f"{word} {width}")
@@ -128,7 +129,7 @@ def test_a_pictures_heading_or_footer_is_only_text_of_its_slide():
         return Answer((block(Kind.HEADING, "Sale", level=1), block(Kind.PAGE_FOOTER, "Terms")))
 
     part = Part(Range(source(), 1, 1), "reader", tuple(pages(deck_of_pictures(picture()))))
-    document = assemble([asyncio.run(RegionPool(ask, "fake", 1).recognize(part))])
+    document = assemble([asyncio.run(RegionPool(singly(ask), "fake", 1).recognize(part))])
     (chunk,) = chunk_document(document, Chunking())
     assert (chunk.headings, chunk.text) == (("Slide",), "Slide\n\nSale\n\nTerms")
 

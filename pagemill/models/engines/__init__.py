@@ -1,0 +1,1 @@
+"""What runs a dialect: vLLM, an OpenAI-compatible URL, or transformers."""

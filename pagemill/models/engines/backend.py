@@ -1,0 +1,45 @@
+"""The seam behind which engines differ: a request in, its text out."""
+
+from typing import Protocol
+
+from pagemill.models.dialects.dialect import Reply, Request
+from pagemill.models.dialects.guards import is_looping
+
+LOOK_EVERY = 200  # characters between two looks for a loop
+
+
+class RefusedError(Exception):
+    """The engine works, but gave no reply to this request."""
+
+
+class Transcript:
+    """A reply as it grows."""
+
+    def __init__(self) -> None:
+        self.text = ""
+        self.tokens = 0
+        self.finish: str | None = None
+        self.looping = False  # and so not worth finishing
+        self._looked = 0
+
+    def add(self, text: str, tokens: int, finish: str | None = None) -> None:
+        self.text += text
+        self.tokens += tokens
+        self.finish = finish or self.finish
+        if len(self.text) - self._looked >= LOOK_EVERY:
+            self._looked = len(self.text)
+            self.looping = is_looping(self.text)
+
+    @property
+    def reply(self) -> Reply:
+        return Reply(self.text, self.finish)
+
+
+class Backend(Protocol):
+    """Built and used on one event loop."""
+
+    async def generate(self, request: Request) -> Transcript:
+        """Stops early at a loop. Raises RefusedError or EngineDownError."""
+
+    def check_health(self) -> None:
+        """From any thread. Raises EngineDiedError."""

@@ -1,0 +1,104 @@
+"""Asks until a reply is good, each time as the dialect says that the last fault calls for."""
+
+import asyncio
+import io
+import threading
+from collections.abc import Callable, Sequence
+from typing import TYPE_CHECKING
+
+from pagemill.document import Block
+from pagemill.models.dialects.dialect import BadReplyError, Dialect, Fault, Options, Request, Task
+from pagemill.models.dialects.guards import is_blank
+from pagemill.models.engines.backend import Backend, RefusedError, Transcript
+from pagemill.models.model import Result
+
+if TYPE_CHECKING:
+    from PIL.Image import Image
+
+REFUSED = "refused"
+REFUSALS = 2  # a second try of the same request; other sampling would not change a refusal
+
+
+class RetryingEngine:
+    """Pixels and parsing stay in threads, so that no event loop waits for them."""
+
+    def __init__(self, dialect: Dialect, options: Options, start: Callable[[], Backend]) -> None:
+        self._dialect = dialect
+        self._options = options
+        # A backend belongs to one loop, and `parse` brings a new one for each call.
+        self._loop = asyncio.new_event_loop()
+        threading.Thread(target=self._loop.run_forever, daemon=True).start()
+
+        async def started() -> Backend:
+            return start()
+
+        self._backend = asyncio.run_coroutine_threadsafe(started(), self._loop).result()
+
+    def check_health(self) -> None:
+        self._backend.check_health()
+
+    async def generate(self, request: Request) -> Transcript:
+        work = self._backend.generate(request)
+        return await asyncio.wrap_future(asyncio.run_coroutine_threadsafe(work, self._loop))
+
+    async def recognize(self, image: bytes) -> list[Block]:
+        (result,) = await self.recognize_as(Task.PAGE, [image])
+        if result.error:
+            raise ValueError(f"{result.faults[-1]}: {result.error}")
+        return list(result.blocks)
+
+    async def recognize_as(self, task: Task, images: Sequence[bytes]) -> list[Result]:
+        pictures = await asyncio.to_thread(lambda: list(map(_decoded, images)))
+        inked = [picture for picture in pictures if picture]
+        results = iter(await self._together(task, inked) if inked else ())
+        return [next(results) if picture else Result(attempts=0) for picture in pictures]
+
+    async def _together(self, task: Task, pictures: list["Image"]) -> list[Result]:
+        """After a bad reply each page goes alone, or one hard page would cost all the others."""
+        if len(pictures) == 1:
+            return [await self._alone(task, pictures[0], [])]
+        results = await self._attempt(task, pictures, [])
+        if not results[0].error:
+            return results
+        return await asyncio.gather(
+            *(self._alone(task, each, [bad]) for each, bad in zip(pictures, results, strict=True))
+        )
+
+    async def _alone(self, task: Task, picture: "Image", tries: list[Result]) -> Result:
+        faults: list[str] = []
+        while len(faults) < self._dialect.attempts and faults.count(REFUSED) < REFUSALS:
+            tries += await self._attempt(task, [picture], faults)
+            if not tries[-1].error:
+                break
+            faults += tries[-1].faults
+        return Result(
+            tries[-1].blocks,
+            tries[-1].error,
+            tuple(fault for result in tries for fault in result.faults),
+            len(tries),
+            sum(result.tokens for result in tries),
+        )
+
+    async def _attempt(self, task: Task, pictures: list["Image"], past: list[str]) -> list[Result]:
+        dialect, faults = self._dialect, [Fault(fault) for fault in past if fault != REFUSED]
+        request = await asyncio.to_thread(dialect.request, pictures, task, self._options, faults)
+        try:
+            transcript = await self.generate(request)
+        except RefusedError as error:
+            return [Result(error=str(error), faults=(REFUSED,))] * len(pictures)
+        tokens = transcript.tokens // len(pictures)
+        try:
+            pages = await asyncio.to_thread(dialect.parse, transcript.reply, request)
+        except BadReplyError as error:
+            bad = Result(error=error.message, faults=(error.reason.value,), tokens=tokens)
+            return [bad] * len(pictures)
+        return [Result(tuple(blocks), tokens=tokens) for blocks in pages]
+
+
+def _decoded(png: bytes) -> "Image | None":
+    """None if it is blank: a model that is not asked invents nothing."""
+    from PIL import Image
+
+    picture = Image.open(io.BytesIO(png))
+    picture.load()
+    return None if is_blank(picture) else picture

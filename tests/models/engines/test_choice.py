@@ -1,0 +1,101 @@
+"""What stops a run before it starts, and where weights come from."""
+
+import pytest
+from huggingface_hub import constants
+
+from pagemill import PagemillError, UsageError
+from pagemill.config import build_config
+from pagemill.models import checked_model, load_engine, with_revision
+from pagemill.models.dialects import find_dialect
+from pagemill.models.engines import choice
+from pagemill.models.engines.weights import weights_folder
+
+URL = "http://127.0.0.1:8000/v1"
+COMMIT = "c0ffee00" * 5
+
+
+@pytest.fixture
+def installed(monkeypatch):
+    modules = set()
+    monkeypatch.setattr(choice, "find_spec", modules.__contains__)
+    monkeypatch.setattr(choice, "GPU_DEVICES", ())
+    return modules
+
+
+def checked(model, here=False, **settings):
+    return checked_model(build_config({"model": model}, settings), here=here)
+
+
+@pytest.mark.parametrize(
+    ("model", "settings", "advice"),
+    [
+        ("paddleocr-vl", {}, r"needs vllm.*\[vllm\].*--endpoint"),
+        ("paddleocr-vl", {"engine.device": "cpu"}, r"\[transformers\]"),
+        ("hpd-parsing", {}, "only on its makers' server.*--endpoint"),
+        ("chandra", {"endpoint": URL}, r"\[chandra\].*licence"),
+        ("unlimited-ocr", {"engine.name": "transformers"}, "use vllm or --endpoint"),
+        ("paddleocr-vl", {"engine.version": "2"}, "choose from 1.6, 1.5, 1.0"),
+        ("paddleocr-vl", {"endpoint": "host:8000"}, "must be a URL"),
+        ("paddleocr-vl", {"endpoint": "http://host:port"}, "must be a URL"),
+        ("rapidocr", {"endpoint": URL}, "takes no --endpoint; add --model"),
+    ],
+)
+def test_a_model_that_cannot_run_says_what_to_do(installed, model, settings, advice):
+    with pytest.raises(UsageError, match=advice):
+        checked(model, **settings)
+
+
+def test_remote_code_runs_only_by_consent(installed):
+    installed.add("vllm")
+    with pytest.raises(UsageError, match=r"engine\.trust_remote_code=true"):
+        checked("unlimited-ocr")
+    with pytest.raises(PagemillError, match=r"engine\.trust_remote_code=true"):
+        load_engine(build_config({"model": "unlimited-ocr"}))
+    assert checked("unlimited-ocr", **{"engine.trust_remote_code": True}).gpu
+
+
+def test_a_machine_with_no_gpu_is_told_its_choices(installed):
+    installed.update({"transformers", "torch", "torchvision"})
+    with pytest.raises(UsageError, match=r"needs a GPU.*--endpoint.*engine\.device=cpu"):
+        checked("granite-docling", here=True)
+    assert not checked("granite-docling", here=True, **{"engine.device": "cpu"}).gpu
+    assert not checked("granite-docling", here=True, endpoint=URL).gpu
+
+
+def test_a_job_that_uses_a_deployment_needs_no_extra(installed):
+    assert checked("chandra", **{"serving.application": "chandra"}).gpu
+
+
+def test_only_what_changes_the_text_makes_documents_stale():
+    def fingerprint(**engine):
+        return build_config({"model": "paddleocr-vl", "engine": engine}).reading_fingerprint
+
+    assert fingerprint(concurrency=4, device="cpu", timeout_seconds=9) == fingerprint()
+    assert len({fingerprint(), fingerprint(version="1.5"), fingerprint(revision=COMMIT)}) == 3
+
+
+@pytest.fixture
+def offline_cache(monkeypatch, tmp_path):
+    monkeypatch.setattr(constants, "HF_HUB_CACHE", str(tmp_path))
+    monkeypatch.setattr(constants, "HF_HUB_OFFLINE", True)
+    return tmp_path
+
+
+def test_a_node_with_no_internet_reads_its_cache_at_the_recorded_commit(offline_cache):
+    repo = offline_cache / "models--ibm-granite--granite-docling-258M"
+    snapshot = repo / "snapshots" / COMMIT
+    snapshot.mkdir(parents=True)
+    (snapshot / "config.json").write_text("{}")
+    (repo / "refs").mkdir()
+    (repo / "refs" / "main").write_text(COMMIT)
+    config = with_revision(build_config({"model": "granite-docling"}))
+    assert config.remembered["engine"] == {"revision": COMMIT}
+    assert weights_folder(find_dialect("granite-docling"), config.engine) == str(snapshot)
+
+
+def test_weights_that_cannot_be_had_name_the_way_out(offline_cache):
+    with pytest.raises(PagemillError, match=r"cannot get PaddlePaddle/.*`engine\.weights`"):
+        with_revision(build_config({"model": "paddleocr-vl"}))
+    folder = build_config({"engine.weights": offline_cache}).engine
+    with pytest.raises(PagemillError, match=r"holds no config\.json"):
+        weights_folder(find_dialect("paddleocr-vl"), folder)

@@ -1,0 +1,61 @@
+"""The vision-language models through `ingest`, with a fake server for their weights."""
+
+import os
+
+import pytest
+import yaml
+from ray.serve.schema import ServeDeploySchema
+
+import pagemill
+from pagemill import PagemillError
+from pagemill.config import build_config, given_settings
+from pagemill.models.dialects import DIALECTS
+from pagemill.serving.replica import build
+from tests.fake_server import Fails, Says, doctags, fake_server, images_of
+from tests.samples import ROOT, picture, run_pagemill, write
+
+
+@pytest.mark.parametrize("model", DIALECTS)
+def test_each_model_has_a_preset_and_a_deployment(cluster, model):
+    assert build_config(given_settings(ROOT / "pipelines" / f"{model}.yaml", {})).model == model
+    written = yaml.safe_load((ROOT / "serve" / f"{model}.yaml").read_text())
+    (application,) = ServeDeploySchema(**written).applications
+    assert application.import_path == f"{build.__module__}:{build.__name__}"
+    assert application.name == application.args["model"] == model
+    deployment = build(application.args)._bound_deployment
+    assert deployment.ray_actor_options["num_gpus"] == (model != "hpd-parsing")
+    scaling = deployment._deployment_config.autoscaling_config
+    assert scaling.min_replicas == 0
+    assert 64 <= scaling.target_ongoing_requests < deployment.max_ongoing_requests
+
+
+@pytest.mark.slow
+def test_a_bad_reply_makes_its_document_partial_and_a_dead_endpoint_none(cluster, tmp_path):
+    def reply(body):
+        return Says("no tags") if images_of(body)[0].width == 666 else doctags("words")
+
+    files = {"good.png": picture(), "bad.png": picture(size=(666, 100))}
+    source, out = write(tmp_path / "source", files), tmp_path / "out"
+    with (
+        fake_server([Fails(404)]) as server,
+        pytest.raises(PagemillError, match=f"the endpoint {server.url}/v1 takes no request"),
+    ):
+        pagemill.ingest(source, out, model="granite-docling", endpoint=server.url)
+    assert sum(pagemill.status(out).documents.values()) == 0
+    with fake_server(reply) as server:
+        report = pagemill.ingest(source, out, model="granite-docling", endpoint=server.url)
+    assert report.documents == {"ok": 1, "partial": 1, "failed": 0}
+    assert report.too_many_failures
+
+
+@pytest.mark.slow
+def test_a_cluster_that_can_have_no_gpu_refuses_a_gpu_model(tmp_path):
+    source = write(tmp_path / "source", {"a.png": picture()})
+    model = ["--model", "tests.fakes:FAKE_GPU"]
+    done = run_pagemill("ingest", source, "--out", tmp_path / "out", *model, env=no_gpus())
+    assert done.returncode == 2
+    assert "needs a GPU" in done.stderr
+
+
+def no_gpus():
+    return os.environ | {"CUDA_VISIBLE_DEVICES": "", "RAY_ADDRESS": "local"}
