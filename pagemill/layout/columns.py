@@ -13,6 +13,7 @@ Item = Phrase | Piece
 
 MARGIN = 0.1  # of the page's height, at the top and the bottom
 CLEARANCE = 0.35  # ems left of a column's edge, where nothing may cross
+HEADING = 1.15  # times the size of the text under it
 FULL = 0.75  # of a column's width; a line this long was wrapped
 LEADING = 2.3  # ems from line to line, double spacing included
 PROSE_SHARE = 0.3  # of a column's lines run on into the next; a table's labels seldom do
@@ -50,8 +51,10 @@ def _peel_margins(items: list[Item], height: float) -> tuple[list[Item], list[It
 
 def _cut(items: list[Item], rules: Rules) -> Iterator[list[Item]]:
     best, best_score = None, 0
-    for x in _column_edges(items):
-        for band in _free_bands(items, x, rules):
+    edges = _column_edges(items)
+    headings = _lone_headings(items) if edges else []
+    for x in edges:
+        for band in _free_bands(items, x, rules, headings):
             if (score := _gutter_score(band, x)) > best_score:
                 best, best_score = (band, x), score
     if best is None:
@@ -84,10 +87,26 @@ def _column_edges(items: list[Item]) -> list[float]:
     return edges
 
 
-def _free_bands(items: list[Item], x: float, rules: Rules) -> Iterator[list[Item]]:
+def _lone_headings(items: list[Item]) -> list[tuple[Phrase, float]]:
+    """Each with nothing beside it, and how far right the line under it has text begin."""
+    found, bottom = [], 0.0
+    for index, (item, below) in enumerate(pairwise(items), 1):
+        if isinstance(item, Phrase) and isinstance(below, Phrase):
+            clear = item.y0 - bottom > item.size / 2 and below.y0 > item.y1
+            if clear and (item.bold or item.size > HEADING * below.size):
+                level = [p.x0 for p in items[index : index + 6] if p.y0 < below.y1]
+                found.append((item, max(level, default=0)))
+        bottom = max(bottom, item.y1)
+    return found
+
+
+def _free_bands(
+    items: list[Item], x: float, rules: Rules, headings: list[tuple[Phrase, float]]
+) -> Iterator[list[Item]]:
     """The runs of items, sorted from the top, between those that cross `x`."""
     stops = [(item.y0, item.y1) for item in items if item.x0 < x < item.x1]
     stops += [(rule.at, rule.at) for rule in rules.level if rule.start + 20 < x < rule.end - 20]
+    stops += [(heading.y0, heading.y1) for heading, reach in headings if heading.x1 < x < reach]
     stops.sort()
     band: list[Item] = []
     floor, position = 0.0, 0

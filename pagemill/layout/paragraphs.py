@@ -152,7 +152,12 @@ def _continues(group: list[_Look], look: _Look, right: float) -> bool:
     if (
         look.text[0].islower()
         and not closed
-        and (full or a.phrases[-1].is_wordy or above.bold == look.bold is True)
+        and (
+            full
+            or a.phrases[-1].is_wordy
+            or above.text[-1] == "-"
+            or above.bold == look.bold is True
+        )
     ):
         return True
     if above.bold != look.bold and not (full and b.words[0].bold == a.words[-1].bold):

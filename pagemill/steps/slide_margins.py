@@ -16,6 +16,7 @@ DRIFT = 0.02  # of the slide's height
 LONGEST = 200  # characters
 
 _NUMBER = re.compile(r"\d{1,9}")
+_OF = re.compile(r" ?(?:of|/) ?\d| ?[-–|·)]")
 
 
 def mark_repeats(blocks: Sequence[Block], slide_count: int) -> list[Block]:
@@ -46,5 +47,11 @@ def _readings(block: Block) -> Iterator[tuple[Kind, Hashable]]:
     worded = any(map(str.isalpha, text))
     if kind is Kind.PAGE_FOOTER or not worded:  # at the top, `Step 2` is no repeat of `Step 1`
         for number in _NUMBER.finditer(text):
+            if (
+                worded
+                and 0 < number.start() < number.end() < len(text)
+                and not _OF.match(text, number.end())
+            ):
+                continue  # in mid-sentence, it counts something else
             rest = text[: number.start()], int(number[0]) - place.page, text[number.end() :]
             yield kind if worded else Kind.PAGE_NUMBER, rest

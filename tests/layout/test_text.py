@@ -119,3 +119,15 @@ def test_any_arrangement_keeps_every_word_once(placed, rules):
     ]
     text = " ".join(block.text for block in lay_out(Sheet(600, 800, [[w] for w in words], boxes)))
     assert [text.count(word.text) for word in words] == [1] * len(words)
+
+
+def test_a_heading_on_a_line_of_its_own_ends_the_columns_above():
+    pdf = Pdf().prose(150, PROSE[0], letters=45).prose(150, PROSE[1], 320, 45)
+    pdf.text(60, 250, "Landings", 14).prose(275, PROSE[2], letters=45).prose(275, PROSE[0], 320, 45)
+    assert pdf.body() == [*PROSE[:2], "Landings", PROSE[2], PROSE[0]]
+
+
+def test_a_raised_digit_does_not_change_the_number_before_it():
+    end = 60 + pymupdf.get_text_length("It holds 10", "helv", 10)
+    pdf = Pdf().text(60, 200, "It holds 10").text(end, 196, "6", 6.5).text(end + 4, 200, " litres.")
+    assert pdf.body() == ["It holds 10⁶ litres."]

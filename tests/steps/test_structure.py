@@ -1,5 +1,7 @@
 import textwrap
 
+import pytest
+
 from tests.typesetting import PROSE, Pdf
 
 
@@ -57,3 +59,41 @@ def test_tags_name_headings_too():
     document.xref_set_key(page, "StructParents", "0")
     document.xref_set_key(document.pdf_catalog(), "StructTreeRoot", f"{root} 0 R")
     assert headings(pdf) == [(2, "Arrivals")]
+
+
+def on_three_pages(draw):
+    pdf = Pdf()
+    for number, text in enumerate(PROSE, 1):
+        draw((pdf.new_page() if number > 1 else pdf).prose(120, text), number)
+    return pdf
+
+
+@pytest.mark.parametrize(
+    "draw",
+    [
+        lambda pdf, n: pdf.text(60, 40, "Harbour Review", 12, "hebo"),
+        lambda pdf, n: pdf.text(60, 770, "This is a draft, and is not to be quoted or passed on."),
+        lambda pdf, n: pdf.text(290, 770, ["II", "III", "IV"][n - 1]),
+        lambda pdf, n: pdf.text(25, 600, "Lent by the town library", 8, rotate=90),
+        lambda pdf, n: pdf.text(150, 420, "SPECIMEN", 48, color=(0.85, 0.85, 0.85)),
+        lambda pdf, n: pdf.text(150, 135, "SPECIMEN", 30, color=(0.6, 0.6, 0.6)),
+    ],
+    ids=["large", "sentence", "roman", "sideways", "pale", "grey"],
+)
+def test_furniture_of_any_look_leaves_the_body(draw):
+    assert on_three_pages(draw).body() == list(PROSE)
+
+
+@pytest.mark.parametrize(
+    ("y", "form", "font"), [(80, "Article {}", "hebo"), (72, "Invoice 104{}", "helv")]
+)
+def test_titles_that_count_up_with_the_pages_stay(y, form, font):
+    pdf = on_three_pages(lambda pdf, n: pdf.text(60, y, form.format(n), font=font))
+    assert pdf.body()[::2] == [form.format(n) for n in (1, 2, 3)]
+
+
+def test_a_total_at_the_foot_and_a_white_title_stay():
+    pdf = Pdf().prose(300).text(60, 715, "Tonnes landed").text(60, 735, "482")
+    pdf.page.draw_rect((0, 60, 600, 160), fill=(0, 0, 0.4))
+    pdf.text(60, 120, "Review", 36, color=(1, 1, 1)).text(60, 138, "Spring", color=(1, 0.6, 0))
+    assert pdf.body() == ["Review", "Spring", PROSE[0], "Tonnes landed", "482"]

@@ -1,9 +1,9 @@
 """What people added to a page: form fields, typed text and comments."""
 
-import textwrap
 from collections.abc import Iterator
 
 import pymupdf
+from pymupdf import mupdf
 
 from pagemill.document import Block, Box, Kind, PageBox, clean_text
 from pagemill.layout.sheet import Word
@@ -11,7 +11,7 @@ from pagemill.readers.pdf.frame import Frame
 
 SIZE = 10.0  # points, for a field that leaves it to the viewer
 LETTER = 0.5  # ems
-LEADING = 1.15
+ONE_LINE = 2.3  # ems; in a taller box, text begins at the top
 
 _TICKED = (pymupdf.PDF_WIDGET_TYPE_CHECKBOX, pymupdf.PDF_WIDGET_TYPE_RADIOBUTTON)
 _WORDLESS = (pymupdf.PDF_WIDGET_TYPE_BUTTON, pymupdf.PDF_WIDGET_TYPE_SIGNATURE)
@@ -20,7 +20,7 @@ _UNSEEN = pymupdf.PDF_ANNOT_IS_HIDDEN | pymupdf.PDF_ANNOT_IS_NO_VIEW
 _HIDDEN_FIELD = 1
 
 
-def filled_in(frame: Frame) -> Iterator[list[Word]]:
+def filled_in(frame: Frame) -> Iterator[Word]:
     """Whole values, set at their places: their own appearance may be clipped, stale or missing."""
     for widget in frame.page.widgets():
         if widget.field_display != _HIDDEN_FIELD:
@@ -56,27 +56,20 @@ def _value(widget: pymupdf.Widget, document: pymupdf.Document) -> str:
     if widget.field_type == pymupdf.PDF_WIDGET_TYPE_TEXT:
         return "" if widget.field_flags & pymupdf.PDF_TX_FIELD_IS_PASSWORD else value or ""
     shown = dict(choice for choice in widget.choice_values or () if not isinstance(choice, str))
-    return str(shown.get(value, value) or "")
+    return ", ".join(str(shown.get(each, each) or "") for each in _chosen(widget) or [value])
 
 
-def _set(text: str, box: Box, size: float) -> Iterator[list[Word]]:
-    """Squeezed, if need be, to stay inside the box."""
-    size = max(1.0, min(size, box.height))
-    room = max(1, int(box.height / (LEADING * size)))
-    width = max(1, int(box.width / (LETTER * size)))
-    lines = [
-        line
-        for paragraph in clean_text(text).splitlines()
-        for line in textwrap.wrap(paragraph, width, break_long_words=False, break_on_hyphens=False)
-    ]
-    if len(lines) > room:
-        lines[room - 1 :] = [" ".join(lines[room - 1 :])]
-    top = box.y0 + (box.height - size) / 2 if room == 1 else box.y0 + 1
-    for line in lines:
-        letter = min(LETTER * size, box.width / len(line))
-        words, x = [], box.x0 + 1
-        for word in line.split():
-            words.append(Word(word, x, top, x + letter * len(word), top + size, size))
-            x += letter * (len(word) + 0.5)
-        yield words
-        top += LEADING * size
+def _chosen(widget: pymupdf.Widget) -> list[str]:
+    """PyMuPDF gives nothing for a list with several choices."""
+    field = mupdf.pdf_annot_obj(widget._annot)
+    values = mupdf.pdf_dict_get_inheritable(field, mupdf.PDF_ENUM_NAME_V)
+    return [mupdf.pdf_array_get_text_string(values, n) for n in range(mupdf.pdf_array_len(values))]
+
+
+def _set(text: str, box: Box, size: float) -> Iterator[Word]:
+    """As one word on one line, squeezed into the box, so that layout never takes it apart."""
+    if text := " ".join(clean_text(text).split()):
+        size = max(1.0, min(size, box.height))
+        top = box.y0 + ((box.height - size) / 2 if box.height < ONE_LINE * size else 2)
+        right = min(box.x1, box.x0 + 1 + LETTER * size * len(text))
+        yield Word(text, box.x0 + 1, top, max(right, box.x0 + 2), top + size, size)

@@ -1,7 +1,6 @@
 """Everything that one page holds, taken out of MuPDF and sorted for layout and routing."""
 
-from collections.abc import Iterator, Sequence
-from statistics import median
+from collections.abc import Sequence
 from typing import Self
 
 import pymupdf
@@ -14,13 +13,12 @@ from pagemill.readers.pdf.annotations import filled_in
 from pagemill.readers.pdf.drawings import Drawings, read_drawings
 from pagemill.readers.pdf.frame import TEXT_AND_VECTORS, Frame
 from pagemill.readers.pdf.text import Run, characters_by_angle, read_runs
+from pagemill.readers.pdf.watermarks import find_watermarks
 
 SECOND_DIRECTION = 0.25  # of the characters; less is labels and headers
 SECOND_DIRECTION_CHARACTERS = 400
 BULLET_REACH = 1.5  # ems before its line
 MOST_BULLETS = 150  # a page with more dots is a scatter plot
-WATERMARK = 2.0  # times the size of the page's text
-WATERMARK_POINTS = 24.0
 
 
 class Layer(Struct):
@@ -30,6 +28,7 @@ class Layer(Struct):
     runs: list[Run]
     drawings: Drawings
     watermarks: list[Run]
+    added: list[Word]  # in fields and typed annotations
     is_main: bool = True
 
     @classmethod
@@ -38,13 +37,14 @@ class Layer(Struct):
         blocks = text_page.extractDICT()["blocks"]
         drawings = read_drawings(frame, blocks)
         runs = _without_hidden_copies(read_runs(text_page, blocks, drawings.rules))
-        marks = set(_watermarks(runs))
+        marks = find_watermarks(runs, frame, drawings.fills)
         text = [run for run in runs if run not in marks]
-        return cls(frame, text, drawings, [r for r in runs if r in marks])
+        return cls(frame, text, drawings, [r for r in runs if r in marks], list(filled_in(frame)))
 
     def sheet(self, pictures: Sequence[Box] = ()) -> Sheet:
         level = [run for run in self.runs if run.angle == 0]
-        added = filled_in(self.frame) if self.is_main else ()
+        over_text = [word for word in self.added if _lies_on_text(word, level)]
+        added = [[word] for word in self.added if word not in over_text]
         return Sheet(
             self.frame.width,
             self.frame.height,
@@ -54,7 +54,7 @@ class Layer(Struct):
             self.drawings.shapes,
             measured=2 * sum(run.hidden for run in level) > len(level),
             pictures=pictures,
-            turned=[run.as_word() for run in self.runs if run.angle != 0],
+            turned=[*(run.as_word() for run in self.runs if run.angle != 0), *over_text],
         )
 
 
@@ -70,7 +70,7 @@ def read_layers(page: pymupdf.Page) -> list[Layer]:
     first.runs = [run for run in first.runs if run.angle not in taken]
     for layer in rest:
         layer.runs = [run for run in layer.runs if run.angle == 0]
-        layer.watermarks, layer.is_main = [], False
+        layer.watermarks, layer.added, layer.is_main = [], [], False
     return [first, *rest]
 
 
@@ -90,17 +90,10 @@ def _without_hidden_copies(runs: list[Run]) -> list[Run]:
     return [run for run in runs if not run.hidden or not any(holds(box, run.box) for box in seen)]
 
 
-def _watermarks(runs: list[Run]) -> Iterator[Run]:
-    """Slanted and large or pale; or level, large and pale, with text printed over it."""
-    level = [run for run in runs if run.angle is not None]
-    large = WATERMARK * median([run.size for run in level]) if level else WATERMARK_POINTS
-    for run in runs:
-        if run.hidden:
-            continue
-        if run.angle is None:
-            if run.pale or run.size >= min(large, WATERMARK_POINTS):
-                yield run
-        elif run.size >= max(large, WATERMARK_POINTS) and run.pale:
-            under = [other for other in level if other.size < large and not other.pale]
-            if any(run.box.overlap(other.box) for other in under):
-                yield run
+def _lies_on_text(added: Word, runs: Sequence[Run]) -> bool:
+    """A note on a paragraph; not a value on a form's row of dots or on its own printed copy."""
+    box = Box(added.x0, added.y0, added.x1, added.y1)
+    under = [
+        word.text for run in runs if run.box.overlap(box) for word in run.words if holds(box, word)
+    ]
+    return sum(text.isalpha() and text not in added.text for text in under) > 1

@@ -14,6 +14,9 @@ ODD = 0.5  # of a font's characters are in words that no language has
 ODD_IN_OCR = 0.3  # of a hidden layer's are neither words nor numbers
 SPECKS = 0.6  # or stand alone, as where a drawing was read as text
 FEWEST_VOWELS = 0.2  # of Latin letters; languages have 0.3 or more, and shifted alphabets 0.15
+FEWEST_COMMON = 0.43  # are the nine commonest; languages have 0.5 or more
+MANY_LETTERS = 150
+NARROWEST = 0.7  # ems a character
 
 _UNMAPPED = re.compile("[\ufffd\ue000-\uf8ff\U000f0000-\U0010ffff\x00-\x08\x0e-\x1f\x7f-\x9f]")
 _LINK = re.compile(r"://|www\.|\w@\w")
@@ -27,6 +30,9 @@ _PLAIN = re.compile(
 )
 _SYMBOL_FONT = re.compile(r"cmex|cmsy|math|symbol|dings|dingbat|extra$", re.IGNORECASE)
 _LATIN_WORD = re.compile(r"[A-Za-z]{4,}")
+_SMALL_WORD = re.compile(r"\b[a-z]{3,}\b")
+_COMMON = re.compile("[aeilnorst]")
+_SQUARE = re.compile("[\u3400-\u9fff\uac00-\ud7a3]")
 _VOWEL = re.compile(r"[aeiouyAEIOUY]")
 
 
@@ -42,7 +48,7 @@ def garbled(runs: Sequence[Run]) -> list[Run]:
         text = " ".join([run.span["text"] for run in own])
         if font is None:
             found += own if _is_bad_ocr(" ".join([run.text for run in own])) else []
-        elif not own[0].words[0].mono and _is_nonsense(text):
+        elif (not own[0].words[0].mono and _is_nonsense(text)) or _is_squeezed(own, text):
             found += own
         elif _UNMAPPED.search(text):
             found += [run for run in own if _is_unmapped(run.text)]
@@ -58,6 +64,13 @@ def _is_unmapped(text: str) -> bool:
     # One symbol again and again is a leader or a rule.
     varied = len(set(unmapped)) > 1 or "\ufffd" in unmapped
     return varied and len(unmapped) >= FEWEST_UNMAPPED and len(unmapped) > UNMAPPED * len(text)
+
+
+def _is_squeezed(runs: Sequence[Run], text: str) -> bool:
+    """Chinese characters are square, so in the width of Latin letters they stand for those."""
+    square = 0 if text.isascii() else len(_SQUARE.findall(text))
+    ems = sum(max(run.box.width, run.box.height) / run.size for run in runs) if square else 0
+    return square > max(ENOUGH, len(text) / 2) and ems < NARROWEST * square
 
 
 def _is_bad_ocr(text: str) -> bool:
@@ -77,5 +90,8 @@ def _is_nonsense(text: str) -> bool:
     if sum([len(word) for word in words if _ODD.search(word)]) > ODD * len(sample):
         return True
     letters = "".join(_LATIN_WORD.findall(" ".join(words)))
+    small = "".join(_SMALL_WORD.findall(" ".join(words)))
+    if len(small) > MANY_LETTERS and len(_COMMON.findall(small)) < FEWEST_COMMON * len(small):
+        return True
     enough = len(letters) > max(ENOUGH, len(sample) / 3)
     return enough and len(_VOWEL.findall(letters)) < FEWEST_VOWELS * len(letters)

@@ -8,14 +8,16 @@ from pagemill.layout.lines import bounds, clusters
 
 SMALLEST, LARGEST = 2.5, 80.0  # points; a letter's height
 IN_A_WORD = 3  # contours side by side on one baseline
+FEWEST = 8
 IN_A_TEXT = 20  # a logo has fewer
 SHAPES = 4  # of different widths; a chart's markers are all alike
 IN_WORDS = 0.4  # of the contours around them; in a map or a drawing some line up by chance
 
 
-def find_lettering(contours: Sequence[Box]) -> list[Box]:
+def find_lettering(contours: Sequence[Box]) -> list[tuple[Box, int]]:
+    """Each area with its number of letters."""
     letters = [c for c in contours if SMALLEST < c.height < LARGEST and c.width < 2.5 * c.height]
-    if len(letters) < IN_A_TEXT:
+    if len(letters) < FEWEST:
         return []
     words = _words(letters)
     grown = {_grown(bounds(word)): word for word in words}
@@ -23,10 +25,10 @@ def find_lettering(contours: Sequence[Box]) -> list[Box]:
     for cluster in clusters(grown, 0):
         own = [letter for box in cluster for letter in grown[box]]
         area = bounds(cluster)
-        if len(own) >= IN_A_TEXT and len({round(4 * c.width) for c in own}) >= SHAPES:
+        if len(own) >= FEWEST and len({round(4 * c.width) for c in own}) >= SHAPES:
             around = sum(area.overlap(contour) > 0 for contour in contours)
             if len(own) > IN_WORDS * around:
-                found.append(area)
+                found.append((area, len(own)))
     return found
 
 

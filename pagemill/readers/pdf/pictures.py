@@ -5,17 +5,20 @@ from typing import NamedTuple
 
 from pagemill.document import Box, Reason
 from pagemill.layout.columns import MARGIN
-from pagemill.layout.lines import bounds, clusters, holds
+from pagemill.layout.lines import bounds, clusters, holds, shared_width
 from pagemill.readers.pdf.layer import Layer
-from pagemill.readers.pdf.lettering import find_lettering
+from pagemill.readers.pdf.lettering import IN_A_TEXT, find_lettering
 from pagemill.readers.pdf.pixels import Canvas, Look
 from pagemill.readers.pdf.text import Run
 
 PICTURE_AREA = 0.03  # of the page; smaller ones are logos and icons, unless they are lines:
-LINE_WIDTH = 0.3  # of the page
+LINE_WIDTH = 0.2  # of the page; and in its margins:
+MARGIN_LINE_WIDTH = 0.5
 LINE_HEIGHT = 6.0  # points; less is a rule
 SCAN_AREA = 0.65  # of the page; a picture this large is the page
 BACKGROUND_COVER = 0.15  # of a picture; with more text over it, it is that text's background
+STAMP_LINES = 8  # unless there are no more lines than these
+STAMP_POINTS = 24.0  # larger type over a picture is no copy of its words
 OCR_LAYER_COVER = 0.01  # of a picture; less invisible text is a filing mark, not its words
 SEAL_SIDES = (25.0, 180.0)  # points
 
@@ -37,10 +40,11 @@ def find_pictures(layer: Layer, canvas: Canvas, *, seals: bool) -> Iterator[Pict
             yield Picture(box, Reason.SEAL, under_text=True, printed=False)
         elif box.area >= PICTURE_AREA * page.area or _is_line(box, page):
             yield from _judged(box, page, runs, layer, canvas)
-    for box in find_lettering(layer.drawings.contours):
+    for box, letters in find_lettering(layer.drawings.contours):
         over = [run for run in runs if box.overlap(run.box)]
         in_margin = box.y1 < MARGIN * page.height or box.y0 > (1 - MARGIN) * page.height
-        is_logo = in_margin and box.width < LINE_WIDTH * page.width
+        is_logo = in_margin and box.width < MARGIN_LINE_WIDTH * page.width
+        is_logo = is_logo or (letters < IN_A_TEXT and not _is_amid_text(box, layer.runs))
         # Some producers draw the letters, and put their text in a hidden layer.
         known = _cover([run for run in over if run.hidden], box) > BACKGROUND_COVER
         if not is_logo and not known:
@@ -53,15 +57,22 @@ def _judged(
     over = [run for run in runs if box.overlap(run.box) > run.box.area / 2]
     hidden = [run for run in over if run.hidden]
     level = [run for run in over if run.angle is not None]
-    if _cover(level, box) > BACKGROUND_COVER or _cover(hidden, box) > OCR_LAYER_COVER:
+    covered = _cover(level, box) > BACKGROUND_COVER
+    if (covered and len(level) > STAMP_LINES) or _cover(hidden, box) > OCR_LAYER_COVER:
         return
-    look = canvas.look(layer.frame.displayed(layer.frame.fractions(box)), bare=bool(over))
+    frame = layer.frame
+    bare = bool(over) or any(holds(box, word) for word in layer.added)
+    # Some OCR puts its text behind the scan, in place of making it invisible.
+    known = [frame.displayed(frame.fractions(r.box)) for r in level if r.size < STAMP_POINTS]
+    look = canvas.look(frame.displayed(frame.fractions(box)), bare=bare, known=known)
     is_scan = box.area > SCAN_AREA * page.area
-    if look is Look.BLANK or (look is Look.OTHER and box.area < PICTURE_AREA * page.area):
+    if look is Look.BLANK or (
+        look is Look.OTHER and (covered or box.area < PICTURE_AREA * page.area)
+    ):
         return
     # A cover's photograph is as large as a scan, but has no words to lose.
     printed = look is Look.PRINT or (is_scan and all(run.hidden for run in runs))
-    yield Picture(box, Reason.SCAN if is_scan and printed else Reason.PICTURE, bool(over), printed)
+    yield Picture(box, Reason.SCAN if is_scan and printed else Reason.PICTURE, bare, printed)
 
 
 def _images(layer: Layer, page: Box) -> list[Box]:
@@ -80,7 +91,8 @@ def _is_ground(box: Box, page: Box, runs: Sequence[Run]) -> bool:
     """Stationery, which would swallow every picture that is printed on it."""
     if box.area < SCAN_AREA * page.area:
         return False
-    return _cover([run for run in runs if holds(box, run.box)], box) > BACKGROUND_COVER
+    over = [run for run in runs if holds(box, run.box)]
+    return len(over) > STAMP_LINES and _cover(over, box) > BACKGROUND_COVER
 
 
 def _within(box: Box, page: Box) -> Box:
@@ -89,7 +101,14 @@ def _within(box: Box, page: Box) -> Box:
 
 def _is_line(box: Box, page: Box) -> bool:
     in_body = box.y1 > MARGIN * page.height and box.y0 < (1 - MARGIN) * page.height
-    return in_body and box.width > LINE_WIDTH * page.width and box.height > LINE_HEIGHT
+    narrowest = (LINE_WIDTH if in_body else MARGIN_LINE_WIDTH) * page.width
+    return box.width > narrowest and box.height > LINE_HEIGHT
+
+
+def _is_amid_text(box: Box, runs: Sequence[Run]) -> bool:
+    """A logo heads its page or ends it."""
+    long = [run.box for run in runs if len(run.words) > 5 and shared_width(run.box, box) > 0]
+    return any(line.y0 < box.y0 for line in long) and any(line.y1 > box.y1 for line in long)
 
 
 def _is_seal(box: Box, layer: Layer, canvas: Canvas) -> bool:

@@ -1,6 +1,7 @@
 """Renders parts of a page: small for a glance at what they hold, or as a model wants them."""
 
 from collections import Counter
+from collections.abc import Sequence
 from enum import Enum, auto
 from functools import cached_property
 from itertools import groupby
@@ -19,6 +20,7 @@ STROKES = 7  # that a row of pixels crosses in a short word
 LINE_STROKES = 24  # and in more words than a logo has
 PRINTED_ROWS = 3
 PRINTED_LINES = 3
+UNKNOWN = 0.1  # of the ink
 RED = 0.6  # of a seal's ink
 
 
@@ -35,7 +37,8 @@ class Canvas:
         self._page = page
         self._options = options
 
-    def look(self, box: Box, *, bare: bool = False) -> Look:
+    def look(self, box: Box, *, bare: bool = False, known: Sequence[Box] = ()) -> Look:
+        """Blank too if nearly all its ink lies under the `known` text."""
         grey = self._render(box, GLANCE_DPI, GLANCE_SIDE, bare, pymupdf.csGRAY)
         pixels, width = grey.samples, grey.stride
         if not pixels:
@@ -43,6 +46,8 @@ class Canvas:
         ground = Counter(pixels[:: 1 + 2 * (len(pixels) // 8000)]).most_common(1)[0][0]
         ink = pixels.translate(bytes(abs(value - ground) > CONTRAST for value in range(256)))
         if ink.count(1) < SPECKS:
+            return Look.BLANK
+        if known and _share_outside(ink, width, box, known) < UNKNOWN:
             return Look.BLANK
         strokes = [ink.count(b"\0\1", start, start + width) for start in range(0, len(ink), width)]
         lines = sum(
@@ -95,3 +100,14 @@ class Canvas:
         page.add_redact_annot(page.rect * page.derotation_matrix)
         page.apply_redactions(pymupdf.PDF_REDACT_IMAGE_NONE, pymupdf.PDF_REDACT_LINE_ART_NONE)
         return copy
+
+
+def _share_outside(ink: bytes, width: int, frame: Box, boxes: Sequence[Box]) -> float:
+    rest, height = bytearray(ink), len(ink) // width
+    for box in boxes:
+        shifted = box.x0 - frame.x0, box.y0 - frame.y0, box.x1 - frame.x0, box.y1 - frame.y0
+        x0, y0, x1, y1 = Box.on_page(shifted, frame.width, frame.height)
+        start, end = round(x0 * width), round(x1 * width)
+        for row in range(round(y0 * height), round(y1 * height)):
+            rest[row * width + start : row * width + end] = bytes(end - start)
+    return rest.count(1) / ink.count(1)

@@ -4,7 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from functools import lru_cache
-from itertools import groupby
+from itertools import groupby, pairwise
 from operator import itemgetter
 
 import pymupdf
@@ -16,9 +16,10 @@ from pagemill.readers.pdf.frame import Found, Json
 from pagemill.readers.pdf.glyphs import needs_glyphs, spell_lines
 
 SKEW = 0.1  # the sine of the angle up to which a line is level, as in a scan's hidden layer
-PALE = 170  # of 255, in every colour
-FAINT = 150  # of 255, its opacity
+SMALLER = 0.85  # times the size of the text beside it, for a superscript
 
+_POWER = re.compile(r"[-−]?[0-9,]+")
+_RAISED = str.maketrans("0123456789-−", "⁰¹²³⁴⁵⁶⁷⁸⁹⁻⁻")
 _BOLD = re.compile(r"bold|black|heavy|demi|medi\b|[-,]bd|cmbx|sfbx|-b$|extrab", re.IGNORECASE)
 _ITALIC = re.compile(r"ital|obli|[-,]it$|cmti", re.IGNORECASE)
 _MONO = re.compile(r"courier|mono(?!type)|consol|menlo|cmtt|sftt|typewriter|code|monl", re.I)
@@ -45,10 +46,6 @@ class Run(Struct, eq=False):
     @property
     def hidden(self) -> bool:
         return not self.span["alpha"]
-
-    @property
-    def pale(self) -> bool:
-        return bool(self.span["alpha"] < FAINT or min(self.span["color"].to_bytes(4)[1:]) > PALE)
 
     def as_word(self) -> Word:
         return Word(self.text, *self.box, self.size, self.words[0].bold)
@@ -111,6 +108,12 @@ def _words(found: list[Found], spans: list[Json], *, upright: bool) -> list[Word
         return _in_face(found, spans[0], upright=upright)
     spans = [span for span in spans if not span["text"].isspace()] or spans
     spans.sort(key=lambda span: span["bbox"][0])
+    for before, span in pairwise(spans):
+        if (
+            span["flags"] & pymupdf.TEXT_FONT_SUPERSCRIPT
+            and span["size"] < SMALLER * before["size"]
+        ):
+            found = [_with_raised(word, before["text"][-1], span) for word in found]
     words: list[Word] = []
     start = 0
     for span, following in zip(spans, [*spans[1:], None], strict=True):
@@ -121,6 +124,15 @@ def _words(found: list[Found], spans: list[Json], *, upright: bool) -> list[Word
         words += _in_face(found[start:end], span, upright=upright)
         start = end
     return words
+
+
+def _with_raised(word: Found, before: str, span: Json) -> Found:
+    """Or 10⁶ would be 106, and a year with a footnote another year."""
+    raised = span["text"].strip()
+    if not (before.isdigit() and word[0] < span["bbox"][0] < word[2] and _POWER.fullmatch(raised)):
+        return word
+    head, found, tail = word[4].rpartition(before + raised)
+    return (*word[:4], head + before + raised.translate(_RAISED) + tail) if found else word
 
 
 def _in_face(found: list[Found], span: Json, *, upright: bool) -> list[Word]:

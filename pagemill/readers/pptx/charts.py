@@ -115,7 +115,7 @@ def _shown(text: str, code: str, day_zero: datetime) -> str:
     code = _LITERAL.sub("", code).lower()
     try:
         value = float(text)
-        if re.search("[ydhsm]", code):
+        if re.search("[ydhsm]", code) and not re.search(r"(?<!s\.)(?<!0)[0#]", code):  # 0 km
             moment = day_zero + timedelta(seconds=round(value * 24 * 3600))
             has_time = re.search("[hs]", code)
             date = f"{moment:%Y-%m-%d}" if re.search("[yd]", code) or not has_time else ""

@@ -136,7 +136,12 @@ def _untangled(items: Sequence[Item], depth: int) -> list[Item]:
         return list(_ordered([*others, *largest.members], depth))
     rest = list(_ordered(others, depth))
     top = largest.frame.y0
-    later = (n for n, item in enumerate(rest) if (item.frame.y0 + item.frame.y1) / 2 >= top)
+
+    def reaches(frame: Box) -> float:
+        """A small thing that straddles the top lies on it; one as large begins before it."""
+        return frame.y0 if 2 * frame.area > largest.frame.area else (frame.y0 + frame.y1) / 2
+
+    later = (n for n, item in enumerate(rest) if reaches(item.frame) >= top)
     rest.insert(next(later, len(rest)), largest)
     return rest
 

@@ -43,6 +43,7 @@ from pagemill.readers.pptx.text import (
     with_typed_lists,
 )
 
+FOOTER_WORDS = 7  # with more, it is a sentence that happens to hold a field
 _SHAPES = ("{*}sp", "{*}pic", "{*}graphicFrame", "{*}grpSp", "{*}cxnSp")
 
 Content = list[Block | Hole]
@@ -205,6 +206,8 @@ class Shapes:
 def _footer_kind(shape: Element, found: list[Paragraph], place: PageBox) -> Kind | None:
     """A plain text box in a margin that shows the slide's number or the date is a footer too."""
     if len(found) != 1 or not (kind := margin_kind(place.box)):
+        return None
+    if found[0].text.text.count(" ") >= FOOTER_WORDS:
         return None
     type = attribute(descendant(shape, "fld"), "type")
     if type == "slidenum" or (kind is Kind.PAGE_FOOTER and found[0].text.text == str(place.page)):

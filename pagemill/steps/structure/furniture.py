@@ -12,6 +12,8 @@ from pagemill.layout.text import ends_sentence
 from pagemill.steps.structure.body import body_size, is_larger
 
 # Of the page's height.
+EDGE = 0.05  # no body text stands this far out
+OUTER_MARGIN = 0.075  # the first line of the body may stand just inside
 MARGIN = 0.11
 WIDE_MARGIN = 0.18  # what stands this far in has to repeat more often
 DRIFT = 0.015
@@ -20,6 +22,7 @@ SAME_LINE = 0.005
 NEARBY = (-4, -3, -2, -1, 1, 2, 3, 4)  # left and right pages differ, and a plate may lie between
 DEEPEST = 6  # blocks from an edge
 LINES = 4
+TITLE = 1.5  # times the body's size
 SHORT = 4  # pages
 
 _NUMBER = re.compile(r"\d{1,9}")
@@ -28,6 +31,8 @@ _PAGE_NUMBER = re.compile(
     r"(?:(?:[A-Z]{1,3} ?[-–] ?)?\d{1,4}|[ivx]{1,5})"
     r"(?: ?(?:of|/|von|de) ?\d{1,4})? ?(?:쪽|페이지|页|頁)? ?[-–—)\]|]?"
 )
+_ROMAN = re.compile("[IVX]{1,5}")
+_FOLIO = re.compile(r"(?i)(?:page|seite|página|\bp\.) ?\d|\d ?(?:쪽|페이지|页|頁)")
 _CAN_RUN = (Kind.PARAGRAPH, Kind.LIST_ITEM, Kind.FOOTNOTE, Kind.TABLE, Kind.CODE)
 
 
@@ -60,13 +65,48 @@ def mark_furniture(blocks: Sequence[Block]) -> list[Block]:
         for edge, kind in zip(own, kinds, strict=True):
             if edge.depth > reach + SAME_LINE:
                 break
-            if not kind and not alone and _goes_with_folio(edge, own[0], nearby, numbered, body):
+            if _is_numbered_content(edge, nearby, short=short):
+                kind = None
+            elif not kind and not alone and _goes_with_folio(edge, own[0], nearby, numbered, body):
                 kind = Kind.PAGE_HEADER if top else Kind.PAGE_FOOTER
             if kind:
                 marked[edge.position] = replace(edge.block, kind=kind, level=None, cells=())
             elif edge.depth > MARGIN or (edge.block.font_size or body) >= body:
                 reach = min(reach, edge.depth)
+    for position in _side_notices(pages):
+        marked[position] = replace(blocks[position], kind=Kind.PAGE_HEADER, level=None)
     return marked
+
+
+def _side_notices(pages: dict[int, list[tuple[int, Block]]]) -> Iterator[int]:
+    """A line that runs up the side of page after page."""
+    found: dict[tuple[int, str], int] = {}
+    for page, own in pages.items():
+        for position, block in own:
+            box = block.boxes[0].box
+            if (box.x1 < MARGIN or box.x0 > 1 - MARGIN) and box.height > 3 * box.width:
+                found[page, block.text] = position
+    for (page, text), position in found.items():
+        if any((page + step, text) in found for step in NEARBY):
+            yield position
+
+
+def _is_numbered_content(edge: _Edge, nearby: Sequence[_Edge], *, short: bool) -> bool:
+    """`Article 2` counts up with the pages if each article has one, as a header's folio does."""
+    block = edge.block
+    if edge.depth < OUTER_MARGIN or not edge.numbers or _PAGE_NUMBER.fullmatch(block.text):
+        return False
+    if any(other.block.text == block.text for other in nearby) or _FOLIO.search(block.text):
+        return False
+    titled = edge.top and (block.text.count(" ") < 2 or bool(block.cues and block.cues.bold))
+    titled = titled and not block.text[0].isdigit()
+    return titled or (
+        short and (edge.top or block.kind is not Kind.PARAGRAPH) and _counts_up(edge, nearby)
+    )
+
+
+def _counts_up(edge: _Edge, nearby: Sequence[_Edge]) -> bool:
+    return any(_says_the_same(edge, other) for other in nearby)
 
 
 def _edges(page: list[tuple[int, Block]], top: bool) -> Iterator[_Edge]:
@@ -92,10 +132,11 @@ def _kind(
     if block.kind not in _CAN_RUN or (block.cues and block.cues.lines > LINES):
         return None
     twins = [other for other in nearby if _says_the_same(edge, other)]
-    if _PAGE_NUMBER.fullmatch(block.text):
+    if _PAGE_NUMBER.fullmatch(block.text) or (not edge.top and _ROMAN.fullmatch(block.text)):
         counts_pages = any(other.numbers != edge.numbers for other in twins)
         plain = edge.depth < MARGIN and not alone and (not edge.top or not is_larger(block, body))
-        if counts_pages or (plain and all(number < 1900 for number in edge.numbers)):
+        highest = 1900 if edge.depth < OUTER_MARGIN or twins else edge.page + 1
+        if counts_pages or (plain and all(number < highest for number in edge.numbers[:1])):
             return Kind.PAGE_NUMBER
     twins = [other for other in twins if abs(other.depth - edge.depth) < DRIFT]
     in_margin = edge.depth < MARGIN
@@ -103,6 +144,9 @@ def _kind(
     looks_it = in_margin and (short or not (block.cues and block.cues.bold))
     if alone or edge.depth > WIDE_MARGIN or len(twins) < (1 if looks_it else 2):
         return None
+    repeats = sum(other.numbers == edge.numbers for other in twins)
+    if edge.depth < EDGE and repeats and (block.font_size or 0) < TITLE * body:
+        return Kind.PAGE_HEADER if edge.top else Kind.PAGE_FOOTER
     is_notice = not edge.top and len(twins) > 1 and block.kind is Kind.PARAGRAPH and in_margin
     if _is_body_text(block, body) and not is_notice:
         return None

@@ -14,9 +14,10 @@ _CONJUNCTIONS = frozenset({"and", "or", "und", "oder", "bzw", "och", "og"})
 # As first parts these make compounds far more often than they begin a longer word.
 _FIRST_PARTS = re.compile(
     "well|self|non|long|short|high|low|full|half|third|cross|ill|large|small|year|so|world|state"
-    "|cost|real|open|one|two|three|four|five|twenty|thirty|forty|fifty"
+    "|cost|real|open|one|two|three|four|five|twenty|thirty|forty|fifty|follow|e"
 )
-_LAST_PARTS = re.compile("based|related|term|known|year|specific|free|scale|driven|owned|party")
+_LAST_PARTS = re.compile("based|related|term|known|year|specific|free|scale|driven|owned|party|up")
+_LINKED = re.compile(r"\w-(?:to|of|by|in|and|the)-\w|^part-time")  # as in up-to-date
 _SUFFIXES = re.compile("ers?|est|ly|ing|ness|ment|abl[ey]|ity|ities|ized?")
 
 
@@ -53,6 +54,8 @@ class _Dictionary:
             return ""
         shortest = 2 if "-" in a + b else 4  # quality-of-life, but not in-formation
         are_words = min(len(first), len(last)) >= shortest and {first, last} <= self._words
+        if _LINKED.search(f"{a}-{b}"):
+            return "-"
         compounds = _FIRST_PARTS.fullmatch(first) or _LAST_PARTS.fullmatch(last)
         return "-" if are_words or compounds else ""
 

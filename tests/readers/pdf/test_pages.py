@@ -51,3 +51,17 @@ def test_a_slanted_watermark_does_not_break_the_lines_under_it():
     slant = (pymupdf.Point(150, 330), pymupdf.Matrix(40))
     pdf = Pdf().prose(200).text(150, 330, "SPECIMEN", 50, morph=slant)
     assert pdf.kinds() == [("paragraph", PROSE[0]), ("watermark", "SPECIMEN")]
+
+
+def test_long_values_and_several_choices_stay_with_their_labels():
+    pdf = Pdf()
+    add_field(pdf, 200, "Remarks", pymupdf.PDF_WIDGET_TYPE_TEXT, PROSE[0])
+    add_field(pdf, 260, "Cargo", pymupdf.PDF_WIDGET_TYPE_LISTBOX, "salt")
+    pdf.document.xref_set_key([*pdf.page.widgets()][1].xref, "V", "[(tar)(salt)]")
+    assert pdf.body() == [f"Remarks {PROSE[0]}", "Cargo tar, salt"]
+
+
+def test_a_note_typed_over_a_paragraph_does_not_enter_it():
+    pdf = Pdf().prose(120)
+    pdf.page.add_freetext_annot((200, 110, 400, 140), "Ask Larsen about this")
+    assert pdf.body() == [PROSE[0], "Ask Larsen about this"]

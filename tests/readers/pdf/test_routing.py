@@ -112,3 +112,27 @@ def test_charts_and_pictures_are_kept_only_on_request(reads):
     assert [Image.open(io.BytesIO(file.data)).width for file in page.files] == pytest.approx(
         [626, 626], abs=4
     )
+
+
+def test_no_stamp_is_large_enough_to_hide_a_scan():
+    assert Pdf().picture(PAGE, SCAN).text(40, 300, "APPROVED", 110).sent() == ["scan"]
+
+
+def test_text_behind_its_own_scan_is_used_once():
+    pdf = Pdf().prose(200).prose(260, PROSE[1]).prose(320, PROSE[2]).picture(PAGE, SCAN)
+    assert (pdf.sent(), pdf.body()) == ([], list(PROSE))
+
+
+def test_a_small_picture_of_words_and_a_short_outlined_line_are_sent():
+    words = scan_of(Pdf().prose(200, letters=30), clip=(55, 185, 215, 245))
+    pdf = Pdf().prose(120).picture((60, 160, 220, 220), words).prose(400, PROSE[1])
+    pdf.page.show_pdf_page(pdf.page.rect, outlined(Pdf().text(60, 320, "Berth closed", 24)))
+    assert pdf.sent() == ["picture", "outlined"]
+
+
+@pytest.mark.parametrize("shift", [1, 13, 0x4E00])
+def test_a_font_that_maps_to_other_letters_is_garbled(shift):
+    letters = string.ascii_lowercase
+    wrong = [chr(shift + n) if shift > 26 else letters[(n + shift) % 26] for n in range(26)]
+    pdf = Pdf().prose(200, " ".join(PROSE)).remap("helv", dict(zip(letters, wrong, strict=True)))
+    assert pdf.sent() == ["garbled"]

@@ -32,12 +32,16 @@ def test_a_chart_has_its_titles_dates_percentages_and_gaps():
     data.categories = [date(2024, 5, 1), date(2024, 6, 1)]
     data.add_series("Full", (0.07, None))
     data.add_series("Boats", (4.4000000000000004, 1250), '#,##0 "days"')
+    data.add_series("Dues", (9, 1250.5), "#,##0.0 USD")
     deck, chart = with_chart(data)
     chart.chart_title.text_frame.text = "Berths"
     chart.value_axis.axis_title.text_frame.text = "Share"
     assert [(block.kind, block.text) for block in pages(deck)[0].blocks[1:]] == [
         ("caption", "Berths"),
-        ("table", "| Full | Boats\n2024-05-01 | 7% | 4.4\n2024-06-01 |  | 1250"),
+        (
+            "table",
+            "| Full | Boats | Dues\n2024-05-01 | 7% | 4.4 | 9\n2024-06-01 |  | 1250 | 1250.5",
+        ),
         ("paragraph", "Share"),
     ]
 

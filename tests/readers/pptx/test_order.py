@@ -21,6 +21,7 @@ LAYOUTS = {
         *[(30, 20, 700, 50), (800, 20, 140, 40)],
         *[(x, y, 250, height) for x in (60, 360, 660) for y, height in ((150, 80), (240, 30))],
     ],
+    "tall boxes that overlap": [(30, y, 600, 200) for y in (140, 220, 300)],
     "a grid": [(x, y, 200, 100) for y in (100, 220) for x in (30, 260, 490)],
     "a grid of cards": [
         (x, y + down, 300, height)

@@ -121,6 +121,13 @@ def test_an_equation_is_read_once_and_not_its_fallback():
     assert (alone.kind, alone.text) == ("formula", r"\frac{1}{2}")
 
 
+def test_a_sentence_at_the_foot_stays_though_it_holds_the_slides_number():
+    deck, slide = new_slide()
+    field = '<a:fld type="slidenum"><a:t>1</a:t></a:fld>'
+    add(slide, shape(run("Dues rose by a fifth, as on slide ") + field, box=(40, 500, 600, 30)))
+    assert texts(pages(deck)[0]) == ["Slide", "Dues rose by a fifth, as on slide 1"]
+
+
 def test_footers_dates_and_numbers_stay_out_of_the_body():
     deck, slide = new_slide()
     marks = ('type="ftr" idx="11"', 'type="dt" idx="10"', 'type="sldNum" idx="12"')
