@@ -4,13 +4,14 @@ import logging
 import signal
 import sys
 from collections.abc import Callable, Sequence
+from functools import partial
 from typing import Any, NoReturn, TypeVar, get_args
 
 import click
 import msgspec
 
 from pagemill.cli.progress import progress
-from pagemill.cli.summary import plain, status_lines, summary_lines
+from pagemill.cli.summary import estimate_lines, plain, status_lines, summary_lines
 from pagemill.config import Ocr, Redo, build_config, given_settings
 from pagemill.errors import PagemillError, UsageError
 from pagemill.local.output import FORMATS
@@ -44,6 +45,7 @@ def reading_options(command: Command) -> Command:
     return click.option("--model", metavar="NAME", help=models)(command)
 
 
+flag = partial(click.option, is_flag=True, default=None)  # None leaves it to the config
 format_option = click.option("--format", type=click.Choice(FORMATS), default="markdown")
 
 
@@ -71,6 +73,9 @@ def commands() -> None:
 @click.argument("source")
 @click.option("--out", required=True, metavar="OUT", help="A folder or an s3:// URL.")
 @reading_options
+@flag("--manifest", help="SOURCE is a list of documents: text, CSV, JSON Lines or Parquet.")
+@flag("--dry-run", help="Estimate pages, regions and hours from a sample, and write nothing.")
+@flag("--prune", help="Remove the documents that are gone from SOURCE.")
 @click.option("--limit", type=int, metavar="N", help="Read at most N documents.")
 @click.option("--redo", type=click.Choice(get_args(Redo)), help="Read these documents again.")
 @click.option("--max-failure-rate", type=float, help="Exit with 3 above this share [0.05].")
@@ -85,7 +90,44 @@ def ingest(source: str, out: str, **options: Any) -> None:
         from pagemill.pipeline.ingesting import run_ingest
 
         report = run_ingest(source, out, settings, watcher)
-    conclude(report, too_many=report.too_many_failures)
+    if report.estimate:
+        click.echo("\n".join(estimate_lines(report, report.estimate)))
+        raise_problems(report)
+    else:
+        conclude(report, too_many=report.too_many_failures)
+
+
+@commands.command()
+@click.argument("old", metavar="OUT")
+@click.option("--out", required=True, metavar="NEW", help="A folder or an s3:// URL.")
+@config_options
+def rebuild(old: str, out: str, **options: Any) -> None:
+    """Chunk and embed what OUT holds again, with no source and no OCR."""
+    settings = settings_from(**options)
+    with progress() as watcher:
+        from pagemill.pipeline.rebuilding import run_rebuild
+
+        report = run_rebuild(old, out, settings, watcher)
+    conclude(report, too_many=False)
+
+
+@commands.command()
+@click.argument("out")
+@click.option(
+    "--retain-hours",
+    type=click.IntRange(0),
+    default=0,
+    metavar="N",
+    help="Spare what was replaced within so many hours, for readers of older versions [0].",
+)
+@config_options
+def vacuum(out: str, retain_hours: int, **options: Any) -> None:
+    """Erase deleted and replaced text and images from OUT for good."""
+    from pagemill.store.tables import Store
+    from pagemill.store.vacuuming import erase_unused
+
+    settings_from(**options)
+    click.echo(f"erased     {erase_unused(Store.existing(out), retain_hours):,} files", err=True)
 
 
 @commands.command()
@@ -139,8 +181,14 @@ def export(out: str, to: str, format: str, **options: Any) -> None:
 
 def conclude(report: Report, *, too_many: bool, skipped: str = "already done") -> None:
     click.echo("\n".join(summary_lines(report, skipped)), err=True)
+    raise_problems(report)
     if too_many:
         sys.exit(EXIT_FAILURES)
+
+
+def raise_problems(report: Report) -> None:
+    if report.problems:
+        raise PagemillError("; ".join(report.problems))
 
 
 def main(arguments: Sequence[str] | None = None) -> NoReturn:

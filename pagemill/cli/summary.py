@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Iterator, Mapping
 from typing import TYPE_CHECKING
 
-from pagemill.steps.report import Report
+from pagemill.steps.report import Estimate, Report
 
 if TYPE_CHECKING:
     from pagemill.store.state import Status
@@ -26,6 +26,10 @@ def summary_lines(report: Report, skipped: str) -> Iterator[str]:
         yield _line("skipped", f"{report.skipped:,} {skipped}{stale}")
     if left := report.listed - report.processed - report.skipped:
         yield _line("left", f"{left:,} beyond the limit")
+    if report.relabelled:
+        yield _line("metadata", f"{report.relabelled:,} changed")
+    if report.pruned:
+        yield _line("pruned", f"{report.pruned:,}")
     if report.ignored:
         yield _line("ignored", _total(report.ignored_by_extension))
     if report.failures:
@@ -33,14 +37,36 @@ def summary_lines(report: Report, skipped: str) -> Iterator[str]:
     unread = f" ({report.unread_pages:,} the model could not read)" if report.unread_pages else ""
     yield _line("pages", f"{report.pages:,}{unread}")
     yield _line("regions", _total(report.regions))
+    if report.model_failures:
+        yield _line("unread", _counts(report.model_failures))
     if report.chunks:
         yield _line("chunks", f"{report.chunks:,}")
     if report.replicas_busy is not None:
         yield _line("replicas", f"{report.replicas}, {report.replicas_busy:.0%} busy")
+    if report.limited_by:
+        shares = ", ".join(f"{stage} {share:.0%}" for stage, share in report.stages_busy.items())
+        yield _line("limited by", f"{report.limited_by} (busy: {shares})")
     timing = f"{report.seconds:.1f} s, {report.pages / max(report.seconds, 0.001):,.1f} pages/s"
     if report.startup_seconds >= 1:
         timing += f" (first pages after {report.startup_seconds:.1f} s)"
     yield _line("time", timing)
+
+
+def estimate_lines(report: Report, estimate: Estimate) -> Iterator[str]:
+    size = f"{estimate.bytes / 1e6:,.1f} MB"
+    yield _line("documents", f"{estimate.documents:,} to read ({size}), {estimate.sampled} sampled")
+    others = {"already done": report.skipped, "ignored": report.ignored}
+    others |= {"with new metadata": estimate.relabelled, "to prune": estimate.pruned}
+    if besides := _counts(others):
+        yield _line("besides", besides)
+    if estimate.failed:
+        yield _line("failures", f"about {estimate.failed:,}")
+    yield _line("pages", f"about {estimate.pages:,}")
+    yield _line("regions", f"about {estimate.regions:,}")
+    hours = estimate.reading_hours + (estimate.model_hours or 0)
+    untimed = ", and the model's, which is not timed here" if estimate.model_hours is None else ""
+    about = f"{hours:,.1f}" if hours > 1 else f"{hours:.2g}"
+    yield _line("hours", f"about {about} on {estimate.cores} cores{untimed}")
 
 
 def status_lines(status: "Status") -> Iterator[str]:
@@ -48,6 +74,9 @@ def status_lines(status: "Status") -> Iterator[str]:
     yield _line("stale", f"{status.stale:,}")
     yield _line("pages", f"{status.pages:,}")
     yield _line("chunks", f"{status.chunks:,}")
+    if now := status.running:
+        done = f"{now['processed']:,} of {now['to_read']:,} documents, {now['pages']:,} pages"
+        yield _line("running", f"for {now['seconds']:,.0f} s: {done}, {now['failed']:,} failed")
     if run := status.last_run:
         counts = {key: run[key] for key in ("listed", "processed", "failed", "skipped", "ignored")}
         ending = "took" if run["completed"] else "stopped after"

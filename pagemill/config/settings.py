@@ -12,6 +12,8 @@ from pagemill.config.values import Count, Ocr, Redo, Seconds, Settings, Share, c
 
 
 class Limits(Struct, frozen=True):
+    file_mb: Count = 8192
+    pages: Count = 100_000
     page_seconds: Seconds = 120.0
     reader_memory_mb: Annotated[int, Meta(ge=256)] = 4096
     unpacked_mb: Count = 16384
@@ -44,6 +46,10 @@ class Config(Struct, frozen=True):
     embed_model: str | None = None
     index: str | None = None
     workers: Count | None = None
+    manifest: bool = False
+    prune: bool = False
+    max_prune_share: Share = 0.5
+    dry_run: bool = False
     limit: Count | None = None
     redo: Redo | None = None
     max_failure_rate: Share = 0.05
@@ -82,6 +88,11 @@ class Config(Struct, frozen=True):
     @property
     def chunking_fingerprint(self) -> str:
         return _fingerprint(self.chunking.shaping)
+
+    @property
+    def embedding_fingerprint(self) -> str | None:
+        model = {"model": self.embed_model} | self.embedding.shaping
+        return _fingerprint(model) if self.embed else None
 
 
 def _section(name: str, section: Embedding | EngineSettings) -> dict[str, Any]:

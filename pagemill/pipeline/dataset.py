@@ -9,13 +9,14 @@ import ray.data
 from ray.data import Dataset
 
 from pagemill.config import Config
+from pagemill.pipeline.job import Job, Probe
 from pagemill.pipeline.messages import to_batch
 from pagemill.pipeline.packing import pack_sources
-from pagemill.pipeline.pools import size_pools
+from pagemill.pipeline.pools import size_pools, with_room_for_replicas
 from pagemill.pipeline.recognize import Recognize
 from pagemill.pipeline.stages import Assemble, Read, plan
 from pagemill.serving.client import model_application
-from pagemill.sources.listing import Source
+from pagemill.sources.source import Source, SourceList
 from pagemill.store.scratch import Scratch
 
 ROWS_PER_READER = 8  # at least, in a small run, so that all finish at about the same time
@@ -23,38 +24,36 @@ ARROW: dict[str, Any] = {"batch_format": "pyarrow", "batch_size": None}
 
 
 @contextmanager
-def harvests(
-    sources: Sequence[Source],
-    config: Config,
-    scratch: Scratch | None,
-    name: str,
-    out: str | None = None,
-) -> Iterator[Dataset]:
-    """A dataset of `Harvest` messages, with the model served for as long as it is in use.
-
-    With no scratch folder for its parts to meet in, a document is not split into ranges.
-    With no `out`, no image is kept.
-    """
+def harvests(sources: Sequence[Source] | SourceList, job: Job) -> Iterator[Dataset]:
+    """A dataset of `Harvest` messages, with the model served for as long as it is in use."""
+    config = with_room_for_replicas(job.config)
     pools = size_pools(sources, config)
-    groups = list(pack_sources(sources))
+    probes = [] if job.rebuilding else [Probe.of_sources(sources)]
+    if job.out and (config.images or job.rebuilding):
+        probes.append(Probe.of(job.out, f"{job.out}/pagemill.json"))
+    scratch = Probe.of(job.scratch, Scratch(job.scratch).mark()) if job.scratch else Probe()
+    groups = [to_batch(*group) for group in pack_sources(sources)]
     rows_per_group = math.ceil(ROWS_PER_READER * pools.readers / len(groups))
-    served = model_application(config, name, pools.replica_cpus)
-    with nullcontext() if config.ocr == "off" else served as model:
-        rows = ray.data.from_blocks([to_batch(*group) for group in groups])
-        _configure(rows.context)
-        rows = rows.map_batches(plan, fn_args=[config, bool(scratch), rows_per_group], **ARROW)
+    served = model_application(config, job.name, pools.replica_cpus)
+    with nullcontext() if config.ocr == "off" or job.rebuilding else served as model:
+        rows = ray.data.from_blocks(groups)
+        del groups
+        _configure(rows.context, config)
+        rows = rows.map_batches(plan, fn_args=[job, probes, rows_per_group], **pools.plan, **ARROW)
         rows = rows.repartition(target_num_rows_per_block=1)
-        rows = _actors(rows, Read, pools.read, config, out if config.images else None)
+        rows = _actors(rows, Read, pools.read, job, probes)
         if model:
             rows = _actors(rows, Recognize, pools.recognize, config, model, pools.window)
-        yield _actors(rows, Assemble, pools.assemble, config, scratch and scratch.url)
+        yield _actors(rows, Assemble, pools.assemble, job, scratch)
 
 
 def _actors(rows: Dataset, stage: type, pool: dict[str, Any], *arguments: object) -> Dataset:
     return rows.map_batches(stage, fn_constructor_args=arguments, **pool, **ARROW)
 
 
-def _configure(context: ray.data.DataContext) -> None:
+def _configure(context: ray.data.DataContext, config: Config) -> None:
+    # The wait for a model has its own limit and message, and so has each page.
+    context.execution_no_progress_timeout_s += config.serving.wait_seconds
     context.enable_progress_bars = False
     context.memory_usage_poll_interval_s = None  # a thread and a walk of /proc for every row
     context.raise_original_map_exception = True  # or its cause does not reach the driver

@@ -10,7 +10,7 @@ from typing import TypeVar
 import pyarrow as pa
 from msgspec import Struct, msgpack
 
-from pagemill.steps.report import DocumentDone, RangeDone
+from pagemill.steps.report import DocumentDone, RangeDone, Work
 from pagemill.store.rows import Rows
 from pagemill.store.schema import SCHEMAS
 
@@ -21,6 +21,10 @@ T = TypeVar("T")
 class Finished(Struct, frozen=True):
     done: DocumentDone
     tables: dict[str, bytes]  # Arrow record batches
+
+    @classmethod
+    def of(cls, done: DocumentDone, rows: Rows) -> "Finished":
+        return cls(done, {name: batch.serialize().to_pybytes() for name, batch in rows.items()})
 
     def rows(self) -> Rows:
         return {
@@ -34,6 +38,7 @@ class Harvest(Struct, frozen=True):
 
     ranges: list[RangeDone]
     documents: list[Finished]
+    work: list[Work] = []
 
 
 def to_batch(*messages: object) -> pa.Table:

@@ -1,16 +1,22 @@
-"""How many actors each stage gets, from what the cluster has when the run starts.
+"""How many actors each stage gets.
 
-Each core gets a reader and, for a CPU model, a slot: whichever has work uses the core, so
-neither text nor scans leave it idle. All the reservations together are at most half of the CPUs.
-The other half is for tasks (Plan's, and those a user adds), which would otherwise never start.
+On a cluster of fixed size, each core gets a reader and, for a CPU model, a slot: whichever has
+work uses the core, so neither text nor scans leave it idle. All the reservations together are at
+most half of the CPUs. The other half is for tasks (Plan's, and those a user adds).
+
+On one that can grow, a reader reserves its whole core, which is what makes Ray bring nodes, and
+the pools follow the work. A share of the largest cluster is left for the other stages.
 """
 
 import math
-from collections.abc import Sequence
+from collections.abc import Iterable
+from functools import partial
 from typing import Any, NamedTuple
 
 import ray
-from ray.data import ActorPoolStrategy
+from msgspec.structs import replace
+from ray._private.state import state
+from ray.data import ActorPoolStrategy, TaskPoolStrategy
 
 from pagemill.config import Config
 from pagemill.models import find_model
@@ -18,6 +24,8 @@ from pagemill.serving.replica import QUEUE_DEPTH, most_replicas, replica_cpus
 from pagemill.sources.listing import Source
 
 READER_CPU = 0.2
+ELASTIC_READERS = 0.75  # of the cores of the largest cluster
+MOST = 4096  # cores or GPUs that a cluster with no stated limit is taken to reach
 HELPER_CPU = 0.05  # above zero, which keeps actors off a head that has no CPUs
 BYTES_PER_READER = 200_000  # less is read before another reader has started
 READERS_PER_ASSEMBLER = 4
@@ -28,6 +36,7 @@ ROWS_PER_RECOGNIZER = 64  # held at once, so that a slow reply holds up only its
 class Pools(NamedTuple):
     """Options for each stage's `map_batches`."""
 
+    plan: dict[str, Any]
     read: dict[str, Any]
     recognize: dict[str, Any]
     assemble: dict[str, Any]
@@ -36,46 +45,65 @@ class Pools(NamedTuple):
     window: int  # regions in flight from one recognizer
 
 
-def size_pools(sources: Sequence[Source], config: Config) -> Pools:
-    cores = math.floor(ray.cluster_resources().get("CPU", 0))
+def largest(resource: str) -> int:
+    """How much of it the autoscaler may bring."""
+    now = math.floor(ray.cluster_resources().get(resource, 0))
+    limits = state.get_max_resources_from_cluster_config()
+    if limits is None:  # a head alone waits for nodes from somewhere
+        return MOST if resource == "CPU" and not now else now
+    return max(now, min(limits.get(resource, 0), MOST))
+
+
+def with_room_for_replicas(config: Config) -> Config:
+    """Unless told otherwise, replicas may fill the nodes that are yet to come."""
+    model, serving = find_model(config.model), config.serving
+    resource = "GPU" if model.gpu else "CPU"
+    can_grow = largest(resource) > ray.cluster_resources().get(resource, 0)
+    if serving.max_replicas or config.endpoint or not can_grow:
+        return config
+    most = largest("GPU") if model.gpu else (config.workers or largest("CPU")) // model.slots
+    return replace(config, serving=replace(serving, max_replicas=max(1, most)))
+
+
+def size_pools(sources: Iterable[Source], config: Config) -> Pools:
+    cores = largest("CPU")
+    elastic = cores > ray.cluster_resources().get("CPU", 0)
+    room = math.floor(ELASTIC_READERS * cores) if elastic else cores
     worthwhile = 1 + sum(source.size for source in sources) // BYTES_PER_READER
-    readers = config.workers or max(1, min(cores, worthwhile))
+    readers = config.workers or max(1, min(room, worthwhile))
     # As wide as the most replicas allowed can take, or Serve would never see the demand for them.
     model, replicas = find_model(config.model), most_replicas(config)
     window = replicas * model.slots * QUEUE_DEPTH
     recognizers = math.ceil(window / REGIONS_PER_RECOGNIZER)
     assemblers = math.ceil(readers / READERS_PER_ASSEMBLER)
-    wanted = readers * READER_CPU + (recognizers + assemblers) * HELPER_CPU
-    share = _reservable_share(wanted + replicas * replica_cpus(model), cores)
+    others = (recognizers + assemblers) * HELPER_CPU + replicas * replica_cpus(model)
+    if elastic:
+        share = min(1.0, (cores - room) / 2 / others)
+        reader_cpus = min(1.0, max(room, 0.5) / readers)
+    else:
+        share = min(1.0, (cores // 2) / (others + readers * READER_CPU))
+        reader_cpus = READER_CPU * share
+    pool = partial(_pool, elastic=elastic)
     return Pools(
-        read=_pool(readers, READER_CPU * share, max_tasks_in_flight_per_actor=2),
-        recognize=_pool(
+        plan={"num_cpus": _rounded(HELPER_CPU * share), "compute": TaskPoolStrategy(assemblers)},
+        read=pool(readers, reader_cpus, max_tasks_in_flight_per_actor=2),
+        recognize=pool(
             recognizers,
             HELPER_CPU * share,
             max_tasks_in_flight_per_actor=ROWS_PER_RECOGNIZER,
             max_concurrent_calls_per_actor=ROWS_PER_RECOGNIZER,
         ),
-        assemble=_pool(
-            assemblers,
-            HELPER_CPU * share,
-            max_tasks_in_flight_per_actor=8,
-        ),
+        assemble=pool(assemblers, HELPER_CPU * share, max_tasks_in_flight_per_actor=8),
         replica_cpus=_rounded(replica_cpus(model) * share),
         readers=readers,
         window=window // recognizers,
     )
 
 
-def _reservable_share(wanted: float, cores: int) -> float:
-    """How much of what the actors want they get, so that a whole CPU stays free for a task."""
-    if cores == 0:  # a head alone: what is reserved is what makes the autoscaler bring nodes
-        return 1.0
-    return min(1.0, (cores // 2) / wanted)
-
-
 def _rounded(cpus: float) -> float:
     return math.floor(cpus * 1000 + 1e-6) / 1000  # Ray refuses finer fractions
 
 
-def _pool(size: int, cpus: float, **strategy: Any) -> dict[str, Any]:
-    return {"compute": ActorPoolStrategy(size=size, **strategy), "num_cpus": _rounded(cpus)}
+def _pool(size: int, cpus: float, *, elastic: bool, **strategy: Any) -> dict[str, Any]:
+    actors = ActorPoolStrategy(min_size=1 if elastic else size, max_size=size, **strategy)
+    return {"compute": actors, "num_cpus": _rounded(cpus)}

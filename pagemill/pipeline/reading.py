@@ -15,8 +15,10 @@ from pagemill.config import StrPath, build_config, given_settings
 from pagemill.models import checked_model
 from pagemill.pipeline.cluster import connected
 from pagemill.pipeline.dataset import ARROW, harvests
+from pagemill.pipeline.job import Job
 from pagemill.pipeline.messages import Harvest, from_batch
 from pagemill.sources.listing import list_files, sort_out
+from pagemill.sources.manifest import Manifest
 from pagemill.store.schema import SCHEMAS
 from pagemill.store.scratch import Scratch
 
@@ -36,11 +38,13 @@ def read_chunks(source: StrPath, *, config: StrPath | None = None, **settings: A
     scratch = Scratch(f"{resolved.pipeline.scratch}/{name}") if resolved.pipeline.scratch else None
     if scratch:
         resources.callback(scratch.clear)
-    sources = sort_out(list_files(source)).documents[: resolved.limit]
+    files = list(Manifest(source)) if resolved.manifest else list_files(source)
+    sources = sort_out(files).documents[: resolved.limit]
     if not sources:
         empty = SCHEMAS["chunks"].empty_table().drop_columns(["batch_id", "embedding"])
         return cast(Dataset, ray.data.from_blocks([empty]))
-    rows = resources.enter_context(harvests(sources, resolved, scratch, name))
+    job = Job(resolved, name, scratch.url if scratch else None)
+    rows = resources.enter_context(harvests(sources, job))
     return rows.map_batches(_chunks, **ARROW)
 
 

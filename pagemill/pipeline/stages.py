@@ -1,82 +1,85 @@
 """The CPU stages. They only move rows in and out; the work is in `pagemill.steps`."""
 
+import time
 from collections.abc import Iterator
 from functools import lru_cache
+from uuid import uuid4
 
 import pyarrow as pa
 
 from pagemill.chunking.chunks import chunk_document
-from pagemill.config import Config
-from pagemill.errors import PagemillError
+from pagemill.document import Document
+from pagemill.pipeline.job import Job, Probe
 from pagemill.pipeline.messages import Finished, Harvest, from_batch, settle_heap, to_batch
 from pagemill.pipeline.packing import pack_ranges
-from pagemill.sources.listing import Source
-from pagemill.sources.storage import locate, storage_errors
+from pagemill.sources.source import Source
 from pagemill.steps.assembling import assemble
 from pagemill.steps.images import ImageFolder
 from pagemill.steps.parts import Part, Range
 from pagemill.steps.reading import SourceReader
-from pagemill.steps.report import DocumentDone, RangeDone
-from pagemill.store.rows import to_rows
+from pagemill.steps.report import DocumentDone, RangeDone, Work
+from pagemill.store.rows import filled, to_rows
 from pagemill.store.scratch import Scratch
 
 # One for each worker process: starting a parser costs more than planning a hundred small files.
 _planner = lru_cache(maxsize=1)(SourceReader)
 
 
-def plan(batch: pa.Table, config: Config, split: bool, rows: int) -> pa.Table:
-    sources = from_batch(batch, Source)
-    reader = _planner(config)
-    ranges = [range for source in sources for range in reader.plan(source, split=split)]
-    reader.drop_download()  # Ray ends an idle worker with no chance to clean up
-    return to_batch(*pack_ranges(ranges, config.pipeline.range_pages, rows))
+def plan(batch: pa.Table, job: Job, probes: list[Probe], rows: int) -> pa.Table:
+    for probe in probes:
+        probe.require()
+    sources, copies = from_batch(batch, Source), job.copies()
+    kept = copies.unchanged(sources) if copies else {}
+    reader, split = _planner(job.config), job.scratch is not None
+    plans = [reader.plan(source, split=split) for source in sources if source not in kept]
+    if copies and plans and job.config.ocr != "off":
+        plans = copies.recognized(plans)
+    ranges = [*kept.values(), *(range for own in plans for range in own)]
+    return to_batch(*pack_ranges(ranges, job.config.pipeline.range_pages, rows))
 
 
 class Read:
-    def __init__(self, config: Config, out: str | None) -> None:
+    def __init__(self, job: Job, probes: list[Probe]) -> None:
         settle_heap()
-        self._unchecked = out
-        self._reader = SourceReader(config, ImageFolder(out) if out else None)
+        self._probes = probes
+        self._reader = SourceReader(job.config, ImageFolder(job.out) if job.out else None)
 
     def __call__(self, batch: pa.Table) -> Iterator[pa.Table]:
-        if self._unchecked:
-            _require_shared(self._unchecked)
-            self._unchecked = None
+        for probe in self._probes:  # not in `__init__`, whose errors Ray answers with a restart
+            probe.require()
         for ranges in from_batch(batch, list[Range]):
             yield to_batch([self._reader.read(range) for range in ranges])
-
-
-def _require_shared(out: str) -> None:
-    """Or a node would keep its images on its own disk, where nobody looks for them."""
-    fs, path = locate(out)
-    with storage_errors(f"read {out}"):
-        if not fs.exists(f"{path}/pagemill.json"):
-            raise PagemillError(f"a node cannot see {out}; to keep images, every node must")
 
 
 class Assemble:
     """Assembles and chunks. Holds nothing between rows, so a restarted one forgets nothing."""
 
-    def __init__(self, config: Config, scratch: str | None) -> None:
+    def __init__(self, job: Job, scratch_probe: Probe) -> None:
         settle_heap()
-        self._config = config
-        self._scratch = Scratch(scratch) if scratch else None
+        self._job, self._scratch_probe, self._name = job, scratch_probe, uuid4().hex
+        self._scratch = Scratch(job.scratch) if job.scratch else None
 
     def __call__(self, batch: pa.Table) -> pa.Table:
+        started = time.monotonic()
         parts = [part for row in from_batch(batch, list[Part]) for part in row]
-        complete = filter(None, map(self._with_siblings, parts))
-        return to_batch(Harvest(list(map(RangeDone.of, parts)), list(map(self._finish, complete))))
+        complete = filter(None, (self._with_siblings(p) for p in parts if not p.range.copy_of))
+        reading = self._job.config.reading_fingerprint
+        finished = [self._finish(own[0].range, assemble(own), reading) for own in complete]
+        stored = [part.range for part in parts if part.range.copy_of]
+        if stored and (copies := self._job.copies()):
+            finished += [self._finish(*copy) for copy in copies.load(stored)]
+        work = Work("assemble", self._name, time.monotonic() - started)
+        return to_batch(Harvest(list(map(RangeDone.of, parts)), finished, [work]))
 
     def _with_siblings(self, part: Part) -> list[Part] | None:
         if part.range.siblings == 1:
             return [part]
         assert self._scratch
+        self._scratch_probe.require()
         return self._scratch.meet(part)
 
-    def _finish(self, parts: list[Part]) -> Finished:
-        document = assemble(parts)
-        chunks = chunk_document(document, self._config.chunking)
-        first = parts[0].range
-        rows = to_rows(document, chunks, first.source, first.sha256, self._config)
-        tables = {name: batch.serialize().to_pybytes() for name, batch in rows.items()}
-        return Finished(DocumentDone.of(document, len(chunks)), tables)
+    def _finish(self, range: Range, document: Document, reading_fingerprint: str) -> Finished:
+        chunks = chunk_document(document, self._job.config.chunking)
+        rows = to_rows(document, chunks, range.source, range.sha256, self._job.config)
+        rows["documents"] = filled(rows["documents"], reading_fingerprint=reading_fingerprint)
+        return Finished.of(DocumentDone.of(document, len(chunks)), rows)

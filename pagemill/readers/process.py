@@ -32,9 +32,9 @@ class ReaderProcess:
     def read(self, source: Source, path: Path, pages: Sequence[int]) -> Iterator[PageContent]:
         """Every page, if only as its failure. Raises DocumentError if the file does not open."""
         for position, number in enumerate(pages):
-            if position == 0 or self._child is None:
-                self._open(source, path, pages[position:])
-            reply = self._receive()
+            reply = self._page(source, path, pages[position:], opened=position > 0)
+            if reply.failure and reply.failure.code is Code.CRASHED:  # it may have been killed
+                reply = self._page(source, path, pages[position:], opened=False)
             yield reply.content or PageContent(Page(number, 0.0, 0.0), failure=reply.failure)
 
     def interrupt(self) -> None:
@@ -49,7 +49,21 @@ class ReaderProcess:
             with suppress(BrokenPipeError), child:
                 child.kill()
 
+    def _page(self, source: Source, path: Path, pages: Sequence[int], *, opened: bool) -> Reply:
+        if not opened or self._child is None:
+            self._open(source, path, pages)
+        return self._receive()
+
     def _open(self, source: Source, path: Path, pages: Sequence[int]) -> Opened:
+        reply = self._ask(source, path, pages)
+        if reply.failure and reply.failure.code is Code.CRASHED:
+            reply = self._ask(source, path, pages)
+        if reply.failure:
+            raise DocumentError(reply.failure.code, reply.failure.message)
+        assert reply.opened
+        return reply.opened
+
+    def _ask(self, source: Source, path: Path, pages: Sequence[int]) -> Reply:
         if self._child is None or self._child.poll() is not None:
             self._start()
         assert self._child and self._child.stdin
@@ -57,13 +71,9 @@ class ReaderProcess:
         request = Request(os.fsencode(path), source.uri, identity, self._options, tuple(pages))
         with suppress(BrokenPipeError):  # the reply will say that the child died
             send(self._child.stdin, request)
-        reply = self._receive()
-        if reply.failure:
-            raise DocumentError(reply.failure.code, reply.failure.message)
-        assert reply.opened
-        return reply.opened
+        return self._receive()
 
-    def _start(self) -> None:
+    def _start(self, *, again: bool = True) -> None:
         self.close()
         if self._interrupted:
             raise PagemillError("reading was interrupted")
@@ -75,7 +85,10 @@ class ReaderProcess:
             # Under `ray job submit` this package may be on the path without being installed.
             env=os.environ | {"PYTHONPATH": os.pathsep.join(sys.path)},
         )
-        if self._receive().failure:
+        greeting = self._receive()
+        if greeting.failure and again:
+            self._start(again=False)
+        elif greeting.failure:
             raise PagemillError("the reader process did not start; its error is printed above")
 
     def _receive(self) -> Reply:

@@ -1,69 +1,90 @@
 """A listed file as a path on this machine, pinned to the version that was listed."""
 
-import tempfile
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
+from functools import partial
 from pathlib import Path
 
-from pagemill.errors import Code, DocumentError
-from pagemill.sources.listing import Source
-from pagemill.sources.storage import describe_storage_error, is_local, version_of
+from pagemill.config import Limits
+from pagemill.errors import Code, DocumentError, PagemillError
+from pagemill.sources.downloads import Downloads
+from pagemill.sources.source import Source
+from pagemill.sources.storage import (
+    describe_storage_error,
+    is_local,
+    is_s3,
+    may_pass,
+    patiently,
+    storage_errors,
+    version_of,
+)
 
 
 class Fetcher:
-    """Keeps its last download, since the ranges of one file come one after another."""
-
-    def __init__(self) -> None:
-        self._folder: tempfile.TemporaryDirectory[str] | None = None
-        self._held: Source | None = None
+    def __init__(self, limits: Limits) -> None:
+        self._limits = limits
+        self._downloads = Downloads()
+        self._downloaded = False
 
     @contextmanager
     def fetch(self, source: Source) -> Iterator[Path]:
+        if source.size > self._limits.file_mb << 20:
+            size = f"{source.size >> 20:,} MB, and limits.file_mb is {self._limits.file_mb:,}"
+            raise DocumentError(Code.TOO_LARGE, f"the file has {size}")
         fs, path = source.locate()
-        if not is_local(fs):
-            yield self._download(source)
-            return
-        # Read in place, so the check that counts is the one after reading.
-        _check_version(source)
-        try:
-            yield Path(path)
-        finally:
+        if is_local(fs):  # read in place, so the check that counts is the one after reading
             _check_version(source)
+            try:
+                yield Path(path)
+            finally:
+                _check_version(source)
+            return
+        self._downloaded = True
+        identity = f"{source.uri}\n{source.version}\n{source.size}"
+        with ExitStack() as held:
+            with _as_document_errors(source):
+                copy = held.enter_context(
+                    self._downloads.holding(identity, partial(_download, source))
+                )
+            yield copy
 
     def close(self) -> None:
-        if self._folder:
-            self._folder.cleanup()
-        self._folder = self._held = None
+        if self._downloaded:
+            self._downloads.trim()
 
-    def _download(self, source: Source) -> Path:
-        self._folder = self._folder or tempfile.TemporaryDirectory(prefix="pagemill-")
-        copy = Path(self._folder.name, "document")
-        if source != self._held:
-            self._held = None
-            fs, path = source.locate()
-            with _as_document_errors():
-                copy.unlink(missing_ok=True)  # the reader may still have the last one mapped
-                fs.get_file(path, str(copy))
-            _check_version(source)
-            self._held = source
-        return copy
+
+def _download(source: Source, copy: Path) -> None:
+    fs, path = source.locate()
+    patiently(fs, lambda: fs.get_file(path, str(copy)))
+    _check_version(source)
+    if source.size and copy.stat().st_size != source.size:
+        raise DocumentError(Code.UNREACHABLE, "cannot fetch the file: the download was cut short")
 
 
 def _check_version(source: Source) -> None:
     fs, path = source.locate()
-    with _as_document_errors():
-        info = fs.info(path)
+    with _as_document_errors(source):
+        info = patiently(fs, lambda: fs.info(path))
     if (version_of(info), info["size"] or 0) != (source.version, source.size):
         raise DocumentError(Code.SOURCE_CHANGED, "the file changed after it was listed")
 
 
 @contextmanager
-def _as_document_errors() -> Iterator[None]:
+def _as_document_errors(source: Source) -> Iterator[None]:
     try:
         yield
+    except PagemillError:
+        raise
     except FileNotFoundError:
         message = "the file is gone since it was listed, or this machine cannot see it"
+        if source.manifest and not source.version:
+            message = "the manifest lists it, but there is no such file"
         raise DocumentError(Code.SOURCE_CHANGED, message) from None
     except Exception as error:
+        fs, path = source.locate()
+        if is_s3(fs) and may_pass(error):  # if its bucket is away, every document would fail
+            bucket = path.partition("/")[0]
+            with storage_errors(f"reach s3://{bucket}"):
+                fs.call_s3("list_objects_v2", Bucket=bucket, Prefix=path.partition("/")[2])
         message = f"cannot fetch the file: {describe_storage_error(error)}"
         raise DocumentError(Code.UNREACHABLE, message) from None

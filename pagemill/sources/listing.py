@@ -4,41 +4,33 @@ import glob
 import logging
 import os
 import posixpath
+import re
 from collections.abc import Collection, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
+from functools import partial
 from typing import Any, NamedTuple
-from uuid import NAMESPACE_URL, uuid5
 
-from fsspec import AbstractFileSystem
-from msgspec import Struct
+from fsspec.utils import glob_translate
 
 from pagemill.config import StrPath
 from pagemill.errors import UsageError, describe
 from pagemill.sources.formats import HEAD_BYTES, detect_format, has_document_name, is_sidecar
-from pagemill.sources.storage import is_local, locate, storage_errors, version_of
+from pagemill.sources.source import Source as Source
+from pagemill.sources.source import printable
+from pagemill.sources.storage import (
+    info_as_typed,
+    is_local,
+    is_s3,
+    locate,
+    patiently,
+    storage_errors,
+)
 
-SNIFF_THREADS = 16  # each look at a remote file is one round trip
+LOOKS_AT_ONCE = 16  # each look at a remote file is one round trip
 
 log = logging.getLogger(__name__)
 Info = dict[str, Any]
-
-
-class Source(Struct, frozen=True):
-    """One file, at the version that was listed."""
-
-    uri: str
-    relative_path: str
-    size: int
-    version: str
-    address: bytes  # `uri` as the filesystem spells it, which need not be UTF-8
-
-    @property
-    def doc_id(self) -> str:
-        return str(uuid5(NAMESPACE_URL, self.uri))
-
-    def locate(self) -> tuple[AbstractFileSystem, str]:
-        return locate(os.fsdecode(self.address))
 
 
 class Listing(NamedTuple):
@@ -46,17 +38,119 @@ class Listing(NamedTuple):
     ignored: list[Source]
 
 
+class Files:
+    """The files under SOURCE, as storage gives them, by relative path. No list is held."""
+
+    def __init__(self, source: StrPath, exclude: Collection[str] = ()) -> None:
+        """Leaves out those at or under the URLs in `exclude`."""
+        self._name = os.fspath(source)
+        self._fs, path = locate(source)
+        self._excluded = tuple(os.fsencode(f"{url}/") for url in exclude)
+        self.faults: list[str] = []  # what could not be listed
+        with storage_errors(f"list {source}"):
+            self._root, self._tops, self._pattern = self._find(path)
+        if not self._tops:
+            raise UsageError(f"nothing found at {source}")
+        self.url = printable(self._fs.unstrip_protocol(path))
+
+    def __iter__(self) -> Iterator[Source]:
+        with storage_errors(f"list {self._name}"):
+            for info in (info for top in self._tops for info in self._walk(top)):
+                file = Source.of(self._fs, self._root, info)
+                if not (file.address + b"/").startswith(self._excluded):
+                    yield file
+
+    def has_dropped(self, uri: str, manifest: str | None) -> bool:
+        """For a document that was not listed. Storage is asked: a glob hides its own failures."""
+        path = uri.removeprefix(self._fs.unstrip_protocol("/").removesuffix("/"))
+        steps = path.split("/")
+        places = ("/".join(steps[:depth]) for depth in range(len(steps), 0, -1))
+        if path == uri or not any(map(self._pattern.match, places)):
+            return False
+        with storage_errors(f"look for {uri}"):
+            try:
+                return bool(patiently(self._fs, lambda: self._fs.info(path))["type"] != "file")
+            except (FileNotFoundError, NotADirectoryError):
+                return True
+
+    def _find(self, path: str) -> tuple[str, list[Info], re.Pattern[str]]:
+        """The folder that paths are relative to, what SOURCE names, and a pattern for that."""
+        # A name that exists is taken as it stands, whatever brackets or stars it holds.
+        with suppress(FileNotFoundError):
+            info = info_as_typed(self._fs, path)
+            name = info["name"].rstrip("/")
+            root = name if info["type"] == "directory" else posixpath.dirname(name)
+            return root, [info], re.compile(re.escape(printable(name)) + r"\Z")
+        root = posixpath.dirname(path)
+        while glob.has_magic(root) and not self._fs.isdir(root):
+            root = posixpath.dirname(root)
+        pattern = glob.escape(root) + path[len(root) :]
+        matches = self._fs.glob(pattern, detail=True) if glob.has_magic(path) else {}
+        tops: list[Info] = []
+        for info in sorted(matches.values(), key=_in_order):
+            if not tops or not info["name"].startswith(f"{tops[-1]['name'].rstrip('/')}/"):
+                tops.append(info)
+        return root, tops, re.compile(glob_translate(pattern))
+
+    def _walk(self, top: Info) -> Iterator[Info]:
+        if is_local(self._fs):
+            yield from self._walk_disk(self._fs.info(top["name"]), frozenset())
+        elif top["type"] != "directory":
+            yield top
+        elif is_s3(self._fs):
+            yield from self._walk_bucket(top["name"])
+        else:
+            found = self._fs.find(top["name"], detail=True).values()
+            yield from (file for file in found if file["type"] == "file")
+
+    def _walk_bucket(self, path: str) -> Iterator[Info]:
+        """s3fs would gather every page of the listing first."""
+        bucket, _, prefix = f"{path.rstrip('/')}/".partition("/")
+        ask = partial(self._fs.call_s3, "list_objects_v2", Bucket=bucket, Prefix=prefix)
+        page = patiently(self._fs, ask)
+        while True:
+            for entry in page.get("Contents", ()):
+                # Consoles make a "folder" as an empty object whose key ends in a slash.
+                if not entry["Key"].endswith("/"):
+                    yield entry | {"name": f"{bucket}/{entry['Key']}", "size": entry["Size"]}
+            if not page.get("IsTruncated"):
+                return
+            following = partial(ask, ContinuationToken=page["NextContinuationToken"])
+            page = patiently(self._fs, following)
+
+    def _walk_disk(self, info: Info, above: frozenset[str]) -> Iterator[Info]:
+        """fsspec's own walk passes over links and unreadable folders without a word."""
+        if info["type"] == "file":
+            yield info
+        elif info["type"] == "directory" and (real := os.path.realpath(info["name"])) not in above:
+            try:
+                paths = self._fs.ls(info["name"])
+            except OSError as error:
+                if not above:
+                    raise
+                self._note_fault(info["name"], error)
+                return
+            children = []
+            for path in paths:
+                try:
+                    found = self._fs.info(path)
+                    children.append({key: found[key] for key in ("name", "type", "size", "mtime")})
+                except OSError as error:
+                    self._note_fault(path, error)
+            for child in sorted(children, key=_in_order):
+                yield from self._walk_disk(child, above | {real})
+
+    def _note_fault(self, path: str, error: OSError) -> None:
+        self.faults.append(f"cannot list {printable(path)}: {describe(error)}")
+        log.warning("%s", self.faults[-1])
+
+
+def _in_order(info: Info) -> str:
+    return str(info["name"].rstrip("/") + "/" * (info["type"] == "directory"))
+
+
 def list_files(source: StrPath, exclude: Collection[str] = ()) -> list[Source]:
-    """Every file but those at or under the URLs in `exclude`, by relative path."""
-    fs, path = locate(source)
-    with storage_errors(f"list {source}"):
-        root, infos = _find(fs, path)
-    if infos is None:
-        raise UsageError(f"nothing found at {source}")
-    files = [_source(fs, root, info) for info in infos]
-    excluded = tuple(os.fsencode(f"{url}/") for url in exclude)
-    files = [file for file in files if not (file.address + b"/").startswith(excluded)]
-    return sorted(files, key=lambda file: file.relative_path)
+    return sorted(Files(source, exclude), key=lambda file: file.relative_path)
 
 
 def sort_out(
@@ -64,13 +158,12 @@ def sort_out(
     known_documents: Collection[Source] = (),
     known_others: Collection[Source] = (),
 ) -> Listing:
-    """A file is a document if its name or, failing that, its first bytes say so."""
-    candidates = [file for file in files if not is_sidecar(file.uri)]
-    documents = {
-        file for file in candidates if file in known_documents or has_document_name(file.uri)
-    }
+    """A file is a document if a manifest, its name or, failing those, its first bytes say so."""
+    documents = {file for file in files if file.manifest or file in known_documents}
+    candidates = [file for file in files if file not in documents and not is_sidecar(file.uri)]
+    documents.update(file for file in candidates if has_document_name(file.uri))
     unknown = [file for file in candidates if file not in documents and file not in known_others]
-    with ThreadPoolExecutor(SNIFF_THREADS) as pool:
+    with ThreadPoolExecutor(LOOKS_AT_ONCE) as pool:
         verdicts = pool.map(_begins_like_a_document, unknown)
         documents.update(file for file, verdict in zip(unknown, verdicts, strict=True) if verdict)
     return Listing(
@@ -86,62 +179,3 @@ def _begins_like_a_document(source: Source) -> bool:
             return detect_format(file, source.uri) is not None
     except Exception:
         return True  # it may be one, and reading it will report the cause
-
-
-def _find(fs: AbstractFileSystem, path: str) -> tuple[str, list[Info] | None]:
-    """The folder that paths are relative to, and the files; None if SOURCE names nothing."""
-    # A name that exists is taken as it stands, whatever brackets or stars it holds.
-    with suppress(FileNotFoundError):
-        info = fs.info(path)
-        root = path if info["type"] == "directory" else posixpath.dirname(path)
-        return root, list(_walk(fs, info))
-    if not glob.has_magic(path):
-        return path, None
-    root = posixpath.dirname(path)
-    while glob.has_magic(root) and not fs.isdir(root):
-        root = posixpath.dirname(root)
-    matches = fs.glob(glob.escape(root) + path[len(root) :], detail=True)
-    found = {file["name"]: file for match in matches.values() for file in _walk(fs, match)}
-    return root, list(found.values()) or None
-
-
-def _walk(fs: AbstractFileSystem, info: Info) -> Iterator[Info]:
-    if is_local(fs):
-        yield from _walk_disk(fs, info["name"], frozenset())
-    elif info["type"] == "directory":
-        found = fs.find(info["name"], detail=True).values()
-        # Consoles make a "folder" as an empty object whose key ends in a slash.
-        yield from (file for file in found if file["type"] == "file" and file["name"][-1] != "/")
-    else:
-        yield info
-
-
-def _walk_disk(fs: AbstractFileSystem, path: str, above: frozenset[str]) -> Iterator[Info]:
-    """fsspec's own walk passes over links and unreadable folders without a word."""
-    try:
-        info = fs.info(path)
-        if info["type"] == "file":
-            yield info
-        elif info["type"] == "directory" and (real := os.path.realpath(path)) not in above:
-            for child in fs.ls(path):
-                yield from _walk_disk(fs, child, above | {real})
-    except OSError as error:
-        if not above:
-            raise
-        log.warning("cannot list %s: %s", printable(path), describe(error))
-
-
-def _source(fs: AbstractFileSystem, root: str, info: Info) -> Source:
-    address = fs.unstrip_protocol(info["name"])
-    return Source(
-        uri=printable(address),
-        relative_path=printable(info["name"][len(root) :].lstrip("/")),
-        size=info["size"] or 0,
-        version=version_of(info),
-        address=os.fsencode(address),
-    )
-
-
-def printable(path: str) -> str:
-    """Names from archives made on Korean or Japanese Windows are often not UTF-8."""
-    return os.fsencode(path).decode(errors="backslashreplace")

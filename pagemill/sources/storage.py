@@ -1,21 +1,26 @@
 """A path or URL as a filesystem and a place in it."""
 
+import errno
 import glob
 import os
 import re
-from collections.abc import Iterator
-from contextlib import contextmanager
+import unicodedata
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal, TypeVar
 from uuid import uuid4
 
 import fsspec
+import tenacity
 from fsspec import AbstractFileSystem
 from fsspec.implementations.local import LocalFileSystem
 
 from pagemill.config import StrPath
 from pagemill.errors import PagemillError, UsageError, describe
 
+OUTAGE_SECONDS = 120.0  # for which a bucket may throttle, reset or be away
+T = TypeVar("T")
 _SIGNED_QUERY = re.compile(r"[?&][\w-]*(signature|sig|token|credential|secret|password)=", re.I)
 
 
@@ -50,6 +55,48 @@ def is_local(fs: AbstractFileSystem) -> bool:
     return isinstance(fs, LocalFileSystem)
 
 
+def is_s3(fs: AbstractFileSystem) -> bool:
+    return "s3" in fs.protocol
+
+
+def patiently(fs: AbstractFileSystem, work: Callable[[], T]) -> T:
+    """Outlasts a bucket's short outage. A disk's errors do not pass, and a web host's seldom."""
+    if is_local(fs) or "http" in fs.protocol:
+        return work()
+    retrying = tenacity.Retrying(
+        retry=tenacity.retry_if_exception(may_pass),
+        wait=tenacity.wait_random_exponential(0.25, max=8),
+        stop=tenacity.stop_after_delay(OUTAGE_SECONDS),
+        reraise=True,
+    )
+    return retrying(work)
+
+
+def may_pass(error: BaseException) -> bool:
+    refused = (FileNotFoundError, FileExistsError, PermissionError, ValueError, PagemillError)
+    return (
+        isinstance(error, Exception)
+        and not isinstance(error, refused)
+        and getattr(error, "errno", None) not in (errno.ENOSPC, errno.EDQUOT, errno.EINVAL)
+        and type(error).__name__ not in ("NoCredentialsError", "ParamValidationError")
+    )
+
+
+def info_as_typed(fs: AbstractFileSystem, path: str) -> dict[str, Any]:
+    """People type Hangul composed, and macOS stores it decomposed: either finds the other."""
+    folder, slash, name = path.rpartition("/")
+    forms: tuple[Literal["NFC", "NFD"], ...] = ("NFC", "NFD")
+    spellings = [
+        unicodedata.normalize(outer, folder) + slash + unicodedata.normalize(inner, name)
+        for outer in forms
+        for inner in forms
+    ]
+    for spelling in dict.fromkeys([path, *spellings]):
+        with suppress(FileNotFoundError):
+            return dict(fs.info(spelling))
+    raise FileNotFoundError(errno.ENOENT, "no such file", path)
+
+
 def version_of(info: dict[str, Any]) -> str:
     """What tells one state of a file from the next without reading it."""
     for key in ("ETag", "etag", "mtime", "LastModified", "Last-Modified", "updated", "created"):
@@ -62,7 +109,8 @@ def write_whole(fs: AbstractFileSystem, path: str, data: bytes, *, replace: bool
     """Others see all of the file or none. Without `replace`, raises FileExistsError."""
     if not is_local(fs):
         try:
-            fs.pipe_file(path, data, mode="overwrite" if replace else "create")
+            mode = "overwrite" if replace else "create"
+            patiently(fs, lambda: fs.pipe_file(path, data, mode=mode))
         except OSError:
             if not replace and fs.exists(path):  # s3fs calls a failed condition "invalid argument"
                 raise FileExistsError(path) from None
@@ -83,7 +131,7 @@ def write_whole(fs: AbstractFileSystem, path: str, data: bytes, *, replace: bool
 
 def remove_tree(fs: AbstractFileSystem, path: str) -> None:
     # A bucket's `rm` would take brackets in the path for a pattern; the disk's does not.
-    fs.rm(path if is_local(fs) else glob.escape(path), recursive=True)
+    patiently(fs, lambda: fs.rm(path if is_local(fs) else glob.escape(path), recursive=True))
 
 
 def describe_storage_error(error: BaseException) -> str:

@@ -8,9 +8,13 @@ from msgspec.structs import replace
 from pagemill.config import StrPath
 from pagemill.readers.content import IMAGES, ImageFile, PageContent
 from pagemill.sources.listing import Source
-from pagemill.sources.storage import locate, storage_errors, write_whole
+from pagemill.sources.storage import locate, patiently, storage_errors, write_whole
 
 _KEPT = re.compile(rf"{IMAGES}/[0-9a-f]{{64}}\.[a-z]+")
+
+
+def is_kept_image(path: str) -> bool:
+    return _KEPT.fullmatch(path) is not None
 
 
 class ImageFolder:
@@ -29,7 +33,7 @@ class ImageFolder:
 
     def copy(self, path: str, source: "ImageFolder") -> None:
         """Raises FileNotFoundError if `source` has no such image."""
-        if not _KEPT.fullmatch(path):  # it comes from a table, which others can write to
+        if not is_kept_image(path):  # it comes from a table, which others can write to
             raise FileNotFoundError(path)
         if not self._has(path):
             if not source._has(path):
@@ -45,7 +49,7 @@ class ImageFolder:
 
     def _has(self, path: str) -> bool:
         with storage_errors(f"read {self._url}/{IMAGES}"):
-            return bool(self._fs.exists(f"{self._root}/{path}"))
+            return bool(patiently(self._fs, lambda: self._fs.exists(f"{self._root}/{path}")))
 
     def _write(self, file: ImageFile) -> None:
         with storage_errors(f"write to {self._url}/{IMAGES}"):

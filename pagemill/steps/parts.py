@@ -16,6 +16,7 @@ class Range(Struct, frozen=True):
     siblings: int = 1  # the document's ranges, this one included
     sha256: str | None = None
     failure: Failure | None = None
+    copy_of: tuple[str, int] | None = None  # the stored document and batch that has its blocks
 
     @property
     def pages(self) -> range:
@@ -39,3 +40,4 @@ class Part(Struct, frozen=True):
     pages: tuple[PageContent, ...] = ()
     failure: Failure | None = None  # of the whole document
     calls: tuple[Call, ...] = ()
+    seconds: float = 0.0  # that reading took

@@ -1,10 +1,11 @@
 """Plan and Read: from a file to ranges of pages, and from a range to blocks and holes."""
 
+import time
 from collections.abc import Iterator, Sequence
 from uuid import uuid4
 
 from pagemill.config import Config
-from pagemill.errors import DocumentError, PagemillError
+from pagemill.errors import Code, DocumentError, Failure, PagemillError
 from pagemill.models import find_model
 from pagemill.readers.content import PageContent, ReadOptions
 from pagemill.readers.process import ReaderProcess
@@ -21,7 +22,8 @@ class SourceReader:
         model = find_model(config.model)
         self._name = uuid4().hex
         self._range_pages = config.pipeline.range_pages
-        self._fetcher = Fetcher()
+        self._fetcher = Fetcher(config.limits)
+        self._most_pages = config.limits.pages
         self._images = images
         options = ReadOptions(
             config.ocr,
@@ -41,6 +43,9 @@ class SourceReader:
         except DocumentError as error:
             return [Range(source, failure=error.failure)]
         count = opened.page_count
+        if count > self._most_pages:
+            message = f"the file has {count:,} pages, and limits.pages is {self._most_pages:,}"
+            return [Range(source, failure=Failure(Code.TOO_LARGE, message))]
         starts = list(_starts(opened.weights or [1] * count, self._range_pages)) if split else [1]
         return [
             Range(source, first, following - 1, len(starts), opened.sha256)
@@ -48,14 +53,15 @@ class SourceReader:
         ]
 
     def read(self, range: Range) -> Part:
-        if range.failure:
+        if range.failure or range.copy_of:
             return Part(range, self._name, failure=range.failure)
+        started = time.monotonic()
         try:
             with self._fetcher.fetch(range.source) as path:
                 pages = tuple(map(self._keep, self._process.read(range.source, path, range.pages)))
         except DocumentError as error:
             return Part(range, self._name, failure=error.failure)
-        return Part(range, self._name, pages)
+        return Part(range, self._name, pages, seconds=time.monotonic() - started)
 
     def _keep(self, page: PageContent) -> PageContent:
         try:
@@ -63,9 +69,6 @@ class SourceReader:
         except PagemillError:
             self._process.close()  # or the rest of this range would answer the next request
             raise
-
-    def drop_download(self) -> None:
-        self._fetcher.close()
 
     def interrupt(self) -> None:
         self._process.interrupt()

@@ -1,9 +1,11 @@
 """What a run did, counted as it goes."""
 
+import re
 import time
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass, field
+from statistics import fmean
 from typing import Protocol
 
 from msgspec import Struct
@@ -15,12 +17,29 @@ from pagemill.sources.listing import Source
 from pagemill.steps.parts import Call, Part
 
 STATUSES = ("ok", "partial", "failed")
+_REASON = re.compile(r"[a-z_]+(?=: )")  # with which a bad reply's error begins
 
 
 class FileFailure(Struct, frozen=True):
     source_uri: str
     code: str
     message: str
+
+
+class Estimate(Struct, frozen=True):
+    """Of the documents that a run would read, from a sample."""
+
+    documents: int
+    bytes: int
+    sampled: int
+    failed: int
+    pages: int
+    regions: int
+    cores: int
+    reading_hours: float
+    model_hours: float | None  # None if the model cannot be timed here
+    relabelled: int
+    pruned: int
 
 
 class Report(Struct, frozen=True):
@@ -44,6 +63,21 @@ class Report(Struct, frozen=True):
     replicas: int
     replicas_busy: float | None
     too_many_failures: bool
+    relabelled: int = 0
+    pruned: int = 0
+    model_failures: dict[str, int] = {}
+    stages_busy: dict[str, float] = {}
+    limited_by: str | None = None
+    problems: list[str] = []
+    estimate: Estimate | None = None
+
+
+class Work(Struct, frozen=True):
+    """The time that one worker of a stage spent on something."""
+
+    stage: str
+    worker: str
+    seconds: float
 
 
 class RangeDone(Struct, frozen=True):
@@ -51,10 +85,17 @@ class RangeDone(Struct, frozen=True):
     pages: int
     reader: str
     calls: tuple[Call, ...]
+    seconds: float = 0.0
 
     @classmethod
     def of(cls, part: Part) -> "RangeDone":
-        return cls(part.range.source.doc_id, len(part.pages), part.reader, part.calls)
+        pages = len(part.range.pages if part.range.copy_of else part.pages)
+        return cls(part.range.source.doc_id, pages, part.reader, part.calls, part.seconds)
+
+    @property
+    def work(self) -> list[Work]:
+        shares = [(c.replica, (c.finished - c.started) / c.slots) for c in self.calls]
+        return [Work("read", self.reader, self.seconds), *(Work("recognize", *s) for s in shares)]
 
 
 class DocumentDone(Struct, frozen=True):
@@ -66,10 +107,12 @@ class DocumentDone(Struct, frozen=True):
     unread_pages: int
     regions: dict[str, int]
     chunks: int
+    model_failures: dict[str, int] = {}  # pages, by reason
 
     @classmethod
     def of(cls, document: Document, chunks: int) -> "DocumentDone":
         failed = [r for r in document.regions if r.outcome is Outcome.FAILED and r.model]
+        reasons = {(region.page, _reason(region.error or "")) for region in failed}
         return cls(
             document.doc_id,
             document.source_uri,
@@ -79,7 +122,12 @@ class DocumentDone(Struct, frozen=True):
             unread_pages=len({region.page for region in failed}),
             regions=dict(Counter(region.outcome.value for region in document.regions)),
             chunks=chunks,
+            model_failures=dict(Counter(reason for _, reason in reasons)),
         )
+
+
+def _reason(error: str) -> str:
+    return found[0] if (found := _REASON.match(error)) else "error"
 
 
 class Watcher(Protocol):
@@ -109,6 +157,11 @@ class Tally:
     pages: int = 0
     unread_pages: int = 0
     chunks: int = 0
+    relabelled: int = 0
+    pruned: int = 0
+    problems: list[str] = field(default_factory=list)
+    model_failures: Counter[str] = field(default_factory=Counter)
+    work: dict[str, dict[str, float]] = field(default_factory=lambda: defaultdict(dict))
     ignored: Counter[str] = field(default_factory=Counter)
     documents: Counter[str] = field(default_factory=Counter)
     regions: Counter[str] = field(default_factory=Counter)
@@ -121,7 +174,13 @@ class Tally:
         if self.watcher:
             self.watcher.begin(documents)
 
+    def worked(self, work: Work) -> None:
+        workers = self.work[work.stage]
+        workers[work.worker] = workers.get(work.worker, 0) + work.seconds
+
     def range_done(self, done: RangeDone) -> None:
+        for work in done.work:
+            self.worked(work)
         self.first_result = self.first_result or time.time()
         self.readers.add(done.reader)
         for call in done.calls:
@@ -139,6 +198,7 @@ class Tally:
         self.pages += done.pages
         self.unread_pages += done.unread_pages
         self.chunks += done.chunks
+        self.model_failures.update(done.model_failures)
         if done.status == "failed" and done.failure:
             code, message = done.failure.code.value, done.failure.message
             self.failures.append(FileFailure(done.source_uri, code, message))
@@ -149,6 +209,8 @@ class Tally:
         processed = self.documents.total()
         offered = sum(r.slots * (r.last - r.first) for r in self.replicas.values())
         busy = sum(replica.busy for replica in self.replicas.values())
+        seconds = max(time.time() - self.started, 0.001)
+        stages = {stage: fmean(own.values()) / seconds for stage, own in self.work.items()}
         return Report(
             listed=self.listed,
             processed=processed,
@@ -162,7 +224,7 @@ class Tally:
             regions=dict(self.regions.most_common()),
             chunks=self.chunks,
             failures=sorted(self.failures, key=lambda failure: failure.source_uri),
-            seconds=round(time.time() - self.started, 3),
+            seconds=round(seconds, 3),
             startup_seconds=round((self.first_result or self.started) - self.started, 3),
             readers=len(self.readers),
             replicas=len(self.replicas),
@@ -171,4 +233,10 @@ class Tally:
                 self.documents["failed"] / max(processed, 1) > max_failure_rate
                 or self.unread_pages / max(self.pages, 1) > max_failure_rate
             ),
+            relabelled=self.relabelled,
+            pruned=self.pruned,
+            model_failures=dict(self.model_failures.most_common()),
+            stages_busy={stage: round(share, 3) for stage, share in stages.items()},
+            limited_by=max(stages, key=stages.__getitem__, default=None),
+            problems=self.problems,
         )

@@ -1,7 +1,7 @@
 """From stored rows back to the document model."""
 
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import Any
 
 import msgspec
@@ -11,7 +11,8 @@ from deltalake import DeltaTable
 from pagemill.chunking.chunks import Chunk
 from pagemill.document import Document
 from pagemill.sources.storage import storage_errors
-from pagemill.store.tables import Store, scan
+from pagemill.store.schema import SCHEMAS
+from pagemill.store.tables import Store, among, scan
 
 PAGES_AT_ONCE = 2000  # a scan for each document is slow, and one for all does not fit in memory
 
@@ -22,21 +23,33 @@ def load_documents(
     store: Store, documents: pa.Table, *, with_chunks: bool
 ) -> Iterator[tuple[Document, list[Chunk]]]:
     """By relative path. With chunks, the blocks are left out."""
+    return (loaded[1:] for loaded in load_rows(store, documents, with_chunks=with_chunks))
+
+
+def load_rows(
+    store: Store, documents: pa.Table, *, with_chunks: bool
+) -> Iterator[tuple[Row, Document, list[Chunk]]]:
     names = ("regions", "chunks" if with_chunks else "blocks")
     with storage_errors(f"read {store.name}"):
         tables = {name: store.open(name) for name in names}
-        for group in _groups(documents):
+        for group in in_groups(documents):
             content = {name: _rows_by_document(tables[name], name, group) for name in names}
             for row in group:
                 own = {name: rows[row["doc_id"], row["batch_id"]] for name, rows in content.items()}
-                yield _document(row | own), [_chunk(chunk) for chunk in own.get("chunks", ())]
+                yield row, _document(row | own), list(map(_chunk, own.get("chunks", ())))
 
 
-def _groups(documents: pa.Table) -> Iterator[list[Row]]:
+def belonging_to(documents: Sequence[Row]) -> str:
+    """A predicate. It may let through another version of one, in another's batch."""
+    columns = ("batch_id", "doc_id")
+    return " AND ".join(among(name, [row[name] for row in documents]) for name in columns)
+
+
+def in_groups(documents: pa.Table) -> Iterator[list[Row]]:
     ordered = documents.sort_by([("relative_path", "ascending"), ("source_uri", "ascending")])
     start = pages = 0
     for end, count in enumerate(ordered["page_count"].to_pylist(), 1):
-        pages += count
+        pages += max(count, 1)
         if pages >= PAGES_AT_ONCE or end == ordered.num_rows:
             yield ordered[start:end].to_pylist()
             start, pages = end, 0
@@ -45,9 +58,8 @@ def _groups(documents: pa.Table) -> Iterator[list[Row]]:
 def _rows_by_document(
     table: DeltaTable | None, name: str, documents: list[Row]
 ) -> defaultdict[tuple[str, int], list[Row]]:
-    batches = ", ".join({str(row["batch_id"]) for row in documents})
-    ids = ", ".join(f"'{row['doc_id']}'" for row in documents)
-    found = scan(table, name, predicate=f"batch_id IN ({batches}) AND doc_id IN ({ids})")
+    columns = [column for column in SCHEMAS[name].names if column != "embedding"]
+    found = scan(table, name, columns, belonging_to(documents))
     grouped = defaultdict(list)
     for row in found.sort_by("position").to_pylist():
         # A null leaves the field at its default, which is all that an older format could mean.

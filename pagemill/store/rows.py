@@ -1,7 +1,7 @@
 """From the document model to Arrow rows. The committer fills in `batch_id` and `run_id`."""
 
-from collections.abc import Sequence
-from typing import Any
+from collections.abc import Mapping, Sequence
+from typing import Any, TypeVar
 
 import msgspec
 import pyarrow as pa
@@ -14,6 +14,15 @@ from pagemill.sources.listing import Source
 from pagemill.store.schema import SCHEMAS
 
 Rows = dict[str, pa.RecordBatch]  # by the name of the table that they go to
+SOURCE_COLUMNS = (
+    "source_uri",
+    "relative_path",
+    "source_size",
+    "source_version",
+    "metadata",
+    "manifest",
+)
+Tabular = TypeVar("Tabular", pa.Table, pa.RecordBatch)
 
 
 def to_rows(
@@ -35,11 +44,13 @@ def to_rows(
         "chunk_count": len(chunks),
         "title": document.title,
         "pages": msgspec.to_builtins(document.pages),
-        "metadata": "{}",
+        "metadata": source.metadata,
+        "manifest": source.manifest,
         "reading_fingerprint": config.reading_fingerprint,
         "chunking_fingerprint": config.chunking_fingerprint,
+        "embedding_fingerprint": config.embedding_fingerprint,
     }
-    metadata = [msgspec.json.encode(chunk.metadata) for chunk in chunks]
+    metadata = [source.metadata] * len(chunks)
     return {
         "documents": pa.RecordBatch.from_pylist([row], SCHEMAS["documents"]),
         "blocks": _batch("blocks", document.doc_id, document.blocks),
@@ -48,6 +59,22 @@ def to_rows(
             "chunks", document.doc_id, chunks, metadata=metadata, embedding=[None] * len(chunks)
         ),
     }
+
+
+def source_of(row: Mapping[str, Any]) -> Source:
+    """From a row of `documents`."""
+    uri, size, version = row["source_uri"], row["source_size"], row["source_version"]
+    labels = row["doc_id"], row["metadata"], row["manifest"]
+    return Source(uri, row["relative_path"], size, version, uri.encode(), *labels)
+
+
+def filled(rows: Tabular, **values: object) -> Tabular:
+    """With one value in every row of each named column."""
+    for column, value in values.items():
+        field = rows.schema.field(column)
+        repeated = pa.repeat(pa.scalar(value, field.type), rows.num_rows)
+        rows = rows.set_column(rows.schema.get_field_index(column), field, repeated)
+    return rows
 
 
 def _batch(table: str, doc_id: str, records: Sequence[Struct], **given: Any) -> pa.RecordBatch:

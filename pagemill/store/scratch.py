@@ -4,7 +4,7 @@ from contextlib import suppress
 
 from msgspec import msgpack
 
-from pagemill.sources.storage import locate, remove_tree, storage_errors, write_whole
+from pagemill.sources.storage import locate, patiently, remove_tree, storage_errors, write_whole
 from pagemill.steps.parts import Part
 
 
@@ -19,15 +19,25 @@ class Scratch:
         name = str(part.range.first)
         with storage_errors(f"use the scratch folder {self.url}"):
             write_whole(self._fs, f"{folder}/{name}.part", msgpack.encode(part))
-            paths = [path for path in self._fs.ls(folder, detail=False) if path.endswith(".part")]
+            found = patiently(self._fs, lambda: self._fs.ls(folder, detail=False))
+            paths = [path for path in found if path.endswith(".part")]
             if len(paths) < part.range.siblings:
                 return None
             # The claim names its maker, so that the same range emits the document on a retry.
             with suppress(FileExistsError):
                 write_whole(self._fs, f"{folder}/claim", name.encode(), replace=False)
-            if self._fs.cat_file(f"{folder}/claim").decode() != name:
+            if self._read(f"{folder}/claim").decode() != name:
                 return None
-            return [msgpack.decode(self._fs.cat_file(path), type=Part) for path in paths]
+            return [msgpack.decode(self._read(path), type=Part) for path in paths]
+
+    def mark(self) -> str:
+        """The URL of a new file in it, by which a node can tell that it sees this folder."""
+        with storage_errors(f"use the scratch folder {self.url}"):
+            write_whole(self._fs, f"{self._path}/mark", b"")
+        return f"{self.url}/mark"
+
+    def _read(self, path: str) -> bytes:
+        return bytes(patiently(self._fs, lambda: self._fs.cat_file(path)))
 
     def clear(self) -> None:
         with storage_errors(f"clear the scratch folder {self.url}"), suppress(FileNotFoundError):

@@ -1,80 +1,101 @@
 """Which listed files a run must read, decided from the listing and OUT alone."""
 
 import hashlib
+from collections import Counter
+from collections.abc import Callable, Iterable
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
-from typing import NamedTuple
+from itertools import islice
 
 import pyarrow as pa
 import pyarrow.compute as pc
+from msgspec.structs import replace
+from pyarrow.dataset import dataset
 
 from pagemill.config import Config
-from pagemill.sources.listing import Source, sort_out
+from pagemill.sources.formats import extension
+from pagemill.sources.listing import LOOKS_AT_ONCE, sort_out
+from pagemill.sources.source import Source, SourceList
 from pagemill.sources.storage import storage_errors, write_whole
-from pagemill.store.state import is_stale
+from pagemill.store.loading import Row
+from pagemill.store.rows import SOURCE_COLUMNS, source_of
+from pagemill.store.state import FINGERPRINTS, is_stale
 from pagemill.store.tables import CACHE, Store
 
-_COLUMNS = (
-    "source_size",
-    "source_version",
-    "status",
-    "retryable",
-    "reading_fingerprint",
-    "chunking_fingerprint",
-)
+FILES_AT_ONCE = 10_000
+_COLUMNS = (*SOURCE_COLUMNS, "status", "retryable", *FINGERPRINTS)
 
 
-class Selection(NamedTuple):
-    to_read: list[Source]
-    listed: int
-    skipped: int
-    stale: int  # among the skipped
-    ignored: list[Source]
-    have_good_version: set[str]  # the ids, among `to_read`, that OUT holds a readable version of
+class Selection:
+    def __init__(self, files: Iterable[Source], url: str, store: Store, config: Config) -> None:
+        self.to_read = SourceList()
+        self.to_relabel: dict[str, Source] = {}  # by id: their metadata has changed
+        self.have_good_version: set[str] = set()  # the ids of those to read that OUT can show
+        self.listed = self.skipped = 0
+        self.stale = 0  # among the skipped
+        self.ignored: Counter[str] = Counter()  # by extension
+        self.memo = _IgnoredMemo(store, url)
+        self._config = config
+        stored = store.current_documents(_COLUMNS)
+        marks = {"stale": is_stale(config), "again": pc.field("retryable") | _asked_again(config)}
+        columns = {name: pc.field(name) for name in stored.column_names}
+        stored = dataset(stored).to_table(columns=columns | marks)
+        listed = pa.repeat(False, stored.num_rows)
+        files = iter(files)
+        while page := list(islice(files, FILES_AT_ONCE)):
+            ids = [file.doc_id for file in page]
+            found = pc.is_in(stored["doc_id"], pa.array(ids))
+            listed = pc.or_(listed, found)
+            rows = {row["doc_id"]: row for row in stored.filter(found).to_pylist()}
+            self._sort(dict(zip(page, ids, strict=True)), rows)
+        self._unlisted = stored.filter(pc.invert(listed))
+        self.known = stored.num_rows - self._unlisted.num_rows  # listed, and in OUT
+
+    def dropped(self, has_dropped: Callable[[str, str | None], bool]) -> list[Source]:
+        """The stored documents that SOURCE once held."""
+        sources = [source_of(r) for rows in self._unlisted.to_batches() for r in rows.to_pylist()]
+        with ThreadPoolExecutor(LOOKS_AT_ONCE) as pool:
+            verdicts = pool.map(lambda source: has_dropped(source.uri, source.manifest), sources)
+            return [source for source, gone in zip(sources, verdicts, strict=True) if gone]
+
+    def _sort(self, ids: dict[Source, str], rows: dict[str, Row]) -> None:
+        stamps = {file: f"{id} {file.size} {file.version}" for file, id in ids.items()}
+        same = {file for file, id in ids.items() if id in rows and _is_same(file, rows[id])}
+        others = {file for file, stamp in stamps.items() if stamp in self.memo.before}
+        listing = sort_out(list(ids), known_documents=same, known_others=others)
+        self.memo.now.update(stamps[file] for file in listing.ignored)
+        self.ignored.update(extension(file.uri) or "(none)" for file in listing.ignored)
+        self.listed += len(listing.documents)
+        for file in listing.documents:
+            id, row = ids[file], rows.get(ids[file])
+            is_done = row is not None and file in same and not row["again"]
+            if row and not file.manifest:  # only a manifest changes what one has given
+                file = replace(file, metadata=row["metadata"], manifest=row["manifest"])
+            elif row and (file.metadata, file.manifest) != (row["metadata"], row["manifest"]):
+                self.to_relabel[id] = file  # even if it is read again, which may fail
+            if row and is_done:
+                self.skipped += 1
+                self.stale += row["stale"]
+            elif len(self.to_read) != self._config.limit:
+                self.to_read.append(file)
+                if row and row["status"] != "failed":
+                    self.have_good_version.add(id)
 
 
-def select(files: list[Source], source_url: str, store: Store, config: Config) -> Selection:
-    stored = store.current_documents(_COLUMNS)
-    known = _stamps(stored)
-    done = _stamps(stored.filter(~(pc.field("retryable") | _asked_again(config))))
-    stale = _stamps(stored.filter(is_stale(config)))
-    stamps = {file: _stamp(file.doc_id, file.size, file.version) for file in files}
-
-    memo = _IgnoredMemo(store, source_url)
-    listing = sort_out(
-        files,
-        known_documents={file for file in files if stamps[file] in known},
-        known_others={file for file in files if stamps[file] in memo.stamps},
-    )
-    memo.save({stamps[file] for file in listing.ignored})
-
-    skipped = [file for file in listing.documents if stamps[file] in done]
-    to_read = [file for file in listing.documents if stamps[file] not in done][: config.limit]
-    good = set(stored.filter(pc.field("status") != "failed")["doc_id"].to_pylist())
-    return Selection(
-        to_read,
-        listed=len(listing.documents),
-        skipped=len(skipped),
-        stale=sum(stamps[file] in stale for file in skipped),
-        ignored=listing.ignored,
-        have_good_version=good.intersection(file.doc_id for file in to_read),
-    )
+def _is_same(file: Source, row: Row) -> bool:
+    stored = row["source_uri"], row["source_size"], row["source_version"]
+    return (file.uri, file.size, file.version) == stored
 
 
 def _asked_again(config: Config) -> pc.Expression:
+    """Asking for vectors is asking for them all, and costs no reading."""
+    again = pc.scalar(config.redo == "all")
     if config.redo == "stale":
-        return is_stale(config)
+        again = is_stale(config)
     if config.redo in ("failed", "partial"):
-        return pc.field("status") == config.redo
-    return pc.scalar(config.redo == "all")
-
-
-def _stamp(doc_id: str, size: int, version: str) -> str:
-    return f"{doc_id} {size} {version}"
-
-
-def _stamps(documents: pa.Table) -> set[str]:
-    columns = (documents[name].to_pylist() for name in ("doc_id", "source_size", "source_version"))
-    return set(map(_stamp, *columns))
+        again = pc.field("status") == config.redo
+    unembedded = pc.field("embedding_fingerprint").is_null() & (pc.field("status") != "failed")
+    return again | unembedded if config.embed else again
 
 
 class _IgnoredMemo:
@@ -85,11 +106,12 @@ class _IgnoredMemo:
         self._path = (
             f"{store.path}/{CACHE}/ignored-{hashlib.sha256(source_url.encode()).hexdigest()}"
         )
-        self.stamps: set[str] = set()
+        self.before: set[str] = set()
+        self.now: set[str] = set()
         with storage_errors(f"read {store.name}"), suppress(FileNotFoundError):
-            self.stamps = set(store.fs.cat_file(self._path).decode().splitlines())
+            self.before = set(store.fs.cat_file(self._path).decode().splitlines())
 
-    def save(self, stamps: set[str]) -> None:
-        if stamps != self.stamps:
+    def save(self) -> None:
+        if self.now != self.before:
             with storage_errors(f"write to {self._store.name}"):
-                write_whole(self._store.fs, self._path, "\n".join(sorted(stamps)).encode())
+                write_whole(self._store.fs, self._path, "\n".join(sorted(self.now)).encode())

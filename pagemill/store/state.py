@@ -8,18 +8,11 @@ from msgspec import Struct
 
 from pagemill.config import Config, StrPath, build_config
 from pagemill.steps.report import STATUSES, FileFailure
+from pagemill.store.heartbeat import read_heartbeat
 from pagemill.store.tables import Store
 
-_COLUMNS = (
-    "source_uri",
-    "status",
-    "error_code",
-    "error",
-    "page_count",
-    "chunk_count",
-    "reading_fingerprint",
-    "chunking_fingerprint",
-)
+FINGERPRINTS = ("reading_fingerprint", "chunking_fingerprint", "embedding_fingerprint")
+_COLUMNS = ("source_uri", "status", "error_code", "error", "page_count", "chunk_count")
 
 
 class Status(Struct, frozen=True):
@@ -33,6 +26,7 @@ class Status(Struct, frozen=True):
     partial: list[FileFailure]
     settings: dict[str, Any]
     last_run: dict[str, Any] | None
+    running: dict[str, Any] | None = None
 
 
 def status(out: StrPath) -> Status:
@@ -43,7 +37,7 @@ def status(out: StrPath) -> Status:
 def status_with(out: StrPath, settings: dict[str, Any]) -> Status:
     store = Store.existing(out)
     config = build_config(store.remembered_settings, settings)
-    documents = store.current_documents(_COLUMNS).sort_by("source_uri")
+    documents = store.current_documents([*_COLUMNS, *FINGERPRINTS]).sort_by("source_uri")
     counts = Counter(documents["status"].to_pylist())
 
     def with_status(wanted: str) -> list[FileFailure]:
@@ -60,6 +54,7 @@ def status_with(out: StrPath, settings: dict[str, Any]) -> Status:
         partial=with_status("partial"),
         settings=dict(store.remembered_settings),
         last_run=runs[-1:].to_pylist()[0] if runs.num_rows else None,
+        running=read_heartbeat(store),
     )
 
 

@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from functools import cached_property
 from pathlib import Path
 from typing import Any, Self
@@ -16,19 +16,21 @@ from deltalake.exceptions import TableNotFoundError
 
 from pagemill.config import Settings, StrPath
 from pagemill.errors import PagemillError, UsageError
-from pagemill.sources.storage import is_local, locate, storage_errors, write_whole
+from pagemill.sources.storage import is_local, is_s3, locate, storage_errors, write_whole
 from pagemill.store.s3 import delta_options
 from pagemill.store.schema import FORMAT_VERSION, SCHEMAS
 
 SCRATCH, CACHE = "_scratch", "_cache"
 OWN_NAMES = (*SCHEMAS, SCRATCH, CACHE, "pagemill.json")
+# Delta would copy the least and greatest text of each file into its log.
+PROPERTIES = {"delta.dataSkippingStatsColumns": "doc_id,batch_id"}
 _BEYOND_DELTA = re.compile(r"[\[\]|^]|%[0-9A-Fa-f]{2}")  # it panics on these, or decodes them
 
 
 class Store:
     def __init__(self, out: StrPath) -> None:
         self.fs, self.path = locate(out)
-        if not is_local(self.fs) and "s3" not in self.fs.protocol:
+        if not is_local(self.fs) and not is_s3(self.fs):
             raise UsageError(f"OUT must be a folder or an s3:// URL, not {out}")
         if found := _BEYOND_DELTA.search(self.path):
             raise UsageError(f"Delta Lake cannot use a path that holds `{found[0]}`: {self.path}")
@@ -47,14 +49,23 @@ class Store:
     def remembered_settings(self) -> Settings:
         return dict(self._description.get("settings", {}))
 
-    def describe(self, settings: Settings) -> None:
+    @property
+    def exists(self) -> bool:
+        return bool(self._description)
+
+    @property
+    def embedding(self) -> dict[str, Any] | None:
+        """The model that made its vectors."""
+        return self._description.get("embedding")
+
+    def describe(self, settings: Settings, embedding: dict[str, Any] | None = None) -> None:
         """Writes `pagemill.json`, which makes a folder an OUT."""
         if not self._description:
             self._refuse_foreign_files()
         self._description = {
             "format_version": FORMAT_VERSION,
             "settings": settings,
-            "embedding": None,
+            "embedding": embedding or self.embedding,
         }
         encoded = msgspec.json.format(msgspec.json.encode(self._description)) + b"\n"
         write_whole(self.fs, f"{self.path}/pagemill.json", encoded)
@@ -64,7 +75,11 @@ class Store:
         if is_local(self.fs):
             Path(self.path, name).mkdir(exist_ok=True)
         table = self.open(name) or DeltaTable.create(
-            self._table_uri(name), SCHEMAS[name], "ignore", storage_options=self._storage_options
+            self._table_uri(name),
+            SCHEMAS[name],
+            "ignore",
+            configuration=None if name == "runs" else PROPERTIES,
+            storage_options=self._storage_options,
         )
         if missing := _missing_fields(table, SCHEMAS[name]):
             table.alter.add_columns(Schema.from_arrow(pa.schema(missing)).fields)
@@ -116,6 +131,9 @@ class Store:
             return Path(self.path, name).as_uri()
         return f"s3://{quote(self.path)}/{name}"
 
+    def renew_credentials(self) -> None:
+        self.__dict__.pop("_storage_options", None)
+
     @cached_property
     def _storage_options(self) -> dict[str, str] | None:
         return None if is_local(self.fs) else delta_options(self.fs)
@@ -135,6 +153,12 @@ def scan(
     for field in missing:
         rows = rows.append_column(field, pa.nulls(rows.num_rows, field.type))
     return rows.select(schema.names).cast(schema)
+
+
+def among(column: str, values: Iterable[str | int]) -> str:
+    """A predicate for `scan`."""
+    quoted = {str(v) if isinstance(v, int) else "'" + v.replace("'", "''") + "'" for v in values}
+    return f"{column} IN ({', '.join(sorted(quoted))})" if quoted else "false"
 
 
 def _missing_fields(table: DeltaTable, schema: pa.Schema) -> list[pa.Field]:

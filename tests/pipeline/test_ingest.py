@@ -13,7 +13,7 @@ import ray.data
 from deltalake import DeltaTable
 
 import pagemill
-from pagemill.pipeline import ingesting
+from pagemill.pipeline import ingesting, running
 from pagemill.pipeline.messages import Harvest
 from tests import samples
 from tests.fakes import REFUSED_WIDTH
@@ -115,7 +115,7 @@ def test_export_is_what_parse_writes_with_other_workers_and_ranges(run, tmp_path
 
 def test_a_second_run_opens_no_file_and_remembers_the_settings(run, tmp_path, monkeypatch):
     out = shutil.copytree(run.out, tmp_path / "out")
-    monkeypatch.setattr(ingesting, "connected", pytest.fail)
+    monkeypatch.setattr(running, "connected", pytest.fail)
     monkeypatch.setattr("pagemill.sources.listing._begins_like_a_document", pytest.fail)
     report = pagemill.ingest(run.source, out)
     assert (report.processed, report.skipped, report.ignored, report.stale) == (0, 9, 1, 0)
@@ -140,7 +140,7 @@ def test_a_changed_file_is_replaced_and_one_that_vanishes_keeps_its_last_version
 
 
 def test_a_document_that_never_arrives_is_noticed(tmp_path, monkeypatch):
-    monkeypatch.setattr(ingesting, "stream", lambda _: (Harvest([], []) for _ in range(1)))
+    monkeypatch.setattr(running, "stream", lambda _: (Harvest([], []) for _ in range(1)))
     with pytest.raises(pagemill.PagemillError, match="1 documents were lost"):
         pagemill.ingest(write(tmp_path / "s", {"a.pdf": pdf(["a"])}), tmp_path / "out", ocr="off")
     (row,) = table(tmp_path / "out", "documents")
@@ -177,10 +177,10 @@ def test_killed_actors_lose_and_double_nothing(tmp_path):
 
 def test_an_interrupted_run_keeps_what_is_finished_and_stops_its_actors(tmp_path):
     source = write(tmp_path / "source", {f"{n}.pdf": samples.long_pdf(60) for n in range(8)})
-    watcher, running = Readers(), []
+    watcher, readers = Readers(), []
 
     def interrupt(_):
-        running.extend(actors("Read"))
+        readers.extend(actors("Read"))
         raise KeyboardInterrupt
 
     watcher.document_done = interrupt
@@ -188,8 +188,8 @@ def test_an_interrupted_run_keeps_what_is_finished_and_stops_its_actors(tmp_path
         ingesting.run_ingest(source, tmp_path / "out", {"ocr": "off", "workers": 1}, watcher)
     status = pagemill.status(tmp_path / "out")
     assert (status.documents["ok"], status.last_run["completed"]) == (1, False)
-    assert running
-    assert psutil.wait_procs(running, timeout=60)[1] == []
+    assert readers
+    assert psutil.wait_procs(readers, timeout=60)[1] == []
 
 
 def test_read_chunks_is_a_dataset_to_build_on(run, tmp_path):

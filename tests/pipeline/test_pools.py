@@ -1,5 +1,6 @@
 import pytest
 import ray
+from ray._private.state import state
 
 from pagemill.config import build_config
 from pagemill.pipeline.pools import size_pools
@@ -11,6 +12,7 @@ from tests.samples import source
 @pytest.mark.parametrize("settings", [{}, {"workers": 200}, {"serving.min_replicas": 200}])
 def test_actors_always_leave_a_whole_cpu_for_tasks(monkeypatch, cores, settings):
     monkeypatch.setattr(ray, "cluster_resources", lambda: {"CPU": cores})
+    monkeypatch.setattr(state, "get_max_resources_from_cluster_config", lambda: None)
     config = build_config(settings)
     pools = size_pools([source(size=10**9)], config)
     stages = (pools.read, pools.recognize, pools.assemble)

@@ -1,6 +1,7 @@
 import io
 import signal
 import threading
+import time
 
 import psutil
 import pymupdf
@@ -60,8 +61,18 @@ def test_a_page_that_crashes_the_parser_costs_only_itself(tmp_path):
     process = ReaderProcess(ReadOptions("off", 72, 100), Limits())
     results = process.read(samples.source(), path, [1, 2, 3])
     assert next(results).blocks[0].text == "first page"
-    (child,) = set(psutil.Process().children()) - others
-    threading.Timer(0.2, child.send_signal, [signal.SIGKILL]).start()
+
+    def kill_twice():  # once might be bad luck, so the page gets a second parser
+        killed = set(others)
+        while len(killed) < len(others) + 2:
+            time.sleep(0.05)
+            for child in set(psutil.Process().children()) - killed:
+                if any(file.path == str(path) for file in child.open_files()):
+                    time.sleep(0.5)
+                    child.send_signal(signal.SIGKILL)
+                    killed.add(child)
+
+    threading.Thread(target=kill_twice, daemon=True).start()
     assert next(results).failure.code == "crashed"
     assert next(results).blocks[0].text == "third page"
     process.close()
@@ -84,3 +95,13 @@ def test_a_page_whose_content_is_damaged_is_not_taken_for_a_blank(read):
     assert [block.text for block in result.blocks] == ["one", "three"]
     assert (result.status, result.failure.code) == ("partial", "damaged")
     assert result.failure.message.startswith("page 2: the PDF is damaged")
+
+
+@pytest.mark.parametrize(
+    ("limits", "message"),
+    [({"pages": 2}, "3 pages, and limits.pages is 2"), ({"file_mb": 1}, "limits.file_mb is 1")],
+)
+def test_a_file_over_a_limit_is_refused_with_its_name(read, limits, message):
+    with pytest.raises(DocumentError, match=message) as caught:
+        read(samples.pdf([], [], []) + b"\n" * (2 << 20), limits=limits)
+    assert caught.value.code == "too_large"

@@ -5,6 +5,7 @@ import zipfile
 import pytest
 
 from pagemill import DocumentError, UsageError
+from pagemill.config import Limits
 from pagemill.sources.fetching import Fetcher
 from pagemill.sources.listing import list_files, sort_out
 from pagemill.sources.storage import locate, write_whole
@@ -41,11 +42,12 @@ def test_a_folder_a_file_and_a_glob(anywhere):
 
 def test_a_read_is_pinned_to_the_version_that_was_listed(anywhere):
     put(anywhere, dict.fromkeys(NAMES, b"old"))
-    files, fetcher = list_files(anywhere), Fetcher()
+    files, fetcher = list_files(anywhere), Fetcher(Limits())
     for file in files:
         with fetcher.fetch(file) as path:
             assert path.read_bytes() == b"old"
     put(anywhere, {"a.pdf": b"newer"})
+    fetcher.close()
     with pytest.raises(DocumentError, match="changed after it was listed"), fetcher.fetch(files[0]):
         pass
     fetcher.close()
@@ -53,7 +55,7 @@ def test_a_read_is_pinned_to_the_version_that_was_listed(anywhere):
 
 def test_a_file_that_changes_while_it_is_read_is_refused(tmp_path):
     (file,) = list_files(write(tmp_path, {"a.pdf": b"old"}))
-    with pytest.raises(DocumentError, match="changed"), Fetcher().fetch(file) as path:
+    with pytest.raises(DocumentError, match="changed"), Fetcher(Limits()).fetch(file) as path:
         path.write_bytes(b"newer")
 
 
@@ -70,7 +72,7 @@ def test_links_are_followed_and_a_broken_one_is_reported(tmp_path, caplog):
 def test_a_name_that_is_not_utf8_can_be_stored_and_fetched(tmp_path):
     (file,) = list_files(write(tmp_path, {os.fsdecode("보고.pdf".encode("cp949")): b"x"}))
     assert file.relative_path == r"\xba\xb8\xb0\xed.pdf"
-    with Fetcher().fetch(file) as path:
+    with Fetcher(Limits()).fetch(file) as path:
         assert path.read_bytes() == b"x"
 
 

@@ -8,6 +8,7 @@ import pytest
 import pagemill
 from pagemill.config import Config
 from pagemill.local.parsing import parse_to
+from pagemill.pipeline.job import Job, Probe
 from pagemill.pipeline.messages import Harvest, from_batch, to_batch
 from pagemill.pipeline.stages import Assemble, Read
 from pagemill.sources.listing import list_files
@@ -61,20 +62,16 @@ def test_a_folder_that_cannot_be_written_stops_the_run(tmp_path):
         parse_to([write(tmp_path / "in", DECKS)], to, "markdown", KEEP, None)
 
 
-def test_a_node_that_cannot_see_out_keeps_nothing_on_its_own_disk(tmp_path):
-    with pytest.raises(pagemill.PagemillError, match="a node cannot see"):
-        next(Read(KEEP, str(tmp_path))(to_batch([])))
-
-
 def test_the_stages_keep_pictures_on_s3_and_export_brings_them(s3, bucket, tmp_path):
     """With no Ray: tests/pipeline/test_ingest.py keeps pictures on a cluster."""
     committer = Committer(Store(bucket), KEEP)
     ranges = [Range(file, 1, 1) for file in list_files(write(tmp_path / "in", DECKS))]
-    read = Read(KEEP, bucket)
+    job = Job(KEEP, "job", out=bucket)
+    read = Read(job, [])
     with closing(read._reader):
         (parts,) = read(to_batch(ranges))
     assert TWO not in parts["message"][0].as_py()
-    for finished in from_batch(Assemble(KEEP, None)(parts), Harvest)[0].documents:
+    for finished in from_batch(Assemble(job, Probe())(parts), Harvest)[0].documents:
         committer.add(finished.rows())
     committer.commit()
     assert s3.cat_file(f"{bucket}/{TWO_PATH}") == TWO

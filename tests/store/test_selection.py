@@ -7,7 +7,7 @@ from pagemill.sources.listing import list_files
 from pagemill.steps.assembling import failed_document
 from pagemill.store.committer import Committer
 from pagemill.store.rows import to_rows
-from pagemill.store.selection import select
+from pagemill.store.selection import Selection
 from pagemill.store.tables import Store
 from tests.samples import document, source, write
 
@@ -41,13 +41,13 @@ def test_what_a_run_reads(store, settings, names, stale):
         source(f"{name}.pdf", version="2" if name == "changed" else "1")
         for name in ("bad", "changed", "new", "same", "unlucky")
     ]
-    selection = select(files, "file:///", store, Config(**settings))
+    selection = Selection(files, "file:///", store, Config(**settings))
     assert [file.relative_path for file in selection.to_read] == [f"{n}.pdf" for n in names.split()]
     assert (selection.listed, selection.stale) == (5, stale)
 
 
 def test_a_file_that_is_no_document_is_looked_into_once(store, tmp_path, monkeypatch):
     files = list_files(write(tmp_path, {"notes.txt": b"hello"}))
-    assert select(files, "notes", store, Config()).ignored == files
+    Selection(files, "notes", store, Config()).memo.save()
     monkeypatch.setattr(listing, "_begins_like_a_document", pytest.fail)
-    assert select(files, "notes", store, Config()).ignored == files
+    assert Selection(files, "notes", store, Config()).ignored == {".txt": 1}

@@ -1,0 +1,37 @@
+"""A run's Prometheus metrics. Ray exports them, with `ray_` before each name."""
+
+from ray.util.metrics import Counter
+
+from pagemill.steps.report import DocumentDone, RangeDone, Work
+
+
+class Metrics:
+    def __init__(self, model: str) -> None:
+        self._model = model
+        self._pages = Counter("pagemill_pages", "Pages read.")
+        self._documents = Counter("pagemill_documents", "Documents finished.", ("status",))
+        self._regions = Counter("pagemill_regions", "Regions finished.", ("outcome",))
+        self._seconds = Counter("pagemill_stage_seconds", "Workers' time at work.", ("stage",))
+        self._failures = Counter(
+            "ocr_page_failures", "Pages on which a model failed.", ("provider", "reason")
+        )
+
+    def worked(self, work: Work) -> None:
+        _add(self._seconds, work.seconds, stage=work.stage)
+
+    def range_done(self, done: RangeDone) -> None:
+        _add(self._pages, done.pages)
+        for work in done.work:
+            self.worked(work)
+
+    def document_done(self, done: DocumentDone) -> None:
+        _add(self._documents, 1, status=done.status)
+        for outcome, count in done.regions.items():
+            _add(self._regions, count, outcome=outcome)
+        for reason, count in done.model_failures.items():
+            _add(self._failures, count, provider=self._model, reason=reason)
+
+
+def _add(counter: Counter, amount: float, **tags: str) -> None:
+    if amount > 0:  # Ray refuses a zero
+        counter.inc(amount, tags)

@@ -1,0 +1,135 @@
+"""One run: streams documents through the dataset into the committer, and accounts for each."""
+
+import time
+from collections.abc import Collection, Iterator
+from contextlib import closing, contextmanager, suppress
+from typing import Any
+
+import ray
+from ray.util.scheduling_strategies import NodeAffinitySchedulingStrategy
+
+from pagemill.config import Config
+from pagemill.errors import Code, Failure, PagemillError
+from pagemill.pipeline.cluster import connected
+from pagemill.pipeline.dataset import harvests
+from pagemill.pipeline.job import Job
+from pagemill.pipeline.messages import Harvest
+from pagemill.pipeline.metrics import Metrics
+from pagemill.pipeline.quiet import quiet_ray
+from pagemill.pipeline.stream import stream
+from pagemill.sources.downloads import Downloads
+from pagemill.sources.source import SourceList
+from pagemill.steps.assembling import failed_document
+from pagemill.steps.report import DocumentDone, Report, Tally, Work
+from pagemill.store.committer import Committer
+from pagemill.store.heartbeat import heartbeat
+from pagemill.store.rows import Rows, to_rows
+from pagemill.store.scratch import Scratch
+from pagemill.store.tables import SCRATCH, Store
+
+CLEAN_UP_SECONDS = 10
+
+
+class Run:
+    def __init__(self, store: Store, config: Config, tally: Tally) -> None:
+        self.committer = Committer(store, config)
+        self._store, self._config, self._tally = store, config, tally
+        self._arrived: set[str] = set()
+        self._kept: set[str] = set()  # documents whose last good version stays
+        self._protected: Collection[str] = ()
+        self._total = 0
+
+    @contextmanager
+    def recorded(self, source: str) -> Iterator[None]:
+        """Leaves a row in `runs`, however it ends."""
+        try:
+            with heartbeat(self._store, self._progress):
+                Scratch(f"{self._store.url}/{SCRATCH}").clear()  # what a dead run left
+                yield
+        except BaseException:
+            with suppress(PagemillError):  # the first error is the one to report
+                self.committer.record_run(source, self.report(), completed=False)
+            raise
+        self.committer.record_run(source, self.report(), completed=True)
+
+    def process(
+        self, sources: SourceList, protected: Collection[str] = (), old: Store | None = None
+    ) -> None:
+        """A failure that may pass does not replace the `protected`. With `old`, it rebuilds."""
+        self._protected, self._total = protected, len(sources)
+        run_id, config = self.committer.run_id, self._config
+        scratch = Scratch(f"{config.pipeline.scratch or f'{self._store.url}/{SCRATCH}'}/{run_id}")
+        job = Job(config, f"pagemill-{run_id}", scratch.url, (old or self._store).url, bool(old))
+        with quiet_ray(), connected():
+            metrics = Metrics(config.model)
+            with harvests(sources, job) as rows, closing(stream(rows)) as results:
+                try:
+                    for harvest in results:
+                        self._take(harvest, metrics)
+                except BaseException:
+                    # Before anything is shut down: `ray job stop` allows three seconds.
+                    with suppress(PagemillError):
+                        self.committer.commit()
+                    raise
+                self.committer.commit()
+            if not old and any(not source.uri.startswith("file:") for source in sources):
+                _remove_downloads()
+        scratch.clear()
+        self._account(sources)
+
+    def report(self) -> Report:
+        return self._tally.report(self._config.max_failure_rate)
+
+    def _take(self, harvest: Harvest, metrics: Metrics) -> None:
+        started = time.monotonic()
+        for range in harvest.ranges:
+            self._tally.range_done(range)
+            metrics.range_done(range)
+        for finished in harvest.documents:
+            if finished.done.doc_id not in self._arrived:  # a lost node's rows are made again
+                self._accept(finished.done, finished.rows())
+                metrics.document_done(finished.done)
+        self.committer.commit_if_due()
+        for work in [*harvest.work, Work("commit", "driver", time.monotonic() - started)]:
+            self._tally.worked(work)
+            metrics.worked(work)
+
+    def _accept(self, done: DocumentDone, rows: Rows) -> None:
+        self._arrived.add(done.doc_id)
+        if done.failure and done.failure.code.retryable and done.doc_id in self._protected:
+            self._kept.add(done.doc_id)
+        else:
+            self.committer.add(rows)
+        self._tally.document_done(done)
+
+    def _account(self, sources: SourceList) -> None:
+        """Checks what was listed against what the table holds."""
+        self._arrived = self._kept.union(self.committer.committed_ids())
+        lost = [source for source in sources if source.doc_id not in self._arrived]
+        failure = Failure(Code.LOST, "it never came out of the pipeline; run again to retry it")
+        for source in lost:
+            document = failed_document(source, failure)
+            rows = to_rows(document, [], source, None, self._config)
+            self._accept(DocumentDone.of(document, 0), rows)
+        self.committer.commit()
+        if lost:
+            self._tally.problems.append(f"{len(lost)} documents were lost on the way; run again")
+
+    def _progress(self) -> dict[str, Any]:
+        return {
+            "run_id": self.committer.run_id,
+            "seconds": round(time.time() - self._tally.started, 1),
+            "to_read": self._total,
+            "processed": len(self._arrived),
+            "failed": len(self._tally.failures),
+            "pages": self._tally.pages,
+        }
+
+
+def _remove_downloads() -> None:
+    """Ray ends its workers with no chance to clean up."""
+    remove = ray.remote(num_cpus=0, max_retries=0)(lambda: Downloads().trim())
+    nodes = [node["NodeID"] for node in ray.nodes() if node["Alive"]]
+    places = [NodeAffinitySchedulingStrategy(node, soft=False) for node in nodes]
+    tasks = [remove.options(scheduling_strategy=place).remote() for place in places]
+    ray.wait(tasks, num_returns=len(tasks), timeout=CLEAN_UP_SECONDS)

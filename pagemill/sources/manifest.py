@@ -1,0 +1,189 @@
+"""`--manifest`: SOURCE is a list of documents, with their ids and metadata."""
+
+import csv
+import io
+import logging
+import os
+import posixpath
+import re
+from collections.abc import Iterator, Mapping
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
+from itertools import islice
+from typing import Any, NamedTuple
+from uuid import NAMESPACE_URL, uuid5
+
+import msgspec
+import pyarrow as pa
+import pyarrow.parquet as pq
+from charset_normalizer import from_bytes
+from msgspec.structs import replace
+
+from pagemill.config import StrPath
+from pagemill.errors import UsageError, describe
+from pagemill.sources.formats import extension
+from pagemill.sources.listing import LOOKS_AT_ONCE
+from pagemill.sources.source import Source, printable
+from pagemill.sources.storage import info_as_typed, locate, may_pass, patiently, storage_errors
+
+ROWS_AT_ONCE = 1000
+# What spreadsheets save in. Among all there are, a short Korean file is often taken for another.
+ENCODINGS = ["utf_8", "utf_16", "cp949", "cp932", "gb18030", "cp1252"]
+_EXCEL_SEPARATOR = re.compile(r'\A"?sep=."?\r?\n')
+
+log = logging.getLogger(__name__)
+Row = tuple[int, Mapping[str, Any] | None]  # with its number; None if it cannot be parsed
+
+
+class _Entry(NamedTuple):
+    location: str
+    own_id: str | None
+    metadata: str
+
+
+class Manifest:
+    """Has the members of `listing.Files`."""
+
+    def __init__(self, source: StrPath) -> None:
+        self._name = os.fspath(source)
+        self._fs, path = locate(source)
+        self.faults: list[str] = []
+        with storage_errors(f"read the manifest {source}"):
+            try:
+                info = info_as_typed(self._fs, path)
+            except FileNotFoundError:
+                raise UsageError(f"nothing found at {source}") from None
+            if info["type"] != "file":
+                raise UsageError(f"with --manifest, SOURCE is a file, and {source} is a folder")
+            self._data = self._fs.cat_file(info["name"])
+        self._folder = posixpath.dirname(info["name"])
+        self.url = printable(self._fs.unstrip_protocol(info["name"]))
+        next(self._rows(), None)  # one that is no manifest is refused before OUT is touched
+
+    def __iter__(self) -> Iterator[Source]:
+        entries, seen = self._entries(), dict[str, int]()
+        with ThreadPoolExecutor(LOOKS_AT_ONCE) as pool:
+            while page := list(islice(entries, ROWS_AT_ONCE)):
+                sources = pool.map(self._source, [entry for _, entry in page])
+                for (number, _), source in zip(page, sources, strict=True):
+                    content = hash((source.uri, source.metadata))
+                    if source.doc_id not in seen:
+                        seen[source.doc_id] = content
+                        yield source
+                    elif seen[source.doc_id] != content:
+                        self._note_fault(number, "an earlier row gives this document otherwise")
+
+    def has_dropped(self, uri: str, manifest: str | None) -> bool:
+        return manifest == self.url
+
+    def _entries(self) -> Iterator[tuple[int, _Entry]]:
+        for number, row in self._rows():
+            values = {
+                _column(name): value
+                for name, cell in (row or {}).items()
+                if (value := _value(cell)) not in (None, "")
+            }
+            if row is not None and not values:
+                continue
+            uri, key = values.pop("uri", None), values.pop("id", None)
+            try:
+                if not isinstance(uri, str):
+                    raise UsageError("it has no `uri`" if row else "it cannot be parsed")
+                relative = "://" not in uri and not uri.startswith(("/", "~"))
+                if relative:
+                    uri = self._fs.unstrip_protocol(posixpath.normpath(f"{self._folder}/{uri}"))
+                locate(uri)
+            except UsageError as error:
+                self._note_fault(number, str(error))
+                continue
+            own_id = None if key is None else str(uuid5(NAMESPACE_URL, f"id:{key}"))
+            yield number, _Entry(uri, own_id, msgspec.json.encode(values, order="sorted").decode())
+
+    def _source(self, entry: _Entry) -> Source:
+        fs, path = locate(entry.location)
+        info = {"name": path, "size": 0}
+        with storage_errors(f"look for {entry.location}"):
+            try:
+                info = patiently(fs, lambda: info_as_typed(fs, path))
+            except Exception as error:  # Read meets it too, and fails this document alone
+                if may_pass(error) and fs is self._fs:
+                    raise
+        source = Source.of(fs, self._folder, info)
+        return replace(source, own_id=entry.own_id, metadata=entry.metadata, manifest=self.url)
+
+    def _rows(self) -> Iterator[Row]:
+        try:
+            if self._data.startswith(b"PAR1"):
+                file = pq.ParquetFile(pa.BufferReader(self._data))
+                self._require_uri(file.schema_arrow.names)
+                yield from enumerate((r for b in file.iter_batches() for r in b.to_pylist()), 1)
+            elif self._data.startswith((b"PK\x03\x04", b"%PDF", b"\xd0\xcf")):
+                raise ValueError("save it as text, CSV, JSON Lines or Parquet")
+            elif decoded := from_bytes(self._data, cp_isolation=ENCODINGS).best():
+                yield from self._text_rows(_EXCEL_SEPARATOR.sub("", str(decoded).lstrip("\ufeff")))
+            elif self._data:
+                raise ValueError("it is not text; save it as UTF-8")
+        except (ValueError, csv.Error, OSError) as error:
+            raise UsageError(f"cannot read the manifest {self._name}: {describe(error)}") from None
+
+    def _text_rows(self, text: str) -> Iterator[Row]:
+        lines = enumerate(map(str.strip, io.StringIO(text, newline=None)), 1)
+        if text.lstrip().startswith("{"):
+            yield from ((number, _json_object(line)) for number, line in lines if line)
+            return
+        for delimiter in ",;\t":
+            reader = csv.reader(io.StringIO(text, newline=""), delimiter=delimiter)
+            header = next((row for row in reader if any(map(str.strip, row))), [])
+            if "uri" in map(_column, header):
+                names = [name.strip() or f"column {n}" for n, name in enumerate(header, 1)]
+                for row in reader:
+                    fits = not any(row[len(names) :])
+                    cells = dict(zip(names, map(_cell, row), strict=False))
+                    yield reader.line_num, cells if fits else None
+                return
+        if extension(self._name) in (".csv", ".tsv") and re.search(r"\A\s*[^./\n]+\n", text):
+            self._require_uri([text.lstrip().splitlines()[0]])
+        # Explorer's "Copy as path" and spreadsheets put quotes around a name.
+        yield from ((n, {"uri": line.strip('"')}) for n, line in lines if not line.startswith("#"))
+
+    def _require_uri(self, names: list[str]) -> None:
+        if "uri" not in map(_column, names):
+            raise UsageError(f"the manifest {self._name} has no column `uri`: {', '.join(names)}")
+
+    def _note_fault(self, number: int, cause: str) -> None:
+        self.faults.append(f"{self._name}, row {number}, is left out: {cause}")
+        log.warning("%s", self.faults[-1])
+
+
+def _column(name: str) -> str:
+    name = name.strip()
+    return name.lower() if name.lower() in ("uri", "id") else name
+
+
+def _json_object(line: str) -> dict[str, Any] | None:
+    with suppress(msgspec.DecodeError):
+        return msgspec.json.decode(line, type=dict[str, Any])
+    return None
+
+
+def _cell(text: str) -> str | list[str]:
+    """Text stays text, as `007` must. A list is written as in JSON."""
+    with suppress(msgspec.DecodeError):
+        return msgspec.json.decode(text, type=list[str])
+    return text
+
+
+def _value(cell: object) -> object:
+    """Metadata holds strings, numbers and lists of strings."""
+    cell = msgspec.to_builtins(cell)
+    if isinstance(cell, str):
+        return cell.strip()
+    if isinstance(cell, list):
+        return [item if isinstance(item, str) else _as_json(item) for item in cell]
+    if isinstance(cell, float):  # a column of whole numbers with a gap comes as floats and NaN
+        return None if cell != cell else int(cell) if cell.is_integer() else cell
+    return _as_json(cell) if isinstance(cell, bool | dict) else cell
+
+
+def _as_json(value: object) -> str:
+    return msgspec.json.encode(value).decode()

@@ -1,0 +1,72 @@
+"""A listed file, and a list of millions of them."""
+
+import os
+import zlib
+from collections.abc import Iterator
+from typing import Any, Self
+from uuid import NAMESPACE_URL, uuid5
+
+from fsspec import AbstractFileSystem
+from msgspec import Struct, msgpack
+
+from pagemill.sources.storage import locate, version_of
+
+PACKED = 1024  # sources that are compressed together
+
+
+class Source(Struct, frozen=True, omit_defaults=True):
+    """One file, at the version that was listed."""
+
+    uri: str
+    relative_path: str
+    size: int
+    version: str
+    address: bytes  # `uri` as the filesystem spells it, which need not be UTF-8
+    own_id: str | None = None  # in place of one made from `uri`
+    metadata: str = "{}"  # JSON
+    manifest: str | None = None  # the URL of the one that lists it
+
+    @classmethod
+    def of(cls, fs: AbstractFileSystem, root: str, info: dict[str, Any]) -> Self:
+        name, address = info["name"], fs.unstrip_protocol(info["name"])
+        return cls(
+            uri=printable(address),
+            relative_path=printable(name.removeprefix(f"{root.rstrip('/')}/").lstrip("/")),
+            size=info["size"] or 0,
+            version=version_of(info),
+            address=os.fsencode(address),
+        )
+
+    @property
+    def doc_id(self) -> str:
+        return self.own_id or str(uuid5(NAMESPACE_URL, self.uri))
+
+    def locate(self) -> tuple[AbstractFileSystem, str]:
+        return locate(os.fsdecode(self.address))
+
+
+class SourceList:
+    """A tenth of the memory of a list."""
+
+    def __init__(self) -> None:
+        self._packed: list[bytes] = []
+        self._loose: list[Source] = []
+
+    def append(self, source: Source) -> None:
+        self._loose.append(source)
+        if len(self._loose) == PACKED:
+            self._packed.append(zlib.compress(msgpack.encode(self._loose), 1))
+            self._loose = []
+
+    def __len__(self) -> int:
+        return PACKED * len(self._packed) + len(self._loose)
+
+    def __iter__(self) -> Iterator[Source]:
+        for packed in self._packed:
+            yield from msgpack.decode(zlib.decompress(packed), type=list[Source])
+        yield from self._loose
+
+
+def printable(path: str) -> str:
+    """Names from archives made on Korean or Japanese Windows are often not UTF-8."""
+    return os.fsencode(path).decode(errors="backslashreplace")

@@ -1,0 +1,65 @@
+"""Changes to stored documents that need no reading: new metadata, and removal."""
+
+from collections.abc import Iterable, Mapping
+
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from pagemill.config import Config
+from pagemill.errors import Code, Failure
+from pagemill.sources.source import Source
+from pagemill.sources.storage import storage_errors
+from pagemill.steps.assembling import failed_document
+from pagemill.store.committer import Committer
+from pagemill.store.loading import belonging_to, in_groups
+from pagemill.store.rows import filled, to_rows
+from pagemill.store.schema import SCHEMAS
+from pagemill.store.tables import Store, scan
+
+
+def relabel(sources: Mapping[str, Source], store: Store, committer: Committer) -> None:
+    """Writes each one's rows again as a new version, so that all its tables change at once."""
+    documents = store.current_documents(["relative_path", "source_uri", "page_count"])
+    documents = documents.filter(pc.is_in(documents["doc_id"], pa.array(list(sources))))
+    with storage_errors(f"read {store.name}"):
+        tables = {name: store.open(name) for name in SCHEMAS if name != "runs"}
+        for group in in_groups(documents):
+            found = {
+                name: _by_document(scan(table, name, None, belonging_to(group)))
+                for name, table in tables.items()
+            }
+            for row in group:
+                key, source = (row["doc_id"], row["batch_id"]), sources[row["doc_id"]]
+                rows = {name: found[name].get(key) or _no_rows(name) for name in tables}
+                labels = {"metadata": source.metadata, "manifest": source.manifest}
+                rows["documents"] = filled(rows["documents"], **labels)
+                rows["chunks"] = filled(rows["chunks"], metadata=source.metadata)
+                committer.add(rows)
+            committer.commit_if_due()
+    committer.commit()
+
+
+def prune(sources: Iterable[Source], committer: Committer, config: Config) -> None:
+    """A failed version replaces each first, so that a kill leaves no document half there."""
+    gone, doc_ids = Failure(Code.SOURCE_CHANGED, "the file is gone"), []
+    for source in sources:
+        committer.add(to_rows(failed_document(source, gone), [], source, None, config))
+        committer.commit_if_due()
+        doc_ids.append(source.doc_id)
+    committer.commit()
+    committer.sweep()
+    committer.forget(doc_ids)
+
+
+def _by_document(rows: pa.Table) -> dict[tuple[str, int], pa.RecordBatch]:
+    rows = rows.append_column("row", pa.array(range(rows.num_rows), pa.int64()))
+    places = rows.group_by(["doc_id", "batch_id"], use_threads=False).aggregate([("row", "list")])
+    rows = rows.drop_columns("row").combine_chunks()
+    return {
+        (place["doc_id"], place["batch_id"]): rows.take(place["row_list"]).to_batches()[0]
+        for place in places.to_pylist()
+    }
+
+
+def _no_rows(name: str) -> pa.RecordBatch:
+    return pa.RecordBatch.from_pylist([], SCHEMAS[name])

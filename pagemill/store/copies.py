@@ -1,0 +1,95 @@
+"""Finds blocks in OUT that spare a file from being read, or its regions from a second OCR."""
+
+from collections.abc import Iterator, Sequence
+
+import pyarrow as pa
+from msgspec.structs import replace
+
+from pagemill.config import Config
+from pagemill.document import Document
+from pagemill.errors import PagemillError
+from pagemill.sources.source import Source
+from pagemill.sources.storage import patiently, storage_errors
+from pagemill.steps.parts import Range
+from pagemill.store.loading import Row, belonging_to, load_rows
+from pagemill.store.tables import Store, among, scan, split_superseded
+
+_COLUMNS = (
+    *("doc_id", "batch_id", "source_size", "source_version", "content_sha256", "page_count"),
+    *("status", "retryable", "reading_fingerprint"),
+)
+
+
+class Copies:
+    def __init__(self, out: str, config: Config, *, rebuilding: bool = False) -> None:
+        """In a rebuild every document is taken from `out`, however it was read."""
+        self._store = Store(out)
+        self._fingerprint = config.reading_fingerprint
+        self._redo = config.redo
+        self._rebuilding = rebuilding
+
+    def unchanged(self, sources: Sequence[Source]) -> dict[Source, Range]:
+        """Those that need only be chunked or embedded again."""
+        rows = {row["doc_id"]: row for row in self._find("doc_id", [s.doc_id for s in sources])}
+        return {
+            source: _as_copy(source, row)
+            for source in sources
+            if (row := rows.get(source.doc_id))
+            and (self._rebuilding or (_is_same_file(source, row) and self._may_stand(row)))
+        }
+
+    def recognized(self, plans: Sequence[list[Range]]) -> list[list[Range]]:
+        """Each document's ranges, or one copy if a model has read a file with the same bytes."""
+        found = self._find("content_sha256", [plan[0].sha256 for plan in plans if plan[0].sha256])
+        rows = [
+            row
+            for row in found
+            if (row["status"], row["reading_fingerprint"]) == ("ok", self._fingerprint)
+            and self._may_stand(row)
+        ]
+        rows = list({row["content_sha256"]: row for row in rows}.values())
+        asked = rows and self._read("regions", ["doc_id"], belonging_to(rows))["doc_id"].to_pylist()
+        twins = {row["content_sha256"]: row for row in rows if row["doc_id"] in asked}
+        return [
+            [_as_copy(plan[0].source, twins[plan[0].sha256])] if plan[0].sha256 in twins else plan
+            for plan in plans
+        ]
+
+    def load(self, ranges: Sequence[Range]) -> Iterator[tuple[Range, Document, str]]:
+        """Each with its document and the fingerprint of how that was read."""
+        keys = [dict(zip(_COLUMNS, range.copy_of or (), strict=False)) for range in ranges]
+        rows = self._read("documents", None, belonging_to(keys))
+        loaded = {
+            (row["doc_id"], row["batch_id"]): (document, row["reading_fingerprint"])
+            for row, document, _ in load_rows(self._store, rows, with_chunks=False)
+        }
+        for range in ranges:
+            source = range.source
+            if range.copy_of is None or range.copy_of not in loaded:
+                raise PagemillError(f"{self._store.name} was changed while it was being read")
+            document, fingerprint = loaded[range.copy_of]
+            names = {"source_uri": source.uri, "relative_path": source.relative_path}
+            yield range, replace(document, doc_id=source.doc_id, **names), fingerprint
+
+    def _may_stand(self, row: Row) -> bool:
+        stale = self._redo == "stale" and row["reading_fingerprint"] != self._fingerprint
+        asked_again = stale or self._redo in ("all", row["status"])
+        return not (asked_again or row["retryable"] or row["status"] == "failed")
+
+    def _find(self, column: str, values: list[str]) -> list[Row]:
+        rows = self._read("documents", _COLUMNS, among(column, values))
+        return list(split_superseded(rows)[0].to_pylist())
+
+    def _read(self, name: str, columns: Sequence[str] | None, predicate: str) -> pa.Table:
+        store = self._store
+        with storage_errors(f"read {store.name}/{name}"):
+            return patiently(store.fs, lambda: scan(store.open(name), name, columns, predicate))
+
+
+def _is_same_file(source: Source, row: Row) -> bool:
+    return (source.size, source.version) == (row["source_size"], row["source_version"])
+
+
+def _as_copy(source: Source, row: Row) -> Range:
+    stored = row["doc_id"], row["batch_id"]
+    return Range(source, 1, row["page_count"], 1, row["content_sha256"], copy_of=stored)

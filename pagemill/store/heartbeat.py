@@ -1,0 +1,60 @@
+"""How far the run in progress has come, for `status`."""
+
+import threading
+import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
+from typing import Any
+
+import msgspec
+
+from pagemill.sources.storage import storage_errors, write_whole
+from pagemill.store.tables import CACHE, Store
+
+BEAT_SECONDS = 3.0
+SILENT_SECONDS = 15.0  # then the run is taken for dead
+
+State = dict[str, Any]
+
+
+@contextmanager
+def heartbeat(store: Store, state: Callable[[], State]) -> Iterator[None]:
+    """A beat that cannot be written stops nothing: the next commit reports the storage."""
+    stopped = threading.Event()
+
+    def beat() -> None:
+        while not stopped.is_set():
+            with suppress(Exception):
+                encoded = msgspec.json.encode(state() | {"updated_at": time.time()})
+                write_whole(store.fs, _path(store), encoded)
+            stopped.wait(BEAT_SECONDS)
+
+    thread = threading.Thread(target=beat, daemon=True)
+    thread.start()
+    try:
+        yield
+    finally:
+        stopped.set()
+        thread.join(BEAT_SECONDS)
+        with suppress(Exception):
+            store.fs.rm_file(_path(store))
+
+
+def read_heartbeat(store: Store) -> State | None:
+    with storage_errors(f"read {store.name}"), suppress(FileNotFoundError):
+        state = msgspec.json.decode(store.fs.cat_file(_path(store)), type=State)
+        return state if time.time() - state["updated_at"] < SILENT_SECONDS else None
+    return None
+
+
+def is_being_written(store: Store) -> bool:
+    """Waits for the next beat, or for a killed run's last to fade."""
+    first = latest = read_heartbeat(store)
+    while latest and latest == first:
+        time.sleep(BEAT_SECONDS / 3)
+        latest = read_heartbeat(store)
+    return latest is not None
+
+
+def _path(store: Store) -> str:
+    return f"{store.path}/{CACHE}/running.json"

@@ -1,0 +1,92 @@
+import io
+import json
+import unicodedata
+from datetime import date
+
+import pyarrow as pa
+import pyarrow.parquet as pq
+import pytest
+
+from pagemill import UsageError
+from pagemill.sources.manifest import Manifest
+from tests.samples import write
+
+NAME = "항만 보고서, 2판.pdf"
+TEAM = "항만 운영팀 회의 자료"
+
+
+def listed(folder, data, name="list.csv"):
+    write(folder, {NAME: b"x", "b.pdf": b"y", name: data})
+    manifest = Manifest(folder / name)
+    return [(s.relative_path, json.loads(s.metadata)) for s in manifest], manifest.faults
+
+
+def sheet(delimiter=",", header=("uri", "team")):
+    rows = [header, (f'"{NAME}"', TEAM), ("", ""), ("b.pdf", "007")]
+    return "".join(delimiter.join(row) + "\r\n" for row in rows)
+
+
+def parquet(**columns):
+    data = io.BytesIO()
+    pq.write_table(pa.table(columns), data)
+    return data.getvalue()
+
+
+SAVED = {
+    "UTF-8": sheet().encode(),
+    "with a BOM": sheet().encode("utf-8-sig"),
+    "Korean Windows": sheet().encode("cp949"),
+    "Unicode text": sheet("\t").encode("utf-16"),
+    "semicolons": f"sep=;\r\n{sheet(';')}".encode(),
+    "old Mac": sheet().replace("\r\n", "\r").encode(),
+    "typed header": sheet(header=(" URI ", " team")).encode(),
+    "decomposed name": sheet().replace(NAME, unicodedata.normalize("NFD", NAME)).encode(),
+    "JSON Lines": "\n".join(
+        json.dumps({"uri": uri, "team": team}) for uri, team in ((NAME, TEAM), ("b.pdf", "007"))
+    ).encode(),
+    "Parquet": parquet(uri=[NAME, "b.pdf"], team=[TEAM, "007"]),
+}
+
+
+@pytest.mark.parametrize("how", SAVED)
+def test_however_it_was_saved_it_lists_the_same(tmp_path, how):
+    expected = [(NAME, {"team": TEAM}), ("b.pdf", {"team": "007"})]
+    assert listed(tmp_path, SAVED[how]) == (expected, [])
+
+
+def test_a_text_is_a_name_on_each_line(tmp_path):
+    text = f'# ours\n{NAME}\n\n"{tmp_path}/b.pdf" \n'
+    assert listed(tmp_path, text.encode(), "list.txt") == ([(NAME, {}), ("b.pdf", {})], [])
+
+
+def test_metadata_is_strings_numbers_and_lists_of_strings(tmp_path):
+    columns = {"year": [2024.0], "gap": [float("nan")], "on": [date(2025, 1, 2)], "open": [True]}
+    ((_, metadata),), _ = listed(tmp_path, parquet(uri=["b.pdf"], readers=[[1, 2]], **columns))
+    assert metadata == {"year": 2024, "on": "2025-01-02", "open": "true", "readers": ["1", "2"]}
+    ((_, metadata),), _ = listed(tmp_path, b'uri,readers\nb.pdf,"[""a"", ""b""]"')
+    assert metadata == {"readers": ["a", "b"]}
+
+
+def test_an_id_outlives_a_move(tmp_path):
+    write(tmp_path, {"1.csv": b"id,uri\n7,old/a.pdf", "2.jsonl": b'{"id": 7, "uri": "new/a.pdf"}'})
+    (before,), (after,) = Manifest(tmp_path / "1.csv"), Manifest(tmp_path / "2.jsonl")
+    assert (before.doc_id, before.uri != after.uri) == (after.doc_id, True)
+
+
+def test_a_bad_row_is_named_and_the_rest_go_on(tmp_path):
+    found, faults = listed(tmp_path, b"uri,team\n,a\nb.pdf,a\nb.pdf,a\nb.pdf,b\nc.pdf,1,2\n")
+    assert found == [("b.pdf", {"team": "a"})]
+    assert sorted(fault.partition(", row ")[2] for fault in faults) == [
+        "2, is left out: it has no `uri`",
+        "5, is left out: an earlier row gives this document otherwise",
+        "6, is left out: it cannot be parsed",
+    ]
+
+
+@pytest.mark.parametrize(
+    ("data", "message"),
+    [(b"path,team\nb.pdf,a\n", "has no column `uri`"), (b"PK\x03\x04", "save it as text, CSV")],
+)
+def test_what_is_no_manifest_is_refused_by_name(tmp_path, data, message):
+    with pytest.raises(UsageError, match=rf"list\.csv.*{message}"):
+        listed(tmp_path, data)

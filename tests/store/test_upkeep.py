@@ -1,0 +1,178 @@
+"""What changes OUT with no reading, and so with no Ray."""
+
+import json
+import os
+
+import pyarrow as pa
+import pyarrow.parquet as pq
+import pytest
+from msgspec.structs import replace
+
+import pagemill
+from pagemill import PagemillError, UsageError
+from pagemill.chunking.chunks import chunk_document
+from pagemill.config import Config
+from pagemill.document import Document, Kind
+from pagemill.pipeline import running
+from pagemill.readers.content import ImageFile
+from pagemill.sources.listing import Files
+from pagemill.sources.manifest import Manifest
+from pagemill.store import heartbeat, tables, upkeep
+from pagemill.store.committer import Committer
+from pagemill.store.rows import to_rows
+from pagemill.store.tables import Store
+from pagemill.store.vacuuming import erase_unused
+from tests.samples import BODY, block, files_under, pdf, picture, write
+
+
+@pytest.fixture(autouse=True)
+def no_ray(monkeypatch):
+    monkeypatch.setattr(running, "connected", pytest.fail)
+
+
+def store(out, sources, *, one_by_one=False, **fields):
+    """As if each had been read, and said its own name."""
+    committer = Committer(Store(out), Config())
+    for source in sources:
+        blocks = (block(Kind.PARAGRAPH, f"Text of {source.relative_path}", **fields),)
+        document = Document(source.doc_id, source.uri, source.relative_path, "ok", blocks=blocks)
+        chunks = chunk_document(document, Config().chunking)
+        committer.add(to_rows(document, chunks, source, None, Config()))
+        if one_by_one:
+            committer.commit()
+    committer.commit()
+    return committer
+
+
+def names(out):
+    paths = sorted(Store(out).read("documents")["relative_path"].to_pylist())
+    for table in ("blocks", "chunks"):
+        assert sorted(Store(out).read(table)["text"].to_pylist()) == [f"Text of {p}" for p in paths]
+    return [path.removesuffix(".pdf") for path in paths]
+
+
+@pytest.fixture
+def docs(tmp_path):
+    write(tmp_path, {f"docs/{name}.pdf": b"x" for name in "abc"} | {"docs2/z.pdf": b"x"})
+    store(tmp_path / "out", [*Files(tmp_path / "docs"), *Files(tmp_path / "docs2")])
+    return tmp_path / "docs"
+
+
+@pytest.mark.parametrize("pattern", ["", "/", "/*.pdf"])
+def test_prune_removes_what_is_gone_from_under_source_alone(docs, tmp_path, pattern):
+    (docs / "a.pdf").unlink()
+    (tmp_path / "docs2/z.pdf").unlink()
+    out = tmp_path / "out"
+    assert pagemill.ingest(docs, out).pruned == 0
+    assert pagemill.ingest(docs, out, prune=True, dry_run=True).estimate.pruned == 1
+    assert names(out) == list("abcz")
+    assert pagemill.ingest(f"{docs}{pattern}", out, prune=True).pruned == 1
+    assert names(out) == list("bcz")
+
+
+def test_prune_on_s3(s3, bucket):
+    for name in ("a", "b #1", "c"):
+        s3.pipe_file(f"{bucket}/in/{name}.pdf", b"x")
+    store(f"{bucket}/out", Files(f"{bucket}/in"))
+    s3.rm_file(f"{bucket}/in/b #1.pdf")
+    pagemill.ingest(f"{bucket}/in", f"{bucket}/out", prune=True)
+    assert names(f"{bucket}/out") == ["a", "c"]
+
+
+def test_prune_takes_more_than_half_only_when_allowed(docs, tmp_path):
+    for name in "ab":
+        (docs / f"{name}.pdf").unlink()
+    with pytest.raises(PagemillError, match=r"2 of 3 documents are gone.*max_prune_share"):
+        pagemill.ingest(docs, tmp_path / "out", prune=True)
+    assert names(tmp_path / "out") == list("abcz")
+    pagemill.ingest(docs, tmp_path / "out", prune=True, max_prune_share=1)
+    assert names(tmp_path / "out") == list("cz")
+
+
+def test_prune_needs_a_whole_listing(docs, tmp_path):
+    (docs / "a.pdf").unlink()
+    with pytest.raises(UsageError, match="--limit"):
+        pagemill.ingest(docs, tmp_path / "out", prune=True, limit=1)
+    (docs / "mount").symlink_to(tmp_path / "unmounted")
+    with pytest.raises(PagemillError, match=r"nothing was pruned.*mount"):
+        pagemill.ingest(docs, tmp_path / "out", prune=True)
+    assert names(tmp_path / "out") == list("abcz")
+
+
+def test_a_manifests_changes_reach_the_chunks_with_no_reading(tmp_path):
+    def readers():
+        rows = Store(out).read("chunks").sort_by("text")["metadata"].to_pylist()
+        return [json.loads(metadata)["readers"] for metadata in rows]
+
+    out, manifest = tmp_path / "out", tmp_path / "docs/list.csv"
+    write(manifest.parent, {f"{name}.pdf": b"x" for name in "abc"})
+    manifest.write_text("uri,readers\na.pdf,all\nb.pdf,all\nc.pdf,all\n")
+    store(out, Manifest(manifest))
+    manifest.write_text("uri,readers\na.pdf,board\nb.pdf,all\n")
+    report = pagemill.ingest(manifest, out, manifest=True, prune=True)
+    assert (report.processed, report.relabelled, report.pruned) == (0, 1, 1)
+    assert (names(out), readers()) == (["a", "b"], ["board", "all"])
+    pagemill.ingest(manifest.parent / "a.pdf", out)  # with no manifest, it keeps what it has
+    assert readers() == ["board", "all"]
+
+
+def everything_in(out):
+    files = files_under(out)
+    tables = [pq.read_table(pa.BufferReader(d)) for n, d in files.items() if n.endswith(".parquet")]
+    return repr([table.to_pylist() for table in tables]) + repr(files)
+
+
+@pytest.mark.parametrize("properties", [tables.PROPERTIES, None], ids=["today", "format 1"])
+def test_vacuum_erases_pruned_text_and_images(tmp_path, monkeypatch, properties):
+    monkeypatch.setattr(tables, "PROPERTIES", properties)
+    docs, out = write(tmp_path / "docs", {"kept.pdf": b"x", "secret.pdf": b"x"}), tmp_path / "out"
+    images = [ImageFile.of(name, "png") for name in (b"1", b"2")]
+    for source, image in zip(Files(docs), images, strict=True):
+        store(out, [source], image=image.path)
+        write(out, {image.path: image.data})
+    (docs / "secret.pdf").unlink()
+    pagemill.ingest(docs, out, prune=True)
+    erase_unused(Store(out), retain_hours=1)
+    assert "Text of secret" in everything_in(out)
+    assert len(files_under(out / "images")) == 2
+    assert erase_unused(Store(out), retain_hours=0) > 0
+    assert "secret" not in everything_in(out)
+    assert (names(out), list(files_under(out / "images").values())) == (["kept"], [b"1"])
+    assert pagemill.ingest(docs, out).skipped == 1
+
+
+def test_status_shows_a_live_run_and_vacuum_leaves_it_alone(docs, tmp_path, monkeypatch):
+    monkeypatch.setattr(heartbeat, "BEAT_SECONDS", 0.05)
+    out = Store(tmp_path / "out")
+    with heartbeat.heartbeat(out, lambda: {"pages": 7}):
+        while not (state := pagemill.status(out.url).running):
+            pass
+        assert state["pages"] == 7
+        with pytest.raises(PagemillError, match="a run is writing"):
+            erase_unused(out, 0)
+    assert pagemill.status(out.url).running is None
+
+
+def test_many_commits_leave_few_files(docs, tmp_path, monkeypatch):
+    monkeypatch.setattr(upkeep, "SMALL_FILES", 3)
+    first = next(iter(Files(docs)))
+    sources = [replace(first, uri=f"file:///{n}", relative_path=f"{n}.pdf") for n in range(7)]
+    store(out := tmp_path / "long", sources, one_by_one=True)
+    assert len(Store(out).open("chunks").file_uris()) == 2
+    assert names(out) == list("0123456")
+
+
+def test_a_dry_run_estimates_and_writes_nothing(tmp_path):
+    files = {f"{n}.pdf": pdf([BODY], [BODY, picture()]) for n in range(50)}
+    docs = write(tmp_path / "docs", files)
+    estimate = pagemill.ingest(
+        docs, tmp_path / "out", dry_run=True, model="tests.fakes:FAKE"
+    ).estimate
+    assert (estimate.documents, estimate.sampled, estimate.pages, estimate.regions) == (
+        50,
+        40,
+        100,
+        50,
+    )
+    assert estimate.reading_hours > 0 < estimate.model_hours
+    assert not (tmp_path / "out").exists()
