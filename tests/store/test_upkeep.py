@@ -1,7 +1,6 @@
 """What changes OUT with no reading, and so with no Ray."""
 
 import json
-import os
 
 import pyarrow as pa
 import pyarrow.parquet as pq
