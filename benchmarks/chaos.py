@@ -54,7 +54,10 @@ class Chaos:
     def finish(self, out: str, faults: list[str]) -> None:
         """Takes faults off the list for as long as the job lasts."""
         command = [sys.executable, "-m", "pagemill", "ingest", SOURCE, "--out", out]
-        command += ["--model=benchmarks.fake_engine:NUMBER", *(f"--set={s}" for s in SETTINGS)]
+        command += [
+            "--model=benchmarks.fake_engine:NUMBERS_ON_CPU",
+            *(f"--set={s}" for s in SETTINGS),
+        ]
         while True:
             with (
                 tempfile.TemporaryFile("w+") as log,

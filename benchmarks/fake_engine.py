@@ -77,6 +77,7 @@ class FakeNumberEngine:
 
 
 NUMBERS = Model(load=FakeNumberEngine, gpu=True, slots=8, dpi=100, max_side=1024)
+NUMBERS_ON_CPU = Model(load=FakeNumberEngine, gpu=False, slots=2, dpi=100, max_side=1024)
 
 
 def take_requests() -> list[Request]:

@@ -12,11 +12,12 @@ from typing import NamedTuple
 from msgspec.structs import replace
 
 from pagemill.config import Config
-from pagemill.models import find_model, load_engine
+from pagemill.models import configured_model, load_engine
+from pagemill.models.dialects.dialect import Task
 from pagemill.sources.source import Source, SourceList
+from pagemill.steps.asking import EngineSlots
 from pagemill.steps.assembling import assemble
 from pagemill.steps.reading import SourceReader
-from pagemill.steps.recognizing import EngineSlots
 from pagemill.steps.report import Estimate
 
 DOCUMENTS = 40
@@ -78,14 +79,14 @@ def _sample(source: Source, reader: SourceReader) -> _Sample | None:
 def _seconds_a_region(images: Sequence[bytes], config: Config) -> float | None:
     if not images:
         return 0.0
-    if find_model(config.model).gpu or config.endpoint:
+    if configured_model(config).gpu or config.endpoint:
         return None
-    engine = EngineSlots(load_engine(config.model, config.lang), 1)
+    engine = EngineSlots(load_engine(config), 1)
 
     async def timed() -> float:
         started = time.monotonic()
         for image in images[:REGIONS]:
-            await engine.ask(image)
+            await engine.ask(Task.PAGE, [image])
         return (time.monotonic() - started) / len(images[:REGIONS])
 
     with ThreadPoolExecutor(1) as thread:  # the caller may be inside a loop, as in a notebook

@@ -19,7 +19,7 @@ from ray._private.state import state
 from ray.data import ActorPoolStrategy, TaskPoolStrategy
 
 from pagemill.config import Config
-from pagemill.models import find_model
+from pagemill.models import configured_model
 from pagemill.serving.replica import QUEUE_DEPTH, most_replicas, replica_cpus
 from pagemill.sources.listing import Source
 
@@ -56,10 +56,10 @@ def largest(resource: str) -> int:
 
 def with_room_for_replicas(config: Config) -> Config:
     """Unless told otherwise, replicas may fill the nodes that are yet to come."""
-    model, serving = find_model(config.model), config.serving
+    model, serving = configured_model(config), config.serving
     resource = "GPU" if model.gpu else "CPU"
     can_grow = largest(resource) > ray.cluster_resources().get(resource, 0)
-    if serving.max_replicas or config.endpoint or not can_grow:
+    if serving.max_replicas or model.single or not can_grow:
         return config
     most = largest("GPU") if model.gpu else (config.workers or largest("CPU")) // model.slots
     return replace(config, serving=replace(serving, max_replicas=max(1, most)))
@@ -72,7 +72,7 @@ def size_pools(sources: Iterable[Source], config: Config) -> Pools:
     worthwhile = 1 + sum(source.size for source in sources) // BYTES_PER_READER
     readers = config.workers or max(1, min(room, worthwhile))
     # As wide as the most replicas allowed can take, or Serve would never see the demand for them.
-    model, replicas = find_model(config.model), most_replicas(config)
+    model, replicas = configured_model(config), most_replicas(config)
     window = replicas * model.slots * QUEUE_DEPTH
     recognizers = math.ceil(window / REGIONS_PER_RECOGNIZER)
     assemblers = math.ceil(readers / READERS_PER_ASSEMBLER)

@@ -4,9 +4,11 @@ import time
 from collections.abc import Iterator, Sequence
 from uuid import uuid4
 
+from msgspec.structs import replace
+
 from pagemill.config import Config
 from pagemill.errors import Code, DocumentError, Failure, PagemillError
-from pagemill.models import find_model
+from pagemill.models import configured_model
 from pagemill.readers.content import PageContent, ReadOptions
 from pagemill.readers.process import ReaderProcess
 from pagemill.sources.fetching import Fetcher
@@ -19,7 +21,7 @@ class SourceReader:
     """One core's worth of reading. A bad file comes back as a value; it never raises."""
 
     def __init__(self, config: Config, images: ImageFolder | None = None) -> None:
-        model = find_model(config.model)
+        model = configured_model(config)
         self._name = uuid4().hex
         self._range_pages = config.pipeline.range_pages
         self._fetcher = Fetcher(config.limits)
@@ -30,7 +32,7 @@ class SourceReader:
             model.dpi,
             model.max_side,
             model.reads,
-            config.images and images is not None,
+            config.images,
             config.password,
             config.limits,
         )
@@ -64,8 +66,11 @@ class SourceReader:
         return Part(range, self._name, pages, seconds=time.monotonic() - started)
 
     def _keep(self, page: PageContent) -> PageContent:
+        if not self._images:  # the figures stay, so that blocks are numbered as in OUT
+            blocks = [replace(block, image=None) if block.image else block for block in page.blocks]
+            return replace(page, blocks=tuple(blocks), files=())
         try:
-            return self._images.keep(page) if self._images else page
+            return self._images.keep(page)
         except PagemillError:
             self._process.close()  # or the rest of this range would answer the next request
             raise

@@ -56,12 +56,14 @@ def _value(widget: pymupdf.Widget, document: pymupdf.Document) -> str:
     if widget.field_type == pymupdf.PDF_WIDGET_TYPE_TEXT:
         return "" if widget.field_flags & pymupdf.PDF_TX_FIELD_IS_PASSWORD else value or ""
     shown = dict(choice for choice in widget.choice_values or () if not isinstance(choice, str))
-    return ", ".join(str(shown.get(each, each) or "") for each in _chosen(widget) or [value])
+    return ", ".join(
+        str(shown.get(each, each) or "") for each in _chosen(widget, document) or [str(value or "")]
+    )
 
 
-def _chosen(widget: pymupdf.Widget) -> list[str]:
+def _chosen(widget: pymupdf.Widget, document: pymupdf.Document) -> list[str]:
     """PyMuPDF gives nothing for a list with several choices."""
-    field = mupdf.pdf_annot_obj(widget._annot)
+    field = mupdf.pdf_load_object(pymupdf._as_pdf_document(document), widget.xref)
     values = mupdf.pdf_dict_get_inheritable(field, mupdf.PDF_ENUM_NAME_V)
     return [mupdf.pdf_array_get_text_string(values, n) for n in range(mupdf.pdf_array_len(values))]
 
