@@ -1,19 +1,20 @@
-"""Packs each section's blocks into chunks that fit the token limit."""
+"""A document's chunks: its outline, cut into pieces that fit, packed and given ids."""
 
 from collections import Counter
-from collections.abc import Iterator, Sequence
-from typing import Any, NamedTuple
+from typing import Any
 from uuid import UUID, uuid5
 
 from msgspec import Struct
 
-from pagemill.chunking.splitting import ASCII_PER_TOKEN, count_tokens, split_text, weight
+from pagemill.chunking.outline import outline
+from pagemill.chunking.packing import pack
+from pagemill.chunking.pieces import cut_pieces
+from pagemill.chunking.tokens import TokenCounter, estimate_tokens
+from pagemill.chunking.wording import Piece, Wording, shared_headings
 from pagemill.config import Chunking
-from pagemill.document import LABELS, Block, Document, Kind, PageBox
+from pagemill.document import Document, PageBox
 
-CONTEXT_SHARE = 4  # the title and headings take at most a quarter of a chunk
-GAP = "\n\n"
-HIDDEN = "Hidden:"
+NEAR_ROWS = 40  # about a page of a table
 
 
 class Chunk(Struct, frozen=True):
@@ -32,100 +33,53 @@ class Chunk(Struct, frozen=True):
     metadata: dict[str, Any]
 
 
-class _Section(NamedTuple):
-    headings: tuple[str, ...]
-    positions: list[int]
-
-
-class _Piece(NamedTuple):
-    position: int
-    text: str
-
-
-def chunk_document(document: Document, settings: Chunking) -> list[Chunk]:
-    limit = settings.max_tokens * ASCII_PER_TOKEN
+def chunk_document(
+    document: Document, settings: Chunking, tokens: TokenCounter | None = None
+) -> list[Chunk]:
+    """With `tokens`, such as an embedder, lengths are its own, and its limit holds too."""
+    if tokens:
+        limit = min(settings.max_tokens, tokens.max_tokens)
+        wording = Wording(document, tokens.count_tokens, limit)
+    else:
+        wording = Wording(document, estimate_tokens, settings.max_tokens)
     chunks: list[Chunk] = []
     seen: Counter[str] = Counter()
-    for section in _sections(document.blocks):
-        context = _context(document.title, section.headings, limit // CONTEXT_SHARE)
-        for pieces in _packed(document.blocks, section.positions, limit - weight(context)):
-            text = GAP.join(piece.text for piece in pieces)
-            positions = tuple(dict.fromkeys(piece.position for piece in pieces))
-            boxes = tuple(dict.fromkeys(b for p in positions for b in document.blocks[p].boxes))
-            # From the content and not the position, so that an edit elsewhere leaves the id alone.
-            content = "\n".join((*section.headings, text))
-            seen[content] += 1
-            chunks.append(
-                Chunk(
-                    chunk_id=str(uuid5(UUID(document.doc_id), f"{seen[content]}\n{content}")),
-                    doc_id=document.doc_id,
-                    position=len(chunks),
-                    source_uri=document.source_uri,
-                    page_start=min(box.page for box in boxes),
-                    page_end=max(box.page for box in boxes),
-                    headings=section.headings,
-                    boxes=boxes,
-                    block_positions=positions,
-                    text=text,
-                    embed_text=context + text,
-                    token_count=count_tokens(context + text),
-                    metadata={},
-                )
+    every = cut_pieces(outline(document.blocks), wording)
+    for start, end in pack(every, wording):
+        pieces = every[start:end]
+        headings, text = shared_headings(pieces), wording.text(pieces)
+        embed_text = wording.enriched(pieces, _other_rows(every, start, end))
+        positions = {*pieces[0].repeat.positions, *(piece.position for piece in pieces)}
+        boxes = tuple(dict.fromkeys(box for piece in pieces for box in piece.boxes))
+        # From the content and not the position, so that an edit elsewhere leaves the id alone.
+        content = "\n".join((*headings, text))
+        seen[content] += 1
+        chunks.append(
+            Chunk(
+                chunk_id=str(uuid5(UUID(document.doc_id), f"{seen[content]}\n{content}")),
+                doc_id=document.doc_id,
+                position=len(chunks),
+                source_uri=document.source_uri,
+                page_start=min(box.page for box in boxes),
+                page_end=max(box.page for box in boxes),
+                headings=headings,
+                boxes=boxes,
+                block_positions=tuple(sorted(positions)),
+                text=text,
+                embed_text=embed_text,
+                token_count=wording.count(embed_text),
+                metadata={},
             )
+        )
     return chunks
 
 
-def _sections(blocks: Sequence[Block]) -> Iterator[_Section]:
-    """Headings open the section that follows them, rather than stand in a chunk alone."""
-    path: list[Block] = []
-    positions: list[int] = []
-    for position, block in enumerate(blocks):
-        if block.is_break or (block.in_body and block.kind is Kind.HEADING):
-            if positions and not _leads_into(blocks[positions[-1]], block):
-                yield _Section(tuple(heading.text for heading in path), positions)
-                positions = []
-            path = [above for above in path if (above.level or 1) < (block.level or 1)]
-            path += [block] if block.text else []
-        if block.in_body:
-            positions.append(position)
-    if positions:
-        yield _Section(tuple(heading.text for heading in path), positions)
-
-
-def _leads_into(last: Block, heading: Block) -> bool:
-    """Not so a slide that is only a title: the next slide is another section."""
-    deeper = (heading.level or 1) > (last.level or 1)
-    return last.kind is Kind.HEADING and (deeper or last.boxes[0].page == heading.boxes[0].page)
-
-
-def _context(title: str | None, headings: tuple[str, ...], limit: int) -> str:
-    """The title and the heading path; if they do not fit, the nearest headings."""
-    names = list(dict.fromkeys(filter(None, (title, *headings))))
-    while names and weight(" > ".join(names) + GAP) > limit:
-        names.pop(0)
-    return " > ".join(names) + GAP if names else ""
-
-
-def _packed(blocks: Sequence[Block], positions: list[int], limit: int) -> Iterator[list[_Piece]]:
-    pieces: list[_Piece] = []
-    room = limit
-    for position in positions:
-        block = blocks[position]
-        after_heading = pieces and blocks[pieces[-1].position].kind is Kind.HEADING
-        # A long block is cut short enough for its first piece to stay with its heading.
-        size = room if after_heading and room > limit // 2 else limit
-        for text in split_text(block.text, size - weight(_label(block, None))):
-            piece = _label(block, blocks[pieces[-1].position] if pieces else None) + text
-            if pieces and weight(piece) > room:
-                yield pieces
-                pieces, room, piece = [], limit, _label(block, None) + text
-            pieces.append(_Piece(position, piece))
-            room -= weight(piece) + len(GAP)
-    if pieces:
-        yield pieces
-
-
-def _label(block: Block, before: Block | None) -> str:
-    """Each chunk says for itself where notes, a comment or what is hidden begins."""
-    hidden = HIDDEN if block.hidden and not (before and before.hidden) else None
-    return "".join(f"{label} " for label in (hidden, LABELS.get(block.kind)) if label)
+def _other_rows(pieces: list[Piece], start: int, end: int) -> list[str]:
+    """Where a run holds only part of a table, the labels of the rows around it."""
+    above = [
+        p for p in pieces[max(0, start - NEAR_ROWS) : start] if p.position == pieces[start].position
+    ]
+    below = [p for p in pieces[end : end + NEAR_ROWS] if p.position == pieces[end - 1].position]
+    held = {label for piece in pieces[start:end] for label in piece.labels}
+    labels = (label for piece in (*above, *below) for label in piece.labels)
+    return list(dict.fromkeys(label for label in labels if label and label not in held))

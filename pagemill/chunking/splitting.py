@@ -1,51 +1,63 @@
-"""Counting tokens with no tokenizer, and cutting text to fit."""
+"""Where text may be cut, from the best place to the worst."""
 
 import re
-from collections.abc import Iterator
-
-ASCII_PER_TOKEN = 4  # the usual figure for English; other scripts take about a token a character
-
-# Best first. Each matches the end of a piece, so that cutting there drops nothing.
-_BREAKS = (re.compile(r"\n"), re.compile(r"[.!?]\s|[。！？]"), re.compile(r"\s"))
+import unicodedata
+from enum import IntEnum
+from itertools import pairwise
 
 
-def weight(text: str) -> int:
-    """Tokens times ASCII_PER_TOKEN: unlike a rounded count, it adds up when texts are joined."""
-    if text.isascii():
-        return len(text)
-    plain = len(text.encode("ascii", "ignore"))
-    return plain + (len(text) - plain) * ASCII_PER_TOKEN
+class Seam(IntEnum):
+    """What lies between two pieces of a document. The higher, the better a place for a cut."""
+
+    BOUND = 0  # under a heading, or between a table and its caption
+    CHARACTER = 1
+    WORD = 2
+    CLAUSE = 3
+    SENTENCE = 4
+    LINE = 5
+    ITEM = 6
+    PARAGRAPH = 7
+    TABLE = 8
+    SECTION = 9
+    PAGE = 10  # a section that opens a page, as every slide does
 
 
-def count_tokens(text: str) -> int:
-    return -(-weight(text) // ASCII_PER_TOKEN)
+_CLOSERS = r"""["'”’»)\]」』）】]*"""
+# Each matches what ends a part, with the space after it.
+_ENDS = {
+    Seam.LINE: re.compile(r"\n+"),
+    Seam.SENTENCE: re.compile(
+        rf"[.!?…؟।]{_CLOSERS}\s+(?![a-z])"
+        rf"|[。！？｡]+{_CLOSERS}\s*"
+        r"|(?<=[다요까죠])[.!?](?=[가-힣])"  # Korean, with the space left out
+    ),
+    Seam.CLAUSE: re.compile(r"[,;:|.!?]\s+|[，、；：]\s*"),
+    Seam.WORD: re.compile(r"\s+"),
+}
+# An initial, `U.S.`, a title, or the number of an item.
+_NO_END = re.compile(
+    r"(?:\b[A-Z]|\b(?:[A-Za-z]\.)+[A-Za-z]|\b(?:Mrs?|Ms|Dr|Prof|St|No|Fig|Eq|vs|cf)|^\d{1,2})\.\s"
+)
+_LONGEST_ABBREVIATION = 8
 
 
-def split_text(text: str, limit: int) -> Iterator[str]:
-    """Pieces of at most `limit` weight, cut at a line, else a sentence, else a word."""
-    if weight(text) <= limit:
-        yield text
-        return
-    start = 0
-    while start < len(text):
-        end = start + _fitting_length(text[start : start + limit], limit)
-        if end < len(text):
-            end = _best_break(text, start, end)
-        if piece := text[start:end].strip():
-            yield piece
-        start = end
+def split(text: str) -> tuple[Seam, list[str]]:
+    """At the best kind of seam that the text has. Joined again, the parts are the text."""
+    first, last = len(text) - len(text.lstrip()), len(text.rstrip())
+    for seam, pattern in _ENDS.items():
+        cuts = [
+            match.end()
+            for match in pattern.finditer(text, first, last)
+            if seam is not Seam.SENTENCE or not _abbreviates(text, match.start())
+        ]
+        if cuts := [cut for cut in cuts if cut < last]:
+            return seam, [text[start:end] for start, end in pairwise([0, *cuts, len(text)])]
+    middle = (first + last) // 2
+    while middle > first + 1 and unicodedata.category(text[middle]).startswith("M"):
+        middle -= 1  # an accent stays on its letter
+    return Seam.CHARACTER, [text[:middle], text[middle:]]
 
 
-def _fitting_length(text: str, limit: int) -> int:
-    length = len(text)
-    while length > 1 and (excess := weight(text[:length]) - limit) > 0:
-        length -= -(-excess // ASCII_PER_TOKEN)
-    return max(1, length)
-
-
-def _best_break(text: str, start: int, end: int) -> int:
-    earliest = start + (end - start) // 4  # a better break is not worth a scrap of a piece
-    for pattern in _BREAKS:
-        if ends := [match.end() for match in pattern.finditer(text, earliest, end)]:
-            return ends[-1]
-    return end
+def _abbreviates(text: str, stop: int) -> bool:
+    found = _NO_END.finditer(text, max(0, stop - _LONGEST_ABBREVIATION), stop + 2)
+    return any(match.end() == stop + 2 for match in found)

@@ -101,7 +101,8 @@ def _joined_table(above: Block, below: Block) -> Block | None:
         rest = [replace(cell, header=False) for cell in below.cells]
     shift = max(c.row + c.row_span for c in above.cells) - min((c.row for c in rest), default=0)
     cells = [*above.cells, *(replace(cell, row=cell.row + shift) for cell in rest)]
-    text = table_block(cells, start).text
+    # The empty line tells the chunker which rows lie on which page.
+    text = f"{above.text}\n\n{table_block(rest, start).text}".rstrip()
     return replace(above, text=text, cells=tuple(cells), boxes=above.boxes + below.boxes)
 
 

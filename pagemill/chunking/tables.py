@@ -1,0 +1,52 @@
+"""A table as the lines that chunks hold."""
+
+from typing import NamedTuple
+
+from pagemill.document import Block, Cell, PageBox, table_rows
+from pagemill.layout.text import is_number, is_period
+
+BAR = "|"  # spaces around it would cost tokens and say nothing
+LONGEST_LABEL = 200  # characters; a longer cell is text
+
+
+class Row(NamedTuple):
+    line: str
+    label: str  # its first cell, if that holds words
+    boxes: tuple[PageBox, ...]
+
+
+class Table(NamedTuple):
+    rows: list[Row]
+    header_rows: int
+    located: bool  # whether each row's box is known
+
+
+def read_table(block: Block) -> Table:
+    cells = [row for row in table_rows(block.cells) if any(cell.text for cell in row)]
+    # In a table's text, an empty line marks where it goes on in its next box.
+    parts = [part.split("\n") for part in block.text.split("\n\n")]
+    lines = [line for part in parts for line in part]
+    boxes = [(box,) for box, part in zip(block.boxes, parts, strict=False) for _ in part]
+    if cells:
+        lines = [
+            BAR.join(c.text.replace("\n", " ") for c in row).rstrip(BAR) or BAR for row in cells
+        ]
+    located = len(parts) == len(block.boxes) and len(boxes) == len(lines)
+    rows = [
+        Row(line, _label(line), boxes[index] if located else block.boxes)
+        for index, line in enumerate(lines)
+    ]
+    return Table(rows, min(_header_rows(cells), len(rows) - 1), located)
+
+
+def _label(line: str) -> str:
+    first = line.partition(BAR)[0]
+    return "" if len(first) > LONGEST_LABEL or is_number(first) else first
+
+
+def _header_rows(rows: list[list[Cell]]) -> int:
+    """With none marked, the first row is taken for the header unless it holds a value."""
+    marked = [any(cell.header for cell in row) for row in rows]
+    if not rows or marked[0]:
+        return [*marked, False].index(False)
+    return int(not any(is_number(cell.text) and not is_period(cell.text) for cell in rows[0]))
