@@ -1,0 +1,1 @@
+"""Keeps a vector database level with OUT (`syncing`), and searches (`searching`)."""

@@ -1,0 +1,123 @@
+"""`search`: the rankings by keyword and by vector, fused."""
+
+import logging
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from typing import Any, Literal
+
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from pagemill.config import Settings, StrPath, build_config, given_settings
+from pagemill.errors import PagemillError, UsageError
+from pagemill.indexes.current import Current, metadata_of
+from pagemill.indexes.index import Hit, Ranker
+from pagemill.indexes.scanning import Scan
+from pagemill.indexes.syncing import refuse_another
+from pagemill.indexes.tags import tags_of
+from pagemill.indexes.targets import EMBEDDED, open_index, shown
+from pagemill.indexes.terms import query_terms
+from pagemill.store.schema import SCHEMAS
+
+log = logging.getLogger(__name__)
+
+CANDIDATES = 50  # from each ranking, at least
+RANK_OFFSET = 60  # reciprocal rank fusion's usual constant
+SLOW_SCAN = 20_000  # chunks; reading more takes seconds
+_COLUMNS = [name for name in SCHEMAS["chunks"].names if name not in ("batch_id", "embedding")]
+
+Row = dict[str, Any]
+Where = Mapping[str, Any] | Iterable[tuple[str, Any]]
+Mode = Literal["both", "keyword", "vector"]
+
+
+def search(
+    out: StrPath,
+    query: str,
+    k: int = 5,
+    where: Where = (),
+    index: str | None = None,
+    *,
+    config: StrPath | None = None,
+    **settings: Any,
+) -> list[Row]:
+    """Rows of `chunks` with a `score`, best first. Every pair in `where` must hold."""
+    given = given_settings(config, settings | ({"index": index} if index else {}))
+    return Searcher(out, given).search(query, k, where)
+
+
+class Searcher:
+    """For many queries over OUT as it is now: the model is loaded once."""
+
+    def __init__(self, out: StrPath, settings: Settings) -> None:
+        self._current = Current(out)
+        self._config = build_config(self._current.store.remembered_settings, settings)
+        self._embedder: Any = None
+
+    def search(self, query: str, k: int, where: Where = (), mode: Mode = "both") -> list[Row]:
+        query = query.encode(errors="replace").decode().strip()
+        if not query:
+            raise UsageError("the query is empty")
+        if k < 1:
+            raise UsageError(f"-k must be 1 or more, not {k}")
+        pairs = where.items() if isinstance(where, Mapping) else where
+        tags = [each for key, value in pairs for each in tags_of({key: value})]
+        terms = query_terms(query) if mode != "vector" else []
+        vector = self._vector(query) if mode != "keyword" else None
+        limit = max(k, CANDIDATES)
+        with self._ranker() as ranker:
+            rankings = [ranker.by_keyword(terms, tags, limit)] if terms else []
+            rankings += [ranker.by_vector(vector, tags, limit)] if vector else []
+        return self._rows(_fused(rankings), tags)[:k]
+
+    def _vector(self, query: str) -> list[float] | None:
+        if not self._current.embedding:
+            return None
+        from pagemill.embedding.embedder import load_embedder
+
+        self._embedder = self._embedder or load_embedder(self._config, self._current.embedding)
+        return list(self._embedder.query(query).tolist())
+
+    @contextmanager
+    def _ranker(self) -> Iterator[Ranker]:
+        current, target = self._current, self._config.index or EMBEDDED
+        if target != EMBEDDED:
+            with open_index(target, current.store, "search") as index:
+                if found := index.description():
+                    refuse_another(found, current, target)
+                if found != current.description:
+                    raise PagemillError(f"{shown(target)} is not filled yet; run `pagemill index`")
+                if index.count() != current.chunk_count:
+                    log.warning("%s is behind OUT; `pagemill index` catches up", shown(target))
+                yield index
+            return
+        if current.store.fs.exists(f"{current.store.path}/index"):
+            with open_index(target, current.store, "search") as index:
+                if index.description() == current.description and index.stamps() == current.counts:
+                    yield index
+                    return
+        if current.chunk_count > SLOW_SCAN:
+            log.warning("reading all the chunks; after `pagemill index`, search is faster")
+        yield Scan(current)
+
+    def _rows(self, scores: dict[Hit, float], tags: Sequence[str]) -> list[Row]:
+        """From OUT, so that an index that is behind cannot show what was deleted or restricted."""
+        documents = self._current.having([hit.doc_id for hit in scores])
+        ids = pa.array([hit.chunk_id for hit in scores], pa.string())
+        rows = {}
+        for batch in self._current.chunks(documents, _COLUMNS):
+            for row in batch.filter(pc.is_in(batch["chunk_id"], ids)).select(_COLUMNS).to_pylist():
+                row["metadata"] = metadata_of(row["metadata"])
+                if set(tags) <= set(tags_of(row["metadata"])):
+                    rows[row["chunk_id"]] = row
+        return [rows[h.chunk_id] | {"score": s} for h, s in scores.items() if h.chunk_id in rows]
+
+
+def _fused(rankings: Sequence[Sequence[Hit]]) -> dict[Hit, float]:
+    """Best first. A chunk that leads every ranking scores 1; keywords win a tie."""
+    scores: dict[Hit, float] = defaultdict(float)
+    for ranking in rankings:
+        for rank, hit in enumerate(ranking):
+            scores[hit] += RANK_OFFSET / (RANK_OFFSET + rank) / len(rankings)
+    return dict(sorted(scores.items(), key=lambda scored: -scored[1]))

@@ -1,0 +1,84 @@
+"""Brings an index level with OUT.
+
+No log of changes is kept. Every row of an index bears its document's stamp, so comparing the two
+sides finds all that is left to do, however the last attempt ended.
+"""
+
+from collections.abc import Iterator, Sequence
+
+from msgspec import Struct
+
+from pagemill.config import StrPath
+from pagemill.errors import PagemillError, UsageError
+from pagemill.indexes.current import BATCH_ROWS, Current, metadata_of
+from pagemill.indexes.index import FIELDS, Description, Entry, Index
+from pagemill.indexes.tags import tags_of
+from pagemill.indexes.targets import EMBEDDED, open_index, shown
+from pagemill.indexes.terms import passage_terms
+
+
+class IndexReport(Struct, frozen=True):
+    chunks: int  # that the index holds now
+    written: int  # chunks
+    documents_written: int
+    documents_removed: int
+
+
+def sync_index(out: StrPath, target: str = EMBEDDED) -> IndexReport:
+    current = Current(out)
+    with open_index(target, current.store, "update") as index:
+        if (found := index.description()) != current.description:
+            if found and target != EMBEDDED:  # that one is OUT's own, and is made anew
+                refuse_another(found, current, target)
+            index.create(current.description)
+        held, wanted = index.stamps(), current.counts
+        missing = [stamp for stamp, count in wanted.items() if held[stamp] != count]
+        known = {_doc_id(stamp) for stamp in held}
+        removed = known - current.stamps.keys()
+        # What must not be found goes first; an old version stays until the new one is there.
+        _delete(index, [s for s in held if _doc_id(s) in removed or 0 < wanted[s] < held[s]])
+        written = 0
+        for entries in _entries(current, [_doc_id(stamp) for stamp in missing]):
+            index.upsert(entries, new=all(e.fields["doc_id"] not in known for e in entries))
+            written += len(entries)
+        if written != sum(wanted[stamp] for stamp in missing):
+            raise PagemillError(f"{out} changed while it was indexed; run `pagemill index` again")
+        _delete(index, [s for s in held if s not in wanted and _doc_id(s) not in removed])
+        index.finish()
+    return IndexReport(wanted.total(), written, len(missing), len(removed))
+
+
+def refuse_another(found: Description, current: Current, target: str) -> None:
+    if not found.out_id:
+        problem = "was not made by pagemill"
+    elif found.embedding and found.embedding != current.embedding:
+        problem = f"holds vectors of {found.embedding}, and OUT of {current.embedding or 'none'}"
+    elif found.out_id != current.description.out_id:
+        problem = f"follows another OUT than {current.store.name}"
+    else:
+        return
+    raise UsageError(f"{shown(target)} {problem}; name another collection, or drop that one")
+
+
+def _doc_id(stamp: str) -> str:
+    return stamp.partition("/")[0]
+
+
+def _delete(index: Index, stamps: Sequence[str]) -> None:
+    for start in range(0, len(stamps), BATCH_ROWS):
+        index.delete(stamps[start : start + BATCH_ROWS])
+
+
+def _entries(current: Current, doc_ids: Sequence[str]) -> Iterator[list[Entry]]:
+    columns = [*FIELDS, "embed_text", "metadata", *["embedding"] * bool(current.embedding)]
+    entries: list[Entry] = []
+    for batch in current.chunks(current.having(doc_ids), columns):
+        for row in batch.to_pylist():
+            fields = {name: row[name] for name in FIELDS} | {"stamp": current.stamps[row["doc_id"]]}
+            metadata, terms = metadata_of(row["metadata"]), passage_terms(row["embed_text"])
+            entries.append(Entry(fields, metadata, tags_of(metadata), terms, row.get("embedding")))
+            if len(entries) == BATCH_ROWS:
+                yield entries
+                entries = []
+    if entries:
+        yield entries

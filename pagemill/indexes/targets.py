@@ -1,0 +1,80 @@
+"""From `--index TARGET` to an open database."""
+
+import re
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
+from importlib import import_module
+from importlib.util import find_spec
+from typing import NamedTuple
+from urllib.parse import unquote
+
+from pagemill.errors import PagemillError, UsageError, describe
+from pagemill.indexes.index import Index
+from pagemill.store.tables import Store
+
+EMBEDDED = "lancedb"
+
+
+class _Kind(NamedTuple):
+    module: str  # has `check(target)` and `connect(target, store)`
+    client: str
+    extra: str
+
+
+_QDRANT = _Kind("qdrant", "qdrant_client", "qdrant")
+_POSTGRES = _Kind("postgres", "psycopg", "postgres")
+_SCHEMES = {
+    "qdrant": _QDRANT,
+    "qdrant+https": _QDRANT,
+    "postgresql": _POSTGRES,
+    "postgres": _POSTGRES,
+}
+_SECRETS = re.compile(r"(?<=://)[^/:@]*:(.*)@|[?&][\w-]*(?:password|key|token)=([^&]*)")
+
+
+def check_target(target: str) -> None:
+    """Raises UsageError for a target that cannot work. It connects to nothing."""
+    if target != EMBEDDED:
+        import_module(_module(target)).check(target)
+
+
+def shown(target: str) -> str:
+    """Safe to print and to store."""
+    return _SECRETS.sub(
+        lambda found: (
+            found[0][: found.start(found.lastindex or 0) - found.start()]
+            + ("***@" if found.lastindex == 1 else "***")
+        ),
+        target,
+    )
+
+
+@contextmanager
+def open_index(target: str, store: Store, action: str) -> Iterator[Index]:
+    """Each client has its own exceptions, with no common base."""
+    check_target(target)
+    try:
+        with closing(import_module(_module(target)).connect(target, store)) as index:
+            yield index
+    except PagemillError:
+        raise
+    except Exception as error:
+        cause = describe(error)
+        for secret in (text for groups in _SECRETS.findall(target) for text in groups if text):
+            cause = cause.replace(secret, "***").replace(unquote(secret), "***")
+        raise PagemillError(f"cannot {action} the index {shown(target)}: {cause}") from None
+
+
+def _module(target: str) -> str:
+    if target == EMBEDDED:
+        return "pagemill.indexes.lance"
+    scheme, separator, _ = target.partition("://")
+    if not separator or not (kind := _SCHEMES.get(scheme)):
+        raise UsageError(
+            f"unknown index `{scheme if separator else target.partition(' ')[0]}`; "
+            f"give {EMBEDDED}, qdrant://HOST:6333/COLLECTION or "
+            "postgresql://USER@HOST/DATABASE?table=NAME"
+        )
+    if not find_spec(kind.client):
+        raise UsageError(f"a {scheme}:// index needs `pip install 'pagemill[{kind.extra}]'`")
+    return f"pagemill.indexes.{kind.module}"
