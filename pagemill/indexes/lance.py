@@ -36,7 +36,7 @@ _OUR_TERMS = FTS(
 class LanceIndex:
     def __init__(self, store: Store) -> None:
         if is_local(store.fs):
-            self._database = lancedb.connect(f"{store.path}/index")
+            self._database: Any = lancedb.connect(f"{store.path}/index")
         else:
             options = {key.lower(): value for key, value in delta_options(store.fs).items()}
             self._database = lancedb.connect(
