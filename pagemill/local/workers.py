@@ -45,7 +45,11 @@ class LocalWorkers:
         self._idle: LifoQueue[SourceReader] = LifoQueue()  # so that few files start few processes
         for reader in self._readers:
             self._idle.put(reader)
-        self._ranges = asyncio.Semaphore(RANGES_IN_FLIGHT * self._workers)
+        # One-page files, too, must fill the slots of a model that batches.
+        self._ahead = max(DOCUMENTS_AHEAD * self._workers, 2 * self._slots)
+        self._range_pages = config.pipeline.range_pages
+        self._free_pages = RANGES_IN_FLIGHT * self._workers * self._range_pages
+        self._room = asyncio.Condition()
         self._engine: asyncio.Task[EngineSlots] | None = None
         self._cutters = Cutters(config) if model.cut else None
         self._pool = RegionPool(self._ask, config.model, self._slots, model.pages, self._cutters)
@@ -71,7 +75,7 @@ class LocalWorkers:
         pending: deque[Future[Document]] = deque()
         for source in sources:
             pending.append(self._submit(self._document(source)))
-            if len(pending) > DOCUMENTS_AHEAD * self._workers:
+            if len(pending) > self._ahead:
                 yield pending.popleft().result()
         while pending:
             yield pending.popleft().result()
@@ -84,9 +88,18 @@ class LocalWorkers:
         return assemble(await asyncio.gather(*map(self._part, ranges)))
 
     async def _part(self, range: Range) -> Part:
-        async with self._ranges:
+        # A long file's range is full, even if it is so with a few heavy slides.
+        pages = self._range_pages if range.siblings > 1 else len(range.pages)
+        async with self._room:
+            await self._room.wait_for(lambda: self._free_pages > 0)
+            self._free_pages -= pages
+        try:
             part = await asyncio.to_thread(self._with_reader, lambda reader: reader.read(range))
             part = await self._pool.recognize(part)
+        finally:
+            async with self._room:
+                self._free_pages += pages
+                self._room.notify_all()
         self._tally.range_done(RangeDone.of(part))
         return part
 

@@ -20,7 +20,6 @@ QUEUE_DEPTH = 3
 CPU_SHARE = 0.2  # of each core that a replica uses; pipeline/pools.py says why
 IDLE_SECONDS = 120  # before an idle replica is released, which is also how a dead job's ones go
 HEALTH_SECONDS = 3  # Serve replaces a replica that fails three checks in a row
-DRAIN_SECONDS = 120  # for a released replica's longest replies
 
 
 class ReplacedError(PagemillError):
@@ -117,7 +116,6 @@ def application(config: Config, cpus: float | None = None) -> serve.Application:
         },
         "health_check_period_s": HEALTH_SECONDS,
         "graceful_shutdown_wait_loop_s": 0.1,
-        "graceful_shutdown_timeout_s": DRAIN_SECONDS,
         "logging_config": {"log_level": "WARNING", "enable_access_log": False},
     }
     return serve.deployment(**options)(ModelReplica).bind(engine_config(config))

@@ -1,6 +1,7 @@
 """The vision-language models through `ingest`, with a fake server for their weights."""
 
 import os
+import threading
 
 import pytest
 import yaml
@@ -52,10 +53,21 @@ def test_a_bad_reply_makes_its_document_partial_and_a_dead_endpoint_none(cluster
 def test_a_cluster_that_can_have_no_gpu_refuses_a_gpu_model(tmp_path):
     source = write(tmp_path / "source", {"a.png": picture()})
     model = ["--model", "tests.fakes:FAKE_GPU"]
-    done = run_pagemill("ingest", source, "--out", tmp_path / "out", *model, env=no_gpus())
+    own_cluster = os.environ | {"CUDA_VISIBLE_DEVICES": "", "RAY_ADDRESS": "local"}
+    done = run_pagemill("ingest", source, "--out", tmp_path / "out", *model, env=own_cluster)
     assert done.returncode == 2
     assert "needs a GPU" in done.stderr
 
 
-def no_gpus():
-    return os.environ | {"CUDA_VISIBLE_DEVICES": "", "RAY_ADDRESS": "local"}
+def test_parse_keeps_a_server_busy_with_one_page_files(tmp_path):
+    together = threading.Barrier(12)  # passes only if all are in flight at once
+
+    def reply(body):
+        together.wait(60)
+        return doctags("words")
+
+    write(tmp_path / "in", {f"{n}.png": picture(str(n)) for n in range(12)})
+    with fake_server(reply) as server:
+        model = ["--model", "granite-docling", "--endpoint", server.url]
+        done = run_pagemill("parse", tmp_path / "in", "--workers", 1, *model)
+    assert (done.returncode, done.stdout.count("words")) == (0, 12)

@@ -2,14 +2,25 @@
 
 from typing import Protocol
 
-from pagemill.models.dialects.dialect import Reply, Request
+from msgspec.structs import replace
+
+from pagemill.models.dialects.dialect import Dialect, Options, Reply, Request, Task
 from pagemill.models.dialects.guards import is_looping
 
 LOOK_EVERY = 200  # characters between two looks for a loop
+PROBE_SIDE = 448  # pixels
 
 
 class RefusedError(Exception):
     """The engine works, but gave no reply to this request."""
+
+
+def probe_request(dialect: Dialect, options: Options) -> Request:
+    """What any engine that works takes: a plain image, and one token in reply."""
+    from PIL import Image
+
+    plain = Image.new("RGB", (PROBE_SIDE, PROBE_SIDE), "white")
+    return replace(dialect.request([plain], Task.PAGE, options), max_tokens=1)
 
 
 class Transcript:

@@ -9,8 +9,8 @@ from typing import TYPE_CHECKING
 from pagemill.document import Block
 from pagemill.models.dialects.dialect import BadReplyError, Dialect, Fault, Options, Request, Task
 from pagemill.models.dialects.guards import is_blank
-from pagemill.models.engines.backend import Backend, RefusedError, Transcript
-from pagemill.models.model import Result
+from pagemill.models.engines.backend import Backend, RefusedError, Transcript, probe_request
+from pagemill.models.model import EngineDownError, Result
 
 if TYPE_CHECKING:
     from PIL.Image import Image
@@ -25,6 +25,7 @@ class RetryingEngine:
     def __init__(self, dialect: Dialect, options: Options, start: Callable[[], Backend]) -> None:
         self._dialect = dialect
         self._options = options
+        self._has_replied = False
         # A backend belongs to one loop, and `parse` brings a new one for each call.
         self._loop = asyncio.new_event_loop()
         threading.Thread(target=self._loop.run_forever, daemon=True).start()
@@ -39,7 +40,9 @@ class RetryingEngine:
 
     async def generate(self, request: Request) -> Transcript:
         work = self._backend.generate(request)
-        return await asyncio.wrap_future(asyncio.run_coroutine_threadsafe(work, self._loop))
+        reply = await asyncio.wrap_future(asyncio.run_coroutine_threadsafe(work, self._loop))
+        self._has_replied = True
+        return reply
 
     async def recognize(self, image: bytes) -> list[Block]:
         (result,) = await self.recognize_as(Task.PAGE, [image])
@@ -85,6 +88,7 @@ class RetryingEngine:
         try:
             transcript = await self.generate(request)
         except RefusedError as error:
+            await self._require_working()
             return [Result(error=str(error), faults=(REFUSED,))] * len(pictures)
         tokens = transcript.tokens // len(pictures)
         try:
@@ -93,6 +97,14 @@ class RetryingEngine:
             bad = Result(error=error.message, faults=(error.reason.value,), tokens=tokens)
             return [bad] * len(pictures)
         return [Result(tuple(blocks), tokens=tokens) for blocks in pages]
+
+    async def _require_working(self) -> None:
+        """Weights or arguments that suit no image would otherwise fail every document."""
+        try:
+            if not self._has_replied:
+                await self.generate(probe_request(self._dialect, self._options))
+        except RefusedError as error:
+            raise EngineDownError(f"`{self._dialect.name}` takes no request: {error}") from None
 
 
 def _decoded(png: bytes) -> "Image | None":

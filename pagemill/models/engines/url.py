@@ -10,14 +10,12 @@ from typing import Any
 
 import httpx
 import msgspec
-from msgspec.structs import replace
-from PIL import Image
 
 from pagemill.config.engine import EngineSettings
 from pagemill.document import clean_text
 from pagemill.errors import describe
-from pagemill.models.dialects.dialect import Dialect, Request, Task
-from pagemill.models.engines.backend import RefusedError, Transcript
+from pagemill.models.dialects.dialect import Dialect, Request
+from pagemill.models.engines.backend import RefusedError, Transcript, probe_request
 from pagemill.models.engines.chat import Listing, Served, request_body, take_event
 from pagemill.models.engines.options import options_of
 from pagemill.models.model import EngineDownError
@@ -30,7 +28,6 @@ BUSY = (429, 503)
 GONE = (502, 504)  # a gateway's words for a server that is away
 NOT_FOR_US = (401, 403, 404, 405)
 QUOTED_CHARACTERS = 300  # of a server's complaint
-PROBE_SIDE = 448  # pixels
 
 _OVER_CONTEXT = re.compile(r"context length|max_tokens|max_model_len", re.I)
 
@@ -110,11 +107,10 @@ class UrlBackend:
 
     async def _probe(self) -> _FailedError | None:
         """If it takes a plain image, the fault was with the last one."""
-        plain = Image.new("RGB", (PROBE_SIDE, PROBE_SIDE), "white")
-        probe = self._dialect.request([plain], Task.PAGE, options_of(self._settings))
+        probe = probe_request(self._dialect, options_of(self._settings))
         seconds = min(self._settings.timeout_seconds, self._settings.outage_seconds)
         try:
-            await self._complete(replace(probe, max_tokens=1), seconds)
+            await self._complete(probe, seconds)
         except _FailedError as error:
             return error
         return None

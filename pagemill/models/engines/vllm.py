@@ -1,6 +1,7 @@
 """vLLM's async engine, inside this process."""
 # mypy: disable-error-code="import-not-found"
 
+import atexit
 import json
 import os
 import shlex
@@ -17,6 +18,7 @@ from pagemill.models.engines.weights import weights_folder
 from pagemill.models.model import EngineDiedError
 
 STREAM_TOKENS = 16  # in each piece of a reply; one at a time would keep a core busy
+SHUTDOWN_SECONDS = 10
 # Unless the user says otherwise: no usage reports, and no log on stdout, where `parse` prints.
 ENVIRONMENT = {
     "VLLM_NO_USAGE_STATS": "1",
@@ -58,6 +60,8 @@ class VllmBackend:
         from vllm.v1.engine.async_llm import AsyncLLM
 
         self._engine = AsyncLLM.from_engine_args(engine_arguments(dialect, settings, weights))
+        # Or it takes the end of `parse` for a crash.
+        atexit.register(self._engine.shutdown, SHUTDOWN_SECONDS)
 
     def check_health(self) -> None:
         if self._engine.errored:
