@@ -1,0 +1,58 @@
+"""Our arguments and requests for every model, against vLLM's own parser and registry."""
+
+import pkgutil
+
+import pytest
+from PIL import Image
+
+from pagemill import UsageError
+from pagemill.config.engine import EngineSettings
+from pagemill.models.dialects import DIALECTS, find_dialect
+from pagemill.models.dialects.dialect import Fault, Options, Task
+from pagemill.models.engines.chat import Served, request_body
+from pagemill.models.engines.vllm import _sampling, engine_arguments
+
+pytestmark = pytest.mark.slow
+ARCHITECTURES = {
+    "paddleocr-vl": "PaddleOCRVLForConditionalGeneration",
+    "unlimited-ocr": "UnlimitedOCRForCausalLM",
+    "chandra": "Qwen3_5ForConditionalGeneration",
+    "granite-docling": "Idefics3ForConditionalGeneration",
+}
+
+
+@pytest.mark.parametrize("name", [n for n in DIALECTS if "vllm" in find_dialect(n).engines])
+def test_vllm_knows_the_model_and_takes_its_arguments(name):
+    from vllm import ModelRegistry
+
+    assert ARCHITECTURES[name] in ModelRegistry.get_supported_archs()
+    dialect = find_dialect(name)
+    parsed = engine_arguments(dialect, EngineSettings(), "weights")
+    assert {key: getattr(parsed, key) for key in dialect.vllm_args} == dialect.vllm_args
+    assert (parsed.model, parsed.trust_remote_code) == ("weights", False)
+
+
+def test_the_users_arguments_win_and_a_wrong_one_is_named():
+    dialect = find_dialect("granite-docling")
+    shorter = EngineSettings(arguments="--max-model-len 4096")
+    assert engine_arguments(dialect, shorter, "weights").max_model_len == 4096
+    with pytest.raises(UsageError, match=r"`engine.arguments`.*--no-such-flag"):
+        engine_arguments(dialect, EngineSettings(arguments="--no-such-flag"), "weights")
+
+
+@pytest.mark.parametrize("name", DIALECTS)
+@pytest.mark.parametrize("faults", [[], [Fault.LOOP]])
+def test_vllm_understands_every_field_of_a_request(name, faults):
+    from vllm.entrypoints.openai.chat_completion.protocol import ChatCompletionRequest
+
+    dialect = find_dialect(name)
+    if dialect.extra_module:
+        pytest.importorskip(dialect.extra_module)
+    request = dialect.request([Image.new("RGB", (300, 400))], Task.PAGE, Options(), faults)
+    over_http = ChatCompletionRequest(**request_body(request, Served(name)))
+    assert not over_http.model_extra
+    for sampling in (_sampling(request), over_http.to_sampling_params(request.max_tokens, {})):
+        assert (sampling.temperature, sampling.seed) == (request.temperature, request.seed)
+        assert (sampling.extra_args or {}) == request.extra_args
+        for guard in dialect.vllm_args.get("logits_processors", ()):
+            pkgutil.resolve_name(guard).validate_params(sampling)
