@@ -30,7 +30,7 @@ from ray import serve
 sys.path.insert(0, ROOT := str(Path(__file__).resolve().parent.parent))
 
 from pagemill.config import Config, build_config, given_settings
-from pagemill.document import Block, Kind
+from pagemill.document import TEXT_LAYER, Block, Kind
 from pagemill.errors import PagemillError
 from pagemill.models import checked_model, configured_model, load_engine, with_revision
 from pagemill.models.dialects import DIALECTS, find_dialect
@@ -215,7 +215,7 @@ def character_error(read: list[Part], layers: list[Part]) -> tuple[float, int]:
                 # Not what a failed region fell back to, which is the text layer itself.
                 found = [block for hole in page.holes for block in hole.blocks]
                 edits += Levenshtein.distance(
-                    expected, letters([block for block in found if block.origin != "text"])
+                    expected, letters([block for block in found if block.origin != TEXT_LAYER])
                 )
                 characters, pages = characters + len(expected), pages + 1
     return edits / max(characters, 1), pages

@@ -48,7 +48,9 @@ def test_ingest_reads_a_line_with_vllm_in_a_replica(scan, tmp_path):
     flags = [f"--set=engine.{key}={value}" for key, value in engine.items()]
     done = run_pagemill("ingest", scan, "--out", tmp_path / "out", "--model", GRANITE.name, *flags)
     assert done.returncode == 0, done.stderr
-    blocks = DeltaTable(tmp_path / "out" / "blocks").to_pyarrow_table().to_pylist()
+    blocks = (
+        DeltaTable(tmp_path / "out" / "blocks").to_pyarrow_table(engine="datafusion").to_pylist()
+    )
     assert [(block["text"], block["origin"]) for block in blocks] == [(LINE, GRANITE.name)]
 
 

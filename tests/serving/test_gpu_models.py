@@ -5,6 +5,7 @@ import threading
 
 import pytest
 import yaml
+from deltalake import DeltaTable
 from ray.serve.schema import ServeDeploySchema
 
 import pagemill
@@ -13,7 +14,7 @@ from pagemill.config import build_config, given_settings
 from pagemill.models.dialects import DIALECTS
 from pagemill.serving.replica import build
 from tests.fake_server import Fails, Says, doctags, fake_server, images_of
-from tests.samples import ROOT, picture, run_pagemill, write
+from tests.samples import BODY, ROOT, picture, run_pagemill, write
 
 
 @pytest.mark.parametrize("model", DIALECTS)
@@ -33,20 +34,26 @@ def test_each_model_has_a_preset_and_a_deployment(cluster, model):
 @pytest.mark.slow
 def test_a_bad_reply_makes_its_document_partial_and_a_dead_endpoint_none(cluster, tmp_path):
     def reply(body):
-        return Says("no tags") if images_of(body)[0].width == 666 else doctags("words")
+        (line,) = images_of(body)
+        return Says("words", "length" if line.width > 8 * line.height else "stop")
 
-    files = {"good.png": picture(), "bad.png": picture(size=(666, 100))}
+    files = {"good.png": picture(), "bad.png": picture(BODY, size=(1200, 100))}
     source, out = write(tmp_path / "source", files), tmp_path / "out"
     with (
         fake_server([Fails(404)]) as server,
         pytest.raises(PagemillError, match=f"the endpoint {server.url}/v1 takes no request"),
     ):
-        pagemill.ingest(source, out, model="granite-docling", endpoint=server.url)
+        pagemill.ingest(source, out, model="paddleocr-vl", endpoint=server.url)
     assert sum(pagemill.status(out).documents.values()) == 0
     with fake_server(reply) as server:
-        report = pagemill.ingest(source, out, model="granite-docling", endpoint=server.url)
+        report = pagemill.ingest(source, out, model="paddleocr-vl", endpoint=server.url)
     assert report.documents == {"ok": 1, "partial": 1, "failed": 0}
     assert report.too_many_failures
+    regions = DeltaTable(out / "regions").to_pyarrow_table(engine="datafusion").to_pylist()
+    assert {(row["model"], row["attempts"], row["error"]) for row in regions} == {
+        ("paddleocr-vl", 1, None),
+        ("paddleocr-vl", 3, "truncated: the reply was cut off (length)"),
+    }
 
 
 @pytest.mark.slow
