@@ -17,11 +17,15 @@ from pathlib import Path
 from typing import Any
 
 import psutil
-from ray.autoscaler._private.fake_multi_node.node_provider import FAKE_HEAD_NODE_ID
+from ray.autoscaler._private.fake_multi_node.node_provider import (
+    FAKE_HEAD_NODE_ID,
+    FakeMultiNodeProvider,
+)
 
 from pagemill.pipeline.environment import LEAN_ENVIRONMENT, PRIVATE_ENVIRONMENT
 
 ROOT = Path(__file__).resolve().parent.parent
+HEAD = "ray.head.default"
 STORE_BYTES = 200 << 20
 START_SECONDS = 120
 
@@ -40,7 +44,7 @@ class LocalCluster:
         for raylet in self.processes("raylet/raylet"):
             with suppress(psutil.Error):
                 own = raylet.environ().get("RAY_NODE_TYPE_NAME")
-                found += [raylet] if own and own.startswith(node_type) else []
+                found += [raylet] if own not in (None, HEAD) and own.startswith(node_type) else []
         return found
 
 
@@ -72,20 +76,30 @@ def autoscaling(
     with socket.create_server(("127.0.0.1", 0)) as free:
         port = free.getsockname()[1]
     address = f"127.0.0.1:{port}"
-    provider = {"type": "fake_multinode", "gcs_address": address, "launch_multiple": True}
+    # By its module: the type `fake_multinode` needs a file of defaults that Ray's wheel lacks.
+    module = f"{FakeMultiNodeProvider.__module__}.{FakeMultiNodeProvider.__name__}"
+    provider = {
+        "type": "external",
+        "module": module,
+        "gcs_address": address,
+        "launch_multiple": True,
+    }
     config = {
         "cluster_name": "local",
         "provider": provider
         | dict.fromkeys(
             ("use_node_id_as_ip", "disable_node_updaters", "disable_launch_config_check"), True
         ),
-        "available_node_types": node_types | {"ray.head.default": node_type(0, 0, CPU=0)},
-        "head_node_type": "ray.head.default",
+        "available_node_types": node_types | {HEAD: node_type(0, 0, CPU=0)},
+        "head_node_type": HEAD,
         "max_workers": sum(each["max_workers"] for each in node_types.values()),
         "idle_timeout_minutes": idle_minutes,
         "upscaling_speed": 1.0,
         "auth": {},
-        "docker": {},
+        **{name: {} for name in ("docker", "file_mounts")},
+        **{name: [] for name in ("cluster_synced_files", "initialization_commands")},
+        **{f"{role}setup_commands": [] for role in ("", "head_", "worker_")},
+        **{f"{role}_start_ray_commands": [] for role in ("head", "worker")},
     }
     with tempfile.TemporaryDirectory(prefix="ray") as home:
         Path(home, "cluster.json").write_text(json.dumps(config))
@@ -96,7 +110,9 @@ def autoscaling(
         shared |= {"RAY_AUTH_MODE": "token", "RAY_AUTH_TOKEN": secrets.token_hex()}
         shared["PYTHONPATH"] = str(ROOT)
         head_only = {
+            "PYTHONUNBUFFERED": "1",
             "RAY_FAKE_CLUSTER": "1",
+            "RAY_NODE_TYPE_NAME": HEAD,
             "RAY_enable_autoscaler_v2": "1",
             "RAY_CLOUD_INSTANCE_ID": FAKE_HEAD_NODE_ID,
             "RAY_OVERRIDE_NODE_ID_FOR_TESTING": FAKE_HEAD_NODE_ID,
@@ -115,10 +131,14 @@ def autoscaling(
         ):
             try:
                 deadline = time.monotonic() + START_SECONDS
-                while not Path(home, "ray_current_cluster").exists():
+                while "block forever" not in log.read_text():
                     if head.poll() is not None or time.monotonic() > deadline:
                         raise RuntimeError(f"Ray did not start: {log.read_text()}")
                     time.sleep(0.5)
+                with suppress(subprocess.TimeoutExpired):
+                    head.wait(3)  # it ends at once if the autoscaler refuses its config
+                    raise RuntimeError(f"Ray did not start: {log.read_text()}")
                 yield LocalCluster(psutil.Process(head.pid), shared | {"RAY_ADDRESS": address})
             finally:
-                kill_tree(psutil.Process(head.pid))
+                if head.poll() is None:
+                    kill_tree(psutil.Process(head.pid))

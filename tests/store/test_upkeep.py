@@ -153,12 +153,12 @@ def test_status_shows_a_live_run_and_vacuum_leaves_it_alone(docs, tmp_path, monk
 
 
 def test_many_commits_leave_few_files(docs, tmp_path, monkeypatch):
-    monkeypatch.setattr(upkeep, "SMALL_FILES", 3)
+    monkeypatch.setattr(upkeep, "SMALL_FILES", 4)
     first = next(iter(Files(docs)))
-    sources = [replace(first, uri=f"file:///{n}", relative_path=f"{n}.pdf") for n in range(7)]
+    sources = [replace(first, uri=f"file:///{n}", relative_path=f"{n}.pdf") for n in range(9)]
     store(out := tmp_path / "long", sources, one_by_one=True)
     assert len(Store(out).open("chunks").file_uris()) == 2
-    assert names(out) == list("0123456")
+    assert names(out) == list("012345678")
 
 
 def test_a_dry_run_estimates_and_writes_nothing(tmp_path):
