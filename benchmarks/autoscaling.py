@@ -25,7 +25,7 @@ GONE_SECONDS = 400
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--pages", type=int, default=2000)
+    parser.add_argument("--pages", type=int, default=1000)
     pages = parser.parse_args().pages
     nodes = {"cpu": node_type(0, 2, CPU=2), "gpu": node_type(0, 2, CPU=1, GPU=1)}
     with tempfile.TemporaryDirectory() as work:
@@ -49,7 +49,7 @@ def main() -> None:
             with subprocess.Popen([*map(str, command), model], env=cluster.environment) as job:
                 while job.poll() is None:
                     look()
-                    if not killed and sum(log.stat().st_size > 0 for log in logs(work)) > 1:
+                    if not killed and sum(log.read_text().count("\n") for log in logs(work)) > 50:
                         kill_tree(cluster.workers("gpu")[0])
                         killed = True
                         print("killed a GPU node", flush=True)
