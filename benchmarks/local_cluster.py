@@ -84,7 +84,7 @@ def autoscaling(
         "gcs_address": address,
         "launch_multiple": True,
     }
-    config = {
+    config: dict[str, Any] = {
         "cluster_name": "local",
         "provider": provider
         | dict.fromkeys(

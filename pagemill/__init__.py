@@ -10,6 +10,7 @@ from pagemill.document import Block, Document
 from pagemill.errors import DocumentError, PagemillError, UsageError
 
 if TYPE_CHECKING:
+    from pagemill.indexes.searching import search
     from pagemill.local.exporting import export
     from pagemill.local.parsing import parse
     from pagemill.pipeline.ingesting import ingest
@@ -29,6 +30,7 @@ __all__ = [
     "ingest",
     "parse",
     "read_chunks",
+    "search",
     "status",
 ]
 
@@ -40,6 +42,7 @@ _HOMES = {
     "ingest": "pagemill.pipeline.ingesting",
     "parse": "pagemill.local.parsing",
     "read_chunks": "pagemill.pipeline.reading",
+    "search": "pagemill.indexes.searching",
     "status": "pagemill.store.state",
 }
 

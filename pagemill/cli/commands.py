@@ -16,6 +16,7 @@ from pagemill.config import Ocr, Redo, build_config, given_settings
 from pagemill.errors import PagemillError, UsageError
 from pagemill.local.output import FORMATS
 from pagemill.models import MODELS
+from pagemill.models.dialects import DIALECTS
 from pagemill.steps.report import Report
 
 EXIT_ERROR, EXIT_USAGE, EXIT_FAILURES = 1, 2, 3
@@ -41,11 +42,20 @@ def reading_options(command: Command) -> Command:
     command = click.option(
         "--endpoint", metavar="URL", help="An OpenAI-compatible server that runs the model."
     )(command)
-    models = f"{', '.join(MODELS)} [rapidocr]."
+    models = f"{', '.join([*MODELS, *DIALECTS])} [rapidocr]."
     return click.option("--model", metavar="NAME", help=models)(command)
 
 
 flag = partial(click.option, is_flag=True, default=None)  # None leaves it to the config
+
+
+def embedding_options(command: Command) -> Command:
+    command = click.option(
+        "--embed-model", metavar="NAME", help="A model on the Hugging Face hub, or a folder."
+    )(command)
+    return click.option("--embed", is_flag=True, default=None, help="Add vectors.")(command)
+
+
 format_option = click.option("--format", type=click.Choice(FORMATS), default="markdown")
 
 
@@ -79,6 +89,10 @@ def commands() -> None:
 @click.option("--limit", type=int, metavar="N", help="Read at most N documents.")
 @click.option("--redo", type=click.Choice(get_args(Redo)), help="Read these documents again.")
 @click.option("--max-failure-rate", type=float, help="Exit with 3 above this share [0.05].")
+@embedding_options
+@click.option(
+    "--index", metavar="TARGET", help="Then update lancedb, qdrant://… or postgresql://…."
+)
 @config_options
 def ingest(source: str, out: str, **options: Any) -> None:
     """Read what is new under SOURCE into the tables at OUT.
@@ -100,6 +114,7 @@ def ingest(source: str, out: str, **options: Any) -> None:
 @commands.command()
 @click.argument("old", metavar="OUT")
 @click.option("--out", required=True, metavar="NEW", help="A folder or an s3:// URL.")
+@embedding_options
 @config_options
 def rebuild(old: str, out: str, **options: Any) -> None:
     """Chunk and embed what OUT holds again, with no source and no OCR."""
@@ -123,11 +138,10 @@ def rebuild(old: str, out: str, **options: Any) -> None:
 @config_options
 def vacuum(out: str, retain_hours: int, **options: Any) -> None:
     """Erase deleted and replaced text and images from OUT for good."""
-    from pagemill.store.tables import Store
-    from pagemill.store.vacuuming import erase_unused
+    from pagemill.indexes.erasing import vacuum as erase
 
     settings_from(**options)
-    click.echo(f"erased     {erase_unused(Store.existing(out), retain_hours):,} files", err=True)
+    click.echo(f"erased     {erase(out, retain_hours):,} files", err=True)
 
 
 @commands.command()

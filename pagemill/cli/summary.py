@@ -41,6 +41,8 @@ def summary_lines(report: Report, skipped: str) -> Iterator[str]:
         yield _line("unread", _counts(report.model_failures))
     if report.chunks:
         yield _line("chunks", f"{report.chunks:,}")
+    if report.indexed is not None:
+        yield _line("index", f"{report.indexed:,} chunks written")
     if report.replicas_busy is not None:
         yield _line("replicas", f"{report.replicas}, {report.replicas_busy:.0%} busy")
     if report.limited_by:

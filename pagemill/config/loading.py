@@ -20,6 +20,8 @@ def build_config(*layers: Settings) -> Config:
     nested: dict[str, Any] = {}
     for layer in layers:
         for key, value in _with_language(dict(_flatten(layer)), nested.get("model")).items():
+            if key == "embed_model" and value:
+                nested.setdefault("embed", True)
             if key not in known:
                 raise UsageError(_unknown_key_message(key, list(known)))
             section, _, name = key.rpartition(".")

@@ -64,12 +64,15 @@ class Config(Struct, frozen=True):
     def remembered(self) -> Settings:
         """The settings that shape the output, which OUT keeps for its next run."""
         first = {"model": self.model, "ocr": self.ocr, "chunking": self.chunking.shaping}
-        embedded = changed(self, "embed", "embed_model") | _section("embedding", self.embedding)
+        embedded = changed(self, "embed", "embed_model")
+        if own := self.embedding.shaping | changed(self.embedding, "endpoint", "served_name"):
+            embedded["embedding"] = own
         return first | self._added_reading | embedded
 
     @property
     def _added_reading(self) -> dict[str, Any]:
-        return changed(self, "images", "lang") | _section("engine", self.engine)
+        engine = {"engine": self.engine.shaping} if self.engine.shaping else {}
+        return changed(self, "images", "lang") | engine
 
     @property
     def reading_fingerprint(self) -> str:
@@ -93,10 +96,6 @@ class Config(Struct, frozen=True):
     def embedding_fingerprint(self) -> str | None:
         model = {"model": self.embed_model} | self.embedding.shaping
         return _fingerprint(model) if self.embed else None
-
-
-def _section(name: str, section: Embedding | EngineSettings) -> dict[str, Any]:
-    return {name: section.shaping} if section.shaping else {}
 
 
 def _fingerprint(settings: Settings) -> str:

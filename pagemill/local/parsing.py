@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from pagemill.chunking.chunks import chunk_document
+from pagemill.chunking.tokens import TokenCounter
 from pagemill.config import Config, StrPath, build_config, given_settings
 from pagemill.document import Document
 from pagemill.errors import DocumentError, UsageError
@@ -46,7 +47,15 @@ def parse_to(
         sources = listing.documents[: config.limit]
         tally.listed = len(listing.documents)
         tally.begin(len(sources), listing.ignored)
+        chunked = format == "chunks"
+        tokens = _model_tokens(config) if chunked and config.embed else None
         for document in workers.documents(sources):
-            chunks = chunk_document(document, config.chunking) if format == "chunks" else []
+            chunks = chunk_document(document, config.chunking, tokens) if chunked else []
             tally.document_done(output.write(document, chunks))
     return tally.report(max_failure_rate=0)
+
+
+def _model_tokens(config: Config) -> TokenCounter:
+    from pagemill.embedding.embedder import load_embedder  # late: `parse` should start quickly
+
+    return load_embedder(config)

@@ -9,6 +9,7 @@ import ray.data
 from ray.data import Dataset
 
 from pagemill.config import Config
+from pagemill.pipeline.embedding import Embed
 from pagemill.pipeline.job import Job, Probe
 from pagemill.pipeline.messages import to_batch
 from pagemill.pipeline.packing import pack_sources
@@ -20,6 +21,7 @@ from pagemill.sources.source import Source, SourceList
 from pagemill.store.scratch import Scratch
 
 ROWS_PER_READER = 8  # at least, in a small run, so that all finish at about the same time
+STALL_SECONDS = 12 * 3600
 ARROW: dict[str, Any] = {"batch_format": "pyarrow", "batch_size": None}
 
 
@@ -44,7 +46,8 @@ def harvests(sources: Sequence[Source] | SourceList, job: Job) -> Iterator[Datas
         rows = _actors(rows, Read, pools.read, job, probes)
         if model:
             rows = _actors(rows, Recognize, pools.recognize, config, model, pools.window)
-        yield _actors(rows, Assemble, pools.assemble, job, scratch)
+        rows = _actors(rows, Assemble, pools.assemble, job, scratch)
+        yield _actors(rows, Embed, pools.embed, job) if job.embedding else rows
 
 
 def _actors(rows: Dataset, stage: type, pool: dict[str, Any], *arguments: object) -> Dataset:
@@ -52,8 +55,8 @@ def _actors(rows: Dataset, stage: type, pool: dict[str, Any], *arguments: object
 
 
 def _configure(context: ray.data.DataContext, config: Config) -> None:
-    # The wait for a model has its own limit and message, and so has each page.
-    context.execution_no_progress_timeout_s += config.serving.wait_seconds
+    # Pages and models have limits of their own, and one long document may take hours to embed.
+    context.execution_no_progress_timeout_s = STALL_SECONDS + config.serving.wait_seconds
     context.enable_progress_bars = False
     context.memory_usage_poll_interval_s = None  # a thread and a walk of /proc for every row
     context.raise_original_map_exception = True  # or its cause does not reach the driver

@@ -7,6 +7,8 @@ from msgspec.structs import replace
 
 from pagemill.config import Config, Settings, StrPath, build_config, given_settings
 from pagemill.errors import PagemillError, UsageError
+from pagemill.indexes.syncing import sync_index
+from pagemill.indexes.targets import check_target
 from pagemill.local.estimating import estimate
 from pagemill.models import checked_model
 from pagemill.pipeline.cluster import will_start_cluster
@@ -38,6 +40,8 @@ def run_ingest(
     asked = build_config(settings)  # a typing mistake should not wait for storage
     if asked.prune and asked.limit:
         raise UsageError("--prune needs a whole run, so it cannot go with --limit")
+    if asked.index:
+        check_target(asked.index)
     tally = Tally(watcher)
     with private_environment() if will_start_cluster() else nullcontext():
         store = Store(out)
@@ -71,6 +75,11 @@ def run_ingest(
             elif selection.to_read or selection.to_relabel:
                 run.committer.sweep()
             run.committer.compact()
+        if config.index:
+            try:
+                tally.indexed = sync_index(store.url, config.index).written
+            except PagemillError as error:
+                tally.problems.append(f"{error}; OUT is whole, and `pagemill index` catches up")
         return run.report()
 
 

@@ -9,6 +9,7 @@ import ray
 from msgspec import Struct
 
 from pagemill.config import Config
+from pagemill.embedding.record import EmbeddingRecord
 from pagemill.errors import PagemillError
 from pagemill.sources.source import Source
 from pagemill.sources.storage import is_local, locate
@@ -23,6 +24,8 @@ class Job(Struct, frozen=True):
     scratch: str | None = None  # without one, a document is not split into ranges
     out: str | None = None  # without one, no image is kept and nothing stored is used again
     rebuilding: bool = False  # then `out` is the old one, and no file is read
+    embedding: EmbeddingRecord | None = None
+    has_vectors: bool = False  # `out` has, of that model
 
     def copies(self) -> Copies | None:
         return Copies(self.out, self.config, rebuilding=self.rebuilding) if self.out else None

@@ -4,6 +4,7 @@ import atexit
 import logging
 from collections.abc import Iterator
 from contextlib import ExitStack
+from functools import partial
 from typing import Any, cast
 from uuid import uuid4
 
@@ -12,6 +13,7 @@ import ray.data
 from ray.data import Dataset
 
 from pagemill.config import StrPath, build_config, given_settings
+from pagemill.embedding.embedder import load_embedder
 from pagemill.models import checked_model
 from pagemill.pipeline.cluster import connected
 from pagemill.pipeline.dataset import ARROW, harvests
@@ -29,6 +31,8 @@ def read_chunks(source: StrPath, *, config: StrPath | None = None, **settings: A
     """Rows as in the `chunks` table. A document that fails is logged, and gives none."""
     resolved = build_config(given_settings(config, settings))
     checked_model(resolved)
+    model = load_embedder(resolved).record if resolved.embed else None
+    dropped = ["batch_id"] if model else ["batch_id", "embedding"]
     name = f"pagemill-{uuid4().hex[:12]}"
     # The dataset runs after this returns, and may run again, so all of this lasts until exit.
     resources = ExitStack()
@@ -41,17 +45,17 @@ def read_chunks(source: StrPath, *, config: StrPath | None = None, **settings: A
     files = list(Manifest(source)) if resolved.manifest else list_files(source)
     sources = sort_out(files).documents[: resolved.limit]
     if not sources:
-        empty = SCHEMAS["chunks"].empty_table().drop_columns(["batch_id", "embedding"])
+        empty = SCHEMAS["chunks"].empty_table().drop_columns(dropped)
         return cast(Dataset, ray.data.from_blocks([empty]))
-    job = Job(resolved, name, scratch.url if scratch else None)
+    job = Job(resolved, name, scratch.url if scratch else None, embedding=model)
     rows = resources.enter_context(harvests(sources, job))
-    return rows.map_batches(_chunks, **ARROW)
+    return rows.map_batches(partial(_chunks, dropped=dropped), **ARROW)
 
 
-def _chunks(batch: pa.Table) -> Iterator[pa.Table]:
+def _chunks(batch: pa.Table, dropped: list[str]) -> Iterator[pa.Table]:
     for harvest in from_batch(batch, Harvest):
         for finished in harvest.documents:
             done = finished.done
             if done.failure:
                 log.warning("%s %s: %s", done.status, done.source_uri, done.failure.message)
-            yield pa.table(finished.rows()["chunks"]).drop_columns(["batch_id", "embedding"])
+            yield pa.table(finished.rows()["chunks"]).drop_columns(dropped)

@@ -27,7 +27,10 @@ def run_rebuild(out: StrPath, new: StrPath, settings: Settings, watcher: Watcher
         old, store = Store.existing(out), Store(new)
         if old.url == store.url:
             raise UsageError("--out must be a new place; `ingest --redo stale` works in place")
-        config = build_config(old.remembered_settings, store.remembered_settings, settings)
+        inherited = dict(old.remembered_settings)
+        if "embed_model" in settings or store.exists:  # the old model's prefixes are its own
+            inherited.pop("embedding", None)
+        config = build_config(inherited, store.remembered_settings, settings)
         if config.reading_fingerprint != build_config(old.remembered_settings).reading_fingerprint:
             raise UsageError("`rebuild` reads nothing, so it cannot change how files are read")
         run = Run(store, config, tally)

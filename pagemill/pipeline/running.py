@@ -5,6 +5,7 @@ from collections.abc import Collection, Iterator
 from contextlib import closing, contextmanager, suppress
 from typing import Any
 
+import msgspec
 import ray
 from ray.util.scheduling_strategies import NodeAffinitySchedulingStrategy
 
@@ -26,13 +27,15 @@ from pagemill.store.heartbeat import heartbeat
 from pagemill.store.rows import Rows, to_rows
 from pagemill.store.scratch import Scratch
 from pagemill.store.tables import SCRATCH, Store
+from pagemill.store.vectors import has_same_prefixes, model_for, stored_model
 
 CLEAN_UP_SECONDS = 10
 
 
 class Run:
     def __init__(self, store: Store, config: Config, tally: Tally) -> None:
-        self.committer = Committer(store, config)
+        self._embedding = model_for(store, config)
+        self.committer = Committer(store, config, msgspec.to_builtins(self._embedding))
         self._store, self._config, self._tally = store, config, tally
         self._arrived: set[str] = set()
         self._kept: set[str] = set()  # documents whose last good version stays
@@ -59,7 +62,11 @@ class Run:
         self._protected, self._total = protected, len(sources)
         run_id, config = self.committer.run_id, self._config
         scratch = Scratch(f"{config.pipeline.scratch or f'{self._store.url}/{SCRATCH}'}/{run_id}")
-        job = Job(config, f"pagemill-{run_id}", scratch.url, (old or self._store).url, bool(old))
+        held, model = old or self._store, self._embedding
+        has_vectors = stored_model(held) == model and has_same_prefixes(held, config)
+        job = Job(
+            config, f"pagemill-{run_id}", scratch.url, held.url, bool(old), model, has_vectors
+        )
         with quiet_ray(), connected():
             metrics = Metrics(config.model)
             with harvests(sources, job) as rows, closing(stream(rows)) as results:

@@ -2,13 +2,14 @@
 
 import time
 from collections.abc import Iterator
-from functools import lru_cache
+from functools import cached_property, lru_cache
 from uuid import uuid4
 
 import pyarrow as pa
 
 from pagemill.chunking.chunks import chunk_document
 from pagemill.document import Document
+from pagemill.embedding.embedder import Embedder, load_embedder
 from pagemill.pipeline.job import Job, Probe
 from pagemill.pipeline.messages import Finished, Harvest, from_batch, settle_heap, to_batch
 from pagemill.pipeline.packing import pack_ranges
@@ -71,6 +72,11 @@ class Assemble:
         work = Work("assemble", self._name, time.monotonic() - started)
         return to_batch(Harvest(list(map(RangeDone.of, parts)), finished, [work]))
 
+    @cached_property
+    def _tokens(self) -> Embedder | None:
+        job = self._job
+        return load_embedder(job.config, job.embedding) if job.embedding else None
+
     def _with_siblings(self, part: Part) -> list[Part] | None:
         if part.range.siblings == 1:
             return [part]
@@ -79,7 +85,7 @@ class Assemble:
         return self._scratch.meet(part)
 
     def _finish(self, range: Range, document: Document, reading_fingerprint: str) -> Finished:
-        chunks = chunk_document(document, self._job.config.chunking)
+        chunks = chunk_document(document, self._job.config.chunking, self._tokens)
         rows = to_rows(document, chunks, range.source, range.sha256, self._job.config)
         rows["documents"] = filled(rows["documents"], reading_fingerprint=reading_fingerprint)
         return Finished.of(DocumentDone.of(document, len(chunks)), rows)

@@ -65,6 +65,7 @@ class Report(Struct, frozen=True):
     too_many_failures: bool
     relabelled: int = 0
     pruned: int = 0
+    indexed: int | None = None
     model_failures: dict[str, int] = {}
     stages_busy: dict[str, float] = {}
     limited_by: str | None = None
@@ -159,6 +160,7 @@ class Tally:
     chunks: int = 0
     relabelled: int = 0
     pruned: int = 0
+    indexed: int | None = None
     problems: list[str] = field(default_factory=list)
     model_failures: Counter[str] = field(default_factory=Counter)
     work: dict[str, dict[str, float]] = field(default_factory=lambda: defaultdict(dict))
@@ -235,6 +237,7 @@ class Tally:
             ),
             relabelled=self.relabelled,
             pruned=self.pruned,
+            indexed=self.indexed,
             model_failures=dict(self.model_failures.most_common()),
             stages_busy={stage: round(share, 3) for stage, share in stages.items()},
             limited_by=max(stages, key=stages.__getitem__, default=None),

@@ -2,17 +2,15 @@
 
 from collections.abc import Iterator, Sequence
 
-import pyarrow as pa
 from msgspec.structs import replace
 
 from pagemill.config import Config
 from pagemill.document import Document
 from pagemill.errors import PagemillError
 from pagemill.sources.source import Source
-from pagemill.sources.storage import patiently, storage_errors
 from pagemill.steps.parts import Range
 from pagemill.store.loading import Row, belonging_to, load_rows
-from pagemill.store.tables import Store, among, scan, split_superseded
+from pagemill.store.tables import Store, among, split_superseded
 
 _COLUMNS = (
     *("doc_id", "batch_id", "source_size", "source_version", "content_sha256", "page_count"),
@@ -48,7 +46,10 @@ class Copies:
             and self._may_stand(row)
         ]
         rows = list({row["content_sha256"]: row for row in rows}.values())
-        asked = rows and self._read("regions", ["doc_id"], belonging_to(rows))["doc_id"].to_pylist()
+        asked = (
+            rows
+            and self._store.read("regions", ["doc_id"], belonging_to(rows))["doc_id"].to_pylist()
+        )
         twins = {row["content_sha256"]: row for row in rows if row["doc_id"] in asked}
         return [
             [_as_copy(plan[0].source, twins[plan[0].sha256])] if plan[0].sha256 in twins else plan
@@ -58,7 +59,7 @@ class Copies:
     def load(self, ranges: Sequence[Range]) -> Iterator[tuple[Range, Document, str]]:
         """Each with its document and the fingerprint of how that was read."""
         keys = [dict(zip(_COLUMNS, range.copy_of or (), strict=False)) for range in ranges]
-        rows = self._read("documents", None, belonging_to(keys))
+        rows = self._store.read("documents", None, belonging_to(keys))
         loaded = {
             (row["doc_id"], row["batch_id"]): (document, row["reading_fingerprint"])
             for row, document, _ in load_rows(self._store, rows, with_chunks=False)
@@ -77,13 +78,8 @@ class Copies:
         return not (asked_again or row["retryable"] or row["status"] == "failed")
 
     def _find(self, column: str, values: list[str]) -> list[Row]:
-        rows = self._read("documents", _COLUMNS, among(column, values))
+        rows = self._store.read("documents", _COLUMNS, among(column, values))
         return list(split_superseded(rows)[0].to_pylist())
-
-    def _read(self, name: str, columns: Sequence[str] | None, predicate: str) -> pa.Table:
-        store = self._store
-        with storage_errors(f"read {store.name}/{name}"):
-            return patiently(store.fs, lambda: scan(store.open(name), name, columns, predicate))
 
 
 def _is_same_file(source: Source, row: Row) -> bool:

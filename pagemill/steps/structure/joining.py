@@ -78,7 +78,7 @@ def _goes_on(above: Block, below: Block, *, interrupted: bool) -> bool:
     if ends_sentence(above.text) or abs(size - (below.font_size or 0)) > tolerance * size:
         return False
     if below.text[0].islower():
-        return above.cues.open_end or above.cues.lines > 1
+        return above.cues.open_end or above.cues.lines > 1 or above.text[-1] == "-"
     plain = above.cues.open_end and not (interrupted or below.cues.indented or below.cues.centred)
     running = ends_sentence(below.text) or below.cues.lines > 1
     wrapped = above.cues.lines > 1 or is_caseless(below.text)

@@ -1,0 +1,46 @@
+"""Which model an OUT's vectors are of, and those that can be used again."""
+
+from collections.abc import Sequence
+
+import msgspec
+import numpy as np
+from numpy.typing import NDArray
+
+from pagemill.config import Config, build_config
+from pagemill.embedding.embedder import load_embedder
+from pagemill.embedding.record import EmbeddingRecord
+from pagemill.errors import UsageError
+from pagemill.store.loading import belonging_to
+from pagemill.store.tables import Store, among
+
+
+def stored_model(store: Store) -> EmbeddingRecord | None:
+    return msgspec.convert(store.embedding, EmbeddingRecord | None)
+
+
+def has_same_prefixes(store: Store, config: Config) -> bool:
+    return build_config(store.remembered_settings).embedding.shaping == config.embedding.shaping
+
+
+def model_for(store: Store, config: Config) -> EmbeddingRecord | None:
+    """That of a run's vectors. Raises UsageError if they would mix with others."""
+    stored = stored_model(store)
+    names = (stored and stored.name, build_config(store.remembered_settings).embed_model)
+    if stored and (
+        config.embed_model not in (None, *names) or not has_same_prefixes(store, config)
+    ):
+        raise UsageError(
+            f"{store.name} holds vectors of {stored}, which must not mix with those of another "
+            "model or prefix; `pagemill rebuild` moves to another"
+        )
+    return load_embedder(config, stored).record if config.embed else None
+
+
+def stored_vectors(store: Store, doc_ids: Sequence[str]) -> dict[str, NDArray[np.float32]]:
+    """By `embed_text`."""
+    keys = store.read("documents", ["doc_id", "batch_id"], among("doc_id", doc_ids)).to_pylist()
+    if not keys:
+        return {}
+    rows = store.read("chunks", ["embed_text", "embedding"], belonging_to(keys)).drop_null()
+    vectors = rows["embedding"].to_numpy(zero_copy_only=False)
+    return dict(zip(rows["embed_text"].to_pylist(), vectors, strict=True))
