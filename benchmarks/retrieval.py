@@ -46,9 +46,11 @@ torch.set_num_threads(1)
 name, texts = json.load(sys.stdin)
 model = SentenceTransformer(name, device="cpu", model_kwargs={"dtype": torch.float32})
 model.encode(texts[:1])
-started = time.process_time()
-model.encode(texts)
-print(len(texts) / (time.process_time() - started))
+def speed(batch_size):
+    started = time.process_time()
+    model.encode(texts, batch_size=batch_size)
+    return len(texts) / (time.process_time() - started)
+print(max(speed(1), speed(32)))
 """
 
 Row = dict[str, Any]

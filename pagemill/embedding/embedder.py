@@ -88,6 +88,8 @@ def load_embedder(config: Config, stored: EmbeddingRecord | None = None) -> Embe
     revision = DEFAULT_REVISION if name == DEFAULT_MODEL else None
     if stored and stored.name == name:
         revision = stored.revision
+        if not (revision or config.embedding.endpoint):
+            raise UsageError(f"OUT's vectors came from a server's {name}; set embedding.endpoint")
     only_served = config.embedding.endpoint and "/" not in name and not Path(name).is_dir()
     embedder = Embedder(name, None if only_served else ModelFiles(name, revision), config)
     if stored and embedder.record != stored:

@@ -25,8 +25,7 @@ class Current:
     def __init__(self, out: StrPath) -> None:
         self.store = store = Store.existing(out)
         with storage_errors(f"read {store.name}"):
-            stored = msgspec.json.decode(store.fs.cat_file(f"{store.path}/pagemill.json"))
-            self.embedding = msgspec.convert(stored.get("embedding"), EmbeddingRecord | None)
+            self.embedding = msgspec.convert(store.embedding, EmbeddingRecord | None)
             documents = store.current_documents([*_VERSION_COLUMNS, "chunk_count"])
             self.documents = documents.filter(pc.field("chunk_count") > 0)
             self._chunks = store.open("chunks")  # second, so that it holds all that they count on

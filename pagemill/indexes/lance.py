@@ -13,12 +13,12 @@ import pyarrow as pa
 from lancedb.index import FTS, BTree, IvfSq, LabelList
 
 from pagemill.indexes.index import FIELDS, Description, Entry, Hit
+from pagemill.indexes.targets import EMBEDDED_FOLDER, EMBEDDED_TABLE
 from pagemill.sources.storage import is_local
 from pagemill.store.s3 import delta_options
 from pagemill.store.schema import SCHEMAS
 from pagemill.store.tables import Store
 
-TABLE = "chunks"
 APPROXIMATE_FROM = 100_000  # vectors; comparing with all of fewer is quick, and exact
 REFINE = 4  # times as many approximate hits are ranked again by their true vectors
 READERS_NEED = timedelta(minutes=10)  # an old version's files stay so long
@@ -36,16 +36,16 @@ _OUR_TERMS = FTS(
 class LanceIndex:
     def __init__(self, store: Store) -> None:
         if is_local(store.fs):
-            self._database: Any = lancedb.connect(f"{store.path}/index")
+            self._database: Any = lancedb.connect(f"{store.path}/{EMBEDDED_FOLDER}")
         else:
             options = {key.lower(): value for key, value in delta_options(store.fs).items()}
             self._database = lancedb.connect(
-                f"s3://{quote(store.path)}/index", storage_options=options
+                f"s3://{quote(store.path)}/{EMBEDDED_FOLDER}", storage_options=options
             )
 
     @cached_property
     def _table(self) -> Any:
-        return self._database.open_table(TABLE)
+        return self._database.open_table(EMBEDDED_TABLE)
 
     def description(self) -> Description | None:
         try:
@@ -60,8 +60,9 @@ class LanceIndex:
         if description.embedding:
             fields.append(("embedding", pa.list_(pa.float32(), description.embedding.dimension)))
         schema = pa.schema(fields, metadata={"pagemill": description.encoded()})
-        self._database.drop_table(TABLE, ignore_missing=True)
-        self._table = self._database.create_table(TABLE, schema=schema)
+        self._database.drop_table(EMBEDDED_TABLE, ignore_missing=True)
+        self._table = self._database.create_table(EMBEDDED_TABLE, schema=schema)
+        self._table.create_index("terms", config=_OUR_TERMS)  # without it, search is an error
 
     def count(self) -> int:
         return int(self._table.count_rows())

@@ -16,7 +16,7 @@ from pagemill.indexes.index import Hit, Ranker
 from pagemill.indexes.scanning import Scan
 from pagemill.indexes.syncing import refuse_another
 from pagemill.indexes.tags import tags_of
-from pagemill.indexes.targets import EMBEDDED, open_index, shown
+from pagemill.indexes.targets import EMBEDDED, EMBEDDED_FOLDER, open_index, shown
 from pagemill.indexes.terms import query_terms
 from pagemill.store.schema import SCHEMAS
 
@@ -92,7 +92,7 @@ class Searcher:
                     log.warning("%s is behind OUT; `pagemill index` catches up", shown(target))
                 yield index
             return
-        if current.store.fs.exists(f"{current.store.path}/index"):
+        if current.store.fs.exists(f"{current.store.path}/{EMBEDDED_FOLDER}"):
             with open_index(target, current.store, "search") as index:
                 if index.description() == current.description and index.stamps() == current.counts:
                     yield index

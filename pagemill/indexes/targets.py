@@ -13,6 +13,7 @@ from pagemill.indexes.index import Index
 from pagemill.store.tables import Store
 
 EMBEDDED = "lancedb"
+EMBEDDED_FOLDER, EMBEDDED_TABLE = "index", "chunks"
 
 
 class _Kind(NamedTuple):

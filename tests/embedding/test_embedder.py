@@ -127,6 +127,8 @@ def test_a_server_is_asked_in_batches_and_again_when_it_is_busy(server):
     assert model.passages(TEXTS).tolist() == [[5, 0], [24, 0], [4, 0]]
     assert server.asked[1] == ("/v1/embeddings", "remote-3", TEXTS[:2], "Bearer sesame")
     assert model.record == EmbeddingRecord("remote-3", None, 2, "cosine")
+    with pytest.raises(UsageError, match=r"set embedding\.endpoint"):
+        embedder(None, model.record)
 
 
 def test_a_served_model_keeps_its_card(server, tmp_path):

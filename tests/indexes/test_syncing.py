@@ -10,11 +10,12 @@ from qdrant_client import QdrantClient
 
 from pagemill.errors import PagemillError, UsageError
 from pagemill.indexes.searching import Searcher, search
-from pagemill.indexes.syncing import IndexReport, sync_index
+from pagemill.indexes.syncing import IndexReport, renew_embedded_index, sync_index
 from pagemill.indexes.targets import check_target, shown
 from pagemill.store.tables import Store
 from tests.embedding.fake_model import write_fake_model
 from tests.indexes.outs import Out
+from tests.samples import files_under
 
 # Dies, with no clean-up, when the database has taken the second batch of two chunks.
 KILLED_RUN = """
@@ -122,6 +123,29 @@ def test_a_collection_of_another_out_or_model_is_left_alone(tmp_path, target, mo
             sync_index(Out(tmp_path / name, own).put({name: ["ferry"]}).path, target)
     assert_level(first, target)
     assert sync_index((tmp_path / "first").rename(tmp_path / "moved"), target).written == 0
+
+
+def test_renewing_the_embedded_index_erases_deleted_text_from_its_files(tmp_path):
+    out = Out(tmp_path).put({"a": ["zeppelin"], "b": ["tug"]})
+    renew_embedded_index(out.path)
+    assert not (tmp_path / "index").exists()
+    sync_index(out.path)
+    out.remove("a")
+    sync_index(out.path)
+    before = set(files_under(tmp_path / "index"))
+    renew_embedded_index(out.path)
+    after = files_under(tmp_path / "index")
+    assert not [name for name in before & after.keys() if name.endswith(".lance")]
+    assert not any(b"zeppelin" in data for data in after.values())
+    assert [row["text"] for row in held(out, "lancedb")] == ["Part 1\n\ntug"]
+
+
+def test_the_embedded_index_is_searched_though_a_run_died_before_its_last_step(
+    tmp_path, monkeypatch
+):
+    monkeypatch.setattr("pagemill.indexes.lance.LanceIndex.finish", lambda _: None)
+    sync_index(Out(tmp_path).put({"a": ["tug", "항구에서"]}).path)
+    assert [hit["page_start"] for hit in search(tmp_path, "항구")] == [2]
 
 
 def test_a_table_of_the_users_own_is_left_alone(tmp_path, postgres):
