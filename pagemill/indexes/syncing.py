@@ -13,10 +13,8 @@ from pagemill.errors import PagemillError, UsageError
 from pagemill.indexes.current import BATCH_ROWS, Current, metadata_of
 from pagemill.indexes.index import FIELDS, Description, Entry, Index
 from pagemill.indexes.tags import tags_of
-from pagemill.indexes.targets import EMBEDDED, EMBEDDED_FOLDER, EMBEDDED_TABLE, open_index, shown
+from pagemill.indexes.targets import EMBEDDED, open_index, shown
 from pagemill.indexes.terms import passage_terms
-from pagemill.sources.storage import remove_tree, storage_errors
-from pagemill.store.tables import Store
 
 
 class IndexReport(Struct, frozen=True):
@@ -48,17 +46,6 @@ def sync_index(out: StrPath, target: str = EMBEDDED) -> IndexReport:
         _delete(index, [s for s in held if s not in wanted and _doc_id(s) not in removed])
         index.finish()
     return IndexReport(wanted.total(), written, len(missing), len(removed))
-
-
-def renew_embedded_index(out: StrPath) -> None:
-    """For `vacuum`: LanceDB keeps deleted text in its files, so they are all written again."""
-    store = Store.existing(out)
-    folder = f"{store.path}/{EMBEDDED_FOLDER}/{EMBEDDED_TABLE}.lance"
-    with storage_errors(f"erase the index of {store.name}"):
-        if not store.fs.exists(folder):
-            return
-        remove_tree(store.fs, folder)
-    sync_index(out)
 
 
 def refuse_another(found: Description, current: Current, target: str) -> None:

@@ -9,8 +9,9 @@ import pytest
 from qdrant_client import QdrantClient
 
 from pagemill.errors import PagemillError, UsageError
+from pagemill.indexes.erasing import vacuum
 from pagemill.indexes.searching import Searcher, search
-from pagemill.indexes.syncing import IndexReport, renew_embedded_index, sync_index
+from pagemill.indexes.syncing import IndexReport, sync_index
 from pagemill.indexes.targets import check_target, shown
 from pagemill.store.tables import Store
 from tests.embedding.fake_model import write_fake_model
@@ -125,15 +126,15 @@ def test_a_collection_of_another_out_or_model_is_left_alone(tmp_path, target, mo
     assert sync_index((tmp_path / "first").rename(tmp_path / "moved"), target).written == 0
 
 
-def test_renewing_the_embedded_index_erases_deleted_text_from_its_files(tmp_path):
+def test_vacuum_erases_deleted_text_from_the_embedded_index(tmp_path):
     out = Out(tmp_path).put({"a": ["zeppelin"], "b": ["tug"]})
-    renew_embedded_index(out.path)
+    vacuum(out.path, 0)
     assert not (tmp_path / "index").exists()
     sync_index(out.path)
     out.remove("a")
     sync_index(out.path)
     before = set(files_under(tmp_path / "index"))
-    renew_embedded_index(out.path)
+    vacuum(out.path, 0)
     after = files_under(tmp_path / "index")
     assert not [name for name in before & after.keys() if name.endswith(".lance")]
     assert not any(b"zeppelin" in data for data in after.values())
