@@ -1,7 +1,11 @@
 """A run's Prometheus metrics. Ray exports them, with `ray_` before each name."""
 
-from ray.util.metrics import Counter
+from collections.abc import Sequence
 
+from ray.util.metrics import Counter, Gauge
+
+from pagemill.models.dialects.dialect import Task
+from pagemill.steps.asking import Answer, Ask
 from pagemill.steps.report import DocumentDone, RangeDone, Work
 
 
@@ -30,6 +34,28 @@ class Metrics:
             _add(self._regions, count, outcome=outcome)
         for reason, count in done.model_failures.items():
             _add(self._failures, count, provider=self._model, reason=reason)
+
+
+class MeteredAsk:
+    """What only a recognizer sees."""
+
+    def __init__(self, ask: Ask) -> None:
+        self._ask, self._waiting = ask, 0
+        self._in_flight = Gauge("pagemill_regions_in_flight", "Regions that are with the model.")
+        self._tokens = Counter("pagemill_tokens", "Tokens that the model has written.")
+
+    async def __call__(self, task: Task, images: Sequence[bytes]) -> list[Answer]:
+        self._count(len(images))
+        try:
+            answers = await self._ask(task, images)
+        finally:
+            self._count(-len(images))
+        _add(self._tokens, sum(answer.tokens for answer in answers))
+        return answers
+
+    def _count(self, change: int) -> None:
+        self._waiting += change
+        self._in_flight.set(self._waiting)
 
 
 def _add(counter: Counter, amount: float, **tags: str) -> None:

@@ -7,6 +7,7 @@ import pyarrow as pa
 from pagemill.config import Config
 from pagemill.models import configured_model
 from pagemill.pipeline.messages import from_batch, settle_heap, to_batch
+from pagemill.pipeline.metrics import MeteredAsk
 from pagemill.serving.client import ModelClient
 from pagemill.steps.cutting.cutters import Cutters
 from pagemill.steps.parts import Part
@@ -18,7 +19,7 @@ HELD_BYTES = 512 << 20  # of rows, images mostly, that one recognizer has unpack
 class Recognize:
     def __init__(self, config: Config, application: str, window: int) -> None:
         settle_heap()
-        model, ask = configured_model(config), ModelClient(application, config).ask
+        model, ask = configured_model(config), MeteredAsk(ModelClient(application, config).ask)
         cutters = Cutters(config) if model.cut else None  # they end when their pipes close
         self._pool = RegionPool(ask, config.model, window, model.pages, cutters)
         self._held = 0

@@ -11,6 +11,7 @@ from ray.util.scheduling_strategies import NodeAffinitySchedulingStrategy
 
 from pagemill.config import Config
 from pagemill.errors import Code, Failure, PagemillError
+from pagemill.models import with_revision
 from pagemill.pipeline.cluster import connected
 from pagemill.pipeline.dataset import harvests
 from pagemill.pipeline.job import Job
@@ -41,6 +42,7 @@ class Run:
         self._kept: set[str] = set()  # documents whose last good version stays
         self._protected: Collection[str] = ()
         self._total = 0
+        self._used = config  # with the commit of the weights, once a model is needed
 
     @contextmanager
     def recorded(self, source: str) -> Iterator[None]:
@@ -51,9 +53,9 @@ class Run:
                 yield
         except BaseException:
             with suppress(PagemillError):  # the first error is the one to report
-                self.committer.record_run(source, self.report(), completed=False)
+                self.committer.record_run(source, self.report(), self._used, completed=False)
             raise
-        self.committer.record_run(source, self.report(), completed=True)
+        self.committer.record_run(source, self.report(), self._used, completed=True)
 
     def process(
         self, sources: SourceList, protected: Collection[str] = (), old: Store | None = None
@@ -62,6 +64,7 @@ class Run:
         self._protected, self._total = protected, len(sources)
         run_id, config = self.committer.run_id, self._config
         scratch = Scratch(f"{config.pipeline.scratch or f'{self._store.url}/{SCRATCH}'}/{run_id}")
+        self._used = config if old else with_revision(config)
         held, model = old or self._store, self._embedding
         has_vectors = stored_model(held) == model and has_same_prefixes(held, config)
         job = Job(

@@ -85,7 +85,7 @@ class Committer:
         rows = self._writer.run(lambda: scan(table(), "documents", ["doc_id"], ours))
         return list(rows["doc_id"].to_pylist())
 
-    def record_run(self, source: str, report: Report, *, completed: bool) -> None:
+    def record_run(self, source: str, report: Report, config: Config, *, completed: bool) -> None:
         row = msgspec.structs.asdict(report) | report.documents
         row |= {
             "run_id": self.run_id,
@@ -93,7 +93,7 @@ class Committer:
             "started_at": self._started_at,
             "finished_at": datetime.now(UTC),
             "completed": completed,
-            "settings": msgspec.json.encode(self._config.without_secrets).decode(),
+            "settings": msgspec.json.encode(config.without_secrets).decode(),
             "regions": sum(report.regions.values()),
         }
         store, rows = self._writer.store, pa.Table.from_pylist([row], SCHEMAS["runs"])
