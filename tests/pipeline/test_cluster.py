@@ -47,7 +47,7 @@ def test_the_readmes_first_command_with_real_ocr_on_a_cluster_of_its_own(tmp_pat
 
     assert (done.returncode, done.stdout) == (0, ""), done.stderr
     summary = [line for line in done.stderr.splitlines() if not line[0].isdigit()]
-    labels = ["documents", "ignored", "pages", "regions", "chunks", "replicas", "time"]
+    labels = ["documents", "ignored", "pages", "regions", "chunks", "replicas", "limited", "time"]
     assert [line.split()[0] for line in summary] == labels
     assert summary[0] == "documents  4 (4 ok)"
     assert list(files_under(home)) == ["ray_bootstrap_config.yaml"]
