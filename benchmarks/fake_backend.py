@@ -58,5 +58,5 @@ def __getattr__(name: str) -> Model:
     """`MODEL`, built on use because its slots come from the environment."""
     if name != "MODEL":
         raise AttributeError(name)
-    load = partial(RetryingEngine, DIALECT, Options(), LoggingFakeBackend)
+    load = partial(RetryingEngine, DIALECT, Options(), settings().slots, LoggingFakeBackend)
     return Model(load=load, gpu=True, slots=settings().slots, dpi=100, max_side=1024)

@@ -1,7 +1,8 @@
-"""The throughput of `ingest` over that of bare engines, on 1 to 8 logical GPUs. The engine is FAKE.
+"""Serve replicas' throughput over that of bare engines, on 1 to 8 logical GPUs. The engine is FAKE.
 
 Both are timed over the same requests of each device: from when every replica has filled its slots
 to when the first runs dry. The bare engines are called directly, with every request waiting.
+The pages are read beforehand, or a small machine would measure its readers.
 """
 
 import argparse
@@ -21,34 +22,45 @@ sys.path.insert(0, ROOT := str(Path(__file__).resolve().parent.parent))
 
 from benchmarks import fake_engine
 from benchmarks.fake_backend import DIALECT, FakeBackend
-from benchmarks.saturation import make_corpus
-from pagemill.config import build_config
+from benchmarks.saturation import picture
+from pagemill.config import Config, build_config
+from pagemill.document import WHOLE_PAGE, Page, Reason, Region
 from pagemill.models.dialects.dialect import Options, Task
 from pagemill.pipeline.cluster import connected
-from pagemill.pipeline.ingesting import run_ingest
 from pagemill.pipeline.quiet import quiet_ray
-from pagemill.serving.client import model_application
+from pagemill.readers.content import Hole, PageContent
+from pagemill.serving.client import ModelClient, model_application
+from pagemill.serving.replica import QUEUE_DEPTH, most_replicas
+from pagemill.sources.listing import Source
+from pagemill.steps.parts import Part, Range
+from pagemill.steps.recognizing import RegionPool
 
-REGIONS_A_PAGE = 0.65
 START_SECONDS = 600
 Starts = dict[str, list[float]]  # when each of a device's requests began
 
 
-def through_ingest(gpus: int, pages: int, scratch: Path) -> Starts:
-    source = scratch / f"source-{gpus}"
-    source.mkdir()
-    regions = sum(make_corpus(source, pages))
-    settings = {
-        "model": "benchmarks.fake_backend:MODEL",
-        "serving": {"min_replicas": gpus, "max_replicas": gpus},
-    }
-    with model_application(build_config(settings), f"replicas-{gpus}") as name:
+async def recognize(application: str, config: Config, parts: list[Part]) -> None:
+    window = most_replicas(config) * fake_engine.settings().slots * QUEUE_DEPTH
+    pool = RegionPool(ModelClient(application, config).ask, config.model, window)
+    await asyncio.gather(*map(pool.recognize, parts))
+
+
+def page_of(number: int) -> Part:
+    hole = Hole(Region(1, WHOLE_PAGE, Reason.SCAN), 0, picture(f"page {number}"))
+    source = Source(f"file:///{number}", str(number), 0, "", b"")
+    return Part(Range(source, 1, 1), "reader", (PageContent(Page(1, 1, 1), holes=(hole,)),))
+
+
+def through_replicas(gpus: int, regions: int, scratch: Path) -> Starts:
+    replicas = {"min_replicas": gpus, "max_replicas": gpus}
+    config = build_config({"model": "benchmarks.fake_backend:MODEL", "serving": replicas})
+    with model_application(config, f"replicas-{gpus}") as name:
         deadline = time.monotonic() + START_SECONDS
         while serve.status().applications[name].status != "RUNNING":
             if time.monotonic() > deadline:
                 sys.exit(f"{gpus} replicas did not start")
             time.sleep(1)
-        run_ingest(source, scratch / f"out-{gpus}", settings | {"serving.application": name}, None)
+        asyncio.run(recognize(name, config, list(map(page_of, range(regions)))))
     logs = list(scratch.glob("*.starts"))
     starts = {log.name.split(".")[0]: list(map(float, log.read_text().split())) for log in logs}
     if not (len(logs) == len(starts) == gpus and all(map(str.isdigit, starts))):
@@ -97,7 +109,7 @@ def main() -> None:
         with quiet_ray(), connected(num_gpus=max(options.gpus)):
             for gpus in options.gpus:
                 regions = gpus * options.slots * options.seconds / options.latency
-                ours = through_ingest(gpus, round(regions / REGIONS_A_PAGE), Path(scratch))
+                ours = through_replicas(gpus, round(regions), Path(scratch))
                 alone = asyncio.run(bare({device: len(times) for device, times in ours.items()}))
                 requests = steady_requests(ours, options.slots)
                 rate, bare_rate = throughput(ours, requests), throughput(alone, requests)
@@ -107,6 +119,7 @@ def main() -> None:
                     f"{bare_rate:.1f} bare, {shares[-1]:.3f}",
                     flush=True,
                 )
+            serve.shutdown()  # or the routers outlive the cluster
     print(f"{min(shares):.3f} of the bare engines' throughput at worst (fake engine)")
 
 

@@ -52,7 +52,9 @@ class LocalWorkers:
         self._room = asyncio.Condition()
         self._engine: asyncio.Task[EngineSlots] | None = None
         self._cutters = Cutters(config) if model.cut else None
-        self._pool = RegionPool(self._ask, config.model, self._slots, model.pages, self._cutters)
+        self._pool = RegionPool(
+            self._ask, config.model, 2 * self._slots, model.pages, self._cutters
+        )
         # A loop of our own, in a thread: the caller may be inside one, as in a notebook.
         self._loop = asyncio.new_event_loop()
         self._loop.set_default_executor(ThreadPoolExecutor(self._workers))

@@ -43,7 +43,7 @@ class Result(Struct, frozen=True):
 
 @runtime_checkable
 class TaskEngine(Engine, Protocol):
-    """An engine that is told what its images hold, and tries again by itself."""
+    """An engine that is told what its images hold, keeps to its slots and tries again by itself."""
 
     async def recognize_as(self, task: Task, images: Sequence[bytes]) -> list[Result]:
         """A result for each PNG. There is more than one only if `Model.pages` allows it."""

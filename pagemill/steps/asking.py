@@ -1,6 +1,7 @@
 """How a region is put to an engine, in this process or in a replica."""
 
 import asyncio
+import math
 import time
 from collections.abc import Awaitable, Callable, Sequence
 from uuid import uuid4
@@ -13,6 +14,9 @@ from pagemill.errors import describe
 from pagemill.models.dialects.dialect import Task
 from pagemill.models.model import Engine, EngineDownError, PartlyReadError, Result, TaskEngine
 from pagemill.steps.parts import Call
+
+# Of a TaskEngine's slots: so many more images are decoded, to be ready when a slot comes free.
+READY_SHARE = 0.5
 
 
 class Answer(Struct, frozen=True):
@@ -39,8 +43,8 @@ class EngineSlots:
     def __init__(self, engine: Engine, slots: int) -> None:
         self._name = uuid4().hex
         self._told = engine if isinstance(engine, TaskEngine) else _Untold(engine)
-        self._slots = slots
-        self._free = asyncio.Semaphore(slots)
+        self._slots = slots + math.ceil(READY_SHARE * slots) * (self._told is engine)
+        self._free = asyncio.Semaphore(self._slots)
 
     def check_health(self) -> None:
         self._told.check_health()

@@ -28,10 +28,11 @@ GPU_DEVICES = ("/dev/nvidiactl", "/dev/kfd", "/dev/dxg")  # of NVIDIA, AMD and W
 def dialect_model(dialect: Dialect, endpoint: str | None, settings: EngineSettings) -> Model:
     name, options = engine_name(dialect, endpoint, settings), options_of(settings)
     gpu = name != "url" and settings.device == "gpu"
+    slots = settings.concurrency or CONCURRENCY[name]
     return Model(
-        load=partial(_load, dialect, endpoint, settings),
+        load=partial(_load, dialect, endpoint, settings, slots),
         gpu=gpu,
-        slots=settings.concurrency or CONCURRENCY[name],
+        slots=slots,
         dpi=dialect.dpi,
         max_side=dialect.max_side,
         reads=dialect.reads,
@@ -127,9 +128,11 @@ def _install(extra: str | None) -> str:
     return f"pip install '.[{extra}]' in pagemill's folder"
 
 
-def _load(dialect: Dialect, endpoint: str | None, settings: EngineSettings) -> RetryingEngine:
+def _load(
+    dialect: Dialect, endpoint: str | None, settings: EngineSettings, slots: int
+) -> RetryingEngine:
     check_settings(dialect, endpoint, settings)  # a replica's node is not the driver's
     name = engine_name(dialect, endpoint, settings)
     arguments = [endpoint] if name == "url" else []
     start = partial(pkgutil.resolve_name(BACKENDS[name]), dialect, settings, *arguments)
-    return RetryingEngine(dialect, options_of(settings), start)
+    return RetryingEngine(dialect, options_of(settings), slots, start)

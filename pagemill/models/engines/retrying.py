@@ -22,9 +22,12 @@ REFUSALS = 2  # a second try of the same request; other sampling would not chang
 class RetryingEngine:
     """Pixels and parsing stay in threads, so that no event loop waits for them."""
 
-    def __init__(self, dialect: Dialect, options: Options, start: Callable[[], Backend]) -> None:
+    def __init__(
+        self, dialect: Dialect, options: Options, slots: int, start: Callable[[], Backend]
+    ) -> None:
         self._dialect = dialect
         self._options = options
+        self._slots = asyncio.Semaphore(slots)
         self._has_replied = False
         # A backend belongs to one loop, and `parse` brings a new one for each call.
         self._loop = asyncio.new_event_loop()
@@ -39,8 +42,12 @@ class RetryingEngine:
         self._backend.check_health()
 
     async def generate(self, request: Request) -> Transcript:
-        work = self._backend.generate(request)
-        reply = await asyncio.wrap_future(asyncio.run_coroutine_threadsafe(work, self._loop))
+        work = asyncio.run_coroutine_threadsafe(self._in_a_slot(request), self._loop)
+        return await asyncio.wrap_future(work)
+
+    async def _in_a_slot(self, request: Request) -> Transcript:
+        async with self._slots:
+            reply = await self._backend.generate(request)
         self._has_replied = True
         return reply
 

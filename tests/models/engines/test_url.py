@@ -53,6 +53,15 @@ def test_one_connection_serves_many_requests_from_many_event_loops():
     assert len(server.connections) == 1
 
 
+def test_no_more_requests_are_in_flight_than_concurrency_allows():
+    async def many(reader):
+        return await asyncio.gather(*(reader.recognize(picture()) for _ in range(12)))
+
+    with fake_server([GOOD]) as server:
+        assert len(asyncio.run(many(engine(server.url, concurrency=2)))) == 12
+    assert len(server.connections) <= 2
+
+
 def test_a_gateway_that_neither_streams_nor_lists_is_understood():
     whole = {"choices": [{"message": {"content": GOOD.pieces}, "finish_reason": "stop"}]}
     with fake_server([whole | {"usage": {"completion_tokens": 7}}], models=None) as server:
