@@ -99,8 +99,8 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--gpus", type=int, nargs="+", default=[1, 2, 4, 8])
     parser.add_argument("--slots", type=int, default=16, help="of each replica")
-    parser.add_argument("--latency", type=float, default=2, help="mean seconds a region")
-    parser.add_argument("--seconds", type=float, default=30, help="of work at each size")
+    parser.add_argument("--latency", type=float, default=5, help="mean seconds a region")
+    parser.add_argument("--seconds", type=float, default=35, help="of work at each size")
     options = parser.parse_args()
     shares = []
     with tempfile.TemporaryDirectory() as scratch:
