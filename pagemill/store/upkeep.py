@@ -1,5 +1,7 @@
 """Deletes the rows that no longer count, and joins small files."""
 
+from typing import Any
+
 import pyarrow as pa
 import pyarrow.compute as pc
 from deltalake import DeltaTable
@@ -17,7 +19,7 @@ def sweep(writer: Writer) -> None:
     keys = scan(writer.table("documents"), "documents", ["doc_id", "batch_id"])
     whole = set(pc.unique(keys["batch_id"]).to_pylist())
     for name in CONTENT_TABLES:
-        if orphans := _batches(writer.table(name)) - whole:
+        if orphans := distinct(writer.table(name), "batch_id") - whole:
             writer.table(name).delete(among("batch_id", orphans), commit_properties=writer.tag)
     superseded = split_superseded(keys)[1]
     # `documents` last: its old rows are the record of what is left to delete.
@@ -48,8 +50,9 @@ def compact(writer: Writer) -> None:
             writer.table(name).vacuum(dry_run=False, commit_properties=writer.tag)
 
 
-def _batches(table: DeltaTable) -> set[int]:
-    found: set[int] = set()
-    for rows in table.scan(["batch_id"]):
-        found.update(pc.unique(pa.record_batch(rows)["batch_id"]).to_pylist())
+def distinct(table: DeltaTable, column: str) -> set[Any]:
+    found: set[Any] = set()
+    # Through Arrow, which lets other threads run while it waits for storage.
+    for rows in pa.RecordBatchReader.from_stream(table.scan([column])):
+        found.update(pc.unique(rows[column]).to_pylist())
     return found

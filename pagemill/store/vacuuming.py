@@ -5,8 +5,6 @@ from collections.abc import Callable
 from datetime import UTC, datetime, timedelta
 from functools import partial
 
-import pyarrow as pa
-
 from pagemill.errors import PagemillError
 from pagemill.readers.content import IMAGES
 from pagemill.sources.storage import storage_errors
@@ -66,8 +64,7 @@ def _erase_images(writer: Writer, hours: int) -> int:
         table = writer.store.create("blocks")
         if version is not None:
             table.load_as_version(version)
-        for rows in table.scan(["image"], "image IS NOT NULL"):
-            used.update(pa.record_batch(rows)["image"].to_pylist())
+        used |= upkeep.distinct(table, "image")
     names = (f"{IMAGES}/{posixpath.basename(path)}" for path in fs.ls(folder, detail=False))
     unused = [name for name in names if is_kept_image(name) and name not in used]
     for name in unused:

@@ -17,8 +17,9 @@ from pagemill.pipeline.cluster import private_cluster
 with private_cluster(num_cpus=2, include_dashboard=False):
     pagemill.ingest(sys.argv[1], sys.argv[2], model=sys.argv[3], workers=1)
     url = f"http://127.0.0.1:{ray.nodes()[0]['MetricsExportPort']}/metrics"
+    token = {"Authorization": f"Bearer {os.environ['RAY_AUTH_TOKEN']}"}
     for _ in range(30):
-        text = urllib.request.urlopen(url).read().decode()
+        text = urllib.request.urlopen(urllib.request.Request(url, headers=token)).read().decode()
         if "ocr_page_failures_total" in text:
             break
         time.sleep(1)
