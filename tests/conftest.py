@@ -1,6 +1,8 @@
 import logging
 import os
+from functools import partialmethod
 from pathlib import Path
+from unittest.mock import patch
 from uuid import uuid4
 
 import fsspec
@@ -8,6 +10,7 @@ import pytest
 from hypothesis import settings
 from ray import serve
 from ray._private import auto_init_hook
+from ray._private.parameter import RayParams
 
 from pagemill.pipeline.cluster import private_cluster
 from pagemill.pipeline.environment import PRIVATE_ENVIRONMENT
@@ -33,14 +36,19 @@ def pytest_configure():
 @pytest.fixture(scope="session")
 def cluster():
     """One real cluster for all tests, with the job server and two logical GPUs."""
-    with private_cluster(
-        num_cpus=2,
-        num_gpus=2,
-        include_dashboard=True,
-        dashboard_port=s3_server.free_port(),
-        logging_level=logging.ERROR,
-        log_to_driver=False,
-    ) as context:
+    # `ray.init` has no argument for it, and with another Ray on the usual port no job can start.
+    own_port = partialmethod(RayParams.__init__, dashboard_agent_listen_port=s3_server.free_port())
+    with (
+        patch.object(RayParams, "__init__", own_port),
+        private_cluster(
+            num_cpus=2,
+            num_gpus=2,
+            include_dashboard=True,
+            dashboard_port=s3_server.free_port(),
+            logging_level=logging.ERROR,
+            log_to_driver=False,
+        ) as context,
+    ):
         yield context
         serve.shutdown()  # ends the routers that tests started in this process
 
