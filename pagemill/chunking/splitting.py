@@ -4,6 +4,7 @@ import re
 import unicodedata
 from enum import IntEnum
 from itertools import pairwise
+from zlib import crc32
 
 
 class Seam(IntEnum):
@@ -39,6 +40,7 @@ _NO_END = re.compile(
     r"(?:\b[A-Z]|\b(?:[A-Za-z]\.)+[A-Za-z]|\b(?:Mrs?|Ms|Dr|Prof|St|No|Fig|Eq|vs|cf)|^\d{1,2})\.\s"
 )
 _LONGEST_ABBREVIATION = 8
+_MANY_WORDS = 1000  # with no stop among them; packing them one by one takes seconds
 
 
 def split(text: str) -> tuple[Seam, list[str]]:
@@ -50,6 +52,9 @@ def split(text: str) -> tuple[Seam, list[str]]:
             for match in pattern.finditer(text, first, last)
             if seam is not Seam.SENTENCE or not _abbreviates(text, match.start())
         ]
+        if seam is Seam.WORD and len(cuts) > _MANY_WORDS:  # chosen by their text, as ids need
+            some = [cut for cut in cuts if crc32(text[cut - 12 : cut].encode()) % 16 == 0]
+            cuts = some if 1 < len(some) < len(cuts) / 2 else cuts[::16]
         if cuts := [cut for cut in cuts if cut < last]:
             return seam, [text[start:end] for start, end in pairwise([0, *cuts, len(text)])]
     middle = (first + last) // 2

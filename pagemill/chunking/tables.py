@@ -28,15 +28,24 @@ def read_table(block: Block) -> Table:
     lines = [line for part in parts for line in part]
     boxes = [(box,) for box, part in zip(block.boxes, parts, strict=False) for _ in part]
     if cells:
-        lines = [
-            BAR.join(c.text.replace("\n", " ") for c in row).rstrip(BAR) or BAR for row in cells
-        ]
+        tall = [cell for cell in block.cells if cell.row_span > 1 and not cell.header]
+        lines = [_line(row, tall) for row in cells]
     located = len(parts) == len(block.boxes) and len(boxes) == len(lines)
     rows = [
         Row(line, _label(line), boxes[index] if located else block.boxes)
         for index, line in enumerate(lines)
     ]
     return Table(rows, min(_header_rows(cells), len(rows) - 1), located)
+
+
+def _line(row: list[Cell], tall: list[Cell]) -> str:
+    """In the body each value keeps its column, and a cell merged from above is said again."""
+    texts = [cell.text for cell in row]
+    if not row[0].header:
+        above = [cell for cell in tall if cell.row < row[0].row < cell.row + cell.row_span]
+        placed = {cell.column: cell.text for cell in (*above, *row)}
+        texts = [placed.get(column, "") for column in range(max(placed) + 1)]
+    return BAR.join(text.replace("\n", " ") for text in texts).rstrip(BAR) or BAR
 
 
 def _label(line: str) -> str:

@@ -142,7 +142,9 @@ def check(target: str) -> tuple[str, list[str]]:
     name = tables[-1] if tables else DEFAULT_TABLE
     parts = name.split(".")
     if not re.fullmatch(r"([\w-]+\.)?[\w-]+", name) or len(parts[-1].encode()) > LONGEST_NAME:
-        raise UsageError(f"`table={name}` is no NAME or SCHEMA.NAME of letters, digits, _ and -")
+        raise UsageError("`table=` takes a NAME or SCHEMA.NAME of letters, digits, _ and -")
+    if address.count("@") > 1:
+        raise UsageError("write an @ in a user's name as %40, and put the password in PGPASSWORD")
     url = f"{address}?{'&'.join(pair for pair in pairs if not pair.startswith('table='))}".rstrip(
         "?"
     )

@@ -62,7 +62,10 @@ class Searcher:
         if k < 1:
             raise UsageError(f"-k must be 1 or more, not {k}")
         pairs = where.items() if isinstance(where, Mapping) else where
-        tags = [each for key, value in pairs for each in tags_of({key: value})]
+        wanted = [tags_of({key: value}) for key, value in pairs]
+        if not all(wanted):  # or a user with no groups would see every group's documents
+            raise UsageError("each key of `where` needs a value, and a list may not be empty")
+        tags = [tag for own in wanted for tag in own]
         terms = query_terms(query) if mode != "vector" else []
         vector = self._vector(query) if mode != "keyword" else None
         limit = max(k, CANDIDATES)

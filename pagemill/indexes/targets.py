@@ -30,7 +30,7 @@ _SCHEMES = {
     "postgresql": _POSTGRES,
     "postgres": _POSTGRES,
 }
-_SECRETS = re.compile(r"(?<=://)[^/:@]*:(.*)@|[?&][\w-]*(?:password|key|token)=([^&]*)")
+_SECRETS = re.compile(r"(?<=://)[^/:]*:(.*)@|[?&][\w-]*(?:password|key|token)=([^&]*)")
 
 
 def check_target(target: str) -> None:
@@ -72,7 +72,7 @@ def _module(target: str) -> str:
     scheme, separator, _ = target.partition("://")
     if not separator or not (kind := _SCHEMES.get(scheme)):
         raise UsageError(
-            f"unknown index `{scheme if separator else target.partition(' ')[0]}`; "
+            f"unknown index `{re.split(r'[^A-Za-z+]', target)[0]}`; "  # the rest may be a password
             f"give {EMBEDDED}, qdrant://HOST:6333/COLLECTION or "
             "postgresql://USER@HOST/DATABASE?table=NAME"
         )

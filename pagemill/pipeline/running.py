@@ -28,7 +28,7 @@ from pagemill.store.heartbeat import heartbeat
 from pagemill.store.rows import Rows, to_rows
 from pagemill.store.scratch import Scratch
 from pagemill.store.tables import SCRATCH, Store
-from pagemill.store.vectors import has_same_prefixes, model_for, stored_model
+from pagemill.store.vectors import is_asked_alike, model_for, stored_model
 
 CLEAN_UP_SECONDS = 10
 
@@ -66,7 +66,7 @@ class Run:
         scratch = Scratch(f"{config.pipeline.scratch or f'{self._store.url}/{SCRATCH}'}/{run_id}")
         self._used = config if old else with_revision(config)
         held, model = old or self._store, self._embedding
-        has_vectors = stored_model(held) == model and has_same_prefixes(held, config)
+        has_vectors = stored_model(held) == model and is_asked_alike(held, config)
         job = Job(
             config, f"pagemill-{run_id}", scratch.url, held.url, bool(old), model, has_vectors
         )

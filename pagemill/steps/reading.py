@@ -24,6 +24,7 @@ class SourceReader:
         model = configured_model(config)
         self._name = uuid4().hex
         self._range_pages = config.pipeline.range_pages
+        self._together = model.pages
         self._fetcher = Fetcher(config.limits)
         self._most_pages = config.limits.pages
         self._images = images
@@ -48,7 +49,11 @@ class SourceReader:
         if count > self._most_pages:
             message = f"the file has {count:,} pages, and limits.pages is {self._most_pages:,}"
             return [Range(source, failure=Failure(Code.TOO_LARGE, message))]
-        starts = list(_starts(opened.weights or [1] * count, self._range_pages)) if split else [1]
+        starts = (
+            list(_starts(opened.weights or [1] * count, self._range_pages, self._together))
+            if split
+            else [1]
+        )
         return [
             Range(source, first, following - 1, len(starts), opened.sha256)
             for first, following in zip(starts, [*starts[1:], count + 1], strict=True)
@@ -83,11 +88,11 @@ class SourceReader:
         self._fetcher.close()
 
 
-def _starts(weights: Sequence[int], most: int) -> Iterator[int]:
-    """The first page of each range."""
+def _starts(weights: Sequence[int], most: int, together: int) -> Iterator[int]:
+    """The first page of each range. It never parts the pages that share a request."""
     filled = 0
     for number, weight in enumerate(weights, 1):
-        if number == 1 or filled + weight > most:
+        if number == 1 or (filled + weight > most and (number - 1) % together == 0):
             yield number
             filled = 0
         filled += weight

@@ -18,22 +18,28 @@ def stored_model(store: Store) -> EmbeddingRecord | None:
     return msgspec.convert(store.embedding, EmbeddingRecord | None)
 
 
-def has_same_prefixes(store: Store, config: Config) -> bool:
-    return build_config(store.remembered_settings).embedding.shaping == config.embedding.shaping
+def is_asked_alike(store: Store, config: Config) -> bool:
+    """With the same prefixes and, of a server, under the same name."""
+    before, now = build_config(store.remembered_settings).embedding, config.embedding
+    renamed = before.endpoint and now.endpoint and before.served_name != now.served_name
+    return before.shaping == now.shaping and not renamed
 
 
 def model_for(store: Store, config: Config) -> EmbeddingRecord | None:
     """That of a run's vectors. Raises UsageError if they would mix with others."""
     stored = stored_model(store)
     names = (stored and stored.name, build_config(store.remembered_settings).embed_model)
-    if stored and (
-        config.embed_model not in (None, *names) or not has_same_prefixes(store, config)
-    ):
+    if stored and (config.embed_model not in (None, *names) or not is_asked_alike(store, config)):
         raise UsageError(
             f"{store.name} holds vectors of {stored}, which must not mix with those of another "
             "model or prefix; `pagemill rebuild` moves to another"
         )
-    return load_embedder(config, stored).record if config.embed else None
+    if not config.embed:
+        return None
+    embedder = load_embedder(config, stored)
+    if not stored and not config.embedding.gpu:  # OUT must not be bound to one that cannot run
+        embedder.passages(["."])
+    return embedder.record
 
 
 def stored_vectors(store: Store, doc_ids: Sequence[str]) -> dict[str, NDArray[np.float32]]:

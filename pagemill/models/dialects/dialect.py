@@ -21,7 +21,7 @@ from msgspec.structs import replace
 
 from pagemill.document import FURNITURE, Block, Kind, Reason
 from pagemill.errors import UsageError
-from pagemill.models.dialects.guards import has_loop, is_blank
+from pagemill.models.dialects.guards import has_loop, is_blank, looks_printed
 from pagemill.models.dialects.sizing import on_white
 
 if TYPE_CHECKING:
@@ -189,6 +189,8 @@ class Dialect(Struct, frozen=True, kw_only=True):
         for image, blocks in zip(request.sources, pages, strict=True):
             if any(block.text for block in blocks) and is_blank(image):
                 raise BadReplyError(Fault.INVENTED, "the reply has text for a blank image")
+            if not any(b.text or b.kind is Kind.FIGURE for b in blocks) and looks_printed(image):
+                raise BadReplyError(Fault.MALFORMED, "the reply has no text for an image of print")
         if request.task is Task.PAGE:
             return pages
         # A model takes a region for a page, and what it calls a header would leave the body.

@@ -4,6 +4,7 @@ import re
 from itertools import accumulate
 from typing import TYPE_CHECKING
 
+from pagemill.layout.glance import ink_of, is_print
 from pagemill.models.dialects.sizing import on_white
 
 if TYPE_CHECKING:
@@ -21,11 +22,12 @@ FILLER_CHARACTERS = 4000  # leader dots, rules, zeros
 
 INK_CONTRAST = 14  # levels of 255 between a spot and the paper around it, once grain is smoothed
 INK_PIXELS = 12  # a speck of dust makes fewer, and the smallest legible digit more
+GLANCE_SIDE = 1400  # pixels
 PAPER_RADIUS = 8  # pixels
 PLAIN_CONTRAST, PLAIN_SHARE = 64, 0.002  # so much that is so dark or light needs no closer look
 
 _BOX = re.compile(r"<loc_\d|<\|LOC_\d|<BLOCK>|<\|det\|>|data-bbox")
-_CELL = re.compile(r"<(?:[felux]cel|[cr]hed|srow|nl)>|</t[dhr]>|\|.*\n|\s&\s|\\\\")
+_CELL = re.compile(r"<(?:[felux]cel|[cr]hed|srow|nl)>|</t[dhr]>|\|.*\n|\\\\")
 _NOT_WORDS = re.compile(r"\\[a-zA-Z]+|&\w+;|<[^<>]*>|[\W\d_]")
 
 
@@ -81,6 +83,12 @@ def is_blank(image: "Image") -> bool:
     # Each colour alone, since red on green is one grey.
     bands = ImageChops.difference(spots, paper).split()
     return all(sum(band.histogram()[INK_CONTRAST:]) < INK_PIXELS for band in bands)
+
+
+def looks_printed(image: "Image") -> bool:
+    grey = on_white(image).convert("L")
+    grey.thumbnail((GLANCE_SIDE, GLANCE_SIDE))
+    return is_print(ink_of(grey.tobytes()), grey.width)
 
 
 def _has_plain_marks(image: "Image") -> bool:

@@ -78,8 +78,8 @@ def _block(part: str, last: bool) -> tuple[str, str, PageBox]:
     if label not in PICTURES | FRAMES:
         if last and not text.strip():
             raise BadReplyError(Fault.TRUNCATED, "the last block has no text")
-        if not child:
-            raise malformed("a block of text has no <CHILD>", head)
+        if not (child and text.strip()):
+            raise malformed("a block of text has no <CHILD>, or an empty one", head)
     return label, text.strip(), place
 
 

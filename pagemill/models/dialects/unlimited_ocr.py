@@ -119,6 +119,8 @@ def _page(page: str) -> list[Block]:
             raise malformed("a box's tag is broken", text[broken.start() :])
         if not (text or following or label in PICTURES | FRAMES):
             raise BadReplyError(Fault.TRUNCATED, "the last box has no text")
+        if not text and label == "text":
+            raise malformed("a box of text is empty", tag[0])
         corners = re.split(r"\]\s*,\s*\[", boxes.strip("[] "))
         box = Box.around(place_of(each.split(","), BOX_SCALE).box for each in corners)
         blocks += labelled_blocks(label, text, PageBox(1, box))

@@ -1,25 +1,18 @@
 """Renders parts of a page: small for a glance at what they hold, or as a model wants them."""
 
-from collections import Counter
 from collections.abc import Sequence
 from enum import Enum, auto
 from functools import cached_property
-from itertools import groupby
 
 import pymupdf
 
 from pagemill.document import Box
+from pagemill.layout.glance import CONTRAST, ink_of, is_print
 from pagemill.readers.content import ReadOptions
 
 GLANCE_DPI, GLANCE_SIDE = 110, 1400
 FIGURE_DPI, FIGURE_SIDE = 150, 2000
-CONTRAST = 40  # of 255 between ink and ground; a scanner's noise has less at this size
 SPECKS = 20  # pixels of ink; a full stop and some dust
-GROUND = 0.6  # of the pixels; a photograph has no one colour so common
-STROKES = 7  # that a row of pixels crosses in a short word
-LINE_STROKES = 24  # and in more words than a logo has
-PRINTED_ROWS = 3
-PRINTED_LINES = 3
 UNKNOWN = 0.1  # of the ink
 RED = 0.6  # of a seal's ink
 
@@ -43,19 +36,12 @@ class Canvas:
         pixels, width = grey.samples, grey.stride
         if not pixels:
             return Look.BLANK
-        ground = Counter(pixels[:: 1 + 2 * (len(pixels) // 8000)]).most_common(1)[0][0]
-        ink = pixels.translate(bytes(abs(value - ground) > CONTRAST for value in range(256)))
+        ink = ink_of(pixels)
         if ink.count(1) < SPECKS:
             return Look.BLANK
         if known and _share_outside(ink, width, box, known) < UNKNOWN:
             return Look.BLANK
-        strokes = [ink.count(b"\0\1", start, start + width) for start in range(0, len(ink), width)]
-        lines = sum(
-            worded and len(list(rows)) >= PRINTED_ROWS
-            for worded, rows in groupby(strokes, STROKES.__le__)
-        )
-        printed = lines >= PRINTED_LINES or sum(n >= LINE_STROKES for n in strokes) >= PRINTED_ROWS
-        return Look.PRINT if printed and ink.count(0) > GROUND * len(ink) else Look.OTHER
+        return Look.PRINT if is_print(ink, width) else Look.OTHER
 
     def is_red(self, box: Box) -> bool:
         pixels = self._render(box, 72, 200, True, pymupdf.csRGB).samples

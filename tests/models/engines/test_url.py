@@ -160,7 +160,7 @@ def test_a_server_that_refuses_everything_stops_the_run(status):
         fake_server([Fails(status, "out of order")]) as server,
         pytest.raises(EngineDownError, match=f"{server.url}/v1 .*HTTP {status} .*out of order"),
     ):
-        read(server.url, outage_seconds=0.05)
+        read(server.url, outage_seconds=1)  # which is also the patience for one reply
 
 
 def test_a_dead_endpoint_stops_the_run_and_its_password_is_not_shown():
