@@ -53,7 +53,8 @@ def split(text: str) -> tuple[Seam, list[str]]:
             if seam is not Seam.SENTENCE or not _abbreviates(text, match.start())
         ]
         if seam is Seam.WORD and len(cuts) > _MANY_WORDS:  # chosen by their text, as ids need
-            some = [cut for cut in cuts if crc32(text[cut - 12 : cut].encode()) % 16 == 0]
+            # Not the first few: with less text before them, they could be chosen in each rest.
+            some = [cut for cut in cuts[12:] if crc32(text[cut - 12 : cut].encode()) % 16 == 0]
             cuts = some if 1 < len(some) < len(cuts) / 2 else cuts[::16]
         if cuts := [cut for cut in cuts if cut < last]:
             return seam, [text[start:end] for start, end in pairwise([0, *cuts, len(text)])]
