@@ -6,44 +6,32 @@ command's, start-up and child processes included; markitdown's is that of its pa
 
 import argparse
 import re
-import resource
 import statistics
-import subprocess
 import sys
 import tempfile
+from functools import partial
 from pathlib import Path
+
+sys.path.insert(0, str(Path(__file__).resolve().parent.parent))
+
+from benchmarks.commands import children_seconds, run, run_script
 
 ROOT = Path(__file__).resolve().parent.parent
 ROUNDS = 3  # the two take turns, and each one's median counts
 PARSE = (sys.executable, "-m", "pagemill", "parse", "--workers", "1")
 
 
-def run(*command: str | Path) -> str:
-    done = subprocess.run(command, capture_output=True, text=True)
-    if done.returncode:
-        sys.exit(done.stderr)
-    return done.stdout
-
-
-def cpu_seconds(*command: str | Path) -> float:
-    before = resource.getrusage(resource.RUSAGE_CHILDREN)
-    run(*command)
-    after = resource.getrusage(resource.RUSAGE_CHILDREN)
-    return after.ru_utime + after.ru_stime - before.ru_utime - before.ru_stime
-
-
 def measure(shared: Path, work: Path) -> None:
-    def script(name: str, *arguments: str | Path) -> str:
-        return run("uv", "run", "--quiet", "--script", shared / "bench" / name, *arguments)
-
+    script = partial(run_script, shared)
     decks, cases = shared / "corpus/decks", shared / "corpus/cases"
     ours, theirs = [], []
     for _ in range(ROUNDS):
         peer = script("peers.py", "markitdown", decks, work / "markitdown")
         milliseconds, slides = map(float, re.findall(r"[\d.]+", peer))
         theirs.append(milliseconds)
-        seconds = cpu_seconds(*PARSE, decks, "--ocr", "off", "--to", work / "pagemill")
-        ours.append(1000 * seconds / slides)
+        before = children_seconds()
+        run(*PARSE, decks, "--ocr", "off", "--to", work / "pagemill")
+        ours.append(1000 * (children_seconds() - before) / slides)
     kept = {}
     for name, times in (("pagemill", ours), ("markitdown", theirs)):
         kept[name] = script("score.py", "words", decks, work / name).strip()

@@ -14,15 +14,17 @@ import tempfile
 import time
 from pathlib import Path
 
+sys.path.insert(0, str(Path(__file__).resolve().parent.parent))
+
+from benchmarks.commands import run
+
 ROOT = Path(__file__).resolve().parent.parent
 PAGEMILL = [sys.executable, "-m", "pagemill"]
 
 
 def timed(*arguments: str | Path) -> float:
     started = time.perf_counter()
-    done = subprocess.run([*PAGEMILL, *arguments], capture_output=True, text=True)
-    if done.returncode:
-        sys.exit(done.stderr)
+    run(*PAGEMILL, *arguments)
     return time.perf_counter() - started
 
 

@@ -7,8 +7,6 @@ pymupdf4llm needs an hour for everything, so it is timed on every `--every`th pa
 
 import argparse
 import json
-import resource
-import subprocess
 import sys
 import tempfile
 from collections.abc import Iterator
@@ -16,6 +14,10 @@ from pathlib import Path
 from typing import NamedTuple
 
 import pymupdf
+
+sys.path.insert(0, str(Path(__file__).resolve().parent.parent))
+
+from benchmarks.commands import children_seconds, run, run_script
 
 ROOT = Path(__file__).resolve().parent.parent
 KOREAN_PAGES = 6
@@ -29,24 +31,12 @@ class Parsed(NamedTuple):
     milliseconds: float  # of CPU a page
 
 
-def run(*command: str | Path) -> str:
-    done = subprocess.run(command, capture_output=True, text=True)
-    if done.returncode:
-        sys.exit(done.stderr)
-    return done.stdout
-
-
-def children_seconds() -> float:
-    usage = resource.getrusage(resource.RUSAGE_CHILDREN)
-    return usage.ru_utime + usage.ru_stime
-
-
 class Bench:
     def __init__(self, shared: Path, work: Path, every: int) -> None:
         self.shared, self.corpora, self.work, self.every = shared, shared / "corpus", work, every
 
     def script(self, name: str, *arguments: str | Path) -> str:
-        return run("uv", "run", "--quiet", "--script", self.shared / "bench" / name, *arguments)
+        return run_script(self.shared, name, *arguments)
 
     def parse(self, corpus: Path, *options: str) -> Parsed:
         output = Path(tempfile.mkdtemp(dir=self.work))

@@ -13,7 +13,6 @@ import math
 import os
 import random
 import re
-import resource
 import subprocess
 import sys
 import tempfile
@@ -29,6 +28,10 @@ from pptx.opc.constants import RELATIONSHIP_TYPE
 from pptx.opc.packuri import PackURI
 from pptx.parts.image import ImagePart
 from pptx.util import Inches
+
+sys.path.insert(0, str(Path(__file__).resolve().parent.parent))
+
+from benchmarks.commands import children_seconds
 
 ROOT = Path(__file__).resolve().parent.parent
 SIZE, PHOTO = (640, 360), (160, 90)  # pixels: a screenshot, and the part that does not compress
@@ -106,7 +109,7 @@ def round_trip(deck: Path, target: Path) -> None:
 
 
 def measure(command: list[str | Path], target: Path, count: int) -> Measure:
-    before, started, peak = _children_cpu(), time.perf_counter(), 0
+    before, started, peak = children_seconds(), time.perf_counter(), 0
     environment = os.environ | {"PYTHONPATH": str(ROOT)}
     with tempfile.TemporaryFile("w+") as log:
         process = psutil.Popen(command, stdout=subprocess.PIPE, stderr=log, env=environment)
@@ -124,12 +127,7 @@ def measure(command: list[str | Path], target: Path, count: int) -> Measure:
     if re.search(r"base64|[A-Za-z0-9+/]{40}", text):
         sys.exit(f"{target.name}: the text holds image data")
     longest = int(process.communicate()[0] or len(text))
-    return Measure(_children_cpu() - before, wall, peak / MB, longest)
-
-
-def _children_cpu() -> float:
-    usage = resource.getrusage(resource.RUSAGE_CHILDREN)
-    return usage.ru_utime + usage.ru_stime
+    return Measure(children_seconds() - before, wall, peak / MB, longest)
 
 
 def main() -> None:

@@ -31,7 +31,7 @@ from pagemill.pipeline.quiet import quiet_ray
 from pagemill.readers.content import Hole, PageContent
 from pagemill.serving.client import ModelClient, model_application
 from pagemill.serving.replica import QUEUE_DEPTH, most_replicas
-from pagemill.sources.listing import Source
+from pagemill.sources.source import Source
 from pagemill.steps.parts import Part, Range
 from pagemill.steps.recognizing import RegionPool
 

@@ -10,9 +10,7 @@ import argparse
 import hashlib
 import json
 import os
-import resource
 import sqlite3
-import subprocess
 import sys
 import tempfile
 import time
@@ -29,6 +27,9 @@ import numpy as np
 import pyarrow as pa
 from deltalake import write_deltalake
 
+sys.path.insert(0, str(Path(__file__).resolve().parent.parent))
+
+from benchmarks.commands import children_seconds, run, run_script
 from pagemill.chunking.chunks import chunk_document
 from pagemill.config import Chunking, Config
 from pagemill.document import Document
@@ -57,18 +58,6 @@ Row = dict[str, Any]
 Figure = tuple[str, str]
 
 
-def run(*command: str | Path, given: str | None = None) -> str:
-    done = subprocess.run(command, input=given, capture_output=True, text=True)
-    if done.returncode:
-        sys.exit(done.stderr)
-    return done.stdout
-
-
-def children_seconds() -> float:
-    usage = resource.getrusage(resource.RUSAGE_CHILDREN)
-    return usage.ru_utime + usage.ru_stime
-
-
 def read_lines(path: Path) -> list[Row]:
     return [json.loads(line) for line in path.read_bytes().splitlines()]
 
@@ -81,8 +70,7 @@ class Bench:
         self.parse_seconds = 0.0
 
     def script(self, name: str, *arguments: str | Path) -> str:
-        path = self.options.shared / "bench" / name
-        return run("uv", "run", "--quiet", "--script", path, *arguments)
+        return run_script(self.options.shared, name, *arguments)
 
     def parse(self, format: str) -> Path:
         command = [sys.executable, "-m", "pagemill", "parse", "--ocr", "off", "--workers", "1"]

@@ -11,7 +11,7 @@ from pptx import Presentation
 from pptx.util import Inches
 
 from pagemill.document import WHOLE_PAGE, Block, Document, PageBox
-from pagemill.sources.listing import Source
+from pagemill.sources.source import Source
 
 ROOT = Path(__file__).parent.parent
 FAKE = "tests.fakes:FAKE"

@@ -17,7 +17,7 @@ from pagemill.errors import PagemillError, UsageError
 from pagemill.local.output import FORMATS
 from pagemill.models import MODELS
 from pagemill.models.dialects import DIALECTS
-from pagemill.steps.report import Report
+from pagemill.steps.report import Report, raise_problems
 
 EXIT_ERROR, EXIT_USAGE, EXIT_FAILURES = 1, 2, 3
 Command = TypeVar("Command", bound=Callable[..., Any])
@@ -198,11 +198,6 @@ def conclude(report: Report, *, too_many: bool, skipped: str = "already done") -
     raise_problems(report)
     if too_many:
         sys.exit(EXIT_FAILURES)
-
-
-def raise_problems(report: Report) -> None:
-    if report.problems:
-        raise PagemillError("; ".join(report.problems))
 
 
 def main(arguments: Sequence[str] | None = None) -> NoReturn:

@@ -11,10 +11,8 @@ from numpy.typing import NDArray
 
 from pagemill.config import Config
 from pagemill.embedding.card import Card, read_card
-from pagemill.embedding.endpoint import Endpoint
 from pagemill.embedding.files import ModelFiles
 from pagemill.embedding.record import EmbeddingRecord
-from pagemill.embedding.runtime import Runtime
 from pagemill.embedding.tokenizing import Tokenizer
 from pagemill.errors import PagemillError, UsageError
 
@@ -43,9 +41,14 @@ class Embedder:
         self._tokenizer = Tokenizer(files, card) if files else None
         self.max_tokens = card.max_tokens
         self._engine: Engine
+        # Imported late: every worker loads this module, and most runs embed nothing.
         if settings.endpoint:
+            from pagemill.embedding.endpoint import Endpoint
+
             self._engine = Endpoint(settings.endpoint, settings.served_name or name, settings)
         else:
+            from pagemill.embedding.runtime import Runtime
+
             assert files and self._tokenizer
             self._engine = Runtime(files, card, self._tokenizer, settings)
 

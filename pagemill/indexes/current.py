@@ -11,11 +11,11 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from pagemill.config import StrPath
-from pagemill.embedding.record import EmbeddingRecord
 from pagemill.indexes.index import Description
 from pagemill.sources.storage import storage_errors
 from pagemill.store.schema import SCHEMAS
-from pagemill.store.tables import Store
+from pagemill.store.tables import Store, among
+from pagemill.store.vectors import stored_model
 
 BATCH_ROWS = 1000
 _VERSION_COLUMNS = ("doc_id", "batch_id", "run_id", "metadata")
@@ -25,7 +25,7 @@ class Current:
     def __init__(self, out: StrPath) -> None:
         self.store = store = Store.existing(out)
         with storage_errors(f"read {store.name}"):
-            self.embedding = msgspec.convert(store.embedding, EmbeddingRecord | None)
+            self.embedding = stored_model(store)
             documents = store.current_documents([*_VERSION_COLUMNS, "chunk_count"])
             self.documents = documents.filter(pc.field("chunk_count") > 0)
             self._chunks = store.open("chunks")  # second, so that it holds all that they count on
@@ -67,9 +67,8 @@ class Current:
         batch_of = dict(
             zip(*documents.select(["doc_id", "batch_id"]).to_pydict().values(), strict=True)
         )
-        batches = ", ".join(map(str, set(batch_of.values())))
         with storage_errors(f"read {self.store.name}/chunks"):
-            for found in self._chunks.scan(schema.names, f"batch_id IN ({batches})"):
+            for found in self._chunks.scan(schema.names, among("batch_id", batch_of.values())):
                 rows = pa.record_batch(found).select(schema.names).cast(schema)
                 keys = zip(rows["doc_id"].to_pylist(), rows["batch_id"].to_pylist(), strict=True)
                 counted = [batch_of.get(doc_id) == batch_id for doc_id, batch_id in keys]

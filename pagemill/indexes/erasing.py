@@ -2,6 +2,7 @@
 
 from pagemill.config import StrPath
 from pagemill.indexes.syncing import sync_index
+from pagemill.indexes.targets import EMBEDDED_FOLDER, EMBEDDED_TABLE
 from pagemill.sources.storage import remove_tree, storage_errors
 from pagemill.store.tables import Store
 from pagemill.store.vacuuming import erase_unused
@@ -11,8 +12,8 @@ def vacuum(out: StrPath, retain_hours: int) -> int:
     """Returns the number of files erased from the tables and images."""
     store = Store.existing(out)
     erased = erase_unused(store, retain_hours)
-    table = f"{store.path}/index/chunks.lance"
-    with storage_errors(f"write to {store.name}/index"):
+    table = f"{store.path}/{EMBEDDED_FOLDER}/{EMBEDDED_TABLE}.lance"
+    with storage_errors(f"write to {store.name}/{EMBEDDED_FOLDER}"):
         if not store.fs.exists(table):
             return erased
         remove_tree(store.fs, table)  # Lance only marks rows as deleted, and their words stay

@@ -15,7 +15,7 @@ from pagemill.document import Document
 from pagemill.models import checked_model, engine_config, load_engine
 from pagemill.models.dialects.dialect import Task
 from pagemill.models.model import EngineDownError
-from pagemill.sources.listing import Source
+from pagemill.sources.source import Source
 from pagemill.steps.asking import Answer, EngineSlots
 from pagemill.steps.assembling import assemble
 from pagemill.steps.cutting.cutters import Cutters

@@ -18,7 +18,7 @@ from pagemill.sources.listing import Files
 from pagemill.sources.manifest import Manifest
 from pagemill.sources.source import Source
 from pagemill.steps.images import ImageFolder
-from pagemill.steps.report import Report, Tally, Watcher
+from pagemill.steps.report import Report, Tally, Watcher, raise_problems
 from pagemill.store.amending import prune, relabel
 from pagemill.store.selection import Selection
 from pagemill.store.tables import OWN_NAMES, Store
@@ -29,8 +29,7 @@ def ingest(
 ) -> Report:
     """Reads what is new or changed under `source` into the tables at `out`."""
     report = run_ingest(source, out, given_settings(config, settings), None)
-    if report.problems:
-        raise PagemillError("; ".join(report.problems))
+    raise_problems(report)
     return report
 
 

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import TypeVar
 
-from pagemill.sources.listing import Source
+from pagemill.sources.source import Source
 from pagemill.steps.parts import Range
 
 # A Plan task yields nothing until it has opened all of its files.

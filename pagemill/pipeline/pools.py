@@ -22,7 +22,7 @@ from pagemill.config import Config
 from pagemill.errors import UsageError
 from pagemill.models import configured_model
 from pagemill.serving.replica import QUEUE_DEPTH, most_replicas, replica_cpus
-from pagemill.sources.listing import Source
+from pagemill.sources.source import Source
 
 READER_CPU = 0.2
 ELASTIC_READERS = 0.75  # of the cores of the largest cluster

@@ -10,12 +10,12 @@ from pagemill.errors import UsageError
 from pagemill.pipeline.cluster import will_start_cluster
 from pagemill.pipeline.environment import private_environment
 from pagemill.pipeline.running import Run
+from pagemill.readers.content import IMAGES
 from pagemill.sources.source import SourceList
-from pagemill.sources.storage import storage_errors
 from pagemill.steps.images import ImageFolder
 from pagemill.steps.report import Report, Tally, Watcher
 from pagemill.store.rows import SOURCE_COLUMNS, source_of
-from pagemill.store.tables import Store, scan
+from pagemill.store.tables import Store
 
 _SAME = ("doc_id", "reading_fingerprint", "status", *SOURCE_COLUMNS)
 
@@ -60,10 +60,9 @@ def run_rebuild(out: StrPath, new: StrPath, settings: Settings, watcher: Watcher
 
 
 def _copy_images(old: Store, store: Store, tally: Tally) -> None:
-    if not old.fs.exists(f"{old.path}/images"):
+    if not old.fs.exists(f"{old.path}/{IMAGES}"):
         return
-    with storage_errors(f"read {old.name}/blocks"):
-        paths = scan(old.open("blocks"), "blocks", ["image"])["image"]
+    paths = old.read("blocks", ["image"])["image"]
     source, target = ImageFolder(old.url), ImageFolder(store.url)
     for path in pc.unique(paths).drop_null().to_pylist():
         try:

@@ -12,7 +12,7 @@ from pagemill.document import Page
 from pagemill.errors import Code, DocumentError, Failure, PagemillError
 from pagemill.readers.content import PageContent, ReadOptions
 from pagemill.readers.messages import Opened, Reply, Request, receive, send
-from pagemill.sources.listing import Source
+from pagemill.sources.source import Source
 
 WATCHDOG_EXIT = 1  # how faulthandler ends a process that is past its deadline
 

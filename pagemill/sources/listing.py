@@ -16,8 +16,7 @@ from fsspec.utils import glob_translate
 from pagemill.config import StrPath
 from pagemill.errors import UsageError, describe
 from pagemill.sources.formats import HEAD_BYTES, detect_format, has_document_name, is_sidecar
-from pagemill.sources.source import Source as Source
-from pagemill.sources.source import printable
+from pagemill.sources.source import Source, printable
 from pagemill.sources.storage import (
     info_as_typed,
     is_local,

@@ -9,7 +9,7 @@ from pagemill.cues import LOOKS_PRINTED
 from pagemill.document import WHOLE_PAGE, Block, Document, Kind, Outcome, Reason, Region
 from pagemill.errors import Code, Failure
 from pagemill.readers.content import PageContent
-from pagemill.sources.listing import Source
+from pagemill.sources.source import Source
 from pagemill.steps.parts import Part
 from pagemill.steps.slide_margins import mark_repeats
 from pagemill.steps.structure.breaks import mend_breaks

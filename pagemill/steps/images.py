@@ -7,7 +7,7 @@ from msgspec.structs import replace
 
 from pagemill.config import StrPath
 from pagemill.readers.content import IMAGES, ImageFile, PageContent
-from pagemill.sources.listing import Source
+from pagemill.sources.source import Source
 from pagemill.sources.storage import locate, patiently, storage_errors, write_whole
 
 _KEPT = re.compile(rf"{IMAGES}/[0-9a-f]{{64}}\.[a-z]+")

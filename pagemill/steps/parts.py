@@ -4,7 +4,7 @@ from msgspec import Struct
 
 from pagemill.errors import Failure
 from pagemill.readers.content import PageContent
-from pagemill.sources.listing import Source
+from pagemill.sources.source import Source
 
 
 class Range(Struct, frozen=True):

@@ -12,7 +12,7 @@ from pagemill.models import configured_model
 from pagemill.readers.content import PageContent, ReadOptions
 from pagemill.readers.process import ReaderProcess
 from pagemill.sources.fetching import Fetcher
-from pagemill.sources.listing import Source
+from pagemill.sources.source import Source
 from pagemill.steps.images import ImageFolder
 from pagemill.steps.parts import Part, Range
 

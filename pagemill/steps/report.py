@@ -11,9 +11,9 @@ from typing import Protocol
 from msgspec import Struct
 
 from pagemill.document import Document, Outcome
-from pagemill.errors import Failure
+from pagemill.errors import Failure, PagemillError
 from pagemill.sources.formats import extension
-from pagemill.sources.listing import Source
+from pagemill.sources.source import Source
 from pagemill.steps.parts import Call, Part
 
 STATUSES = ("ok", "partial", "failed")
@@ -71,6 +71,11 @@ class Report(Struct, frozen=True):
     limited_by: str | None = None
     problems: list[str] = []
     estimate: Estimate | None = None
+
+
+def raise_problems(report: Report) -> None:
+    if report.problems:
+        raise PagemillError("; ".join(report.problems))
 
 
 class Work(Struct, frozen=True):

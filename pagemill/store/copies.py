@@ -58,7 +58,7 @@ class Copies:
 
     def load(self, ranges: Sequence[Range]) -> Iterator[tuple[Range, Document, str]]:
         """Each with its document and the fingerprint of how that was read."""
-        keys = [dict(zip(_COLUMNS, range.copy_of or (), strict=False)) for range in ranges]
+        keys = [{"doc_id": r.copy_of[0], "batch_id": r.copy_of[1]} for r in ranges if r.copy_of]
         rows = self._store.read("documents", None, belonging_to(keys))
         loaded = {
             (row["doc_id"], row["batch_id"]): (document, row["reading_fingerprint"])

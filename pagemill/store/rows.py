@@ -10,7 +10,7 @@ from msgspec import Struct
 from pagemill.chunking.chunks import Chunk
 from pagemill.config import Config
 from pagemill.document import Document
-from pagemill.sources.listing import Source
+from pagemill.sources.source import Source
 from pagemill.store.schema import SCHEMAS
 
 Rows = dict[str, pa.RecordBatch]  # by the name of the table that they go to

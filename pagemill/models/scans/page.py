@@ -54,7 +54,7 @@ class ReadScan(NamedTuple):
 def read_scan(png: bytes, dpi: float, finder: LineFinder, reader: LineReader) -> ReadScan:
     """`dpi` holds unless the picture gives its own."""
     picture = Image.open(io.BytesIO(png))
-    scan = _right_way_up(straighten(np.asarray(picture.convert("L"))), reader)
+    scan = right_way_up(straighten(np.asarray(picture.convert("L"))), reader)
     readings, illegible = look_again(scan.view, reader.read(scan.lines), scan.rest, finder, reader)
     return ReadScan(scan, readings, illegible, picture.info.get("dpi", [dpi])[0])
 
@@ -97,7 +97,7 @@ def _surveyed(view: View) -> Scan:
     return Scan(view, *find_lines(flat, ruled, view.letter), rules, fills)
 
 
-def _right_way_up(view: View, reader: LineReader) -> Scan:
+def right_way_up(view: View, reader: LineReader) -> Scan:
     """Reads a few lines either way up, and sideways too if that makes no sense."""
     scan = _surveyed(view)
     trials = {0: _trial(scan.lines, reader)}

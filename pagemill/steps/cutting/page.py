@@ -11,7 +11,7 @@ from pagemill.document import Box, Kind
 from pagemill.models.dialects.dialect import Task
 from pagemill.models.dialects.sizing import on_white
 from pagemill.models.ppocr.recognizer import Recognizer
-from pagemill.models.scans.page import _right_way_up
+from pagemill.models.scans.page import right_way_up
 from pagemill.models.scans.records import grown
 from pagemill.models.scans.straightening import View, straighten
 from pagemill.readers.pdf.areas import Area, AreaFinder
@@ -40,7 +40,7 @@ class PageCutter:
 
     def cut(self, png: bytes) -> Iterator[Piece]:
         picture = on_white(Image.open(io.BytesIO(png)))
-        scan = _right_way_up(straighten(np.asarray(picture.convert("L"))), self._recognizer)
+        scan = right_way_up(straighten(np.asarray(picture.convert("L"))), self._recognizer)
         view = scan.view
         if not scan.lines:
             return
