@@ -41,6 +41,8 @@ _NO_END = re.compile(
 )
 _LONGEST_ABBREVIATION = 8
 _MANY_WORDS = 1000  # with no stop among them; packing them one by one takes seconds
+_ONE_IN = 16  # of the spaces among so many words is then a cut
+_KEY_CHARACTERS = 12  # before a space, which decide whether it is
 
 
 def split(text: str) -> tuple[Seam, list[str]]:
@@ -52,16 +54,25 @@ def split(text: str) -> tuple[Seam, list[str]]:
             for match in pattern.finditer(text, first, last)
             if seam is not Seam.SENTENCE or not _abbreviates(text, match.start())
         ]
-        if seam is Seam.WORD and len(cuts) > _MANY_WORDS:  # chosen by their text, as ids need
-            # Not the first few: with less text before them, they could be chosen in each rest.
-            some = [cut for cut in cuts[12:] if crc32(text[cut - 12 : cut].encode()) % 16 == 0]
-            cuts = some if 1 < len(some) < len(cuts) / 2 else cuts[::16]
+        if seam is Seam.WORD and len(cuts) > _MANY_WORDS:
+            cuts = _thinned(cuts, text)
         if cuts := [cut for cut in cuts if cut < last]:
             return seam, [text[start:end] for start, end in pairwise([0, *cuts, len(text)])]
     middle = (first + last) // 2
     while middle > first + 1 and unicodedata.category(text[middle]).startswith("M"):
         middle -= 1  # an accent stays on its letter
     return Seam.CHARACTER, [text[:middle], text[middle:]]
+
+
+def _thinned(cuts: list[int], text: str) -> list[int]:
+    """Chosen by their text, as ids need."""
+    # Not the first few: with less text before them, they could be chosen in each rest.
+    some = [
+        cut
+        for cut in cuts[_KEY_CHARACTERS:]
+        if crc32(text[cut - _KEY_CHARACTERS : cut].encode()) % _ONE_IN == 0
+    ]
+    return some if 1 < len(some) < len(cuts) / 2 else cuts[::_ONE_IN]
 
 
 def _abbreviates(text: str, stop: int) -> bool:

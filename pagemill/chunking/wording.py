@@ -1,5 +1,6 @@
 """What a run of pieces says as a chunk, and whether that fits."""
 
+from bisect import bisect_left
 from collections.abc import Sequence
 from functools import cache
 from itertools import pairwise
@@ -82,14 +83,11 @@ class Wording:
                 OTHER_ROWS + "; ".join(rows) if rows else "",
             )
 
-        fitting, too_many = 0, len(words) + len(other_rows) + 1
-        while too_many - fitting > 1:
-            tried = (fitting + too_many) // 2
-            if self.count(worded(tried)) <= self.limit:
-                fitting = tried
-            else:
-                too_many = tried
-        return worded(fitting)
+        most = len(words) + len(other_rows)
+        left_out = bisect_left(
+            range(most, 0, -1), True, key=lambda number: self.count(worded(number)) <= self.limit
+        )
+        return worded(most - left_out)
 
 
 def shared_headings(pieces: Sequence[Piece]) -> Path:

@@ -100,9 +100,8 @@ class LanceIndex:
     def finish(self) -> None:
         self._table.optimize(cleanup_older_than=READERS_NEED)
         wanted: dict[str, Any] = {"terms": _OUR_TERMS, "tags": LabelList(), "chunk_id": BTree()}
-        if (metric := self._metric) and self._table.count_rows(
-            "embedding IS NOT NULL"
-        ) >= APPROXIMATE_FROM:
+        metric = self._metric
+        if metric and self._table.count_rows("embedding IS NOT NULL") >= APPROXIMATE_FROM:
             wanted["embedding"] = IvfSq(distance_type=metric)
         for column in wanted.keys() - self._indexed:
             self._table.create_index(column, config=wanted[column])

@@ -145,9 +145,8 @@ def check(target: str) -> tuple[str, list[str]]:
         raise UsageError("`table=` takes a NAME or SCHEMA.NAME of letters, digits, _ and -")
     if address.count("@") > 1:
         raise UsageError("write an @ in a user's name as %40, and put the password in PGPASSWORD")
-    url = f"{address}?{'&'.join(pair for pair in pairs if not pair.startswith('table='))}".rstrip(
-        "?"
-    )
+    others = "&".join(pair for pair in pairs if not pair.startswith("table="))
+    url = f"{address}?{others}" if others else address
     try:
         psycopg.conninfo.conninfo_to_dict(url)
     except psycopg.ProgrammingError:  # its message may quote a password

@@ -1,6 +1,5 @@
 """Ranks with no index, by reading `chunks`: always current, and it writes nothing."""
 
-from collections import Counter
 from collections.abc import Iterator, Sequence
 from heapq import nlargest
 
@@ -10,7 +9,7 @@ import pyarrow as pa
 from pagemill.indexes.current import Current, metadata_of
 from pagemill.indexes.index import Hit
 from pagemill.indexes.tags import tags_of
-from pagemill.indexes.terms import passage_terms, rarity, weights
+from pagemill.indexes.terms import best_passages
 
 
 class Scan:
@@ -18,18 +17,9 @@ class Scan:
         self._current = current
 
     def by_keyword(self, terms: Sequence[str], tags: Sequence[str], limit: int) -> list[Hit]:
-        matches: dict[Hit, dict[str, float]] = {}
-        total = 0
-        for hits, texts in self._column("embed_text", tags):
-            total += len(hits)
-            for hit, text in zip(hits, texts.to_pylist(), strict=True):
-                held = weights(passage_terms(text))
-                if found := {term: held[term] for term in terms if term in held}:
-                    matches[hit] = found
-        holders = Counter(term for found in matches.values() for term in found)
-        rarities = {term: rarity(count, total) for term, count in holders.items()}
-        scored = ((sum(rarities[t] * w for t, w in f.items()), hit) for hit, f in matches.items())
-        return [hit for _, hit in nlargest(limit, scored)]
+        batches = self._column("embed_text", tags)
+        passages = (pair for h, texts in batches for pair in zip(h, texts.to_pylist(), strict=True))
+        return best_passages(passages, terms, limit)
 
     def by_vector(self, vector: list[float], tags: Sequence[str], limit: int) -> list[Hit]:
         assert self._current.embedding

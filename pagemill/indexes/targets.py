@@ -30,7 +30,8 @@ _SCHEMES = {
     "postgresql": _POSTGRES,
     "postgres": _POSTGRES,
 }
-_SECRETS = re.compile(r"(?<=://)[^/:]*:(.*)@|[?&][\w-]*(?:password|key|token)=([^&]*)")
+# Each branch is what names a secret, and then the secret.
+_SECRETS = re.compile(r"(?<=://)([^/:]*:)(.*)@|([?&][\w-]*(?:password|key|token)=)([^&]*)")
 
 
 def check_target(target: str) -> None:
@@ -41,13 +42,7 @@ def check_target(target: str) -> None:
 
 def shown(target: str) -> str:
     """Safe to print and to store."""
-    return _SECRETS.sub(
-        lambda found: (
-            found[0][: found.start(found.lastindex or 0) - found.start()]
-            + ("***@" if found.lastindex == 1 else "***")
-        ),
-        target,
-    )
+    return _SECRETS.sub(lambda found: f"{found[1]}***@" if found[1] else f"{found[3]}***", target)
 
 
 @contextmanager
@@ -61,7 +56,7 @@ def open_index(target: str, store: Store, action: str) -> Iterator[Index]:
         raise
     except Exception as error:
         cause = describe(error)
-        for secret in (text for groups in _SECRETS.findall(target) for text in groups if text):
+        for secret in filter(None, (found[2] or found[4] for found in _SECRETS.finditer(target))):
             cause = cause.replace(secret, "***").replace(unquote(secret), "***")
         raise PagemillError(f"cannot {action} the index {shown(target)}: {cause}") from None
 

@@ -13,7 +13,7 @@ from pagemill.layout.lines import Phrase, bounds, clusters, group_lines, holds, 
 from pagemill.layout.pieces import Piece
 from pagemill.layout.rules import Rules
 from pagemill.layout.sheet import Sheet
-from pagemill.layout.text import CAPTION, TABLE_NOTE
+from pagemill.layout.text import is_caption_or_note
 
 SMALLEST = 50.0  # points a side; less is an icon or a logo
 CURVE = 24.0  # points a side; a smaller shape is a marker, a tick or a rounded corner
@@ -23,6 +23,7 @@ BARS = 3
 INK = 0.16  # of its area; where text covers more, the drawing is only its decoration
 LABEL_REACH = 2.0  # ems from the drawing
 FRAME = 0.7  # of the page's area; a larger drawing is the page's border or ground
+TOUCHING = 3.0  # points between the strokes of one drawing
 
 _TICK = re.compile(r"[$€£]?([-−]?\d[\d,]*(?:\.\d+)?) ?[%kKM]?")
 
@@ -36,14 +37,12 @@ def find_charts(sheet: Sheet, phrases: Sequence[Phrase], rules: Rules) -> list[P
     drawn = [*rules.boxes(), *sheet.fills, *sheet.shapes, *seeds]
     drawn = [box for box in drawn if box.area < FRAME * sheet.width * sheet.height]
     charts: list[Piece] = []
-    areas = [bounds(cluster) for cluster in clusters(drawn, 3.0)]
+    areas = [bounds(cluster) for cluster in clusters(drawn, TOUCHING)]
     for area in areas:
         evidence = [seed for seed in seeds if holds(area, seed)]
         if not evidence or min(area.width, area.height) < SMALLEST:
             continue
-        inside = [phrase for phrase in phrases if holds(area, phrase)]
-        ink = sum((phrase.x1 - phrase.x0) * phrase.size for phrase in inside)
-        if ink < INK * area.area and bounds(evidence).height > area.height / 4:
+        if _ink(area, phrases) < INK * area.area and bounds(evidence).height > area.height / 4:
             others = [other for other in areas if other != area and not holds(area, other)]
             labels = _labels(area, [p for p in phrases if not any(holds(o, p) for o in others)])
             phrases = [phrase for phrase in phrases if phrase not in labels]
@@ -58,8 +57,12 @@ def _is_curve(shape: Box, phrases: Sequence[Phrase]) -> bool:
     """Not so a rounded box around text."""
     if shape.width < CURVE or shape.height < CURVE:
         return False
-    inside = [phrase for phrase in phrases if holds(shape, phrase)]
-    return sum((phrase.x1 - phrase.x0) * phrase.size for phrase in inside) < INK / 2 * shape.area
+    return _ink(shape, phrases) < INK / 2 * shape.area
+
+
+def _ink(box: Box, phrases: Sequence[Phrase]) -> float:
+    """The area that text covers in it."""
+    return sum((phrase.x1 - phrase.x0) * phrase.size for phrase in phrases if holds(box, phrase))
 
 
 def _bars(fills: Sequence[Box]) -> Iterator[Box]:
@@ -123,7 +126,7 @@ def _has_row(label: Phrase, phrases: Sequence[Phrase]) -> bool:
 
 def _labels(area: Box, phrases: Sequence[Phrase]) -> list[Phrase]:
     """All that is inside it, the ticks around it, and the axes' titles beyond those."""
-    phrases = [p for p in phrases if not CAPTION.match(p.text) and not TABLE_NOTE.match(p.text)]
+    phrases = [p for p in phrases if not is_caption_or_note(p.text)]
     labels = [p for p in phrases if holds(area, p) or _is_label(p, area)]
     wider = bounds([area, *labels])
     return labels + [

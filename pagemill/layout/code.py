@@ -12,23 +12,16 @@ from pagemill.layout.pieces import Piece
 from pagemill.layout.tables.rows import is_record
 
 SYNTAX_SHARE = 0.4  # of the lines; typed prose and typed tables have fewer
+EMPTY_LINE = 1.6  # times the pitch; a step this long has passed over a line
 
 _SYNTAX = re.compile(r"[{};]\s*$|\w\(|[^=]=[^=]|^\s*(?:[#$>]|//|</?\w)|\w_\w|\):?$|\s--?\w")
 
 
 def find_code(lines: list[Line], *, typed_page: bool) -> Iterator[Line | Piece]:
-    """On a page that is all typed, the face alone says nothing."""
     for mono, group in groupby(lines, _is_mono):
         run = list(group)
-        syntax = mono and sum(
-            bool(_SYNTAX.search(line.text)) for line in run
-        ) >= SYNTAX_SHARE * len(run)
-        tabular = mono and 2 * sum(map(is_record, run)) > len(run)
-        if (
-            mono
-            and (syntax or not (typed_page or tabular))
-            and (len(run) > 1 or _stands_out(run[0], lines))
-        ):
+        apart = mono and (len(run) > 1 or _stands_out(run[0], lines))
+        if apart and _is_code(run, typed_page=typed_page):
             phrases = [phrase for line in run for phrase in line.phrases]
             text, size = _listing(run), run[0].size
             yield Piece.at(
@@ -36,6 +29,14 @@ def find_code(lines: list[Line], *, typed_page: bool) -> Iterator[Line | Piece]:
             )
         else:
             yield from run
+
+
+def _is_code(run: list[Line], *, typed_page: bool) -> bool:
+    """On a page that is all typed, the face alone says nothing."""
+    if sum(bool(_SYNTAX.search(line.text)) for line in run) >= SYNTAX_SHARE * len(run):
+        return True
+    tabular = 2 * sum(map(is_record, run)) > len(run)
+    return not (typed_page or tabular)
 
 
 def _is_mono(line: Line) -> bool:
@@ -54,7 +55,7 @@ def _listing(lines: list[Line]) -> str:
     pitch = min((b.y1 - a.y1 for a, b in pairwise(lines)), default=0.0)
     texts: list[str] = []
     for above, line in zip([lines[0], *lines], lines, strict=False):
-        if line.y1 - above.y1 > 1.6 * max(pitch, line.size):
+        if line.y1 - above.y1 > EMPTY_LINE * max(pitch, line.size):
             texts.append("")
         text, end = "", left
         for word in line.words:

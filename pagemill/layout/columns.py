@@ -12,6 +12,8 @@ from pagemill.layout.text import ends_sentence, is_caseless, is_number
 Item = Phrase | Piece
 
 MARGIN = 0.1  # of the page's height, at the top and the bottom
+MARGIN_TEXT = 30.0  # points; a header or a footer of two lines is no taller
+RULE_OVERLAP = 20.0  # points on each side of a gutter; a rule that reaches less is one column's
 CLEARANCE = 0.35  # ems left of a column's edge, where nothing may cross
 HEADING = 1.15  # times the size of the text under it
 FULL = 0.75  # of a column's width; a line this long was wrapped
@@ -42,9 +44,9 @@ def _peel_margins(items: list[Item], height: float) -> tuple[list[Item], list[It
     for index, (above, item) in enumerate(pairwise(items), 1):
         bottom = max(bottom, above.y1)
         if item.y0 - bottom > (above.size or 10):
-            if bottom < MARGIN * height and not first and bottom - items[0].y0 < 30:
+            if bottom < MARGIN * height and not first and bottom - items[0].y0 < MARGIN_TEXT:
                 first = index
-            elif item.y0 > (1 - MARGIN) * height and items[-1].y1 - item.y0 < 30:
+            elif item.y0 > (1 - MARGIN) * height and items[-1].y1 - item.y0 < MARGIN_TEXT:
                 last = index
     return items[:first], items[first:last], items[last:]
 
@@ -105,7 +107,9 @@ def _free_bands(
 ) -> Iterator[list[Item]]:
     """The runs of items, sorted from the top, between those that cross `x`."""
     stops = [(item.y0, item.y1) for item in items if item.x0 < x < item.x1]
-    stops += [(rule.at, rule.at) for rule in rules.level if rule.start + 20 < x < rule.end - 20]
+    stops += [
+        (r.at, r.at) for r in rules.level if r.start + RULE_OVERLAP < x < r.end - RULE_OVERLAP
+    ]
     stops += [(heading.y0, heading.y1) for heading, reach in headings if heading.x1 < x < reach]
     stops.sort()
     band: list[Item] = []

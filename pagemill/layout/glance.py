@@ -1,8 +1,9 @@
-"""Whether grey pixels, at about 110 dpi, look like print."""
+"""Whether grey pixels look like print."""
 
 from collections import Counter
 from itertools import groupby
 
+GLANCE_DPI, GLANCE_SIDE = 110, 1400  # the size, in pixels at most, that the figures below suit
 CONTRAST = 40  # of 255 between ink and ground; a scanner's noise has less at this size
 GROUND = 0.6  # of the pixels; a photograph has no one colour so common
 STROKES = 7  # that a row of pixels crosses in a short word

@@ -14,13 +14,14 @@ from pagemill.layout.text import (
     BULLET,
     CAPTION,
     ENUMERATOR,
-    TABLE_NOTE,
     ends_sentence,
+    is_caption_or_note,
     is_caseless,
     join_lines,
 )
 
 PITCH = 1.25  # ems between baselines, on a page that shows no pitch of its own
+TIGHTEST, OPENEST = 1.1, 2.6  # ems; the pitch that a page shows is taken to lie between
 LOOSER = 1.22  # times the page's pitch; more is space between paragraphs
 SAME_SIZE = 0.08  # of the size; and for sizes that OCR measured:
 SAME_MEASURED_SIZE = 0.25
@@ -49,9 +50,9 @@ class Setting(NamedTuple):
             and (b.text[0].islower() or is_caseless(b.text))
             and not ends_sentence(a.phrases[-1].text)
         ]
-        pitch = min(median(pitches), 2.6) if pitches else PITCH
+        pitch = min(median(pitches), OPENEST) if pitches else PITCH
         box = bounds(lines)
-        return cls(box.x0, box.x1, max(pitch, 1.1), measured)
+        return cls(box.x0, box.x1, max(pitch, TIGHTEST), measured)
 
 
 class _Look(NamedTuple):
@@ -208,7 +209,7 @@ def _starts_item(look: _Look, *, after_full_line: bool) -> bool:
         return tabbed or not after_full_line or not (text[0].isascii() or text[0] in "–—")
     if _MARK.match(text) and len(words) > 1 and (tabbed or words[0].size < 0.85 * look.line.size):
         return True
-    return not after_full_line and bool(CAPTION.match(text) or TABLE_NOTE.match(text))
+    return not after_full_line and is_caption_or_note(text)
 
 
 def _piece(group: list[_Look], setting: Setting) -> Piece:

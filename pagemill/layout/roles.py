@@ -14,7 +14,10 @@ from pagemill.layout.text import TABLE_NOTE
 SMALLER = 0.93  # times the body's size
 NESTED = 0.7  # ems of indent
 FOOT = 0.6  # of the page's height; footnotes lie below
-FORMULA_WORDS = 0.3  # of its characters are in ordinary words
+SHORT_RULE = (30.0, 220.0)  # points; word processors draw two inches above footnotes
+FLUSH = 20.0  # points between the start of that rule and of a note
+FORMULA_CHARACTERS = 200  # a longer paragraph is text, whatever its signs
+FORMULA_WORDS = 0.3  # of a formula's characters, at most, are in ordinary words
 
 _NOTE_MARK = re.compile(
     r"\(?\s?(?:\d{1,3}|[a-z])\s?\)|\d{1,3}(?![\d.,%])|[*†‡§¶¹²³⁴-⁹]|[a-z] [A-Z]"
@@ -50,14 +53,11 @@ def mark_footnotes(pieces: Sequence[Piece], body: float, height: float, rules: R
             mark = piece.phrases[0].words[0]
             raised = mark.size < SMALLER * (piece.size or 0)
             low = piece.y0 > FOOT * height and not _has_body_below(piece, pieces[index + 1 :], body)
-            if (under_table and (small or raised or not mark.text[0].isalnum())) or (
-                low
-                and (
-                    raised
-                    or _under_short_rule(piece, rules)
-                    or (small and piece.phrases[-1].is_wordy)
-                )
-            ):
+            of_table = under_table and (small or raised or not mark.text[0].isalnum())
+            of_page = low and (
+                raised or _under_short_rule(piece, rules) or (small and piece.phrases[-1].is_wordy)
+            )
+            if of_table or of_page:
                 if piece.kind is Kind.LIST_ITEM and mark.text == "*":  # taken for a bullet
                     piece.text = f"* {piece.text}"
                 piece.kind, piece.level = Kind.FOOTNOTE, None
@@ -75,7 +75,8 @@ def _has_body_below(piece: Piece, later: Sequence[Piece], body: float) -> bool:
 def _under_short_rule(piece: Piece, rules: Rules) -> bool:
     above = rules.level_between(piece.y0 - 2 * (piece.size or 10), piece.y0)
     return any(
-        abs(rule.start - piece.x0) < 20 and 30 < rule.end - rule.start < 220 for rule in above
+        abs(rule.start - piece.x0) < FLUSH and SHORT_RULE[0] < rule.end - rule.start < SHORT_RULE[1]
+        for rule in above
     )
 
 
@@ -94,7 +95,7 @@ def gather_formulas(pieces: Sequence[Piece]) -> list[Piece]:
 
 
 def _is_symbolic(piece: Piece) -> bool:
-    if piece.kind is not Kind.PARAGRAPH or len(piece.text) > 200:
+    if piece.kind is not Kind.PARAGRAPH or len(piece.text) > FORMULA_CHARACTERS:
         return False
     return sum(map(len, _ORDINARY_WORD.findall(piece.text))) < FORMULA_WORDS * len(piece.text)
 

@@ -21,6 +21,10 @@ class Rule(NamedTuple):
     def covers(self, position: float) -> bool:
         return self.start - SNAP <= position <= self.end + SNAP
 
+    def crosses(self, position: float) -> bool:
+        """Not so one that only ends there."""
+        return self.start < position < self.end
+
 
 class Rules(NamedTuple):
     level: Sequence[Rule]  # each sorted by `at`

@@ -8,6 +8,11 @@ from pagemill.cues import BREAK_HYPHEN, BREAK_SPACE
 UNSPACED = "\u2e80-\u30ff\u3400-\u9fff\uf900-\ufaff\uff00-\uffef"  # Chinese and Japanese
 HANGUL = "\uac00-\ud7a3"
 BULLETS = "•◦▪▫■□●○◆◇►▶▸‣⁃·∙ㆍ❖➢➤✓\ue000-\uf8ff"  # the last: Word's Symbol and Wingdings
+DEEPEST_HEADING = 6  # levels, as in HTML and in a PDF's tags
+
+SCRIPTABLE = "0123456789+-−=()"  # what Unicode has raised and lowered forms of
+RAISED = str.maketrans(SCRIPTABLE, "⁰¹²³⁴⁵⁶⁷⁸⁹⁺⁻⁻⁼⁽⁾")
+LOWERED = str.maketrans(SCRIPTABLE, "₀₁₂₃₄₅₆₇₈₉₊₋₋₌₍₎")
 
 BULLET = re.compile(rf"[{BULLETS}]\s*(?=\S)|[-–—*o\ufffd]\s+(?=\S)")
 LONE_BULLET = re.compile(f"[{BULLETS}]")
@@ -43,6 +48,17 @@ def is_number(text: str) -> bool:
 def is_period(text: str) -> bool:
     """A year or a quarter, which heads a column more often than it is a value."""
     return bool(_YEAR.fullmatch(text))
+
+
+def is_caption_or_note(text: str) -> bool:
+    """It stands beside a table or a chart, and is no part of it."""
+    return bool(CAPTION.match(text) or TABLE_NOTE.match(text))
+
+
+def section_depth(text: str) -> int:
+    """How far below its chapter a heading's number puts it: 1 for `2.1`, 0 for `2.` or none."""
+    number = SECTION_NUMBER.match(text)
+    return number[0].rstrip(".").count(".") if number else 0
 
 
 def ends_sentence(text: str) -> bool:

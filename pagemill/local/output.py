@@ -23,6 +23,12 @@ from pagemill.steps.report import DocumentDone
 FORMATS = (*RENDERERS, "chunks")
 
 
+def encode(format: str, document: Document, chunks: Sequence[Chunk]) -> bytes:
+    if format == "chunks":
+        return msgspec.json.Encoder().encode_lines(chunks)
+    return RENDERERS[format].render(document).encode()
+
+
 class Output:
     def __init__(self, format: str, folder: Path | None, stream: BinaryIO | None) -> None:
         self._format = format
@@ -33,10 +39,7 @@ class Output:
 
     def write(self, document: Document, chunks: Sequence[Chunk]) -> DocumentDone:
         if document.status != "failed":
-            if self._format == "chunks":
-                data = msgspec.json.Encoder().encode_lines(chunks)
-            else:
-                data = RENDERERS[self._format].render(document).encode()
+            data = encode(self._format, document, chunks)
             if self._stream:
                 gap = b"\n" if self._format == "markdown" and self._taken else b""
                 self._taken.add(document.doc_id)

@@ -48,14 +48,16 @@ def parse_to(
         tally.listed = len(listing.documents)
         tally.begin(len(sources), listing.ignored)
         chunked = format == "chunks"
-        tokens = _model_tokens(config) if chunked and config.embed else None
+        tokens = model_tokens(config) if chunked else None
         for document in workers.documents(sources):
             chunks = chunk_document(document, config.chunking, tokens) if chunked else []
             tally.document_done(output.write(document, chunks))
     return tally.report(max_failure_rate=0)
 
 
-def _model_tokens(config: Config) -> TokenCounter:
+def model_tokens(config: Config) -> TokenCounter | None:
+    if not config.embed:
+        return None
     from pagemill.embedding.embedder import load_embedder  # late: `parse` should start quickly
 
     return load_embedder(config)

@@ -4,10 +4,9 @@ import asyncio
 import os
 import threading
 from collections import deque
-from collections.abc import Callable, Coroutine, Iterable, Iterator, Sequence
+from collections.abc import Coroutine, Iterable, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from functools import cache
-from queue import LifoQueue
 from typing import Any, Self, TypeVar
 
 from pagemill.config import Config
@@ -21,12 +20,11 @@ from pagemill.steps.assembling import assemble
 from pagemill.steps.cutting.cutters import Cutters
 from pagemill.steps.images import ImageFolder
 from pagemill.steps.parts import Part, Range
-from pagemill.steps.reading import SourceReader
+from pagemill.steps.readers import Readers
 from pagemill.steps.recognizing import RegionPool
 from pagemill.steps.report import RangeDone, Tally
 
 DOCUMENTS_AHEAD = 8  # for each worker: one slow document must not stall those behind it
-RANGES_IN_FLIGHT = 4  # for each worker: bounds the page images in memory
 
 T = TypeVar("T")
 _load_engine = cache(load_engine)  # for programs that call `parse` in a loop
@@ -41,15 +39,10 @@ class LocalWorkers:
         model = checked_model(config, here=True)
         self._slots = model.slots if model.gpu or model.single else self._workers
         self._tally = tally
-        self._readers = [SourceReader(config, images) for _ in range(self._workers)]
-        self._idle: LifoQueue[SourceReader] = LifoQueue()  # so that few files start few processes
-        for reader in self._readers:
-            self._idle.put(reader)
+        threads = ThreadPoolExecutor(self._workers)
+        self._readers = Readers(config, self._workers, threads, images)
         # One-page files, too, must fill the slots of a model that batches.
         self._ahead = max(DOCUMENTS_AHEAD * self._workers, 2 * self._slots)
-        self._range_pages = config.pipeline.range_pages
-        self._free_pages = RANGES_IN_FLIGHT * self._workers * self._range_pages
-        self._room = asyncio.Condition()
         self._engine: asyncio.Task[EngineSlots] | None = None
         self._cutters = Cutters(config) if model.cut else None
         self._pool = RegionPool(
@@ -57,7 +50,7 @@ class LocalWorkers:
         )
         # A loop of our own, in a thread: the caller may be inside one, as in a notebook.
         self._loop = asyncio.new_event_loop()
-        self._loop.set_default_executor(ThreadPoolExecutor(self._workers))
+        self._loop.set_default_executor(threads)
         self._thread = threading.Thread(target=self._loop.run_forever, daemon=True)
 
     def __enter__(self) -> Self:
@@ -69,8 +62,7 @@ class LocalWorkers:
         self._loop.call_soon_threadsafe(self._loop.stop)
         self._thread.join()
         self._loop.close()
-        for reader in self._readers:
-            reader.close()
+        self._readers.close()
 
     def documents(self, sources: Iterable[Source]) -> Iterator[Document]:
         """In the order of `sources`."""
@@ -86,31 +78,13 @@ class LocalWorkers:
         return asyncio.run_coroutine_threadsafe(work, self._loop)
 
     async def _document(self, source: Source) -> Document:
-        ranges = await asyncio.to_thread(self._with_reader, lambda reader: reader.plan(source))
+        ranges = await self._readers.plan(source)
         return assemble(await asyncio.gather(*map(self._part, ranges)))
 
     async def _part(self, range: Range) -> Part:
-        # A long file's range is full, even if it is so with a few heavy slides.
-        pages = self._range_pages if range.siblings > 1 else len(range.pages)
-        async with self._room:
-            await self._room.wait_for(lambda: self._free_pages > 0)
-            self._free_pages -= pages
-        try:
-            part = await asyncio.to_thread(self._with_reader, lambda reader: reader.read(range))
-            part = await self._pool.recognize(part)
-        finally:
-            async with self._room:
-                self._free_pages += pages
-                self._room.notify_all()
+        part = await self._readers.part(range, self._pool)
         self._tally.range_done(RangeDone.of(part))
         return part
-
-    def _with_reader(self, work: Callable[[SourceReader], T]) -> T:
-        reader = self._idle.get()
-        try:
-            return work(reader)
-        finally:
-            self._idle.put(reader)
 
     async def _ask(self, task: Task, images: Sequence[bytes]) -> list[Answer]:
         self._engine = self._engine or asyncio.create_task(self._load())
@@ -128,8 +102,7 @@ class LocalWorkers:
         for task in unfinished:
             task.cancel()
         await asyncio.gather(*unfinished, return_exceptions=True)
-        for reader in self._readers:
-            reader.interrupt()
+        self._readers.interrupt()
         if self._cutters:
             await self._cutters.close()
         await self._loop.shutdown_default_executor()

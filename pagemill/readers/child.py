@@ -4,7 +4,6 @@ import faulthandler
 import hashlib
 import os
 import pkgutil
-import signal
 import sys
 from collections.abc import Callable
 from functools import partial
@@ -13,7 +12,7 @@ from typing import BinaryIO
 
 from pagemill.errors import OUT_OF_MEMORY, Code, DocumentError, Failure, describe
 from pagemill.readers.content import Reader, Weighing
-from pagemill.readers.messages import Opened, Reply, Request, receive, send
+from pagemill.readers.messages import Opened, Reply, Request, become_child, receive, send
 from pagemill.sources.formats import require_format
 
 
@@ -40,8 +39,10 @@ class OpenDocument:
             self._identity = request.identity
         if not self._reader.page_count:
             raise DocumentError(Code.EMPTY, "the document has no pages")
+        if request.pages:
+            return Reply(opened=Opened(self._reader.page_count, None))
         weights: tuple[int, ...] = ()
-        if not request.pages and isinstance(self._reader, Weighing):
+        if isinstance(self._reader, Weighing):
             weights = tuple(self._reader.page_weights(request.options))
         return Reply(opened=Opened(self._reader.page_count, _sha256(request), weights))
 
@@ -49,9 +50,7 @@ class OpenDocument:
         return Reply(content=self._reader.read_page(number, request.options))
 
 
-def _sha256(request: Request) -> str | None:
-    if request.pages:
-        return None
+def _sha256(request: Request) -> str:
     with Path(os.fsdecode(request.path)).open("rb") as file:
         return hashlib.file_digest(file, "sha256").hexdigest()
 
@@ -73,16 +72,14 @@ def attempt(work: Callable[[], Reply], seconds: float) -> Reply:
 
 
 def main(page_seconds: float, memory_mb: int) -> None:
-    signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is the parent's to handle
+    replies = become_child()
     if sys.platform == "linux":
         import resource
 
         hard = resource.getrlimit(resource.RLIMIT_DATA)[1]
         soft = memory_mb << 20 if hard == resource.RLIM_INFINITY else min(memory_mb << 20, hard)
         resource.setrlimit(resource.RLIMIT_DATA, (soft, hard))
-    replies = os.fdopen(os.dup(1), "wb")
-    for stream in (1, 2):  # parsers print, and that must reach neither the pipe nor the user
-        os.dup2(os.open(os.devnull, os.O_WRONLY), stream)
+    os.dup2(1, 2)  # the parsers' warnings are not for the user either
     send(replies, Reply())
     document = OpenDocument()
     while request := receive(sys.stdin.buffer, Request):

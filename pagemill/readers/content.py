@@ -11,10 +11,11 @@ writes the files as each page arrives and drops their bytes; later steps see onl
 """
 
 import hashlib
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import Protocol, Self, runtime_checkable
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from pagemill.config import Limits, Ocr
 from pagemill.document import Block, Page, Reason, Region
@@ -62,6 +63,18 @@ class PageContent(Struct, frozen=True):
     failure: Failure | None = None  # the parser could read only some of the page, or none
     files: tuple[ImageFile, ...] = ()
     slide: bool = False
+
+
+def blocks_and_holes(items: Iterable[Block | Hole]) -> tuple[tuple[Block, ...], tuple[Hole, ...]]:
+    """From a page in reading order. Each hole is told which block it stands before."""
+    blocks: list[Block] = []
+    holes: list[Hole] = []
+    for item in items:
+        if isinstance(item, Hole):
+            holes.append(replace(item, index=len(blocks)))
+        else:
+            blocks.append(item)
+    return tuple(blocks), tuple(holes)
 
 
 class Reader(Protocol):

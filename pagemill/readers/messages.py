@@ -1,5 +1,8 @@
-"""What a reader process and its parent say to each other."""
+"""What a child process and its parent say to each other, and how they reach each other."""
 
+import os
+import signal
+import sys
 from typing import IO, TypeVar
 
 from msgspec import Struct, msgpack
@@ -16,7 +19,7 @@ class Request(Struct, frozen=True):
 
     path: bytes
     name: str
-    identity: str  # equal for two requests if they mean the same bytes
+    identity: str  # the source's
     options: ReadOptions
     pages: tuple[int, ...] = ()
 
@@ -33,9 +36,26 @@ class Reply(Struct, frozen=True):
     failure: Failure | None = None
 
 
-def send(pipe: IO[bytes], message: Struct) -> None:
+def child_environment() -> dict[str, str]:
+    """Under `ray job submit` this package may be on the path without being installed."""
+    return os.environ | {"PYTHONPATH": os.pathsep.join(sys.path)}
+
+
+def become_child() -> IO[bytes]:
+    """Returns the pipe to the parent, which nothing that a library prints can reach."""
+    signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is the parent's to handle
+    replies = os.fdopen(os.dup(1), "wb")
+    os.dup2(os.open(os.devnull, os.O_WRONLY), 1)
+    return replies
+
+
+def framed(message: Struct) -> bytes:
     encoded = msgpack.encode(message)
-    pipe.write(len(encoded).to_bytes(LENGTH_BYTES) + encoded)
+    return len(encoded).to_bytes(LENGTH_BYTES) + encoded
+
+
+def send(pipe: IO[bytes], message: Struct) -> None:
+    pipe.write(framed(message))
     pipe.flush()
 
 

@@ -11,7 +11,7 @@ from pagemill.config import Limits
 from pagemill.document import Page
 from pagemill.errors import Code, DocumentError, Failure, PagemillError
 from pagemill.readers.content import PageContent, ReadOptions
-from pagemill.readers.messages import Opened, Reply, Request, receive, send
+from pagemill.readers.messages import Opened, Reply, Request, child_environment, receive, send
 from pagemill.sources.source import Source
 
 WATCHDOG_EXIT = 1  # how faulthandler ends a process that is past its deadline
@@ -67,8 +67,9 @@ class ReaderProcess:
         if self._child is None or self._child.poll() is not None:
             self._start()
         assert self._child and self._child.stdin
-        identity = f"{source.uri}\n{source.version}\n{source.size}"
-        request = Request(os.fsencode(path), source.uri, identity, self._options, tuple(pages))
+        request = Request(
+            os.fsencode(path), source.uri, source.identity, self._options, tuple(pages)
+        )
         with suppress(BrokenPipeError):  # the reply will say that the child died
             send(self._child.stdin, request)
         return self._receive()
@@ -82,8 +83,7 @@ class ReaderProcess:
             [sys.executable, "-P", "-m", "pagemill.readers.child", *limits],
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
-            # Under `ray job submit` this package may be on the path without being installed.
-            env=os.environ | {"PYTHONPATH": os.pathsep.join(sys.path)},
+            env=child_environment(),
         )
         greeting = self._receive()
         if greeting.failure and again:

@@ -6,27 +6,14 @@ from html import escape
 from pagemill.document import LABELS, Block, Cell, Document, Kind, Span, has_right_to_left
 from pagemill.render.grid import grid_of
 from pagemill.render.inline import Piece, formula, pieces
-from pagemill.render.outline import (
-    HIDDEN_END,
-    HIDDEN_START,
-    Item,
-    heading_level,
-    image_url,
-    lists_and_others,
-    passages,
-)
+from pagemill.render.outline import Item, heading_level, image_url, sections
 
 
 def to_html(document: Document) -> str:
     title = escape(document.title or document.relative_path)
     lines = ["<!DOCTYPE html>", "<html>", "<head>", '<meta charset="utf-8">']
     lines += [f"<title>{title}</title>", "</head>", "<body>"]
-    for hidden, blocks in passages(document):
-        parts = [
-            _block(part, document) if isinstance(part, Block) else "\n".join(_list(part))
-            for part in lists_and_others(blocks)
-        ]
-        lines += [HIDDEN_START, *parts, HIDDEN_END] if hidden else parts
+    lines += sections(document, _block, _list)
     return "\n".join([*lines, "</body>", "</html>", ""])
 
 

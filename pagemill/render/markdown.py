@@ -8,28 +8,13 @@ from pagemill.render.escaping import escape_inline, escape_latex, escape_lines
 from pagemill.render.grid import grid_of
 from pagemill.render.html import html_table
 from pagemill.render.inline import formula
-from pagemill.render.outline import (
-    HIDDEN_END,
-    HIDDEN_START,
-    Item,
-    heading_level,
-    image_url,
-    lists_and_others,
-    passages,
-)
+from pagemill.render.outline import Item, heading_level, image_url, sections
 
 _CLOSING_HASHES = re.compile(r"(?<!\S)(?=#+$)")
 
 
 def to_markdown(document: Document) -> str:
-    sections: list[str] = []
-    for hidden, blocks in passages(document):
-        parts = [
-            _block(part, document) if isinstance(part, Block) else "\n".join(_list(part))
-            for part in lists_and_others(blocks)
-        ]
-        sections += [HIDDEN_START, *parts, HIDDEN_END] if hidden else parts
-    return "\n\n".join(sections) + "\n" if sections else ""
+    return "\n".join(f"{section}\n" for section in sections(document, _block, _list))
 
 
 def _block(block: Block, document: Document) -> str:

@@ -1,14 +1,14 @@
 """What Markdown and HTML both need to know of a document's shape."""
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from itertools import groupby
 from typing import NamedTuple
 from urllib.parse import quote
 
 from pagemill.document import Block, Document, Kind
+from pagemill.layout.text import DEEPEST_HEADING
 
-DEEPEST_HEADING = 6
 HIDDEN_START, HIDDEN_END = "<details>\n<summary>Hidden</summary>", "</details>"
 _NUMBER = re.compile(r"([0-9]{1,9})([.)]) +(?=\S)")  # CommonMark takes nine digits at most
 
@@ -21,11 +21,23 @@ class Item(NamedTuple):
     start: int  # of the text after the number
 
 
-def passages(document: Document) -> Iterator[tuple[bool, list[Block]]]:
-    """What is rendered, in runs that are hidden or not. A hidden run ends with its page."""
+def sections(
+    document: Document,
+    write_block: Callable[[Block, Document], str],
+    write_list: Callable[[Iterable[Item]], Iterable[str]],
+) -> Iterator[str]:
+    """Each list and each other block as text. A hidden run ends with its page."""
     shown = _shown(document.blocks)
-    for page, run in groupby(shown, key=lambda block: block.hidden and block.boxes[0].page):
-        yield bool(page), list(run)
+    for hidden, blocks in groupby(shown, key=lambda block: block.hidden and block.boxes[0].page):
+        if hidden:
+            yield HIDDEN_START
+        for is_list, run in groupby(blocks, key=lambda block: block.kind is Kind.LIST_ITEM):
+            if is_list:
+                yield "\n".join(write_list(_items(run)))
+            else:
+                yield from (write_block(block, document) for block in run)
+        if hidden:
+            yield HIDDEN_END
 
 
 def _shown(blocks: Iterable[Block]) -> Iterator[Block]:
@@ -39,11 +51,6 @@ def _shown(blocks: Iterable[Block]) -> Iterator[Block]:
                 yield pending
             yield block
             pending, started = None, True
-
-
-def lists_and_others(blocks: Iterable[Block]) -> Iterator[list[Item] | Block]:
-    for is_list, run in groupby(blocks, key=lambda block: block.kind is Kind.LIST_ITEM):
-        yield from [list(_items(run))] if is_list else run
 
 
 def _items(blocks: Iterable[Block]) -> Iterator[Item]:

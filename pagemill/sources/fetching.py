@@ -40,11 +40,10 @@ class Fetcher:
                 _check_version(source)
             return
         self._downloaded = True
-        identity = f"{source.uri}\n{source.version}\n{source.size}"
         with ExitStack() as held:
             with _as_document_errors(source):
                 copy = held.enter_context(
-                    self._downloads.holding(identity, partial(_download, source))
+                    self._downloads.holding(source.identity, partial(_download, source))
                 )
             yield copy
 
@@ -83,8 +82,8 @@ def _as_document_errors(source: Source) -> Iterator[None]:
     except Exception as error:
         fs, path = source.locate()
         if is_s3(fs) and may_pass(error):  # if its bucket is away, every document would fail
-            bucket = path.partition("/")[0]
+            bucket, _, key = path.partition("/")
             with storage_errors(f"reach s3://{bucket}"):
-                fs.call_s3("list_objects_v2", Bucket=bucket, Prefix=path.partition("/")[2])
+                fs.call_s3("list_objects_v2", Bucket=bucket, Prefix=key)
         message = f"cannot fetch the file: {describe_storage_error(error)}"
         raise DocumentError(Code.UNREACHABLE, message) from None

@@ -5,7 +5,8 @@ import logging
 import os
 import posixpath
 import re
-from collections.abc import Collection, Iterator
+from collections import Counter
+from collections.abc import Collection, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from functools import partial
@@ -15,7 +16,13 @@ from fsspec.utils import glob_translate
 
 from pagemill.config import StrPath
 from pagemill.errors import UsageError, describe
-from pagemill.sources.formats import HEAD_BYTES, detect_format, has_document_name, is_sidecar
+from pagemill.sources.formats import (
+    HEAD_BYTES,
+    detect_format,
+    extension,
+    has_document_name,
+    is_sidecar,
+)
 from pagemill.sources.source import Source, printable
 from pagemill.sources.storage import (
     info_as_typed,
@@ -148,8 +155,12 @@ def _in_order(info: Info) -> str:
     return str(info["name"].rstrip("/") + "/" * (info["type"] == "directory"))
 
 
-def list_files(source: StrPath, exclude: Collection[str] = ()) -> list[Source]:
-    return sorted(Files(source, exclude), key=lambda file: file.relative_path)
+def list_files(source: StrPath) -> list[Source]:
+    return sorted(Files(source), key=lambda file: file.relative_path)
+
+
+def count_by_extension(files: Iterable[Source]) -> Counter[str]:
+    return Counter(extension(file.uri) or "(none)" for file in files)
 
 
 def sort_out(

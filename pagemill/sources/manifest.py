@@ -21,7 +21,7 @@ from msgspec.structs import replace
 
 from pagemill.config import StrPath
 from pagemill.errors import UsageError, describe
-from pagemill.sources.formats import extension
+from pagemill.sources.formats import detect_format, extension
 from pagemill.sources.listing import LOOKS_AT_ONCE
 from pagemill.sources.source import Source, printable
 from pagemill.sources.storage import info_as_typed, locate, may_pass, patiently, storage_errors
@@ -117,12 +117,11 @@ class Manifest:
                 file = pq.ParquetFile(pa.BufferReader(self._data))
                 self._require_uri(file.schema_arrow.names)
                 yield from enumerate((r for b in file.iter_batches() for r in b.to_pylist()), 1)
-            elif self._data.startswith((b"PK\x03\x04", b"%PDF", b"\xd0\xcf")):
+                return
+            text = from_bytes(self._data, cp_isolation=ENCODINGS).best()
+            if text is None or detect_format(io.BytesIO(self._data), self._name):
                 raise ValueError("save it as text, CSV, JSON Lines or Parquet")
-            elif decoded := from_bytes(self._data, cp_isolation=ENCODINGS).best():
-                yield from self._text_rows(_EXCEL_SEPARATOR.sub("", str(decoded).lstrip("\ufeff")))
-            elif self._data:
-                raise ValueError("it is not text; save it as UTF-8")
+            yield from self._text_rows(_EXCEL_SEPARATOR.sub("", str(text)))
         except (ValueError, csv.Error, OSError) as error:
             raise UsageError(f"cannot read the manifest {self._name}: {describe(error)}") from None
 

@@ -41,6 +41,11 @@ class Source(Struct, frozen=True, omit_defaults=True):
     def doc_id(self) -> str:
         return self.own_id or str(uuid5(NAMESPACE_URL, self.uri))
 
+    @property
+    def identity(self) -> str:
+        """Equal for two sources if they mean the same bytes."""
+        return f"{self.uri}\n{self.version}\n{self.size}"
+
     def locate(self) -> tuple[AbstractFileSystem, str]:
         return locate(os.fsdecode(self.address))
 

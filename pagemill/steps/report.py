@@ -12,7 +12,7 @@ from msgspec import Struct
 
 from pagemill.document import Document, Outcome
 from pagemill.errors import Failure, PagemillError
-from pagemill.sources.formats import extension
+from pagemill.sources.listing import count_by_extension
 from pagemill.sources.source import Source
 from pagemill.steps.parts import Call, Part
 
@@ -177,7 +177,7 @@ class Tally:
     replicas: dict[str, _ReplicaTime] = field(default_factory=dict)
 
     def begin(self, documents: int, ignored: Iterable[Source] = ()) -> None:
-        self.ignored.update(extension(file.uri) or "(none)" for file in ignored)
+        self.ignored += count_by_extension(ignored)
         if self.watcher:
             self.watcher.begin(documents)
 

@@ -13,7 +13,7 @@ from pagemill.steps.assembling import failed_document
 from pagemill.store.committer import Committer
 from pagemill.store.loading import belonging_to, in_groups
 from pagemill.store.rows import filled, to_rows
-from pagemill.store.schema import SCHEMAS
+from pagemill.store.schema import DOCUMENT_TABLES, SCHEMAS
 from pagemill.store.tables import Store, scan
 
 
@@ -22,7 +22,7 @@ def relabel(sources: Mapping[str, Source], store: Store, committer: Committer) -
     documents = store.current_documents(["relative_path", "source_uri", "page_count"])
     documents = documents.filter(pc.is_in(documents["doc_id"], pa.array(list(sources))))
     with storage_errors(f"read {store.name}"):
-        tables = {name: store.open(name) for name in SCHEMAS if name != "runs"}
+        tables = {name: store.open(name) for name in DOCUMENT_TABLES}
         for group in in_groups(documents):
             found = {
                 name: _by_document(scan(table, name, None, belonging_to(group)))

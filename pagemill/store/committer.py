@@ -16,7 +16,7 @@ from pagemill.sources.storage import storage_errors
 from pagemill.steps.report import Report
 from pagemill.store import upkeep
 from pagemill.store.rows import Rows, filled
-from pagemill.store.schema import CONTENT_TABLES, SCHEMAS
+from pagemill.store.schema import DOCUMENT_TABLES, SCHEMAS
 from pagemill.store.tables import Store, among, scan
 from pagemill.store.writing import Writer
 
@@ -102,7 +102,7 @@ class Committer:
 
     def _write_batch(self) -> None:
         self._batch_id += 1  # on each attempt: the sweep takes what an earlier one wrote
-        for name in (*CONTENT_TABLES, "documents"):  # `documents` last: it makes the rest count
+        for name in DOCUMENT_TABLES:
             rows = pa.Table.from_batches(each[name] for each in self._held.values())
             rows = filled(rows.combine_chunks(), batch_id=self._batch_id)
             if name == "documents":

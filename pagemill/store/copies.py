@@ -46,10 +46,9 @@ class Copies:
             and self._may_stand(row)
         ]
         rows = list({row["content_sha256"]: row for row in rows}.values())
-        asked = (
-            rows
-            and self._store.read("regions", ["doc_id"], belonging_to(rows))["doc_id"].to_pylist()
-        )
+        if not rows:
+            return list(plans)
+        asked = self._store.read("regions", ["doc_id"], belonging_to(rows))["doc_id"].to_pylist()
         twins = {row["content_sha256"]: row for row in rows if row["doc_id"] in asked}
         return [
             [_as_copy(plan[0].source, twins[plan[0].sha256])] if plan[0].sha256 in twins else plan

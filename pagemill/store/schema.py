@@ -127,3 +127,5 @@ SCHEMAS = {
     ),
 }
 CONTENT_TABLES = ("blocks", "regions", "chunks")
+# In the order of writing: a row of `documents` makes the others count.
+DOCUMENT_TABLES = (*CONTENT_TABLES, "documents")

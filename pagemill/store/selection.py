@@ -13,8 +13,7 @@ from msgspec.structs import replace
 from pyarrow.dataset import dataset
 
 from pagemill.config import Config
-from pagemill.sources.formats import extension
-from pagemill.sources.listing import LOOKS_AT_ONCE, sort_out
+from pagemill.sources.listing import LOOKS_AT_ONCE, count_by_extension, sort_out
 from pagemill.sources.source import Source, SourceList
 from pagemill.sources.storage import storage_errors, write_whole
 from pagemill.store.loading import Row
@@ -64,7 +63,7 @@ class Selection:
         others = {file for file, stamp in stamps.items() if stamp in self.memo.before}
         listing = sort_out(list(ids), known_documents=same, known_others=others)
         self.memo.now.update(stamps[file] for file in listing.ignored)
-        self.ignored.update(extension(file.uri) or "(none)" for file in listing.ignored)
+        self.ignored += count_by_extension(listing.ignored)
         self.listed += len(listing.documents)
         for file in listing.documents:
             id, row = ids[file], rows.get(ids[file])

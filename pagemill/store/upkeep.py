@@ -6,7 +6,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from deltalake import DeltaTable
 
-from pagemill.store.schema import CONTENT_TABLES
+from pagemill.store.schema import CONTENT_TABLES, DOCUMENT_TABLES
 from pagemill.store.tables import among, scan, split_superseded
 from pagemill.store.writing import Writer
 
@@ -23,7 +23,7 @@ def sweep(writer: Writer) -> None:
             writer.table(name).delete(among("batch_id", orphans), commit_properties=writer.tag)
     superseded = split_superseded(keys)[1]
     # `documents` last: its old rows are the record of what is left to delete.
-    for name in (*CONTENT_TABLES, "documents") if superseded.num_rows else ():
+    for name in DOCUMENT_TABLES if superseded.num_rows else ():
         delete(writer, name, superseded)
 
 
@@ -40,7 +40,7 @@ def delete(writer: Writer, name: str, keys: pa.Table) -> None:
 
 
 def compact(writer: Writer) -> None:
-    for name in (*CONTENT_TABLES, "documents"):
+    for name in DOCUMENT_TABLES:
         sizes = pa.table(writer.table(name).get_add_actions())["size_bytes"].to_pylist()
         if sum(size < FILE_BYTES / 4 for size in sizes) >= SMALL_FILES:
             writer.table(name).optimize.compact(

@@ -1,7 +1,6 @@
 """`vacuum`: erases from storage what the tables no longer hold."""
 
 import posixpath
-from collections.abc import Callable
 from datetime import UTC, datetime, timedelta
 from functools import partial
 
@@ -11,7 +10,7 @@ from pagemill.sources.storage import storage_errors
 from pagemill.steps.images import is_kept_image
 from pagemill.store import upkeep
 from pagemill.store.heartbeat import is_being_written
-from pagemill.store.schema import CONTENT_TABLES
+from pagemill.store.schema import DOCUMENT_TABLES
 from pagemill.store.scratch import Scratch
 from pagemill.store.tables import SCRATCH, Store
 from pagemill.store.writing import Writer
@@ -29,9 +28,10 @@ def erase_unused(store: Store, retain_hours: int) -> int:
     writer.run(lambda: upkeep.sweep(writer))
     writer.run(lambda: upkeep.compact(writer))
     Scratch(f"{store.url}/{SCRATCH}").clear()
-    tables = (partial(_erase_files, writer, name) for name in (*CONTENT_TABLES, "documents"))
-    erasers: list[Callable[[int], int]] = [partial(_erase_images, writer), *tables]
-    return sum(writer.run(partial(erase, retain_hours)) for erase in erasers)
+    erased = writer.run(partial(_erase_images, writer, retain_hours))
+    for name in DOCUMENT_TABLES:
+        erased += writer.run(partial(_erase_files, writer, name, retain_hours))
+    return erased
 
 
 def _erase_files(writer: Writer, name: str, hours: int) -> int:

@@ -7,7 +7,7 @@ import pytest
 from pagemill import DocumentError, UsageError
 from pagemill.config import Limits
 from pagemill.sources.fetching import Fetcher
-from pagemill.sources.listing import list_files, sort_out
+from pagemill.sources.listing import Files, list_files, sort_out
 from pagemill.sources.storage import locate, write_whole
 from tests.samples import deck_of_pictures, pdf, write
 
@@ -21,7 +21,7 @@ def put(url, files):
 
 
 def listed(source, **options):
-    return [file.relative_path for file in list_files(source, **options)]
+    return sorted(file.relative_path for file in Files(source, **options))
 
 
 def test_a_folder_a_file_and_a_glob(anywhere):

@@ -1,6 +1,7 @@
 import io
 import json
 import unicodedata
+import zipfile
 from datetime import date
 
 import pyarrow as pa
@@ -29,6 +30,13 @@ def sheet(delimiter=",", header=("uri", "team")):
 def parquet(**columns):
     data = io.BytesIO()
     pq.write_table(pa.table(columns), data)
+    return data.getvalue()
+
+
+def workbook():
+    data = io.BytesIO()
+    with zipfile.ZipFile(data, "w") as archive:
+        archive.writestr(zipfile.ZipInfo("xl/workbook.xml"), sheet(), zipfile.ZIP_DEFLATED)
     return data.getvalue()
 
 
@@ -85,7 +93,12 @@ def test_a_bad_row_is_named_and_the_rest_go_on(tmp_path):
 
 @pytest.mark.parametrize(
     ("data", "message"),
-    [(b"path,team\nb.pdf,a\n", "has no column `uri`"), (b"PK\x03\x04", "save it as text, CSV")],
+    [
+        (b"path,team\nb.pdf,a\n", "has no column `uri`"),
+        (workbook(), "save it as text, CSV"),
+        (b"%PDF-1.4\n%%EOF\n", "save it as text, CSV"),
+    ],
+    ids=["no uri", "a workbook", "a PDF that is all text"],
 )
 def test_what_is_no_manifest_is_refused_by_name(tmp_path, data, message):
     with pytest.raises(UsageError, match=rf"list\.csv.*{message}"):

@@ -11,11 +11,10 @@ from pagemill.layout.tables.cells import read_table
 from pagemill.layout.tables.rows import is_record
 from pagemill.layout.text import (
     BULLET,
-    CAPTION,
     ENUMERATOR,
     SECTION_NUMBER,
-    TABLE_NOTE,
     ends_sentence,
+    is_caption_or_note,
     is_number,
 )
 
@@ -27,6 +26,8 @@ WRAP_GAP = 0.6
 
 LABELS_IN_A_ROW = 4  # lines with a first cell only: a section's name, a wrapped label
 ALIGNED = 0.75  # of the gaps in one row are open in the other too
+TITLE_SIZE = 1.25  # times the size of the rows; larger type above them is no header
+NOTE_SIZE = 0.92  # likewise; smaller type below them is no end of a cell
 
 
 def find_aligned_tables(lines: list[Line], rules: Rules) -> Iterator[Line | Piece]:
@@ -51,7 +52,7 @@ def find_aligned_tables(lines: list[Line], rules: Rules) -> Iterator[Line | Piec
 def _is_row(line: Line) -> bool:
     """Not so a list item or a numbered heading, with a tab after its marker."""
     phrases = line.phrases
-    if len(phrases) == 1 or CAPTION.match(phrases[0].text) or TABLE_NOTE.match(phrases[0].text):
+    if len(phrases) == 1 or is_caption_or_note(phrases[0].text):
         return False
     first = phrases[0].text
     if len(phrases) > 2 or is_number(phrases[1].text):
@@ -80,7 +81,7 @@ def _connected(lines: list[Line]) -> bool:
         return False
     second_column = max(first.phrases[1].x0, last.phrases[1].x0)
     labels = [line for line in between if line.x0 < min(first.phrases[0].x1, last.phrases[0].x1)]
-    if len(labels) > LABELS_IN_A_ROW or any(map(_is_apart, between)):
+    if len(labels) > LABELS_IN_A_ROW or any(is_caption_or_note(line.text) for line in between):
         return False
     return all(line.x1 < second_column for line in labels)
 
@@ -94,10 +95,6 @@ def _heads_a_table(lines: list[Line]) -> bool:
     return (spaced or introduced) and (not numbers or last.phrases[-1].bold)
 
 
-def _is_apart(line: Line) -> bool:
-    return bool(CAPTION.match(line.text) or TABLE_NOTE.match(line.text))
-
-
 def _merged(lines: list[Line], spans: list[tuple[int, int]]) -> list[tuple[int, int]]:
     """A wide gap or a long section label parts no table, if its rows go on with no new header."""
     merged = spans[:1]
@@ -108,7 +105,7 @@ def _merged(lines: list[Line], spans: list[tuple[int, int]]) -> list[tuple[int, 
             len(between) <= LABELS_IN_A_ROW + 1
             and is_record(lines[start])
             and all(b.y0 - a.y1 < SECTION_GAP * b.size for a, b in pairwise(joint))
-            and not any(_is_apart(line) or _is_sentence(line) for line in between)
+            and not any(is_caption_or_note(line.text) or _is_sentence(line) for line in between)
             and _share_columns(max(above, key=lambda line: len(line.phrases)), lines[start])
         ):
             merged[-1] = (merged[-1][0], end)
@@ -137,9 +134,9 @@ def _with_header(lines: list[Line], start: int, end: int, earliest: int) -> int:
     while index > earliest and start - index < 3:
         index -= 1
         line, below = lines[index], lines[index + 1]
-        if below.y0 - line.y1 > HEADER_GAP * line.size or _is_apart(line):
+        if below.y0 - line.y1 > HEADER_GAP * line.size or is_caption_or_note(line.text):
             break
-        if line.size > 1.25 * fullest.size or line.x1 > box.x1 + 2 * line.size:
+        if line.size > TITLE_SIZE * fullest.size or line.x1 > box.x1 + 2 * line.size:
             break
         if line.x0 > max(values, box.x0 + line.size) and not _is_title(lines, index, box):
             start = index
@@ -152,7 +149,7 @@ def _is_title(lines: list[Line], index: int, box: Box) -> bool:
     """Centred on the whole table, or the last line of a caption."""
     line = lines[index]
     above = lines[index - 1] if index else None
-    if above and _is_apart(above) and line.y0 - above.y1 < WRAP_GAP * line.size:
+    if above and is_caption_or_note(above.text) and line.y0 - above.y1 < WRAP_GAP * line.size:
         return True
     return abs(line.x0 + line.x1 - box.x0 - box.x1) < 2 * line.size
 
@@ -163,9 +160,11 @@ def _with_tail(lines: list[Line], start: int, end: int, limit: int) -> int:
     while end < limit and lines[end].y0 - lines[end - 1].y1 < WRAP_GAP * lines[end].size:
         line = lines[end]
         over = [phrase for phrase in last if shared_width(phrase, line) > 0]
-        if len(over) != 1 or is_number(over[0].text) or _is_apart(line):
+        if len(over) != 1 or is_number(over[0].text) or is_caption_or_note(line.text):
             break
-        if line.size < 0.92 * over[0].size or (over[0] is last[0] and not line.text[0].islower()):
+        if line.size < NOTE_SIZE * over[0].size or (
+            over[0] is last[0] and not line.text[0].islower()
+        ):
             break
         end += 1
     return end
@@ -177,18 +176,12 @@ def _is_tabular(lines: Sequence[Line], rules: Rules) -> bool:
     ruled = sum(rule.end - rule.start > box.width / 2 for rule in rules.level) > 1
     records = sum(map(is_record, rows))
     wide = sum(len(line.phrases) > 2 for line in rows)
-    if (
-        len(rows) < 3
-        and not (records and (wide == 2 or ruled or rules.fills))
-        and not (ruled and wide)
-    ):
+    evident = (records and (wide == 2 or ruled or rules.fills)) or (ruled and wide)
+    if len(rows) < 3 and not evident:
         return False
-    if (
-        2 * sum(any(p.text[0] == "=" or " = " in p.text for p in line.phrases) for line in rows)
-        > len(rows)
-        and not ruled
-    ):
-        return False  # equations, set under one another
+    equations = sum(any(p.text[0] == "=" or " = " in p.text for p in row.phrases) for row in rows)
+    if 2 * equations > len(rows) and not ruled:
+        return False
     pairs = list(pairwise(rows))
     if sum(_gaps_line_up(a.phrases, b.phrases) for a, b in pairs) < len(pairs) / 2:
         return False

@@ -16,7 +16,8 @@ from pagemill.layout.tables.columns import (
     find_columns,
     span_of,
 )
-from pagemill.layout.tables.rows import Entry, Tier, at_a_rule, group_rows, header_length
+from pagemill.layout.tables.headers import at_a_rule, header_length
+from pagemill.layout.tables.rows import Entry, Tier, group_rows
 from pagemill.layout.tables.spans import (
     Slot,
     merge_down,
@@ -35,7 +36,7 @@ DOUBT = 0.1  # of the body's phrases cross columns or share one, where no rule s
 def read_table(phrases: Sequence[Phrase], rules: Rules, box: Box) -> Piece | None:
     """None unless they make two rows and two columns."""
     lines = group_lines(cut_at_walls(phrases, rules))
-    walls = [w for w in rules.upright if any(w.start < line.middle < w.end for line in lines)]
+    walls = [wall for wall in rules.upright if any(wall.crosses(line.middle) for line in lines)]
     rules = rules._replace(upright=walls)
     columns = find_columns(lines, rules)
     if len(lines) < 2 or len(columns) < 2:

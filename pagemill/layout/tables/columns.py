@@ -27,7 +27,7 @@ class Column(Struct, eq=False):
 def cut_at_walls(phrases: Sequence[Phrase], rules: Rules) -> Iterator[Phrase]:
     for phrase in phrases:
         crossing = rules.upright_between(phrase.x0 + SNAP, phrase.x1 - SNAP)
-        walls = [wall.at for wall in crossing if wall.start < phrase.middle < wall.end]
+        walls = [wall.at for wall in crossing if wall.crosses(phrase.middle)]
         yield from _cut(phrase, walls) if walls else [phrase]
 
 
@@ -62,7 +62,7 @@ def find_columns(lines: Sequence[Line], rules: Rules) -> list[Column]:
 
 def _overhangs(phrase: Phrase, rules: Rules) -> bool:
     crossed = rules.upright_between(phrase.x0, phrase.x1)
-    return bool(crossed) and all(wall.start < phrase.middle < wall.end for wall in crossed)
+    return bool(crossed) and all(wall.crosses(phrase.middle) for wall in crossed)
 
 
 def _by_gaps(rows: Sequence[list[Phrase]], records: Sequence[bool]) -> list[Column]:

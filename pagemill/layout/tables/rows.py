@@ -1,8 +1,8 @@
-"""Which of a table's lines make one row, and where its header ends."""
+"""Which of a table's lines make one row."""
 
 import re
 from collections.abc import Sequence
-from itertools import pairwise
+from itertools import groupby, pairwise
 from statistics import median
 
 from msgspec import Struct
@@ -10,7 +10,6 @@ from msgspec import Struct
 from pagemill.layout.lines import Line, Phrase
 from pagemill.layout.text import BULLET, is_number, is_period
 
-HEADER_LINES = 8
 INTERLEAVED = 0.8  # ems between baselines; less, and one line is centred beside two others
 WRAP_PITCH = 1.45  # ems between baselines inside a cell
 ROW_PITCH = 1.2  # times the pitch inside a cell, where rows are set further apart
@@ -63,85 +62,8 @@ def _are_values(texts: list[str]) -> bool:
     return 2 * len(numbers) >= len(texts) and not all(map(is_period, numbers))
 
 
-def header_length(tiers: Sequence[Tier]) -> int:
-    """The lines above the body."""
-    top = tiers[: min(HEADER_LINES, len(tiers) - 1)]
-    end = 0
-    for index, tier in enumerate(top):
-        previous = top[index - 1] if index else None
-        if tier.is_record and not _numbers_the_columns(tiers, index):
-            break
-        if previous and tier.stub and end and _begins_body(tier, top[:index]):
-            break
-        if previous and previous.stub and previous.values and _is_subheading(tier, previous):
-            break
-        if tier.values or (tier.stub and tier.stub.last):
-            end = index + 1
-    else:
-        if len(top) == HEADER_LINES or not tiers[-1].is_record:
-            return _first_row_only(tiers)
-    while end < len(top) and _ends_stub_head(tiers, end):
-        end += 1
-    return end
-
-
-def at_a_rule(head: int, tiers: Sequence[Tier]) -> int:
-    """Where each row is ruled, the header does not end in the middle of one."""
-    band = tiers[head].band
-    if not head or tiers[head - 1].band != band or tiers[-1].band < band + 2:
-        return head
-    own = [index for index, tier in enumerate(tiers) if tier.band == band]
-    return own[0] if any(tiers[index].is_record for index in own) else own[-1] + 1
-
-
-def _is_subheading(tier: Tier, previous: Tier) -> bool:
-    only = tier.entries[0]
-    return len(tier.entries) == 1 and only.first < only.last and tier.section != previous.section
-
-
-def _numbers_the_columns(tiers: Sequence[Tier], index: int) -> bool:
-    """Numbers that head columns have no label beside them, or are set apart from the rest."""
-    tier, below = tiers[index], tiers[index + 1]
-    if index and tiers[index - 1].section != tier.section and tier.stub:
-        return False
-    if not tier.stub:
-        return any(other.stub for other in tiers[index + 1 : index + 3])
-    rest = tiers[index + 1 : index + 4]
-    if any(other.stub for other in tiers[:index]) or any("," in e.phrase.text for e in tier.values):
-        return False
-    ruled_off = below.section != tier.section and len({t.section for t in rest}) == 1 < len(rest)
-    return ruled_off or (tier.bold and not any(other.bold and other.values for other in rest))
-
-
-def _begins_body(tier: Tier, above: Sequence[Tier]) -> bool:
-    previous = above[-1]
-    labelled = any(other.stub for other in above)
-    if tier.section != previous.section:
-        several = any(len(other.entries) > 1 for other in above)
-        return several and (labelled or not tier.bold or not tier.values)
-    if previous.bold and not tier.bold and len(previous.values) >= len(tier.values) > 0:
-        return not all(entry.phrase.text.startswith("(") for entry in tier.entries)
-    return False
-
-
-def _first_row_only(tiers: Sequence[Tier]) -> int:
-    """Nothing sets a header apart from this body of text."""
-    return 1 if tiers[0].bold or tiers[0].section != tiers[1].section or not tiers[0].stub else 0
-
-
-def _ends_stub_head(tiers: Sequence[Tier], index: int) -> bool:
-    tier = tiers[index]
-    ruled_off = tier.section == tiers[index - 1].section != tiers[index + 1].section
-    return index > 0 and not tier.values and ruled_off and tier.band == tiers[index - 1].band
-
-
 def group_rows(tiers: Sequence[Tier], *, walled: bool) -> list[list[Tier]]:
-    bands: list[list[Tier]] = []
-    for tier in tiers:
-        if bands and bands[-1][0].band == tier.band:
-            bands[-1].append(tier)
-        else:
-            bands.append([tier])
+    bands = [list(band) for _, band in groupby(tiers, lambda tier: tier.band)]
     numeric = 3 * sum(tier.is_record for tier in tiers) > len(tiers)
     sections = len({tier.section for tier in tiers})
     rows_are_ruled = len(bands) > 1 if walled else sections > 2 and not numeric

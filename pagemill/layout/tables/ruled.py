@@ -9,11 +9,14 @@ from pagemill.layout.pieces import Piece
 from pagemill.layout.rules import SNAP, Rule, Rules
 from pagemill.layout.tables.cells import read_table
 from pagemill.layout.tables.columns import cut_at_walls
-from pagemill.layout.text import CAPTION, TABLE_NOTE, is_number
+from pagemill.layout.text import is_caption_or_note, is_number
 
 MEET = 3.0  # points by which two rules may fall short of each other
 FILLED = 0.15  # of a grid's rows and columns, crossed; a chart's or a blank form's holds less
 STUB_REACH = 20.0  # ems; how far left of a grid its unruled row labels may end
+HEADER_HEIGHT = 90.0  # points; a taller grid holds more than a header
+FIRST_ROWS = 45.0  # points under a grid, in which three rows of ordinary type fit
+NOTE_WORDS = 12  # a line across a frame with no more may be a row that spans it
 
 
 def find_ruled_tables(
@@ -32,7 +35,6 @@ def find_ruled_tables(
         grid = grid.within(box)._replace(fills=rules.within(box).fills)
         table = read_table(inside, grid, bounds([box, *inside]))
         if table and sum(bool(cell.text) for cell in table.cells) >= FILLED * len(table.cells):
-            table.phrases = inside
             tables.append(table)
             taken = set(inside)
             free = [phrase for phrase in free if phrase not in taken]
@@ -94,17 +96,18 @@ def _is_not_a_row(phrases: list[Phrase]) -> bool:
     lines = group_lines(phrases)
     if not lines:
         return False
-    if CAPTION.match(lines[0].text) or TABLE_NOTE.match(lines[0].text):
+    if is_caption_or_note(lines[0].text):
         return True
     alone = all(len(line.phrases) <= 2 and not is_number(line.phrases[-1].text) for line in lines)
-    return alone and sum(len(line.words) for line in lines) > 12
+    return alone and sum(len(line.words) for line in lines) > NOTE_WORDS
 
 
 def _goes_on_below(box: Box, phrases: Sequence[Phrase]) -> bool:
     """Only the header is ruled, and the rows under it are found by their alignment."""
-    if box.height > 90:
+    if box.height > HEADER_HEIGHT:
         return False
-    below = group_lines(p for p in phrases if holds(box._replace(y0=box.y1, y1=box.y1 + 45), p))
+    under = box._replace(y0=box.y1, y1=box.y1 + FIRST_ROWS)
+    below = group_lines(phrase for phrase in phrases if holds(under, phrase))
     rows = [line for line in below if sum(is_number(p.text) for p in line.phrases[1:]) > 1]
     return len(rows) > 1 and below[0].y0 - box.y1 < below[0].size
 

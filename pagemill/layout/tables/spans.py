@@ -13,6 +13,7 @@ from pagemill.layout.tables.rows import Entry, Tier
 from pagemill.layout.text import is_number, is_period
 
 CENTRED = 1.5  # ems by which a spanning header may miss the middle of its columns
+EACH_ROW = 0.85  # of the rows; in the others a label may go on from above
 
 
 class Slot(Struct, eq=False):
@@ -35,7 +36,7 @@ def widen_to_walls(tiers: Sequence[Tier], columns: Sequence[Column], rules: Rule
         return
     for tier in tiers:
         y = tier.line.middle
-        present = [rule.at for rule in rules.upright if rule.start < y < rule.end]
+        present = [rule.at for rule in rules.upright if rule.crosses(y)]
         if not present and tier.is_record:
             continue
         stops = [
@@ -84,7 +85,7 @@ def _crosses_wall(
     span: tuple[int, int], phrase: Phrase, columns: Sequence[Column], rules: Rules
 ) -> bool:
     walls = rules.upright_between(columns[span[0]].centre, columns[span[1]].centre)
-    return any(wall.start < phrase.middle < wall.end for wall in walls)
+    return any(wall.crosses(phrase.middle) for wall in walls)
 
 
 def _by_rule(
@@ -167,10 +168,11 @@ def merge_down(
 
     labelled = [_labels_each_row(rows[head:], column) for column in range(len(columns))]
     for slot in [slot for row in rows for slot in row]:
-        if grid[slot.top, slot.first] is not slot or (slot.top >= head and labelled[slot.first]):
-            merged += [slot] if grid[slot.top, slot.first] is slot else []
+        if grid[slot.top, slot.first] is not slot:  # one above has taken it in
             continue
         merged.append(slot)
+        if slot.top >= head and labelled[slot.first]:
+            continue
         while is_open(slot.bottom, slot):
             other, *more = reach(slot, slot.bottom + 1)
             if more or (other and not _one_cell(slot, other, in_header=slot.top < head)):
@@ -195,4 +197,4 @@ def _one_cell(slot: Slot, below: Slot, *, in_header: bool) -> bool:
 def _labels_each_row(body: Sequence[Sequence[Slot]], column: int) -> bool:
     """A column with its own text in every row merges nothing, though it has no rules."""
     texts = [slot.phrases[0].text for row in body for slot in row if slot.first == column]
-    return sum(not text[0].islower() for text in texts) > 0.85 * len(body)
+    return sum(not text[0].islower() for text in texts) > EACH_ROW * len(body)

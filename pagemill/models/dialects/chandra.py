@@ -7,17 +7,8 @@ from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
 from pagemill.document import Block, Kind, Reason
-from pagemill.models.dialects.blocks import (
-    malformed,
-    place_of,
-)
-from pagemill.models.dialects.dialect import (
-    Attempt,
-    Dialect,
-    Options,
-    Request,
-    Task,
-)
+from pagemill.models.dialects.blocks import malformed, place_of
+from pagemill.models.dialects.dialect import Attempt, Dialect, Options, Request, Task
 from pagemill.models.dialects.html import html_blocks, html_tree
 from pagemill.models.dialects.sizing import LONGEST_RATIO, resized
 

@@ -7,7 +7,7 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from pagemill.document import Block, Box, Kind, PageBox
-from pagemill.layout.text import ENUMERATOR
+from pagemill.layout.text import DEEPEST_HEADING, ENUMERATOR
 from pagemill.models.dialects import otsl
 from pagemill.models.dialects.blocks import malformed, marked, place_of, table_blocks, text_blocks
 from pagemill.models.dialects.dialect import BadReplyError, Fault
@@ -118,7 +118,7 @@ def _own_blocks(name: str, text: str, place: PageBox, depth: int) -> list[Block]
     kind = _KINDS.get(name, Kind.PARAGRAPH)
     level = int(name[-1]) + 1 if name.startswith("section") else depth * (name == "list_item")
     text = _LANGUAGE.sub("", text) if kind is Kind.CODE else _TICKS.get(name, "") + text
-    return text_blocks(kind, text, place, min(level, 6))
+    return text_blocks(kind, text, place, min(level, DEEPEST_HEADING))
 
 
 def _run_on(element: _Element) -> str:

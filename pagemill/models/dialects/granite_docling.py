@@ -5,13 +5,7 @@ from typing import TYPE_CHECKING
 
 from pagemill.document import Block, Reason
 from pagemill.models.dialects.blocks import WHOLE_IMAGE, malformed
-from pagemill.models.dialects.dialect import (
-    Attempt,
-    Dialect,
-    Options,
-    Request,
-    Task,
-)
+from pagemill.models.dialects.dialect import Attempt, Dialect, Options, Request, Task
 from pagemill.models.dialects.doctags import doctags_blocks
 from pagemill.models.dialects.sizing import within
 

@@ -4,7 +4,7 @@ import re
 from itertools import accumulate
 from typing import TYPE_CHECKING
 
-from pagemill.layout.glance import ink_of, is_print
+from pagemill.layout.glance import GLANCE_SIDE, ink_of, is_print
 from pagemill.models.dialects.sizing import on_white
 
 if TYPE_CHECKING:
@@ -22,7 +22,6 @@ FILLER_CHARACTERS = 4000  # leader dots, rules, zeros
 
 INK_CONTRAST = 14  # levels of 255 between a spot and the paper around it, once grain is smoothed
 INK_PIXELS = 12  # a speck of dust makes fewer, and the smallest legible digit more
-GLANCE_SIDE = 1400  # pixels
 PAPER_RADIUS = 8  # pixels
 PLAIN_CONTRAST, PLAIN_SHARE = 64, 0.002  # so much that is so dark or light needs no closer look
 

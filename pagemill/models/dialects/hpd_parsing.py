@@ -6,10 +6,8 @@ from itertools import pairwise
 from typing import TYPE_CHECKING
 
 from pagemill.document import Block, Box, PageBox, Reason
-from pagemill.models.dialects.blocks import (
-    malformed,
-    place_of,
-)
+from pagemill.layout.lines import shared_width
+from pagemill.models.dialects.blocks import malformed, place_of
 from pagemill.models.dialects.dialect import (
     Attempt,
     BadReplyError,
@@ -88,8 +86,7 @@ def _check_order(boxes: list[Box]) -> None:
     upwards = [
         second.y1 <= first.y0
         for first, second in pairwise(boxes)
-        if min(first.x1, second.x1) - max(first.x0, second.x0)
-        > SAME_COLUMN * max(first.width, second.width)
+        if shared_width(first, second) > SAME_COLUMN * max(first.width, second.width)
     ]
     if sum(upwards) > len(upwards) / 2:
         raise BadReplyError(Fault.MALFORMED, "the blocks are not in reading order")

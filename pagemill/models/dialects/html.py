@@ -8,7 +8,7 @@ from itertools import groupby
 from xml.etree.ElementTree import Element, SubElement
 
 from pagemill.document import FURNITURE, Block, Cell, Kind, PageBox
-from pagemill.layout.text import ENUMERATOR
+from pagemill.layout.text import ENUMERATOR, LOWERED, RAISED, SCRIPTABLE
 from pagemill.models.dialects.blocks import malformed, marked, table_blocks, text_blocks
 from pagemill.models.dialects.dialect import BadReplyError, Fault
 
@@ -30,11 +30,7 @@ _ATTRIBUTE = r"""[\w-]+\s*=\s*(?:"[^"]*"|'[^']*'|[^\s"'<>]+)|checked|disabled|di
 _NO_TAG = re.compile(rf"<(?!/?(?:{_NAMES})(?:\s+(?:{_ATTRIBUTE}))*+\s*/?>)")
 _MATH = re.compile(r"(<math\b[^<>]*>)((?:(?!</?(?:math|div)\b).)*)(?=</math>)", re.S)
 _NO_ENTITY = re.compile(r"&(?!#?\w{1,8};)")
-_SCRIPTABLE = "0123456789+-−=()"
-_SCRIPTS = {
-    "sup": str.maketrans(_SCRIPTABLE, "⁰¹²³⁴⁵⁶⁷⁸⁹⁺⁻⁻⁼⁽⁾"),
-    "sub": str.maketrans(_SCRIPTABLE, "₀₁₂₃₄₅₆₇₈₉₊₋₋₌₍₎"),
-}
+_SCRIPTS = {"sup": RAISED, "sub": LOWERED}
 
 
 class _Builder(HTMLParser):
@@ -153,7 +149,7 @@ def _text(element: Element, verbatim: bool = False) -> str:
     text = "".join(_text(child, verbatim) for child in element)
     if tag == "math":
         return marked(text)
-    if tag in _SCRIPTS and set(text) <= set(_SCRIPTABLE):  # or 10³ would read 103
+    if tag in _SCRIPTS and set(text) <= set(SCRIPTABLE):  # or 10³ would read 103
         return text.translate(_SCRIPTS[tag])
     if tag in ("td", "th"):
         return f"{text} "

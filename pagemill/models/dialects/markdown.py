@@ -9,7 +9,7 @@ from functools import cache
 from typing import TYPE_CHECKING
 
 from pagemill.document import Block, Cell, Kind, PageBox
-from pagemill.layout.text import BULLETS, SECTION_NUMBER
+from pagemill.layout.text import BULLETS, DEEPEST_HEADING, section_depth
 from pagemill.models.dialects.blocks import malformed, marked, table_blocks, text_blocks
 from pagemill.models.dialects.dialect import BadReplyError, Fault
 from pagemill.models.dialects.html import html_blocks, html_tree
@@ -86,8 +86,8 @@ def _heading(text: str, place: PageBox, level: int | None) -> list[Block]:
     text = text.strip()
     if hashes := _HEADING.match(text):
         text, level = text[hashes.end() :], len(hashes[1])
-    elif number := SECTION_NUMBER.match(text):  # 2.1 lies under 2
-        level = min((level or 1) + number[0].rstrip(".").count("."), 6)
+    else:
+        level = min((level or 1) + section_depth(text), DEEPEST_HEADING)
     return text_blocks(Kind.HEADING, inline(text), place, level)
 
 

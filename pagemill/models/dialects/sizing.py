@@ -1,5 +1,6 @@
 """Images at the size and in the colours that a model takes."""
 
+import io
 import math
 from typing import TYPE_CHECKING
 
@@ -17,6 +18,13 @@ def on_white(image: "Image") -> "Image":
         return image if image.mode == "RGB" else image.convert("RGB")
     paper = Image.new("RGBA", image.size, "white")
     return Image.alpha_composite(paper, image.convert("RGBA")).convert("RGB")
+
+
+def as_png(image: "Image") -> bytes:
+    """Hardly compressed: it only travels to a model."""
+    encoded = io.BytesIO()
+    image.save(encoded, "PNG", compress_level=1)
+    return encoded.getvalue()
 
 
 def resized(image: "Image", size: tuple[int, int], resample: str = "LANCZOS") -> "Image":

@@ -8,10 +8,7 @@ from itertools import pairwise
 from typing import TYPE_CHECKING
 
 from pagemill.document import Block, Box, PageBox, Reason
-from pagemill.models.dialects.blocks import (
-    malformed,
-    place_of,
-)
+from pagemill.models.dialects.blocks import malformed, place_of
 from pagemill.models.dialects.dialect import (
     Attempt,
     BadReplyError,

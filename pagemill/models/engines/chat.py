@@ -1,7 +1,6 @@
 """OpenAI's chat completions, as vLLM and SGLang speak them."""
 
 import base64
-import io
 from typing import Any
 
 import msgspec
@@ -9,6 +8,7 @@ from msgspec import Struct
 from PIL.Image import Image
 
 from pagemill.models.dialects.dialect import Request
+from pagemill.models.dialects.sizing import as_png
 from pagemill.models.engines.backend import Transcript
 
 
@@ -71,6 +71,4 @@ def take_event(data: str | bytes, transcript: Transcript) -> None:
 
 
 def _url(image: Image) -> str:
-    png = io.BytesIO()
-    image.save(png, "PNG", compress_level=1)
-    return f"data:image/png;base64,{base64.b64encode(png.getbuffer()).decode()}"
+    return f"data:image/png;base64,{base64.b64encode(as_png(image)).decode()}"

@@ -6,6 +6,7 @@ import cv2
 import numpy as np
 
 from pagemill.models.ppocr.runtime import Network, as_planes, bundled
+from pagemill.models.scans.masks import resized
 from pagemill.models.scans.records import Pixels
 
 STRIDE = 32  # pixels; the sides of its input are multiples of this
@@ -20,9 +21,7 @@ class Detector:
 
     def find(self, grey: Pixels, scale: float) -> list[cv2.typing.RotatedRect]:
         """The lines of text, looked for at `scale` times the picture's size."""
-        how = cv2.INTER_AREA if scale < 1 else cv2.INTER_CUBIC
-        size = [max(1, round(side * scale)) for side in grey.shape[::-1]]
-        small = cv2.resize(grey, size, interpolation=how)
+        small = resized(grey, scale)
         padding = [(0, -side % STRIDE) for side in small.shape]
         padded = np.pad(small, padding, constant_values=np.median(small))
         chances = self._network(as_planes(padded[None]))[0, 0]

@@ -9,6 +9,7 @@ import cv2
 import numpy as np
 
 from pagemill.document import Box
+from pagemill.layout.lines import shared_width
 from pagemill.models.scans.masks import blob_boxes
 from pagemill.models.scans.records import (
     LEGIBLE,
@@ -134,7 +135,7 @@ def _covered(line: Line, sure: Sequence[Line]) -> float:
         return sum(box.overlap(other) for other in words) / box.area
     middle = (box.y0 + box.y1) / 2
     row = [other for other in boxes if other.y0 < middle < other.y1]
-    return sum(max(0, min(box.x1, other.x1) - max(box.x0, other.x0)) for other in row) / box.width
+    return sum(max(0, shared_width(box, other)) for other in row) / box.width
 
 
 def _within(old: Box, new: Box) -> bool:

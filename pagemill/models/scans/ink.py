@@ -11,12 +11,13 @@ from pagemill.models.scans.records import Pixels, window
 
 STROKE = 0.7  # letters; anything dark that is thicker is ground, not ink
 GROUND_SIDE = 1.8  # letters; print covers less than half of a square this large
+PAPER = 80  # the percentile of the ground's brightness at which bare paper lies
 DARK = 0.8  # of the paper's brightness; a darker panel may carry light text
 SHADED = 0.95  # of the paper's brightness; a darker cell is shaded
 PANEL = (3.0, 1.0)  # letters across and down; a smaller dark patch is bold type
 SOLID = 0.7  # of its box: what a panel covers, less its text
 STANDS_OUT = 50  # grey levels from a panel's ground
-DARKEST_INK = 0.002  # the share of the pixels that sets the black point
+BLACK_POINT = 90  # the percentile of the ink's darkness that becomes black
 LEAST_CONTRAST = 60  # grey levels; stretching any less to black would make ink of grain
 
 
@@ -29,7 +30,7 @@ def lift_print(grey: Pixels, letter: float) -> Print:
     ground = median(grey, GROUND_SIDE * letter, step=4)
     if _light_on(grey, ground):
         grey, ground = ~grey, ~ground
-    paper = float(np.percentile(ground[::8, ::8], 80))
+    paper = float(np.percentile(ground[::8, ::8], PAPER))
     grey = grey.copy()
     for panel in _panels(ground, DARK * paper, letter):
         inside = grey[window(panel)]
@@ -61,5 +62,5 @@ def _flattened(grey: Pixels, letter: float) -> Pixels:
     ground = closed(cv2.blur(grey, (3, 3)), STROKE * letter, STROKE * letter)
     darkness = cv2.bitwise_not(cv2.divide(cv2.add(grey, (1,)), cv2.add(ground, (1,)), scale=255))
     inked = darkness[darkness > LEAST_CONTRAST / 2]
-    black = max(LEAST_CONTRAST, float(np.percentile(inked, 90))) if inked.size else 255
+    black = max(LEAST_CONTRAST, float(np.percentile(inked, BLACK_POINT))) if inked.size else 255
     return cv2.bitwise_not(cv2.convertScaleAbs(darkness, alpha=255 / black))

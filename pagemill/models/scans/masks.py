@@ -54,6 +54,11 @@ def blob_boxes(mask: Pixels) -> list[Box]:
     return [Box(x, y, x + w, y + h) for x, y, w, h in map(cv2.boundingRect, outlines)]
 
 
+def resized(grey: Pixels, scale: float) -> Pixels:
+    size = [max(1, round(side * scale)) for side in grey.shape[::-1]]
+    return cv2.resize(grey, size, interpolation=cv2.INTER_AREA if scale < 1 else cv2.INTER_CUBIC)
+
+
 def median(grey: Pixels, side: float, step: int) -> Pixels:
     """A median filter, worked out on every `step`th pixel."""
     small = cv2.medianBlur(np.ascontiguousarray(grey[::step, ::step]), max(3, odd(side / step)))

@@ -7,7 +7,7 @@ import cv2
 import numpy as np
 
 from pagemill.document import Box
-from pagemill.models.scans.masks import as_mask, blob_labels, blobs, closed, median
+from pagemill.models.scans.masks import as_mask, blob_labels, blobs, closed, median, resized
 from pagemill.models.scans.records import Pixels
 
 SURVEY_PIXELS = 4e6  # a larger picture is measured at this size, which is A4 at 200 dpi
@@ -57,7 +57,7 @@ class View(NamedTuple):
 def straighten(grey: Pixels) -> View:
     """The lines come out level, but may be upside down: only reading them tells."""
     shrink = min(1.0, math.sqrt(SURVEY_PIXELS / grey.size))
-    marks, sides = _letter_marks(_resized(grey, shrink))
+    marks, sides = _letter_marks(resized(grey, shrink))
     if not len(sides):
         return _warped(grey, 0, 1, LETTER_RANGE[0])
     sideways = _runs_down(marks, float(np.median(sides.max(axis=1))))
@@ -69,11 +69,6 @@ def straighten(grey: Pixels) -> View:
     scale = min(scale, max(1.0, math.sqrt(MOST_PIXELS / grey.size)))
     skew = _skew(np.rot90(marks) if sideways else marks)
     return _warped(grey, skew, scale, letter * scale).turned(int(sideways))
-
-
-def _resized(grey: Pixels, scale: float) -> Pixels:
-    size = [max(1, round(side * scale)) for side in grey.shape[::-1]]
-    return cv2.resize(grey, size, interpolation=cv2.INTER_AREA if scale < 1 else cv2.INTER_CUBIC)
 
 
 def _letter_marks(grey: Pixels) -> tuple[Pixels, Pixels]:
@@ -116,7 +111,7 @@ def _skew(marks: Pixels) -> float:
 
 def _warped(grey: Pixels, degrees: float, scale: float, letter: float) -> View:
     given = grey.shape[1], grey.shape[0]
-    grey = _resized(grey, scale)
+    grey = resized(grey, scale)
     height, width = grey.shape
     turn = np.vstack([cv2.getRotationMatrix2D((0, 0), degrees, 1), (0, 0, 1)])
     corners = turn[:2, :2] @ [[0, width, 0, width], [0, 0, height, height]]

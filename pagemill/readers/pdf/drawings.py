@@ -13,6 +13,9 @@ THIN = 3.0  # points; a filled rectangle this thin is a rule
 THICK_STROKE = 5.0  # a thicker line is a band of shading
 STRAIGHT = 0.5  # points by which the ends of a level line may differ
 DOT = (2.0, 7.0)  # points a side
+SQUARE = 0.3  # points by which a dot's sides may differ
+REPAINTED = 0.9  # of a fill's area; so much inside another of its colour adds nothing
+RECENT_FILLS = 20  # that are looked at for that other; they are sorted from the top
 _VECTOR = 3  # MuPDF's type of block
 _WHITE = 0xFFFFFF
 
@@ -32,7 +35,7 @@ def read_drawings(frame: Frame, blocks: list[Json]) -> Drawings:
     has_paths = False
     for vector in [block for block in blocks if block["type"] == _VECTOR and block["alpha"]]:
         box = Box(*vector["bbox"])
-        thin = min(box.x1 - box.x0, box.y1 - box.y0) < THIN
+        thin = min(box.width, box.height) < THIN
         # A stroke's box is widened by the longest mitre that it could have.
         has_paths = has_paths or not vector["isrect"] or (vector["stroked"] and not thin)
         if vector["color"] & _WHITE == _WHITE and not vector["stroked"]:
@@ -74,7 +77,10 @@ def _merged(shaded: list[tuple[int, Box]]) -> list[Box]:
             rows.append((colour, box))
     kept: list[tuple[int, Box]] = []
     for colour, box in sorted(rows, key=lambda fill: (round(fill[1].y0), -fill[1].area)):
-        if not any(c == colour and big.overlap(box) > 0.9 * box.area for c, big in kept[-20:]):
+        if not any(
+            c == colour and big.overlap(box) > REPAINTED * box.area
+            for c, big in kept[-RECENT_FILLS:]
+        ):
             kept.append((colour, box))
     return [box for _, box in kept]
 
@@ -100,7 +106,7 @@ def _add_path(drawings: Drawings, path: Json, frame: Frame) -> None:
 
 
 def _is_dot(box: Box) -> bool:
-    return DOT[0] < box.width < DOT[1] and abs(box.width - box.height) < 0.3
+    return DOT[0] < box.width < DOT[1] and abs(box.width - box.height) < SQUARE
 
 
 def _is_straight(x0: float, y0: float, x1: float, y1: float) -> bool:

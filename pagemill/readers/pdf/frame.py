@@ -54,6 +54,10 @@ class Frame:
             fractions = Box.on_page((y0, 1 - x1, y1, 1 - x0), 1, 1)
         return fractions
 
+    def on_page(self, box: Box) -> Box:
+        """From points in the frame to fractions of the page as displayed."""
+        return self.displayed(self.fractions(box))
+
 
 def tags(blocks: list[Json]) -> Iterator[Json]:
     """Every element of the structure tree, outer ones first."""

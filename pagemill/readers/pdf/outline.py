@@ -9,12 +9,13 @@ import pymupdf
 from msgspec.structs import replace
 
 from pagemill.document import Block, Kind
+from pagemill.layout.text import DEEPEST_HEADING
 from pagemill.readers.pdf.frame import TEXT_AND_TAGS, Frame, Json, tags
 
 LONGEST = 300  # characters; authors also tag whole paragraphs as headings, for their looks
 _HEADING_TAG = re.compile(r"H([1-6])")
 _LABEL = re.compile(r"(?:chapter|section|part|appendix|제)?(?:\d*[장절]?|[ivx]{1,4}|[a-z]\d*)")
-_CAN_HEAD = (Kind.PARAGRAPH, Kind.LIST_ITEM)
+_CAN_HEAD = (Kind.PARAGRAPH, Kind.LIST_ITEM, Kind.HEADING)
 
 
 class DeclaredHeadings:
@@ -40,7 +41,9 @@ class DeclaredHeadings:
             if found:  # a running header may say the same, in smaller type
                 index, count = max(found, key=lambda at: (_weight(blocks[at[0]]), -at[1], at[0]))
                 for n in range(index, min(index + count, len(blocks))):
-                    blocks[n] = replace(blocks[n], kind=Kind.HEADING, level=min(level, 6))
+                    blocks[n] = replace(
+                        blocks[n], kind=Kind.HEADING, level=min(level, DEEPEST_HEADING)
+                    )
 
 
 def _weight(block: Block) -> tuple[float, bool]:
@@ -53,7 +56,7 @@ def _key(text: str) -> str:
 
 def _is_title(blocks: Sequence[Block], keys: Sequence[str], title: str) -> bool:
     """The page and the outline may differ by a number in front."""
-    if not all(keys) or any(b.kind not in (*_CAN_HEAD, Kind.HEADING) for b in blocks):
+    if not all(keys) or any(b.kind not in _CAN_HEAD for b in blocks):
         return False
     if len(blocks[0].text) > LONGEST:
         return False

@@ -21,6 +21,8 @@ STAMP_LINES = 8  # unless there are no more lines than these
 STAMP_POINTS = 24.0  # larger type over a picture is no copy of its words
 OCR_LAYER_COVER = 0.01  # of a picture; less invisible text is a filing mark, not its words
 SEAL_SIDES = (25.0, 180.0)  # points
+SEAL_SHAPE = 1.6  # length over width, at most; a seal is round, square or oval
+SEAM = 0.7  # points between the strips of one picture
 
 
 class Picture(NamedTuple):
@@ -60,11 +62,10 @@ def _judged(
     covered = _cover(level, box) > BACKGROUND_COVER
     if (covered and len(level) > STAMP_LINES) or _cover(hidden, box) > OCR_LAYER_COVER:
         return
-    frame = layer.frame
     bare = bool(over) or any(holds(box, word) for word in layer.added)
     # Some OCR puts its text behind the scan, in place of making it invisible.
-    known = [frame.displayed(frame.fractions(r.box)) for r in level if r.size < STAMP_POINTS]
-    look = canvas.look(frame.displayed(frame.fractions(box)), bare=bare, known=known)
+    known = [layer.frame.on_page(r.box) for r in level if r.size < STAMP_POINTS]
+    look = canvas.look(layer.frame.on_page(box), bare=bare, known=known)
     is_scan = box.area > SCAN_AREA * page.area
     if look is Look.BLANK or (
         look is Look.OTHER and (covered or box.area < PICTURE_AREA * page.area)
@@ -84,7 +85,7 @@ def _images(layer: Layer, page: Box) -> list[Box]:
     boxes = [layer.frame.place(image["bbox"]) for image in layer.frame.page.get_image_info()]
     boxes = [_within(box, page) for box in boxes if box.overlap(page)]
     grounds = [box for box in boxes if _is_ground(box, page, layer.runs)]
-    return [bounds(group) for group in clusters([b for b in boxes if b not in grounds], 0.7)]
+    return [bounds(group) for group in clusters([b for b in boxes if b not in grounds], SEAM)]
 
 
 def _is_ground(box: Box, page: Box, runs: Sequence[Run]) -> bool:
@@ -113,10 +114,9 @@ def _is_amid_text(box: Box, runs: Sequence[Run]) -> bool:
 
 def _is_seal(box: Box, layer: Layer, canvas: Canvas) -> bool:
     short, long = sorted((box.width, box.height))
-    fits = SEAL_SIDES[0] < short and long < min(SEAL_SIDES[1], 1.6 * short)
+    fits = SEAL_SIDES[0] < short and long < min(SEAL_SIDES[1], SEAL_SHAPE * short)
     below_letterhead = box.y0 > MARGIN * layer.frame.height
-    place = layer.frame.displayed(layer.frame.fractions(box))
-    return fits and below_letterhead and canvas.is_red(place)
+    return fits and below_letterhead and canvas.is_red(layer.frame.on_page(box))
 
 
 def _cover(runs: Sequence[Run], box: Box) -> float:

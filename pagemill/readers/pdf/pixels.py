@@ -7,10 +7,9 @@ from functools import cached_property
 import pymupdf
 
 from pagemill.document import Box
-from pagemill.layout.glance import CONTRAST, ink_of, is_print
+from pagemill.layout.glance import CONTRAST, GLANCE_DPI, GLANCE_SIDE, ink_of, is_print
 from pagemill.readers.content import ReadOptions
 
-GLANCE_DPI, GLANCE_SIDE = 110, 1400
 FIGURE_DPI, FIGURE_SIDE = 150, 2000
 SPECKS = 20  # pixels of ink; a full stop and some dust
 UNKNOWN = 0.1  # of the ink

@@ -6,11 +6,10 @@ from functools import partial
 from typing import BinaryIO
 
 import pymupdf
-from msgspec.structs import replace
 
 from pagemill.document import Block, Page, clean_text
 from pagemill.errors import OUT_OF_MEMORY, Code, DocumentError, Failure
-from pagemill.readers.content import Hole, ImageFile, PageContent, ReadOptions
+from pagemill.readers.content import Hole, ImageFile, PageContent, ReadOptions, blocks_and_holes
 from pagemill.readers.pdf.layer import read_layers
 from pagemill.readers.pdf.outline import DeclaredHeadings
 from pagemill.readers.pdf.routing import Router
@@ -44,22 +43,17 @@ class PdfReader:
         page = self._document[number - 1]
         # Finding a page may stumble over other pages, so this counts only if it comes out empty.
         not_found = _swallowed_failure()
-        blocks: list[Block] = []
-        holes: list[Hole] = []
+        items: list[Block | Hole] = []
         files: list[ImageFile] = []
         layers = read_layers(page)
         for layer in layers[:1] if options.ocr == "always" else layers:
             mark_headings = partial(self._headings.mark, frame=layer.frame)
             router = Router(layer, options)
-            for item in router.route(mark_headings):
-                if isinstance(item, Hole):
-                    holes.append(replace(item, index=len(blocks)))
-                else:
-                    blocks.append(item)
+            items += router.route(mark_headings)
             files += router.files
         size = round(page.rect.width, 2), round(page.rect.height, 2)
-        failure = _swallowed_failure() or (None if blocks or holes else not_found)
-        return PageContent(Page(number, *size), tuple(blocks), tuple(holes), failure, tuple(files))
+        failure = _swallowed_failure() or (None if items else not_found)
+        return PageContent(Page(number, *size), *blocks_and_holes(items), failure, tuple(files))
 
 
 def _swallowed_failure() -> Failure | None:

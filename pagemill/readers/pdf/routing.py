@@ -19,6 +19,7 @@ from pagemill.readers.pdf.text import Run
 
 MOSTLY = 0.5  # of a page's characters; with more garbled, a model does better with all of it
 MARGIN = 0.004  # of the page, around a block that a model is to read
+SAME_PLACE = 0.9  # of a picture's area, inside the figure that layout placed for it
 
 Item = Block | Hole
 
@@ -178,7 +179,7 @@ def _place_of(box: Box, items: Sequence[Item]) -> int:
     """That of its empty figure, or else after the nearest block above it."""
     blocks = [(n, item) for n, item in enumerate(items) if isinstance(item, Block)]
     for index, block in blocks:
-        if not block.text and block.boxes[0].box.overlap(box) > 0.9 * box.area:
+        if not block.text and block.boxes[0].box.overlap(box) > SAME_PLACE * box.area:
             return index
     above = [(block.boxes[0].box.y0, n) for n, block in blocks if block.boxes[0].box.y0 < box.y0]
     return max(above)[1] + 1 if above else 0

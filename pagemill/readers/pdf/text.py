@@ -12,6 +12,7 @@ from msgspec import Struct
 
 from pagemill.document import Box
 from pagemill.layout.sheet import Word
+from pagemill.layout.text import RAISED
 from pagemill.readers.pdf.frame import Found, Json
 from pagemill.readers.pdf.glyphs import needs_glyphs, spell_lines
 
@@ -19,7 +20,6 @@ SKEW = 0.1  # the sine of the angle up to which a line is level, as in a scan's 
 SMALLER = 0.85  # times the size of the text beside it, for a superscript
 
 _POWER = re.compile(r"[-−]?[0-9,]+")
-_RAISED = str.maketrans("0123456789-−", "⁰¹²³⁴⁵⁶⁷⁸⁹⁻⁻")
 _BOLD = re.compile(r"bold|black|heavy|demi|medi\b|[-,]bd|cmbx|sfbx|-b$|extrab", re.IGNORECASE)
 _ITALIC = re.compile(r"ital|obli|[-,]it$|cmti", re.IGNORECASE)
 _MONO = re.compile(r"courier|mono(?!type)|consol|menlo|cmtt|sftt|typewriter|code|monl", re.I)
@@ -132,7 +132,7 @@ def _with_raised(word: Found, before: str, span: Json) -> Found:
     if not (before.isdigit() and word[0] < span["bbox"][0] < word[2] and _POWER.fullmatch(raised)):
         return word
     head, found, tail = word[4].rpartition(before + raised)
-    return (*word[:4], head + before + raised.translate(_RAISED) + tail) if found else word
+    return (*word[:4], head + before + raised.translate(RAISED) + tail) if found else word
 
 
 def _in_face(found: list[Found], span: Json, *, upright: bool) -> list[Word]:

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 from msgspec.structs import replace
 
 from pagemill.document import WHOLE_PAGE, Block, Kind, PageBox, has_right_to_left
-from pagemill.readers.content import Hole, PageContent
+from pagemill.readers.content import PageContent, blocks_and_holes
 from pagemill.readers.pptx.margins import MARGIN, margin_kind
 from pagemill.readers.pptx.markup import flag
 from pagemill.readers.pptx.order import Item, leaves, reading_order
@@ -44,15 +44,8 @@ def read_slide(slide: Part, deck: Part, shapes: Shapes) -> PageContent:
     if not flag(slide.root, "show", True):
         content = [replace(piece, hidden=True) for piece in content]
 
-    blocks: list[Block] = []
-    holes: list[Hole] = []
-    for piece in content:
-        if isinstance(piece, Hole):
-            holes.append(replace(piece, index=len(blocks)))
-        else:
-            blocks.append(piece)
     files = tuple(shapes.files.values())
-    return PageContent(shapes.page, tuple(blocks), tuple(holes), shapes.failure, files, slide=True)
+    return PageContent(shapes.page, *blocks_and_holes(content), shapes.failure, files, slide=True)
 
 
 def _reads_right_to_left(items: Iterable[Item]) -> bool:

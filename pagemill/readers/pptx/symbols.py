@@ -2,6 +2,8 @@
 
 import re
 
+from pagemill.layout.text import LOWERED, RAISED
+
 _SYMBOL = str.maketrans(
     'ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz"$-@^~¢£¥«¬\xad®¯°±³´µ¶·¸¹º»ÆÇÈÌÎÑÒÓÔÖ×ÛÜÞåò',
     "ΑΒΧΔΕΦΓΗΙϑΚΛΜΝΟΠΘΡΣΤΥςΩΞΨΖαβχδεφγηιϕκλμνοπθρστυϖωξψζ∀∃−≅⊥∼′≤∞↔←↑→↓°±≥×∝∂•÷≠≡≈∅∩∪⊂∈∇®©™√⋅⇔⇐⇒∑∫",
@@ -12,10 +14,6 @@ _FONTS = {"symbol": _SYMBOL, "wingdings": _WINGDINGS}
 _DINGBATS = re.compile(r"dings|dingbats|monotype sorts", re.I)  # whose letters are little pictures
 _LETTER = re.compile(r"[!-ÿ]")
 _PRIVATE = range(0xF020, 0xF100)  # where Office puts a symbol font's codes
-
-_PLAIN = "0123456789+-−=()"
-_RAISED = str.maketrans(_PLAIN, "⁰¹²³⁴⁵⁶⁷⁸⁹⁺⁻⁻⁼⁽⁾")
-_LOWERED = str.maketrans(_PLAIN, "₀₁₂₃₄₅₆₇₈₉₊₋₋₌₍₎")
 
 
 def in_font(text: str, font: str) -> str:
@@ -44,4 +42,4 @@ def shifted(text: str, baseline: float) -> str:
     """So that ten to the sixth does not read as 106. Letters, as in `2nd`, stay as they are."""
     if not baseline or any(character.isalpha() for character in text):
         return text
-    return text.translate(_RAISED if baseline > 0 else _LOWERED)
+    return text.translate(RAISED if baseline > 0 else LOWERED)

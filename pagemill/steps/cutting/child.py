@@ -1,18 +1,14 @@
 """The process that cuts pages. `cutters.py` is its other end."""
 
-import os
-import signal
 import sys
 
 from pagemill.errors import describe
-from pagemill.readers.messages import receive, send
+from pagemill.readers.messages import become_child, receive, send
 from pagemill.steps.cutting.pieces import Cut, Uncut
 
 
 def main() -> None:
-    signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is the parent's to handle
-    replies = os.fdopen(os.dup(1), "wb")
-    os.dup2(os.open(os.devnull, os.O_WRONLY), 1)  # libraries print, even as they are imported
+    replies = become_child()  # first: libraries print even as they are imported
     from pagemill.steps.cutting.page import PageCutter
 
     cutter = PageCutter()

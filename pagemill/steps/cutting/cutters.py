@@ -9,7 +9,7 @@ from contextlib import suppress
 from msgspec import msgpack
 
 from pagemill.config import Config
-from pagemill.readers.messages import LENGTH_BYTES
+from pagemill.readers.messages import LENGTH_BYTES, child_environment, framed
 from pagemill.steps.cutting.pieces import Cut, Uncut
 
 MOST_CUTTERS = 8  # for one pool of regions; each holds 0.4 GB
@@ -51,15 +51,13 @@ async def _start() -> Process:
         *(sys.executable, "-P", "-m", "pagemill.steps.cutting.child"),
         stdin=PIPE,
         stdout=PIPE,
-        # Under `ray job submit` this package may be on the path without being installed.
-        env=os.environ | {"PYTHONPATH": os.pathsep.join(sys.path), "ORT_DISABLE_TELEMETRY": "1"},
+        env=child_environment() | {"ORT_DISABLE_TELEMETRY": "1"},
     )
 
 
 async def _exchange(child: Process, image: bytes) -> Cut:
     assert child.stdin and child.stdout
-    message = msgpack.encode(Uncut(image))
-    child.stdin.write(len(message).to_bytes(LENGTH_BYTES) + message)
+    child.stdin.write(framed(Uncut(image)))
     await child.stdin.drain()
     length = int.from_bytes(await child.stdout.readexactly(LENGTH_BYTES))
     return msgpack.decode(await child.stdout.readexactly(length), type=Cut)

@@ -9,7 +9,7 @@ from PIL import Image
 
 from pagemill.document import Box, Kind
 from pagemill.models.dialects.dialect import Task
-from pagemill.models.dialects.sizing import on_white
+from pagemill.models.dialects.sizing import as_png, on_white
 from pagemill.models.ppocr.recognizer import Recognizer
 from pagemill.models.scans.page import right_way_up
 from pagemill.models.scans.records import grown
@@ -56,7 +56,7 @@ class PageCutter:
             left, top, right, bottom = (round(n) for n in np.multiply(box, upright.size * 2))
             crop = upright.crop((left, top, max(right, left + 1), max(bottom, top + 1)))
             task, kind = TASKS.get(area.label, Task.TEXT), _kind(area.label, box)
-            yield Piece(view.as_given(box), task, _png(crop), kind, LEVELS.get(area.label))
+            yield Piece(view.as_given(box), task, as_png(crop), kind, LEVELS.get(area.label))
 
 
 def _upright(picture: Image.Image, view: View) -> Image.Image:
@@ -117,9 +117,3 @@ def _kind(label: str, box: Box) -> Kind | None:
     if label == "page-footer" and box.y0 > 1 - MARGIN:
         return Kind.PAGE_FOOTER
     return KINDS.get(label)
-
-
-def _png(image: Image.Image) -> bytes:
-    encoded = io.BytesIO()
-    image.save(encoded, "PNG", compress_level=1)
-    return encoded.getvalue()

@@ -21,9 +21,12 @@ SAME_LINE = 0.005
 
 NEARBY = (-4, -3, -2, -1, 1, 2, 3, 4)  # left and right pages differ, and a plate may lie between
 DEEPEST = 6  # blocks from an edge
-LINES = 4
+LINES = 4  # a longer block is body text
 TITLE = 1.5  # times the body's size
 SHORT = 4  # pages
+COMPARED = 400  # characters of a block; a table may have thousands
+FIRST_YEAR = 1900  # a lone number from here on is more likely a year than a page's
+SENTENCE_SPACES = 7  # with more, what ends in a stop is a sentence and not a notice
 
 _NUMBER = re.compile(r"\d{1,9}")
 _PAGE_NUMBER = re.compile(
@@ -119,7 +122,7 @@ def _edges(page: list[tuple[int, Block]], top: bool) -> Iterator[_Edge]:
         place = block.boxes[0]
         # A page printed from the web is numbered where its text ends.
         if depth(place.box) < WIDE_MARGIN or not (top or rank):
-            text = block.text[:400]
+            text = block.text[:COMPARED]
             pattern = _NUMBER.sub("#", text).replace(" ", "").casefold()
             numbers = list(map(int, _NUMBER.findall(text)))
             yield _Edge(position, block, place.page, top, depth(place.box), pattern, numbers)
@@ -135,7 +138,7 @@ def _kind(
     if _PAGE_NUMBER.fullmatch(block.text) or (not edge.top and _ROMAN.fullmatch(block.text)):
         counts_pages = any(other.numbers != edge.numbers for other in twins)
         plain = edge.depth < MARGIN and not alone and (not edge.top or not is_larger(block, body))
-        highest = 1900 if edge.depth < OUTER_MARGIN or twins else edge.page + 1
+        highest = FIRST_YEAR if edge.depth < OUTER_MARGIN or twins else edge.page + 1
         if counts_pages or (plain and all(number < highest for number in edge.numbers[:1])):
             return Kind.PAGE_NUMBER
     twins = [other for other in twins if abs(other.depth - edge.depth) < DRIFT]
@@ -190,9 +193,7 @@ def _says_the_same(edge: _Edge, other: _Edge) -> bool:
 def _is_body_text(block: Block, body: float) -> bool:
     """A sentence in the body's type, or a table's note, that happens to come again."""
     if block.kind is Kind.FOOTNOTE:
-        return not any(map(str.isdigit, block.text.split()[0] + block.text[-1])) or ends_sentence(
-            block.text
-        )
-    return (
-        (block.font_size or 0) >= body and ends_sentence(block.text) and block.text.count(" ") > 7
-    )
+        numbered = any(map(str.isdigit, block.text.split()[0] + block.text[-1]))
+        return not numbered or ends_sentence(block.text)
+    sentence = ends_sentence(block.text) and block.text.count(" ") > SENTENCE_SPACES
+    return sentence and (block.font_size or 0) >= body

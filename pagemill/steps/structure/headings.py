@@ -9,14 +9,13 @@ from typing import NamedTuple
 from msgspec.structs import replace
 
 from pagemill.document import Block, Kind
-from pagemill.layout.text import ENUMERATOR, SECTION_NUMBER, ends_sentence
+from pagemill.layout.text import DEEPEST_HEADING, ENUMERATOR, ends_sentence, section_depth
 from pagemill.steps.structure.body import body_size, is_larger
 
 HEADING_CHARACTERS = 150  # two lines or so; longer text in large or bold type is emphasis
 SHORT_WORDS = 10  # a heading that shows only by capitals, italics or a number has no more
 BOLD_SIZE = 0.88  # times the body's size; smaller bold type is a label
 PAGE_BODY = 400  # characters; with so many, a page has a body size of its own
-DEEPEST_LEVEL = 6
 
 _WORD = re.compile(r"[^\W\d_]{2}")
 _SUBSECTION = re.compile(
@@ -99,8 +98,7 @@ def _style(block: Block, body: float) -> _Style:
     size = block.font_size or body
     if block.cues.measured and body:  # in steps of a quarter, which OCR can tell apart
         size = round(4 * size / body) * body / 4
-    number = SECTION_NUMBER.match(block.text)
-    depth = number[0].rstrip(".").count(".") if number else 0
+    depth = section_depth(block.text)
     return _Style(
         round(size), block.cues.bold, -depth, _in_capitals(block.text), not block.cues.italic
     )
@@ -112,11 +110,11 @@ def _levels(counts: Counter[_Style], declared: list[tuple[_Style, int]]) -> dict
     for style, level in declared:
         votes[style][level] += 1
     ordered = sorted(counts, reverse=True)
-    common = {*ordered[:1], *sorted(ordered, key=lambda s: -counts[s])[: DEEPEST_LEVEL - 1]}
+    common = {*ordered[:1], *sorted(ordered, key=lambda s: -counts[s])[: DEEPEST_HEADING - 1]}
     levels, level = {}, 1
     for style in ordered:
         if votes[style]:
             level = max(votes[style], key=lambda voted: (votes[style][voted], voted))
-        levels[style] = min(level, DEEPEST_LEVEL)
+        levels[style] = min(level, DEEPEST_HEADING)
         level += style in common or bool(votes[style])
     return levels

@@ -6,14 +6,16 @@ from collections.abc import Sequence
 from msgspec.structs import replace
 
 from pagemill.document import FURNITURE, Block, Cell, Kind, table_block
+from pagemill.layout.paragraphs import SAME_MEASURED_SIZE
 from pagemill.layout.text import ends_sentence, is_caseless, join_lines
 from pagemill.steps.structure.furniture import MARGIN
 
 LOW = 0.6  # of the page's height; a table that ends higher had room to go on
 SAME_EDGE = 0.08  # of the page's width, between a table's widths on two pages
-SAME_SIZE = 0.06
-SAME_MEASURED_SIZE = 0.25
+SAME_SIZE = 0.06  # of the size of the type
 FLOATS = 3  # tables, figures and captions that may interrupt a sentence
+NOTICE_CHARACTERS = 200  # longer text only happens to hold the word `continued`
+HEADER_CHARACTERS = 80  # longer text in a margin is the body's
 
 _ASIDES = FURNITURE | {Kind.FOOTNOTE, Kind.COMMENT}
 _FLOATS = (Kind.TABLE, Kind.FIGURE, Kind.CAPTION)
@@ -48,7 +50,7 @@ def _join(joined: list[Block], flow: list[int], block: Block) -> bool:
                     above, text=text, boxes=above.boxes + block.boxes, cues=cues
                 )
                 return True
-        says_continued = len(above.text) < 200 and _CONTINUED.search(above.text)
+        says_continued = len(above.text) < NOTICE_CHARACTERS and _CONTINUED.search(above.text)
         if not (says_continued if block.kind is Kind.TABLE else _floats(above)):
             break
     return False
@@ -58,7 +60,7 @@ def _floats(block: Block) -> bool:
     """So does a running header that changes too often to be known for one."""
     box = block.boxes[0].box
     in_margin = box.y1 < MARGIN or box.y0 > 1 - MARGIN
-    return block.kind in _FLOATS or (in_margin and len(block.text) < 80)
+    return block.kind in _FLOATS or (in_margin and len(block.text) < HEADER_CHARACTERS)
 
 
 def _goes_on(above: Block, below: Block, *, interrupted: bool) -> bool:
