@@ -3,6 +3,7 @@
 #     ray dashboard cluster.yaml &
 #     ray job submit --address http://127.0.0.1:8265 --working-dir . -- \
 #       python jobs/ingest.py s3://bucket/docs --out s3://bucket/out --model paddleocr-vl
+# With more than 512 cores or 8 GPUs, tell the job: --set workers=N --set serving.max_replicas=N
 cluster_name: pagemill
 max_workers: 40
 upscaling_speed: 2.0
@@ -41,12 +42,11 @@ available_node_types:
       InstanceMarketOptions: {MarketType: spot}
       IamInstanceProfile: *role
       BlockDeviceMappings: *disk
-  # It offers one CPU, of which its replica takes a part. The cores then feed the GPU, and no reader
-  # keeps the node after its replica has gone.
+  # It offers no CPUs: its cores feed the GPU, and no reader keeps it after its replica has gone.
   gpu:
     min_workers: 0
     max_workers: 8
-    resources: {CPU: 1, GPU: 1}
+    resources: {CPU: 0, GPU: 1}
     node_config:
       InstanceType: g6.2xlarge
       InstanceMarketOptions: {MarketType: spot}

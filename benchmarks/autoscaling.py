@@ -27,7 +27,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--pages", type=int, default=1000)
     pages = parser.parse_args().pages
-    nodes = {"cpu": node_type(0, 2, CPU=2), "gpu": node_type(0, 2, CPU=1, GPU=1)}
+    nodes = {"cpu": node_type(0, 2, CPU=2), "gpu": node_type(0, 2, CPU=0, GPU=1)}
     with tempfile.TemporaryDirectory() as work:
         source, out = write_corpus(Path(work, "source"), pages, 40, 5, 2), Path(work, "out")
         engine = {fake_engine.VARIABLE: json.dumps(fake_engine.Settings(work, 4, 0.4))}

@@ -52,7 +52,7 @@ spec:
         minReplicas: 0
         maxReplicas: 8
         rayStartParams:
-          num-cpus: "1"  # the other cores feed the GPU
+          num-cpus: "0"  # its cores feed the GPU, and no reader keeps it
         template:
           spec:
             serviceAccountName: pagemill

@@ -72,3 +72,19 @@ def test_lang_is_remembered_and_fingerprinted_only_when_set():
     assert build_config(korean.remembered) == korean
     assert korean.reading_fingerprint != build_config({"model": "tesseract"}).reading_fingerprint
     assert "lang" not in Config().remembered
+
+
+@pytest.mark.parametrize(
+    ("asked", "kept"),
+    [
+        ({}, {"version", "revision", "max_tokens"}),
+        ({"model": "paddleocr-vl", "engine.version": "1.5"}, {"version", "revision", "max_tokens"}),
+        ({"engine.version": "1.6"}, {"version", "max_tokens"}),
+        ({"model": "chandra"}, set()),
+        ({"model": "chandra", "engine.revision": "v2"}, {"revision"}),
+    ],
+)
+def test_remembered_weights_do_not_follow_to_another_model(asked, kept):
+    engine = {"version": "1.5", "revision": "abc", "max_tokens": 99}
+    remembered = build_config({"model": "paddleocr-vl", "engine": engine}).remembered
+    assert set(build_config(remembered, asked).engine.shaping) == kept

@@ -2,7 +2,7 @@
 
 from pagemill.config.chunking import Chunking
 from pagemill.config.loading import build_config, given_settings
-from pagemill.config.settings import Config, Limits, Pipeline
+from pagemill.config.settings import Config, Limits, Pipeline, Service
 from pagemill.config.values import Ocr, Redo, Settings, StrPath
 
 __all__ = [
@@ -12,6 +12,7 @@ __all__ = [
     "Ocr",
     "Pipeline",
     "Redo",
+    "Service",
     "Settings",
     "StrPath",
     "build_config",

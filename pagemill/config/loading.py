@@ -19,7 +19,9 @@ def build_config(*layers: Settings) -> Config:
     known = dict(_flatten(msgspec.to_builtins(Config())))
     nested: dict[str, Any] = {}
     for layer in layers:
-        for key, value in _with_language(dict(_flatten(layer)), nested.get("model")).items():
+        flat = _with_language(dict(_flatten(layer)), nested.get("model"))
+        _drop_former_engine(nested, flat)
+        for key, value in flat.items():
             if key == "embed_model" and value:
                 nested.setdefault("embed", True)
             if key not in known:
@@ -30,6 +32,16 @@ def build_config(*layers: Settings) -> Config:
         return msgspec.convert(nested, Config, strict=False)
     except msgspec.ValidationError as error:
         raise UsageError(_wrong_value_message(error)) from None
+
+
+def _drop_former_engine(nested: dict[str, Any], layer: dict[str, Any]) -> None:
+    """What OUT remembers of one model's weights must not be tried on another's."""
+    engine = nested.get("engine", {})
+    if "model" in nested and layer.get("model", nested["model"]) != nested["model"]:
+        engine.clear()
+    elif layer.get("engine.version", engine.get("version")) != engine.get("version"):
+        engine.pop("revision", None)
+        engine.pop("weights", None)
 
 
 def _with_language(layer: dict[str, Any], model: str | None) -> dict[str, Any]:

@@ -35,6 +35,14 @@ class Serving(Struct, frozen=True):
     wait_seconds: Seconds = 1200.0
 
 
+class Service(Struct, frozen=True):
+    upload_mb: Count = 256
+    upload_seconds: Seconds = 600.0
+    queue: Count = 64
+    keep_seconds: Seconds = 3600.0
+    keep_mb: Count = 4096
+
+
 class Config(Struct, frozen=True):
     model: str = "rapidocr"
     ocr: Ocr = "auto"
@@ -59,6 +67,7 @@ class Config(Struct, frozen=True):
     limits: Limits = Limits()
     pipeline: Pipeline = Pipeline()
     serving: Serving = Serving()
+    service: Service = Service()
 
     @property
     def remembered(self) -> Settings:

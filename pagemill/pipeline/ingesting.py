@@ -60,6 +60,8 @@ def run_ingest(
         if run is None:
             guess = estimate(selection.to_read, config, len(selection.to_relabel), len(gone))
             return replace(tally.report(config.max_failure_rate), estimate=guess)
+        if selection.to_read and will_start_cluster():
+            checked_model(config, here=True)  # a missing GPU need not wait for Ray to start
         selection.memo.save()
         tally.begin(len(selection.to_read))
         with run.recorded(files.url):

@@ -4,30 +4,31 @@ On a cluster of fixed size, each core gets a reader and, for a CPU model, a slot
 work uses the core, so neither text nor scans leave it idle. All the reservations together are at
 most half of the CPUs. The other half is for tasks (Plan's, and those a user adds).
 
-On one that can grow, a reader reserves its whole core, which is what makes Ray bring nodes, and
-the pools follow the work. A share of the largest cluster is left for the other stages.
+On one that can grow, actors reserve about what they use, which is what makes Ray bring nodes, and
+the pools follow the work. A little of each core is left over, so that the light stages always fit.
 """
 
 import math
 from collections.abc import Iterable
 from functools import partial
+from operator import mul
 from typing import Any, NamedTuple
 
-import ray
 from msgspec.structs import replace
-from ray._private.state import state
 from ray.data import ActorPoolStrategy, TaskPoolStrategy
 
 from pagemill.config import Config
 from pagemill.errors import UsageError
 from pagemill.models import configured_model
+from pagemill.models.model import Model
 from pagemill.serving.replica import QUEUE_DEPTH, most_replicas, replica_cpus
+from pagemill.serving.room import can_grow, largest
 from pagemill.sources.source import Source
 
 READER_CPU = 0.2
-ELASTIC_READERS = 0.75  # of the cores of the largest cluster
-MOST = 4096  # cores or GPUs that a cluster with no stated limit is taken to reach
 HELPER_CPU = 0.05  # above zero, which keeps actors off a head that has no CPUs
+ELASTIC_CPU = 0.95  # of a reader or an embedder
+ELASTIC_HELPER_CPU = 0.02
 BYTES_PER_READER = 200_000  # less is read before another reader has started
 READERS_PER_ASSEMBLER = 4
 EMBEDDERS_PER_READER = 8
@@ -48,15 +49,6 @@ class Pools(NamedTuple):
     window: int  # regions in flight from one recognizer
 
 
-def largest(resource: str) -> int:
-    """How much of it the autoscaler may bring."""
-    now = math.floor(ray.cluster_resources().get(resource, 0))
-    limits = state.get_max_resources_from_cluster_config()
-    if limits is None:  # a head alone waits for nodes from somewhere
-        return MOST if resource == "CPU" and not now else now
-    return max(now, min(limits.get(resource, 0), MOST))
-
-
 def with_room_for_replicas(config: Config) -> Config:
     """Unless told otherwise, replicas may fill the nodes that are yet to come."""
     model, serving = configured_model(config), config.serving
@@ -65,9 +57,7 @@ def with_room_for_replicas(config: Config) -> Config:
         raise UsageError(
             "`embedding.gpu` needs a GPU of its own, and the cluster has none to spare"
         )
-    resource = "GPU" if model.gpu else "CPU"
-    can_grow = largest(resource) > ray.cluster_resources().get(resource, 0)
-    if serving.max_replicas or model.single or not (can_grow or (embeds and model.gpu)):
+    if serving.max_replicas or model.single or not (can_grow() or (embeds and model.gpu)):
         return config
     cores = config.workers or largest("CPU")
     most = largest("GPU") - embeds if model.gpu else cores // model.slots
@@ -75,47 +65,49 @@ def with_room_for_replicas(config: Config) -> Config:
 
 
 def size_pools(sources: Iterable[Source], config: Config) -> Pools:
-    cores = largest("CPU")
-    elastic = cores > ray.cluster_resources().get("CPU", 0)
-    room = math.floor(ELASTIC_READERS * cores) if elastic else cores
+    cores, elastic = largest("CPU"), can_grow()
     worthwhile = 1 + sum(source.size for source in sources) // BYTES_PER_READER
-    readers = config.workers or max(1, min(room, worthwhile))
+    readers = config.workers or max(1, min(cores, worthwhile))
     settings = config.embedding
     on_cores = config.embed and not (settings.gpu or settings.endpoint)
-    embedders = (config.workers or max(1, room)) if on_cores else int(config.embed)
+    embedders = (config.workers or max(1, cores)) if on_cores else int(config.embed)
     if elastic and on_cores and not config.workers:  # they share the room, as they do the work
-        readers = min(readers, math.ceil(room / EMBEDDERS_PER_READER))
-        embedders = max(1, room - readers)
-    busy = readers + embedders  # the actors that each keep a core at work
+        readers = min(readers, math.ceil(cores / EMBEDDERS_PER_READER))
+        embedders = cores - readers
     # As wide as the most replicas allowed can take, or Serve would never see the demand for them.
     model, replicas = configured_model(config), most_replicas(config)
     window = replicas * model.slots * QUEUE_DEPTH
     recognizers = math.ceil(window / REGIONS_PER_RECOGNIZER)
     assemblers = math.ceil(readers / READERS_PER_ASSEMBLER)
-    others = (recognizers + assemblers) * HELPER_CPU + replicas * replica_cpus(model)
     if elastic:
-        share = min(1.0, (cores - room) / 2 / others)
-        reader_cpus = min(1.0, max(room, 0.5) / busy)
+        busy, helper, replica = ELASTIC_CPU, ELASTIC_HELPER_CPU, _elastic_replica_cpus(model)
     else:
-        share = min(1.0, (cores // 2) / (others + busy * READER_CPU))
-        reader_cpus = READER_CPU * share
+        wanted = READER_CPU, HELPER_CPU, replica_cpus(model)
+        counts = readers + embedders, recognizers + assemblers, replicas
+        share = min(1.0, (cores // 2) / sum(map(mul, wanted, counts)))
+        busy, helper, replica = (_rounded(cpus * share) for cpus in wanted)
     pool = partial(_pool, elastic=elastic)
     return Pools(
-        plan={"num_cpus": _rounded(HELPER_CPU * share), "compute": TaskPoolStrategy(assemblers)},
-        read=pool(readers, reader_cpus, max_tasks_in_flight_per_actor=2),
+        plan={"num_cpus": helper, "compute": TaskPoolStrategy(assemblers)},
+        read=pool(readers, busy, max_tasks_in_flight_per_actor=2),
         recognize=pool(
             recognizers,
-            HELPER_CPU * share,
+            helper,
             max_tasks_in_flight_per_actor=ROWS_PER_RECOGNIZER,
             max_concurrent_calls_per_actor=ROWS_PER_RECOGNIZER,
         ),
-        assemble=pool(assemblers, HELPER_CPU * share, max_tasks_in_flight_per_actor=8),
-        embed=pool(max(1, embedders), reader_cpus, max_tasks_in_flight_per_actor=2)
-        | ({"num_gpus": 1} if settings.gpu else {}),
-        replica_cpus=_rounded(replica_cpus(model) * share),
+        assemble=pool(assemblers, helper, max_tasks_in_flight_per_actor=8),
+        embed=pool(max(1, embedders), busy, max_tasks_in_flight_per_actor=2)
+        | ({"num_gpus": 1, "num_cpus": 0} if settings.gpu else {}),
+        replica_cpus=replica,
         readers=readers,
         window=window // recognizers,
     )
+
+
+def _elastic_replica_cpus(model: Model) -> float:
+    """No more than one reader's, so that it fits wherever an idle reader has gone."""
+    return 0 if model.gpu else ELASTIC_HELPER_CPU if model.single else ELASTIC_CPU
 
 
 def _rounded(cpus: float) -> float:
@@ -124,4 +116,4 @@ def _rounded(cpus: float) -> float:
 
 def _pool(size: int, cpus: float, *, elastic: bool, **strategy: Any) -> dict[str, Any]:
     actors = ActorPoolStrategy(min_size=1 if elastic else size, max_size=size, **strategy)
-    return {"compute": actors, "num_cpus": _rounded(cpus)}
+    return {"compute": actors, "num_cpus": cpus}

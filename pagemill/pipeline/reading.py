@@ -15,7 +15,7 @@ from ray.data import Dataset
 from pagemill.config import StrPath, build_config, given_settings
 from pagemill.embedding.embedder import load_embedder
 from pagemill.models import checked_model
-from pagemill.pipeline.cluster import connected
+from pagemill.pipeline.cluster import connected, will_start_cluster
 from pagemill.pipeline.dataset import ARROW, harvests
 from pagemill.pipeline.job import Job
 from pagemill.pipeline.messages import Harvest, from_batch
@@ -30,7 +30,7 @@ log = logging.getLogger(__name__)
 def read_chunks(source: StrPath, *, config: StrPath | None = None, **settings: Any) -> Dataset:
     """Rows as in the `chunks` table. A document that fails is logged, and gives none."""
     resolved = build_config(given_settings(config, settings))
-    checked_model(resolved)
+    checked_model(resolved, here=will_start_cluster())
     model = load_embedder(resolved).record if resolved.embed else None
     dropped = ["batch_id"] if model else ["batch_id", "embedding"]
     name = f"pagemill-{uuid4().hex[:12]}"

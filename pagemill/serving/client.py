@@ -4,19 +4,20 @@ import asyncio
 import time
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, nullcontext
+from typing import Any
 
 import ray
 from ray import serve
 from ray.exceptions import ActorDiedError, ActorUnavailableError
-from ray.serve.schema import LoggingConfig
+from ray.serve.schema import ApplicationStatus, LoggingConfig
 
 from pagemill.config import Config
 from pagemill.errors import PagemillError, UsageError
 from pagemill.models import configured_model, with_revision
 from pagemill.models.dialects.dialect import Task
 from pagemill.models.model import EngineDiedError
-from pagemill.serving.gpus import require_gpu
 from pagemill.serving.replica import Expectation, ReplacedError, application
+from pagemill.serving.room import require_gpu
 from pagemill.steps.asking import Answer
 
 DEATHS_PER_REGION = 3  # more replicas lost under one image, and the image is the likely cause
@@ -44,11 +45,16 @@ def model_application(config: Config, name: str, cpus: float | None = None) -> I
             serve.delete(name, _blocking=False)
 
 
+def is_running(application: str) -> bool:
+    """Also if it has scaled to zero, and would come back for a request."""
+    found = serve.status().applications.get(application)
+    return found is not None and found.status == ApplicationStatus.RUNNING
+
+
 class ModelClient:
     """A missing or starting replica is no bad reply: this waits, and in the end stops the run."""
 
     def __init__(self, application: str, config: Config) -> None:
-        self._application = application
         self._handle = serve.get_app_handle(application)
         self._expected = Expectation.of(config)
         self._patience = config.serving.wait_seconds
@@ -78,17 +84,24 @@ class ModelClient:
                 await asyncio.sleep(PAUSE_SECONDS)
 
     async def _wait(self, task: Task, images: Sequence[bytes], asked: float) -> list[Answer]:
-        reply = asyncio.ensure_future(self._handle.recognize.remote(task, images, self._expected))
+        response: Any = self._handle.recognize.remote(task, images, self._expected)
+        reply = asyncio.ensure_future(response)
+        try:
+            await self._until_done(reply, asked)
+        finally:
+            if reply.cancel():
+                response.cancel()  # or the replica would read on for nobody
+        answers: list[Answer] = reply.result()
+        self._last_answer = time.monotonic()
+        return answers
+
+    async def _until_done(self, reply: asyncio.Future[list[Answer]], asked: float) -> None:
         # The clock restarts with every answer to anyone: a long queue is not an outage.
         while not reply.done():
             left = max(asked, self._last_answer) + self._patience - time.monotonic()
             if left <= 0:
-                reply.cancel()
                 raise PagemillError(
                     f"the model `{self._expected.model}` gave no reply in {self._patience:g} s "
                     "(serving.wait_seconds); does the cluster have room for its replicas?"
                 )
             await asyncio.wait([reply], timeout=left)
-        answers: list[Answer] = reply.result()
-        self._last_answer = time.monotonic()
-        return answers

@@ -59,6 +59,7 @@ class ModelReplica:
     async def recognize(
         self, task: Task, images: Sequence[bytes], expected: Expectation
     ) -> list[Answer]:
+        """With no images, it only finds out whether it could."""
         self._require(expected)
         self._asked = True
         if isinstance(self._engine, PagemillError):
@@ -67,7 +68,7 @@ class ModelReplica:
             self._engine.check_health()
         except EngineDiedError as error:
             raise ReplacedError(str(error)) from None
-        return await self._engine.ask(task, images)
+        return await self._engine.ask(task, images) if images else []
 
     def _require(self, expected: Expectation) -> None:
         config = self._config
@@ -96,7 +97,8 @@ def most_replicas(config: Config) -> int:
 
 
 def replica_cpus(model: Model) -> float:
-    return CPU_SHARE * (1 if model.gpu or model.single else model.slots)
+    """A GPU's node need offer no CPUs, which keeps readers from holding on to it."""
+    return 0 if model.gpu else CPU_SHARE * (1 if model.single else model.slots)
 
 
 def application(config: Config, cpus: float | None = None) -> serve.Application:

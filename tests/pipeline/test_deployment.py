@@ -36,7 +36,7 @@ def test_the_rayjob_is_a_cluster_to_rays_autoscaler_and_a_command_to_us():
     ] == [
         (0, None, 0),
         (16, None, 0),
-        (1, 1, 0),
+        (0, 1, 0),
     ]
     _, name, *arguments = shlex.split(job["entrypoint"])
     assert commands.commands[name].make_context(name, arguments).params["out"] == "s3://bucket/out"
