@@ -2,8 +2,10 @@
 
 from pagemill.cli.commands import commands as _group
 from pagemill.cli.commands import main
-from pagemill.cli.searching import add_commands
+from pagemill.cli.searching import index, search
+from pagemill.cli.serving import serve, view
 
-add_commands(_group)
+for _command in (index, search, serve, view):
+    _group.add_command(_command)
 
 __all__ = ["main"]

@@ -22,11 +22,6 @@ index_option = click.option(
 )
 
 
-def add_commands(group: click.Group) -> None:
-    group.add_command(index)
-    group.add_command(search)
-
-
 @click.command()
 @click.argument("out")
 @index_option

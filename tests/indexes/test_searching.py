@@ -1,11 +1,10 @@
 import json
 import unicodedata
 
-import click
 import pytest
 from click.testing import CliRunner
 
-from pagemill.cli.searching import add_commands
+from pagemill.cli.commands import commands
 from pagemill.errors import PagemillError, UsageError
 from pagemill.indexes.searching import Searcher, search
 from pagemill.indexes.syncing import sync_index
@@ -98,9 +97,8 @@ def test_words_are_found_in_their_other_forms(query, text, found):
 
 def test_the_commands(tmp_path):
     def run(*arguments):
-        return CliRunner().invoke(group, arguments, catch_exceptions=False)
+        return CliRunner().invoke(commands, arguments, catch_exceptions=False)
 
-    add_commands(group := click.Group())
     out = Out(tmp_path).put(DOCUMENTS | {"a\x1b[2J.pdf": ["barge"]}, METADATA).path
     assert run("search", out, "dawn").stdout == (
         "1. /harbour.pdf, page 1\n   Part 1\n   Part 1 The ferries leave at dawn.\n"

@@ -1,0 +1,1 @@
+"""The page that shows what was read, beside the page that it was read from."""

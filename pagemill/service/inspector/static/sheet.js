@@ -1,0 +1,86 @@
+// A page's boxes beside its items, each lighting the other.
+
+import { byId, make } from "./dom.js";
+import { ask } from "./server.js";
+
+let shown = [];
+let chosen = -1;
+
+export function showItems(items, page, extra) {
+  byId("sheet").style.aspectRatio = `${page.width || 3} / ${page.height || 4}`;
+  chosen = -1;
+  shown = items.map((item, index) => {
+    const element = make("article", { className: `item ${item.kind}`, tabIndex: 0 }, ...item.parts);
+    const frames = item.boxes.map((box) => frame(box, item));
+    for (const each of [element, ...frames]) {
+      each.onmouseenter = () => mark(index, "lit", true);
+      each.onmouseleave = () => mark(index, "lit", false);
+    }
+    element.onfocus = () => choose(index);
+    for (const each of frames) each.onclick = () => element.focus();
+    return { ...item, element, frames };
+  });
+  byId("boxes").replaceChildren(...shown.flatMap((item) => item.frames));
+  const flow = shown.flatMap((item) => [...(item.before ?? []), item.element, ...(item.after ?? [])]);
+  byId("items").replaceChildren(...flow, ...extra);
+  const kinds = [...new Set(items.map((item) => item.kind))].filter((k) => !["odd", "even"].includes(k));
+  byId("legend").replaceChildren(...kinds.map((kind) => make("span", { className: kind }, kind.replace("_", " "))));
+  byId("items").scrollTop = 0;
+}
+
+export function focusItem(id) {
+  shown.find((item) => item.id === id)?.element.focus();
+}
+
+export function step(change) {
+  shown[Math.max(0, Math.min(shown.length - 1, chosen + change))]?.element.focus();
+}
+
+export function clearImage() {
+  URL.revokeObjectURL(byId("image").src);
+  byId("image").hidden = true;
+  byId("image").removeAttribute("src");
+  byId("sheet").classList.remove("sketch");
+  byId("left").scrollTop = 0;
+}
+
+// Without the page's own image, each box shows its text. Returns why, if so.
+export async function showImage(path, signal) {
+  try {
+    const reply = await ask(path, { signal });
+    const blob = await reply.blob();
+    signal.throwIfAborted();
+    Object.assign(byId("image"), { src: URL.createObjectURL(blob), hidden: false });
+    if (reply.headers.get("Pagemill-Shows") === "page") return null;
+    byId("sheet").classList.add("sketch");
+    return "A slide is shown as its pictures and its text in place, without its design.";
+  } catch (error) {
+    signal.throwIfAborted();
+    byId("sheet").classList.add("sketch");
+    return error.message;
+  }
+}
+
+function frame([x0, y0, x1, y1], item) {
+  const element = make("div", { className: `box ${item.kind}` }, make("span", { dir: "auto" }, item.text));
+  const percent = (part) => `${100 * part}%`;
+  Object.assign(element.style, {
+    left: percent(x0),
+    top: percent(y0),
+    width: percent(x1 - x0),
+    height: percent(y1 - y0),
+    zIndex: Math.round(1000 * (1 - (x1 - x0) * (y1 - y0))), // a small box inside a large one can be hit
+  });
+  return element;
+}
+
+function choose(index) {
+  mark(chosen, "chosen", false);
+  mark((chosen = index), "chosen", true);
+  shown[index].frames[0].scrollIntoView({ block: "nearest" });
+}
+
+function mark(index, name, on) {
+  const item = shown[index];
+  for (const each of item ? [item.element, ...item.frames] : []) each.classList.toggle(name, on);
+}

@@ -1,0 +1,85 @@
+"""An OUT as a library. It follows a run that is writing to it."""
+
+import threading
+from collections.abc import Sequence
+from functools import cached_property, lru_cache
+from typing import Any
+
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from pagemill.config import Settings, StrPath
+from pagemill.indexes.searching import Searcher
+from pagemill.service.inspector.library import CATALOG, HITS, Found, Opened
+from pagemill.service.refusals import RefusalError
+from pagemill.sources.storage import storage_errors
+from pagemill.store.loading import belonging_to, load_rows
+from pagemill.store.rows import source_of
+from pagemill.store.tables import Store
+
+OPEN_DOCUMENTS = 4
+
+
+class Stored:
+    takes_uploads = False
+
+    def __init__(self, out: StrPath, settings: Settings) -> None:
+        self._store, self._settings = Store.existing(out), settings
+        self.name = self._store.name
+        self._lock = threading.Lock()
+        self._snapshot = _Snapshot(self._store, settings, self._versions())
+
+    def catalog(self, own: Sequence[str]) -> pa.Table:
+        return self._now().documents.select(CATALOG.names)
+
+    def open(self, doc_id: str) -> Opened:
+        return self._now().open(doc_id)
+
+    def search(self, query: str, own: Sequence[str]) -> list[Found]:
+        now = self._now()
+        return [
+            Found(
+                hit["doc_id"],
+                row["relative_path"],
+                hit["position"],
+                hit["page_start"],
+                hit["headings"],
+                hit["text"],
+            )
+            for hit in now.searcher.search(query, HITS)
+            for row in now.having(hit["doc_id"])
+        ]
+
+    def _now(self) -> "_Snapshot":
+        with self._lock:
+            if (versions := self._versions()) != self._snapshot.versions:
+                self._snapshot = _Snapshot(self._store, self._settings, versions)
+            return self._snapshot
+
+    def _versions(self) -> list[int | None]:
+        with storage_errors(f"read {self.name}"):
+            tables = map(self._store.open, ("documents", "chunks"))
+            return [table.version() if table else None for table in tables]
+
+
+class _Snapshot:
+    def __init__(self, store: Store, settings: Settings, versions: list[int | None]) -> None:
+        self._store, self._settings, self.versions = store, settings, versions
+        self.documents = store.current_documents(CATALOG.names).sort_by("relative_path")
+        self.open = lru_cache(OPEN_DOCUMENTS)(self._open)
+
+    @cached_property
+    def searcher(self) -> Searcher:
+        return Searcher(self._store.url, self._settings)
+
+    def having(self, doc_id: str) -> list[dict[str, Any]]:
+        return list(self.documents.filter(pc.field("doc_id") == doc_id).to_pylist())
+
+    def _open(self, doc_id: str) -> Opened:
+        keys = self.having(doc_id)
+        rows = self._store.read("documents", None, belonging_to(keys))[:1]
+        if not rows.num_rows:
+            raise RefusalError(404, "not_found", f"{self._store.name} holds no such document")
+        ((row, document, _),) = load_rows(self._store, rows, with_chunks=False)
+        ((_, _, chunks),) = load_rows(self._store, rows, with_chunks=True)
+        return Opened(document, chunks, source_of(row), row["content_sha256"])

@@ -1,0 +1,87 @@
+"""Reads uploads so that a short one never waits behind a long one.
+
+Short and long documents each have a lane: readers, and places at the model, of their own. Within
+a lane, no document asks for more than the lane holds, so they take turns.
+"""
+
+import asyncio
+import os
+from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass
+
+from pagemill.config import Config
+from pagemill.document import Document
+from pagemill.models import configured_model
+from pagemill.models.dialects.dialect import Task
+from pagemill.sources.source import Source
+from pagemill.steps.asking import Answer, Ask
+from pagemill.steps.assembling import assemble
+from pagemill.steps.cutting.cutters import Cutters
+from pagemill.steps.parts import Part, Range
+from pagemill.steps.readers import Readers
+from pagemill.steps.recognizing import RegionPool
+
+SHORT_PAGES = 8  # read in a fifth of a second
+
+
+@dataclass
+class Progress:
+    pages: int | None = None  # known once the file is open
+    pages_done: int = 0
+
+
+class Lanes:
+    def __init__(self, config: Config, ask: Ask, window: int) -> None:
+        """`window` is how many regions the model's replicas can read at once."""
+        self._short, self._long = _Lane(config, ask, window), _Lane(config, ask, window)
+
+    async def read(self, source: Source, progress: Progress) -> Document:
+        ranges = await self._short.readers.plan(source)
+        progress.pages = ranges[-1].last
+        lane = self._short if progress.pages <= SHORT_PAGES else self._long
+        return await asyncio.to_thread(assemble, await lane.parts(ranges, progress))
+
+    async def close(self) -> None:
+        for lane in (self._short, self._long):
+            await lane.close()
+
+
+class _Lane:
+    def __init__(self, config: Config, ask: Ask, window: int) -> None:
+        self._workers = config.workers or os.cpu_count() or 1
+        self._threads = ThreadPoolExecutor(self._workers)
+        self.readers = Readers(config, self._workers, self._threads)
+        self._name, self._model = config.model, configured_model(config)
+        self._cutters = Cutters(config) if self._model.cut else None
+        self._ask_model, self._window = ask, window
+        self._places = asyncio.Semaphore(window)
+
+    async def parts(self, ranges: Sequence[Range], progress: Progress) -> list[Part]:
+        # A pool of its own: cancelling it cancels no one else's region.
+        pool = RegionPool(self._ask, self._name, self._window, self._model.pages, self._cutters)
+        waiting, parts = iter(ranges), []
+
+        async def take_turns() -> None:
+            for range in waiting:
+                parts.append(await self.readers.part(range, pool))
+                progress.pages_done += len(range.pages)
+
+        turns = [asyncio.create_task(take_turns()) for _ in ranges[: self._workers]]
+        try:
+            await asyncio.gather(*turns)
+        finally:
+            for turn in turns:
+                turn.cancel()
+        return parts
+
+    async def close(self) -> None:
+        self.readers.interrupt()
+        if self._cutters:
+            await self._cutters.close()
+        await asyncio.to_thread(self._threads.shutdown, cancel_futures=True)
+        self.readers.close()
+
+    async def _ask(self, task: Task, images: Sequence[bytes]) -> list[Answer]:
+        async with self._places:
+            return await self._ask_model(task, images)
