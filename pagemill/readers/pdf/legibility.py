@@ -11,6 +11,7 @@ FEWEST_UNMAPPED = 4
 SAMPLE = 600  # characters of each font
 ENOUGH = 40  # characters; fewer prove nothing
 ODD = 0.5  # of a font's characters are in words that no language has
+WORDS_IN_CODE = 0.4  # of its characters: markup and code have odd signs between real words
 ODD_IN_OCR = 0.3  # of a hidden layer's are neither words nor numbers
 SPECKS = 0.6  # or stand alone, as where a drawing was read as text
 FEWEST_VOWELS = 0.2  # of Latin letters; languages have 0.3 or more, and shifted alphabets 0.15
@@ -87,11 +88,13 @@ def _is_nonsense(text: str) -> bool:
     if len(sample) < ENOUGH:
         return False
     words = [word for word in sample.split() if not _LINK.search(word)]
-    if sum([len(word) for word in words if _ODD.search(word)]) > ODD * len(sample):
-        return True
     letters = "".join(_LATIN_WORD.findall(" ".join(words)))
     small = "".join(_SMALL_WORD.findall(" ".join(words)))
-    if len(small) > MANY_LETTERS and len(_COMMON.findall(small)) < FEWEST_COMMON * len(small):
+    usual = len(_COMMON.findall(small)) >= FEWEST_COMMON * len(small)
+    if len(small) > MANY_LETTERS and not usual:
+        return True
+    is_code = usual and len(small) > WORDS_IN_CODE * len(sample)
+    if not is_code and sum([len(w) for w in words if _ODD.search(w)]) > ODD * len(sample):
         return True
     enough = len(letters) > max(ENOUGH, len(sample) / 3)
     return enough and len(_VOWEL.findall(letters)) < FEWEST_VOWELS * len(letters)

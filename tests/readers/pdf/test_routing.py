@@ -136,3 +136,15 @@ def test_a_font_that_maps_to_other_letters_is_garbled(shift):
     wrong = [chr(shift + n) if shift > 26 else letters[(n + shift) % 26] for n in range(26)]
     pdf = Pdf().prose(200, " ".join(PROSE)).remap("helv", dict(zip(letters, wrong, strict=True)))
     assert pdf.sent() == ["garbled"]
+
+
+@pytest.mark.parametrize(
+    "code",
+    [
+        '<a href="/list?sort=name&order=first"><span class="title">Harbour</span></a>',
+        "total=price*count;rest=limit-total;if(rest<least){alert(rest);return;}",
+    ],
+)
+def test_code_in_a_proportional_font_is_not_garbled(code):
+    pdf = Pdf().prose(200, code, letters=100)
+    assert (pdf.sent(), pdf.body()) == ([], [code])
