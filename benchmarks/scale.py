@@ -153,10 +153,13 @@ def main() -> None:
     parser.add_argument("--documents", type=int, default=10_000)
     parser.add_argument("--lines", type=int, default=3, help="on each page of the many")
     parser.add_argument("--only", nargs="+", choices=parts, default=list(parts))
+    parser.add_argument("--keep", help="a new folder, in which sources and OUTs then stay")
     options = parser.parse_args()
+    if options.keep:
+        Path(options.keep).mkdir()
     for part in options.only:
         with tempfile.TemporaryDirectory() as work:
-            print(parts[part](Path(work), options), flush=True)
+            print(parts[part](Path(options.keep or work), options), flush=True)
 
 
 if __name__ == "__main__":

@@ -49,8 +49,8 @@ def key_check(key: str | None) -> list[Any]:
             HTTPAuthorizationCredentials | None, Depends(HTTPBearer(auto_error=False))
         ],
     ) -> None:
-        sent = given.credentials.encode("latin-1") if given else b""  # as headers are decoded
-        if not hmac.compare_digest(sent, (key or "").encode()):
+        expected = (key or "").encode().decode("latin-1").strip()  # as headers are read
+        if not (given and hmac.compare_digest(given.credentials.encode(), expected.encode())):
             raise RefusalError(401, "unauthorized", "send the key as `Authorization: Bearer KEY`")
 
     return [Depends(check)] if key else []
