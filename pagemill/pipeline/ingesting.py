@@ -48,30 +48,25 @@ def run_ingest(
         checked_model(config)
         own = [f"{store.url}/{name}" for name in OWN_NAMES]
         files = Manifest(source) if config.manifest else Files(source, exclude=own)
-        # Before OUT is looked at, so that no older run adds to it afterwards.
-        run = None if config.dry_run else Run(store, config, tally)
-        images = ImageFolder(store.url)
-        selection = Selection((f for f in files if not images.holds(f)), files.url, store, config)
-        tally.listed, tally.skipped = selection.listed, selection.skipped
-        tally.stale, tally.ignored = selection.stale, selection.ignored
-        if config.manifest:
-            tally.problems += files.faults[:1]
-        gone = _to_prune(files, selection, config, tally) if config.prune else []
-        if run is None:
+        if config.dry_run:
+            selection, gone = _select(files, store, config, tally)
             guess = estimate(selection.to_read, config, len(selection.to_relabel), len(gone))
             return replace(tally.report(config.max_failure_rate), estimate=guess)
-        if selection.to_read and will_start_cluster():
-            checked_model(config, here=True)  # a missing GPU need not wait for Ray to start
-        selection.memo.save()
-        tally.begin(len(selection.to_read))
+        # Before OUT is looked at, so that no older run adds to it afterwards.
+        run = Run(store, config, tally)
         with run.recorded(files.url):
+            selection, gone = _select(files, store, config, tally)
+            if selection.to_read and will_start_cluster():
+                checked_model(config, here=True)  # a missing GPU need not wait for Ray to start
+            selection.memo.save()
+            tally.begin(len(selection.to_read))
             if selection.to_relabel:
                 relabel(selection.to_relabel, store, run.committer)
                 tally.relabelled = len(selection.to_relabel)
             if selection.to_read:
                 run.process(selection.to_read, selection.have_good_version)
-            if gone:
-                prune(gone, run.committer, config)
+            if removed := {*gone, *selection.renamed()}:
+                prune(removed, run.committer, config)
                 tally.pruned = len(gone)
             elif selection.to_read or selection.to_relabel:
                 run.committer.sweep()
@@ -84,18 +79,33 @@ def run_ingest(
         return run.report()
 
 
+def _select(
+    files: Files | Manifest, store: Store, config: Config, tally: Tally
+) -> tuple[Selection, list[Source]]:
+    """And what is to be pruned."""
+    images = ImageFolder(store.url)
+    selection = Selection((f for f in files if not images.holds(f)), files.url, store, config)
+    tally.listed, tally.skipped = selection.listed, selection.skipped
+    tally.stale, tally.ignored = selection.stale, selection.ignored
+    if config.manifest:
+        tally.problems += files.faults[:1]
+    return selection, _to_prune(files, selection, config, tally) if config.prune else []
+
+
 def _to_prune(
     files: Files | Manifest, selection: Selection, config: Config, tally: Tally
 ) -> list[Source]:
     if files.faults:
         tally.problems.append(f"nothing was pruned, since the listing failed: {files.faults[0]}")
         return []
-    gone = selection.dropped(files.has_dropped)
-    stored = len(gone) + selection.known
-    if len(gone) > config.max_prune_share * stored:
+    dropped, missing = selection.dropped(files.has_dropped), files.missing
+    gone = len(dropped) + len(missing & selection.have_good_version)
+    stored = len(dropped) + selection.known
+    if gone > config.max_prune_share * stored:
         tally.problems.append(
-            f"nothing was pruned: {len(gone):,} of {stored:,} documents are gone from {files.url}; "
+            f"nothing was pruned: {gone:,} of {stored:,} documents are gone from {files.url}; "
             "if that is right, add --set max_prune_share=1"
         )
         return []
-    return gone
+    selection.have_good_version -= missing  # still listed, so they become failed documents
+    return dropped

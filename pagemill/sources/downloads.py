@@ -11,6 +11,7 @@ from pathlib import Path
 from pagemill.errors import PagemillError
 
 KEPT_BYTES = 2 << 30  # besides those in use
+KEPT_LARGE = 2  # and besides the newest files of over half of that, which wait for their ranges
 TRIM_BYTES = 64 << 20  # that a process downloads between two looks at the folder
 
 
@@ -40,10 +41,10 @@ class Downloads:
                 fcntl.flock(in_use.enter_context(copy.open("rb")), fcntl.LOCK_SH)
                 copy.touch()
             if self._added > TRIM_BYTES:
-                self.trim(KEPT_BYTES)
+                self.trim(KEPT_BYTES, KEPT_LARGE)
             yield copy
 
-    def trim(self, kept_bytes: int = 0) -> None:
+    def trim(self, kept_bytes: int = 0, kept_large: int = 0) -> None:
         """Removes those that have been unused longest."""
         self._added = 0
         found = []
@@ -51,6 +52,9 @@ class Downloads:
             with suppress(FileNotFoundError):
                 found.append((path.stat(), path))
         for stat, path in sorted(found, key=lambda entry: -entry[0].st_mtime):
+            if kept_large and stat.st_size > KEPT_BYTES / 2:
+                kept_large -= 1
+                continue
             kept_bytes -= stat.st_size + 1
             if kept_bytes < 0:
                 with suppress(BlockingIOError, FileNotFoundError):

@@ -1,5 +1,6 @@
 """A listed file as a path on this machine, pinned to the version that was listed."""
 
+import tempfile
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from functools import partial
@@ -10,6 +11,7 @@ from pagemill.errors import Code, DocumentError, PagemillError
 from pagemill.sources.downloads import Downloads
 from pagemill.sources.source import Source
 from pagemill.sources.storage import (
+    DISK_FULL,
     describe_storage_error,
     is_local,
     is_s3,
@@ -80,6 +82,9 @@ def _as_document_errors(source: Source) -> Iterator[None]:
             message = "the manifest lists it, but there is no such file"
         raise DocumentError(Code.SOURCE_CHANGED, message) from None
     except Exception as error:
+        if getattr(error, "errno", None) in DISK_FULL:  # every other document would fail too
+            advice = f"the disk of {tempfile.gettempdir()} is full; free it, or set TMPDIR"
+            raise PagemillError(f"cannot download {source.uri}: {advice}") from None
         fs, path = source.locate()
         if is_s3(fs) and may_pass(error):  # if its bucket is away, every document would fail
             bucket, _, key = path.partition("/")

@@ -30,6 +30,7 @@ from pagemill.sources.storage import (
     is_s3,
     locate,
     patiently,
+    spellings,
     storage_errors,
 )
 
@@ -53,6 +54,7 @@ class Files:
         self._fs, path = locate(source)
         self._excluded = tuple(os.fsencode(f"{url}/") for url in exclude)
         self.faults: list[str] = []  # what could not be listed
+        self.missing: set[str] = set()  # only a manifest can list what does not exist
         with storage_errors(f"list {source}"):
             self._root, self._tops, self._pattern = self._find(path)
         if not self._tops:
@@ -90,13 +92,17 @@ class Files:
         root = posixpath.dirname(path)
         while glob.has_magic(root) and not self._fs.isdir(root):
             root = posixpath.dirname(root)
-        pattern = glob.escape(root) + path[len(root) :]
-        matches = self._fs.glob(pattern, detail=True) if glob.has_magic(path) else {}
+        rest, matches = path[len(root) :], dict[str, Info]()
+        with suppress(FileNotFoundError):
+            root = info_as_typed(self._fs, root)["name"] if len(spellings(root)) > 1 else root
+        patterns = [glob.escape(root) + spelling for spelling in spellings(rest)]
+        for pattern in patterns if glob.has_magic(path) else ():
+            matches |= self._fs.glob(pattern, detail=True)
         tops: list[Info] = []
         for info in sorted(matches.values(), key=_in_order):
             if not tops or not info["name"].startswith(f"{tops[-1]['name'].rstrip('/')}/"):
                 tops.append(info)
-        return root, tops, re.compile(glob_translate(pattern))
+        return root, tops, re.compile("|".join(map(glob_translate, patterns)))
 
     def _walk(self, top: Info) -> Iterator[Info]:
         if is_local(self._fs):

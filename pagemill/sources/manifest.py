@@ -21,12 +21,20 @@ from msgspec.structs import replace
 
 from pagemill.config import StrPath
 from pagemill.errors import UsageError, describe
-from pagemill.sources.formats import detect_format, extension
+from pagemill.sources.formats import detect_format, extension, has_document_name
 from pagemill.sources.listing import LOOKS_AT_ONCE
 from pagemill.sources.source import Source, printable
-from pagemill.sources.storage import info_as_typed, locate, may_pass, patiently, storage_errors
+from pagemill.sources.storage import (
+    info_as_typed,
+    is_bucket,
+    locate,
+    may_pass,
+    patiently,
+    storage_errors,
+)
 
 ROWS_AT_ONCE = 1000
+ROWS_ABOVE_HEADER = 9  # for a sheet's title
 # What spreadsheets save in. Among all there are, a short Korean file is often taken for another.
 ENCODINGS = ["utf_8", "utf_16", "cp949", "cp932", "gb18030", "cp1252"]
 _EXCEL_SEPARATOR = re.compile(r'\A"?sep=."?\r?\n')
@@ -48,6 +56,7 @@ class Manifest:
         self._name = os.fspath(source)
         self._fs, path = locate(source)
         self.faults: list[str] = []
+        self.missing: set[str] = set()  # the ids of those that it lists and that do not exist
         with storage_errors(f"read the manifest {source}"):
             try:
                 info = info_as_typed(self._fs, path)
@@ -101,15 +110,19 @@ class Manifest:
 
     def _source(self, entry: _Entry) -> Source:
         fs, path = locate(entry.location)
-        info = {"name": path, "size": 0}
+        info, is_missing = {"name": path, "size": 0}, False
         with storage_errors(f"look for {entry.location}"):
             try:
                 info = patiently(fs, lambda: info_as_typed(fs, path))
             except Exception as error:  # Read meets it too, and fails this document alone
-                if may_pass(error) and fs is self._fs:
+                if may_pass(error) and is_bucket(fs):
                     raise
+                is_missing = isinstance(error, FileNotFoundError)
         source = Source.of(fs, self._folder, info)
-        return replace(source, own_id=entry.own_id, metadata=entry.metadata, manifest=self.url)
+        source = replace(source, own_id=entry.own_id, metadata=entry.metadata, manifest=self.url)
+        if is_missing:
+            self.missing.add(source.doc_id)
+        return source
 
     def _rows(self) -> Iterator[Row]:
         try:
@@ -130,18 +143,18 @@ class Manifest:
         if text.lstrip().startswith("{"):
             yield from ((number, _json_object(line)) for number, line in lines if line)
             return
+        if re.match(r'\s*\[\s*[{"]', text):
+            raise ValueError("it is one JSON list; write an object on each line")
         for delimiter in ",;\t":
-            reader = csv.reader(io.StringIO(text, newline=""), delimiter=delimiter)
-            header = next((row for row in reader if any(map(str.strip, row))), [])
-            if "uri" in map(_column, header):
-                names = [name.strip() or f"column {n}" for n, name in enumerate(header, 1)]
-                for row in reader:
-                    fits = not any(row[len(names) :])
-                    cells = dict(zip(names, map(_cell, row), strict=False))
-                    yield reader.line_num, cells if fits else None
-                return
-        if extension(self._name) in (".csv", ".tsv") and re.search(r"\A\s*[^./\n]+\n", text):
-            self._require_uri([text.lstrip().splitlines()[0]])
+            top = csv.reader(io.StringIO(text, newline=""), delimiter=delimiter)
+            for header in islice(top, ROWS_ABOVE_HEADER + 1):
+                if "uri" in map(_column, header):
+                    yield from _table_rows(text, delimiter, header, top.line_num)
+                    return
+        first = text.lstrip().partition("\n")[0].strip()
+        is_name = "://" in first or has_document_name(first.strip('"'))
+        if "\t" in first or (extension(self._name) in (".csv", ".tsv") and first and not is_name):
+            self._require_uri([first])
         # Explorer's "Copy as path" and spreadsheets put quotes around a name.
         yield from ((n, {"uri": line.strip('"')}) for n, line in lines if not line.startswith("#"))
 
@@ -152,6 +165,23 @@ class Manifest:
     def _note_fault(self, number: int, cause: str) -> None:
         self.faults.append(f"{self._name}, row {number}, is left out: {cause}")
         log.warning("%s", self.faults[-1])
+
+
+def _table_rows(text: str, delimiter: str, header: list[str], done: int) -> Iterator[Row]:
+    """Those below line `done`. Strict, since a quote left open would swallow the rows after it."""
+    names = [_column(name) or f"column {n}" for n, name in enumerate(header, 1)]
+    if twice := [name for name in names if names.count(name) > 1]:
+        raise ValueError(f"two columns are called `{twice[0]}`")
+    lines = islice(io.StringIO(text, newline=""), done, None)
+    reader, number = csv.reader(lines, delimiter=delimiter, strict=True), done
+    try:
+        for row in reader:
+            number = done + reader.line_num
+            cells = [delimiter.join(row)] if len(names) == 1 else row  # which has no delimiter
+            fits = not any(cells[len(names) :])
+            yield number, dict(zip(names, map(_cell, cells), strict=False)) if fits else None
+    except csv.Error as error:
+        raise ValueError(f"a quote in row {number + 1} does not close its cell: {error}") from None
 
 
 def _column(name: str) -> str:
@@ -174,7 +204,7 @@ def _cell(text: str) -> str | list[str]:
 
 def _value(cell: object) -> object:
     """Metadata holds strings, numbers and lists of strings."""
-    cell = msgspec.to_builtins(cell)
+    cell = msgspec.to_builtins(cell, enc_hook=lambda time: time.isoformat())  # of pandas
     if isinstance(cell, str):
         return cell.strip()
     if isinstance(cell, list):

@@ -1,6 +1,7 @@
 """A listed file, and a list of millions of them."""
 
 import os
+import re
 import zlib
 from collections.abc import Iterator
 from typing import Any, Self
@@ -75,3 +76,8 @@ class SourceList:
 def printable(path: str) -> str:
     """Names from archives made on Korean or Japanese Windows are often not UTF-8."""
     return os.fsencode(path).decode(errors="backslashreplace")
+
+
+def address_of(uri: str) -> bytes:
+    """Undoes `printable`."""
+    return re.sub(rb"\\x([89a-f][0-9a-f])", lambda found: bytes([int(found[1], 16)]), uri.encode())

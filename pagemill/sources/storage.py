@@ -7,8 +7,9 @@ import re
 import unicodedata
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
+from itertools import islice, product
 from pathlib import Path
-from typing import Any, Literal, TypeVar
+from typing import Any, TypeVar
 from uuid import uuid4
 
 import fsspec
@@ -20,6 +21,8 @@ from pagemill.config import StrPath
 from pagemill.errors import PagemillError, UsageError, describe
 
 OUTAGE_SECONDS = 120.0  # for which a bucket may throttle, reset or be away
+DISK_FULL = errno.ENOSPC, errno.EDQUOT
+MOST_SPELLINGS = 32
 T = TypeVar("T")
 _SIGNED_QUERY = re.compile(r"[?&][\w-]*(signature|sig|token|credential|secret|password)=", re.I)
 
@@ -59,9 +62,13 @@ def is_s3(fs: AbstractFileSystem) -> bool:
     return "s3" in fs.protocol
 
 
+def is_bucket(fs: AbstractFileSystem) -> bool:
+    return not is_local(fs) and "http" not in fs.protocol
+
+
 def patiently(fs: AbstractFileSystem, work: Callable[[], T]) -> T:
     """Outlasts a bucket's short outage. A disk's errors do not pass, and a web host's seldom."""
-    if is_local(fs) or "http" in fs.protocol:
+    if not is_bucket(fs):
         return work()
     retrying = tenacity.Retrying(
         retry=tenacity.retry_if_exception(may_pass),
@@ -77,21 +84,21 @@ def may_pass(error: BaseException) -> bool:
     return (
         isinstance(error, Exception)
         and not isinstance(error, refused)
-        and getattr(error, "errno", None) not in (errno.ENOSPC, errno.EDQUOT, errno.EINVAL)
+        and getattr(error, "errno", None) not in (*DISK_FULL, errno.EINVAL)
         and type(error).__name__ not in ("NoCredentialsError", "ParamValidationError")
     )
 
 
+def spellings(path: str) -> list[str]:
+    """People type Hangul composed, and macOS stores it decomposed: each step may be either."""
+    composed, decomposed = (unicodedata.normalize(form, path) for form in ("NFC", "NFD"))
+    steps = map(dict.fromkeys, zip(composed.split("/"), decomposed.split("/"), strict=True))
+    mixed = map("/".join, islice(product(*steps), MOST_SPELLINGS))
+    return list(dict.fromkeys([path, decomposed, *mixed]))
+
+
 def info_as_typed(fs: AbstractFileSystem, path: str) -> dict[str, Any]:
-    """People type Hangul composed, and macOS stores it decomposed: either finds the other."""
-    folder, slash, name = path.rpartition("/")
-    forms: tuple[Literal["NFC", "NFD"], ...] = ("NFC", "NFD")
-    spellings = [
-        unicodedata.normalize(outer, folder) + slash + unicodedata.normalize(inner, name)
-        for outer in forms
-        for inner in forms
-    ]
-    for spelling in dict.fromkeys([path, *spellings]):
+    for spelling in spellings(path):
         with suppress(FileNotFoundError):
             return dict(fs.info(spelling))
     raise FileNotFoundError(errno.ENOENT, "no such file", path)

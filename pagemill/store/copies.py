@@ -10,11 +10,12 @@ from pagemill.errors import PagemillError
 from pagemill.sources.source import Source
 from pagemill.steps.parts import Range
 from pagemill.store.loading import Row, belonging_to, load_rows
+from pagemill.store.rows import is_same_file
 from pagemill.store.tables import Store, among, split_superseded
 
 _COLUMNS = (
     *("doc_id", "batch_id", "source_size", "source_version", "content_sha256", "page_count"),
-    *("status", "retryable", "reading_fingerprint"),
+    *("source_uri", "status", "retryable", "reading_fingerprint"),
 )
 
 
@@ -33,7 +34,7 @@ class Copies:
             source: _as_copy(source, row)
             for source in sources
             if (row := rows.get(source.doc_id))
-            and (self._rebuilding or (_is_same_file(source, row) and self._may_stand(row)))
+            and (self._rebuilding or (is_same_file(source, row) and self._may_stand(row)))
         }
 
     def recognized(self, plans: Sequence[list[Range]]) -> list[list[Range]]:
@@ -79,10 +80,6 @@ class Copies:
     def _find(self, column: str, values: list[str]) -> list[Row]:
         rows = self._store.read("documents", _COLUMNS, among(column, values))
         return list(split_superseded(rows)[0].to_pylist())
-
-
-def _is_same_file(source: Source, row: Row) -> bool:
-    return (source.size, source.version) == (row["source_size"], row["source_version"])
 
 
 def _as_copy(source: Source, row: Row) -> Range:

@@ -10,7 +10,7 @@ from msgspec import Struct
 from pagemill.chunking.chunks import Chunk
 from pagemill.config import Config
 from pagemill.document import Document
-from pagemill.sources.source import Source
+from pagemill.sources.source import Source, address_of
 from pagemill.store.schema import SCHEMAS
 
 Rows = dict[str, pa.RecordBatch]  # by the name of the table that they go to
@@ -65,7 +65,12 @@ def source_of(row: Mapping[str, Any]) -> Source:
     """From a row of `documents`."""
     uri, size, version = row["source_uri"], row["source_size"], row["source_version"]
     labels = row["doc_id"], row["metadata"], row["manifest"]
-    return Source(uri, row["relative_path"], size, version, uri.encode(), *labels)
+    return Source(uri, row["relative_path"], size, version, address_of(uri), *labels)
+
+
+def is_same_file(source: Source, row: Mapping[str, Any]) -> bool:
+    stored = row["source_uri"], row["source_size"], row["source_version"]
+    return (source.uri, source.size, source.version) == stored
 
 
 def filled(rows: Tabular, **values: object) -> Tabular:

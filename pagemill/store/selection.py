@@ -17,7 +17,7 @@ from pagemill.sources.listing import LOOKS_AT_ONCE, count_by_extension, sort_out
 from pagemill.sources.source import Source, SourceList
 from pagemill.sources.storage import storage_errors, write_whole
 from pagemill.store.loading import Row
-from pagemill.store.rows import SOURCE_COLUMNS, source_of
+from pagemill.store.rows import SOURCE_COLUMNS, is_same_file, source_of
 from pagemill.store.state import FINGERPRINTS, is_stale
 from pagemill.store.tables import CACHE, Store
 
@@ -34,19 +34,22 @@ class Selection:
         self.stale = 0  # among the skipped
         self.ignored: Counter[str] = Counter()  # by extension
         self.memo = _IgnoredMemo(store, url)
-        self._config = config
+        self._config, self._store, self._url = config, store, url
+        self._retries: list[tuple[Source, Row]] = []
         stored = store.current_documents(_COLUMNS)
         marks = {"stale": is_stale(config), "again": pc.field("retryable") | _asked_again(config)}
         columns = {name: pc.field(name) for name in stored.column_names}
         stored = dataset(stored).to_table(columns=columns | marks)
         listed = pa.repeat(False, stored.num_rows)
         files = iter(files)
-        while page := list(islice(files, FILES_AT_ONCE)):
+        while page := _with_given_ids(list(islice(files, FILES_AT_ONCE)), stored):
             ids = [file.doc_id for file in page]
             found = pc.is_in(stored["doc_id"], pa.array(ids))
             listed = pc.or_(listed, found)
             rows = {row["doc_id"]: row for row in stored.filter(found).to_pylist()}
             self._sort(dict(zip(page, ids, strict=True)), rows)
+        for retry in self._retries:
+            self._take(*retry)
         self._unlisted = stored.filter(pc.invert(listed))
         self.known = stored.num_rows - self._unlisted.num_rows  # listed, and in OUT
 
@@ -57,33 +60,52 @@ class Selection:
             verdicts = pool.map(lambda source: has_dropped(source.uri, source.manifest), sources)
             return [source for source, gone in zip(sources, verdicts, strict=True) if gone]
 
+    def renamed(self) -> list[Source]:
+        """Stored under the id of their URI, and by now also under one that the manifest gives."""
+        if not (self._config.manifest and self._unlisted.num_rows):
+            return []
+        listed = ~pc.field("doc_id").isin(self._unlisted["doc_id"])
+        own = listed & (pc.field("manifest") == self._url) & (pc.field("status") != "failed")
+        uris = self._store.current_documents(_COLUMNS).filter(own)["source_uri"]
+        twins = map(source_of, self._unlisted.filter(pc.field("source_uri").isin(uris)).to_pylist())
+        return [twin for twin in twins if twin.doc_id == replace(twin, own_id=None).doc_id]
+
     def _sort(self, ids: dict[Source, str], rows: dict[str, Row]) -> None:
         stamps = {file: f"{id} {file.size} {file.version}" for file, id in ids.items()}
-        same = {file for file, id in ids.items() if id in rows and _is_same(file, rows[id])}
+        known = {file for file, id in ids.items() if id in rows}
         others = {file for file, stamp in stamps.items() if stamp in self.memo.before}
-        listing = sort_out(list(ids), known_documents=same, known_others=others)
+        listing = sort_out(list(ids), known_documents=known, known_others=others)
         self.memo.now.update(stamps[file] for file in listing.ignored)
         self.ignored += count_by_extension(listing.ignored)
         self.listed += len(listing.documents)
         for file in listing.documents:
             id, row = ids[file], rows.get(ids[file])
-            is_done = row is not None and file in same and not row["again"]
+            is_same = row is not None and is_same_file(file, row)
             if row and not file.manifest:  # only a manifest changes what one has given
                 file = replace(file, metadata=row["metadata"], manifest=row["manifest"])
             elif row and (file.metadata, file.manifest) != (row["metadata"], row["manifest"]):
                 self.to_relabel[id] = file  # even if it is read again, which may fail
-            if row and is_done:
+            if row and is_same and not row["again"]:
                 self.skipped += 1
                 self.stale += row["stale"]
-            elif len(self.to_read) != self._config.limit:
-                self.to_read.append(file)
-                if row and row["status"] != "failed":
-                    self.have_good_version.add(id)
+            elif row and is_same and row["retryable"] and self._config.limit:
+                self._retries.append((file, row))  # last, or they could fill every run's limit
+            else:
+                self._take(file, row)
+
+    def _take(self, file: Source, row: Row | None) -> None:
+        if len(self.to_read) != self._config.limit:
+            self.to_read.append(file)
+            if row and row["status"] != "failed":
+                self.have_good_version.add(row["doc_id"])
 
 
-def _is_same(file: Source, row: Row) -> bool:
-    stored = row["source_uri"], row["source_size"], row["source_version"]
-    return (file.uri, file.size, file.version) == stored
+def _with_given_ids(files: list[Source], stored: pa.Table) -> list[Source]:
+    """A file that a manifest has given an id keeps it when its folder is read."""
+    uris = pa.array([file.uri for file in files if not file.manifest], pa.string())
+    named = stored.filter(pc.field("manifest").is_valid() & pc.field("source_uri").isin(uris))
+    ids = dict(zip(named["source_uri"].to_pylist(), named["doc_id"].to_pylist(), strict=True))
+    return [replace(file, own_id=ids[file.uri]) if file.uri in ids else file for file in files]
 
 
 def _asked_again(config: Config) -> pc.Expression:

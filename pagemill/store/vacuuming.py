@@ -3,10 +3,11 @@
 import posixpath
 from datetime import UTC, datetime, timedelta
 from functools import partial
+from pathlib import Path
 
 from pagemill.errors import PagemillError
 from pagemill.readers.content import IMAGES
-from pagemill.sources.storage import storage_errors
+from pagemill.sources.storage import is_local, storage_errors
 from pagemill.steps.images import is_kept_image
 from pagemill.store import upkeep
 from pagemill.store.heartbeat import is_being_written
@@ -31,7 +32,17 @@ def erase_unused(store: Store, retain_hours: int) -> int:
     erased = writer.run(partial(_erase_images, writer, retain_hours))
     for name in DOCUMENT_TABLES:
         erased += writer.run(partial(_erase_files, writer, name, retain_hours))
-    return erased
+    return erased + _erase_drafts(store)
+
+
+def _erase_drafts(store: Store) -> int:
+    """What a killed run was writing to a disk. Delta's vacuum passes over them."""
+    patterns = [*(f"{name}/*#[0-9]*" for name in DOCUMENT_TABLES), f"{IMAGES}/.{'[0-9a-f]' * 32}"]
+    drafts = [p for own in patterns if is_local(store.fs) for p in Path(store.path).glob(own)]
+    with storage_errors(f"write to {store.name}"):
+        for draft in drafts:
+            draft.unlink()
+    return len(drafts)
 
 
 def _erase_files(writer: Writer, name: str, hours: int) -> int:

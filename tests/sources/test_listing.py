@@ -1,5 +1,6 @@
 import os
 import sys
+import unicodedata
 import zipfile
 
 import pytest
@@ -102,3 +103,9 @@ def test_credentials_in_a_url_are_refused_and_not_repeated(url):
 def test_a_name_that_begins_with_a_tilde_is_only_a_name(tmp_path, monkeypatch):
     monkeypatch.chdir(write(tmp_path, {"~draft.pdf": b"x"}))
     assert listed("~draft.pdf") == ["~draft.pdf"]
+
+
+def test_a_glob_finds_hangul_in_either_normal_form(tmp_path):
+    names = ["계약 1.pdf", unicodedata.normalize("NFD", "계약 2.pdf")]
+    write(tmp_path / unicodedata.normalize("NFD", "보고서"), dict.fromkeys(names, b"x"))
+    assert {file.relative_path for file in list_files(f"{tmp_path}/보고서/계약*.pdf")} == set(names)

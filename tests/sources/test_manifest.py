@@ -47,6 +47,7 @@ SAVED = {
     "Unicode text": sheet("\t").encode("utf-16"),
     "semicolons": f"sep=;\r\n{sheet(';')}".encode(),
     "old Mac": sheet().replace("\r\n", "\r").encode(),
+    "under a title": f"Files of 2026.12.01,\r\n,\r\n{sheet()}".encode(),
     "typed header": sheet(header=(" URI ", " team")).encode(),
     "decomposed name": sheet().replace(NAME, unicodedata.normalize("NFD", NAME)).encode(),
     "JSON Lines": "\n".join(
@@ -95,11 +96,38 @@ def test_a_bad_row_is_named_and_the_rest_go_on(tmp_path):
     ("data", "message"),
     [
         (b"path,team\nb.pdf,a\n", "has no column `uri`"),
+        (b"No.,File,Team\n1,b.pdf,a\n", "has no column `uri`"),
+        (b'[{"uri": "b.pdf"}]', "one JSON list"),
+        (b"uri,team,team\nb.pdf,a,b\n", "two columns are called `team`"),
+        (b'uri,team\na.pdf,a\nb.pdf,"Draft\nc.pdf,c\n', "a quote in row 3 does not close"),
         (workbook(), "save it as text, CSV"),
         (b"%PDF-1.4\n%%EOF\n", "save it as text, CSV"),
     ],
-    ids=["no uri", "a workbook", "a PDF that is all text"],
+    ids=[
+        "no uri",
+        "numbered",
+        "a list",
+        "twice",
+        "open quote",
+        "a workbook",
+        "a PDF of text",
+    ],
 )
 def test_what_is_no_manifest_is_refused_by_name(tmp_path, data, message):
     with pytest.raises(UsageError, match=rf"list\.csv.*{message}"):
         listed(tmp_path, data)
+
+
+def test_in_a_single_column_a_comma_is_part_of_the_name(tmp_path):
+    assert listed(tmp_path, f"uri\r\n{NAME}\r\n".encode("utf-16")) == ([(NAME, {})], [])
+
+
+def test_times_in_nanoseconds_as_pandas_writes_them(tmp_path):
+    data = parquet(uri=["b.pdf"], on=pa.array([86_400 * 10**9], pa.timestamp("ns")))
+    assert listed(tmp_path, data) == ([("b.pdf", {"on": "1970-01-02T00:00:00"})], [])
+
+
+def test_each_step_of_a_path_is_found_in_either_normal_form(tmp_path):
+    folder = write(tmp_path / "문서", {unicodedata.normalize("NFD", "보고서/a.pdf"): b"xyz"})
+    write(folder, {"list.txt": "보고서/a.pdf".encode()})
+    assert [source.size for source in Manifest(folder / "list.txt")] == [3]

@@ -51,3 +51,9 @@ def test_a_file_that_is_no_document_is_looked_into_once(store, tmp_path, monkeyp
     Selection(files, "notes", store, Config()).memo.save()
     monkeypatch.setattr(listing, "_begins_like_a_document", pytest.fail)
     assert Selection(files, "notes", store, Config()).ignored == {".txt": 1}
+
+
+def test_a_limit_is_filled_with_new_files_before_retries(store):
+    files = [source("unlucky.pdf"), source("new.pdf")]
+    assert list(Selection(files, "file:///", store, Config(limit=1)).to_read) == files[1:]
+    assert list(Selection(files, "file:///", store, Config(limit=2)).to_read) == files[::-1]

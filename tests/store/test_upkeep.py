@@ -18,7 +18,9 @@ from pagemill.sources.listing import Files
 from pagemill.sources.manifest import Manifest
 from pagemill.store import heartbeat, tables, upkeep
 from pagemill.store.committer import Committer
+from pagemill.store.copies import Copies
 from pagemill.store.rows import to_rows
+from pagemill.store.selection import Selection
 from pagemill.store.tables import Store
 from pagemill.store.vacuuming import erase_unused
 from tests.samples import BODY, block, files_under, pdf, picture, write
@@ -113,6 +115,46 @@ def test_a_manifests_changes_reach_the_chunks_with_no_reading(tmp_path):
     assert (names(out), readers()) == (["a", "b"], ["board", "all"])
     pagemill.ingest(manifest.parent / "a.pdf", out)  # with no manifest, it keeps what it has
     assert readers() == ["board", "all"]
+
+
+def test_a_file_is_stored_once_whether_or_not_it_comes_with_an_id(docs, tmp_path):
+    out, manifest = tmp_path / "out", docs / "list.csv"
+    manifest.write_text("uri,id\na.pdf,7")
+    store(out, Manifest(manifest))
+    pagemill.ingest(manifest, out, manifest=True)
+    assert names(out) == list("abcz")
+    assert (pagemill.ingest(docs, out, prune=True).skipped, names(out)) == (3, list("abcz"))
+
+
+def test_an_id_that_moves_to_a_file_of_the_same_size_and_time_is_read(docs, tmp_path):
+    first = next(iter(Files(docs)))
+    moved = replace(first, uri="file:///other.pdf", own_id=first.doc_id)
+    assert list(Copies(tmp_path / "out", Config()).unchanged([first, moved])) == [first]
+
+
+def test_a_document_with_no_extension_that_becomes_none_is_read_again(tmp_path):
+    store(tmp_path / "out", Files(write(tmp_path / "docs", {"scan": pdf([BODY])})))
+    files = Files(write(tmp_path / "docs", {"scan": b""}))
+    assert len(Selection(files, files.url, Store(tmp_path / "out"), Config()).to_read) == 1
+
+
+@pytest.mark.parametrize(("prune", "protected"), [(False, 1), (True, 0)])
+def test_a_listed_file_that_is_gone_loses_its_text_only_to_prune(
+    docs, tmp_path, monkeypatch, prune, protected
+):
+    (manifest := docs / "list.txt").write_text("a.pdf\nb.pdf\nc.pdf")
+    (docs / "a.pdf").unlink()
+    asked = []
+    monkeypatch.setattr(running.Run, "process", lambda _, *lists: asked.extend(map(len, lists)))
+    pagemill.ingest(manifest, tmp_path / "out", manifest=True, prune=prune)
+    assert asked == [1, protected]
+
+
+def test_vacuum_erases_what_a_killed_run_was_writing(docs, tmp_path):
+    drafts = ["blocks/part-0.parquet#1", f"images/.{'a' * 32}"]
+    erase_unused(Store(write(tmp_path / "out", dict.fromkeys(drafts, b"secret"))), 0)
+    assert not set(drafts) & set(files_under(tmp_path / "out"))
+    assert names(tmp_path / "out") == list("abcz")
 
 
 def everything_in(out):
