@@ -67,8 +67,11 @@ class Current:
         batch_of = dict(
             zip(*documents.select(["doc_id", "batch_id"]).to_pydict().values(), strict=True)
         )
+        wanted = among("batch_id", batch_of.values())
+        if len(batch_of) <= BATCH_ROWS:
+            wanted += f" AND {among('doc_id', batch_of)}"
         with storage_errors(f"read {self.store.name}/chunks"):
-            for found in self._chunks.scan(schema.names, among("batch_id", batch_of.values())):
+            for found in self._chunks.scan(schema.names, wanted):
                 rows = pa.record_batch(found).select(schema.names).cast(schema)
                 keys = zip(rows["doc_id"].to_pylist(), rows["batch_id"].to_pylist(), strict=True)
                 counted = [batch_of.get(doc_id) == batch_id for doc_id, batch_id in keys]

@@ -8,8 +8,8 @@ import pyarrow as pa
 
 from pagemill.indexes.current import Current, metadata_of
 from pagemill.indexes.index import Hit
+from pagemill.indexes.ranking import best_passages
 from pagemill.indexes.tags import tags_of
-from pagemill.indexes.terms import best_passages
 
 
 class Scan:

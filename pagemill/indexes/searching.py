@@ -54,6 +54,7 @@ class Searcher:
         self._current = Current(out)
         self._config = build_config(self._current.store.remembered_settings, settings)
         self._embedder: Any = None
+        self._is_level = False  # OUT's own index; finding that out reads all its stamps
 
     def search(self, query: str, k: int, where: Where = (), mode: Mode = "both") -> list[Row]:
         query = query.encode(errors="replace").decode().strip()
@@ -97,7 +98,10 @@ class Searcher:
             return
         if current.store.fs.exists(f"{current.store.path}/{EMBEDDED_FOLDER}"):
             with open_index(target, current.store, "search") as index:
-                if index.description() == current.description and index.stamps() == current.counts:
+                self._is_level = index.description() == current.description and (
+                    self._is_level or index.stamps() == current.counts
+                )
+                if self._is_level:
                     yield index
                     return
         if current.chunk_count > SLOW_SCAN:

@@ -4,18 +4,18 @@ import math
 import re
 import unicodedata
 from collections import Counter
-from collections.abc import Iterable, Sequence
 from functools import lru_cache
-from heapq import nlargest
 from typing import TypeVar
 
+import numpy as np
+from numpy.typing import NDArray
 from Stemmer import Stemmer  # type: ignore[import-not-found]
 
 SATURATION, LENGTH_WEIGHT = 1.2, 0.75  # BM25's k1 and b
 USUAL_TERMS = 200  # of a chunk; a true average would change every stored weight with each run
 LONGEST_TERM = 40  # characters
 
-K = TypeVar("K")
+N = TypeVar("N", float, NDArray[np.float64])
 
 _HANGUL = "가-힣"
 _HAN = "\u3400-\u9fff\U00020000-\U0003134f"
@@ -45,27 +45,16 @@ def query_terms(text: str) -> list[str]:
 
 def weights(terms: list[str]) -> dict[str, float]:
     """A passage's side of BM25: its score is the sum of these, each times the term's `rarity`."""
-    damping = SATURATION * (1 - LENGTH_WEIGHT + LENGTH_WEIGHT * len(terms) / USUAL_TERMS)
-    return {term: round(n / (n + damping), 4) for term, n in Counter(terms).items()}
+    return {term: round(weight(n, len(terms)), 4) for term, n in Counter(terms).items()}
+
+
+def weight(count: N, length: N) -> N:
+    damping = SATURATION * (1 - LENGTH_WEIGHT + LENGTH_WEIGHT * length / USUAL_TERMS)
+    return count / (count + damping)
 
 
 def rarity(holders: int, total: int) -> float:
     return math.log(1 + (total - holders + 0.5) / (holders + 0.5))
-
-
-def best_passages(passages: Iterable[tuple[K, str]], terms: Sequence[str], limit: int) -> list[K]:
-    """The keys of those that hold any of the terms, best first by BM25."""
-    matches: dict[K, dict[str, float]] = {}
-    total = 0
-    for key, text in passages:
-        total += 1
-        held = weights(passage_terms(text))
-        if found := {term: held[term] for term in terms if term in held}:
-            matches[key] = found
-    holders = Counter(term for found in matches.values() for term in found)
-    rarities = {term: rarity(count, total) for term, count in holders.items()}
-    scored = ((sum(rarities[t] * w for t, w in f.items()), key) for key, f in matches.items())
-    return [key for _, key in nlargest(limit, scored)]
 
 
 def _words(text: str) -> list[str]:
