@@ -1,5 +1,6 @@
 """The commands `serve` and `view`."""
 
+import signal
 from collections.abc import Callable
 from contextlib import suppress
 from functools import partial
@@ -32,6 +33,8 @@ def serve(host: str, port: int, **options: Any) -> None:
     With PAGEMILL_SERVE_KEY set, requests must carry it as `Authorization: Bearer KEY`.
     """
     settings = settings_from(**options)
+    if signal.getsignal(signal.SIGHUP) == signal.SIG_DFL:  # a closed terminal frees the model too
+        signal.signal(signal.SIGHUP, lambda *_: signal.raise_signal(signal.SIGTERM))
     from pagemill.service.web import open_port
 
     with open_port(host, port) as listener, suppress(KeyboardInterrupt):

@@ -1,8 +1,8 @@
 """The routes of the document API."""
 
-import asyncio
 from collections.abc import AsyncIterator, Awaitable, Callable
 from contextlib import asynccontextmanager
+from functools import partial
 from typing import Any, Literal
 from urllib.parse import quote
 
@@ -16,7 +16,7 @@ from pagemill.service.inspector.sources import SourceViewer
 from pagemill.service.inspector.uploaded import Uploaded
 from pagemill.service.jobs import JobState
 from pagemill.service.refusals import Problem, RefusalError
-from pagemill.service.uploads import FORM
+from pagemill.service.uploads import FORM, DiscardingRest
 from pagemill.service.web import key_check, new_app
 
 Format = Literal["markdown", "html", "json", "chunks"]
@@ -73,6 +73,7 @@ def create_api(
 
     summary = f"Documents of up to {config.service.upload_mb:,} MB in; text or chunks out."
     app = new_app(lifespan, local_only=local_only, summary=summary)
+    app.add_middleware(DiscardingRest)
 
     @app.get("/health")
     async def health() -> dict[str, str]:
@@ -98,7 +99,9 @@ def _documents(desk: Desk) -> APIRouter:
     @router.post("/parse", openapi_extra=FORM, responses=upload | result, response_class=Response)
     async def parse(request: Request, format: Format = "markdown") -> Response:
         """Reads a document while you wait."""
-        return await asyncio.to_thread(_result, desk, await desk.parse(request), format)
+        document = await desk.parse(request)
+        result = partial(_result, desk, document, format)
+        return await desk.lanes.compute(len(document.pages), result)
 
     @router.post("/jobs", status_code=202, openapi_extra=FORM, responses=upload)
     async def submit(request: Request, response: Response, format: Format = "markdown") -> JobState:
@@ -117,9 +120,12 @@ def _documents(desk: Desk) -> APIRouter:
     async def collect(id: str, format: Format | None = None) -> Response:
         """What `/v1/parse` would have answered."""
         job = desk.jobs.require(id)
-        document = await asyncio.to_thread(job.document)
-        job.collected = True
-        return await asyncio.to_thread(_result, desk, document, format or job.format)
+
+        def collected() -> Response:
+            document, job.collected = job.document(), True
+            return _result(desk, document, format or job.format)
+
+        return await desk.lanes.compute(job.state.pages or 0, collected)
 
     @router.delete("/jobs/{id}", responses=_problems(404))
     async def cancel(id: str) -> JobState:

@@ -23,7 +23,7 @@ from pagemill.service.uploads import receive_upload
 
 class Desk:
     def __init__(self, config: Config, lanes: Lanes) -> None:
-        self._config, self._lanes = config, lanes
+        self._config, self.lanes = config, lanes
         self._tokens = model_tokens(config)
         self._folder = Path(tempfile.mkdtemp(prefix="pagemill-uploads-"))
         # Apart, so that long jobs cannot keep the documents that someone waits for out.
@@ -33,7 +33,7 @@ class Desk:
     async def parse(self, request: Request) -> Document:
         with self._requests.place(), self._new_folder() as folder:
             source = await receive_upload(request, Path(folder, "upload"), self._config.service)
-            reading = asyncio.create_task(self._lanes.read(source, Progress()))
+            reading = asyncio.create_task(self.lanes.read(source, Progress(), is_job=False))
             hang_up = asyncio.create_task(_disconnected(request))
             try:
                 await asyncio.wait([reading, hang_up], return_when=asyncio.FIRST_COMPLETED)
@@ -55,7 +55,7 @@ class Desk:
                 request, Path(folder.name, "upload"), self._config.service
             )
             job = Job(token_hex(16), source, format, folder)
-            job.start(self._lanes).add_done_callback(lambda _: place.close())
+            job.start(self.lanes).add_done_callback(lambda _: place.close())
             self.jobs.add(job)
             unless_started.pop_all()
         return job
@@ -68,7 +68,7 @@ class Desk:
 
     async def close(self) -> None:
         self.jobs.close()
-        await self._lanes.close()
+        await self.lanes.close()
         shutil.rmtree(self._folder, ignore_errors=True)
 
     def _new_folder(self) -> tempfile.TemporaryDirectory[str]:

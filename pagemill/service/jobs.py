@@ -2,6 +2,7 @@
 
 import asyncio
 import logging
+from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Literal
@@ -79,8 +80,8 @@ class Job:
 
     async def _read(self, lanes: Lanes) -> None:
         try:
-            document = await lanes.read(self.source, self._progress)
-            self.size += await asyncio.to_thread(self._keep, document)
+            document = await lanes.read(self.source, self._progress, is_job=True)
+            self.size += await lanes.compute(len(document.pages), partial(self._keep, document))
         except Exception as error:  # the boundary around a job
             cause = str(error) if isinstance(error, PagemillError) else describe(error)
             log.error("%s: %s", self.source.relative_path, cause)

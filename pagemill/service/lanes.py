@@ -6,9 +6,12 @@ a lane, no document asks for more than the lane holds, so they take turns.
 
 import asyncio
 import os
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import nullcontext
 from dataclasses import dataclass
+from functools import partial
+from typing import TypeVar
 
 from pagemill.config import Config
 from pagemill.document import Document
@@ -24,6 +27,8 @@ from pagemill.steps.recognizing import RegionPool
 
 SHORT_PAGES = 8  # read in a fifth of a second
 
+T = TypeVar("T")
+
 
 @dataclass
 class Progress:
@@ -35,14 +40,27 @@ class Lanes:
     def __init__(self, config: Config, ask: Ask, window: int) -> None:
         """`window` is how many regions the model's replicas can read at once."""
         self._short, self._long = _Lane(config, ask, window), _Lane(config, ask, window)
+        self._job_in_front = asyncio.Lock()
+        self._heavy = ThreadPoolExecutor(1)
 
-    async def read(self, source: Source, progress: Progress) -> Document:
-        ranges = await self._short.readers.plan(source)
-        progress.pages = ranges[-1].last
-        lane = self._short if progress.pages <= SHORT_PAGES else self._long
-        return await asyncio.to_thread(assemble, await lane.parts(ranges, progress))
+    async def read(self, source: Source, progress: Progress, *, is_job: bool) -> Document:
+        """One job at a time may use the short lane, which is for those who wait."""
+        in_front = not (is_job and self._job_in_front.locked())
+        async with self._job_in_front if is_job and in_front else nullcontext():
+            ranges = await (self._short if in_front else self._long).readers.plan(source)
+            progress.pages = ranges[-1].last
+            is_short = in_front and progress.pages <= SHORT_PAGES
+            parts = await self._short.parts(ranges, progress) if is_short else None
+        parts = parts or await self._long.parts(ranges, progress)
+        return await self.compute(progress.pages, partial(assemble, parts))
+
+    async def compute(self, pages: int, work: Callable[[], T]) -> T:
+        """Work on long documents takes turns, and leaves the usual threads to short ones."""
+        threads = self._heavy if pages > SHORT_PAGES else None
+        return await asyncio.get_running_loop().run_in_executor(threads, work)
 
     async def close(self) -> None:
+        self._heavy.shutdown(wait=False, cancel_futures=True)
         for lane in (self._short, self._long):
             await lane.close()
 

@@ -46,7 +46,6 @@ def run_service(settings: Settings, listener: socket.socket, say: Callable[[str]
         with nullcontext() if config.ocr == "off" else served as application:
             model = _Model(config, application)
             app = _api(config, model, local_only=is_loopback(host))
-            listener.listen()
             say(f"serving    {url_of(listener)}")
             if application:
                 say(

@@ -31,6 +31,5 @@ def run_viewer(
 ) -> None:
     """Until it is interrupted."""
     app = create_viewer(out, settings)
-    listener.listen()
     say(f"viewing    {url_of(listener)}")
     server_of(app).run([listener])

@@ -70,6 +70,7 @@ def open_port(host: str, port: int) -> socket.socket:
     listener.setsockopt(socket.SOL_SOCKET, socket.SO_REUSEADDR, 1)
     try:
         listener.bind((host, port))
+        listener.listen()  # until then, another could bind it too
     except OSError as error:
         listener.close()
         raise UsageError(f"cannot listen on {host}, port {port}: {error.strerror}") from None

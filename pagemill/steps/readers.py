@@ -2,8 +2,8 @@
 
 import asyncio
 from collections.abc import Callable
-from concurrent.futures import Executor
-from queue import LifoQueue
+from concurrent.futures import Executor, Future
+from functools import partial
 from typing import TypeVar
 
 from pagemill.config import Config
@@ -23,10 +23,10 @@ class Readers:
         self, config: Config, count: int, threads: Executor, images: ImageFolder | None = None
     ) -> None:
         self._threads = threads
-        self._readers = [SourceReader(config, images) for _ in range(count)]
-        self._idle: LifoQueue[SourceReader] = LifoQueue()  # so that few files start few processes
-        for reader in self._readers:
-            self._idle.put(reader)
+        self._new_reader = partial(SourceReader, config, images)
+        self._readers = {self._new_reader() for _ in range(count)}
+        self._idle = list(self._readers)  # a stack, so that few files start few processes
+        self._turns = asyncio.Semaphore(count)
         self._range_pages = config.pipeline.range_pages
         self._free_pages = RANGES_IN_FLIGHT * count * self._range_pages
         self._room = asyncio.Event()
@@ -48,7 +48,7 @@ class Readers:
             self._room.set()
 
     def interrupt(self) -> None:
-        for reader in self._readers:
+        for reader in list(self._readers):
             reader.interrupt()
 
     def close(self) -> None:
@@ -57,11 +57,21 @@ class Readers:
             reader.close()
 
     async def _with_reader(self, work: Callable[[SourceReader], T]) -> T:
-        def borrowing() -> T:
-            reader = self._idle.get()
+        async with self._turns:
+            reader = self._idle.pop()
             try:
-                return work(reader)
+                running = self._threads.submit(work, reader)
+                return await asyncio.wrap_future(running)
+            except asyncio.CancelledError:
+                reader = self._replace(reader, running)
+                raise
             finally:
-                self._idle.put(reader)
+                self._idle.append(reader)
 
-        return await asyncio.get_running_loop().run_in_executor(self._threads, borrowing)
+    def _replace(self, reader: SourceReader, running: Future[T]) -> SourceReader:
+        """It may be in a page that hangs, for which no one waits any more."""
+        reader.interrupt()
+        running.add_done_callback(lambda _: reader.close())
+        self._readers.remove(reader)
+        self._readers.add(new := self._new_reader())
+        return new

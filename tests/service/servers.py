@@ -61,7 +61,6 @@ def client_of(url):
 @contextmanager
 def serving(app):
     with open_port("127.0.0.1", 0) as listener:
-        listener.listen()
         server = server_of(app)
         thread = threading.Thread(target=server.run, args=([listener],))
         thread.start()

@@ -3,6 +3,8 @@
 import json
 import socket
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing
+from http.client import HTTPConnection
 from urllib.parse import unquote
 
 import pytest
@@ -106,6 +108,18 @@ def test_an_upload_over_the_limit_is_refused_whether_or_not_it_says_its_length(c
     assert (
         client.post("/v1/parse", content=iter([large.read()]), headers=headers).status_code == 413
     )
+
+
+def test_a_client_that_sends_all_before_it_reads_gets_the_refusal(client):
+    large = client.build_request("POST", "/v1/parse", files={"file": bytes(30 << 20)})
+    with closing(HTTPConnection(client.base_url.host, client.base_url.port)) as plain:
+        plain.request("POST", "/v1/parse", large.read(), {**large.headers, "connection": "close"})
+        assert plain.getresponse().status == 413
+
+
+def test_a_name_as_dotnet_sends_it(client):
+    reply = send(client, pdf([BODY]), "=?utf-8?B?6rOE7JW9LnBkZg==?=", format="json")
+    assert reply.json()["relative_path"] == "계약.pdf"
 
 
 def test_a_full_queue_answers_429_and_then_takes_more(client):

@@ -74,3 +74,20 @@ def test_a_result_makes_room_only_once_it_is_collected():
         client.get(f"{first}/result")
         submit(client, pdf([BODY]))
         assert client.get(first).status_code == 404
+
+
+def test_cancelling_ends_a_parser_that_hangs():
+    with api({"limits.page_seconds": 1000}) as client:
+        job = submit(client, samples.endless_page_pdf())
+        eventually(lambda: client.get(job).json()["status"] == "running")
+        client.delete(job)
+        assert send(client, pdf([BODY])).text == f"{BODY}\n"
+
+
+def test_short_jobs_leave_room_for_someone_who_waits():
+    with api({"pipeline.range_pages": 8}) as client:
+        client.model.held = True
+        jobs = [submit(client, pdf(*[[picture()]] * 8)) for _ in range(6)]
+        assert send(client, pdf([BODY])).text == f"{BODY}\n"
+        client.model.held = False
+        assert {ended(client, job)["status"] for job in jobs} == {"done"}

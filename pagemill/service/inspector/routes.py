@@ -1,19 +1,23 @@
 """The inspector's files, and the routes that only its own script asks."""
 
+import asyncio
+from collections.abc import Callable
 from functools import partial
 from importlib.resources import files
-from typing import Annotated, Any
+from typing import Annotated, Any, TypeVar
 
 import msgspec
-from fastapi import APIRouter, FastAPI, Query, Response
+from fastapi import APIRouter, FastAPI, Query, Request, Response
 
 from pagemill.service.inspector import views
 from pagemill.service.inspector.library import Library
 from pagemill.service.inspector.sources import SourceViewer
+from pagemill.service.refusals import RefusalError
 from pagemill.service.web import key_check
 
 _MEDIA_TYPES = {"html": "text/html", "css": "text/css", "js": "text/javascript"}
 
+T = TypeVar("T")
 Own = Annotated[list[str], Query(default_factory=list)]
 
 
@@ -27,6 +31,7 @@ def add_inspector(app: FastAPI, library: Library, viewer: SourceViewer, key: str
 
 def _routes(library: Library, viewer: SourceViewer) -> APIRouter:
     router = APIRouter(prefix="/inspect", include_in_schema=False)
+    searching, rendering = asyncio.Lock(), asyncio.Lock()
 
     @router.get("/documents")
     def catalog(
@@ -40,8 +45,8 @@ def _routes(library: Library, viewer: SourceViewer) -> APIRouter:
         return _json(about | views.catalog_view(library.catalog(own), name, status, code, offset))
 
     @router.get("/search")
-    def search(own: Own, q: str) -> Response:
-        return _json(library.search(q, own))
+    async def search(request: Request, own: Own, q: str) -> Response:
+        return _json(await _in_turn(searching, request, partial(library.search, q, own)))
 
     @router.get("/documents/{id}")
     def document(id: str) -> Response:
@@ -57,13 +62,22 @@ def _routes(library: Library, viewer: SourceViewer) -> APIRouter:
         return _json(views.page_view(library.open(id), number))
 
     @router.get("/documents/{id}/pages/{number}/image")
-    def image(id: str, number: int) -> Response:
-        opened = library.open(id)
-        jpeg, is_slide = viewer.image(opened, views.page_of(opened.document, number))
+    async def image(request: Request, id: str, number: int) -> Response:
+        opened = await asyncio.to_thread(library.open, id)
+        render = partial(viewer.image, opened, views.page_of(opened.document, number))
+        jpeg, is_slide = await _in_turn(rendering, request, render)
         shows = "pictures" if is_slide else "page"
         return Response(jpeg, headers={"Pagemill-Shows": shows}, media_type="image/jpeg")
 
     return router
+
+
+async def _in_turn(turn: asyncio.Lock, request: Request, work: Callable[[], T]) -> T:
+    """A held arrow key asks for many pages, and waits only for the last."""
+    async with turn:
+        if await request.is_disconnected():
+            raise RefusalError(400, "bad_request", "the client did not wait")
+        return await asyncio.to_thread(work)
 
 
 async def _file(data: bytes, media_type: str, request: object) -> Response:

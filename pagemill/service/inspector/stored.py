@@ -2,7 +2,7 @@
 
 import threading
 from collections.abc import Sequence
-from functools import cached_property, lru_cache
+from functools import cached_property, lru_cache, partial
 from typing import Any
 
 import pyarrow as pa
@@ -47,7 +47,7 @@ class Stored:
                 hit["text"],
             )
             for hit in now.searcher.search(query, HITS)
-            for row in now.having(hit["doc_id"])
+            for row in _having(now.documents, hit["doc_id"])
         ]
 
     def _now(self) -> "_Snapshot":
@@ -56,30 +56,32 @@ class Stored:
                 self._snapshot = _Snapshot(self._store, self._settings, versions)
             return self._snapshot
 
-    def _versions(self) -> list[int | None]:
+    def _versions(self) -> list[tuple[str, int]]:
         with storage_errors(f"read {self.name}"):
             tables = map(self._store.open, ("documents", "chunks"))
-            return [table.version() if table else None for table in tables]
+            return [(str(table.metadata().id), table.version()) for table in tables if table]
 
 
 class _Snapshot:
-    def __init__(self, store: Store, settings: Settings, versions: list[int | None]) -> None:
+    def __init__(self, store: Store, settings: Settings, versions: list[tuple[str, int]]) -> None:
         self._store, self._settings, self.versions = store, settings, versions
         self.documents = store.current_documents(CATALOG.names).sort_by("relative_path")
-        self.open = lru_cache(OPEN_DOCUMENTS)(self._open)
+        # Not a method: the cycle would keep old snapshots until the collector came.
+        self.open = lru_cache(OPEN_DOCUMENTS)(partial(_open, store, self.documents))
 
     @cached_property
     def searcher(self) -> Searcher:
         return Searcher(self._store.url, self._settings)
 
-    def having(self, doc_id: str) -> list[dict[str, Any]]:
-        return list(self.documents.filter(pc.field("doc_id") == doc_id).to_pylist())
 
-    def _open(self, doc_id: str) -> Opened:
-        keys = self.having(doc_id)
-        rows = self._store.read("documents", None, belonging_to(keys))[:1]
-        if not rows.num_rows:
-            raise RefusalError(404, "not_found", f"{self._store.name} holds no such document")
-        ((row, document, _),) = load_rows(self._store, rows, with_chunks=False)
-        ((_, _, chunks),) = load_rows(self._store, rows, with_chunks=True)
-        return Opened(document, chunks, source_of(row), row["content_sha256"])
+def _having(documents: pa.Table, doc_id: str) -> list[dict[str, Any]]:
+    return list(documents.filter(pc.field("doc_id") == doc_id).to_pylist())
+
+
+def _open(store: Store, documents: pa.Table, doc_id: str) -> Opened:
+    rows = store.read("documents", None, belonging_to(_having(documents, doc_id)))[:1]
+    if not rows.num_rows:
+        raise RefusalError(404, "not_found", f"{store.name} holds no such document")
+    ((row, document, _),) = load_rows(store, rows, with_chunks=False)
+    ((_, _, chunks),) = load_rows(store, rows, with_chunks=True)
+    return Opened(document, chunks, source_of(row), row["content_sha256"])

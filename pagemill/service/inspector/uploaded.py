@@ -5,7 +5,8 @@ from functools import lru_cache
 
 import pyarrow as pa
 
-from pagemill.indexes.terms import best_passages, query_terms
+from pagemill.indexes.ranking import best_passages
+from pagemill.indexes.terms import query_terms
 from pagemill.service.desk import Desk
 from pagemill.service.inspector.library import CATALOG, HITS, Found, Opened
 from pagemill.service.jobs import JobState

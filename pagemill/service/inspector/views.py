@@ -10,7 +10,8 @@ import pyarrow.compute as pc
 
 from pagemill.chunking.chunks import Chunk
 from pagemill.document import Block, Document, Page, PageBox
-from pagemill.indexes.terms import best_passages, query_terms
+from pagemill.indexes.ranking import best_passages
+from pagemill.indexes.terms import query_terms
 from pagemill.service.inspector.library import Opened
 from pagemill.service.refusals import RefusalError
 

@@ -5,6 +5,7 @@ import { ask, get, latestOnly } from "./server.js";
 
 const ROWS = 100;
 const POLL_MS = 500;
+const SLOW_MS = 3000;
 const MOST_UPLOADS = 200; // their ids go into an address
 const EXCERPT = 160; // characters
 
@@ -117,10 +118,14 @@ async function search(q) {
   byId("hits").replaceChildren();
   if (!q) return;
   byId("found-count").textContent = "Searching…";
-  const hits = await get("search", { q, own }, signal).catch((error) => {
-    if (!signal.aborted) byId("found-count").textContent = "The search failed";
-    throw error;
-  });
+  const advise = () => signal.aborted || (byId("found-count").textContent = "Searching… `pagemill index` makes this quick");
+  const advice = byId("drop").hidden && setTimeout(advise, SLOW_MS);
+  const hits = await get("search", { q, own }, signal)
+    .catch((error) => {
+      if (!signal.aborted) byId("found-count").textContent = "The search failed";
+      throw error;
+    })
+    .finally(() => clearTimeout(advice));
   byId("found-count").textContent = hits.length ? counted(hits.length, "hit") : "Nothing found";
   byId("hits").replaceChildren(...hits.map((hit) => hitRow(hit, q)));
   byId("hits").querySelector("a")?.focus();
