@@ -19,9 +19,9 @@ def main() -> None:
     with command("view", options.out) as client:
         print(f"{time.monotonic() - started:6.2f} s  start")
 
-        def timed(name: str, path: str, **query: Any) -> Any:
+        def timed(what: str, path: str, **query: Any) -> Any:
             reply = client.get(f"/inspect/{path}", params=query).raise_for_status()
-            print(f"{reply.elapsed.total_seconds():6.2f} s  {name}", flush=True)
+            print(f"{reply.elapsed.total_seconds():6.2f} s  {what}", flush=True)
             return reply
 
         total = timed("the list", "documents").json()["total"]

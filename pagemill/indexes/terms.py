@@ -66,6 +66,8 @@ def _words(text: str) -> list[str]:
 @lru_cache(1 << 16)
 def _held(word: str) -> tuple[str, ...]:
     """Pairs of syllables find a Korean word under any particle, and inside a compound."""
+    if word.isascii() and word.isdigit():  # most new words are numbers
+        return (word[:LONGEST_TERM],)
     if _IS_HANGUL(word):
         return word[0], *_pairs(word)
     if _IS_UNSPACED(word):

@@ -4,14 +4,20 @@ import subprocess
 import sys
 from pathlib import Path
 
+import psutil
 import pytest
 from ray import serve
+from ray.job_submission import JobSubmissionClient
 
 import pagemill
+from benchmarks.generated import write_corpus
+from benchmarks.local_cluster import titled
 from pagemill.config import build_config, given_settings
 from pagemill.models import find_model
+from pagemill.pipeline.job import Probe
 from tests import s3_server, samples
 from tests.samples import ROOT, files_under, picture, run_pagemill, write
+from tests.service.servers import eventually
 
 
 def ray_command(name, *arguments):
@@ -24,6 +30,7 @@ def test_a_pipeline_config_loads(path):
     assert find_model(build_config(given_settings(path, {})).model).slots > 0
 
 
+@pytest.mark.slow
 def test_a_job_goes_from_s3_to_s3_through_a_deployed_model(cluster, s3, bucket, tmp_path):
     """With real OCR."""
     files = {
@@ -61,3 +68,32 @@ def test_a_job_goes_from_s3_to_s3_through_a_deployed_model(cluster, s3, bucket, 
     for secret in s3_server.ENVIRONMENT.values():
         assert secret not in log
         assert secret.encode() not in stored
+
+
+@pytest.mark.slow
+def test_ray_job_stop_keeps_what_is_finished_and_leaves_no_process(cluster, tmp_path):
+    source, out = write_corpus(tmp_path / "source", 20_000, 20, 45, 10), tmp_path / "out"
+    jobs = JobSubmissionClient(f"http://{cluster.dashboard_url}")
+    arguments = f"{source} --out {out} --model {samples.FAKE} --set pipeline.commit_seconds=999"
+    job = jobs.submit_job(entrypoint=f"{sys.executable} {ROOT}/jobs/ingest.py {arguments}")
+    eventually((out / "pagemill.json").exists)
+    finished = eventually(lambda: (pagemill.status(out).running or {}).get("processed"))
+    titles = "MapBatches(", "ServeReplica", "pagemill.readers.child"
+    processes = [own for title in titles for own in titled(psutil.Process(), title)]
+    jobs.stop_job(job)
+    eventually(lambda: jobs.get_job_status(job).is_terminal())
+    status = pagemill.status(out)
+    assert status.documents["ok"] >= finished
+    assert (status.running, status.last_run["completed"]) == (None, False)
+    assert processes
+    assert psutil.wait_procs(processes, timeout=60)[1] == []
+
+
+def test_a_node_that_cannot_see_a_local_path_says_so(cluster, tmp_path):
+    (path := tmp_path / "a.pdf").touch()
+    here, elsewhere = Probe.of("docs", str(path)), Probe("docs", "another node", (str(path),))
+    elsewhere.require()
+    path.unlink()
+    here.require()  # on the driver's own node, the file has merely gone
+    with pytest.raises(pagemill.PagemillError, match=r"cannot see docs: .* use a bucket"):
+        elsewhere.require()

@@ -15,13 +15,20 @@ from tests import samples
 from tests.samples import BODY, FAKE, pdf, picture, write
 from tests.service.servers import api, command, serving
 
+
+def deck_of_bullets():
+    deck, slide = samples.new_slide(layout=1)
+    slide.placeholders[1].text = "first\nsecond"
+    return samples.saved(deck)
+
+
 MARKUP = "<img src=x onerror=alert(1)><script>alert(2)</script>"
 MARKED_NAME = "<img src=x onerror=alert(3)>.pdf"
 FILES = {
     "book.pdf": pdf(
         [("The Ferry Book", 24), BODY], [BODY, picture()], [BODY, "The albatross nests here."]
     ),
-    "deck.pptx": samples.deck_of_pictures(picture()),
+    "deck.pptx": deck_of_bullets(),
     MARKED_NAME: pdf([MARKUP]),
     "changed.pdf": pdf(["as it was"]),
     "gone.pdf": pdf(["soon gone"]),
@@ -87,6 +94,13 @@ def test_a_box_and_its_text_light_each_other(page, stored):
     sheet, box = page.locator("#image").bounding_box(), text_box.bounding_box()
     assert (box["x"] - sheet["x"]) / sheet["width"] == pytest.approx(60 / 600, abs=0.01)
     assert (box["y"] - sheet["y"]) / sheet["height"] == pytest.approx(100 / 800, abs=0.01)
+
+
+def test_each_paragraph_of_a_shape_has_a_place_of_its_own(page, stored):
+    show(page, stored, "deck.pptx")
+    for text in ("first", "second"):
+        page.locator(".box", has_text=text).click()
+        expect(page.locator(".item.chosen")).to_contain_text(text)
 
 
 def test_regions_name_their_model_and_reason_and_chunks_their_bounds(page, stored):

@@ -25,6 +25,7 @@ def replicas(application):
     return sum(deployment.replica_states.values())
 
 
+@pytest.mark.slow
 def test_a_batch_job_shares_the_replicas_of_serve(joining, tmp_path):
     with command("serve", "--model", FAKE, env=joining) as client:
         eventually(lambda: client.get("/ready").is_success)

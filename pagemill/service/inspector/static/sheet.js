@@ -9,9 +9,10 @@ let chosen = -1;
 export function showItems(items, page, extra) {
   byId("sheet").style.aspectRatio = `${page.width || 3} / ${page.height || 4}`;
   chosen = -1;
+  const sharing = Map.groupBy(items, (item) => String(item.boxes));
   shown = items.map((item, index) => {
     const element = make("article", { className: `item ${item.kind}`, tabIndex: 0 }, ...item.parts);
-    const frames = item.boxes.map((box) => frame(box, item));
+    const frames = item.boxes.map((box) => frame(strip(box, sharing.get(String(item.boxes)), item), item));
     for (const each of [element, ...frames]) {
       each.onmouseenter = () => mark(index, "lit", true);
       each.onmouseleave = () => mark(index, "lit", false);
@@ -59,6 +60,13 @@ export async function showImage(path, signal) {
     byId("sheet").classList.add("sketch");
     return error.message;
   }
+}
+
+// The paragraphs of a slide's shape all have its box. Each gets a strip, so that it can be hit.
+function strip([x0, y0, x1, y1], sharers, item) {
+  const height = (y1 - y0) / sharers.length;
+  const top = y0 + height * sharers.indexOf(item);
+  return [x0, top, x1, top + height];
 }
 
 function frame([x0, y0, x1, y1], item) {

@@ -1,0 +1,56 @@
+"""An OUT as the release of format 1 wrote it, beside what that release exported from it."""
+
+import json
+import tarfile
+from pathlib import Path
+
+import pytest
+
+import pagemill
+from pagemill.indexes.syncing import sync_index
+from pagemill.service.viewing import create_viewer
+from pagemill.store.tables import Store
+from tests.samples import files_under
+from tests.service.servers import serving
+
+
+@pytest.fixture
+def old(tmp_path):
+    with tarfile.open(Path(__file__).with_name("format-1.tar.gz")) as archive:
+        archive.extractall(tmp_path, filter="data")
+    assert json.loads((tmp_path / "out/pagemill.json").read_text())["format_version"] == 1
+    return tmp_path
+
+
+def chunks(folder):
+    return [json.loads(line) for line in (folder / "chunks.jsonl").read_text("utf-8").splitlines()]
+
+
+def assert_whole(old):
+    assert pagemill.status(old / "out").documents == {"ok": 4, "partial": 0, "failed": 1}
+    pagemill.export(old / "out", old / "now-markdown")
+    written = files_under(old / "now-markdown").items()
+    unlabelled = {name: text.replace(b"**Notes:** ", b"") for name, text in written}
+    assert unlabelled == files_under(old / "markdown")
+    pagemill.export(old / "out", old / "now-chunks", format="chunks")
+    for now, then in zip(chunks(old / "now-chunks"), chunks(old / "chunks"), strict=True):
+        assert now.items() >= then.items()
+
+
+def test_it_is_read_searched_and_viewed_as_it_is(old):
+    before = files_under(old / "out")
+    assert_whole(old)
+    with serving(create_viewer(old / "out", {})) as client:
+        hit = client.get("/inspect/search?q=변속기").json()[0]
+        page = client.get(f"/inspect/documents/{hit['doc_id']}/pages/1").json()
+    assert hit["name"] == "풍력 안내.pdf"
+    assert any("변속기" in item["block"]["text"] for item in page["blocks"])
+    assert files_under(old / "out") == before
+
+
+def test_it_is_whole_after_a_run_upgrades_it(old):
+    (old / "nothing").mkdir()
+    pagemill.ingest(old / "nothing", old / "out")
+    assert "spans" in [field.name for field in Store(old / "out").open("blocks").schema().fields]
+    assert_whole(old)
+    assert sync_index(old / "out", "lancedb").written == len(chunks(old / "chunks"))

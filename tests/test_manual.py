@@ -1,0 +1,113 @@
+"""The manual's commands and snippets, as they are written."""
+
+import os
+import re
+import shlex
+import shutil
+import subprocess
+import sys
+from contextlib import ExitStack
+from pathlib import Path
+
+import pytest
+import ray
+
+import pagemill
+from pagemill.cli.commands import commands
+from tests.samples import ROOT
+from tests.service.servers import command
+
+PAGES = sorted([*ROOT.glob("README*.md"), *(ROOT / "docs").rglob("*.md")])
+# Installing is CI's, and tests/pipeline/test_job.py runs jobs on a bucket and a deployed model.
+ELSEWHERE = re.compile(r"\b(?:SOURCE|DIR|s3://|install|micromamba|serve deploy)")
+
+
+def blocks(page, language):
+    return re.findall(f"^```{language}\n(.*?)^```", page.read_text("utf-8"), re.M | re.S)
+
+
+def lines(page):
+    return [line for block in blocks(page, "sh") for line in block.replace("\\\n", "").splitlines()]
+
+
+def runnable(page):
+    return [line for line in lines(page) if line[0] != "#" and not ELSEWHERE.search(line)]
+
+
+def named(pages):
+    return [pytest.param(page, id=str(page.relative_to(ROOT))) for page in pages]
+
+
+def test_every_command_takes_the_arguments_that_it_is_shown_with():
+    shown = [
+        shlex.split(found[1], comments=True)
+        for page in PAGES
+        for line in lines(page)
+        if (
+            found := re.search(
+                r"\bpagemill (.*)", line.replace("jobs/ingest.py", "pagemill ingest")
+            )
+        )
+    ]
+    assert len(shown) > 15
+    for name, *arguments in shown:
+        commands.commands[name].make_context(name, arguments)
+
+
+@pytest.mark.parametrize("page", named(PAGES))
+def test_every_link_leads_somewhere(page):
+    prose = re.sub("`[^`\n]+`", "", page.read_text("utf-8"))
+    for name, anchor in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", prose):
+        target = page.parent / name if name else page
+        assert target.exists(), name
+        if anchor:
+            headings = re.findall(r"^#+ (.*)", target.read_text("utf-8").lower(), re.M)
+            assert anchor in [re.sub(r"[^\w -]", "", h).replace(" ", "-") for h in headings]
+
+
+@pytest.fixture(scope="module")
+def first_out(cluster, tmp_path_factory):
+    """What the README's first command leaves."""
+    pagemill.ingest(ROOT / "examples", out := tmp_path_factory.mktemp("manual") / "out")
+    return out
+
+
+@pytest.fixture
+def terminal(first_out, tmp_path):
+    (tmp_path / "examples").symlink_to(ROOT / "examples")
+    shutil.copytree(first_out, tmp_path / "out")
+    own = {
+        "PATH": f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}",
+        "RAY_ADDRESS": ray.get_runtime_context().gcs_address,
+        "no_proxy": "127.0.0.1",
+    }
+    return {"cwd": tmp_path, "env": os.environ | own}
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("page", named(filter(runnable, PAGES)))
+def test_the_commands_work(page, terminal):
+    """Servers get a free port in place of the usual one."""
+    if "--lang ko" in " ".join(runnable(page)) and not shutil.which("tesseract"):
+        pytest.skip("Tesseract is not installed")
+    script = "\n".join(runnable(page)) + "\n"
+    servers = re.compile(r"^pagemill ((?:serve|view)\b[^#\n]*).*\n", re.M)
+    with ExitStack() as stack:
+        for arguments in map(shlex.split, servers.findall(script)):
+            client = stack.enter_context(command(*arguments, **terminal))
+            assert "<title>pagemill" in client.get("/").text
+            if arguments[0] == "serve":
+                script = script.replace(":8000", f":{client.base_url.port}")
+        shell = ["bash", "-ec", servers.sub("", script)]
+        done = subprocess.run(shell, capture_output=True, text=True, **terminal)
+    assert done.returncode == 0, done.stderr
+    assert ("pagemill search" in script) == bool(re.search(r"^1\. ", done.stdout, re.M))
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("page", named(page for page in PAGES if blocks(page, "python")))
+def test_the_snippets_work(page, terminal, monkeypatch):
+    monkeypatch.chdir(terminal["cwd"])
+    names = {}
+    exec("\n".join(blocks(page, "python")), names)
+    assert names["chunks"].schema
