@@ -20,6 +20,11 @@ from tests.samples import ROOT, files_under, picture, run_pagemill, write
 from tests.service.servers import eventually
 
 
+def python_on(cluster):
+    """With two clusters on a machine, Ray may give a job the address of the other."""
+    return f"env RAY_ADDRESS={cluster.address_info['gcs_address']} {sys.executable}"
+
+
 def ray_command(name, *arguments):
     command = [Path(sys.executable).with_name(name), *arguments]
     return subprocess.run(command, cwd=ROOT, capture_output=True, text=True)
@@ -46,7 +51,8 @@ def test_a_job_goes_from_s3_to_s3_through_a_deployed_model(cluster, s3, bucket, 
     try:
         job = ray_command(
             *("ray", "job", "submit", "--address", address, "--working-dir", ".", "--"),
-            *(sys.executable, "jobs/ingest.py", f"{bucket}/docs", "--out", f"{bucket}/out"),
+            *python_on(cluster).split(),
+            *("jobs/ingest.py", f"{bucket}/docs", "--out", f"{bucket}/out"),
             *("--config", "pipelines/cpu.yaml", "--max-failure-rate", "0.5"),
             *("--set", "pipeline.range_pages=2", "--set", "serving.application=rapidocr"),
         )
@@ -72,10 +78,10 @@ def test_a_job_goes_from_s3_to_s3_through_a_deployed_model(cluster, s3, bucket, 
 
 @pytest.mark.slow
 def test_ray_job_stop_keeps_what_is_finished_and_leaves_no_process(cluster, tmp_path):
-    source, out = write_corpus(tmp_path / "source", 20_000, 20, 45, 10), tmp_path / "out"
+    source, out = write_corpus(tmp_path / "source", 6000, 20, 45, 10), tmp_path / "out"
     jobs = JobSubmissionClient(f"http://{cluster.dashboard_url}")
     arguments = f"{source} --out {out} --model {samples.FAKE} --set pipeline.commit_seconds=999"
-    job = jobs.submit_job(entrypoint=f"{sys.executable} {ROOT}/jobs/ingest.py {arguments}")
+    job = jobs.submit_job(entrypoint=f"{python_on(cluster)} {ROOT}/jobs/ingest.py {arguments}")
     eventually((out / "pagemill.json").exists)
     finished = eventually(lambda: (pagemill.status(out).running or {}).get("processed"))
     titles = "MapBatches(", "ServeReplica", "pagemill.readers.child"
