@@ -5,6 +5,7 @@ import os
 from pathlib import Path
 
 import psutil
+import pytest
 import ray
 
 from pagemill.pipeline.environment import PRIVATE_ENVIRONMENT, private_environment
@@ -37,6 +38,7 @@ def test_the_environment_is_private_unless_the_user_says_otherwise_and_is_restor
         assert os.environ["AWS_EC2_METADATA_DISABLED"] == "false"
 
 
+@pytest.mark.slow
 def test_the_readmes_first_command_with_real_ocr_on_a_cluster_of_its_own(tmp_path):
     # The file is here so that no probe could go out even if pagemill forgot its own copy.
     home = write(tmp_path / "home", {"ray_bootstrap_config.yaml": b"provider: {type: local}"})

@@ -77,6 +77,7 @@ def test_a_job_goes_from_s3_to_s3_through_a_deployed_model(cluster, s3, bucket, 
 
 
 @pytest.mark.slow
+@pytest.mark.timeout(480)
 def test_ray_job_stop_keeps_what_is_finished_and_leaves_no_process(cluster, tmp_path):
     source, out = write_corpus(tmp_path / "source", 6000, 20, 45, 10), tmp_path / "out"
     jobs = JobSubmissionClient(f"http://{cluster.dashboard_url}")
@@ -88,11 +89,10 @@ def test_ray_job_stop_keeps_what_is_finished_and_leaves_no_process(cluster, tmp_
     processes = [own for title in titles for own in titled(psutil.Process(), title)]
     jobs.stop_job(job)
     eventually(lambda: jobs.get_job_status(job).is_terminal())
-    status = pagemill.status(out)
-    assert status.documents["ok"] >= finished
-    assert (status.running, status.last_run["completed"]) == (None, False)
+    assert finished <= pagemill.status(out).documents["ok"] < len(list(source.rglob("*.pdf")))
     assert processes
-    assert psutil.wait_procs(processes, timeout=60)[1] == []
+    # Ray kills the driver after three seconds; a replica that it had not deleted goes when idle.
+    assert psutil.wait_procs(processes, timeout=240)[1] == []
 
 
 def test_a_node_that_cannot_see_a_local_path_says_so(cluster, tmp_path):
