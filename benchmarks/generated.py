@@ -10,6 +10,7 @@ SENTENCE = (
     "while gulls followed every boat that came from distant fishing grounds with herring and crab"
 )
 WORDS = SENTENCE.split()
+FULL_PAGE = 45  # lines, about 3,500 characters
 PICTURE = 64  # pixels a side
 
 

@@ -23,7 +23,7 @@ import psutil
 sys.path.insert(0, str(Path(__file__).resolve().parent.parent))
 
 import pagemill
-from benchmarks.generated import make_pdf, write_corpus
+from benchmarks.generated import FULL_PAGE, make_pdf, write_corpus
 from benchmarks.local_cluster import ROOT
 from pagemill.chunking.chunks import chunk_document
 from pagemill.config import Config
@@ -34,7 +34,6 @@ from pagemill.store.rows import filled, to_rows
 from pagemill.store.tables import Store
 
 LOOK_SECONDS = 3.0
-FULL_PAGE = 45  # lines, about 3,500 characters
 PICTURE_EVERY = 100  # pages
 
 

@@ -20,13 +20,12 @@ import psutil
 
 sys.path.insert(0, str(Path(__file__).resolve().parent.parent))
 
-from benchmarks.generated import make_pdf
+from benchmarks.generated import FULL_PAGE, make_pdf
 from benchmarks.local_cluster import ROOT
 from tests import samples
 from tests.service.servers import command, eventually
 
 FORMATS = ("markdown", "html", "json", "chunks")
-FULL_PAGE = 45  # lines
 BAD_SHARE = 0.25
 WARM_UP_SECONDS = 10
 

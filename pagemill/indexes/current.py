@@ -13,6 +13,7 @@ import pyarrow.compute as pc
 from pagemill.config import StrPath
 from pagemill.indexes.index import Description
 from pagemill.sources.storage import storage_errors
+from pagemill.store.loading import belonging_to
 from pagemill.store.schema import SCHEMAS
 from pagemill.store.tables import Store, among
 from pagemill.store.vectors import stored_model
@@ -67,9 +68,10 @@ class Current:
         batch_of = dict(
             zip(*documents.select(["doc_id", "batch_id"]).to_pydict().values(), strict=True)
         )
-        wanted = among("batch_id", batch_of.values())
-        if len(batch_of) <= BATCH_ROWS:
-            wanted += f" AND {among('doc_id', batch_of)}"
+        if documents.num_rows <= BATCH_ROWS:
+            wanted = belonging_to(documents.select(["doc_id", "batch_id"]).to_pylist())
+        else:
+            wanted = among("batch_id", batch_of.values())
         with storage_errors(f"read {self.store.name}/chunks"):
             for found in self._chunks.scan(schema.names, wanted):
                 rows = pa.record_batch(found).select(schema.names).cast(schema)

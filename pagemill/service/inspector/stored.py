@@ -3,7 +3,6 @@
 import threading
 from collections.abc import Sequence
 from functools import cached_property, lru_cache, partial
-from typing import Any
 
 import pyarrow as pa
 import pyarrow.compute as pc
@@ -13,7 +12,7 @@ from pagemill.indexes.searching import Searcher
 from pagemill.service.inspector.library import CATALOG, HITS, Found, Opened
 from pagemill.service.refusals import RefusalError
 from pagemill.sources.storage import storage_errors
-from pagemill.store.loading import belonging_to, load_rows
+from pagemill.store.loading import Row, belonging_to, load_rows
 from pagemill.store.rows import source_of
 from pagemill.store.tables import Store
 
@@ -74,7 +73,7 @@ class _Snapshot:
         return Searcher(self._store.url, self._settings)
 
 
-def _having(documents: pa.Table, doc_id: str) -> list[dict[str, Any]]:
+def _having(documents: pa.Table, doc_id: str) -> list[Row]:
     return list(documents.filter(pc.field("doc_id") == doc_id).to_pylist())
 
 
