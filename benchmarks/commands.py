@@ -3,7 +3,10 @@
 import resource
 import subprocess
 import sys
+from contextlib import suppress
 from pathlib import Path
+
+import psutil
 
 
 def run(*command: str | Path, given: str | None = None) -> str:
@@ -23,3 +26,18 @@ def children_seconds() -> float:
     """Of CPU, that the finished child processes have taken so far."""
     usage = resource.getrusage(resource.RUSAGE_CHILDREN)
     return usage.ru_utime + usage.ru_stime
+
+
+def family(parent: psutil.Process) -> list[psutil.Process]:
+    with suppress(psutil.NoSuchProcess):
+        return [parent, *parent.children(recursive=True)]
+    return []
+
+
+def megabytes(parent: psutil.Process) -> float:
+    """The proportional set size of it and all below it."""
+    total = 0
+    for process in family(parent):
+        with suppress(psutil.Error):
+            total += process.memory_full_info().pss
+    return total / 1e6

@@ -23,6 +23,7 @@ import psutil
 sys.path.insert(0, str(Path(__file__).resolve().parent.parent))
 
 import pagemill
+from benchmarks.commands import family, megabytes
 from benchmarks.generated import FULL_PAGE, make_pdf, write_corpus
 from benchmarks.local_cluster import ROOT
 from pagemill.chunking.chunks import chunk_document
@@ -55,7 +56,7 @@ class Measured(NamedTuple):
 def ingest(source: Path, out: Path) -> Measured:
     command = [sys.executable, "-m", "pagemill", "ingest", str(source), "--out", str(out)]
     command += ["--model=benchmarks.fake_engine:NUMBERS_ON_CPU"]
-    started, peak, spent = time.monotonic(), 0, dict[int, float]()
+    started, peak, spent = time.monotonic(), 0.0, dict[int, float]()
     samples: list[tuple[int, float, float]] = []
     with (
         tempfile.TemporaryFile("w+") as log,
@@ -65,13 +66,10 @@ def ingest(source: Path, out: Path) -> Measured:
             with suppress(psutil.TimeoutExpired):
                 job.wait(LOOK_SECONDS)
                 break
-            memory = 0
-            with suppress(psutil.NoSuchProcess):
-                for process in [job, *job.children(recursive=True)]:
-                    with suppress(psutil.Error):
-                        memory += process.memory_full_info().pss
-                        spent[process.pid] = sum(process.cpu_times()[:2])
-            peak = max(peak, memory)
+            peak = max(peak, megabytes(job))
+            for process in family(job):
+                with suppress(psutil.Error):
+                    spent[process.pid] = sum(process.cpu_times()[:2])
             pages = (read_heartbeat(Store(out)) or {"pages": 0})["pages"]
             sample = pages, time.monotonic() - started, sum(spent.values())
             if not pages and not any(seen for seen, *_ in samples):
@@ -83,9 +81,7 @@ def ingest(source: Path, out: Path) -> Measured:
     if job.returncode:
         sys.exit(summary)
     startup = re.search(r"first pages after ([\d.]+) s", summary)
-    return Measured(
-        time.monotonic() - started, float(startup[1]) if startup else 0, peak / 1e6, samples
-    )
+    return Measured(time.monotonic() - started, float(startup[1]) if startup else 0, peak, samples)
 
 
 def many_pages(work: Path, options: argparse.Namespace) -> str:

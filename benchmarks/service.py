@@ -10,7 +10,6 @@ import random
 import sys
 import time
 from collections import Counter
-from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
@@ -20,6 +19,7 @@ import psutil
 
 sys.path.insert(0, str(Path(__file__).resolve().parent.parent))
 
+from benchmarks.commands import megabytes
 from benchmarks.generated import FULL_PAGE, make_pdf
 from benchmarks.local_cluster import ROOT
 from tests import samples
@@ -73,14 +73,6 @@ class Load:
     def _good(self) -> bytes:
         pages = self._random.choice([0, 1, 1, 2, 4, 12])
         return make_pdf(self._random.getrandbits(32), pages, FULL_PAGE, 4) if pages else self._deck
-
-
-def megabytes(server: psutil.Process) -> float:
-    total = 0
-    for process in [server, *server.children(recursive=True)]:
-        with suppress(psutil.Error):
-            total += process.memory_full_info().pss
-    return total / 1e6
 
 
 async def measure(url: httpx.URL, server: psutil.Process, options: argparse.Namespace) -> int:

@@ -9,7 +9,7 @@ from pagemill.errors import Code, Failure
 from pagemill.local.output import open_output
 from pagemill.steps.images import ImageFolder
 from pagemill.steps.report import Report, Tally, Watcher
-from pagemill.store.loading import load_documents
+from pagemill.store.loading import load_rows
 from pagemill.store.tables import Store
 
 
@@ -28,7 +28,8 @@ def export_to(out: StrPath, to: StrPath, format: str, watcher: Watcher | None) -
     tally.listed, tally.skipped = documents.num_rows, documents.num_rows - rows.num_rows
     with open_output(to, format) as output:
         tally.begin(rows.num_rows)
-        for document, chunks in load_documents(store, rows, with_chunks=format == "chunks"):
+        loaded = load_rows(store, rows, "chunks" if format == "chunks" else "blocks")
+        for _, document, chunks in loaded:
             done = output.write(document, chunks)
             if output.images and (failure := _copy_images(document, kept, output.images)):
                 done = replace(done, status="failed", failure=failure)

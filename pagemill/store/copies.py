@@ -62,7 +62,7 @@ class Copies:
         rows = self._store.read("documents", None, belonging_to(keys))
         loaded = {
             (row["doc_id"], row["batch_id"]): (document, row["reading_fingerprint"])
-            for row, document, _ in load_rows(self._store, rows, with_chunks=False)
+            for row, document, _ in load_rows(self._store, rows, "blocks")
         }
         for range in ranges:
             source = range.source

@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from typing import Any
+from typing import Any, Literal
 
 import msgspec
 import pyarrow as pa
@@ -19,17 +19,11 @@ PAGES_AT_ONCE = 2000  # a scan for each document is slow, and one for all does n
 Row = dict[str, Any]
 
 
-def load_documents(
-    store: Store, documents: pa.Table, *, with_chunks: bool
-) -> Iterator[tuple[Document, list[Chunk]]]:
-    """By relative path. With chunks, the blocks are left out."""
-    return (loaded[1:] for loaded in load_rows(store, documents, with_chunks=with_chunks))
-
-
 def load_rows(
-    store: Store, documents: pa.Table, *, with_chunks: bool
+    store: Store, documents: pa.Table, *parts: Literal["blocks", "chunks"]
 ) -> Iterator[tuple[Row, Document, list[Chunk]]]:
-    names = ("regions", "chunks" if with_chunks else "blocks")
+    """By relative path. What is not among `parts` is left empty."""
+    names = ("regions", *parts)
     with storage_errors(f"read {store.name}"):
         tables = {name: store.open(name) for name in names}
         for group in in_groups(documents):

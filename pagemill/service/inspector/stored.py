@@ -81,6 +81,5 @@ def _open(store: Store, documents: pa.Table, doc_id: str) -> Opened:
     rows = store.read("documents", None, belonging_to(_having(documents, doc_id)))[:1]
     if not rows.num_rows:
         raise RefusalError(404, "not_found", f"{store.name} holds no such document")
-    ((row, document, _),) = load_rows(store, rows, with_chunks=False)
-    ((_, _, chunks),) = load_rows(store, rows, with_chunks=True)
+    ((row, document, chunks),) = load_rows(store, rows, "blocks", "chunks")
     return Opened(document, chunks, source_of(row), row["content_sha256"])
