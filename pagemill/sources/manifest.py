@@ -9,6 +9,7 @@ import re
 from collections.abc import Iterator, Mapping
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
+from functools import cached_property
 from itertools import islice
 from typing import Any, NamedTuple
 from uuid import NAMESPACE_URL, uuid5
@@ -37,6 +38,9 @@ ROWS_AT_ONCE = 1000
 ROWS_ABOVE_HEADER = 9  # for a sheet's title
 # What spreadsheets save in. Among all there are, a short Korean file is often taken for another.
 ENCODINGS = ["utf_8", "utf_16", "cp949", "cp932", "gb18030", "cp1252"]
+GUESSED = (
+    "%s is read as %s, which is a guess; if names or metadata come out wrong, save it as UTF-8"
+)
 _EXCEL_SEPARATOR = re.compile(r'\A"?sep=."?\r?\n')
 
 log = logging.getLogger(__name__)
@@ -131,12 +135,20 @@ class Manifest:
                 self._require_uri(file.schema_arrow.names)
                 yield from enumerate((r for b in file.iter_batches() for r in b.to_pylist()), 1)
                 return
-            text = from_bytes(self._data, cp_isolation=ENCODINGS).best()
-            if text is None or detect_format(io.BytesIO(self._data), self._name):
+            if self._text is None or detect_format(io.BytesIO(self._data), self._name):
                 raise ValueError("save it as text, CSV, JSON Lines or Parquet")
-            yield from self._text_rows(_EXCEL_SEPARATOR.sub("", str(text)))
+            yield from self._text_rows(_EXCEL_SEPARATOR.sub("", self._text))
         except (ValueError, csv.Error, OSError) as error:
             raise UsageError(f"cannot read the manifest {self._name}: {describe(error)}") from None
+
+    @cached_property
+    def _text(self) -> str | None:
+        best = from_bytes(self._data, cp_isolation=ENCODINGS).best()
+        if best is None:
+            return None
+        if not best.encoding.startswith("utf"):
+            log.warning(GUESSED, self._name, best.encoding)
+        return str(best)
 
     def _text_rows(self, text: str) -> Iterator[Row]:
         lines = enumerate(map(str.strip, io.StringIO(text, newline=None)), 1)

@@ -63,6 +63,13 @@ def test_however_it_was_saved_it_lists_the_same(tmp_path, how):
     assert listed(tmp_path, SAVED[how]) == (expected, [])
 
 
+@pytest.mark.parametrize("how", SAVED)
+def test_a_guessed_encoding_is_named_once(tmp_path, caplog, how):
+    listed(tmp_path, SAVED[how])
+    assert caplog.text.count("list.csv is read as") == (how == "Korean Windows")
+    assert ("cp949" in caplog.text) == (how == "Korean Windows")
+
+
 def test_a_text_is_a_name_on_each_line(tmp_path):
     text = f'# ours\n{NAME}\n\n"{tmp_path}/b.pdf" \n'
     assert listed(tmp_path, text.encode(), "list.txt") == ([(NAME, {}), ("b.pdf", {})], [])
