@@ -1,0 +1,60 @@
+"""Two OUTs as the release of format 2 wrote them, beside what that release exported from them.
+
+`out` has a manifest's metadata, kept images and an embedded index; `embedded` has vectors.
+"""
+
+import json
+import tarfile
+from pathlib import Path
+
+import pytest
+
+import pagemill
+from pagemill.indexes.current import Current
+from pagemill.indexes.erasing import vacuum
+from pagemill.indexes.scanning import Scan
+from tests.released.test_format_1 import chunks
+from tests.samples import files_under
+
+
+@pytest.fixture
+def old(tmp_path):
+    with tarfile.open(Path(__file__).with_name("format-2.tar.gz")) as archive:
+        archive.extractall(tmp_path, filter="data")
+    assert json.loads((tmp_path / "out/pagemill.json").read_text())["format_version"] == 2
+    return tmp_path
+
+
+def assert_whole(old):
+    status = pagemill.status(old / "out")
+    assert (status.documents, status.stale) == ({"ok": 4, "partial": 0, "failed": 1}, 0)
+    pagemill.export(old / "out", old / "now-markdown")
+    assert files_under(old / "now-markdown") == files_under(old / "markdown")
+    assert files_under(old / "now-markdown/images")
+    pagemill.export(old / "out", old / "now-chunks", format="chunks")
+    for now, then in zip(chunks(old / "now-chunks"), chunks(old / "chunks"), strict=True):
+        assert now.items() >= then.items()
+    hit = pagemill.search(old / "out", "변속기", where={"team": "운영"})[0]
+    assert hit["source_uri"].endswith("풍력 안내.pdf")
+
+
+def test_it_is_read_as_it_is_and_searched_by_its_index(old, monkeypatch):
+    monkeypatch.setattr(Scan, "by_keyword", pytest.fail)
+    before = files_under(old / "out")
+    assert_whole(old)
+    assert files_under(old / "out") == before
+
+
+def test_it_is_whole_after_a_run_and_a_vacuum(old):
+    (old / "nothing").mkdir()
+    pagemill.ingest(old / "nothing", old / "out")
+    vacuum(old / "out", 0)
+    assert_whole(old)
+
+
+def test_its_vectors_are_whole(old):
+    current = Current(old / "embedded")
+    assert current.embedding.dimension == 384
+    batches = current.chunks(current.documents, ["chunk_id", "embedding"])
+    vectors = {row["chunk_id"]: row["embedding"] for rows in batches for row in rows.to_pylist()}
+    assert vectors == json.loads((old / "vectors.json").read_text())
