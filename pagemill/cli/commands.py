@@ -140,8 +140,8 @@ def vacuum(out: str, retain_hours: int, **options: Any) -> None:
     """Erase deleted and replaced text and images from OUT for good."""
     from pagemill.indexes.erasing import vacuum as erase
 
-    settings_from(**options)
-    click.echo(f"erased     {erase(out, retain_hours):,} files", err=True)
+    scratch = build_config(settings_from(**options)).pipeline.scratch
+    click.echo(f"erased     {erase(out, retain_hours, scratch):,} files", err=True)
 
 
 @commands.command()

@@ -8,10 +8,10 @@ from pagemill.store.tables import Store
 from pagemill.store.vacuuming import erase_unused
 
 
-def vacuum(out: StrPath, retain_hours: int) -> int:
+def vacuum(out: StrPath, retain_hours: int, scratch: str | None = None) -> int:
     """Returns the number of files erased from the tables and images."""
     store = Store.existing(out)
-    erased = erase_unused(store, retain_hours)
+    erased = erase_unused(store, retain_hours, scratch)
     table = f"{store.path}/{EMBEDDED_FOLDER}/{EMBEDDED_TABLE}.lance"
     with storage_errors(f"write to {store.name}/{EMBEDDED_FOLDER}"):
         if not store.fs.exists(table):

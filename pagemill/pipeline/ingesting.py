@@ -61,8 +61,10 @@ def run_ingest(
             selection.memo.save()
             tally.begin(len(selection.to_read))
             if selection.to_relabel:
+                selection.redo.forget()  # or the new batches would pass for documents read again
                 relabel(selection.to_relabel, store, run.committer)
                 tally.relabelled = len(selection.to_relabel)
+            selection.redo.begin()
             if selection.to_read:
                 run.process(selection.to_read, selection.have_good_version)
             if removed := {*gone, *selection.renamed()}:
@@ -71,6 +73,7 @@ def run_ingest(
             elif selection.to_read or selection.to_relabel:
                 run.committer.sweep()
             run.committer.compact()
+            selection.redo.forget()
         if config.index:
             try:
                 tally.indexed = sync_index(store.url, config.index).written

@@ -26,8 +26,8 @@ from pagemill.steps.report import DocumentDone, Report, Tally, Work
 from pagemill.store.committer import Committer
 from pagemill.store.heartbeat import heartbeat
 from pagemill.store.rows import Rows, to_rows
-from pagemill.store.scratch import Scratch
-from pagemill.store.tables import SCRATCH, Store
+from pagemill.store.scratch import Scratch, clear_dead_runs, scratch_of
+from pagemill.store.tables import Store
 from pagemill.store.vectors import is_asked_alike, model_for, stored_model
 
 CLEAN_UP_SECONDS = 10
@@ -49,7 +49,7 @@ class Run:
         """Leaves a row in `runs`, however it ends."""
         try:
             with heartbeat(self._store, self._progress):
-                Scratch(f"{self._store.url}/{SCRATCH}").clear()  # what a dead run left
+                clear_dead_runs(self._store, self._config.pipeline.scratch)
                 yield
         except BaseException:
             with suppress(PagemillError):  # the first error is the one to report
@@ -63,7 +63,7 @@ class Run:
         """A failure that may pass does not replace the `protected`. With `old`, it rebuilds."""
         self._protected, self._total = protected, len(sources)
         run_id, config = self.committer.run_id, self._config
-        scratch = Scratch(f"{config.pipeline.scratch or f'{self._store.url}/{SCRATCH}'}/{run_id}")
+        scratch = Scratch(f"{scratch_of(self._store, config.pipeline.scratch).url}/{run_id}")
         self._used = config if old else with_revision(config)
         held, model = old or self._store, self._embedding
         has_vectors = stored_model(held) == model and is_asked_alike(held, config)

@@ -1,11 +1,13 @@
 """Where the parts of a long document meet, so that Assemble needs no state and no barrier."""
 
+import hashlib
 from contextlib import suppress
 
 from msgspec import msgpack
 
 from pagemill.sources.storage import locate, patiently, remove_tree, storage_errors, write_whole
 from pagemill.steps.parts import Part
+from pagemill.store.tables import SCRATCH, Store
 
 
 class Scratch:
@@ -42,3 +44,15 @@ class Scratch:
     def clear(self) -> None:
         with storage_errors(f"clear the scratch folder {self.url}"), suppress(FileNotFoundError):
             remove_tree(self._fs, self._path)
+
+
+def scratch_of(store: Store, elsewhere: str | None) -> Scratch:
+    """Holds a folder for each run. Runs on other OUTs may share `elsewhere`."""
+    if not elsewhere:
+        return Scratch(f"{store.url}/{SCRATCH}")
+    return Scratch(f"{elsewhere}/out-{hashlib.sha256(store.url.encode()).hexdigest()[:16]}")
+
+
+def clear_dead_runs(store: Store, elsewhere: str | None) -> None:
+    for place in {None, elsewhere}:
+        scratch_of(store, place).clear()

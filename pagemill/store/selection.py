@@ -17,6 +17,7 @@ from pagemill.sources.listing import LOOKS_AT_ONCE, count_by_extension, sort_out
 from pagemill.sources.source import Source, SourceList
 from pagemill.sources.storage import storage_errors, write_whole
 from pagemill.store.loading import Row
+from pagemill.store.redoing import RedoMemo
 from pagemill.store.rows import SOURCE_COLUMNS, is_same_file, source_of
 from pagemill.store.state import FINGERPRINTS, is_stale
 from pagemill.store.tables import CACHE, Store
@@ -34,10 +35,12 @@ class Selection:
         self.stale = 0  # among the skipped
         self.ignored: Counter[str] = Counter()  # by extension
         self.memo = _IgnoredMemo(store, url)
+        self.redo = RedoMemo(store, url, config)
         self._config, self._store, self._url = config, store, url
         self._retries: list[tuple[Source, Row]] = []
         stored = store.current_documents(_COLUMNS)
-        marks = {"stale": is_stale(config), "again": pc.field("retryable") | _asked_again(config)}
+        again = pc.field("retryable") | _asked_again(config, self.redo.after_batch)
+        marks = {"stale": is_stale(config), "again": again}
         columns = {name: pc.field(name) for name in stored.column_names}
         stored = dataset(stored).to_table(columns=columns | marks)
         listed = pa.repeat(False, stored.num_rows)
@@ -108,9 +111,11 @@ def _with_given_ids(files: list[Source], stored: pa.Table) -> list[Source]:
     return [replace(file, own_id=ids[file.uri]) if file.uri in ids else file for file in files]
 
 
-def _asked_again(config: Config) -> pc.Expression:
+def _asked_again(config: Config, redone_after: int | None) -> pc.Expression:
     """Asking for vectors is asking for them all, and costs no reading."""
     again = pc.scalar(config.redo == "all")
+    if redone_after is not None:
+        again = pc.field("batch_id") <= redone_after
     if config.redo == "stale":
         again = is_stale(config)
     if config.redo in ("failed", "partial"):

@@ -12,14 +12,14 @@ from pagemill.steps.images import is_kept_image
 from pagemill.store import upkeep
 from pagemill.store.heartbeat import is_being_written
 from pagemill.store.schema import DOCUMENT_TABLES
-from pagemill.store.scratch import Scratch
-from pagemill.store.tables import SCRATCH, Store
+from pagemill.store.scratch import clear_dead_runs
+from pagemill.store.tables import Store
 from pagemill.store.writing import Writer
 
 _LOG_RETENTION = "delta.logRetentionDuration"
 
 
-def erase_unused(store: Store, retain_hours: int) -> int:
+def erase_unused(store: Store, retain_hours: int, scratch: str | None = None) -> int:
     """Returns the number of files."""
     if is_being_written(store):
         raise PagemillError(f"a run is writing to {store.name}; vacuum it when that has ended")
@@ -28,7 +28,7 @@ def erase_unused(store: Store, retain_hours: int) -> int:
     writer = Writer(store)
     writer.run(lambda: upkeep.sweep(writer))
     writer.run(lambda: upkeep.compact(writer))
-    Scratch(f"{store.url}/{SCRATCH}").clear()
+    clear_dead_runs(store, scratch)
     erased = writer.run(partial(_erase_images, writer, retain_hours))
     for name in DOCUMENT_TABLES:
         erased += writer.run(partial(_erase_files, writer, name, retain_hours))

@@ -1,6 +1,8 @@
 """What changes OUT with no reading, and so with no Ray."""
 
 import json
+from contextlib import suppress
+from pathlib import Path
 
 import pyarrow as pa
 import pyarrow.parquet as pq
@@ -20,10 +22,11 @@ from pagemill.store import heartbeat, tables, upkeep
 from pagemill.store.committer import Committer
 from pagemill.store.copies import Copies
 from pagemill.store.rows import to_rows
+from pagemill.store.scratch import scratch_of
 from pagemill.store.selection import Selection
 from pagemill.store.tables import Store
 from pagemill.store.vacuuming import erase_unused
-from tests.samples import BODY, block, files_under, pdf, picture, write
+from tests.samples import BODY, block, files_under, pdf, picture, run_pagemill, write
 
 
 @pytest.fixture(autouse=True)
@@ -155,6 +158,59 @@ def test_vacuum_erases_what_a_killed_run_was_writing(docs, tmp_path):
     erase_unused(Store(write(tmp_path / "out", dict.fromkeys(drafts, b"secret"))), 0)
     assert not set(drafts) & set(files_under(tmp_path / "out"))
     assert names(tmp_path / "out") == list("abcz")
+
+
+@pytest.mark.parametrize("command", ["vacuum", "ingest"])
+def test_a_killed_runs_parts_go_from_a_shared_scratch_folder(docs, tmp_path, command):
+    out, shared = tmp_path / "out", write(tmp_path / "shared", {"mine.txt": b"mine"})
+    for each in (out, tmp_path / "another"):
+        folder = scratch_of(Store(each), str(shared)).url.removeprefix("file://")
+        write(Path(folder), {"run/document/1.part": each.name.encode()})
+    arguments = [out] if command == "vacuum" else [docs, "--out", out]
+    assert run_pagemill(command, *arguments, "--set", f"pipeline.scratch={shared}").returncode == 0
+    assert sorted(files_under(shared).values()) == [b"another", b"mine"]
+
+
+class TestRedoAll:
+    """Reading is faked: a run stores its first document, and is stopped if it has more."""
+
+    @pytest.fixture
+    def asked(self, monkeypatch, tmp_path):
+        def process(run, sources, protected):
+            runs.append("".join(source.relative_path[0] for source in sources))
+            first = next(iter(sources))
+            document = Document(first.doc_id, first.uri, first.relative_path, "ok")
+            run.committer.add(to_rows(document, [], first, None, Config()))
+            run.committer.commit()
+            if len(sources) > 1:
+                raise KeyboardInterrupt
+
+        def asked(source, **settings):
+            runs.clear()
+            with suppress(KeyboardInterrupt):
+                pagemill.ingest(source, tmp_path / "out", **{"redo": "all"} | settings)
+            return "".join(runs)
+
+        runs = []
+        monkeypatch.setattr(running.Run, "process", process)
+        return asked
+
+    def test_it_goes_on_where_it_was_and_starts_over_once_it_is_done(self, docs, asked):
+        assert [asked(docs) for _ in range(4)] == ["abc", "bc", "c", "abc"]
+
+    def test_a_dry_run_between_changes_nothing(self, docs, asked):
+        assert [asked(docs), asked(docs, dry_run=True), asked(docs)] == ["abc", "", "bc"]
+
+    def test_it_starts_over_after_another_run_or_with_other_settings(self, docs, asked):
+        assert [asked(docs), asked(docs, redo=None), asked(docs)] == ["abc", "", "abc"]
+        assert asked(docs, ocr="off") == "abc"
+
+    def test_new_metadata_is_not_taken_for_reading(self, docs, asked):
+        def with_owner(owner):
+            rows = "uri,owner\n" + "".join(f"{name}.pdf,{owner}\n" for name in "abc")
+            return asked(write(docs, {"list.csv": rows.encode()}) / "list.csv", manifest=True)
+
+        assert [with_owner(owner) for owner in "xyy"] == ["abc", "bc", "ac"]
 
 
 def everything_in(out):
