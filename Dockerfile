@@ -12,4 +12,6 @@ COPY pyproject.toml README.md LICENSE /source/
 COPY pagemill /source/pagemill
 RUN pip install --no-cache-dir "/source[$EXTRAS]" boto3 kubernetes && rm -rf /source
 
+# `ray job stop` would kill a job after three seconds, which is short for its last commit.
+ENV RAY_JOB_STOP_WAIT_TIME_S=60
 ENV RAY_USAGE_STATS_ENABLED=0 VLLM_NO_USAGE_STATS=1 DO_NOT_TRACK=1 HF_HUB_DISABLE_TELEMETRY=1

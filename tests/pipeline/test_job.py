@@ -76,13 +76,21 @@ def test_a_job_goes_from_s3_to_s3_through_a_deployed_model(cluster, s3, bucket, 
         assert secret.encode() not in stored
 
 
-@pytest.mark.slow
 @pytest.mark.timeout(480)
-def test_ray_job_stop_keeps_what_is_finished_and_leaves_no_process(cluster, tmp_path):
+@pytest.mark.parametrize(
+    "variables",
+    [
+        pytest.param({"RAY_JOB_STOP_WAIT_TIME_S": "60"}, id="given time", marks=pytest.mark.slow),
+        # Ray kills the driver after three seconds; a replica that is left goes when idle.
+        pytest.param({}, id="by default", marks=pytest.mark.long),
+    ],
+)
+def test_ray_job_stop_keeps_what_is_finished_and_leaves_no_process(cluster, tmp_path, variables):
     source, out = write_corpus(tmp_path / "source", 6000, 20, 45, 10), tmp_path / "out"
     jobs = JobSubmissionClient(f"http://{cluster.dashboard_url}")
     arguments = f"{source} --out {out} --model {samples.FAKE} --set pipeline.commit_seconds=999"
-    job = jobs.submit_job(entrypoint=f"{python_on(cluster)} {ROOT}/jobs/ingest.py {arguments}")
+    entrypoint = f"{python_on(cluster)} {ROOT}/jobs/ingest.py {arguments}"
+    job = jobs.submit_job(entrypoint=entrypoint, runtime_env={"env_vars": variables})
     eventually((out / "pagemill.json").exists)
     finished = eventually(lambda: (pagemill.status(out).running or {}).get("processed"))
     titles = "MapBatches(", "ServeReplica", "pagemill.readers.child"
@@ -91,8 +99,9 @@ def test_ray_job_stop_keeps_what_is_finished_and_leaves_no_process(cluster, tmp_
     eventually(lambda: jobs.get_job_status(job).is_terminal())
     assert finished <= pagemill.status(out).documents["ok"] < len(list(source.rglob("*.pdf")))
     assert processes
-    # Ray kills the driver after three seconds; a replica that it had not deleted goes when idle.
-    assert psutil.wait_procs(processes, timeout=240)[1] == []
+    assert psutil.wait_procs(processes, timeout=90 if variables else 240)[1] == []
+    if variables:
+        assert pagemill.status(out).last_run["completed"] is False
 
 
 def test_a_node_that_cannot_see_a_local_path_says_so(cluster, tmp_path):
