@@ -9,6 +9,7 @@ PLUGIN = "pagemill_cpu_shim"
 # Arguments that suit two cores; they go in `engine.arguments`, or to `vllm serve`.
 ARGUMENTS = (
     "--dtype float32 --enforce-eager --kv-cache-memory-bytes 1G --max-num-seqs 4 "
+    "--skip-mm-profiling --max-num-batched-tokens 512 "  # or warming up outlasts the tests
     """--compilation-config '{"custom_ops": ["none"]}'"""
 )
 
