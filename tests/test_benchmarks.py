@@ -22,7 +22,7 @@ def benchmark(line):
 
 @pytest.mark.skipif(not s3_server.find_weed(), reason="SeaweedFS is not installed")
 def test_chaos():
-    lines = benchmark("chaos.py --documents 24 --kinds reset driver")
+    lines = benchmark("chaos.py --documents 24 --kinds resets driver")
     assert lines[-1] == "0 chunks lost or doubled"
     assert any(line.startswith("2 faults") for line in lines)
 
