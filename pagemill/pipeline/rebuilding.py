@@ -11,13 +11,10 @@ from pagemill.pipeline.cluster import will_start_cluster
 from pagemill.pipeline.environment import private_environment
 from pagemill.pipeline.running import Run
 from pagemill.readers.content import IMAGES
-from pagemill.sources.source import SourceList
 from pagemill.steps.images import ImageFolder
 from pagemill.steps.report import Report, Tally, Watcher
-from pagemill.store.rows import SOURCE_COLUMNS, source_of
+from pagemill.store.lacking import lacking
 from pagemill.store.tables import Store
-
-_SAME = ("doc_id", "reading_fingerprint", "status", *SOURCE_COLUMNS)
 
 
 def run_rebuild(out: StrPath, new: StrPath, settings: Settings, watcher: Watcher | None) -> Report:
@@ -34,20 +31,8 @@ def run_rebuild(out: StrPath, new: StrPath, settings: Settings, watcher: Watcher
         if config.reading_fingerprint != build_config(old.remembered_settings).reading_fingerprint:
             raise UsageError("`rebuild` reads nothing, so it cannot change how files are read")
         run = Run(store, config, tally)
-        made = config.chunking_fingerprint, config.embedding_fingerprint
-        rows = store.current_documents([*_SAME, "chunking_fingerprint", "embedding_fingerprint"])
-        done = {
-            hash(tuple(row[name] for name in _SAME))
-            for batch in rows.to_batches()
-            for row in batch.to_pylist()
-            if (row["chunking_fingerprint"], row["embedding_fingerprint"]) == made
-        }
-        # In the order of their batches, so that a worker's documents lie in few files.
-        documents, sources = old.current_documents(_SAME).sort_by("batch_id"), SourceList()
-        for row in (row for batch in documents.to_batches(1024) for row in batch.to_pylist()):
-            if hash(tuple(row[name] for name in _SAME)) not in done:
-                sources.append(source_of(row))
-        tally.listed, tally.skipped = documents.num_rows, documents.num_rows - len(sources)
+        sources, tally.listed = lacking(store, old, config)
+        tally.skipped = tally.listed - len(sources)
         tally.begin(len(sources))
         with run.recorded(old.url):
             _copy_images(old, store, tally)

@@ -1,0 +1,40 @@
+"""Which documents of one OUT a rebuild must bring into another."""
+
+from pagemill.config import Config
+from pagemill.sources.source import SourceList
+from pagemill.store.loading import Row
+from pagemill.store.rows import SOURCE_COLUMNS, source_of
+from pagemill.store.tables import Store, among
+
+_READ = ("reading_fingerprint", "status", *SOURCE_COLUMNS)
+_MADE = ("chunking_fingerprint", "embedding_fingerprint")
+
+
+def lacking(new: Store, old: Store, config: Config) -> tuple[SourceList, int]:
+    """And how many `old` holds."""
+    made = config.chunking_fingerprint, config.embedding_fingerprint
+    rebuilds = set(new.read("runs", ["run_id"], among("source", [old.url]))["run_id"].to_pylist())
+
+    def is_held(row: Row) -> bool:
+        if row["new run_id"] is None:
+            return False
+        is_current = _started(row["new run_id"]) >= _started(row["run_id"])
+        if any(row[name] != row[f"new {name}"] for name in _READ):
+            return is_current and row["new run_id"] not in rebuilds  # an ingest has moved on
+        return is_current and tuple(row[f"new {name}"] for name in _MADE) == made
+
+    held = new.current_documents([*_READ, *_MADE, "run_id"])
+    held = held.rename_columns([f"new {name}" for name in held.column_names])
+    rows = old.current_documents([*_READ, "run_id"]).join(held, "doc_id", "new doc_id")
+    sources = SourceList()
+    # In the order of their batches, so that a worker's documents lie in few files.
+    for batch in rows.sort_by("batch_id").to_batches(1024):
+        for row in batch.to_pylist():
+            if not is_held(row):
+                sources.append(source_of(row))
+    return sources, rows.num_rows
+
+
+def _started(run_id: str) -> str:
+    """A run's id begins with its time."""
+    return run_id.rpartition("-")[0]
