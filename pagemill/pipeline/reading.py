@@ -39,7 +39,7 @@ def read_chunks(source: StrPath, *, config: StrPath | None = None, **settings: A
     resources.enter_context(connected(log_to_driver=True))
     atexit.register(resources.close)
 
-    scratch = Scratch(f"{resolved.pipeline.scratch}/{name}") if resolved.pipeline.scratch else None
+    scratch = Scratch(resolved.pipeline.scratch).within(name) if resolved.pipeline.scratch else None
     if scratch:
         resources.callback(scratch.clear)
     files = list(Manifest(source)) if resolved.manifest else list_files(source)

@@ -26,7 +26,7 @@ from pagemill.steps.report import DocumentDone, Report, Tally, Work
 from pagemill.store.committer import Committer
 from pagemill.store.heartbeat import heartbeat
 from pagemill.store.rows import Rows, to_rows
-from pagemill.store.scratch import Scratch, clear_dead_runs, scratch_of
+from pagemill.store.scratch import clear_dead_runs, scratch_of
 from pagemill.store.tables import Store
 from pagemill.store.vectors import is_asked_alike, model_for, stored_model
 
@@ -63,7 +63,7 @@ class Run:
         """A failure that may pass does not replace the `protected`. With `old`, it rebuilds."""
         self._protected, self._total = protected, len(sources)
         run_id, config = self.committer.run_id, self._config
-        scratch = Scratch(f"{scratch_of(self._store, config.pipeline.scratch).url}/{run_id}")
+        scratch = scratch_of(self._store, config.pipeline.scratch).within(run_id)
         self._used = config if old else with_revision(config)
         held, model = old or self._store, self._embedding
         has_vectors = stored_model(held) == model and is_asked_alike(held, config)

@@ -1,11 +1,19 @@
 """Where the parts of a long document meet, so that Assemble needs no state and no barrier."""
 
 import hashlib
+import os
 from contextlib import suppress
 
 from msgspec import msgpack
 
-from pagemill.sources.storage import locate, patiently, remove_tree, storage_errors, write_whole
+from pagemill.sources.storage import (
+    is_local,
+    locate,
+    patiently,
+    remove_tree,
+    storage_errors,
+    write_whole,
+)
 from pagemill.steps.parts import Part
 from pagemill.store.tables import SCRATCH, Store
 
@@ -41,6 +49,9 @@ class Scratch:
     def _read(self, path: str) -> bytes:
         return bytes(patiently(self._fs, lambda: self._fs.cat_file(path)))
 
+    def within(self, name: str) -> "Scratch":
+        return Scratch(f"{self.url}/{name}")
+
     def clear(self) -> None:
         with storage_errors(f"clear the scratch folder {self.url}"), suppress(FileNotFoundError):
             remove_tree(self._fs, self._path)
@@ -50,7 +61,8 @@ def scratch_of(store: Store, elsewhere: str | None) -> Scratch:
     """Holds a folder for each run. Runs on other OUTs may share `elsewhere`."""
     if not elsewhere:
         return Scratch(f"{store.url}/{SCRATCH}")
-    return Scratch(f"{elsewhere}/out-{hashlib.sha256(store.url.encode()).hexdigest()[:16]}")
+    out = os.path.realpath(store.path) if is_local(store.fs) else store.url
+    return Scratch(elsewhere).within(f"out-{hashlib.sha256(os.fsencode(out)).hexdigest()[:16]}")
 
 
 def clear_dead_runs(store: Store, elsewhere: str | None) -> None:

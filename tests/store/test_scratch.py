@@ -2,7 +2,8 @@ from concurrent.futures import ThreadPoolExecutor
 
 from pagemill.sources.storage import locate
 from pagemill.steps.parts import Part, Range
-from pagemill.store.scratch import Scratch
+from pagemill.store.scratch import Scratch, scratch_of
+from pagemill.store.tables import Store
 from tests.samples import source
 
 
@@ -27,3 +28,18 @@ def test_of_parts_that_race_exactly_one_emits(anywhere):
     scratch.clear()
     fs, path = locate(anywhere)
     assert not fs.glob(f"{path}/**/*.part")
+
+
+def test_a_closing_slash_names_the_same_folder(anywhere):
+    first, second = parts(2)
+    assert Scratch(f"{anywhere}/").within("run").meet(first) is None
+    assert len(Scratch(anywhere).within("run").meet(second)) == 2
+
+
+def test_an_out_has_one_folder_by_whatever_link_it_is_reached(tmp_path):
+    (tmp_path / "link").symlink_to(tmp_path / "out")
+    direct, linked, other = (
+        scratch_of(Store(tmp_path / name), f"{tmp_path}/shared").url
+        for name in ("out", "link", "other")
+    )
+    assert direct == linked != other
