@@ -26,6 +26,7 @@ from pagemill.sources.formats import (
 from pagemill.sources.source import Source, printable
 from pagemill.sources.storage import (
     info_as_typed,
+    is_gone,
     is_local,
     is_s3,
     locate,
@@ -54,6 +55,7 @@ class Files:
         self._fs, path = locate(source)
         self._excluded = tuple(os.fsencode(f"{url}/") for url in exclude)
         self.faults: list[str] = []  # what could not be listed
+        self.doubts: list[str] = []  # what stops only a prune
         self.missing: set[str] = set()  # only a manifest can list what does not exist
         with storage_errors(f"list {source}"):
             self._root, self._tops, self._pattern = self._find(path)
@@ -78,8 +80,8 @@ class Files:
         with storage_errors(f"look for {uri}"):
             try:
                 return bool(patiently(self._fs, lambda: self._fs.info(path))["type"] != "file")
-            except (FileNotFoundError, NotADirectoryError):
-                return True
+            except (FileNotFoundError, NotADirectoryError) as error:
+                return is_gone(self._fs, error)
 
     def _find(self, path: str) -> tuple[str, list[Info], re.Pattern[str]]:
         """The folder that paths are relative to, what SOURCE names, and a pattern for that."""

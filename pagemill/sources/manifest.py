@@ -9,7 +9,7 @@ import re
 from collections.abc import Iterator, Mapping
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
-from functools import cached_property
+from functools import cached_property, partial
 from itertools import islice
 from typing import Any, NamedTuple
 from uuid import NAMESPACE_URL, uuid5
@@ -28,19 +28,21 @@ from pagemill.sources.source import Source, printable
 from pagemill.sources.storage import (
     info_as_typed,
     is_bucket,
+    is_gone,
     locate,
     may_pass,
     patiently,
+    spellings,
     storage_errors,
 )
 
 ROWS_AT_ONCE = 1000
 ROWS_ABOVE_HEADER = 9  # for a sheet's title
 # What spreadsheets save in. Among all there are, a short Korean file is often taken for another.
-ENCODINGS = ["utf_8", "utf_16", "cp949", "cp932", "gb18030", "cp1252"]
-GUESSED = (
-    "%s is read as %s, which is a guess; if names or metadata come out wrong, save it as UTF-8"
-)
+LEGACY_ENCODINGS = ["cp949", "cp932", "gb18030", "cp1252"]
+ENCODINGS = ["ascii", "utf_8", "utf_16", *LEGACY_ENCODINGS]
+ADVICE = 'save it as UTF-8 with a BOM ("CSV UTF-8")'
+_ABSOLUTE = re.compile(r"/|~[\w.-]*/")
 _EXCEL_SEPARATOR = re.compile(r'\A"?sep=."?\r?\n')
 
 log = logging.getLogger(__name__)
@@ -60,6 +62,8 @@ class Manifest:
         self._name = os.fspath(source)
         self._fs, path = locate(source)
         self.faults: list[str] = []
+        self.doubts: list[str] = []
+        self._guess: str | None = None
         self.missing: set[str] = set()  # the ids of those that it lists and that do not exist
         with storage_errors(f"read the manifest {source}"):
             try:
@@ -102,8 +106,7 @@ class Manifest:
             try:
                 if not isinstance(uri, str):
                     raise UsageError("it has no `uri`" if row else "it cannot be parsed")
-                relative = "://" not in uri and not uri.startswith(("/", "~"))
-                if relative:
+                if "://" not in uri and not _ABSOLUTE.match(uri):
                     uri = self._fs.unstrip_protocol(posixpath.normpath(f"{self._folder}/{uri}"))
                 locate(uri)
             except UsageError as error:
@@ -121,11 +124,13 @@ class Manifest:
             except Exception as error:  # Read meets it too, and fails this document alone
                 if may_pass(error) and is_bucket(fs):
                     raise
-                is_missing = isinstance(error, FileNotFoundError)
+                is_missing = is_gone(fs, error)
         source = Source.of(fs, self._folder, info)
         source = replace(source, own_id=entry.own_id, metadata=entry.metadata, manifest=self.url)
         if is_missing:
             self.missing.add(source.doc_id)
+            if self._guess and not source.relative_path.isascii():
+                self.doubts.append(f"{self._guess}, and {source.uri} is not found; {ADVICE}")
         return source
 
     def _rows(self) -> Iterator[Row]:
@@ -146,29 +151,37 @@ class Manifest:
         best = from_bytes(self._data, cp_isolation=ENCODINGS).best()
         if best is None:
             return None
-        if not best.encoding.startswith("utf"):
-            log.warning(GUESSED, self._name, best.encoding)
+        if best.encoding in LEGACY_ENCODINGS:
+            self._guess = f"{self._name} is read as {best.encoding}, which is a guess"
+            log.warning("%s; if names or metadata come out wrong, %s", self._guess, ADVICE)
         return str(best)
 
     def _text_rows(self, text: str) -> Iterator[Row]:
         lines = enumerate(map(str.strip, io.StringIO(text, newline=None)), 1)
-        if text.lstrip().startswith("{"):
+        first = text.lstrip().partition("\n")[0].strip()
+        if first.startswith("{") and not has_document_name(first):
             yield from ((number, _json_object(line)) for number, line in lines if line)
             return
         if re.match(r'\s*\[\s*[{"]', text):
             raise ValueError("it is one JSON list; write an object on each line")
+        csv.field_size_limit(max(csv.field_size_limit(), len(text)))  # for a long list of readers
         for delimiter in ",;\t":
             top = csv.reader(io.StringIO(text, newline=""), delimiter=delimiter)
             for header in islice(top, ROWS_ABOVE_HEADER + 1):
                 if "uri" in map(_column, header):
                     yield from _table_rows(text, delimiter, header, top.line_num)
                     return
-        first = text.lstrip().partition("\n")[0].strip()
         is_name = "://" in first or has_document_name(first.strip('"'))
         if "\t" in first or (extension(self._name) in (".csv", ".tsv") and first and not is_name):
             self._require_uri([first])
         # Explorer's "Copy as path" and spreadsheets put quotes around a name.
-        yield from ((n, {"uri": line.strip('"')}) for n, line in lines if not line.startswith("#"))
+        yield from ((n, {"uri": line.strip('"')}) for n, line in lines if not self._is_note(line))
+
+    def _is_note(self, line: str) -> bool:
+        if not line.startswith("#"):
+            return False
+        paths = spellings(f"{self._folder}/{line}") if has_document_name(line) else ()
+        return not any(patiently(self._fs, partial(self._fs.exists, path)) for path in paths)
 
     def _require_uri(self, names: list[str]) -> None:
         if "uri" not in map(_column, names):
@@ -185,7 +198,9 @@ def _table_rows(text: str, delimiter: str, header: list[str], done: int) -> Iter
     if twice := [name for name in names if names.count(name) > 1]:
         raise ValueError(f"two columns are called `{twice[0]}`")
     lines = islice(io.StringIO(text, newline=""), done, None)
-    reader, number = csv.reader(lines, delimiter=delimiter, strict=True), done
+    # In a single column, a space after a comma is part of the name.
+    reader = csv.reader(lines, delimiter=delimiter, strict=True, skipinitialspace=len(names) > 1)
+    number = done
     try:
         for row in reader:
             number = done + reader.line_num

@@ -6,7 +6,7 @@ import os
 import re
 import unicodedata
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from itertools import islice, product
 from pathlib import Path
 from typing import Any, TypeVar
@@ -98,10 +98,20 @@ def spellings(path: str) -> list[str]:
 
 
 def info_as_typed(fs: AbstractFileSystem, path: str) -> dict[str, Any]:
+    cause = None
     for spelling in spellings(path):
-        with suppress(FileNotFoundError):
+        try:
             return dict(fs.info(spelling))
-    raise FileNotFoundError(errno.ENOENT, "no such file", path)
+        except FileNotFoundError as error:
+            cause = cause if is_gone(fs, error) else error.__cause__
+    raise FileNotFoundError(errno.ENOENT, "no such file", path) from cause
+
+
+def is_gone(fs: AbstractFileSystem, error: Exception) -> bool:
+    """fsspec calls every failure of a web host "not found", an outage too."""
+    if "http" in fs.protocol and error.__cause__:
+        return getattr(error.__cause__, "status", None) in (404, 410)
+    return isinstance(error, FileNotFoundError | NotADirectoryError)
 
 
 def version_of(info: dict[str, Any]) -> str:

@@ -138,3 +138,27 @@ def test_each_step_of_a_path_is_found_in_either_normal_form(tmp_path):
     folder = write(tmp_path / "문서", {unicodedata.normalize("NFD", "보고서/a.pdf"): b"xyz"})
     write(folder, {"list.txt": "보고서/a.pdf".encode()})
     assert [source.size for source in Manifest(folder / "list.txt")] == [3]
+
+
+@pytest.mark.parametrize("name", ["#1 plan.pdf", "{draft} a.pdf", "~draft.pdf"])
+def test_a_name_may_begin_like_something_else(tmp_path, name):
+    text = f"{name}\n# old.pdf\nb.pdf"
+    found = listed(write(tmp_path, {name: b"z"}), text.encode(), "list.txt")
+    assert found == ([(name, {}), ("b.pdf", {})], [])
+    assert [source.size for source in Manifest(tmp_path / "list.txt")] == [1, 1]
+
+
+def test_a_typed_space_before_a_quoted_cell(tmp_path):
+    found = listed(tmp_path, f'team, uri\n"a, b", "{NAME}"'.encode())
+    assert found == ([(NAME, {"team": "a, b"})], [])
+
+
+def test_a_cell_may_be_long(tmp_path):
+    readers = "kim " * 50_000 + "lee"
+    found, _ = listed(tmp_path, f"uri,readers\nb.pdf,{readers}".encode())
+    assert found == [("b.pdf", {"readers": readers})]
+
+
+def test_plain_ascii_is_no_guess(tmp_path, caplog):
+    assert listed(tmp_path, b"uri,note\nb.pdf,$$$ <<>> ###")[0][0][1] == {"note": "$$$ <<>> ###"}
+    assert not caplog.text
