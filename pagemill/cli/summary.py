@@ -65,8 +65,10 @@ def estimate_lines(report: Report, estimate: Estimate) -> Iterator[str]:
         yield _line("failures", f"about {estimate.failed:,}")
     yield _line("pages", f"about {estimate.pages:,}")
     yield _line("regions", f"about {estimate.regions:,}")
-    hours = estimate.reading_hours + (estimate.model_hours or 0)
-    untimed = ", and the model's, which is not timed here" if estimate.model_hours is None else ""
+    models = {"the model's": estimate.model_hours, "the embedder's": estimate.embedding_hours}
+    hours = estimate.reading_hours + sum(filter(None, models.values()))
+    unknown = [name for name, its_hours in models.items() if its_hours is None]
+    untimed = "".join(f", and {name}, which is not timed here" for name in unknown)
     about = f"{hours:,.1f}" if hours > 1 else f"{hours:.2g}"
     yield _line("hours", f"about {about} on {estimate.cores} cores{untimed}")
 

@@ -50,7 +50,7 @@ def run_ingest(
         files = Manifest(source) if config.manifest else Files(source, exclude=own)
         if config.dry_run:
             selection, gone = _select(files, store, config, tally)
-            guess = estimate(selection.to_read, config, len(selection.to_relabel), len(gone))
+            guess = estimate(selection, store, config, pruned=len(gone))
             return replace(tally.report(config.max_failure_rate), estimate=guess)
         # Before OUT is looked at, so that no older run adds to it afterwards.
         run = Run(store, config, tally)
@@ -73,7 +73,8 @@ def run_ingest(
             elif selection.to_read or selection.to_relabel:
                 run.committer.sweep()
             run.committer.compact()
-            selection.redo.forget()
+            if not selection.leaves_stored:
+                selection.redo.forget()
         if config.index:
             try:
                 tally.indexed = sync_index(store.url, config.index).written
@@ -98,10 +99,11 @@ def _select(
 def _to_prune(
     files: Files | Manifest, selection: Selection, config: Config, tally: Tally
 ) -> list[Source]:
-    if files.faults:
-        tally.problems.append(f"nothing was pruned, since the listing failed: {files.faults[0]}")
+    if causes := files.faults + files.doubts:
+        tally.problems.append(f"nothing was pruned, since the listing failed: {causes[0]}")
         return []
-    dropped, missing = selection.dropped(files.has_dropped), files.missing
+    missing = files.missing
+    dropped = selection.dropped(files.has_dropped, missing)
     gone = len(dropped) + len(missing & selection.have_good_version)
     stored = len(dropped) + selection.known
     if gone > config.max_prune_share * stored:

@@ -40,6 +40,7 @@ class Estimate(Struct, frozen=True):
     model_hours: float | None  # None if the model cannot be timed here
     relabelled: int
     pruned: int
+    embedding_hours: float | None = 0.0  # None as above
 
 
 class Report(Struct, frozen=True):

@@ -1,5 +1,6 @@
-"""Lets a `--redo all` that was stopped go on where it was."""
+"""Lets a `--redo all` that was stopped, or had a limit, go on where it was."""
 
+import hashlib
 from contextlib import suppress
 
 import msgspec
@@ -22,10 +23,11 @@ class RedoMemo:
     def __init__(self, store: Store, source_url: str, config: Config) -> None:
         self._store, self._path = store, f"{store.path}/{CACHE}/redo.json"
         self._is_wanted = config.redo == "all"
-        asked = source_url, config.remembered, config.limits
-        self._asked = msgspec.json.encode(asked, order="sorted").decode()
+        server = (config.endpoint or "").rpartition("@")[2].partition("?")[0]  # with no secret
+        asked = source_url, config.remembered, config.limits, server, bool(config.password)
+        self._asked = hashlib.sha256(msgspec.json.encode(asked, order="sorted")).hexdigest()
         self.after_batch: int | None = None  # the documents of later ones have been read again
-        with storage_errors(f"read {store.name}"), suppress(FileNotFoundError):
+        with storage_errors(f"read {store.name}"), suppress(FileNotFoundError, msgspec.DecodeError):
             note = msgspec.json.decode(store.fs.cat_file(self._path), type=_Note)
             if self._is_wanted and note.asked == self._asked:
                 self.after_batch = note.after_batch

@@ -16,6 +16,7 @@ from pagemill.config import Config
 from pagemill.sources.listing import LOOKS_AT_ONCE, count_by_extension, sort_out
 from pagemill.sources.source import Source, SourceList
 from pagemill.sources.storage import storage_errors, write_whole
+from pagemill.store.committer import BATCHES_PER_RUN
 from pagemill.store.loading import Row
 from pagemill.store.redoing import RedoMemo
 from pagemill.store.rows import SOURCE_COLUMNS, is_same_file, source_of
@@ -32,6 +33,7 @@ class Selection:
         self.to_relabel: dict[str, Source] = {}  # by id: their metadata has changed
         self.have_good_version: set[str] = set()  # the ids of those to read that OUT can show
         self.listed = self.skipped = 0
+        self.leaves_stored = False  # for a later run, because of the limit
         self.stale = 0  # among the skipped
         self.ignored: Counter[str] = Counter()  # by extension
         self.memo = _IgnoredMemo(store, url)
@@ -51,27 +53,42 @@ class Selection:
             listed = pc.or_(listed, found)
             rows = {row["doc_id"]: row for row in stored.filter(found).to_pylist()}
             self._sort(dict(zip(page, ids, strict=True)), rows)
-        for retry in self._retries:
+        for retry in sorted(self._retries, key=lambda retry: retry[1]["batch_id"]):
             self._take(*retry)
         self._unlisted = stored.filter(pc.invert(listed))
         self.known = stored.num_rows - self._unlisted.num_rows  # listed, and in OUT
 
-    def dropped(self, has_dropped: Callable[[str, str | None], bool]) -> list[Source]:
-        """The stored documents that SOURCE once held."""
+    def dropped(
+        self, has_dropped: Callable[[str, str | None], bool], missing: set[str]
+    ) -> list[Source]:
+        """The stored documents that SOURCE once held, but for those that are to get a new id."""
         sources = [source_of(r) for rows in self._unlisted.to_batches() for r in rows.to_pylist()]
+        uris, settled = {source.uri for source in sources}, self.have_good_version | missing
+        coming = {new.uri for new in self.to_read if new.uri in uris and new.doc_id not in settled}
+        sources = [source for source in sources if source.uri not in coming]
         with ThreadPoolExecutor(LOOKS_AT_ONCE) as pool:
             verdicts = pool.map(lambda source: has_dropped(source.uri, source.manifest), sources)
             return [source for source, gone in zip(sources, verdicts, strict=True) if gone]
 
     def renamed(self) -> list[Source]:
-        """Stored under the id of their URI, and by now also under one that the manifest gives."""
+        """Those that are by now also stored under another id, which the manifest gives."""
         if not (self._config.manifest and self._unlisted.num_rows):
             return []
         listed = ~pc.field("doc_id").isin(self._unlisted["doc_id"])
         own = listed & (pc.field("manifest") == self._url) & (pc.field("status") != "failed")
-        uris = self._store.current_documents(_COLUMNS).filter(own)["source_uri"]
-        twins = map(source_of, self._unlisted.filter(pc.field("source_uri").isin(uris)).to_pylist())
-        return [twin for twin in twins if twin.doc_id == replace(twin, own_id=None).doc_id]
+        own &= pc.field("source_uri").isin(self._unlisted["source_uri"])
+        heirs = self._store.current_documents(_COLUMNS).filter(own).sort_by("batch_id")
+        epochs = {row["source_uri"]: _epoch(row) for row in heirs.to_pylist()}
+        if not epochs:
+            return []
+
+        def is_replaced(row: Row) -> bool:
+            # Rows that a manifest had side by side for one file are two documents.
+            is_older = row["manifest"] == self._url and _epoch(row) < epochs[row["source_uri"]]
+            return is_older or row["doc_id"] == replace(source_of(row), own_id=None).doc_id
+
+        twins = self._unlisted.filter(pc.field("source_uri").isin(heirs["source_uri"])).to_pylist()
+        return [source_of(row) for row in twins if is_replaced(row)]
 
     def _sort(self, ids: dict[Source, str], rows: dict[str, Row]) -> None:
         stamps = {file: f"{id} {file.size} {file.version}" for file, id in ids.items()}
@@ -91,7 +108,7 @@ class Selection:
             if row and is_same and not row["again"]:
                 self.skipped += 1
                 self.stale += row["stale"]
-            elif row and is_same and row["retryable"] and self._config.limit:
+            elif row and is_same and row["status"] != "ok" and self._config.limit:
                 self._retries.append((file, row))  # last, or they could fill every run's limit
             else:
                 self._take(file, row)
@@ -101,6 +118,12 @@ class Selection:
             self.to_read.append(file)
             if row and row["status"] != "failed":
                 self.have_good_version.add(row["doc_id"])
+        elif row:
+            self.leaves_stored = True
+
+
+def _epoch(row: Row) -> int:
+    return int(row["batch_id"] // BATCHES_PER_RUN)
 
 
 def _with_given_ids(files: list[Source], stored: pa.Table) -> list[Source]:

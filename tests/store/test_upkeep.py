@@ -1,7 +1,9 @@
 """What changes OUT with no reading, and so with no Ray."""
 
 import json
+import threading
 from contextlib import suppress
+from http.server import BaseHTTPRequestHandler, HTTPServer
 from pathlib import Path
 
 import pyarrow as pa
@@ -21,11 +23,13 @@ from pagemill.sources.manifest import Manifest
 from pagemill.store import heartbeat, tables, upkeep
 from pagemill.store.committer import Committer
 from pagemill.store.copies import Copies
+from pagemill.store.lacking import lacking
 from pagemill.store.rows import to_rows
 from pagemill.store.scratch import scratch_of
 from pagemill.store.selection import Selection
 from pagemill.store.tables import Store
 from pagemill.store.vacuuming import erase_unused
+from tests.embedding.fake_model import write_fake_model
 from tests.samples import BODY, block, files_under, pdf, picture, run_pagemill, write
 
 
@@ -34,9 +38,12 @@ def no_ray(monkeypatch):
     monkeypatch.setattr(running, "connected", pytest.fail)
 
 
-def store(out, sources, *, one_by_one=False, **fields):
+def store(out, sources, **options):
+    return commit(Committer(Store(out), Config()), sources, **options)
+
+
+def commit(committer, sources, *, one_by_one=False, **fields):
     """As if each had been read, and said its own name."""
-    committer = Committer(Store(out), Config())
     for source in sources:
         blocks = (block(Kind.PARAGRAPH, f"Text of {source.relative_path}", **fields),)
         document = Document(source.doc_id, source.uri, source.relative_path, "ok", blocks=blocks)
@@ -129,6 +136,77 @@ def test_a_file_is_stored_once_whether_or_not_it_comes_with_an_id(docs, tmp_path
     assert (pagemill.ingest(docs, out, prune=True).skipped, names(out)) == (3, list("abcz"))
 
 
+def test_a_new_id_replaces_the_old_and_is_no_prune(tmp_path, monkeypatch):
+    out, manifest = tmp_path / "out", write(tmp_path, {"a.pdf": b"x"}) / "list.csv"
+    manifest.write_text("uri,id\na.pdf,7")
+    store(out, Manifest(manifest))
+    manifest.write_text("uri,id\na.pdf,8")
+    monkeypatch.setattr(running.Run, "process", lambda run, new, _: commit(run.committer, new))
+    assert pagemill.ingest(manifest, out, manifest=True, prune=True).pruned == 0
+    assert names(out) == ["a"]
+    assert (
+        Store(out).read("documents")["doc_id"][0].as_py() == next(iter(Manifest(manifest))).doc_id
+    )
+
+
+def test_two_ids_of_one_file_are_two_documents_until_a_prune(tmp_path):
+    out, manifest = tmp_path / "out", write(tmp_path, {"a.pdf": b"x"}) / "list.csv"
+    manifest.write_text("uri,id\na.pdf,7\na.pdf,8")
+    store(out, Manifest(manifest))
+    manifest.write_text("uri,id\na.pdf,8")
+    pagemill.ingest(manifest, out, manifest=True)
+    assert names(out) == ["a", "a"]
+    assert (pagemill.ingest(manifest, out, manifest=True, prune=True).pruned, names(out)) == (
+        1,
+        ["a"],
+    )
+
+
+def test_a_name_that_may_be_misread_stops_a_prune(tmp_path, monkeypatch):
+    name = "항만 운영팀 회의 자료.pdf"
+    write(tmp_path, {"list.txt": f"{name}\nb.pdf".encode("cp949"), name: b"x", "b.pdf": b"x"})
+    store(tmp_path / "out", Manifest(tmp_path / "list.txt"))
+    (tmp_path / name).unlink()
+    monkeypatch.setattr(running.Run, "process", lambda *_: None)
+    with pytest.raises(PagemillError, match=r"nothing was pruned.*cp949, which is a guess"):
+        pagemill.ingest(tmp_path / "list.txt", tmp_path / "out", manifest=True, prune=True)
+
+
+@pytest.mark.parametrize(("status", "is_gone"), [(404, 1), (410, 1), (503, 0), (403, 0)])
+def test_a_web_hosts_outage_is_not_taken_for_a_file_that_is_gone(tmp_path, status, is_gone):
+    class Host(BaseHTTPRequestHandler):
+        def do_GET(self):
+            self.send_error(status)
+
+        do_HEAD = do_GET
+
+    with HTTPServer(("127.0.0.1", 0), Host) as server:
+        threading.Thread(target=server.serve_forever, args=[0.01], daemon=True).start()
+        (tmp_path / "list.txt").write_text(f"http://127.0.0.1:{server.server_port}/a.pdf")
+        manifest = Manifest(tmp_path / "list.txt")
+        assert (len(list(manifest)), len(manifest.missing)) == (1, is_gone)
+        server.shutdown()
+
+
+def test_a_second_rebuild_brings_what_is_newer_and_rolls_nothing_back(docs, tmp_path):
+    def to_bring():
+        sources, _ = lacking(Store(new), Store(old), Config())
+        return "".join(sorted(source.relative_path[0] for source in sources))
+
+    def store_on(day, out, sources):
+        committer = Committer(Store(out), Config())
+        committer.run_id = f"2999010{day}-000000-abcdef"
+        commit(committer, sources)
+
+    old, new, (a, b, c) = tmp_path / "out", tmp_path / "new", Files(docs)
+    assert to_bring() == "abcz"
+    store_on(1, new, [a, b, c])
+    assert to_bring() == "z"
+    store_on(2, new, [replace(a, version="later")])
+    store_on(2, old, [b])
+    assert to_bring() == "bz"
+
+
 def test_an_id_that_moves_to_a_file_of_the_same_size_and_time_is_read(docs, tmp_path):
     first = next(iter(Files(docs)))
     moved = replace(first, uri="file:///other.pdf", own_id=first.doc_id)
@@ -205,6 +283,20 @@ class TestRedoAll:
         assert [asked(docs), asked(docs, redo=None), asked(docs)] == ["abc", "", "abc"]
         assert asked(docs, ocr="off") == "abc"
 
+    def test_with_a_limit_each_run_takes_the_next(self, docs, asked):
+        assert [asked(docs, limit=1) for _ in range(4)] == list("abca")
+
+    def test_it_starts_over_with_another_endpoint(self, docs, asked):
+        def through(port):
+            return asked(docs, model="paddleocr-vl", endpoint=f"http://127.0.0.1:{port}/v1")
+
+        assert [through(port) for port in (1, 1, 2)] == ["abc", "bc", "abc"]
+
+    def test_a_note_that_was_cut_short_is_passed_over(self, docs, tmp_path, asked):
+        asked(docs)
+        next((tmp_path / "out").rglob("redo.json")).write_bytes(b"")
+        assert asked(docs) == "abc"
+
     def test_new_metadata_is_not_taken_for_reading(self, docs, asked):
         def with_owner(owner):
             rows = "uri,owner\n" + "".join(f"{name}.pdf,{owner}\n" for name in "abc")
@@ -273,3 +365,14 @@ def test_a_dry_run_estimates_and_writes_nothing(tmp_path):
     )
     assert estimate.reading_hours > 0 < estimate.model_hours
     assert not (tmp_path / "out").exists()
+
+
+def test_a_dry_run_counts_embedding_and_no_reading_of_what_is_stored(tmp_path):
+    docs = write(tmp_path / "docs", {"a.pdf": pdf([BODY, picture()])})
+    store(tmp_path / "out", Files(docs))
+    write_fake_model(model := tmp_path / "model")
+    settings = {"dry_run": True, "embed": True, "embed_model": str(model)}
+    estimate = pagemill.ingest(docs, tmp_path / "out", **settings).estimate
+    assert (estimate.documents, estimate.regions, estimate.reading_hours) == (1, 0, 0)
+    assert estimate.embedding_hours > 0
+    assert pagemill.ingest(docs, tmp_path / "out", dry_run=True).estimate.embedding_hours == 0
