@@ -59,6 +59,7 @@ def test_transformers_reads_the_same_line(scan):
     assert [block.text for block in document.blocks] == [LINE]
 
 
+@pytest.mark.long
 def test_the_url_engine_reads_it_from_vllms_own_server(scan, tmp_path, monkeypatch):
     port = free_port()
     command = [Path(sys.executable).with_name("vllm"), "serve", GRANITE.repo(Options())]
@@ -95,6 +96,7 @@ def test_transformers_runs_paddleocr_vl_greedily_and_sampled(tiny):
     assert reply(Fault.LOOP).text == reply(Fault.LOOP).text
 
 
+@pytest.mark.long
 def test_paddleocr_vl_takes_every_task_in_a_replica_and_outlives_its_engine(cluster, tiny):
     arguments = f"{cpu_shim.ARGUMENTS} --load-format dummy"
     engine = {"name": "vllm", "weights": tiny, "arguments": arguments} | FEW_TOKENS
