@@ -18,6 +18,7 @@ import msgspec
 import pyarrow as pa
 import pyarrow.parquet as pq
 from charset_normalizer import from_bytes
+from fsspec import AbstractFileSystem
 from msgspec.structs import replace
 
 from pagemill.config import StrPath
@@ -120,7 +121,7 @@ class Manifest:
         info, is_missing = {"name": path, "size": 0}, False
         with storage_errors(f"look for {entry.location}"):
             try:
-                info = patiently(fs, lambda: info_as_typed(fs, path))
+                info = patiently(fs, lambda: _info(fs, path))
             except Exception as error:  # Read meets it too, and fails this document alone
                 if may_pass(error) and is_bucket(fs):
                     raise
@@ -190,6 +191,16 @@ class Manifest:
     def _note_fault(self, number: int, cause: str) -> None:
         self.faults.append(f"{self._name}, row {number}, is left out: {cause}")
         log.warning("%s", self.faults[-1])
+
+
+def _info(fs: AbstractFileSystem, path: str) -> dict[str, Any]:
+    """A backslash parts folders, as on Windows, unless a file has it in its name."""
+    try:
+        return info_as_typed(fs, path)
+    except FileNotFoundError:
+        if "\\" not in path or "://" in path:
+            raise
+        return info_as_typed(fs, posixpath.normpath(path.replace("\\", "/")))
 
 
 def _table_rows(text: str, delimiter: str, header: list[str], done: int) -> Iterator[Row]:

@@ -162,3 +162,9 @@ def test_a_cell_may_be_long(tmp_path):
 def test_plain_ascii_is_no_guess(tmp_path, caplog):
     assert listed(tmp_path, b"uri,note\nb.pdf,$$$ <<>> ###")[0][0][1] == {"note": "$$$ <<>> ###"}
     assert not caplog.text
+
+
+def test_a_path_typed_on_windows(tmp_path):
+    write(tmp_path, {"scans/a.pdf": b"x", "odd\\name.pdf": b"x"})
+    found, _ = listed(tmp_path, b"uri\r\nscans\\a.pdf\r\n.\\b.pdf\r\nodd\\name.pdf")
+    assert [name for name, _ in found] == ["scans/a.pdf", "b.pdf", "odd\\name.pdf"]
