@@ -132,6 +132,7 @@ class Dialect(Struct, frozen=True, kw_only=True):
     max_side: int  # pixels
     build: Callable[[Sequence["Image"], Task, Options, Attempt], Request]
     read: Callable[[str, Request], list[list[Block]]]
+    vllm_environment: Mapping[str, str] = {}  # what it cannot load without, and no flag sets
     modes: tuple[str, ...] = ()  # the first is the default
     reads: frozenset[Reason] = frozenset()  # of tables, formulas, charts and seals
     attempts: int = 3
