@@ -14,7 +14,7 @@ from ray._private.parameter import RayParams
 
 from pagemill.pipeline.cluster import private_cluster
 from pagemill.pipeline.environment import PRIVATE_ENVIRONMENT
-from tests import s3_server
+from tests import fake_aws, s3_server
 
 ROOT = Path(__file__).parent.parent
 
@@ -68,6 +68,16 @@ def s3(tmp_path_factory):
 def bucket(s3):
     """A URL under which nothing exists yet."""
     return f"s3://{s3_server.BUCKET}/{uuid4().hex}"
+
+
+@pytest.fixture
+def aws(s3, monkeypatch, tmp_path_factory):
+    """Puts the bucket in Seoul, for this process and those that it starts from now on."""
+    with fake_aws.running(s3_server.PORT, tmp_path_factory.mktemp("aws")) as front:
+        monkeypatch.setenv("AWS_ENDPOINT_URL", front.url)
+        s3.clear_instance_cache()  # a client keeps the endpoint that it was made with
+        yield front
+        s3.clear_instance_cache()
 
 
 @pytest.fixture(params=["disk", "s3"])

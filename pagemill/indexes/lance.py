@@ -15,7 +15,7 @@ from lancedb.index import FTS, BTree, IvfSq, LabelList
 from pagemill.indexes.index import FIELDS, Description, Entry, Hit
 from pagemill.indexes.targets import EMBEDDED_FOLDER, EMBEDDED_TABLE
 from pagemill.sources.storage import is_local
-from pagemill.store.s3 import delta_options
+from pagemill.store.s3 import storage_options
 from pagemill.store.schema import SCHEMAS
 from pagemill.store.tables import Store
 
@@ -38,9 +38,9 @@ class LanceIndex:
         if is_local(store.fs):
             self._database: Any = lancedb.connect(f"{store.path}/{EMBEDDED_FOLDER}")
         else:
-            options = {key.lower(): value for key, value in delta_options(store.fs).items()}
             self._database = lancedb.connect(
-                f"s3://{quote(store.path)}/{EMBEDDED_FOLDER}", storage_options=options
+                f"s3://{quote(store.path)}/{EMBEDDED_FOLDER}",
+                storage_options=storage_options(store.fs, store.path),
             )
 
     @cached_property

@@ -46,12 +46,20 @@ def locate(url: StrPath) -> tuple[AbstractFileSystem, str]:
             f"a {protocol}:// URL holds credentials, which would be stored and printed; "
             "put them in the environment, or download the file first"
         )
+    options = _s3_region() if protocol.lower() in ("s3", "s3a") else {}
     try:
         # A cached listing would hide the parts that other workers write.
-        fs = fsspec.filesystem(protocol.lower(), use_listings_cache=False)
+        fs = fsspec.filesystem(protocol.lower(), use_listings_cache=False, **options)
     except (ValueError, ImportError, TypeError) as error:
         raise UsageError(f"cannot open {url}: {describe(error)}") from None
     return fs, fs._strip_protocol(f"{protocol.lower()}://{rest}").rstrip("/")
+
+
+def _s3_region() -> dict[str, Any]:
+    """Unlike AWS's other clients, botocore does not read AWS_REGION."""
+    region = os.environ.get("AWS_DEFAULT_REGION") or os.environ.get("AWS_REGION")
+    own = fsspec.config.conf.get("s3", {}).get("config_kwargs", {})
+    return {"config_kwargs": {"region_name": region} | own} if region else {}
 
 
 def is_local(fs: AbstractFileSystem) -> bool:

@@ -17,7 +17,7 @@ from deltalake.exceptions import TableNotFoundError
 from pagemill.config import Settings, StrPath
 from pagemill.errors import PagemillError, UsageError
 from pagemill.sources.storage import is_local, is_s3, locate, patiently, storage_errors, write_whole
-from pagemill.store.s3 import delta_options
+from pagemill.store.s3 import storage_options
 from pagemill.store.schema import FORMAT_VERSION, SCHEMAS
 
 SCRATCH, CACHE = "_scratch", "_cache"
@@ -138,7 +138,7 @@ class Store:
 
     @cached_property
     def _storage_options(self) -> dict[str, str] | None:
-        return None if is_local(self.fs) else delta_options(self.fs)
+        return None if is_local(self.fs) else storage_options(self.fs, self.path)
 
 
 def scan(
