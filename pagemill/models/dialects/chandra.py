@@ -101,6 +101,10 @@ DIALECT = Dialect(
         "max_model_len": CONTEXT,
         "limit_mm_per_prompt": {"image": 1, "video": 0},
         "enable_prefix_caching": True,
+        # vLLM refuses to start unless the GPU holds a recurrent state for each. Its own 256 are
+        # near the limit of 24 GB, and the makers run 64 on an H100.
+        "max_num_seqs": 128,
+        "gdn_prefill_backend": "triton",  # or, from Hopper on, FlashInfer compiles its own
         "mm_processor_kwargs": {"min_pixels": 4 * GRID**2, "max_pixels": MAX_PIXELS},
     },
     dpi=192,

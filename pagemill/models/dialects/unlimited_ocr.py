@@ -138,6 +138,8 @@ DIALECT = Dialect(
         "enable_prefix_caching": False,
         "mm_processor_cache_gb": 0,
     },
+    # The guard is written for Model Runner V1, and the default runner, V2, refuses it.
+    vllm_environment={"VLLM_USE_V2_MODEL_RUNNER": "0"},
     dpi=300,
     max_side=5120,  # eight tiles
     build=_build,

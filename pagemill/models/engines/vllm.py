@@ -2,70 +2,54 @@
 # mypy: disable-error-code="import-not-found"
 
 import atexit
-import json
-import os
-import shlex
-from collections.abc import Iterator, Mapping
 from contextlib import aclosing
-from typing import Any, NoReturn
+from typing import Any
 from uuid import uuid4
 
 from pagemill.config.engine import EngineSettings
-from pagemill.errors import UsageError, describe
+from pagemill.errors import PagemillError, describe
 from pagemill.models.dialects.dialect import Dialect, Request
 from pagemill.models.engines.backend import RefusedError, Transcript
+from pagemill.models.engines.vllm_arguments import engine_arguments, environment
+from pagemill.models.engines.vllm_errors import FatalErrors
 from pagemill.models.engines.weights import weights_folder
 from pagemill.models.model import EngineDiedError
 
 STREAM_TOKENS = 16  # in each piece of a reply; one at a time would keep a core busy
 SHUTDOWN_SECONDS = 10
-# Unless the user says otherwise: no usage reports, and no log on stdout, where `parse` prints.
-ENVIRONMENT = {
-    "VLLM_NO_USAGE_STATS": "1",
-    "VLLM_LOGGING_LEVEL": "WARNING",
-    "VLLM_LOGGING_STREAM": "ext://sys.stderr",
-}
-
-
-def as_flags(arguments: Mapping[str, Any]) -> Iterator[str]:
-    """As `vllm serve` takes them."""
-    for name, value in arguments.items():
-        yield f"--{'no-' * (value is False)}{name.replace('_', '-')}"
-        if not isinstance(value, bool):
-            values = value if isinstance(value, list | tuple) else [value]
-            yield from (each if isinstance(each, str) else json.dumps(each) for each in values)
-
-
-def engine_arguments(dialect: Dialect, settings: EngineSettings, weights: str) -> Any:
-    """The dialect's and then the user's, through vLLM's own parser."""
-    from vllm import AsyncEngineArgs
-    from vllm.utils.argparse_utils import FlexibleArgumentParser
-
-    def refuse(message: str) -> NoReturn:
-        raise UsageError(f"wrong value for `engine.arguments`: {message}")
-
-    parser = AsyncEngineArgs.add_cli_args(FlexibleArgumentParser())
-    parser.error = refuse
-    ours = {"model": weights, "trust_remote_code": settings.trust_remote_code}
-    flags = as_flags({**dialect.vllm_args, **ours, "disable_log_stats": True})
-    return AsyncEngineArgs.from_cli_args(
-        parser.parse_args([*flags, *shlex.split(settings.arguments)])
-    )
+SILENT_END = "its process ended without an exception, as when the node runs out of memory"
 
 
 class VllmBackend:
     def __init__(self, dialect: Dialect, settings: EngineSettings) -> None:
         weights = weights_folder(dialect, settings)
-        os.environ.update(ENVIRONMENT | dict(os.environ))  # vLLM reads them as it is imported
-        from vllm.v1.engine.async_llm import AsyncLLM
-
-        self._engine = AsyncLLM.from_engine_args(engine_arguments(dialect, settings, weights))
+        self._errors = FatalErrors()
+        with environment(dialect):
+            self._engine = self._start(engine_arguments(dialect, settings, weights))
         # Or it takes the end of `parse` for a crash.
         atexit.register(self._engine.shutdown, SHUTDOWN_SECONDS)
 
+    def _start(self, arguments: Any) -> Any:
+        from vllm.usage.usage_lib import UsageContext
+        from vllm.v1.engine.async_llm import AsyncLLM
+
+        self._errors.record(arguments)
+        try:
+            # Only in a server's context does vLLM size its batches to the GPU.
+            return AsyncLLM.from_engine_args(
+                arguments, usage_context=UsageContext.OPENAI_API_SERVER
+            )
+        except Exception as error:
+            cause = self._errors.first()
+            if not cause and "See root cause above" not in str(error):
+                raise
+            exit_codes = str(error).partition("See root cause above")[2]
+            cause = cause or SILENT_END + exit_codes
+            raise PagemillError(f"vLLM's engine failed to start: {cause}") from None
+
     def check_health(self) -> None:
         if self._engine.errored:
-            raise EngineDiedError("vLLM's engine died; its log says why")
+            raise EngineDiedError(f"vLLM's engine died: {self._errors.first() or SILENT_END}")
 
     async def generate(self, request: Request) -> Transcript:
         transcript = Transcript()
