@@ -4,7 +4,7 @@ import base64
 import io
 import json
 import threading
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from typing import NamedTuple
 
@@ -57,6 +57,10 @@ class _Handler(BaseHTTPRequestHandler):
             self._send(reply.status, {"error": {"message": reply.message}}, headers)
         elif isinstance(reply, dict):
             self._send(200, reply)
+        elif not body["stream"]:
+            choice = {"message": {"content": "".join(reply.pieces)}, "finish_reason": reply.finish}
+            with suppress(ConnectionError):
+                self._send(200, {"choices": [choice]})
         else:
             try:
                 self._stream(reply)

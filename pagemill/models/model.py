@@ -7,7 +7,7 @@ from msgspec import Struct
 
 from pagemill.document import Block, Reason
 from pagemill.errors import PagemillError
-from pagemill.models.dialects.dialect import Task
+from pagemill.models.dialects.dialect import Flaw, Task
 
 
 class PartlyReadError(Exception):
@@ -35,10 +35,11 @@ class Result(Struct, frozen=True):
     """What came of one image."""
 
     blocks: tuple[Block, ...] = ()
-    error: str | None = None  # why the last reply was bad too
+    error: str | None = None  # why no reply was whole; `blocks` is then the best that one gave
     faults: tuple[str, ...] = ()  # the reason of each bad reply, in order
     attempts: int = 1
     tokens: int = 0  # generated, in all attempts
+    flaws: tuple[Flaw, ...] = ()  # of the reply that gave `blocks`, losses first
 
 
 @runtime_checkable

@@ -11,7 +11,7 @@ from msgspec.structs import replace
 
 from pagemill.document import Block
 from pagemill.errors import describe
-from pagemill.models.dialects.dialect import Task
+from pagemill.models.dialects.dialect import Flaw, Task
 from pagemill.models.model import Engine, EngineDownError, PartlyReadError, Result, TaskEngine
 from pagemill.steps.parts import Call
 
@@ -27,11 +27,14 @@ class Answer(Struct, frozen=True):
     faults: tuple[str, ...] = ()  # the reason of each bad reply, mended or not
     attempts: int = 1
     tokens: int = 0
+    flaws: tuple[Flaw, ...] = ()  # of the reply that gave `blocks`, losses first
 
     @property
     def reason(self) -> str | None:
         """One word for the error, to count by."""
-        return (self.faults[-1] if self.faults else "error") if self.error else None
+        if not self.error:
+            return None
+        return self.flaws[0].reason if self.flaws else self.faults[-1] if self.faults else "error"
 
 
 Ask = Callable[[Task, Sequence[bytes]], Awaitable[list[Answer]]]  # an answer for each image
@@ -65,7 +68,14 @@ class EngineSlots:
 
     def _answer(self, result: Result) -> Answer:
         return Answer(
-            result.blocks, result.error, None, True, result.faults, result.attempts, result.tokens
+            result.blocks,
+            result.error,
+            None,
+            True,
+            result.faults,
+            result.attempts,
+            result.tokens,
+            result.flaws,
         )
 
 

@@ -10,7 +10,7 @@ from msgspec import UNSET, Struct
 from msgspec.structs import replace
 
 from pagemill.document import FURNITURE, WHOLE_PAGE, Block, Box, Kind, Outcome, PageBox, Reason
-from pagemill.models.dialects.dialect import Task
+from pagemill.models.dialects.dialect import Flaw, Gap, Task
 from pagemill.readers.content import Hole
 from pagemill.steps.asking import Answer, Ask
 from pagemill.steps.cutting.cutters import Cutters
@@ -21,6 +21,7 @@ ATTEMPTS = 2  # for a bad reply of an engine that does not try again by itself
 CACHED_IMAGES = 2048  # replies, a few kB each, kept for logos and slides that repeat
 PAGE_SHARE = 0.5  # a hole that covers more of its page is that page
 UNDER_SHARE = 0.5  # of a block's area, inside a piece that it stands in for
+FLAWS_NAMED = 10  # in a region's `error`
 
 
 class _Reading(Struct, frozen=True):
@@ -31,7 +32,8 @@ class _Reading(Struct, frozen=True):
     attempts: int
     calls: tuple[Call, ...]
     final: bool
-    gaps: tuple[tuple[int, Box], ...] = ()  # each unread piece, and how many blocks precede it
+    gaps: tuple[Gap, ...] = ()  # each piece or block that was not wholly read, in order
+    mends: str | None = None  # what was corrected with no loss
 
 
 class RegionPool:
@@ -102,12 +104,15 @@ class RegionPool:
         while answers[-1].error and not answers[-1].final and len(answers) < ATTEMPTS:
             answers += await self._ask(task, [image])
         last = answers[-1]
+        flaws = _listed(last.flaws)
         return _Reading(
             last.blocks,
-            last.error and f"{last.reason}: {last.error}",
+            last.error and f"{last.reason}: {flaws or last.error}",
             sum(answer.attempts for answer in answers),
             tuple(answer.call for answer in answers if answer.call),
             last.final,
+            tuple(flaw.gap for flaw in last.flaws if flaw.gap),
+            f"mended: {flaws}" if flaws else None,
         )
 
     async def _by_pieces(self, image: bytes, cutters: Cutters) -> _Reading:
@@ -121,8 +126,9 @@ class RegionPool:
         blocks: list[Block] = []
         gaps = []
         for piece, reading in zip(pieces, readings, strict=True):
-            gaps += [(len(blocks), piece.box)] if reading.error else []
+            start = len(blocks)
             blocks += map(piece.placed, reading.blocks)
+            gaps += [Gap(start, len(blocks), piece.box)] if reading.error else []
         return _Reading(
             tuple(blocks),
             next((reading.error for reading in readings if reading.error), None),
@@ -136,16 +142,17 @@ class RegionPool:
         blocks = [self._placed(block, hole) for block in reading.blocks]
         outcome = Outcome.FAILED if reading.error else Outcome.READ if blocks else Outcome.EMPTY
         unused = list(hole.blocks) if blocks else []
-        for index, gap in reversed(reading.gaps):
-            under = [block for block in unused if _lies_in(block, gap.inside(hole.region.box))]
+        for gap in reversed(reading.gaps):
+            under = [b for b in unused if gap.box and _lies_in(b, gap.box.inside(hole.region.box))]
             unused = [block for block in unused if block not in under]
-            blocks[index:index] = under
+            if _characters(under) >= _characters(blocks[gap.start : gap.end]):
+                blocks[gap.start : gap.end] = under
         region = replace(
             hole.region,
             outcome=outcome,
             model=self._model,
             attempts=reading.attempts,
-            error=reading.error,
+            error=reading.error or reading.mends,
         )
         return replace(hole, region=region, image=None, blocks=tuple(blocks) or hole.blocks)
 
@@ -156,6 +163,15 @@ class RegionPool:
         if self._cutters and block.kind in FURNITURE and not _is_page(hole):
             block = replace(block, kind=Kind.PARAGRAPH)  # a picture's edge is not the page's
         return replace(block, boxes=boxes, origin=self._model, hidden=hole.hidden)
+
+
+def _listed(flaws: Sequence[Flaw]) -> str:
+    more = [f"and {len(flaws) - FLAWS_NAMED} more"] if len(flaws) > FLAWS_NAMED else []
+    return "; ".join([*(flaw.message for flaw in flaws[:FLAWS_NAMED]), *more])
+
+
+def _characters(blocks: Sequence[Block]) -> int:
+    return sum(len(block.text) for block in blocks)
 
 
 def _is_page(hole: Hole) -> bool:

@@ -10,7 +10,7 @@ from typing import Protocol
 
 from msgspec import Struct
 
-from pagemill.document import Document, Outcome
+from pagemill.document import Document, Outcome, Region
 from pagemill.errors import Failure, PagemillError
 from pagemill.sources.listing import count_by_extension
 from pagemill.sources.source import Source
@@ -127,10 +127,15 @@ class DocumentDone(Struct, frozen=True):
             document.failure,
             pages=len(document.pages),
             unread_pages=len({region.page for region in failed}),
-            regions=dict(Counter(region.outcome.value for region in document.regions)),
+            regions=dict(Counter(map(_outcome, document.regions))),
             chunks=chunks,
             model_failures=dict(Counter(reason for _, reason in reasons)),
         )
+
+
+def _outcome(region: Region) -> str:
+    """A region that was read has an `error` only if its reply was mended."""
+    return "mended" if region.outcome is Outcome.READ and region.error else region.outcome.value
 
 
 def _reason(error: str) -> str:

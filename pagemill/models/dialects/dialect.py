@@ -6,7 +6,7 @@
         try:
             return dialect.parse(generate(request), request)
         except BadReplyError as error:
-            faults.append(error.reason)
+            faults.append(error.reason)  # a FlawedReplyError also holds blocks worth keeping
 
 Both calls work on pixels, so keep them off an event loop. While a reply streams,
 `guards.is_looping` says when to abort it; `guards.is_blank` says which images need no request.
@@ -19,9 +19,9 @@ from typing import TYPE_CHECKING, Any, Literal
 from msgspec import Struct
 from msgspec.structs import replace
 
-from pagemill.document import FURNITURE, Block, Kind, Reason
+from pagemill.document import FURNITURE, Block, Box, Kind, Reason
 from pagemill.errors import UsageError
-from pagemill.models.dialects.guards import has_loop, is_blank, looks_printed
+from pagemill.models.dialects.guards import has_loop, is_blank, is_looping, looks_printed
 from pagemill.models.dialects.sizing import on_white
 
 if TYPE_CHECKING:
@@ -67,6 +67,31 @@ class BadReplyError(Exception):
         return f"{self.reason}: {self.message}"
 
 
+class Gap(Struct, frozen=True):
+    """Where text is missing among an image's blocks. `blocks[start:end]` is what is left of it."""
+
+    start: int
+    end: int
+    box: Box | None = None
+
+
+class Flaw(Struct, frozen=True):
+    """A fault in one part of a reply."""
+
+    reason: Fault
+    message: str
+    gap: Gap | None = None  # None if it was mended and nothing is lost
+
+
+class FlawedReplyError(BadReplyError):
+    """The reply to one image breaks the grammar in places, and the rest of it is good."""
+
+    def __init__(self, flaws: Sequence[Flaw], blocks: Sequence[Block]) -> None:
+        self.flaws = tuple(sorted(flaws, key=lambda flaw: not flaw.gap))  # losses first
+        self.blocks = tuple(blocks)
+        super().__init__(self.flaws[0].reason, self.flaws[0].message)
+
+
 class Options(Struct, frozen=True, forbid_unknown_fields=True):
     """What config can change. None is the makers' choice."""
 
@@ -97,6 +122,7 @@ class Request(Struct, frozen=True, kw_only=True):
     sglang_body: Mapping[str, Any] = {}
     sglang_prompt: str | None = None  # to send to SGLang instead of `prompt`
     stop_tokens: tuple[str, ...] = ()  # these end a reply too, and transformers must be told
+    stream: bool = True  # over HTTP, so that hanging up on a loop frees the server
     sources: tuple["Image", ...] = ()  # the images before they were sized
 
 
@@ -136,6 +162,7 @@ class Dialect(Struct, frozen=True, kw_only=True):
     modes: tuple[str, ...] = ()  # the first is the default
     reads: frozenset[Reason] = frozenset()  # of tables, formulas, charts and seals
     attempts: int = 3
+    parallel_blocks: bool = False  # each is decoded apart, so one's loop does not spoil the rest
     remote_code: bool = False  # it runs code from its repository, which needs consent
     extra: str | None = None  # the extra of pagemill that `request` needs…
     extra_module: str | None = None  # …and a module that shows it to be installed
@@ -180,13 +207,29 @@ class Dialect(Struct, frozen=True, kw_only=True):
 
     def parse(self, reply: Reply, request: Request) -> list[list[Block]]:
         """The blocks of each image, boxed as if it were page 1. Raises only `BadReplyError`."""
-        if has_loop(reply.text):
+        looped, cut = has_loop(reply.text), reply.finish != "stop"
+        # A block that loops uses up its tokens, and the blocks after it may still be whole.
+        went_on = not cut or (reply.finish == "length" and not is_looping(reply.text))
+        if looped and not (self.parallel_blocks and went_on):
             raise BadReplyError(Fault.LOOP, "the reply repeats itself")
-        if reply.finish != "stop":
+        if cut and not looped:
             raise BadReplyError(Fault.TRUNCATED, f"the reply was cut off ({reply.finish})")
         if not reply.text.strip() and all(map(is_blank, request.sources)):
             return [[] for _ in request.sources]
-        pages = self.read(reply.text.translate(NO_MARKS), request)
+        flaws: list[Flaw] = []
+        try:
+            pages = self.read(reply.text.translate(NO_MARKS), request)
+        except FlawedReplyError as error:
+            pages, flaws = [list(error.blocks)], list(error.flaws)
+        if looped and (cut or not any(flaw.gap for flaw in flaws)):
+            message = "the reply repeats itself, and its end may be missing"
+            flaws.append(Flaw(Fault.LOOP, message, Gap(len(pages[0]), len(pages[0]))))
+        pages = self._checked(pages, request)
+        if flaws:
+            raise FlawedReplyError(flaws, pages[0])
+        return pages
+
+    def _checked(self, pages: list[list[Block]], request: Request) -> list[list[Block]]:
         for image, blocks in zip(request.sources, pages, strict=True):
             if any(block.text for block in blocks) and is_blank(image):
                 raise BadReplyError(Fault.INVENTED, "the reply has text for a blank image")

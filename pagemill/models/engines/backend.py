@@ -50,7 +50,7 @@ class Backend(Protocol):
     """Built and used on one event loop."""
 
     async def generate(self, request: Request) -> Transcript:
-        """Stops early at a loop. Raises RefusedError or EngineDownError."""
+        """Stops early at a loop, if it streams. Raises RefusedError or EngineDownError."""
 
     def check_health(self) -> None:
         """From any thread. Raises EngineDiedError."""

@@ -27,7 +27,7 @@ class _Message(Struct):
 
 class _Choice(Struct):
     delta: _Message | None = None
-    message: _Message | None = None  # from a gateway that does not stream
+    message: _Message | None = None  # if the reply is not streamed
     finish_reason: str | None = None
 
 
@@ -52,9 +52,10 @@ def request_body(request: Request, served: Served) -> dict[str, Any]:
         "top_p": request.top_p,
         "repetition_penalty": request.repetition_penalty,
         "skip_special_tokens": request.skip_special_tokens,
-        "stream": True,  # so that hanging up on a loop frees the server
-        "stream_options": {"include_usage": True},
+        "stream": request.stream,
     }
+    if request.stream:
+        body["stream_options"] = {"include_usage": True}
     vllm = {"vllm_xargs": request.extra_args, "mm_processor_kwargs": request.processor_kwargs}
     more = {"seed": request.seed, **(request.sglang_body if sglang else vllm)}
     return body | {name: value for name, value in more.items() if value not in (None, {})}

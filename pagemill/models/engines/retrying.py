@@ -6,8 +6,18 @@ import threading
 from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING
 
+from msgspec.structs import replace
+
 from pagemill.document import Block
-from pagemill.models.dialects.dialect import BadReplyError, Dialect, Fault, Options, Request, Task
+from pagemill.models.dialects.dialect import (
+    BadReplyError,
+    Dialect,
+    Fault,
+    FlawedReplyError,
+    Options,
+    Request,
+    Task,
+)
 from pagemill.models.dialects.guards import is_blank
 from pagemill.models.engines.backend import Backend, RefusedError, Transcript, probe_request
 from pagemill.models.model import EngineDownError, Result
@@ -17,6 +27,7 @@ if TYPE_CHECKING:
 
 REFUSED = "refused"
 REFUSALS = 2  # a second try of the same request; other sampling would not change a refusal
+FULL_SHARE = 0.9  # of the text that another attempt read; a reply with less has left some out
 
 
 class RetryingEngine:
@@ -54,7 +65,8 @@ class RetryingEngine:
     async def recognize(self, image: bytes) -> list[Block]:
         (result,) = await self.recognize_as(Task.PAGE, [image])
         if result.error:
-            raise ValueError(f"{result.faults[-1]}: {result.error}")
+            reason = result.flaws[0].reason if result.flaws else result.faults[-1]
+            raise ValueError(f"{reason}: {result.error}")
         return list(result.blocks)
 
     async def recognize_as(self, task: Task, images: Sequence[bytes]) -> list[Result]:
@@ -78,15 +90,14 @@ class RetryingEngine:
         faults: list[str] = []
         while len(faults) < self._dialect.attempts and faults.count(REFUSED) < REFUSALS:
             tries += await self._attempt(task, [picture], faults)
-            if not tries[-1].error:
+            if not _best(tries).error:
                 break
-            faults += tries[-1].faults
-        return Result(
-            tries[-1].blocks,
-            tries[-1].error,
-            tuple(fault for result in tries for fault in result.faults),
-            len(tries),
-            sum(result.tokens for result in tries),
+            faults += tries[-1].faults or [Fault.MALFORMED]  # it was whole, but left text out
+        return replace(
+            _best(tries),
+            faults=tuple(fault for result in tries for fault in result.faults),
+            attempts=len(tries),
+            tokens=sum(result.tokens for result in tries),
         )
 
     async def _attempt(self, task: Task, pictures: list["Image"], past: list[str]) -> list[Result]:
@@ -100,6 +111,11 @@ class RetryingEngine:
         tokens = transcript.tokens // len(pictures)
         try:
             pages = await asyncio.to_thread(dialect.parse, transcript.reply, request)
+        except FlawedReplyError as error:
+            kept = Result(error.blocks, tokens=tokens, flaws=error.flaws)
+            if any(flaw.gap for flaw in error.flaws):
+                kept = replace(kept, error=error.message, faults=(error.reason.value,))
+            return [kept]
         except BadReplyError as error:
             bad = Result(error=error.message, faults=(error.reason.value,), tokens=tokens)
             return [bad] * len(pictures)
@@ -112,6 +128,22 @@ class RetryingEngine:
                 await self.generate(probe_request(self._dialect, self._options))
         except RefusedError as error:
             raise EngineDownError(f"`{self._dialect.name}` takes no request: {error}") from None
+
+
+def _best(tries: list[Result]) -> Result:
+    """The earliest with the fewest losses, of those that hold about as much text as any."""
+    usable = [result for result in tries if result.flaws or not result.error]
+    enough = FULL_SHARE * max(map(_sound_characters, usable), default=0)
+    full = [result for result in usable if sum(len(b.text) for b in result.blocks) >= enough]
+    return min(full, key=lambda result: sum(bool(f.gap) for f in result.flaws), default=tries[-1])
+
+
+def _sound_characters(result: Result) -> int:
+    """A block that was cut short does not count: it may have run on with invented text."""
+    damaged = {
+        at for flaw in result.flaws if flaw.gap for at in range(flaw.gap.start, flaw.gap.end)
+    }
+    return sum(len(block.text) for at, block in enumerate(result.blocks) if at not in damaged)
 
 
 def _decoded(png: bytes) -> "Image | None":

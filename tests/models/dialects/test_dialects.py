@@ -11,7 +11,14 @@ from PIL import Image
 from pagemill.document import Kind, clean_text
 from pagemill.errors import UsageError
 from pagemill.models.dialects import DIALECTS, find_dialect
-from pagemill.models.dialects.dialect import BadReplyError, Fault, Options, Reply, Task
+from pagemill.models.dialects.dialect import (
+    BadReplyError,
+    Fault,
+    FlawedReplyError,
+    Options,
+    Reply,
+    Task,
+)
 from tests.models.dialects.replies import (
     CHANDRA,
     DOCTAGS,
@@ -104,7 +111,7 @@ def test_a_mangled_reply_is_refused_or_gives_sound_blocks(name, task, reply):
             blocks = parse(mangled(reply, draw))
         except BadReplyError as error:
             assert len(str(error).encode()) < 400
-            continue
+            blocks = error.blocks if isinstance(error, FlawedReplyError) else ()
         for block in blocks:
             assert_sound(block)
 

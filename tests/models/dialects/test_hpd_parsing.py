@@ -4,7 +4,6 @@ from pagemill.models.dialects.dialect import Fault, Task
 from tests.models.dialects.replies import (
     HPD,
     UNLIMITED,
-    fault,
     formulas,
     from_article,
     layout,
@@ -47,32 +46,6 @@ def test_labels_become_kinds(name, reply):
         ("page_number", "7"),
     ]
     assert blocks[3].boxes[0].box == pytest.approx((0.1, 0.42, 0.9, 0.6), abs=0.001)
-
-
-@pytest.mark.parametrize(
-    ("reply", "reason"),
-    [
-        ("<BLOCK>text<CHILD>a" + text_at(100), "malformed"),  # 1: every block is complete
-        ("Sure! " + text_at(100), "malformed"),
-        ("", "malformed"),
-        ("<BLOCK>text [1, 2, 3]<CHILD>a", "malformed"),  # 2: four coordinates
-        ("<BLOCK>text [1, 2, 3, four]<CHILD>a", "malformed"),
-        ("<BLOCK>text [1, 2, 1300, 4]<CHILD>a", "box"),  # 3: in range
-        ("<BLOCK>text [-5, 2, 3, 4]<CHILD>a", "box"),
-        ("<BLOCK>text [9, 2, 3, 4]<CHILD>a", "box"),
-        ("<BLOCK>poem [1, 2, 3, 4]<CHILD>a", "malformed"),  # 4: a known type
-        (text_at(100) + "<CHILD>b", "malformed"),  # 5: each child has its block
-        ("<BLOCK>text [1, 2, 3, 4]" + text_at(100), "malformed"),
-        ("<BLOCK>image [1, 2, 3, 4]loose", "malformed"),
-        (text_at(700) + text_at(400) + text_at(100), "malformed"),  # 6: reading order
-        (text_at(100) + text_at(100), "loop"),
-        (text_at(100) + "<BLOCK>text [1, 2", "truncated"),  # 7: not cut off
-        (text_at(100) + "<BLOCK>text [1, 2, 3, 4]<CHILD>", "truncated"),
-        ("<BLOCK>table [1, 2, 3, 4]<CHILD><table><tr><td>a" + text_at(100), "truncated"),
-    ],
-)
-def test_the_seven_checks(reply, reason):
-    assert fault(NAME, reply) == reason
 
 
 def test_columns_are_in_reading_order_from_either_side():

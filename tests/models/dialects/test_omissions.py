@@ -29,8 +29,8 @@ def test_nothing_is_a_reply_for_a_photograph_but_not_for_print(name, text):
         parse(name, text)
 
 
-def test_a_block_whose_child_wrote_nothing_is_refused():
-    with pytest.raises(BadReplyError, match="an empty one"):
+def test_a_block_whose_child_wrote_nothing_does_not_pass():
+    with pytest.raises(BadReplyError, match="block 1 has no text"):
         parse("hpd-parsing", "<BLOCK>text [1,1,900,300]<CHILD><BLOCK>text [1,400,900,500]<CHILD>a")
 
 

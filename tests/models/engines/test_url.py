@@ -3,6 +3,7 @@
 import asyncio
 import itertools
 import threading
+import time
 from email.utils import formatdate
 
 import pytest
@@ -70,6 +71,20 @@ def test_a_gateway_that_neither_streams_nor_lists_is_understood():
     assert server.bodies[0]["model"] == "ibm-granite/granite-docling-258M"
 
 
+@pytest.mark.parametrize(
+    ("model", "good", "fields"),
+    [
+        ("granite-docling", GOOD, {"stream": True, "stream_options": {"include_usage": True}}),
+        ("hpd-parsing", Says("<BLOCK>text [0, 0, 9, 9]<CHILD>words"), {"stream": False}),
+    ],
+)
+def test_only_hpd_parsing_is_asked_not_to_stream(model, good, fields):
+    with fake_server([good]) as server:
+        assert texts(read(server.url, model=model)) == ["words"]
+    (body,) = server.bodies
+    assert {name: body[name] for name in body if name.startswith("stream")} == fields
+
+
 def test_of_several_served_models_one_must_be_named():
     with fake_server([GOOD], models=[{"id": "a"}, {"id": "b"}]) as server:
         with pytest.raises(EngineDownError, match=r"serves a, b; say which in `engine.served_n"):
@@ -123,7 +138,7 @@ def test_a_busy_server_is_waited_for_and_costs_no_attempt():
 def test_retry_after_is_honoured(monkeypatch, as_date):
     pauses, sleep = [], asyncio.sleep
     monkeypatch.setattr(asyncio, "sleep", lambda seconds: sleep(pauses.append(seconds) or 0))
-    header = formatdate(url.time.time() + 100, usegmt=True) if as_date else "100"
+    header = formatdate(time.time() + 100, usegmt=True) if as_date else "100"
     with fake_server([Fails(429, retry_after=header), GOOD]) as server:
         assert texts(read(server.url)) == ["words"]
     assert 50 < max(pauses) <= 100
@@ -140,7 +155,8 @@ def test_a_server_that_works_may_refuse_one_image(status):
     assert f"HTTP {status}" in result.error and "too odd" in result.error
 
 
-def test_a_server_that_stalls_on_one_image_is_given_up_on():
+@pytest.mark.parametrize("model", ["granite-docling", "hpd-parsing"])
+def test_a_server_that_stalls_on_one_image_is_given_up_on(model):
     over = threading.Event()
 
     def reply(body):
@@ -148,7 +164,7 @@ def test_a_server_that_stalls_on_one_image_is_given_up_on():
         return GOOD
 
     with fake_server(reply) as server:
-        reader = engine(server.url, timeout_seconds=1)
+        reader = engine(server.url, model, timeout_seconds=1)
         (result,) = asyncio.run(reader.recognize_as(Task.PAGE, [picture()]))
         over.set()
     assert result.error == "no reply in 1 s (engine.timeout_seconds)"
