@@ -5,7 +5,6 @@ import os
 import random
 import re
 import time
-from email.utils import parsedate_to_datetime
 from typing import Any
 
 import httpx
@@ -18,6 +17,7 @@ from pagemill.models.dialects.dialect import Dialect, Request
 from pagemill.models.engines.backend import RefusedError, Transcript, probe_request
 from pagemill.models.engines.chat import Listing, Served, request_body, take_event
 from pagemill.models.engines.options import options_of
+from pagemill.models.engines.retry_after import asked_pause
 from pagemill.models.model import EngineDownError
 
 KEY_VARIABLE = "PAGEMILL_API_KEY"
@@ -211,18 +211,8 @@ def _failure(response: httpx.Response) -> _FailedError:
     status = response.status_code
     kind = _UnreachableError if status in (*BUSY, *NOT_FOR_US) else _FailedError
     message = f"HTTP {status} {_one_line(response.content)}".strip()
-    return kind(message, status, _seconds(response.headers.get("Retry-After", "")))
+    return kind(message, status, asked_pause(response))
 
 
 def _one_line(data: bytes) -> str:
     return clean_text(data.decode(errors="replace")).replace("\n", " ")
-
-
-def _seconds(retry_after: str) -> float:
-    """The header is a number of seconds or a date."""
-    try:
-        if re.fullmatch(r"[0-9]+(\.[0-9]+)?", retry_after):
-            return float(retry_after)
-        return max(0.0, parsedate_to_datetime(retry_after).timestamp() - time.time())
-    except ValueError:
-        return 0
