@@ -1,9 +1,10 @@
 """Qdrant: `qdrant://HOST:PORT/COLLECTION`, or `qdrant:///FOLDER/COLLECTION` with no server."""
 
-import os
 import re
+from base64 import urlsafe_b64decode, urlsafe_b64encode
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import nullcontext, suppress
 from typing import Any
 from urllib.parse import urlsplit
 from zlib import crc32
@@ -11,15 +12,19 @@ from zlib import crc32
 from qdrant_client import QdrantClient, models
 
 from pagemill.errors import UsageError
+from pagemill.indexes.current import Current
 from pagemill.indexes.index import Description, Entry, Hit
+from pagemill.indexes.qdrant_server import KEY_VARIABLE, Server
 from pagemill.indexes.terms import weights
 from pagemill.store.tables import Store
 
-KEY_VARIABLE = "QDRANT_API_KEY"
 POINTS_AT_ONCE = 200  # a server takes 32 MB a request
 STAMPS_AT_ONCE = 10_000
-REQUEST_SECONDS = 120
-_URL = re.compile(r"qdrant(?:\+https)?://(?:[^/@?#]+|(/.+))/([\w.-]+)/?")
+# Before 1.16 a server drops a collection's metadata. The description then goes into the name of a
+# payload index that no point has a value for: that is in no search, count or scroll, and it is
+# saved, restored and dropped with its collection.
+DESCRIPTION_FIELD = "pagemill_description_"
+_URL = re.compile(r"qdrant(?:\+https)?://(?:[^/@?#]+(?:/[\w.~%-]+)*|(/.+))/([\w.-]+)/?")
 _DISTANCES = {
     "cosine": models.Distance.COSINE,
     "dot": models.Distance.DOT,
@@ -28,55 +33,73 @@ _DISTANCES = {
 
 
 class QdrantIndex:
-    def __init__(self, target: str) -> None:
+    def __init__(self, target: str, store: Store) -> None:
         self._folder, self._name = check(target)
-        if self._folder:
-            self._client = QdrantClient(path=self._folder)
-        else:
-            parts = urlsplit(target)
-            self._client = QdrantClient(
-                url=f"{'https' if parts.scheme.endswith('https') else 'http'}://{parts.netloc}",
-                api_key=os.environ.get(KEY_VARIABLE),
-                timeout=REQUEST_SECONDS,
-                check_compatibility=False,
-            )
+        self._target, self._store = target, store
+        self._server = None if self._folder else Server(target)
+        self._client = self._server.connect() if self._server else QdrantClient(path=self._folder)
+        self._description: Description | None = None
 
     def description(self) -> Description | None:
-        if not self._client.collection_exists(self._name):
-            return None
-        metadata = self._client.get_collection(self._name).config.metadata
-        return Description.decoded((metadata or {}).get("pagemill"))
+        with self._server.explained() if self._server else nullcontext():
+            if not self._client.collection_exists(self._name):
+                return None
+            info = self._client.get_collection(self._name)
+        if (kept := _kept_description(info)) or not (self._server and _has_our_vectors(info)):
+            return Description.decoded(kept)
+        self._description = self._inferred_description(info)
+        return self._description
+
+    def _inferred_description(self, info: models.CollectionInfo) -> Description:
+        """For a collection that pagemill made but whose description a server dropped.
+
+        A stamp is a digest of the run and the model, so one in common shows that it is this OUT's.
+        """
+        if self._store.exists:
+            current = Current(self._store.url)
+            if self.count():
+                wanted = set(current.stamps.values())
+                is_ours = any(stamp in wanted for stamp in self._each_stamp())
+            else:
+                is_ours = _shapes(info.config.params.vectors) == _shapes(
+                    _dense(current.description)
+                )
+            if is_ours:
+                return current.description
+        raise UsageError(
+            f"{self._target} does not say which OUT it follows, and holds no current chunk of "
+            f"{self._store.name}; name another collection, or drop that one"
+        )
 
     def create(self, description: Description) -> None:
-        vectors = {}
-        if record := description.embedding:
-            distance = _DISTANCES[record.metric]
-            vectors["embedding"] = models.VectorParams(size=record.dimension, distance=distance)
         if self._client.collection_exists(self._name):  # its kinds of vector are fixed
             self._client.delete_collection(self._name)
         self._client.create_collection(
             self._name,
-            vectors_config=vectors,
+            vectors_config=_dense(description),
             sparse_vectors_config={
                 "terms": models.SparseVectorParams(modifier=models.Modifier.IDF)
             },
             metadata={"pagemill": description.encoded()},
         )
+        self._description = description
         self.finish()  # before the points, so that their graph is built for these filters
 
     def count(self) -> int:
         return self._client.count(self._name).count
 
     def stamps(self) -> Counter[str]:
-        stamps: Counter[str] = Counter()
+        return Counter(self._each_stamp())
+
+    def _each_stamp(self) -> Iterator[str]:
         offset = None
         while True:
             points, offset = self._client.scroll(
                 self._name, limit=STAMPS_AT_ONCE, offset=offset, with_payload=["stamp"]
             )
-            stamps.update(p.payload["stamp"] for p in points if p.payload and "stamp" in p.payload)
+            yield from (p.payload["stamp"] for p in points if p.payload and "stamp" in p.payload)
             if offset is None:
-                return stamps
+                return
 
     def upsert(self, entries: Sequence[Entry], *, new: bool) -> None:
         for start in range(0, len(entries), POINTS_AT_ONCE):
@@ -88,12 +111,15 @@ class QdrantIndex:
         self._client.delete(self._name, models.Filter(must=[stamped]))
 
     def finish(self) -> None:
-        if not self._folder:  # with no server there are no indexes
-            indexed = self._client.get_collection(self._name).payload_schema
-            for field in {"stamp", "tags", "doc_id"} - indexed.keys():
-                self._client.create_payload_index(
-                    self._name, field, models.PayloadSchemaType.KEYWORD
-                )
+        if not self._server:  # with no server there are no indexes
+            return
+        info = self._client.get_collection(self._name)
+        fields = [name for name in ("stamp", "tags", "doc_id") if name not in info.payload_schema]
+        if self._description and not _kept_description(info):
+            encoded = urlsafe_b64encode(self._description.encoded().encode()).decode()
+            fields.insert(0, DESCRIPTION_FIELD + encoded.rstrip("="))  # a field's name takes no `=`
+        for field in fields:
+            self._client.create_payload_index(self._name, field, models.PayloadSchemaType.KEYWORD)
 
     def by_keyword(self, terms: Sequence[str], tags: Sequence[str], limit: int) -> list[Hit]:
         return self._hits(_sparse(dict.fromkeys(terms, 1.0)), "terms", tags, limit)
@@ -118,7 +144,7 @@ class QdrantIndex:
 
 
 def check(target: str) -> tuple[str | None, str]:
-    if not (found := _URL.fullmatch(target)):
+    if not ((found := _URL.fullmatch(target)) and _has_usable_port(target)):
         raise UsageError(
             "give a Qdrant index as qdrant://HOST:6333/COLLECTION, qdrant+https://… or "
             f"qdrant:///FOLDER/COLLECTION, and its key in {KEY_VARIABLE}"
@@ -127,7 +153,43 @@ def check(target: str) -> tuple[str | None, str]:
 
 
 def connect(target: str, store: Store) -> QdrantIndex:
-    return QdrantIndex(target)
+    return QdrantIndex(target, store)
+
+
+def _has_usable_port(target: str) -> bool:
+    try:
+        parts = urlsplit(target)
+        return parts.port != 0 and not parts.netloc.endswith(":")
+    except ValueError:
+        return False
+
+
+def _kept_description(info: models.CollectionInfo) -> str | bytes | None:
+    for field in info.payload_schema:
+        if field.startswith(DESCRIPTION_FIELD):
+            with suppress(ValueError):
+                return urlsafe_b64decode(field.removeprefix(DESCRIPTION_FIELD) + "==")
+    return (info.config.metadata or {}).get("pagemill")
+
+
+def _dense(description: Description) -> dict[str, models.VectorParams]:
+    if not (record := description.embedding):
+        return {}
+    distance = _DISTANCES[record.metric]
+    return {"embedding": models.VectorParams(size=record.dimension, distance=distance)}
+
+
+def _shapes(vectors: models.VectorsConfig | None) -> dict[str, tuple[int, models.Distance]]:
+    named = {"": vectors} if isinstance(vectors, models.VectorParams) else vectors or {}
+    return {name: (own.size, own.distance) for name, own in named.items()}
+
+
+def _has_our_vectors(info: models.CollectionInfo) -> bool:
+    params = info.config.params
+    sparse = {name: own.modifier for name, own in (params.sparse_vectors or {}).items()}
+    return sparse == {"terms": models.Modifier.IDF} and set(_shapes(params.vectors)) <= {
+        "embedding"
+    }
 
 
 def _point(entry: Entry) -> models.PointStruct:
