@@ -14,6 +14,8 @@ from pagemill.config.values import Count, Ocr, Redo, Seconds, Settings, Share, c
 class Limits(Struct, frozen=True):
     file_mb: Count = 8192
     pages: Count = 100_000
+    characters: Count = 500_000_000
+    expansion: Count = 100
     page_seconds: Seconds = 120.0
     reader_memory_mb: Annotated[int, Meta(ge=256)] = 4096
     unpacked_mb: Count = 16384
