@@ -11,6 +11,7 @@ from pathlib import Path
 from typing import BinaryIO
 
 from pagemill.errors import OUT_OF_MEMORY, Code, DocumentError, Failure, describe
+from pagemill.readers.budget import TextBudget
 from pagemill.readers.content import Reader, Weighing
 from pagemill.readers.messages import Opened, Reply, Request, become_child, receive, send
 from pagemill.sources.formats import require_format
@@ -23,6 +24,7 @@ class OpenDocument:
         self._identity: str | None = None
         self._file: BinaryIO | None = None
         self._reader: Reader
+        self._budget: TextBudget
 
     def open(self, request: Request) -> Reply:
         if request.identity != self._identity:
@@ -36,6 +38,7 @@ class OpenDocument:
                 raise DocumentError(Code.UNREACHABLE, message) from None
             format = require_format(self._file, request.name)
             self._reader = pkgutil.resolve_name(format.reader)(self._file, request.options)
+            self._budget = TextBudget(self._reader, request.options.limits)
             self._identity = request.identity
         if not self._reader.page_count:
             raise DocumentError(Code.EMPTY, "the document has no pages")
@@ -47,7 +50,13 @@ class OpenDocument:
         return Reply(opened=Opened(self._reader.page_count, _sha256(request), weights))
 
     def read(self, number: int, request: Request) -> Reply:
-        return Reply(content=self._reader.read_page(number, request.options))
+        self._budget.before(number)
+        if self._budget.refusal:
+            return Reply(refusal=self._budget.refusal)
+        content = self._reader.read_page(number, request.options)
+        self._budget.after(content)
+        refusal = self._budget.refusal
+        return Reply(refusal=refusal) if refusal else Reply(content=content)
 
 
 def _sha256(request: Request) -> str:
@@ -86,7 +95,10 @@ def main(page_seconds: float, memory_mb: int) -> None:
         opening = attempt(partial(document.open, request), page_seconds)
         send(replies, opening)
         for number in request.pages if opening.opened else ():
-            send(replies, attempt(partial(document.read, number, request), page_seconds))
+            reply = attempt(partial(document.read, number, request), page_seconds)
+            send(replies, reply)
+            if reply.refusal:
+                break
 
 
 if __name__ == "__main__":

@@ -34,6 +34,7 @@ class Reply(Struct, frozen=True):
     opened: Opened | None = None
     content: PageContent | None = None
     failure: Failure | None = None
+    refusal: Failure | None = None  # of the whole document: no more of its pages follow
 
 
 def child_environment() -> dict[str, str]:

@@ -30,11 +30,13 @@ class ReaderProcess:
         return self._open(source, path, ())
 
     def read(self, source: Source, path: Path, pages: Sequence[int]) -> Iterator[PageContent]:
-        """Every page, if only as its failure. Raises DocumentError if the file does not open."""
+        """Every page, if only as its failure. Raises DocumentError if the file is refused."""
         for position, number in enumerate(pages):
             reply = self._page(source, path, pages[position:], opened=position > 0)
             if reply.failure and reply.failure.code is Code.CRASHED:  # it may have been killed
                 reply = self._page(source, path, pages[position:], opened=False)
+            if reply.refusal:
+                raise DocumentError(reply.refusal.code, reply.refusal.message)
             yield reply.content or PageContent(Page(number, 0.0, 0.0), failure=reply.failure)
 
     def interrupt(self) -> None:

@@ -8,6 +8,7 @@ from msgspec.structs import replace
 from pagemill.cues import LOOKS_PRINTED
 from pagemill.document import WHOLE_PAGE, Block, Document, Kind, Outcome, Reason, Region
 from pagemill.errors import Code, Failure
+from pagemill.readers.budget import characters_in, too_many_characters
 from pagemill.readers.content import PageContent
 from pagemill.sources.source import Source
 from pagemill.steps.parts import Part
@@ -26,6 +27,8 @@ def assemble(parts: Sequence[Part]) -> Document:
     if failures := [part.failure for part in parts if part.failure]:
         return failed_document(source, failures[0])
     pages = [page for part in parts for page in part.pages]
+    if (most := parts[0].range.most_characters) and characters_in(pages) > most:
+        return failed_document(source, too_many_characters(most))
     page_failures = [(page.page.number, page.failure) for page in pages if page.failure]
     blocks = _structured([block for page in pages for block in _with_holes_filled(page)])
     if any(page.slide for page in pages):

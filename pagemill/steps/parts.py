@@ -17,6 +17,7 @@ class Range(Struct, frozen=True):
     sha256: str | None = None
     failure: Failure | None = None
     copy_of: tuple[str, int] | None = None  # the stored document and batch that has its blocks
+    most_characters: int | None = None  # in the whole document, which only Assemble sees
 
     @property
     def pages(self) -> range:

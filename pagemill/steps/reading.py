@@ -27,6 +27,7 @@ class SourceReader:
         self._together = model.pages
         self._fetcher = Fetcher(config.limits)
         self._most_pages = config.limits.pages
+        self._most_characters = config.limits.characters
         self._images = images
         options = ReadOptions(
             config.ocr,
@@ -54,8 +55,11 @@ class SourceReader:
             if split
             else [1]
         )
+        whole = Range(
+            source, 1, count, len(starts), opened.sha256, most_characters=self._most_characters
+        )
         return [
-            Range(source, first, following - 1, len(starts), opened.sha256)
+            replace(whole, first=first, last=following - 1)
             for first, following in zip(starts, [*starts[1:], count + 1], strict=True)
         ]
 

@@ -9,8 +9,10 @@ import pymupdf
 
 from pagemill.document import Block, Page, clean_text
 from pagemill.errors import OUT_OF_MEMORY, Code, DocumentError, Failure
+from pagemill.readers.budget import Measure
 from pagemill.readers.content import Hole, ImageFile, PageContent, ReadOptions, blocks_and_holes
 from pagemill.readers.pdf.layer import read_layers
+from pagemill.readers.pdf.measuring import Streams
 from pagemill.readers.pdf.outline import DeclaredHeadings
 from pagemill.readers.pdf.routing import Router
 
@@ -36,7 +38,11 @@ class PdfReader:
             why = "the password given does not open it" if options.password else _NO_PASSWORD
             raise DocumentError(Code.ENCRYPTED, f"the PDF is encrypted and {why}")
         self._headings = DeclaredHeadings(self._document)
+        self._streams = Streams(self._document)
         self.page_count: int = self._document.page_count
+
+    def measure(self, number: int) -> Measure:
+        return self._streams.measure(number)
 
     def read_page(self, number: int, options: ReadOptions) -> PageContent:
         pymupdf.TOOLS.reset_mupdf_warnings()

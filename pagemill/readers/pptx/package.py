@@ -43,6 +43,10 @@ class Package:
     def __contains__(self, name: str) -> bool:
         return _key(name) in self._entries
 
+    def stored(self, name: str) -> int:
+        """Its bytes in the file."""
+        return self._entries[_key(name)].compress_size
+
     def read(self, name: str, growth: int = 2) -> bytes:
         """Refuses a part that would not fit in memory at `growth` times its size."""
         if (entry := self._entries.get(_key(name))) is None:

@@ -13,6 +13,7 @@ from pagemill.readers.content import ImageFile, ReadOptions
 from pagemill.readers.images import RASTER_FORMATS, encode_for_model
 from pagemill.readers.pptx.geometry import Turn
 from pagemill.readers.pptx.metafiles import Bitmap
+from pagemill.readers.shown import Shown
 
 SMALLEST_SIDE = 12  # pixels; no line of text is legible in less
 ICON_SIDE = 48  # pixels; a picture that is no larger either way is an icon
@@ -85,10 +86,10 @@ def for_model(
     if excess >= 2 and image.format == "JPEG":  # it decodes at half its size in a third of the time
         image = open_image(data, options.limits)
         image.draft(None, (math.ceil(image.width / excess), math.ceil(image.height / excess)))
-    shown = _as_shown(image, crop, turn)
+    as_stored = crop == WHOLE_PAGE and not any(turn)
     plain = image.mode in ("L", "RGB") and not image.info.keys() & {"transparency", "exif"}
-    if not (shown is image and image.format == "PNG" and plain and excess <= 1):
-        return encode_for_model(shown, options)
+    if not (as_stored and image.format == "PNG" and plain and excess <= 1):
+        return encode_for_model(Shown(image, crop, turn), options)
     # Encoding it again would cost more than all else. Counting its colours checks that it decodes.
     return None if image.getcolors(1) else data
 

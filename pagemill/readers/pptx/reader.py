@@ -5,9 +5,11 @@ from typing import BinaryIO
 
 from pagemill.document import Page
 from pagemill.errors import DocumentError
+from pagemill.readers.budget import Measure
 from pagemill.readers.content import PageContent, ReadOptions
 from pagemill.readers.pptx.geometry import EMU_PER_POINT
 from pagemill.readers.pptx.markup import child, children, number, qualified
+from pagemill.readers.pptx.measuring import Parts
 from pagemill.readers.pptx.package import Package, Part
 from pagemill.readers.pptx.pictures import Pictures
 from pagemill.readers.pptx.shapes import Shapes
@@ -30,6 +32,7 @@ class DeckReader:
             for side in [number(child(root, "sldSz"), name)]
         ]
         self._pictures = Pictures(package, options)
+        self._parts = Parts(package)
         self._bare = Template(None, None, child(root, "defaultTextStyle"))
         self._templates: dict[str, Template] = {}
         self._masters: dict[str, Part] = {}
@@ -42,6 +45,9 @@ class DeckReader:
             with suppress(DocumentError):  # reading the slide will report it
                 weights[index] = len(self._deck.follow(link_id).related("image")) or 1
         return weights
+
+    def measure(self, number: int) -> Measure:
+        return self._parts.measure(self._deck.follow(self._slides[number - 1]).name)
 
     def read_page(self, number: int, options: ReadOptions) -> PageContent:
         slide = self._deck.follow(self._slides[number - 1])
