@@ -111,7 +111,7 @@ class RegionPool:
             sum(answer.attempts for answer in answers),
             tuple(answer.call for answer in answers if answer.call),
             last.final,
-            tuple(flaw.gap for flaw in last.flaws if flaw.gap),
+            tuple(sorted((f.gap for f in last.flaws if f.gap), key=lambda g: (g.start, g.end))),
             f"mended: {flaws}" if flaws else None,
         )
 
@@ -142,8 +142,13 @@ class RegionPool:
         blocks = [self._placed(block, hole) for block in reading.blocks]
         outcome = Outcome.FAILED if reading.error else Outcome.READ if blocks else Outcome.EMPTY
         unused = list(hole.blocks) if blocks else []
+        known = [block.boxes[0].box for block in blocks if block.boxes]
+        known += [gap.box.inside(hole.region.box) for gap in reading.gaps if gap.box]
         for gap in reversed(reading.gaps):
-            under = [b for b in unused if gap.box and _lies_in(b, gap.box.inside(hole.region.box))]
+            if gap.box:
+                under = [b for b in unused if _lies_in(b, gap.box.inside(hole.region.box))]
+            else:
+                under = [b for b in unused if not _lies_in(b, *set(known))]
             unused = [block for block in unused if block not in under]
             if _characters(under) >= _characters(blocks[gap.start : gap.end]):
                 blocks[gap.start : gap.end] = under
@@ -179,9 +184,9 @@ def _is_page(hole: Hole) -> bool:
     return whole and not hole.inset and hole.region.reason is not Reason.PICTURE
 
 
-def _lies_in(block: Block, box: Box) -> bool:
+def _lies_in(block: Block, *boxes: Box) -> bool:
     own = block.boxes[0].box
-    return own.overlap(box) > UNDER_SHARE * own.area
+    return sum(map(own.overlap, boxes)) > UNDER_SHARE * own.area
 
 
 def _as_inset(block: Block) -> Block:

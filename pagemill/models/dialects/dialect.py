@@ -21,7 +21,7 @@ from msgspec.structs import replace
 
 from pagemill.document import FURNITURE, Block, Box, Kind, Reason
 from pagemill.errors import UsageError
-from pagemill.models.dialects.guards import has_loop, is_blank, is_looping, looks_printed
+from pagemill.models.dialects.guards import has_loop, is_blank, looks_printed
 from pagemill.models.dialects.sizing import on_white
 
 if TYPE_CHECKING:
@@ -72,7 +72,7 @@ class Gap(Struct, frozen=True):
 
     start: int
     end: int
-    box: Box | None = None
+    box: Box | None = None  # None if it may be wherever no block is
 
 
 class Flaw(Struct, frozen=True):
@@ -208,9 +208,8 @@ class Dialect(Struct, frozen=True, kw_only=True):
     def parse(self, reply: Reply, request: Request) -> list[list[Block]]:
         """The blocks of each image, boxed as if it were page 1. Raises only `BadReplyError`."""
         looped, cut = has_loop(reply.text), reply.finish != "stop"
-        # A block that loops uses up its tokens, and the blocks after it may still be whole.
-        went_on = not cut or (reply.finish == "length" and not is_looping(reply.text))
-        if looped and not (self.parallel_blocks and went_on):
+        # A block that loops uses up its tokens, and the other blocks may still be whole.
+        if looped and not (self.parallel_blocks and reply.finish in ("stop", "length")):
             raise BadReplyError(Fault.LOOP, "the reply repeats itself")
         if cut and not looped:
             raise BadReplyError(Fault.TRUNCATED, f"the reply was cut off ({reply.finish})")
@@ -221,9 +220,13 @@ class Dialect(Struct, frozen=True, kw_only=True):
             pages = self.read(reply.text.translate(NO_MARKS), request)
         except FlawedReplyError as error:
             pages, flaws = [list(error.blocks)], list(error.flaws)
+        except BadReplyError:
+            if not looped:
+                raise
+            raise BadReplyError(Fault.LOOP, "the reply repeats itself") from None
         if looped and (cut or not any(flaw.gap for flaw in flaws)):
             message = "the reply repeats itself, and its end may be missing"
-            flaws.append(Flaw(Fault.LOOP, message, Gap(len(pages[0]), len(pages[0]))))
+            flaws.insert(0, Flaw(Fault.LOOP, message, Gap(len(pages[0]), len(pages[0]))))
         pages = self._checked(pages, request)
         if flaws:
             raise FlawedReplyError(flaws, pages[0])

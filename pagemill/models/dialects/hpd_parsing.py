@@ -43,6 +43,7 @@ _LOOSE_HEAD = re.compile(rf"([\w -]{{0,40}}?)\s*([\[(\d][^<>]{{0,80}}|)(?={_CHIL
 _UNMARKED_HEAD = re.compile(
     rf"(?:<?BLOCK>?)?(?:{'|'.join(sorted(KINDS))}) ?\[[\d ,.-]+\]{_CHILD.pattern}"
 )
+_CUT_HEAD = re.compile(r"\s*[\w-]{0,40}\s*(?:\[[^\]<>]*)?")
 _MARK = re.compile("<CHILD>|<FORK>|<BLOCK|BLOCK>")
 _NUMBER = re.compile(r"-?[0-9]+(?:\.[0-9]+)?")
 
@@ -68,15 +69,18 @@ def _read(reply: str, request: Request) -> list[list[Block]]:
     before, *parts = reply.split("<BLOCK>")
     if not parts:
         raise malformed("the reply has no <BLOCK>", before)
-    if not re.search(r"\]|<CHILD>", parts[-1]):
-        raise BadReplyError(Fault.TRUNCATED, "the last block has no box")
+    if cut := _CUT_HEAD.fullmatch(parts[-1]):
+        parts.pop()
     for index, part in enumerate([before, *parts]):
         first, *unmarked = _at_unmarked_heads(part, marked=index > 0)
         if index or first.strip():
             page.add(first, marked=index > 0)
         for each in unmarked:
             page.add(each, marked=False)
-    if page.useless > page.count / 2:
+    if cut:
+        end = Gap(len(page.blocks), len(page.blocks))
+        page.flaws.append(Flaw(Fault.TRUNCATED, "the reply ends before its last block's box", end))
+    if page.useless > (page.count - page.repeats) / 2 or not page.count:
         worst = FlawedReplyError(page.flaws, ())
         raise BadReplyError(worst.reason, f"most of the reply is unusable: {worst.message}")
     if not _reads_downwards(page.text_boxes):
@@ -101,7 +105,8 @@ class _Page:
         self.flaws: list[Flaw] = []
         self.text_boxes: list[Box] = []
         self.count = 0
-        self.useless = 0  # repeated, empty, or with neither a type nor a box
+        self.useless = 0  # empty, or with neither a type nor a box
+        self.repeats = 0
         self._seen: set[str] = set()
 
     def add(self, part: str, marked: bool) -> None:
@@ -113,6 +118,8 @@ class _Page:
             self._note(Fault.MALFORMED, "is only a <BLOCK>")
         elif part in self._seen:
             self._note(Fault.LOOP, "comes twice")
+            self.repeats += 1
+            return
         elif not (label or corners):
             self._note(Fault.MALFORMED, "has no type and no box")
             self._add_text("text", _MARK.sub("\n\n", rest).strip(), None)

@@ -87,6 +87,7 @@ def test_a_reply_with_no_flaw_has_no_record():
     [
         ("Before. " + FIRST + LAST, ["Before.", "First.", "Last."]),
         (FIRST + "<CHILD>More." + LAST, ["First.", "More.", "Last."]),
+        (FIRST + LAST + "<BLOCK>And more.", ["First.", "Last.", "And more."]),
         (LAST + FIRST, ["Last.", "First."]),
     ],
 )
@@ -160,6 +161,26 @@ def test_a_layout_that_loops_is_partial_though_no_block_lost_text():
     assert document.regions[0].error.startswith("loop: the reply repeats itself")
 
 
+@pytest.mark.parametrize(
+    ("end", "finish", "reason"),
+    [
+        ("<BLOCK>text [1, 2", "stop", "truncated"),
+        ("<BLOCK>", "stop", "truncated"),
+        (EMPTY + LOOP, "length", "loop"),
+        (FIRST * 30, "stop", "loop"),
+        (FIRST * 30 + "<BLOCK>te", "length", "loop"),
+    ],
+)
+def test_a_flawed_end_keeps_the_blocks_before_it_and_the_text_layer_elsewhere(end, finish, reason):
+    layer = tuple(
+        Block(Kind.PARAGRAPH, text, (PageBox(1, box),))
+        for text, box in (("Read.", Box(0.1, 0.1, 0.9, 0.2)), ("Unread.", Box(0.1, 0.7, 0.9, 0.8)))
+    )
+    document = read(Says(FIRST + end, finish), layer=layer)
+    assert (document.status, texts(document)) == ("partial", ["First.", "Unread."])
+    assert document.regions[0].error.startswith(f"{reason}: ")
+
+
 def test_a_loss_is_asked_for_again_and_a_whole_reply_ends_it():
     document = read(around(EMPTY), around(EMPTY + "Found."))
     assert (document.status, texts(document)) == ("ok", ["First.", "Found.", "Last."])
@@ -194,10 +215,9 @@ def test_the_text_layer_stands_in_for_a_damaged_block_alone(left):
         (Says("I cannot read this."), "malformed"),
         (Says(FIRST + "<BLOCK>?!<BLOCK>]]"), "malformed"),
         (Says(FIRST + EMPTY + "<BLOCK>title [1, 2, 3, 4]"), "malformed"),
-        (Says(FIRST * 30), "loop"),
-        (Says(FIRST + LAST + LOOP, "length"), "loop"),
+        (Says(LOOP, "length"), "loop"),
         (Says(FIRST + LAST, "length"), "truncated"),
-        (Says(FIRST + LAST + "<BLOCK>text [1, 2"), "truncated"),
+        (Says("<BLOCK>text [1, 2"), "truncated"),
     ],
 )
 def test_a_reply_that_is_cut_off_or_mostly_unusable_gives_no_text(reply, reason):
