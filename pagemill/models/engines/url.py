@@ -71,13 +71,14 @@ class UrlBackend:
         """Waits out a server that is busy or away. Only one that works can refuse an image."""
         began, failures = time.monotonic(), 0
         while True:
-            await asyncio.sleep(self._quiet_until - time.monotonic())
+            await self._keep_quiet()
             sent = time.monotonic()
             try:
                 return await self._complete(request, self._settings.timeout_seconds)
             except _UnreachableError as error:
                 failure: _FailedError | None = error
             except _FailedError as error:
+                self._note_pause(error)
                 failure = None if self._last_reply > sent else await self._probe()
                 if failure is None:
                     raise RefusedError(self._without_secrets(str(error))) from None
@@ -98,10 +99,16 @@ class UrlBackend:
             cause = self._without_secrets(str(failure))
             raise EngineDownError(f"the endpoint {self._shown} {problem}: {cause}{hint}")
 
+    def _note_pause(self, failure: _FailedError) -> None:
+        """It holds for every request."""
+        asked = min(failure.pause, self._settings.outage_seconds)
+        self._quiet_until = max(self._quiet_until, time.monotonic() + asked)
+
+    async def _keep_quiet(self) -> None:
+        await asyncio.sleep(self._quiet_until - time.monotonic())
+
     async def _back_off(self, failure: _FailedError, failures: int) -> None:
-        if failure.pause:  # it holds for every request
-            asked = min(failure.pause, self._settings.outage_seconds)
-            self._quiet_until = max(self._quiet_until, time.monotonic() + asked)
+        self._note_pause(failure)
         pause = min(FIRST_PAUSE * 2 ** min(failures, 10), LONGEST_PAUSE)
         await asyncio.sleep(random.uniform(pause / 2, pause))
 
@@ -109,6 +116,7 @@ class UrlBackend:
         """If it takes a plain image, the fault was with the last one."""
         probe = probe_request(self._dialect, options_of(self._settings))
         seconds = min(self._settings.timeout_seconds, self._settings.outage_seconds)
+        await self._keep_quiet()
         try:
             await self._complete(probe, seconds)
         except _FailedError as error:

@@ -134,12 +134,12 @@ def test_a_busy_server_is_waited_for_and_costs_no_attempt():
     assert (texts(result), result.attempts) == (["words"], 1)
 
 
-@pytest.mark.parametrize("as_date", [False, True])
-def test_retry_after_is_honoured(monkeypatch, as_date):
+@pytest.mark.parametrize(("status", "as_date"), [(429, False), (503, True), (502, False)])
+def test_retry_after_is_honoured(monkeypatch, status, as_date):
     pauses, sleep = [], asyncio.sleep
     monkeypatch.setattr(asyncio, "sleep", lambda seconds: sleep(pauses.append(seconds) or 0))
     header = formatdate(time.time() + 100, usegmt=True) if as_date else "100"
-    with fake_server([Fails(429, retry_after=header), GOOD]) as server:
+    with fake_server([Fails(status, retry_after=header), GOOD]) as server:
         assert texts(read(server.url)) == ["words"]
     assert 50 < max(pauses) <= 100
 
