@@ -5,6 +5,8 @@ from base64 import urlsafe_b64decode, urlsafe_b64encode
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from contextlib import nullcontext, suppress
+from functools import cached_property
+from pathlib import Path
 from typing import Any
 from urllib.parse import urlsplit
 from zlib import crc32
@@ -24,6 +26,7 @@ STAMPS_AT_ONCE = 10_000
 # payload index that no point has a value for: that is in no search, count or scroll, and it is
 # saved, restored and dropped with its collection.
 DESCRIPTION_FIELD = "pagemill_description_"
+LOCAL_CATALOG = "meta.json"  # in every folder that the client's local mode has opened
 _URL = re.compile(r"qdrant(?:\+https)?://(?:[^/@?#]+(?:/[\w.~%-]+)*|(/.+))/([\w.-]+)/?")
 _DISTANCES = {
     "cosine": models.Distance.COSINE,
@@ -37,10 +40,15 @@ class QdrantIndex:
         self._folder, self._name = check(target)
         self._target, self._store = target, store
         self._server = None if self._folder else Server(target)
-        self._client = self._server.connect() if self._server else QdrantClient(path=self._folder)
         self._description: Description | None = None
 
+    @cached_property
+    def _client(self) -> QdrantClient:
+        return self._server.connect() if self._server else QdrantClient(path=self._folder)
+
     def description(self) -> Description | None:
+        if self._folder and not Path(self._folder, LOCAL_CATALOG).exists():
+            return None  # opening the client would write there
         with self._server.explained() if self._server else nullcontext():
             if not self._client.collection_exists(self._name):
                 return None
@@ -128,7 +136,8 @@ class QdrantIndex:
         return self._hits(vector, "embedding", tags, limit)
 
     def close(self) -> None:
-        self._client.close()
+        if "_client" in vars(self):
+            self._client.close()
 
     def _hits(self, query: Any, using: str, tags: Sequence[str], limit: int) -> list[Hit]:
         tagged = [models.FieldCondition(key="tags", match=models.MatchValue(value=t)) for t in tags]

@@ -2,7 +2,8 @@
 
 import os
 import re
-from collections.abc import Iterator
+import time
+from collections.abc import Callable, Iterator
 from contextlib import closing, contextmanager, suppress
 from urllib.parse import urlsplit
 
@@ -11,12 +12,16 @@ from qdrant_client import QdrantClient
 from qdrant_client.http.exceptions import ResponseHandlingException, UnexpectedResponse
 
 from pagemill.errors import PagemillError, UsageError, describe
+from pagemill.models.engines.retry_after import asked_pause
 
 KEY_VARIABLE = "QDRANT_API_KEY"
 OLDEST = (1, 10)  # the first with the Query API and with IDF
 PORTS = {"qdrant": 6333, "qdrant+https": 443}
 FIRST_CONTACT_SECONDS = 15  # a firewall drops what goes to a wrong port, and never answers
 REQUEST_SECONDS = 120
+BUSY = (429, 503)
+BUSY_SECONDS = 600  # of pauses for one request
+SHORTEST_PAUSE = 1  # seconds
 QUOTED_CHARACTERS = 200
 
 
@@ -73,9 +78,27 @@ class Server:
         )
 
     def _client(self, seconds: int) -> QdrantClient:
-        return QdrantClient(
+        client = QdrantClient(
             url=self.url, api_key=self._key or None, timeout=seconds, check_compatibility=False
         )
+        client.http.client.add_middleware(self._with_pauses)
+        return client
+
+    def _with_pauses(
+        self, request: httpx.Request, send: Callable[[httpx.Request], httpx.Response]
+    ) -> httpx.Response:
+        """Qdrant's strict mode, or an ingress, may limit the rate and say how long to wait."""
+        left: float = BUSY_SECONDS
+        while (response := send(request)).status_code in BUSY and "Retry-After" in response.headers:
+            pause = max(asked_pause(response), SHORTEST_PAUSE)
+            if pause > left:
+                raise PagemillError(
+                    f"Qdrant at {self.url} is busy for over {BUSY_SECONDS} s (HTTP "
+                    f"{response.status_code}); raise its rate limit, or try again later"
+                )
+            time.sleep(pause)
+            left -= pause
+        return response
 
 
 def _version(client: QdrantClient) -> str:

@@ -20,6 +20,7 @@ class FakeQdrant(HTTPServer):
         self.local = QdrantClient(":memory:")
         self.indexes = {}  # local mode keeps none
         self.writes = []
+        self.pauses = []  # each is the `Retry-After` of one refused upsert
         self.place = f"127.0.0.1:{self.server_port}{prefix}"
 
     def answer(self, method, name, action, body):
@@ -89,6 +90,8 @@ class _Handler(BaseHTTPRequestHandler):
             self._send(404, "not found")
         elif self.headers["api-key"] != server.key:
             self._send(401, f"Invalid api-key {self.headers['api-key']}")
+        elif server.pauses and route[2] == "/points":
+            self._send(429, {"status": {"error": "Rate limiting exceeded"}}, server.pauses.pop(0))
         else:
             try:
                 result = server.answer(self.command, *route.groups(), body)
@@ -99,8 +102,10 @@ class _Handler(BaseHTTPRequestHandler):
 
     do_PUT = do_POST = do_DELETE = do_GET
 
-    def _send(self, status, content):
+    def _send(self, status, content, retry_after=None):
         self.send_response(status)
+        if retry_after:
+            self.send_header("Retry-After", retry_after)
         self.end_headers()
         self.wfile.write(json.dumps(content).encode())
 

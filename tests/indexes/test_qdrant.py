@@ -1,5 +1,7 @@
 """Qdrant's real REST client, against a fake server."""
 
+import time
+
 import httpx
 import pytest
 from qdrant_client import models
@@ -114,6 +116,25 @@ def test_a_collection_of_the_users_own_is_left_alone(out):
         with pytest.raises(UsageError, match="not made by pagemill"):
             sync_index(out.path, server.target)
     assert server.writes == []
+
+
+def test_a_rate_limit_is_waited_out_for_ten_minutes_at_most(out, monkeypatch):
+    slept = []
+    monkeypatch.setattr(time, "sleep", slept.append)
+    with fake_qdrant() as server:
+        server.pauses = ["400", "400", "7", "0"]
+        with pytest.raises(PagemillError, match=r"busy for over 600 s \(HTTP 429"):
+            sync_index(out.path, server.target)
+        assert sync_index(out.path, server.target).written == 2
+    assert slept == [400, 7, 1]
+
+
+def test_asking_a_local_index_for_its_description_makes_no_folder(out, tmp_path):
+    target = f"qdrant://{tmp_path}/qdrant/passages"
+    assert description(target, out.path) is None
+    assert not (tmp_path / "qdrant").exists()
+    sync_index(out.path, target)
+    assert description(target, out.path).embedding == out.embedder.record
 
 
 def test_a_server_before_1_10_is_refused_before_anything_is_written(out):
