@@ -12,6 +12,7 @@ from pagemill.errors import UsageError
 from pagemill.models.dialects.dialect import Dialect, EngineName
 from pagemill.models.engines.options import options_of
 from pagemill.models.engines.retrying import RetryingEngine
+from pagemill.models.engines.vllm_slots import vllm_slots
 from pagemill.models.model import Model
 
 BACKENDS: dict[EngineName, str] = {
@@ -19,8 +20,7 @@ BACKENDS: dict[EngineName, str] = {
     "url": "pagemill.models.engines.url:UrlBackend",
     "transformers": "pagemill.models.engines.transformers:TransformersBackend",
 }
-# Requests at once. vLLM batches as many as its memory holds, and queues the rest itself.
-CONCURRENCY: dict[EngineName, int] = {"vllm": 128, "url": 64, "transformers": 1}
+CONCURRENCY: dict[EngineName, int] = {"url": 64, "transformers": 1}  # requests at once
 MODULES = {"vllm": ("vllm",), "transformers": ("transformers", "torch", "torchvision")}
 GPU_DEVICES = ("/dev/nvidiactl", "/dev/kfd", "/dev/dxg")  # of NVIDIA, AMD and WSL
 
@@ -28,7 +28,8 @@ GPU_DEVICES = ("/dev/nvidiactl", "/dev/kfd", "/dev/dxg")  # of NVIDIA, AMD and W
 def dialect_model(dialect: Dialect, endpoint: str | None, settings: EngineSettings) -> Model:
     name, options = engine_name(dialect, endpoint, settings), options_of(settings)
     gpu = name != "url" and settings.device == "gpu"
-    slots = settings.concurrency or CONCURRENCY[name]
+    cut = dialect.needs_layout(options)
+    slots = settings.concurrency or CONCURRENCY.get(name) or vllm_slots(dialect, cut)
     return Model(
         load=partial(_load, dialect, endpoint, settings, slots),
         gpu=gpu,
@@ -37,7 +38,7 @@ def dialect_model(dialect: Dialect, endpoint: str | None, settings: EngineSettin
         max_side=dialect.max_side,
         reads=dialect.reads,
         pages=dialect.pages_per_request(options),
-        cut=dialect.needs_layout(options),
+        cut=cut,
         single=not gpu,
     )
 

@@ -1,5 +1,7 @@
 """What stops a run before it starts, and where weights come from."""
 
+from types import SimpleNamespace
+
 import pytest
 from huggingface_hub import constants
 
@@ -7,7 +9,7 @@ from pagemill import PagemillError, UsageError
 from pagemill.config import build_config
 from pagemill.models import checked_model, load_engine, with_revision
 from pagemill.models.dialects import find_dialect
-from pagemill.models.engines import choice
+from pagemill.models.engines import choice, vllm_slots
 from pagemill.models.engines.weights import weights_folder
 
 URL = "http://127.0.0.1:8000/v1"
@@ -99,3 +101,36 @@ def test_weights_that_cannot_be_had_name_the_way_out(offline_cache):
     folder = build_config({"engine.weights": offline_cache}).engine
     with pytest.raises(PagemillError, match=r"holds no config\.json"):
         weights_folder(find_dialect("paddleocr-vl"), folder)
+
+
+H100, A100, L4 = ("NVIDIA H100 80GB HBM3", 79), ("NVIDIA A100-SXM4-80GB", 80), ("NVIDIA L4", 22)
+
+
+@pytest.mark.parametrize(
+    ("gpus", "machine", "container", "pages", "regions"),
+    [
+        ([H100], 256, None, 1024, 1024),
+        ([H100] * 8, 2048, None, 1024, 1024),
+        ([H100] * 4, 288, None, 512, 1024),
+        ([H100], 2048, 24, 128, 1024),
+        ([A100], 256, None, 256, 256),
+        ([L4], 32, None, 192, 256),
+        ([L4], 16, None, 128, 256),
+        ([], 2048, None, 128, 256),
+    ],
+)
+def test_vllm_gets_all_that_it_batches_if_the_nodes_memory_holds_it(
+    installed, monkeypatch, tmp_path, gpus, machine, container, pages, regions
+):
+    """FAKE nodes, with sizes in GiB."""
+    installed.update({"vllm", "chandra"})
+    limit = tmp_path / "memory.max"
+    limit.write_text(f"{container << 30 if container else 'max'}\n")
+    fake = SimpleNamespace(sysconf={"SC_PAGE_SIZE": 2**30, "SC_PHYS_PAGES": machine}.get)
+    monkeypatch.setattr(vllm_slots, "os", fake)
+    monkeypatch.setattr(vllm_slots, "MEMORY_LIMITS", (tmp_path / "absent", limit))
+    monkeypatch.setattr(vllm_slots, "gpus_here", lambda: [(name, n << 30) for name, n in gpus])
+    models = ("granite-docling", "paddleocr-vl", "chandra")
+    assert [checked(model).slots for model in models] == [pages, regions, 128]
+    assert checked("granite-docling", **{"engine.concurrency": 2000}).slots == 2000
+    assert checked("granite-docling", endpoint=URL).slots == 64
