@@ -2,11 +2,12 @@
 
 import re
 import unicodedata
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from enum import StrEnum
 from typing import Literal, NamedTuple, Self
 
 from msgspec import UNSET, Struct, UnsetType
+from msgspec.structs import replace
 
 from pagemill.cues import Cues
 from pagemill.errors import Failure
@@ -121,7 +122,7 @@ class Block(Struct, frozen=True):
     font_size: float | None = None  # points
     spans: tuple[Span, ...] = ()
     image: str | None = None  # a figure's kept file, from OUT: images/<SHA-256>.png
-    hidden: bool = False  # the file holds it, but an audience does not see it
+    hidden: bool = False  # the file holds it, but a person who opens it does not see it
     cues: Cues | UnsetType = UNSET  # unset once the document is assembled
 
     @property
@@ -185,6 +186,32 @@ class Document(Struct, frozen=True):
     pages: tuple[Page, ...] = ()
     blocks: tuple[Block, ...] = ()
     regions: tuple[Region, ...] = ()
+
+
+def title_of(blocks: Sequence[Block]) -> str | None:
+    """The highest heading of page 1."""
+    headings = [b for b in blocks if b.kind is Kind.HEADING and b.boxes[0].page == 1]
+    first = min(headings, key=lambda b: (-(b.font_size or 0), b.level or 0), default=None)
+    return first.text if first else None
+
+
+def titled(document: Document, *, hidden: bool) -> Document:
+    """With a title that comes from a hidden block only if `hidden` is set."""
+    if not any(block.hidden for block in document.blocks):
+        return document
+    return replace(document, title=title_of([b for b in document.blocks if hidden or not b.hidden]))
+
+
+def shown(document: Document, *, hidden: bool, notes: bool) -> Document:
+    """As chunks and renderings have it. A block that is left out is emptied, so that the others
+    keep their positions."""
+    blocks = [
+        Block(Kind.PARAGRAPH, "", block.boxes)
+        if (block.hidden and not hidden) or (block.kind in LABELS and not notes)
+        else block
+        for block in document.blocks
+    ]
+    return replace(titled(document, hidden=hidden), blocks=tuple(blocks))
 
 
 def table_rows(cells: Iterable[Cell]) -> list[list[Cell]]:

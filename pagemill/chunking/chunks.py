@@ -11,8 +11,8 @@ from pagemill.chunking.packing import pack
 from pagemill.chunking.pieces import cut_pieces
 from pagemill.chunking.tokens import TokenCounter, estimate_tokens
 from pagemill.chunking.wording import Piece, Wording, shared_headings
-from pagemill.config import Chunking
-from pagemill.document import Document, PageBox
+from pagemill.config import AS_SEEN, Chunking, Showing
+from pagemill.document import Document, PageBox, shown
 
 NEAR_ROWS = 40  # about a page of a table
 
@@ -34,9 +34,13 @@ class Chunk(Struct, frozen=True):
 
 
 def chunk_document(
-    document: Document, settings: Chunking, tokens: TokenCounter | None = None
+    document: Document,
+    settings: Chunking,
+    tokens: TokenCounter | None = None,
+    showing: Showing = AS_SEEN,
 ) -> list[Chunk]:
     """With `tokens`, such as an embedder, lengths are its own, and its limit holds too."""
+    document = shown(document, hidden=showing.hidden, notes=showing.notes)
     if tokens:
         limit = min(settings.max_tokens, tokens.max_tokens)
         wording = Wording(document, tokens.count_tokens, limit)

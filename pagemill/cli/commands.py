@@ -185,9 +185,9 @@ def export(out: str, to: str, format: str, **options: Any) -> None:
     """Write what OUT holds as the files that `parse` would."""
     from pagemill.local.exporting import export_to
 
-    settings_from(**options)
+    settings = settings_from(**options)
     with progress() as watcher:
-        report = export_to(out, to, format, watcher)
+        report = export_to(out, to, format, settings, watcher)
     conclude(report, too_many=False, skipped="that failed to be read")
     if report.failures:
         raise PagemillError(f"could not write {len(report.failures)} of the files")

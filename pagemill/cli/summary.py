@@ -32,6 +32,10 @@ def summary_lines(report: Report, skipped: str) -> Iterator[str]:
         yield _line("pruned", f"{report.pruned:,}")
     if report.ignored:
         yield _line("ignored", _total(report.ignored_by_extension))
+    if count := report.with_hidden_text:
+        yield _line(
+            "hidden", f"{count:,} {'document' if count == 1 else 'documents'} with hidden text"
+        )
     if report.failures:
         yield _line("failures", _total(Counter(failure.code for failure in report.failures)))
     unread = f" ({report.unread_pages:,} the model could not read)" if report.unread_pages else ""

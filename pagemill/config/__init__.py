@@ -1,11 +1,12 @@
 """The one typed config behind YAML files, flags and Python keywords (docs/config.md)."""
 
-from pagemill.config.chunking import Chunking
+from pagemill.config.chunking import AS_SEEN, Chunking, Showing
 from pagemill.config.loading import build_config, given_settings
 from pagemill.config.settings import Config, Limits, Pipeline, Service
 from pagemill.config.values import Ocr, Redo, Settings, StrPath
 
 __all__ = [
+    "AS_SEEN",
     "Chunking",
     "Config",
     "Limits",
@@ -14,6 +15,7 @@ __all__ = [
     "Redo",
     "Service",
     "Settings",
+    "Showing",
     "StrPath",
     "build_config",
     "given_settings",

@@ -20,6 +20,16 @@ class Chunking(Struct, frozen=True):
         return {"max_tokens": self.max_tokens}
 
 
+class Showing(Struct, frozen=True):
+    """What chunks, titles, Markdown and HTML hold besides the text that a page shows."""
+
+    hidden: bool = False
+    notes: bool = True  # a speaker's, and comments
+
+
+AS_SEEN = Showing()
+
+
 class Embedding(Struct, frozen=True):
     gpu: bool = False
     endpoint: str | None = None

@@ -6,7 +6,7 @@ from typing import Annotated, Any
 import msgspec
 from msgspec import Meta, Struct
 
-from pagemill.config.chunking import Chunking, Embedding
+from pagemill.config.chunking import Chunking, Embedding, Showing
 from pagemill.config.engine import EngineSettings
 from pagemill.config.values import Count, Ocr, Redo, Seconds, Settings, Share, changed
 
@@ -51,6 +51,8 @@ class Config(Struct, frozen=True):
     endpoint: str | None = None
     lang: tuple[str, ...] = ()
     images: bool = False
+    hidden: bool = False
+    notes: bool = True
     password: str | None = None
     embed: bool = False
     embed_model: str | None = None
@@ -78,7 +80,15 @@ class Config(Struct, frozen=True):
         embedded = changed(self, "embed", "embed_model")
         if own := self.embedding.shaping | changed(self.embedding, "endpoint", "served_name"):
             embedded["embedding"] = own
-        return first | self._added_reading | embedded
+        return first | self._added_reading | self._added_chunking | embedded
+
+    @property
+    def showing(self) -> Showing:
+        return Showing(self.hidden, self.notes)
+
+    @property
+    def _added_chunking(self) -> dict[str, Any]:
+        return changed(self, "hidden", "notes")
 
     @property
     def _added_reading(self) -> dict[str, Any]:
@@ -101,7 +111,7 @@ class Config(Struct, frozen=True):
 
     @property
     def chunking_fingerprint(self) -> str:
-        return _fingerprint(self.chunking.shaping)
+        return _fingerprint(self.chunking.shaping | self._added_chunking)
 
     @property
     def embedding_fingerprint(self) -> str | None:

@@ -87,7 +87,8 @@ def _sample(
     numbers = [1 + (2 * n + 1) * whole.last // (2 * count) for n in range(count)]
     started = time.monotonic()
     parts = [reader.read(replace(whole, first=number, last=number)) for number in numbers]
-    texts = [chunk.embed_text for chunk in chunk_document(assemble(parts), config.chunking)]
+    chunks = chunk_document(assemble(parts), config.chunking, None, config.showing)
+    texts = [chunk.embed_text for chunk in chunks]
     seconds, scale = time.monotonic() - started, whole.last / count
     images = [h.image for part in parts for page in part.pages for h in page.holes if h.image]
     if is_stored:  # its blocks are taken from OUT

@@ -12,7 +12,7 @@ import msgspec
 from msgspec.structs import replace
 
 from pagemill.chunking.chunks import Chunk
-from pagemill.config import StrPath
+from pagemill.config import Showing, StrPath
 from pagemill.document import Document
 from pagemill.errors import Code, Failure, PagemillError, UsageError
 from pagemill.render import RENDERERS
@@ -23,10 +23,10 @@ from pagemill.steps.report import DocumentDone
 FORMATS = (*RENDERERS, "chunks")
 
 
-def encode(format: str, document: Document, chunks: Sequence[Chunk]) -> bytes:
+def encode(format: str, document: Document, chunks: Sequence[Chunk], showing: Showing) -> bytes:
     if format == "chunks":
         return msgspec.json.Encoder().encode_lines(chunks)
-    return RENDERERS[format].render(document).encode()
+    return RENDERERS[format].render(document, showing).encode()
 
 
 class Output:
@@ -37,9 +37,9 @@ class Output:
         self._taken: set[str] = set()
         self.images = ImageFolder(folder) if folder else None  # chunks name no image
 
-    def write(self, document: Document, chunks: Sequence[Chunk]) -> DocumentDone:
+    def write(self, document: Document, chunks: Sequence[Chunk], showing: Showing) -> DocumentDone:
         if document.status != "failed":
-            data = encode(self._format, document, chunks)
+            data = encode(self._format, document, chunks, showing)
             if self._stream:
                 gap = b"\n" if self._format == "markdown" and self._taken else b""
                 self._taken.add(document.doc_id)

@@ -7,7 +7,7 @@ from typing import Any
 from pagemill.chunking.chunks import chunk_document
 from pagemill.chunking.tokens import TokenCounter
 from pagemill.config import Config, StrPath, build_config, given_settings
-from pagemill.document import Document
+from pagemill.document import Document, titled
 from pagemill.errors import DocumentError, UsageError
 from pagemill.local.output import open_output
 from pagemill.local.workers import LocalWorkers
@@ -30,7 +30,7 @@ def parse(path: StrPath, *, config: StrPath | None = None, **settings: Any) -> D
         (document,) = workers.documents(files)
     if document.status == "failed" and document.failure:
         raise DocumentError(document.failure.code, f"{path}: {document.failure.message}")
-    return document
+    return titled(document, hidden=resolved.hidden)
 
 
 def parse_to(
@@ -47,11 +47,11 @@ def parse_to(
         sources = listing.documents[: config.limit]
         tally.listed = len(listing.documents)
         tally.begin(len(sources), listing.ignored)
-        chunked = format == "chunks"
+        chunked, showing = format == "chunks", config.showing
         tokens = model_tokens(config) if chunked else None
         for document in workers.documents(sources):
-            chunks = chunk_document(document, config.chunking, tokens) if chunked else []
-            tally.document_done(output.write(document, chunks))
+            chunks = chunk_document(document, config.chunking, tokens, showing) if chunked else []
+            tally.document_done(output.write(document, chunks, showing))
     return tally.report(max_failure_rate=0)
 
 

@@ -85,7 +85,8 @@ class Assemble:
         return self._scratch.meet(part)
 
     def _finish(self, range: Range, document: Document, reading_fingerprint: str) -> Finished:
-        chunks = chunk_document(document, self._job.config.chunking, self._tokens)
-        rows = to_rows(document, chunks, range.source, range.sha256, self._job.config)
+        config = self._job.config
+        chunks = chunk_document(document, config.chunking, self._tokens, config.showing)
+        rows = to_rows(document, chunks, range.source, range.sha256, config)
         rows["documents"] = filled(rows["documents"], reading_fingerprint=reading_fingerprint)
         return Finished.of(DocumentDone.of(document, len(chunks)), rows)

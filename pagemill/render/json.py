@@ -2,10 +2,12 @@
 
 import msgspec
 
-from pagemill.document import Document
+from pagemill.config import AS_SEEN, Showing
+from pagemill.document import Document, titled
 
 
-def to_json(document: Document) -> str:
-    fields = msgspec.structs.asdict(document)
+def to_json(document: Document, showing: Showing = AS_SEEN) -> str:
+    """Every block is in it, whatever `showing` leaves out of the other formats."""
+    fields = msgspec.structs.asdict(titled(document, hidden=showing.hidden))
     del fields["doc_id"]  # so that only `source_uri` depends on where the file lies
     return msgspec.json.encode(fields).decode() + "\n"

@@ -3,7 +3,8 @@
 import re
 from collections.abc import Iterable, Iterator
 
-from pagemill.document import LABELS, Block, Document, Kind
+from pagemill.config import AS_SEEN, Showing
+from pagemill.document import LABELS, Block, Document, Kind, shown
 from pagemill.render.escaping import escape_inline, escape_latex, escape_lines
 from pagemill.render.grid import grid_of
 from pagemill.render.html import html_table
@@ -13,7 +14,8 @@ from pagemill.render.outline import Item, heading_level, image_url, sections
 _CLOSING_HASHES = re.compile(r"(?<!\S)(?=#+$)")
 
 
-def to_markdown(document: Document) -> str:
+def to_markdown(document: Document, showing: Showing = AS_SEEN) -> str:
+    document = shown(document, hidden=showing.hidden, notes=showing.notes)
     return "\n".join(f"{section}\n" for section in sections(document, _block, _list))
 
 

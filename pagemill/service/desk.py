@@ -61,10 +61,11 @@ class Desk:
         return job
 
     def chunks(self, document: Document) -> list[Chunk]:
-        return chunk_document(document, self._config.chunking, self._tokens)
+        return chunk_document(document, self._config.chunking, self._tokens, self._config.showing)
 
     def encoded(self, document: Document, format: str) -> bytes:
-        return encode(format, document, self.chunks(document) if format == "chunks" else [])
+        chunks = self.chunks(document) if format == "chunks" else []
+        return encode(format, document, chunks, self._config.showing)
 
     async def close(self) -> None:
         self.jobs.close()

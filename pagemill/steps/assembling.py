@@ -6,7 +6,7 @@ from msgspec import UNSET
 from msgspec.structs import replace
 
 from pagemill.cues import LOOKS_PRINTED
-from pagemill.document import WHOLE_PAGE, Block, Document, Kind, Outcome, Reason, Region
+from pagemill.document import WHOLE_PAGE, Block, Document, Outcome, Reason, Region, title_of
 from pagemill.errors import Code, Failure
 from pagemill.readers.budget import characters_in, too_many_characters
 from pagemill.readers.content import PageContent
@@ -43,7 +43,7 @@ def assemble(parts: Sequence[Part]) -> Document:
         source.relative_path,
         status="partial" if failure else "ok",
         failure=failure,
-        title=_title(blocks),
+        title=title_of([block for block in blocks if not block.hidden]),
         pages=tuple(page.page for page in pages),
         blocks=blocks,
         regions=regions,
@@ -74,12 +74,6 @@ def _regions(page: PageContent) -> Iterator[Region]:
     if page.failure:
         number, error = page.page.number, page.failure.message
         yield Region(number, WHOLE_PAGE, Reason.UNPARSED, Outcome.FAILED, error=error)
-
-
-def _title(blocks: Sequence[Block]) -> str | None:
-    headings = [b for b in blocks if b.kind is Kind.HEADING and b.boxes[0].page == 1]
-    first = min(headings, key=lambda b: (-(b.font_size or 0), b.level or 0), default=None)
-    return first.text if first else None
 
 
 def _what_is_missing(

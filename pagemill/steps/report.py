@@ -72,6 +72,7 @@ class Report(Struct, frozen=True):
     limited_by: str | None = None
     problems: list[str] = []
     estimate: Estimate | None = None
+    with_hidden_text: int = 0
 
 
 def raise_problems(report: Report) -> None:
@@ -115,6 +116,7 @@ class DocumentDone(Struct, frozen=True):
     regions: dict[str, int]
     chunks: int
     model_failures: dict[str, int] = {}  # pages, by reason
+    has_hidden_text: bool = False
 
     @classmethod
     def of(cls, document: Document, chunks: int) -> "DocumentDone":
@@ -130,6 +132,7 @@ class DocumentDone(Struct, frozen=True):
             regions=dict(Counter(map(_outcome, document.regions))),
             chunks=chunks,
             model_failures=dict(Counter(reason for _, reason in reasons)),
+            has_hidden_text=any(block.hidden and block.in_body for block in document.blocks),
         )
 
 
@@ -169,6 +172,7 @@ class Tally:
     pages: int = 0
     unread_pages: int = 0
     chunks: int = 0
+    with_hidden_text: int = 0
     relabelled: int = 0
     pruned: int = 0
     indexed: int | None = None
@@ -211,6 +215,7 @@ class Tally:
         self.pages += done.pages
         self.unread_pages += done.unread_pages
         self.chunks += done.chunks
+        self.with_hidden_text += done.has_hidden_text
         self.model_failures.update(done.model_failures)
         if done.status == "failed" and done.failure:
             code, message = done.failure.code.value, done.failure.message
@@ -253,4 +258,5 @@ class Tally:
             stages_busy={stage: round(share, 3) for stage, share in stages.items()},
             limited_by=max(stages, key=stages.__getitem__, default=None),
             problems=self.problems,
+            with_hidden_text=self.with_hidden_text,
         )

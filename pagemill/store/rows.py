@@ -9,7 +9,7 @@ from msgspec import Struct
 
 from pagemill.chunking.chunks import Chunk
 from pagemill.config import Config
-from pagemill.document import Document
+from pagemill.document import Document, titled
 from pagemill.sources.source import Source, address_of
 from pagemill.store.schema import SCHEMAS
 
@@ -42,7 +42,7 @@ def to_rows(
         "retryable": failure is not None and failure.code.retryable,
         "page_count": len(document.pages),
         "chunk_count": len(chunks),
-        "title": document.title,
+        "title": titled(document, hidden=config.hidden).title,
         "pages": msgspec.to_builtins(document.pages),
         "metadata": source.metadata,
         "manifest": source.manifest,

@@ -27,7 +27,7 @@ def join_continued(blocks: Sequence[Block]) -> list[Block]:
     joined: list[Block] = []
     flow: list[int] = []  # the places of the blocks that are no asides
     for block in blocks:
-        if block.kind not in _ASIDES and block.text:
+        if block.kind not in _ASIDES and block.text and not block.hidden:
             if block.cues and _join(joined, flow, block):
                 continue
             flow.append(len(joined))

@@ -13,7 +13,7 @@ from pptx.oxml.ns import qn
 from pptx.util import Inches
 
 from pagemill.chunking.chunks import chunk_document
-from pagemill.config import Chunking, Config, Pipeline
+from pagemill.config import Chunking, Config, Pipeline, Showing
 from pagemill.document import Kind
 from pagemill.sources.listing import list_files
 from pagemill.steps.asking import Answer
@@ -147,7 +147,10 @@ def test_a_hidden_slide_and_notes_are_marked_in_blocks_and_chunks(read_deck):
     deck.slides[2].notes_slide.notes_text_frame.text = "say this"
     document = read_deck(saved(deck))
     assert [b.text for b in document.blocks if b.hidden and b.text] == ["label 401", "fake 401x100"]
-    assert [(c.headings, c.text) for c in chunk_document(document, Chunking())] == [
+    assert [
+        (c.headings, c.text)
+        for c in chunk_document(document, Chunking(), None, Showing(hidden=True))
+    ] == [
         (("Slide",), "Slide"),
         ((), "Hidden: label 401\n\nfake 401x100"),
         ((), "label 402\n\nfake 402x100\n\nNotes: say this"),
