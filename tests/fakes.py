@@ -4,6 +4,7 @@ import asyncio
 import io
 import os
 import random
+import signal
 import tempfile
 from pathlib import Path
 
@@ -94,4 +95,5 @@ FAKE = Model(load=FakeEngine, gpu=False, slots=2, dpi=72, max_side=1000)
 FAKE_GPU = replace(FAKE, load=FakeGpuEngine, gpu=True)
 FAKE_MORTAL = replace(FAKE, load=FakeMortalEngine, slots=4, single=True)
 FAKE_BROKEN = replace(FAKE, load=_fail_to_load)
+FAKE_CRASHING = replace(FAKE, load=lambda: os.kill(os.getpid(), signal.SIGKILL))
 FAKE_POLYGLOT = replace(FAKE, load_for=FakePolyglotEngine)

@@ -5,6 +5,7 @@ import os
 import secrets
 import signal
 import site
+import socket
 import tempfile
 import threading
 from collections.abc import Iterator
@@ -13,13 +14,18 @@ from pathlib import Path
 from typing import Any
 
 import ray
+from ray._common.network_utils import parse_address
+from ray._common.utils import get_default_ray_temp_dir
 from ray._private import ray_constants
 from ray._raylet import AuthenticationTokenLoader  # type: ignore[attr-defined]
 from ray.exceptions import AuthenticationError
+from tenacity import Retrying, stop_after_delay, wait_fixed
 
 from pagemill.errors import PagemillError, UsageError, describe
 from pagemill.pipeline.environment import LEAN_ENVIRONMENT, environment, private_environment
 from pagemill.pipeline.quiet import quiet_core
+
+JOIN_SECONDS = 60  # for a head that is still starting
 
 
 def will_start_cluster() -> bool:
@@ -61,8 +67,25 @@ def private_cluster(**options: Any) -> Iterator[Any]:
         stack.callback(ray.shutdown)
         packages = {"PYTHONUSERBASE": site.getuserbase()}  # or `pip install --user` is lost with it
         with environment(dict.fromkeys(homes, home) | packages):
-            context = ray.init("local", runtime_env={"env_vars": homes}, **options)
+            context = _start(runtime_env={"env_vars": homes}, **options)
         yield context
+
+
+def _start(**options: Any) -> Any:
+    try:
+        return ray.init("local", **options)
+    except Exception as error:
+        raise PagemillError(
+            f"Ray did not start on {socket.gethostname()}: {describe(error)}. "
+            f"Its logs are in {_log_folder()}. On a busy machine it may start at a second try"
+        ) from None
+
+
+def _log_folder() -> Path:
+    """That of this process's last cluster. `session_latest` may be another program's by now."""
+    sessions = Path(get_default_ray_temp_dir())
+    own = max(sessions.glob(f"session_*_{os.getpid()}"), default=sessions / "session_latest")
+    return own / "logs"
 
 
 @contextmanager
@@ -74,6 +97,7 @@ def _joined_cluster(**options: Any) -> Iterator[None]:
             "or on a node of the cluster set it to HOST:6379 or `auto`"
         )
     try:
+        _wait_for_port(address)
         ray.init(address, **options)
     except Exception as error:
         raise PagemillError(f"cannot join Ray at {address}: {describe(error)}") from None
@@ -81,6 +105,18 @@ def _joined_cluster(**options: Any) -> Iterator[None]:
         yield
     finally:
         ray.shutdown()
+
+
+def _wait_for_port(address: str) -> None:
+    """Ray would go on trying a wrong address for many minutes, and say nothing."""
+    if not (parts := parse_address(address)):  # `auto`
+        return
+    retrying = Retrying(stop=stop_after_delay(JOIN_SECONDS), wait=wait_fixed(1), reraise=True)
+    try:
+        retrying(socket.create_connection, (parts[0], int(parts[1])), JOIN_SECONDS).close()
+    except OSError as error:
+        advice = "start the head, or correct RAY_ADDRESS"
+        raise ConnectionError(f"no answer in {JOIN_SECONDS} s ({error}); {advice}") from None
 
 
 @contextmanager

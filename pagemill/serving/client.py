@@ -9,23 +9,28 @@ from typing import Any
 import ray
 from ray import serve
 from ray.exceptions import ActorDiedError, ActorUnavailableError
+from ray.serve.exceptions import DeploymentUnavailableError
 from ray.serve.schema import ApplicationStatus, LoggingConfig
 
 from pagemill.config import Config
-from pagemill.errors import PagemillError, UsageError
+from pagemill.errors import PagemillError, UsageError, describe
 from pagemill.models import configured_model, with_revision
 from pagemill.models.dialects.dialect import Task
 from pagemill.models.model import EngineDiedError
 from pagemill.serving.replica import Expectation, ReplacedError, application
 from pagemill.serving.room import require_gpu
+from pagemill.serving.starting import LOGS, start_failure
 from pagemill.steps.asking import Answer
 
 DEATHS_PER_REGION = 3  # more replicas lost under one image, and the image is the likely cause
 PAUSE_SECONDS = 0.5  # before asking again, while a dead engine's replica is being replaced
+LOOK_SECONDS = 5  # without an answer, before asking Serve whether replicas fail to start
 
 
 @contextmanager
-def model_application(config: Config, name: str, cpus: float | None = None) -> Iterator[str]:
+def model_application(
+    config: Config, name: str, cpus: float | None = None, node_id: str | None = None
+) -> Iterator[str]:
     """The name of the application to ask: the one that the config names, or a new one."""
     if shared := config.serving.application:
         if shared not in serve.status().applications:
@@ -35,9 +40,15 @@ def model_application(config: Config, name: str, cpus: float | None = None) -> I
     if configured_model(config).gpu:
         require_gpu(config.model)
     config = with_revision(config)
-    serve.start(proxy_location="Disabled", logging_config=LoggingConfig(log_level="WARNING"))
-    target = serve.RunTarget(application(config, cpus), name=name, route_prefix=None)
-    serve.run_many([target], wait_for_applications_running=False)  # reading need not wait
+    target = serve.RunTarget(application(config, cpus, node_id), name=name, route_prefix=None)
+    try:
+        serve.start(proxy_location="Disabled", logging_config=LoggingConfig(log_level="WARNING"))
+        serve.run_many([target], wait_for_applications_running=False)  # reading need not wait
+    except Exception as error:
+        raise PagemillError(
+            f"Ray Serve did not start: {describe(error)} (the log is serve/controller_*.log in "
+            f"Ray's logs on the head, usually {LOGS})"
+        ) from None
     try:
         yield name
     finally:
@@ -55,10 +66,12 @@ class ModelClient:
     """A missing or starting replica is no bad reply: this waits, and in the end stops the run."""
 
     def __init__(self, application: str, config: Config) -> None:
+        self._application = application
         self._handle = serve.get_app_handle(application)
         self._expected = Expectation.of(config)
         self._patience = config.serving.wait_seconds
-        self._last_answer = 0.0
+        self._last_answer = self._last_look = 0.0
+        self._failure: str | None = None
         self._alone = asyncio.Lock()
 
     async def ask(self, task: Task, images: Sequence[bytes]) -> list[Answer]:
@@ -80,7 +93,8 @@ class ModelClient:
         while True:
             try:
                 return await self._wait(task, images, asked)
-            except ReplacedError:
+            except (ReplacedError, DeploymentUnavailableError):
+                await self._stop_if_futile(asked)
                 await asyncio.sleep(PAUSE_SECONDS)
 
     async def _wait(self, task: Task, images: Sequence[bytes], asked: float) -> list[Answer]:
@@ -96,12 +110,20 @@ class ModelClient:
         return answers
 
     async def _until_done(self, reply: asyncio.Future[list[Answer]], asked: float) -> None:
-        # The clock restarts with every answer to anyone: a long queue is not an outage.
         while not reply.done():
-            left = max(asked, self._last_answer) + self._patience - time.monotonic()
-            if left <= 0:
-                raise PagemillError(
-                    f"the model `{self._expected.model}` gave no reply in {self._patience:g} s "
-                    "(serving.wait_seconds); does the cluster have room for its replicas?"
-                )
-            await asyncio.wait([reply], timeout=left)
+            await self._stop_if_futile(asked)
+            await asyncio.wait([reply], timeout=min(LOOK_SECONDS, self._patience))
+
+    async def _stop_if_futile(self, asked: float) -> None:
+        # The clock restarts with every answer to anyone: a long queue is not an outage.
+        now, since, model = time.monotonic(), max(asked, self._last_answer), self._expected.model
+        if now - since >= self._patience:
+            raise PagemillError(
+                f"the model `{model}` gave no reply in {self._patience:g} s "
+                "(serving.wait_seconds); does the cluster have room for its replicas?"
+            )
+        if now - max(since, self._last_look) >= LOOK_SECONDS:
+            self._last_look = now
+            self._failure = await asyncio.to_thread(start_failure, self._application)
+        if self._failure and self._last_look > since:
+            raise PagemillError(f"the model `{model}` did not load: {self._failure}")

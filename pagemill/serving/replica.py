@@ -1,17 +1,21 @@
 """The deployment: a replica loads one model, once."""
 
 import math
+import socket
+import traceback
 from collections.abc import Sequence
 from typing import Any, NamedTuple, Self
 
 import ray
 from ray import serve
+from ray._private.worker import global_worker
 
 from pagemill.config import Config, build_config
 from pagemill.errors import PagemillError, UsageError
 from pagemill.models import configured_model, engine_config, load_engine
 from pagemill.models.dialects.dialect import Task
 from pagemill.models.model import EngineDiedError, Model
+from pagemill.serving.room import NODE_ID
 from pagemill.steps.asking import Answer, EngineSlots
 
 # Requests that a replica holds for each slot. Serve's router sleeps when every replica is full,
@@ -47,8 +51,9 @@ class ModelReplica:
         try:
             self._engine = EngineSlots(load_engine(config), self._model.slots)
         except PagemillError as error:
+            traceback.print_exception(error.__context__ or error)
             # Kept for the first request. Serve would restart the replica for ever, unseen.
-            self._engine = error
+            self._engine = PagemillError(f"{error} ({_node_and_log()})")
 
     async def check_health(self) -> None:
         if isinstance(self._engine, EngineSlots):
@@ -86,6 +91,12 @@ class ModelReplica:
                 )
 
 
+def _node_and_log() -> str:
+    """A replica's standard error, which its engine's processes share, is a file on its node."""
+    node = f"{ray.util.get_node_ip_address()}, {socket.gethostname()}"
+    return f"on the node {node}; the log there is {global_worker.get_err_file_path()}"
+
+
 def most_replicas(config: Config) -> int:
     """Unless told: as many as fill the GPUs, or the cores, that the cluster has now."""
     if config.serving.max_replicas:
@@ -101,12 +112,15 @@ def replica_cpus(model: Model) -> float:
     return 0 if model.gpu else CPU_SHARE * (1 if model.single else model.slots)
 
 
-def application(config: Config, cpus: float | None = None) -> serve.Application:
+def application(
+    config: Config, cpus: float | None = None, node_id: str | None = None
+) -> serve.Application:
     model = configured_model(config)
     cpus = replica_cpus(model) if cpus is None else cpus
+    place = {"label_selector": {NODE_ID: node_id}} if node_id else {}
     options: dict[str, Any] = {
         # Ray shows a replica only the GPU that it was given.
-        "ray_actor_options": {"num_gpus": int(model.gpu), "num_cpus": cpus},
+        "ray_actor_options": {"num_gpus": int(model.gpu), "num_cpus": cpus, **place},
         "max_ongoing_requests": model.slots * QUEUE_DEPTH,
         "autoscaling_config": {
             "min_replicas": config.serving.min_replicas,

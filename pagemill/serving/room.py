@@ -6,6 +6,7 @@ import ray
 
 from pagemill.models.engines.choice import no_gpu
 
+NODE_ID = "ray.io/node-id"  # a label of every node
 NODE_GROUP = "ray.io/node-group"  # the label of a node that `ray up` or KubeRay started
 # An autoscaler does not tell Ray its limits, so they are taken to be those of cluster.yaml.
 AUTOSCALED = {"CPU": 512, "GPU": 8}

@@ -2,13 +2,17 @@
 
 import json
 import os
+import re
 from pathlib import Path
 
 import psutil
 import pytest
 import ray
 
+from pagemill import PagemillError
+from pagemill.pipeline import cluster as ray_cluster
 from pagemill.pipeline.environment import PRIVATE_ENVIRONMENT, private_environment
+from tests.s3_server import free_port
 from tests.samples import ROOT, files_under, run_pagemill, write
 
 
@@ -36,6 +40,23 @@ def test_the_environment_is_private_unless_the_user_says_otherwise_and_is_restor
     monkeypatch.setenv("AWS_EC2_METADATA_DISABLED", "false")
     with private_environment():
         assert os.environ["AWS_EC2_METADATA_DISABLED"] == "false"
+
+
+@pytest.mark.slow
+def test_a_ray_that_does_not_start_in_time_gives_its_cause_and_its_logs(tmp_path):
+    environment = os.environ | {"RAY_gcs_server_port_wait_time_s": "0"}
+    done = run_pagemill("ingest", ROOT / "examples", "--out", tmp_path, env=environment)
+    assert (done.returncode, "Traceback" in done.stderr) == (1, False), done.stderr
+    told = re.search(r"Ray did not start on \S+: (.+) Its logs are in (\S+)\.", done.stderr)
+    assert "gcs" in told[1].lower()
+    assert Path(told[2]).is_dir()
+
+
+def test_a_ray_address_where_nothing_listens_is_an_error(monkeypatch):
+    monkeypatch.setenv("RAY_ADDRESS", f"127.0.0.1:{free_port()}")
+    monkeypatch.setattr(ray_cluster, "JOIN_SECONDS", 1)
+    with pytest.raises(PagemillError, match=r"cannot join .* no answer .* correct RAY_ADDRESS"):
+        ray_cluster._joined_cluster().__enter__()
 
 
 @pytest.mark.slow

@@ -1,6 +1,8 @@
 """Real Serve replicas on logical GPUs, with fake engines."""
 
 import asyncio
+import re
+from pathlib import Path
 
 import pytest
 
@@ -79,9 +81,23 @@ def test_a_replica_that_never_comes_stops_the_run(application):
 
 def test_a_model_that_does_not_load_stops_the_run_and_fails_no_document(tmp_path):
     source = write(tmp_path / "source", {"a.png": picture()})
-    with pytest.raises(PagemillError, match=r"did not load: .*the fake has no weights"):
+    with pytest.raises(PagemillError, match=r"did not load: .*the fake has no weights") as raised:
         pagemill.ingest(source, tmp_path / "out", model="tests.fakes:FAKE_BROKEN")
     assert pagemill.status(tmp_path / "out").documents["failed"] == 0
+    log = re.search(r"on the node 127.0.0.1, .*; the log there is (.*)\)", str(raised.value))[1]
+    assert "in _fail_to_load" in Path(log).read_text()
+
+
+@pytest.mark.slow
+def test_a_replica_that_is_killed_as_it_loads_stops_the_run_with_its_node_and_log(cluster):
+    settings = {"model": "tests.fakes:FAKE_CRASHING", "serving.wait_seconds": 150}
+    with (
+        model_application(build_config(settings), "crashing") as name,
+        pytest.raises(PagemillError, match=r"did not load: .*killed.*node 127.0.0.1") as raised,
+    ):
+        ask(name, [b"image"], **settings)
+    log = re.search(r"the log there is (\S+)", str(raised.value))[1]
+    assert list(Path(cluster.address_info["session_dir"], "logs").glob(log))
 
 
 def test_a_replica_reads_the_languages_that_it_was_started_for_and_no_others():
