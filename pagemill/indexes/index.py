@@ -68,6 +68,9 @@ class Index(Ranker, Protocol):
     def create(self, description: Description) -> None:
         """Makes the collection, or makes room for vectors in one that has none."""
 
+    def try_writing(self, description: Description) -> None:
+        """Raises if a sync would be refused. It leaves the database as it was."""
+
     def count(self) -> int: ...
 
     def stamps(self) -> Counter[str]:

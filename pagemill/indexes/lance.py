@@ -6,6 +6,7 @@ from datetime import timedelta
 from functools import cached_property
 from typing import Any
 from urllib.parse import quote
+from uuid import uuid4
 
 import lancedb
 import msgspec
@@ -63,6 +64,11 @@ class LanceIndex:
         self._database.drop_table(EMBEDDED_TABLE, ignore_missing=True)
         self._table = self._database.create_table(EMBEDDED_TABLE, schema=schema)
         self._table.create_index("terms", config=_OUR_TERMS)  # without it, search is an error
+
+    def try_writing(self, description: Description) -> None:
+        name = f"check-{uuid4().hex}"
+        self._database.create_table(name, [{"text": "a row"}])
+        self._database.drop_table(name)
 
     def count(self) -> int:
         return int(self._table.count_rows())

@@ -60,6 +60,15 @@ class PostgresIndex:
                     self._run("CREATE INDEX ON {table} USING hnsw (embedding {kind})", kind=kind)
             self._run("COMMENT ON TABLE {table} IS {text}", text=description.encoded())
 
+    def try_writing(self, description: Description) -> None:
+        with self._connection.transaction(force_rollback=True):
+            if not (found := self.description()):
+                self.create(description)
+            elif description.embedding and not found.embedding:  # a new column would lock it
+                self._run("CREATE EXTENSION IF NOT EXISTS vector")
+            self.upsert([], new=True)
+            self.delete([])
+
     def count(self) -> int:
         return int(self._run("SELECT count(*) FROM {table}")[0][0])
 

@@ -9,6 +9,7 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any
 from urllib.parse import urlsplit
+from uuid import uuid4
 from zlib import crc32
 
 from qdrant_client import QdrantClient, models
@@ -92,6 +93,15 @@ class QdrantIndex:
         )
         self._description = description
         self.finish()  # before the points, so that their graph is built for these filters
+
+    def try_writing(self, description: Description) -> None:
+        with self._server.explained() if self._server else nullcontext():
+            if self._client.collection_exists(self._name):
+                self.delete([uuid4().hex])  # a stamp that no point has
+                return
+            name = f"pagemill-check-{uuid4().hex}"
+            self._client.create_collection(name, vectors_config=_dense(description))
+            self._client.delete_collection(name)
 
     def count(self) -> int:
         return self._client.count(self._name).count

@@ -89,7 +89,7 @@ class Searcher:
         if target != EMBEDDED:
             with open_index(target, current.store, "search") as index:
                 if found := index.description():
-                    refuse_another(found, current, target)
+                    refuse_another(found, current.description, current.store.name, target)
                 if found != current.description:
                     raise PagemillError(f"{shown(target)} is not filled yet; run `pagemill index`")
                 if index.count() != current.chunk_count:

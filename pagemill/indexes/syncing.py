@@ -29,7 +29,7 @@ def sync_index(out: StrPath, target: str = EMBEDDED) -> IndexReport:
     with open_index(target, current.store, "update") as index:
         if (found := index.description()) != current.description:
             if found and (target != EMBEDDED or not found.out_id):  # OUT's own is made anew
-                refuse_another(found, current, target)
+                refuse_another(found, current.description, current.store.name, target)
             index.create(current.description)
         held, wanted = index.stamps(), current.counts
         missing = [stamp for stamp, count in wanted.items() if held[stamp] != count]
@@ -48,13 +48,13 @@ def sync_index(out: StrPath, target: str = EMBEDDED) -> IndexReport:
     return IndexReport(wanted.total(), written, len(missing), len(removed))
 
 
-def refuse_another(found: Description, current: Current, target: str) -> None:
+def refuse_another(found: Description, wanted: Description, out: str, target: str) -> None:
     if not found.out_id:
         problem = "was not made by pagemill"
-    elif found.embedding and found.embedding != current.embedding:
-        problem = f"holds vectors of {found.embedding}, and OUT of {current.embedding or 'none'}"
-    elif found.out_id != current.description.out_id:
-        problem = f"follows another OUT than {current.store.name}"
+    elif found.embedding and found.embedding != wanted.embedding:
+        problem = f"holds vectors of {found.embedding}, and OUT of {wanted.embedding or 'none'}"
+    elif found.out_id != wanted.out_id:
+        problem = f"follows another OUT than {out}"
     else:
         return
     raise UsageError(f"{shown(target)} {problem}; name another collection, or drop that one")

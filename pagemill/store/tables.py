@@ -61,7 +61,7 @@ class Store:
     def describe(self, settings: Settings, embedding: dict[str, Any] | None = None) -> None:
         """Writes `pagemill.json`, which makes a folder an OUT."""
         if not self._description:
-            self._refuse_foreign_files()
+            self.refuse_foreign_files()
         self._description = {
             "format_version": FORMAT_VERSION,
             "settings": settings,
@@ -120,7 +120,7 @@ class Store:
             )
         return description
 
-    def _refuse_foreign_files(self) -> None:
+    def refuse_foreign_files(self) -> None:
         for name in OWN_NAMES:
             if self.fs.exists(f"{self.path}/{name}"):
                 raise UsageError(

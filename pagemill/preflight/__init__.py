@@ -1,0 +1,1 @@
+"""`pagemill check`: tries in small, on each kind of node, what a long run would need."""
