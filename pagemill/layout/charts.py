@@ -1,10 +1,11 @@
 """Charts and diagrams. Their gridlines are no table, and their labels no paragraphs."""
 
 import re
+from bisect import bisect_left, bisect_right
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from heapq import nlargest
-from itertools import pairwise
+from itertools import islice, pairwise
 from operator import attrgetter
 
 from pagemill.cues import Cues
@@ -25,6 +26,7 @@ LABEL_REACH = 2.0  # ems from the drawing
 FRAME = 0.7  # of the page's area; a larger drawing is the page's border or ground
 TOUCHING = 3.0  # points between the strokes of one drawing
 
+_BASE = attrgetter("y1")
 _TICK = re.compile(r"[$€£]?([-−]?\d[\d,]*(?:\.\d+)?) ?[%kKM]?")
 
 
@@ -93,9 +95,10 @@ def _axes(phrases: Sequence[Phrase]) -> Iterator[Box]:
             stacks[-1].append(tick)
         else:
             stacks.append([tick])
+    by_base = sorted(phrases, key=_BASE)
     for stack in stacks:
         for labels in _even_runs(sorted(stack, key=lambda tick: tick[0].y0)):
-            with_row = sum(_has_row(label, phrases) for label in labels)
+            with_row = sum(_has_row(label, by_base) for label in labels)
             if 2 * with_row <= len(labels):
                 box = bounds(labels)
                 yield box._replace(x1=box.x1 + LABEL_REACH * labels[0].size)
@@ -117,10 +120,12 @@ def _even_runs(stack: list[tuple[Phrase, float]]) -> Iterator[list[Phrase]]:
         start = end
 
 
-def _has_row(label: Phrase, phrases: Sequence[Phrase]) -> bool:
+def _has_row(label: Phrase, by_base: Sequence[Phrase]) -> bool:
     """One number level with it may be a second axis, and running text another column."""
-    level = [p for p in phrases if p is not label and abs(p.y1 - label.y1) < label.size / 5]
-    level = [phrase for phrase in level if not phrase.is_wordy]
+    start = bisect_right(by_base, label.y1 - label.size / 5, key=_BASE)
+    end = bisect_left(by_base, label.y1 + label.size / 5, key=_BASE)
+    others = (by_base[index] for index in range(start, end))
+    level = list(islice((p for p in others if p is not label and not p.is_wordy), 2))
     return len(level) > 1 or any(abs(p.centre - label.centre) < 15 * label.size for p in level)
 
 

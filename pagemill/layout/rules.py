@@ -61,6 +61,11 @@ class Rules(NamedTuple):
         return level + [Box(rule.at, rule.start, rule.at, rule.end) for rule in self.upright]
 
 
+def crossed(rule: Rule, positions: Sequence[float]) -> range:
+    """Which of these sorted positions it crosses."""
+    return range(bisect_right(positions, rule.start), bisect_left(positions, rule.end))
+
+
 def _between(rules: Sequence[Rule], low: float, high: float) -> Sequence[Rule]:
     return rules[bisect_left(rules, low, key=_AT) : bisect_right(rules, high, key=_AT)]
 

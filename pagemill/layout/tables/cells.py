@@ -1,6 +1,6 @@
 """From a table's phrases and rules to its cells."""
 
-from bisect import bisect_left
+from bisect import bisect_left, bisect_right
 from collections.abc import Sequence
 from itertools import pairwise
 
@@ -8,13 +8,12 @@ from pagemill.cues import Cues
 from pagemill.document import Box, Cell, Kind
 from pagemill.layout.lines import Line, Phrase, group_lines
 from pagemill.layout.pieces import Piece
-from pagemill.layout.rules import Rule, Rules
+from pagemill.layout.rules import Rule, Rules, crossed
 from pagemill.layout.tables.columns import (
-    Column,
+    ColumnIndex,
     cut_at_gutters,
     cut_at_walls,
     find_columns,
-    span_of,
 )
 from pagemill.layout.tables.headers import at_a_rule, header_length
 from pagemill.layout.tables.rows import Entry, Tier, group_rows
@@ -36,15 +35,16 @@ DOUBT = 0.1  # of the body's phrases cross columns or share one, where no rule s
 def read_table(phrases: Sequence[Phrase], rules: Rules, box: Box) -> Piece | None:
     """None unless they make two rows and two columns."""
     lines = group_lines(cut_at_walls(phrases, rules))
-    walls = [wall for wall in rules.upright if any(wall.crosses(line.middle) for line in lines)]
-    rules = rules._replace(upright=walls)
+    middles = sorted(line.middle for line in lines)
+    rules = rules._replace(upright=[wall for wall in rules.upright if crossed(wall, middles)])
     columns = find_columns(lines, rules)
     if len(lines) < 2 or len(columns) < 2:
         return None
-    lines = [cut_at_gutters(line, columns, rules) for line in lines]
+    index = ColumnIndex(columns)
+    lines = [cut_at_gutters(line, index, rules) for line in lines]
     walled = sum(column.wall is not None for column in columns[1:]) > WALLED * (len(columns) - 1)
     rules = rules._replace(level=[rule for rule in rules.level if not _underlines(rule, lines)])
-    tiers = _tiers(lines, columns, rules, walled=walled)
+    tiers = _tiers(lines, index, rules, walled=walled)
     head = header_length(tiers)
     head = at_a_rule(head, tiers) if walled else head
     widen_to_walls(tiers, columns, rules)
@@ -76,7 +76,8 @@ def _underlines(rule: Rule, lines: Sequence[Line]) -> bool:
     )
 
 
-def _tiers(lines: list[Line], columns: list[Column], rules: Rules, *, walled: bool) -> list[Tier]:
+def _tiers(lines: list[Line], index: ColumnIndex, rules: Rules, *, walled: bool) -> list[Tier]:
+    columns = index.columns
     width = columns[-1].x1 - columns[0].x0
     stripes = [fill for fill in rules.fills if fill.height < STRIPE_LINES * lines[0].size]
     covered: dict[float, float] = {}
@@ -89,14 +90,20 @@ def _tiers(lines: list[Line], columns: list[Column], rules: Rules, *, walled: bo
     breaks = sorted([*covered, *edges])
     rooms = [left.x1 if right.wall is None else right.wall for left, right in pairwise(columns)]
     rooms.append(columns[-1].x1)
+    middles = sorted(line.middle for line in lines)
+    stripe_at = {  # the first that lies behind each line
+        y: number
+        for number, fill in reversed(list(enumerate(stripes)))
+        for y in middles[bisect_right(middles, fill.y0) : bisect_left(middles, fill.y1)]
+    }
     tiers = []
     for line in lines:
         entries = []
         for phrase in line.phrases:
-            first, last = span_of(phrase, columns)
+            first, last = index.span_of(phrase)
             entries.append(Entry(phrase, first, last, rooms[last]))
         y = line.middle
-        stripe = next((n for n, fill in enumerate(stripes) if fill.y0 < y < fill.y1), None)
+        stripe = stripe_at.get(y)
         tiers.append(Tier(line, entries, bisect_left(breaks, y), bisect_left(whole, y), stripe))
     return tiers
 

@@ -1,8 +1,10 @@
 """A table's columns: between its upright rules, and where its rows leave the same gaps."""
 
-from bisect import bisect_right
+from bisect import bisect_left, bisect_right
 from collections.abc import Iterator, Sequence
-from itertools import pairwise
+from functools import cache, partial
+from itertools import accumulate, pairwise
+from operator import attrgetter
 
 from msgspec import Struct
 
@@ -22,6 +24,28 @@ class Column(Struct, eq=False):
     @property
     def centre(self) -> float:
         return (self.x0 + self.x1) / 2
+
+
+class ColumnIndex:
+    """Finds columns by position. They are in order, though one's text may overhang the next."""
+
+    def __init__(self, columns: Sequence[Column]) -> None:
+        self.columns = columns
+        self._reach = list(accumulate((column.x1 for column in columns), max))
+        self._start = list(accumulate((column.x0 for column in reversed(columns)), min))[::-1]
+
+    def met(self, x0: float, x1: float) -> list[int]:
+        near = range(bisect_right(self._reach, x0), bisect_left(self._start, x1))
+        return [n for n in near if self.columns[n].x0 < x1 and x0 < self.columns[n].x1]
+
+    def span_of(self, phrase: Phrase) -> tuple[int, int]:
+        """The first and last column that it reaches, or else the nearest."""
+        x0, x1 = phrase.x0 + 0.5, phrase.x1 - 0.5
+        if met := self.met(x0, x1):
+            return met[0], met[-1]
+        gaps = [max(column.x0 - x1, x0 - column.x1) for column in self.columns]
+        nearest = gaps.index(min(gaps))
+        return nearest, nearest
 
 
 def cut_at_walls(phrases: Sequence[Phrase], rules: Rules) -> Iterator[Phrase]:
@@ -67,20 +91,23 @@ def _overhangs(phrase: Phrase, rules: Rules) -> bool:
 
 def _by_gaps(rows: Sequence[list[Phrase]], records: Sequence[bool]) -> list[Column]:
     """The fullest rows of values lay the columns out; other phrases widen them or span them."""
-    columns: list[Column] = []
+    columns: list[Column] = []  # from the left; they never overlap
     order = sorted(range(len(rows)), key=lambda n: (not records[n], -len(rows[n]), -n))
     for number in order:
         row = rows[number]
         for phrase in row:
-            met = [c for c in columns if c.x0 < phrase.x1 and phrase.x0 < c.x1]
-            if not met and (len(row) > 1 or not columns or phrase.x1 < min(c.x0 for c in columns)):
-                columns.append(Column(phrase.x0, phrase.x1))
+            first = bisect_right(columns, phrase.x0, key=attrgetter("x1"))
+            met = columns[first : bisect_left(columns, phrase.x1, key=attrgetter("x0"))]
+            if not met and (len(row) > 1 or not columns or phrase.x1 < columns[0].x0):
+                columns.insert(first, Column(phrase.x0, phrase.x1))
             elif len(met) == 1 and (records[number] or _sits_in(phrase, met[0])):
                 met[0].x0, met[0].x1 = min(met[0].x0, phrase.x0), max(met[0].x1, phrase.x1)
-    columns.sort(key=lambda column: column.x0)
+    if len(columns) < 2:
+        return columns
+    indexes = [ColumnIndex([Column(p.x0, p.x1) for p in row]) for row in rows if row]
     merged = columns[:1]
     for column in columns[1:]:
-        if _are_one(merged[-1], column, rows):
+        if _are_one(merged[-1], column, indexes):
             merged[-1].x1 = column.x1
         else:
             merged.append(column)
@@ -93,15 +120,14 @@ def _sits_in(phrase: Phrase, column: Column) -> bool:
     return flush or column.x0 <= phrase.centre <= column.x1
 
 
-def _are_one(left: Column, right: Column, rows: Sequence[list[Phrase]]) -> bool:
+def _are_one(left: Column, right: Column, rows: Sequence[ColumnIndex]) -> bool:
     """No row has text in both, or more rows run across the gap than stop at it."""
     both = across = 0
     for row in rows:
-        in_left = [p for p in row if p.x0 < left.x1 and left.x0 < p.x1]
-        in_right = [p for p in row if p.x0 < right.x1 and right.x0 < p.x1]
+        in_left, in_right = row.met(left.x0, left.x1), row.met(right.x0, right.x1)
         if in_left and in_right:
-            across += in_left[-1] is in_right[0]
-            both += in_left[-1] is not in_right[0]
+            across += in_left[-1] == in_right[0]
+            both += in_left[-1] != in_right[0]
     return both == 0 or across > 2 * both + 1
 
 
@@ -118,18 +144,19 @@ def _are_columns(
     return headed or labelled or len(found) > 2
 
 
-def cut_at_gutters(line: Line, columns: Sequence[Column], rules: Rules) -> Line:
+def cut_at_gutters(line: Line, index: ColumnIndex, rules: Rules) -> Line:
     """Parts neighbours that stand so close that they were taken for one phrase."""
     phrases: list[Phrase] = []
+    columns, record = index.columns, cache(partial(is_record, line))
     for phrase in line.phrases:
-        first, last = span_of(phrase, columns)
+        first, last = index.span_of(phrase)
         cuts = []
         for left, right in pairwise(columns[first : last + 1]):
             for before, after in pairwise(phrase.words):
                 if before.x1 < right.x0 + 1 and after.x0 > left.x1 - 1:
                     wide = after.x0 - before.x1 > WIDE_SPACE * after.size and not after.mono
                     if (wide and not _is_ruled_as_one(phrase, columns, rules)) or (
-                        is_number(after.text) and is_record(line)
+                        is_number(after.text) and record()
                     ):
                         cuts.append((before.x1 + after.x0) / 2)
                         break
@@ -146,13 +173,3 @@ def _is_ruled_as_one(phrase: Phrase, columns: Sequence[Column], rules: Rules) ->
         and abs((rule.start + rule.end) / 2 - phrase.centre) < 2 * phrase.size
         for rule in rules.level_between(phrase.middle, phrase.y1 + phrase.size / 2)
     )
-
-
-def span_of(phrase: Phrase, columns: Sequence[Column]) -> tuple[int, int]:
-    """The first and last column that it reaches, or else the nearest."""
-    x0, x1 = phrase.x0 + 0.5, phrase.x1 - 0.5
-    met = [index for index, column in enumerate(columns) if column.x0 < x1 and x0 < column.x1]
-    if met:
-        return met[0], met[-1]
-    nearest = min(range(len(columns)), key=lambda n: max(columns[n].x0 - x1, x0 - columns[n].x1))
-    return nearest, nearest

@@ -1,5 +1,6 @@
 """Finds the tables that are drawn as grids."""
 
+from bisect import bisect_left, bisect_right
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 
@@ -26,7 +27,10 @@ def find_ruled_tables(
     free = [*phrases, *turned]
     # Small ones first: a frame around a table must not take its text.
     for grid in sorted(_grids(rules), key=lambda grid: bounds(grid.boxes()).area):
-        box = _without_caption_and_notes(bounds(grid.boxes()), grid, free)
+        box = bounds(grid.boxes())
+        if not grid.upright_between(box.x0 + SNAP, box.x1 - SNAP):
+            continue  # a plain frame; cells that are drawn apart make thousands
+        box = _without_caption_and_notes(box, grid, free)
         inside = [phrase for phrase in free if holds(box, phrase)]
         texts = len(list(cut_at_walls(inside, grid)))
         if texts < 3 or not _has_walls(box, grid, inside) or _goes_on_below(box, free):
@@ -119,7 +123,12 @@ def _row_labels(box: Box, inside: Sequence[Phrase], phrases: Sequence[Phrase]) -
         return []
     reach = box.x0 - STUB_REACH * inside[0].size
     left = [p for p in phrases if box.y0 < p.middle < box.y1 and reach < p.x1 <= box.x0 + SNAP]
-    level = [p for p in left if any(abs(p.y1 - line.y1) < p.size / 4 for line in lines)]
+    bases = sorted(line.y1 for line in lines)
+    level = [
+        p
+        for p in left
+        if bisect_right(bases, p.y1 - p.size / 4) < bisect_left(bases, p.y1 + p.size / 4)
+    ]
     labels = [phrase for phrase in level if not phrase.text[0].islower()]
     fitting = 0.7 * len(lines) <= len(labels) and 0.8 * len(left) <= len(labels) <= len(lines)
     return left if fitting else []

@@ -1,13 +1,14 @@
 """Merged cells: where a rule is left out, and headers that stand over several columns."""
 
 from bisect import bisect_left, bisect_right
+from collections import Counter, defaultdict
 from collections.abc import Sequence
 from itertools import pairwise
 
 from msgspec import Struct
 
 from pagemill.layout.lines import Phrase
-from pagemill.layout.rules import SNAP, Rules
+from pagemill.layout.rules import SNAP, Rules, crossed
 from pagemill.layout.tables.columns import Column
 from pagemill.layout.tables.rows import Entry, Tier
 from pagemill.layout.text import is_number, is_period
@@ -34,9 +35,16 @@ def widen_to_walls(tiers: Sequence[Tier], columns: Sequence[Column], rules: Rule
     """Text that is alone between two upright rules spans the columns between them."""
     if not any(column.wall for column in columns):
         return
+    middles = sorted({tier.line.middle for tier in tiers})
+    walls_at: defaultdict[float, list[float]] = defaultdict(list)
+    for rule in rules.upright:
+        for index in crossed(rule, middles):
+            walls_at[middles[index]].append(rule.at)
+    bands: defaultdict[int, list[Tier]] = defaultdict(list)
     for tier in tiers:
-        y = tier.line.middle
-        present = [rule.at for rule in rules.upright if rule.crosses(y)]
+        bands[tier.band].append(tier)
+    for tier in tiers:
+        present = walls_at[tier.line.middle]
         if not present and tier.is_record:
             continue
         stops = [
@@ -44,11 +52,15 @@ def widen_to_walls(tiers: Sequence[Tier], columns: Sequence[Column], rules: Rule
             for index, (left, right) in enumerate(pairwise(columns), 1)
             if bisect_right(present, left.centre) < bisect_left(present, right.centre)
         ]
-        band = [other for other in tiers if other.band == tier.band]
-        for start, end in pairwise([0, *stops, len(columns)]):
-            own = [entry for entry in tier.entries if start <= entry.first < end]
+        edges = [0, *stops, len(columns)]
+        between: defaultdict[int, list[Entry]] = defaultdict(list)
+        for entry in tier.entries:
+            between[bisect_right(edges, entry.first)].append(entry)
+        for index, (start, end) in enumerate(pairwise(edges), 1):
+            own = between[index]
             ruled = all(column.wall is not None for column in columns[start + 1 : end])
             if len(own) == 1 and ruled and end - start > 1:
+                band = bands[tier.band]
                 crowded = any(sum(start <= e.first < end for e in t.entries) > 1 for t in band)
                 if not crowded:
                     own[0].first, own[0].last = start, max(end - 1, own[0].last)
@@ -166,12 +178,12 @@ def merge_down(
         slot.top, slot.bottom = min(slot.top, row), max(slot.bottom, row)
         grid.update({(row, column): slot for column in range(slot.first, slot.last + 1)})
 
-    labelled = [_labels_each_row(rows[head:], column) for column in range(len(columns))]
+    labelled = _labelling_each_row(rows[head:])
     for slot in [slot for row in rows for slot in row]:
         if grid[slot.top, slot.first] is not slot:  # one above has taken it in
             continue
         merged.append(slot)
-        if slot.top >= head and labelled[slot.first]:
+        if slot.top >= head and slot.first in labelled:
             continue
         while is_open(slot.bottom, slot):
             other, *more = reach(slot, slot.bottom + 1)
@@ -194,7 +206,7 @@ def _one_cell(slot: Slot, below: Slot, *, in_header: bool) -> bool:
     return not all(map(is_number, texts)) and gap < below.phrases[0].size
 
 
-def _labels_each_row(body: Sequence[Sequence[Slot]], column: int) -> bool:
+def _labelling_each_row(body: Sequence[Sequence[Slot]]) -> set[int]:
     """A column with its own text in every row merges nothing, though it has no rules."""
-    texts = [slot.phrases[0].text for row in body for slot in row if slot.first == column]
-    return sum(not text[0].islower() for text in texts) > EACH_ROW * len(body)
+    own = Counter(s.first for row in body for s in row if not s.phrases[0].text[0].islower())
+    return {column for column, count in own.items() if count > EACH_ROW * len(body)}
