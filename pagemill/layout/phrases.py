@@ -123,9 +123,12 @@ def _mend_justified(pieces: list[list[Word]]) -> list[list[Word]]:
         return pieces
     gaps = [(after[0].x0 - before[-1].x1) / after[0].size for before, after in pairwise(pieces)]
     mended, start = [pieces[0]], 0
+    lower_case = sum(piece[0].text[0].islower() for piece in pieces)
     while start < len(gaps):
         end = start + 1
-        while end < len(gaps) and len(pieces[end]) == 1 and abs(gaps[end] - gaps[start]) < 0.1:
+        # No longer a run can pass, and a table's row would be searched from each of its cells.
+        last = min(len(gaps), end + 2 * lower_case) if gaps[start] < STRETCHED_SPACE else end
+        while end < last and len(pieces[end]) == 1 and abs(gaps[end] - gaps[start]) < 0.1:
             end += 1
         following = pieces[start + 1 : end + 1]
         lower = sum(piece[0].text[0].islower() for piece in following)
