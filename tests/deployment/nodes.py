@@ -1,7 +1,11 @@
-"""Real Ray nodes on loopback, started by the command lines that a container is given."""
+"""A real Ray head on loopback, started by the command line that a container is given.
+
+No worker is started so: `ray start --address` refuses to run while Ray is kept to loopback.
+"""
 
 import os
 import re
+import shlex
 import socket
 import subprocess
 import sys
@@ -9,8 +13,10 @@ import tempfile
 import time
 from contextlib import contextmanager
 from pathlib import Path
+from string import Template
 
 import psutil
+from ray.scripts.scripts import start
 
 from benchmarks.local_cluster import START_SECONDS, STORE_BYTES, kill_tree
 from pagemill.pipeline.environment import PRIVATE_ENVIRONMENT
@@ -30,25 +36,25 @@ def container_environment():
             "RAY_TMPDIR": folder,
             "RAY_USAGE_STATS_REPORT_URL": f"http://127.0.0.1:{deaf.getsockname()[1]}",
         }
+        metrics = ("AUTOSCALER_METRIC_PORT", "DASHBOARD_METRIC_PORT")  # another Ray may hold them
+        own |= dict(zip(metrics, map(str, free_ports(2)), strict=True))
         yield image_environment() | PRIVATE_ENVIRONMENT | own
 
 
 def own_ports():
-    """Flags for ports that a container has to itself, and that nodes here must not share."""
+    """Flags for ports that a container has to itself, and that a head here must not share."""
     names = ("metrics-export-port", "dashboard-agent-listen-port")
     flags = [f"--{name}={port}" for name, port in zip(names, free_ports(2), strict=True)]
     return " ".join([*flags, "--min-worker-port=0", "--max-worker-port=0"])
 
 
 @contextmanager
-def node(command, environment):
-    """`command` ends in a `ray start`, to which flags are added."""
+def head(command, environment):
+    """`command` ends in a `ray start --head`, to which flags are added."""
     # `ray stop` ends every Ray on this machine, and not only the test's.
     assert re.findall(r"\bray (\w+)", command) == ["start"], command
     # Without that file, a head asks the metadata addresses which cloud it is on.
-    assert (
-        "--head" not in command or Path(environment["HOME"], "ray_bootstrap_config.yaml").exists()
-    )
+    assert Path(environment["HOME"], "ray_bootstrap_config.yaml").exists()
     command += f" --block --object-store-memory={STORE_BYTES} {own_ports()}"
     with (
         tempfile.NamedTemporaryFile("a+") as log,
@@ -70,6 +76,18 @@ def node(command, environment):
         finally:
             if process.poll() is None:
                 kill_tree(psutil.Process(process.pid))
+
+
+def worker_gets_in(command, environment):
+    """Whether Ray takes the flags of its `ray start`, and the head there takes its token."""
+    exports, flags = command.split("ray start ")
+    assert not re.search(r"\bray \w", exports), command
+    exported = dict(pair.split("=", 1) for pair in re.findall(r"export (\w+=[^;]*);", exports))
+    words = shlex.split(Template(flags).substitute(exported))
+    address = start.make_context("start", words).params["address"]
+    assert address.startswith("127.0.0.1:")
+    check = ["/bin/bash", "-c", f"{exports} ray health-check --address {address}"]
+    return subprocess.run(check, env=environment, capture_output=True).returncode == 0
 
 
 def ray_command(line, environment):

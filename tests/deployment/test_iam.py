@@ -54,18 +54,20 @@ def need(method, target, out):
     return f"s3:{actions.get(method, removal)}", f"arn:aws:s3:::{name}"
 
 
-@pytest.mark.slow
+@pytest.mark.long
 @pytest.mark.timeout(600)
-def test_a_node_may_make_every_request_of_a_real_run(s3, bucket):
+def test_a_node_may_make_every_request_of_a_check_and_a_run(s3, bucket):
     source, out = (f"{bucket.removeprefix('s3://')}/{name}" for name in ("docs", "out"))
     for number, pages in enumerate([1, 40]):
         s3.pipe_file(f"{source}/{number}.pdf", make_pdf(number, pages, 10, 10))
-    command = [sys.executable, "-m", "pagemill", "ingest", f"s3://{source}", "--out", f"s3://{out}"]
-    command += ["--model=benchmarks.fake_engine:NUMBERS_ON_CPU"]
+    places = [f"s3://{source}", "--out", f"s3://{out}"]
+    model = "--model=benchmarks.fake_engine:NUMBERS_ON_CPU"
     with faulty_proxy(s3_server.PORT) as proxy:
         variables = os.environ | {"AWS_ENDPOINT_URL": proxy.url}
-        done = subprocess.run(command, env=variables, capture_output=True, text=True)
-    assert done.returncode == 0, done.stderr
+        for arguments in (["check", *places], ["ingest", *places, model]):
+            command = [sys.executable, "-m", "pagemill", *arguments]
+            done = subprocess.run(command, env=variables, capture_output=True, text=True)
+            assert done.returncode == 0, done.stdout + done.stderr
     with fake_account(Source=source, Out=out) as url:
         role = role_of(url, "pagemill-worker")
     needed = {need(method, target, out) for method, target in proxy.passed}

@@ -6,6 +6,7 @@ import re
 import shlex
 import subprocess
 import sys
+import time
 from contextlib import ExitStack
 from pathlib import Path
 from types import SimpleNamespace
@@ -15,7 +16,7 @@ import yaml
 from ray._private.ray_constants import DEFAULT_OBJECT_STORE_MEMORY_PROPORTION
 
 from tests.deployment.fake_account import ACCOUNT, REGION, fake_account, role_of
-from tests.deployment.nodes import container_environment, node, ray_command
+from tests.deployment.nodes import container_environment, head, ray_command, worker_gets_in
 from tests.deployment.shipped import REGISTRY, filled_in, image_environment
 from tests.s3_server import free_ports
 from tests.samples import ROOT
@@ -73,6 +74,12 @@ def test_only_the_gpu_nodes_container_is_given_gpus(up):
     for flag in ("--runtime=nvidia", "--gpus all", "--env NVIDIA_VISIBLE_DEVICES=all"):
         assert [name for name in NODES if flag in docker_run(up, name)] == ["gpu"]
     assert image_environment()["NVIDIA_DRIVER_CAPABILITIES"] == "compute,utility"
+
+
+def test_each_node_is_told_its_resources(up):
+    told = [up.told[name]["container"][-1] for name in NODES]
+    found = [json.loads(re.search("RAY_OVERRIDE_RESOURCES='(.*?)'", each)[1]) for each in told]
+    assert [(each["CPU"], each.get("GPU")) for each in found] == [(0, None), (16, None), (0, 1)]
 
 
 @pytest.mark.parametrize("name", NODES)
@@ -168,37 +175,33 @@ def test_the_head_may_make_every_call_that_its_autoscaler_makes_and_a_worker_non
 
 
 def test_the_head_may_not_touch_other_instances_or_hand_on_its_own_role(up):
-    head = up.roles["head"]
+    role = up.roles["head"]
     others = {f"aws:{kind}Tag/ray-cluster-name": "other" for kind in ("Request", "Resource")}
     for action in ("ec2:RunInstances", "ec2:CreateTags", "ec2:TerminateInstances"):
-        assert not head.may(action, f"{EC2}:instance/i-1", others)
-    assert not head.may("iam:PassRole", head.arn, {"iam:PassedToService": "ec2.amazonaws.com"})
+        assert not role.may(action, f"{EC2}:instance/i-1", others)
+    assert not role.may("iam:PassRole", role.arn, {"iam:PassedToService": "ec2.amazonaws.com"})
 
 
 @pytest.mark.slow
 @pytest.mark.timeout(600)
-def test_the_start_commands_make_a_cluster_that_takes_jobs_from_the_laptop_alone(up):
+def test_the_start_commands_make_a_head_that_takes_jobs_from_the_laptop_alone(up):
     """With the head's real autoscaler. Only ports are changed, and `ray stop` is left out."""
     port, dashboard = free_ports(2)
     with container_environment() as shared, ExitStack() as stack:
         homes = {name: shared | {"HOME": str(up.folder / name)} for name in ("laptop", *NODES)}
-        head, gpu = (
-            up.told[n]["container"][-1].replace("6379", str(port)) for n in ("head", "gpu")
-        )
-        head += f" --dashboard-port={dashboard} --ray-client-server-port={free_ports(1)[0]}"
-        stack.enter_context(node(head, homes["head"] | up.aws))
-        stack.enter_context(node(gpu, homes["gpu"]))
+        told = {n: up.told[n]["container"][-1].replace("6379", str(port)) for n in NODES}
+        ports = f" --dashboard-port={dashboard} --ray-client-server-port={free_ports(1)[0]}"
+        stack.enter_context(head(told["head"] + ports, homes["head"] | up.aws))
+        assert worker_gets_in(told["gpu"], homes["gpu"])
 
-        program = (
-            "import ray; ray.init(); r = ray.cluster_resources(); print(r.get('CPU'), r['GPU'])"
-        )
+        program = "import ray; ray.init(); print('CPUs:', ray.cluster_resources().get('CPU'))"
         submit = f"job submit --address http://127.0.0.1:{dashboard} -- python -c {program!r}"
         done = ray_command(submit, homes["laptop"])
-        assert done.returncode == 0 and "\nNone 1.0\n" in done.stdout, done.stdout
+        assert done.returncode == 0 and "\nCPUs: None\n" in done.stdout, done.stdout
         stranger = ray_command(submit, homes["laptop"] | {"RAY_AUTH_TOKEN": "0" * 64})
         assert stranger.returncode and "token is invalid" in stranger.stdout, stranger.stdout
 
-        status = ray_command(f"status --address 127.0.0.1:{port}", homes["head"]).stdout
-        log = Path(shared["RAY_TMPDIR"], "ray/session_latest/logs/monitor.log").read_text()
-        assert re.search(r"^ 1 head$", status, re.M), status
+        monitor = Path(shared["RAY_TMPDIR"], "ray/session_latest/logs/monitor.log")
+        while not re.search("->RAY_RUNNING .*type=head|Traceback", log := monitor.read_text()):
+            time.sleep(0.5)
         assert "Traceback" not in log, log

@@ -2,8 +2,8 @@
 
 import secrets
 import shlex
-from contextlib import ExitStack
 
+import httpx
 import pytest
 import ray
 from ray.autoscaler._private.kuberay.autoscaling_config import (
@@ -11,7 +11,7 @@ from ray.autoscaler._private.kuberay.autoscaling_config import (
 )
 
 from pagemill.cli.commands import commands
-from tests.deployment.nodes import container_environment, node, ray_command
+from tests.deployment.nodes import container_environment, head, ray_command, worker_gets_in
 from tests.deployment.shipped import filled_in
 from tests.s3_server import free_ports
 
@@ -65,22 +65,15 @@ def test_the_head_starts_and_a_worker_and_the_submitter_get_in(tmp_path):
     port, dashboard, client = free_ports(3)
     # Or Ray's head would ask the metadata addresses which cloud it is on.
     (tmp_path / "ray_bootstrap_config.yaml").write_text("provider:\n  type: local\n")
-    with container_environment() as image, ExitStack() as stack:
+    ports = f"--port={port} --dashboard-port={dashboard} --ray-client-server-port={client}"
+    with container_environment() as image:
         bare = image | {"HOME": str(tmp_path)}
         pod = bare | fake_kuberay_variables()
-        ports = f"--port={port} --dashboard-port={dashboard} --ray-client-server-port={client}"
-        head = fake_kuberay_command(GROUPS[0], "--head --no-monitor", ports)
-        stack.enter_context(node(head, pod))
-
-        waiting = f"health-check --address 127.0.0.1:{port}"  # a worker's and the autoscaler's
-        assert ray_command(waiting, pod).returncode == 0
-        assert ray_command(waiting, bare).returncode != 0
-        gpu = fake_kuberay_command(GROUPS[-1], f"--address=127.0.0.1:{port}")
-        stack.enter_context(node(gpu, pod))
-
-        program = (
-            "import ray; ray.init(); r = ray.cluster_resources(); print(r.get('CPU'), r['GPU'])"
-        )
-        submit = f"job submit --address http://127.0.0.1:{dashboard} -- python -c {program!r}"
-        done = ray_command(submit, pod)
-        assert done.returncode == 0 and "\nNone 1.0\n" in done.stdout, done.stdout
+        with head(fake_kuberay_command(GROUPS[0], "--head --no-monitor", ports), pod):
+            gpu = fake_kuberay_command(GROUPS[-1], f"--address=127.0.0.1:{port}")
+            assert worker_gets_in(gpu, pod) and not worker_gets_in(gpu, bare)
+            url = f"http://127.0.0.1:{dashboard}"
+            probe = httpx.get(f"{url}/api/gcs_healthz", trust_env=False, timeout=60)  # has no token
+            assert probe.text == "success"
+            done = ray_command(f"job list --address {url}", pod)
+            assert done.returncode == 0, done.stdout
