@@ -1,6 +1,5 @@
 """A paragraph or a table that goes on in the next column or on the next page is one block."""
 
-import re
 from collections.abc import Sequence
 
 from msgspec.structs import replace
@@ -9,17 +8,17 @@ from pagemill.document import FURNITURE, Block, Cell, Kind, table_block
 from pagemill.layout.paragraphs import SAME_MEASURED_SIZE
 from pagemill.layout.text import ends_sentence, is_caseless, join_lines
 from pagemill.steps.structure.furniture import MARGIN
+from pagemill.steps.structure.notices import is_notice
 
 LOW = 0.6  # of the page's height; a table that ends higher had room to go on
 SAME_EDGE = 0.08  # of the page's width, between a table's widths on two pages
 SAME_SIZE = 0.06  # of the size of the type
 FLOATS = 3  # tables, figures and captions that may interrupt a sentence
-NOTICE_CHARACTERS = 200  # longer text only happens to hold the word `continued`
+TITLE_REACH = 500  # blocks; how far back the title may be that a notice repeats
 HEADER_CHARACTERS = 80  # longer text in a margin is the body's
 
 _ASIDES = FURNITURE | {Kind.FOOTNOTE, Kind.COMMENT}
 _FLOATS = (Kind.TABLE, Kind.FIGURE, Kind.CAPTION)
-_CONTINUED = re.compile(r"(?i)\bcont(?:inued|'d|\.)|계속|续|続き")
 
 
 def join_continued(blocks: Sequence[Block]) -> list[Block]:
@@ -50,8 +49,8 @@ def _join(joined: list[Block], flow: list[int], block: Block) -> bool:
                     above, text=text, boxes=above.boxes + block.boxes, cues=cues
                 )
                 return True
-        says_continued = len(above.text) < NOTICE_CHARACTERS and _CONTINUED.search(above.text)
-        if not (says_continued if block.kind is Kind.TABLE else _floats(above)):
+        earlier = (joined[n].text for n in reversed(range(max(0, place - TITLE_REACH), place)))
+        if not (is_notice(above.text, earlier) if block.kind is Kind.TABLE else _floats(above)):
             break
     return False
 
