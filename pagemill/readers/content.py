@@ -63,6 +63,7 @@ class PageContent(Struct, frozen=True):
     failure: Failure | None = None  # the parser could read only some of the page, or none
     files: tuple[ImageFile, ...] = ()
     slide: bool = False
+    omitted: Failure | None = None  # what the file holds beside its pages, and is not read
 
 
 def blocks_and_holes(items: Iterable[Block | Hole]) -> tuple[tuple[Block, ...], tuple[Hole, ...]]:

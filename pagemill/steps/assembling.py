@@ -37,6 +37,9 @@ def assemble(parts: Sequence[Part]) -> Document:
         return failed_document(source, page_failures[0][1])
     regions = tuple(region for page in pages for region in _regions(page))
     failure = _what_is_missing(page_failures, regions)
+    if omitted := next((page.omitted for page in pages if page.omitted), None):
+        also = f"{failure.message}. Also, {omitted.message}" if failure else ""
+        failure = replace(failure, message=also) if failure else omitted
     return Document(
         source.doc_id,
         source.uri,

@@ -13,6 +13,7 @@ from pagemill.readers.budget import Measure
 from pagemill.readers.content import Hole, ImageFile, PageContent, ReadOptions, blocks_and_holes
 from pagemill.readers.pdf.layer import read_layers
 from pagemill.readers.pdf.measuring import Streams
+from pagemill.readers.pdf.omissions import omitted_on
 from pagemill.readers.pdf.outline import DeclaredHeadings
 from pagemill.readers.pdf.routing import Router
 
@@ -59,7 +60,10 @@ class PdfReader:
             files += router.files
         size = round(page.rect.width, 2), round(page.rect.height, 2)
         failure = _swallowed_failure() or (None if items else not_found)
-        return PageContent(Page(number, *size), *blocks_and_holes(items), failure, tuple(files))
+        blocks, holes = blocks_and_holes(items)
+        return PageContent(
+            Page(number, *size), blocks, holes, failure, tuple(files), omitted=omitted_on(page)
+        )
 
 
 def _swallowed_failure() -> Failure | None:
