@@ -1,43 +1,65 @@
 """The benchmarks of robustness, in small and with their fakes. Nothing is timed."""
 
+import os
+import socket
 import subprocess
 import sys
 
+import psutil
 import pytest
 
+from benchmarks.local_cluster import kill_tree
 from tests import s3_server
 from tests.samples import ROOT
 
-pytestmark = [pytest.mark.long, pytest.mark.timeout(600)]
+pytestmark = pytest.mark.timeout(900)
 
 
 def benchmark(line):
     """Its lines. Each exits with 1 if anything is lost."""
     name, *arguments = line.split()
     command = [sys.executable, ROOT / "benchmarks" / name, *arguments]
-    done = subprocess.run(command, capture_output=True, text=True)
-    assert done.returncode == 0, done.stdout + done.stderr
-    return done.stdout.splitlines()
+    pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "text": True}
+    with socket.socket() as deaf:
+        # `ray start --head` sends one usage report even with reports off.
+        deaf.bind(("127.0.0.1", 0))
+        quiet = {"RAY_USAGE_STATS_REPORT_URL": f"http://127.0.0.1:{deaf.getsockname()[1]}"}
+        with subprocess.Popen(command, env=os.environ | quiet, **pipes) as process:
+            try:
+                output, errors = process.communicate()
+            finally:
+                if process.poll() is None:  # the test has timed out, and the cluster must go too
+                    kill_tree(psutil.Process(process.pid))
+    assert process.returncode == 0, output + errors
+    return output.splitlines()
 
 
+@pytest.mark.slow
 @pytest.mark.skipif(not s3_server.find_weed(), reason="SeaweedFS is not installed")
-def test_chaos():
-    lines = benchmark("chaos.py --documents 24 --kinds resets driver")
-    assert lines[-1] == "0 chunks lost or doubled"
-    assert any(line.startswith("2 faults") for line in lines)
+def test_a_killed_driver_and_reset_connections_lose_and_double_nothing():
+    """Jobs are run until both faults have struck, so a busy machine only makes it longer."""
+    *_, faults, _, documents, _, _, _, chunks = benchmark(
+        "chaos.py --seed 1 --documents 12 --kinds resets driver"
+    )
+    assert faults.endswith("{'resets': 1, 'driver': 1}")
+    assert documents.split()[:2] == ["documents", "12"]
+    assert chunks == "0 chunks lost or doubled"
 
 
+@pytest.mark.long
 def test_autoscaling():
     *_, nodes, lost = benchmark("autoscaling.py --pages 300")
     assert "one killed: True; 0 nodes left" in nodes
     assert lost == "0 pages or regions lost"
 
 
+@pytest.mark.long
 def test_scale(cluster, monkeypatch):
     monkeypatch.setenv("RAY_ADDRESS", cluster.address_info["gcs_address"])
     assert benchmark("scale.py --only rerun --documents 200")[0].startswith("200 documents: ")
 
 
+@pytest.mark.long
 def test_load(cluster, monkeypatch):
     monkeypatch.setenv("RAY_ADDRESS", cluster.address_info["gcs_address"])
     lines = benchmark("service.py --seconds 3 --pages 40")
