@@ -14,12 +14,15 @@ import ray
 
 import pagemill
 from pagemill.cli.commands import commands
+from pagemill.store.tables import Store
 from tests.samples import ROOT
 from tests.service.servers import command
 
 PAGES = sorted([*ROOT.glob("README*.md"), *(ROOT / "docs").rglob("*.md")])
 # Installing is CI's, and tests/pipeline/test_job.py runs jobs on a bucket and a deployed model.
 ELSEWHERE = re.compile(r"\b(?:SOURCE|DIR|s3://|install|micromamba|serve deploy)")
+# In a command's place, and not as the name of a stack or an image.
+COMMAND = re.compile(r"(?:^(?:\w+=\S+ )*|(?:--|&&|\|) +|bin/)pagemill (.*)")
 
 
 def blocks(page, language):
@@ -31,6 +34,8 @@ def lines(page):
 
 
 def runnable(page):
+    if page.name == "clusters.md":  # its commands are for a cloud; tests/deployment stands in
+        return []
     return [line for line in lines(page) if line[0] != "#" and not ELSEWHERE.search(line)]
 
 
@@ -43,11 +48,7 @@ def test_every_command_takes_the_arguments_that_it_is_shown_with():
         shlex.split(found[1], comments=True)
         for page in PAGES
         for line in lines(page)
-        if (
-            found := re.search(
-                r"\bpagemill (.*)", line.replace("jobs/ingest.py", "pagemill ingest")
-            )
-        )
+        if (found := COMMAND.search(line.replace("python jobs/ingest.py", "pagemill ingest")))
     ]
     assert len(shown) > 15
     for name, *arguments in shown:
@@ -98,7 +99,7 @@ def test_the_commands_work(page, terminal):
             assert "<title>pagemill" in client.get("/").text
             if arguments[0] == "serve":
                 script = script.replace(":8000", f":{client.base_url.port}")
-        shell = ["bash", "-ec", servers.sub("", script)]
+        shell = ["bash", "-o", "pipefail", "-ec", servers.sub("", script)]
         done = subprocess.run(shell, capture_output=True, text=True, **terminal)
     assert done.returncode == 0, done.stderr
     assert ("pagemill search" in script) == bool(re.search(r"^1\. ", done.stdout, re.M))
@@ -106,8 +107,12 @@ def test_the_commands_work(page, terminal):
 
 @pytest.mark.slow
 @pytest.mark.parametrize("page", named(page for page in PAGES if blocks(page, "python")))
-def test_the_snippets_work(page, terminal, monkeypatch):
+def test_the_snippets_work(page, terminal, first_out, monkeypatch):
+    """Each ends with the examples' chunks, as an Arrow table or a Ray dataset."""
     monkeypatch.chdir(terminal["cwd"])
     names = {}
     exec("\n".join(blocks(page, "python")), names)
-    assert names["chunks"].schema
+    chunks = names["chunks"]
+    rows = chunks.take_all() if isinstance(chunks, ray.data.Dataset) else chunks.to_pylist()
+    stored = Store(str(first_out)).read("chunks")["embed_text"].to_pylist()
+    assert stored and sorted(row["embed_text"] for row in rows) == sorted(stored)
