@@ -1,49 +1,119 @@
-"""Lets vLLM's CUDA wheel run its own CPU backend, with plain PyTorch in place of the compiled
-operators that only a CPU build has. The scheduler, the models and the processors stay vLLM's."""
+"""Lets vLLM's CUDA wheel run on a CPU, as nearly as it can run there what a GPU would.
+
+The scheduler, the model runners, the models and the processors stay vLLM's, and the V2 runner's
+Triton kernels run in Triton's interpreter. `test_choices.py` holds the shim to `OVERRIDES`.
+"""
 
 import os
 from itertools import pairwise
 from pathlib import Path
 
 PLUGIN = "pagemill_cpu_shim"
-# Arguments that suit two cores; they go in `engine.arguments`, or to `vllm serve`.
+_CPU_BUILD = "only vLLM's CPU build has this operator, so plain PyTorch stands in"
+_EAGER = "follows from --enforce-eager"
+# All that differs from a start on a GPU, and why.
+OVERRIDES = {
+    # Variables.
+    "PYTHONPATH": "every process of vLLM must find this module as a plugin",
+    "TRITON_INTERPRET": "Triton compiles for no CPU, but can interpret its kernels with NumPy",
+    "CUDA_VISIBLE_DEVICES": "unless it is empty, vLLM finds no driver and falls back to runner V1",
+    "GLOO_SOCKET_IFNAME": "Gloo stands in for NCCL, and would listen on the host's address",
+    # Flags.
+    "--dtype": "most CPUs emulate bfloat16, many times slower",
+    "--enforce-eager": "there are no CUDA graphs, and torch.compile takes minutes on two cores",
+    "--kv-cache-memory-bytes": "vLLM would take nine tenths of the machine's memory",
+    "--compilation-config": "without torch.compile, vLLM would call its compiled layers",
+    "--mm-encoder-attn-backend": "Unlimited-OCR asks for FlashAttention, which needs a GPU",
+    # Functions.
+    "torch.ops._C.init_cpu_memory_env": "only vLLM's CPU build has it; it binds memory to a socket",
+    "torch.ops._C.greedy_argmax": _CPU_BUILD,
+    "torch.ops._C.fused_gumbel_argmax": _CPU_BUILD,
+    "torch.ops._C.gelu_quick": "Unlimited-OCR's vision tower looks it up, and never calls it",
+    "vllm._custom_ops.cpu_attn_get_scheduler_metadata": _CPU_BUILD,
+    "vllm._custom_ops.cpu_attn_reshape_and_cache": _CPU_BUILD,
+    "vllm._custom_ops.cpu_attention_with_kv_cache": _CPU_BUILD + ", with a causal mask only",
+    "CpuPlatform.check_and_update_config": "undoes what need not differ",
+    # Fields of the resolved `VllmConfig`, or whole sections of it.
+    "device_config": "the device is the CPU",
+    "compilation_config": _EAGER,
+    "kernel_config.enable_jit_warmup": _EAGER,
+    "kernel_config.ir_op_priority": "the CPU platform prefers plain PyTorch to compiled operators",
+    "model_config.enforce_eager": _EAGER,
+    "model_config.dtype": "follows from --dtype",
+    "model_config.multimodal_config.mm_encoder_attn_backend": "follows from its flag",
+    "cache_config.kv_cache_memory_bytes": "follows from its flag",
+    "cache_config.mamba_ssm_cache_dtype": "the CPU platform's choice, on some CPUs",
+    "parallel_config.worker_cls": "the CPU's worker is a subclass of the GPU's",
+    "parallel_config.disable_custom_all_reduce": "there is no CUDA, and one device reduces nothing",
+    "profiler_config.torch_profiler_dump_cuda_time_total": "there is no CUDA to profile",
+    "scheduler_config.max_num_seqs": "vLLM sizes batches to the device: 128, and 256 on an L4",
+}
+# They go in `engine.arguments`, or to `vllm serve`.
 ARGUMENTS = (
-    "--dtype float32 --enforce-eager --kv-cache-memory-bytes 1G --max-num-seqs 4 "
-    "--skip-mm-profiling --max-num-batched-tokens 512 "  # or warming up outlasts the tests
+    "--dtype float32 --enforce-eager --kv-cache-memory-bytes 1G "
+    "--mm-encoder-attn-backend TORCH_SDPA "
     """--compilation-config '{"custom_ops": ["none"]}'"""
 )
 
 
 def environment(folder):
-    """Variables under which every vLLM process finds `install` as a plugin."""
+    """Variables under which every vLLM process finds `platform` and `install` as plugins."""
     record = Path(folder, f"{PLUGIN}-0.dist-info")
     record.mkdir(exist_ok=True)
     (record / "METADATA").write_text(f"Metadata-Version: 2.1\nName: {PLUGIN}\nVersion: 0\n")
     (record / "entry_points.txt").write_text(
+        f"[vllm.platform_plugins]\n{PLUGIN} = {__name__}:platform\n"
         f"[vllm.general_plugins]\n{PLUGIN} = {__name__}:install\n"
     )
     return {
         "PYTHONPATH": os.pathsep.join([str(folder), str(Path(__file__).parents[2])]),
-        "VLLM_TARGET_DEVICE": "cpu",
-        "VLLM_ENABLE_V1_MULTIPROCESSING": "0",  # the worker shares the engine core's process
-        "VLLM_USE_V2_MODEL_RUNNER": "0",  # which needs Triton
-        "VLLM_CPU_OMP_THREADS_BIND": "nobind",
+        "TRITON_INTERPRET": "1",
         "GLOO_SOCKET_IFNAME": "lo",
     }
 
 
-def install():
+def platform():
+    os.environ["CUDA_VISIBLE_DEVICES"] = ""  # here, since Ray sets it anew in a replica
+    return "vllm.platforms.cpu.CpuPlatform"
+
+
+def stand_ins():
+    """The owner, name and replacement of each function."""
     import torch
     from vllm import _custom_ops as ops
-    from vllm.v1.worker.block_table import BlockTable
+    from vllm.platforms.cpu import CpuPlatform
 
-    torch.ops._C.init_cpu_memory_env = lambda nodes: None
-    BlockTable.compute_slot_mapping = _map_slots
-    torch.ops._C.greedy_argmax = lambda logits: logits.argmax(dim=-1)
-    torch.ops._C.fused_gumbel_argmax = _sample
-    ops.cpu_attn_get_scheduler_metadata = lambda **_: None
-    ops.cpu_attn_reshape_and_cache = _cache
-    ops.cpu_attention_with_kv_cache = _attend
+    return [
+        (torch.ops._C, "init_cpu_memory_env", lambda nodes: None),
+        (torch.ops._C, "greedy_argmax", lambda logits: logits.argmax(dim=-1)),
+        (torch.ops._C, "fused_gumbel_argmax", _sample),
+        (torch.ops._C, "gelu_quick", None),
+        (ops, "cpu_attn_get_scheduler_metadata", lambda **_: None),
+        (ops, "cpu_attn_reshape_and_cache", _cache),
+        (ops, "cpu_attention_with_kv_cache", _attend),
+        (CpuPlatform, "check_and_update_config", _as_on_a_gpu(CpuPlatform.check_and_update_config)),
+    ]
+
+
+def install():
+    for owner, name, replacement in stand_ins():
+        setattr(owner, name, replacement)
+
+
+def _as_on_a_gpu(update):
+    """The CPU platform would change how the engine's process starts, and how it schedules."""
+
+    def updated(config):
+        parallel, scheduler = config.parallel_config, config.scheduler_config
+        before = parallel.distributed_executor_backend, scheduler.async_scheduling
+        variables = dict(os.environ)
+        update(config)
+        parallel.distributed_executor_backend, scheduler.async_scheduling = before
+        for name in os.environ.keys() - variables:
+            del os.environ[name]
+        os.environ.update(variables)
+
+    return staticmethod(updated)
 
 
 def _sample(logits, seeds):
@@ -52,13 +122,6 @@ def _sample(logits, seeds):
     generators = [torch.Generator().manual_seed(seed) for seed in seeds.tolist()]
     rows = zip(logits.softmax(-1), generators, strict=True)
     return torch.cat([torch.multinomial(row, 1, generator=generator) for row, generator in rows])
-
-
-def _map_slots(table, num_reqs, query_start_loc, positions):
-    for request, (start, end) in enumerate(pairwise(query_start_loc[: num_reqs + 1].tolist())):
-        places = positions[start:end]
-        blocks = table.block_table.gpu[request, places // table.block_size]
-        table.slot_mapping.gpu[start:end] = blocks * table.block_size + places % table.block_size
 
 
 def _cache(key, value, key_cache, value_cache, slots, isa, **_):

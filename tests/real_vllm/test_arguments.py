@@ -10,7 +10,8 @@ from pagemill.config.engine import EngineSettings
 from pagemill.models.dialects import DIALECTS, find_dialect
 from pagemill.models.dialects.dialect import Fault, Options, Task
 from pagemill.models.engines.chat import Served, request_body
-from pagemill.models.engines.vllm import _sampling, engine_arguments
+from pagemill.models.engines.vllm import _sampling
+from pagemill.models.engines.vllm_arguments import engine_arguments
 
 pytestmark = pytest.mark.slow
 ARCHITECTURES = {

@@ -2,7 +2,9 @@
 
 import asyncio
 import os
+import re
 import shlex
+import shutil
 import signal
 import subprocess
 import sys
@@ -18,9 +20,9 @@ from pagemill.config import build_config
 from pagemill.models import load_engine
 from pagemill.models.dialects import find_dialect
 from pagemill.models.dialects.dialect import Fault, Options, Task
-from pagemill.models.engines.vllm import as_flags
+from pagemill.models.engines.vllm_arguments import as_flags
 from pagemill.serving.client import ModelClient, model_application
-from tests.real_vllm import cpu_shim, tiny_paddleocr
+from tests.real_vllm import cpu_shim, tiny_models
 from tests.s3_server import free_port
 from tests.samples import picture, run_pagemill
 
@@ -40,7 +42,7 @@ def scan(tmp_path):
 
 @pytest.fixture(scope="module")
 def tiny(tmp_path_factory):
-    return tiny_paddleocr.save(tmp_path_factory.mktemp("tiny"))
+    return tiny_models.paddleocr_vl(tmp_path_factory.mktemp("tiny"))
 
 
 def test_ingest_reads_a_line_with_vllm_in_a_replica(scan, tmp_path):
@@ -116,3 +118,31 @@ def test_paddleocr_vl_takes_every_task_in_a_replica_and_outlives_its_engine(clus
     for answer in (*before, after):
         assert (answer.reason, answer.tokens, answer.blocks) == ("truncated", 28, ()), answer.error
     assert after.call.replica != before[0].call.replica
+
+
+@pytest.mark.long
+def test_unlimited_ocr_starts_and_generates_under_its_guard(tmp_path):
+    weights = tiny_models.unlimited_ocr(tmp_path, experts=False)  # their kernels need a GPU
+    arguments = f"{cpu_shim.ARGUMENTS} --load-format dummy"
+    settings = {"name": "vllm", "weights": weights, "arguments": arguments}
+    settings |= {"trust_remote_code": True, "device": "cpu", "max_tokens": 4}
+    engine = load_engine(build_config({"model": "unlimited-ocr", "engine": settings}))
+    request = find_dialect("unlimited-ocr").request(
+        [Image.new("RGB", (300, 100))], Task.PAGE, Options(max_tokens=4)
+    )
+    reply = asyncio.run(engine.generate(request))
+    assert (reply.tokens, reply.finish) == (4, "length")
+
+
+@pytest.mark.long
+def test_a_failed_start_gives_the_engine_cores_own_exception(scan, tiny, tmp_path):
+    weights = shutil.copytree(tiny, tmp_path / "weights")
+    file = weights / "model.safetensors"
+    os.truncate(file, file.stat().st_size // 2)
+    engine = {"name": "vllm", "device": "cpu", "weights": weights, "arguments": cpu_shim.ARGUMENTS}
+    flags = [f"--set=engine.{key}={value}" for key, value in engine.items()]
+    done = run_pagemill("parse", scan, "--model", "paddleocr-vl", *flags)
+    assert done.returncode != 0
+    assert re.search(
+        r"vLLM's engine failed to start: SafetensorError: .*incomplete", done.stderr
+    ), done.stderr
