@@ -7,6 +7,7 @@ import pymupdf
 from pymupdf import mupdf
 
 from pagemill.document import Box
+from pagemill.readers.pdf.hiding.sight import Sight
 
 # Ligatures are spelled out, and a glyph with no Unicode is U+FFFD, so that it shows.
 TEXT = pymupdf.TEXT_CLIP | pymupdf.TEXT_PRESERVE_WHITESPACE
@@ -19,9 +20,9 @@ _TAG = 2  # MuPDF's type of block
 
 
 class Frame:
-    def __init__(self, page: pymupdf.Page, angle: int = 0) -> None:
+    def __init__(self, page: pymupdf.Page, sight: Sight, angle: int = 0) -> None:
         """`angle` is clockwise from the page as displayed."""
-        self.page, self.angle = page, angle
+        self.page, self.sight, self.angle = page, sight, angle
         turn = pymupdf.Matrix(angle)
         turned = page.rect * turn
         self.width, self.height = turned.width, turned.height
@@ -30,12 +31,11 @@ class Frame:
         self._is_stored = not angle and not page.rotation
 
     def text_page(self, flags: int) -> pymupdf.TextPage:
-        """The page's own content: `Page.get_textpage` would mix in its fields and annotations."""
+        """What is seen of the page's own content, without its fields and annotations."""
         text = mupdf.FzStextPage(mupdf.FzRect(0, 0, self.width, self.height))
         device = mupdf.fz_new_stext_device(text, mupdf.FzStextOptions(flags))
         matrix = mupdf.FzMatrix(*self._from_displayed)
-        mupdf.fz_run_page_contents(self.page.this, device, matrix, mupdf.FzCookie())
-        mupdf.fz_close_device(device)
+        self.sight.omission.run(mupdf.fz_run_page_contents, self.page, device, matrix)
         return pymupdf.TextPage(text)
 
     def place(self, corners: Iterable[float]) -> Box:

@@ -6,12 +6,14 @@ from typing import Self
 import pymupdf
 from msgspec import Struct
 
-from pagemill.document import Box
+from pagemill.document import Block, Box
 from pagemill.layout.lines import holds
 from pagemill.layout.sheet import Sheet, Word
 from pagemill.readers.pdf.annotations import filled_in
 from pagemill.readers.pdf.drawings import Drawings, read_drawings
 from pagemill.readers.pdf.frame import TEXT_AND_VECTORS, Frame
+from pagemill.readers.pdf.hidden import hidden_blocks
+from pagemill.readers.pdf.hiding.sight import sight_of
 from pagemill.readers.pdf.text import Run, characters_by_angle, read_runs
 from pagemill.readers.pdf.watermarks import find_watermarks
 
@@ -30,13 +32,14 @@ class Layer(Struct):
     watermarks: list[Run]
     added: list[Word]  # in fields and typed annotations
     is_main: bool = True
+    hidden: Sequence[Block] = ()  # the whole page's, as it is displayed
 
     @classmethod
     def of(cls, frame: Frame) -> Self:
         text_page = frame.text_page(TEXT_AND_VECTORS)
         blocks = text_page.extractDICT()["blocks"]
         drawings = read_drawings(frame, blocks)
-        runs = _without_hidden_copies(read_runs(text_page, blocks, drawings.rules))
+        runs = _without_invisible_copies(read_runs(text_page, blocks, drawings.rules))
         marks = find_watermarks(runs, frame, drawings.fills)
         text = [run for run in runs if run not in marks]
         return cls(frame, text, drawings, [r for r in runs if r in marks], list(filled_in(frame)))
@@ -52,7 +55,7 @@ class Layer(Struct):
             self.drawings.rules,
             self.drawings.fills,
             self.drawings.shapes,
-            measured=2 * sum(run.hidden for run in level) > len(level),
+            measured=2 * sum(run.invisible for run in level) > len(level),
             pictures=pictures,
             turned=[*(run.as_word() for run in self.runs if run.angle != 0), *over_text],
         )
@@ -60,12 +63,16 @@ class Layer(Struct):
 
 def read_layers(page: pymupdf.Page) -> list[Layer]:
     """One, unless much text runs each of two ways, as beside a table printed sideways."""
-    displayed = Layer.of(Frame(page))
+    sight = sight_of(page)
+    displayed = Layer.of(Frame(page, sight))
+    seen, added = [*displayed.runs, *displayed.watermarks], filled_in(displayed.frame, hidden=True)
+    hidden = list(hidden_blocks(displayed.frame, seen, list(added)))
     counts = characters_by_angle(displayed.runs)
     enough = max(SECOND_DIRECTION * counts.total(), SECOND_DIRECTION_CHARACTERS)
     main = max(counts, key=lambda angle: counts[angle] * (1 if angle else 2), default=0)
     others = [angle for angle in counts if angle != main and counts[angle] > enough]
-    first, *rest = [Layer.of(Frame(page, a)) if a else displayed for a in (main, *others)]
+    first, *rest = [Layer.of(Frame(page, sight, a)) if a else displayed for a in (main, *others)]
+    first.hidden = hidden
     taken = {(angle - main) % 360 for angle in others}
     first.runs = [run for run in first.runs if run.angle not in taken]
     for layer in rest:
@@ -84,10 +91,12 @@ def _with_bullet(run: Run, dots: Sequence[Box]) -> list[Word]:
     return run.words
 
 
-def _without_hidden_copies(runs: list[Run]) -> list[Run]:
+def _without_invisible_copies(runs: list[Run]) -> list[Run]:
     """OCR that was run over real text hides a second copy of it."""
-    seen = [run.box for run in runs if not run.hidden and run.angle is not None]
-    return [run for run in runs if not run.hidden or not any(holds(box, run.box) for box in seen)]
+    seen = [run.box for run in runs if not run.invisible and run.angle is not None]
+    return [
+        run for run in runs if not run.invisible or not any(holds(box, run.box) for box in seen)
+    ]
 
 
 def _lies_on_text(added: Word, runs: Sequence[Run]) -> bool:

@@ -12,7 +12,7 @@ SAMPLE = 600  # characters of each font
 ENOUGH = 40  # characters; fewer prove nothing
 ODD = 0.5  # of a font's characters are in words that no language has
 WORDS_IN_CODE = 0.4  # of its characters: markup and code have odd signs between real words
-ODD_IN_OCR = 0.3  # of a hidden layer's are neither words nor numbers
+ODD_IN_OCR = 0.3  # of an OCR layer's are neither words nor numbers
 SPECKS = 0.6  # or stand alone, as where a drawing was read as text
 FEWEST_VOWELS = 0.2  # of Latin letters; languages have 0.3 or more, and shifted alphabets 0.15
 FEWEST_COMMON = 0.43  # are the nine commonest; languages have 0.5 or more
@@ -41,7 +41,7 @@ def garbled(runs: Sequence[Run]) -> list[Run]:
     """Those with glyphs that map to nothing, or in a font that maps them to nonsense."""
     by_font: dict[str | None, list[Run]] = defaultdict(list)
     for run in runs:
-        by_font[None if run.hidden else run.span["font"]].append(run)
+        by_font[None if run.invisible else run.span["font"]].append(run)
     found: list[Run] = []
     for font, own in by_font.items():
         if font and _SYMBOL_FONT.search(font):

@@ -47,8 +47,8 @@ def find_pictures(layer: Layer, canvas: Canvas, *, seals: bool) -> Iterator[Pict
         in_margin = box.y1 < MARGIN * page.height or box.y0 > (1 - MARGIN) * page.height
         is_logo = in_margin and box.width < MARGIN_LINE_WIDTH * page.width
         is_logo = is_logo or (letters < IN_A_TEXT and not _is_amid_text(box, layer.runs))
-        # Some producers draw the letters, and put their text in a hidden layer.
-        known = _cover([run for run in over if run.hidden], box) > BACKGROUND_COVER
+        # Some producers draw the letters, and put their text in an invisible layer.
+        known = _cover([run for run in over if run.invisible], box) > BACKGROUND_COVER
         if not is_logo and not known:
             yield Picture(box, Reason.OUTLINED, under_text=bool(over))
 
@@ -57,10 +57,10 @@ def _judged(
     box: Box, page: Box, runs: Sequence[Run], layer: Layer, canvas: Canvas
 ) -> Iterator[Picture]:
     over = [run for run in runs if box.overlap(run.box) > run.box.area / 2]
-    hidden = [run for run in over if run.hidden]
+    invisible = [run for run in over if run.invisible]
     level = [run for run in over if run.angle is not None]
     covered = _cover(level, box) > BACKGROUND_COVER
-    if (covered and len(level) > STAMP_LINES) or _cover(hidden, box) > OCR_LAYER_COVER:
+    if (covered and len(level) > STAMP_LINES) or _cover(invisible, box) > OCR_LAYER_COVER:
         return
     bare = bool(over) or any(holds(box, word) for word in layer.added)
     # Some OCR puts its text behind the scan, in place of making it invisible.
@@ -72,7 +72,7 @@ def _judged(
     ):
         return
     # A cover's photograph is as large as a scan, but has no words to lose.
-    printed = look is Look.PRINT or (is_scan and all(run.hidden for run in runs))
+    printed = look is Look.PRINT or (is_scan and all(run.invisible for run in runs))
     yield Picture(box, Reason.SCAN if is_scan and printed else Reason.PICTURE, bare, printed)
 
 

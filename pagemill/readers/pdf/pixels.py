@@ -2,13 +2,14 @@
 
 from collections.abc import Sequence
 from enum import Enum, auto
-from functools import cached_property
 
 import pymupdf
 
 from pagemill.document import Box
 from pagemill.layout.glance import CONTRAST, GLANCE_DPI, GLANCE_SIDE, ink_of, is_print
 from pagemill.readers.content import ReadOptions
+from pagemill.readers.pdf.frame import Frame
+from pagemill.readers.pdf.hiding.omitting import ALL_TEXT
 
 FIGURE_DPI, FIGURE_SIDE = 150, 2000
 SPECKS = 20  # pixels of ink; a full stop and some dust
@@ -25,8 +26,8 @@ class Look(Enum):
 class Canvas:
     """Boxes are fractions of the page as displayed."""
 
-    def __init__(self, page: pymupdf.Page, options: ReadOptions) -> None:
-        self._page = page
+    def __init__(self, frame: Frame, options: ReadOptions) -> None:
+        self._page, self._omission = frame.page, frame.sight.omission
         self._options = options
 
     def look(self, box: Box, *, bare: bool = False, known: Sequence[Box] = ()) -> Look:
@@ -63,28 +64,15 @@ class Canvas:
     def _render(
         self, box: Box, dpi: int, side: int, bare: bool, colours: pymupdf.Colorspace
     ) -> pymupdf.Pixmap:
-        page = self._without_text[0] if bare else self._page
+        page = self._page
         clip = pymupdf.Rect(box) * pymupdf.Matrix(page.rect.width, page.rect.height)
         allowed = (self._options.limits.megapixels * 1e6 / max(1, clip.get_area())) ** 0.5
         zoom = min(dpi / 72, side / max(1, clip.width, clip.height), allowed)
+        # With its text, a stamp's words would come twice. What covers the scan stays.
+        omission = ALL_TEXT if bare else self._omission
+        if any(omission):
+            return omission.render(page, clip, zoom, colours)
         return page.get_pixmap(matrix=pymupdf.Matrix(zoom, zoom), clip=clip, colorspace=colours)
-
-    @cached_property
-    def _without_text(self) -> pymupdf.Document:
-        """A stamp's words would come twice, and painting them out would hide the scan's."""
-        copy, number = pymupdf.open(), self._page.number
-        copy.insert_pdf(
-            self._page.parent,
-            from_page=number,
-            to_page=number,
-            links=False,
-            annots=False,
-            widgets=False,
-        )
-        page = copy[0]
-        page.add_redact_annot(page.rect * page.derotation_matrix)
-        page.apply_redactions(pymupdf.PDF_REDACT_IMAGE_NONE, pymupdf.PDF_REDACT_LINE_ART_NONE)
-        return copy
 
 
 def _share_outside(ink: bytes, width: int, frame: Box, boxes: Sequence[Box]) -> float:

@@ -29,7 +29,7 @@ class Router:
 
     def __init__(self, layer: Layer, options: ReadOptions) -> None:
         self._layer, self._frame, self._options = layer, layer.frame, options
-        self._canvas = Canvas(layer.frame.page, options)
+        self._canvas = Canvas(layer.frame, options)
         self._number: int = layer.frame.page.number + 1
         self.files: list[ImageFile] = []  # of the figures that `route` kept
 
@@ -55,7 +55,8 @@ class Router:
                 self._keep_figure(box, items)
         marks = [self._watermark(run) for run in layer.watermarks]
         items += [*marks, *other_text(self._frame)] if layer.is_main else []
-        return [self._displayed(item) if isinstance(item, Block) else item for item in items]
+        items = [self._displayed(item) if isinstance(item, Block) else item for item in items]
+        return [*items, *layer.hidden]
 
     def _reason_to_read_whole(self, unsound: Sequence[Run]) -> Reason | None:
         runs = self._layer.runs

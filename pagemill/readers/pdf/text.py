@@ -16,7 +16,7 @@ from pagemill.layout.text import RAISED
 from pagemill.readers.pdf.frame import Found, Json
 from pagemill.readers.pdf.glyphs import needs_glyphs, spell_lines
 
-SKEW = 0.1  # the sine of the angle up to which a line is level, as in a scan's hidden layer
+SKEW = 0.1  # the sine of the angle up to which a line is level, as in a scan's OCR layer
 SMALLER = 0.85  # times the size of the text beside it, for a superscript
 
 _POWER = re.compile(r"[-−]?[0-9,]+")
@@ -44,7 +44,8 @@ class Run(Struct, eq=False):
         return float(self.span["size"])
 
     @property
-    def hidden(self) -> bool:
+    def invisible(self) -> bool:
+        """It is not drawn, but stands for print that is."""
         return not self.span["alpha"]
 
     def as_word(self) -> Word:

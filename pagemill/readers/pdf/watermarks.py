@@ -42,7 +42,7 @@ def find_watermarks(runs: Sequence[Run], frame: Frame, fills: Sequence[Box]) -> 
             and not frame.page.get_images()
         )
 
-    odd = [r for r in runs if not r.hidden and (r.angle is None or r.size >= LARGER * usual)]
+    odd = [r for r in runs if not r.invisible and (r.angle is None or r.size >= LARGER * usual)]
     found = {(run.text, run.size) for run in odd if is_watermark(run)}
     return {run for run in odd if (run.text, run.size) in found}  # with its other tiles
 

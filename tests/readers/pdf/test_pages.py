@@ -32,11 +32,12 @@ def test_typed_notes_are_text_and_sticky_notes_are_comments():
     ]
 
 
-def test_what_the_crop_box_hides_is_left_out():
+def test_what_the_crop_box_cuts_off_is_hidden():
     pdf = Pdf().text(60, 30, "Printer's mark").text(150, 300, "Tides")
     pdf.page.set_cropbox((100, 100, 500, 500))
-    (block,) = pdf.read().blocks
+    block, mark = pdf.read().blocks
     assert (block.text, block.boxes[0].box.x0) == ("Tides", 0.125)
+    assert (mark.text, mark.hidden) == ("Printer's mark", True)
 
 
 @pytest.mark.parametrize("angle", [90, 180, 270])

@@ -1,0 +1,165 @@
+"""Whether a glyph is seen: the page is rendered without it and with it, and the two compared."""
+
+import math
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
+from statistics import fmean
+from typing import Any
+
+import numpy as np
+import pymupdf
+from numpy.typing import NDArray
+from pymupdf import mupdf
+
+from pagemill.document import Box
+from pagemill.readers.pdf.hiding.omitting import Glyphs, Omission, blank
+from pagemill.readers.pdf.hiding.suspects import Suspects
+from pagemill.readers.pdf.hiding.texts import Text, Word
+
+EM_PIXELS = 12  # for the smallest type in question
+ZOOMS = (0.5, 4.0)  # pixels a point
+MOST_PIXELS = 12e6
+INK = 64  # of 255; a pixel that a glyph covers less is not compared
+CONTRAST = 18  # of 255; text that differs less from its ground is not noticed
+DARK, DARK_CONTRAST = 48, 28  # on a darker ground it takes more
+CHANNELS = (0.8, 1.0, 0.5)  # how well the eye tells shades of red, green and blue apart
+# Of a glyph's ink. Between the two, it goes with the rest of its word.
+SEEN, UNSEEN = 0.4, 0.05
+OUTLINE_GAIN = 8  # a stroke changes only a glyph's edge
+MOST_LEVELS = 4
+SAME_PLACE = 0.3  # ems between a word and its shadow
+
+Pixels = NDArray[Any]
+Shares = dict[Text, dict[int, float]]
+
+
+class View:
+    """A part of a page, at the size that its smallest type needs."""
+
+    def __init__(self, page: pymupdf.Page, boxes: Iterable[Box], smallest: float) -> None:
+        self._page = page
+        self.clip = (pymupdf.Rect(Box.around(boxes)) + pymupdf.Rect(-2, -2, 2, 2)) & page.rect
+        allowed = math.sqrt(MOST_PIXELS / max(1.0, self.clip.get_area()))
+        self.zoom = min(max(ZOOMS[0], EM_PIXELS / max(smallest, 1.0)), ZOOMS[1], allowed)
+        self._left, self._top, *_ = (self.clip * self.zoom).irect
+
+    def render(self, omission: Omission, colours: pymupdf.Colorspace) -> Pixels:
+        return _array(omission.render(self._page, self.clip, self.zoom, colours))
+
+    def ink(self, glyphs: Glyphs) -> Pixels:
+        """How much of each pixel these cover."""
+        pixmap, device = blank(self.clip, self.zoom, pymupdf.csGRAY)
+        grey, how = mupdf.fz_device_gray(), mupdf.FzColorParams()
+        for text, numbers in glyphs.items():
+            part = text.kept if len(numbers) >= _drawn(text) else text.part(numbers)
+            mupdf.fz_fill_text(device, part, text.matrix, grey, (0.0,), 1.0, how)
+        mupdf.fz_close_device(device)
+        return 255 - _array(pixmap)[..., 0]
+
+    def window(self, box: Box) -> tuple[slice, slice]:
+        zoom, left, top = self.zoom, self._left, self._top
+        return (
+            slice(max(0, int(box.y0 * zoom) - top), max(0, math.ceil(box.y1 * zoom) - top)),
+            slice(max(0, int(box.x0 * zoom) - left), max(0, math.ceil(box.x1 * zoom) - left)),
+        )
+
+
+def unseen_glyphs(page: pymupdf.Page, suspects: Suspects) -> dict[Text, set[int]]:
+    shares = _shares(page, suspects.doubtful)
+    unseen: dict[Text, set[int]] = defaultdict(set)
+    judged = [
+        (word, set(_unseen_in(word, own, suspects.covered.get(text, set()))))
+        for text, own in shares.items()
+        for word in text.words
+    ]
+    seen: dict[str, list[Word]] = defaultdict(list)
+    for word, numbers in judged if any(numbers for _, numbers in judged) else ():
+        seen[word.text] += [] if numbers else [word]
+    for word, numbers in judged:
+        if numbers and not any(_is_shadow(word, other) for other in seen[word.text]):
+            unseen[word.source] |= numbers
+    return unseen
+
+
+def _shares(page: pymupdf.Page, doubtful: Glyphs) -> Shares:
+    """How much of each glyph's ink shows. One with too little to tell is left out."""
+    glyphs = [text.glyphs[number] for text, numbers in doubtful.items() for number in numbers]
+    view = View(page, [glyph.box for glyph in glyphs], min(_size(g.size, g.box) for g in glyphs))
+    if view.clip.is_empty:
+        return {}
+    shares: Shares = defaultdict(dict)
+    left_out = dict(doubtful)
+    before = view.render(Omission.of(left_out), pymupdf.csRGB)
+    for level in _levels(doubtful, view, before.shape[:2]):
+        left_out = {text: numbers for text, numbers in left_out.items() if text not in level}
+        after = view.render(Omission.of(left_out), pymupdf.csRGB)
+        ink = view.ink(level)
+        inked = ink >= INK
+        shows = _differences(before, after, ink, inked)
+        for text, numbers in level.items():
+            gain = OUTLINE_GAIN if text.outlined else 1
+            for number in numbers:
+                window = view.window(text.glyphs[number].box)
+                if whole := np.count_nonzero(inked[window]):
+                    shares[text][number] = min(1.0, gain * np.count_nonzero(shows[window]) / whole)
+        before = after
+    return shares
+
+
+def _differences(before: Pixels, after: Pixels, ink: Pixels, inked: Pixels) -> Pixels:
+    places = np.flatnonzero(inked)
+    old, new = (pixels.reshape(-1, 3)[places].astype(np.int16).T for pixels in (before, after))
+    change = np.maximum.reduce([w * abs(a - b) for w, a, b in zip(CHANNELS, old, new, strict=True)])
+    needed = np.where(np.maximum.reduce(old) < DARK, DARK_CONTRAST, CONTRAST)
+    shows = np.zeros(inked.size, bool)
+    shows[places] = change * 255 >= needed * ink.reshape(-1)[places]
+    return shows.reshape(inked.shape)
+
+
+def _levels(doubtful: Glyphs, view: View, shape: tuple[int, ...]) -> list[Glyphs]:
+    """Texts that are drawn over one another are put back one after another, so that the upper
+    one's ink is not taken for the lower one's."""
+    levels: list[dict[Text, Any]] = [{} for _ in range(MOST_LEVELS)]
+    taken = np.zeros(shape, np.uint8)
+    for text, numbers in doubtful.items():
+        own = [word for word in text.words if any(g.number in numbers for g in word.glyphs)]
+        areas = [taken[view.window(_core(word.box))] for word in own]
+        level = min(MOST_LEVELS - 1, max((int(a.max(initial=0)) for a in areas), default=0))
+        for area in areas:
+            area[:] = level + 1
+        levels[level][text] = numbers
+    return [level for level in levels if level]
+
+
+def _unseen_in(word: Word, shares: dict[int, float], covered: set[int]) -> Iterator[int]:
+    own = {glyph.number: shares.get(glyph.number, 1.0) for glyph in word.glyphs if glyph.box.area}
+    if min(own.values(), default=1.0) >= SEEN:
+        return
+    least = SEEN if fmean(own.values()) < SEEN else UNSEEN
+    faint = {number for number, share in own.items() if share < least}
+    # One letter that is lost in a photograph is still read with its word.
+    if len(faint) > 1 or faint & covered or len(own) < 3:
+        yield from faint
+
+
+def _is_shadow(word: Word, other: Word) -> bool:
+    first, others = word.glyphs[0], other.glyphs[0]
+    return math.dist(first.box[:2], others.box[:2]) < SAME_PLACE * _size(first.size, first.box)
+
+
+def _size(em: float, box: Box) -> float:
+    """A Type 3 font's em may be far smaller than its letters."""
+    return max(em, box.height, box.width)
+
+
+def _core(box: Box) -> Box:
+    inset = min(box.width, box.height) / 4
+    return Box(box.x0 + inset, box.y0 + inset, box.x1 - inset, box.y1 - inset)
+
+
+def _drawn(text: Text) -> int:
+    return sum(1 for glyph in text.glyphs if glyph.box.area)
+
+
+def _array(pixmap: pymupdf.Pixmap) -> Pixels:
+    return np.frombuffer(pixmap.samples, np.uint8).reshape(pixmap.height, pixmap.width, pixmap.n)

@@ -1,0 +1,108 @@
+"""Sorts a page's text into what a person sees and what is hidden."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterator
+from itertools import groupby
+from typing import NamedTuple
+
+import pymupdf
+
+from pagemill.document import Box
+from pagemill.layout.lines import holds
+from pagemill.readers.pdf.hiding.omitting import Glyphs, Omission
+from pagemill.readers.pdf.hiding.painting import Painting
+from pagemill.readers.pdf.hiding.replacements import is_false
+from pagemill.readers.pdf.hiding.suspects import PaintIndex, find_suspects
+from pagemill.readers.pdf.hiding.texts import Text, Word
+
+
+class Sight(NamedTuple):
+    omission: Omission  # leaves only what is seen
+    hidden: Glyphs  # of the page's own content
+    replacements: tuple[tuple[str, Box], ...]  # ActualTexts that are not what is drawn
+    annotations: frozenset[int]  # the xrefs of those whose text is all hidden
+
+
+def sight_of(page: pymupdf.Page) -> Sight:
+    painting = Painting(page)
+    unseen = _unseen(page, painting)
+    unseen = {text: _with_spaces(text, unseen[text]) for text in painting.texts if unseen.get(text)}
+    false = [each for each in painting.replacements if is_false(each)]
+    ignored = {each.number for each in false}
+    ignored |= {r.number for r in painting.replacements if any(t in unseen for t in r.texts)}
+    own = {text: numbers for text, numbers in unseen.items() if not text.annotation}
+    off = {text: range(len(text.glyphs)) for text in _switched_off(page, painting)}
+    showing = {
+        text.annotation
+        for text in painting.texts
+        if text.annotation and len(unseen.get(text, ())) < len(text.glyphs) and text.words
+    }
+    return Sight(
+        Omission.of(unseen, ignored),
+        {**own, **off},
+        tuple(
+            (each.text, Box.around([t.box for t in each.texts] or [painting.page_box]))
+            for each in false
+        ),
+        frozenset({text.annotation for text in unseen if text.annotation} - showing),
+    )
+
+
+def _unseen(page: pymupdf.Page, painting: Painting) -> dict[Text, set[int]]:
+    index = PaintIndex(painting)
+    suspects = find_suspects(painting, index)
+    unseen = defaultdict(set, suspects.unseen)
+    over = [
+        word
+        for text in painting.texts
+        if text.invisible
+        for word in text.words
+        if word.glyphs[0].number not in unseen[text]
+    ]
+    behind: list[Word] = []
+    # Imported late: most pages render nothing, and `parse` should start quickly.
+    if suspects.doubtful:
+        from pagemill.readers.pdf.hiding.contrast import unseen_glyphs
+
+        for text, numbers in unseen_glyphs(page, suspects).items():
+            own = [word for word in text.words if _is_behind_picture(word, numbers, index)]
+            unseen[text] |= numbers - {glyph.number for word in own for glyph in word.glyphs}
+            behind += own
+    if over or behind:
+        from pagemill.readers.pdf.hiding.scans import without_print
+
+        for word in without_print(page, index, over, behind):
+            unseen[word.source].update(glyph.number for glyph in word.glyphs)
+    return unseen
+
+
+def _is_behind_picture(word: Word, unseen: set[int], index: PaintIndex) -> bool:
+    """Some OCR puts its text there, in place of making it invisible."""
+    if any(glyph.box.area and glyph.number not in unseen for glyph in word.glyphs):
+        return False
+    box = word.box
+    later = (index.paints[order] for order in index.at(box) if order >= word.source.order)
+    return any(paint.is_picture and holds(paint.box, box) for paint in later)
+
+
+def _with_spaces(text: Text, unseen: set[int]) -> set[int]:
+    """A space is hidden with the word beside it. If it stayed, it would join the words around a
+    gap into one line, and what is printed into the gap could not go between them."""
+    glyphs, spaces = text.glyphs, set()
+    for blank, group in groupby(glyphs, lambda g: g.character.isspace() or not g.box.area):
+        numbers = [glyph.number for glyph in group]
+        if blank and (numbers[0] - 1 in unseen or numbers[-1] + 1 in unseen):
+            spaces.update(numbers)
+    return unseen | spaces
+
+
+def _switched_off(page: pymupdf.Page, painting: Painting) -> Iterator[Text]:
+    """The texts of optional content that is off."""
+    document = page.parent
+    if document.xref_get_key(document.pdf_catalog(), "OCProperties")[0] == "null":
+        return
+    shown = Counter((text.name[:-1], text.box) for text in painting.texts)
+    for text in Painting(page, every_layer=True).texts:
+        shown[text.name[:-1], text.box] -= 1
+        if shown[text.name[:-1], text.box] < 0:
+            yield text
