@@ -6,7 +6,8 @@ from collections.abc import Iterable
 from pagemill.errors import UsageError
 
 DEFAULT_MODEL_SCRIPTS = frozenset({"Latn", "Hans", "Hant", "Jpan"})
-VIETNAMESE = "vi"  # Latin, but the default model lacks most of its vowels
+# Latin, but the default model lacks or garbles common letters of theirs, and Tesseract has them.
+OTHER_LETTERS = frozenset({"vi", "yo", "az"})
 # Countries' and Tesseract's names for languages, which are common slips. `kr` is Kanuri.
 _MEANT = {"kr": "ko", "jp": "ja", "cn": "zh", "chi_sim": "zh", "chi_tra": "zh-Hant"}
 
@@ -40,5 +41,7 @@ def script_of(code: str) -> str:
 
 def beyond_default_model(codes: Iterable[str]) -> list[str]:
     return [
-        code for code in codes if script_of(code) not in DEFAULT_MODEL_SCRIPTS or code == VIETNAMESE
+        code
+        for code in codes
+        if script_of(code) not in DEFAULT_MODEL_SCRIPTS or code in OTHER_LETTERS
     ]

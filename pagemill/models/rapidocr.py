@@ -27,14 +27,18 @@ class RapidOcrEngine:
     def _read(self, image: bytes) -> list[Block]:
         from pagemill.models.scans.page import read_scan, to_blocks
         from pagemill.models.scans.scripts import without_other_scripts
+        from pagemill.models.scans.vietnamese import in_vietnamese
 
         scan = read_scan(image, DPI, self._detector, self._recognizer)
         readings, unread = without_other_scripts(scan.readings, scan.illegible)
         blocks = to_blocks(scan._replace(readings=readings))
+        if unread and in_vietnamese(scan.readings):
+            cause = "it holds Vietnamese, most of whose vowels `rapidocr` cannot read"
+            raise PartlyReadError(f"{cause}; name the language with --lang vi,en", blocks)
         if unread:
             raise PartlyReadError(
-                "it holds text in a script that `rapidocr` cannot read, or illegible print; "
-                "name the language with --lang, as in --lang ko,en",
+                "it holds letters or a script that `rapidocr` cannot read, or illegible print; "
+                "name the language with --lang, as in --lang ko,en, or choose another --model",
                 blocks,
             )
         return blocks

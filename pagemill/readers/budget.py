@@ -65,7 +65,8 @@ class TextBudget:
         if self.refusal or not isinstance(self._reader, Measuring):
             return
         self._measure(self._reader, number)
-        if not self._has_looked_ahead and self._promises_excess():
+        least_allowed = self._limits.expansion * DOCUMENT_BYTES
+        if not self._has_looked_ahead and self._scale * self._size > least_allowed:
             self._has_looked_ahead = True
             self._look_ahead(self._reader)
 
@@ -100,11 +101,14 @@ class TextBudget:
             self._counted.update(page.stored)
             self._judge(page.repeated)
 
+    @property
+    def _scale(self) -> float:
+        return self._reader.page_count / max(1, len(self._measures))
+
     def _promises_excess(self) -> bool:
         """If the other pages are like those measured."""
-        scale = self._reader.page_count / max(1, len(self._measures))
         expands = self._size > self._limits.expansion * self._stored
-        return expands or scale * self._expected > self._limits.characters
+        return expands or self._scale * self._expected > self._limits.characters
 
     def _judge(self, repeated: int = 0) -> None:
         most, times = self._limits.characters, self._limits.expansion

@@ -16,6 +16,7 @@ from pagemill.readers.strips import strips
 # Pillow would also hand EPS to Ghostscript, which a stranger's file should not get to run.
 RASTER_FORMATS = ("PNG", "JPEG", "TIFF", "GIF", "WEBP", "BMP")
 ASSUMED_DPI = 96
+LARGE_WEBP = 50_000_000  # pixels
 
 _TURNS = {  # by EXIF orientation
     2: (False, True, False),
@@ -54,7 +55,7 @@ class ImageReader:
         try:
             image.seek(number - 1)
             width, height = image.size
-            _decode(image, options.max_side)
+            decoded = _decoded(image, self._file, options.max_side)
         except Image.DecompressionBombError:
             raise _too_large(options, f"page {number}") from None
         except OSError as error:
@@ -71,7 +72,7 @@ class ImageReader:
         page = Page(number, *(round(side * 72 / across, 2) for side in sides))
         if options.ocr == "off":
             return PageContent(page, holes=(Hole(Region(number, WHOLE_PAGE, Reason.SCAN), 0),))
-        shown = Shown(image, turn=turn)
+        shown = Shown(decoded, turn=turn)
         holes = [
             Hole(Region(number, Box.on_page(corners, *shown.size), Reason.SCAN), 0, png)
             for corners in strips(shown, options.max_side, stretch)
@@ -115,9 +116,28 @@ def _encoded(shown: Shown, corners: Corners, max_side: int, stretch: float = 1) 
     return encoded.getvalue()
 
 
-def _decode(image: Image.Image, max_side: int) -> None:
-    """A JPEG can be decoded at a half or less of its size, in as much less time and memory."""
-    # A long image is cut rather than shrunk, so its shorter side decides.
-    if (excess := min(image.size) // max_side) >= 2:
-        image.draft(None, (image.width // excess, image.height // excess))
+def _decoded(image: Image.Image, file: BinaryIO, max_side: int) -> Image.Image:
+    """Smaller, where that saves memory and it would be shrunk anyway."""
+    excess = max(1, min(image.size) // max_side)  # a long image is cut rather than shrunk
+    size = image.width // excess, image.height // excess
+    if image.format == "WEBP" and image.width * image.height > LARGE_WEBP:
+        return _large_webp(file, size) or image
+    if excess > 1:
+        image.draft(None, size)  # only a JPEG can
     image.load()
+    return image
+
+
+def _large_webp(file: BinaryIO, size: tuple[int, int]) -> Image.Image | None:
+    """Pillow's decoder holds four copies of the pixels, and OpenCV's one or two."""
+    import cv2
+    import numpy as np
+
+    file.seek(0)
+    pixels = cv2.imdecode(np.frombuffer(file.read(), np.uint8), cv2.IMREAD_UNCHANGED)
+    if pixels is None:
+        return None
+    if size != pixels.shape[1::-1]:
+        pixels = cv2.resize(pixels, size, interpolation=cv2.INTER_AREA)
+    modes = ("RGBA", "BGRA") if pixels.shape[2] == 4 else ("RGB", "BGR")
+    return Image.frombytes(modes[0], size, pixels.data, "raw", modes[1])

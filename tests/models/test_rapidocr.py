@@ -117,6 +117,40 @@ def test_an_alphabet_that_is_known_only_in_part_is_reported(tmp_path):
     assert parse(tmp_path, scanned(text * 2)).status == "partial"
 
 
+CONTRACT = "Hai bên đã thống nhất ký hợp đồng mua bán hàng hóa theo các điều khoản trong năm nay."
+
+
+@pytest.mark.parametrize(
+    "html",
+    [CONTRACT, f"<b>{CONTRACT.upper()}</b>", f"<p>{ENGLISH} {ENGLISH}</p><p>{CONTRACT}</p>"],
+    ids=["short", "capitals", "under English"],
+)
+def test_vietnamese_is_named_and_not_stored_garbled(tmp_path, html):
+    document = parse(tmp_path, scanned(html, (300, 160)))
+    assert document.status == "partial"
+    assert "Vietnamese" in document.failure.message and "--lang vi" in document.failure.message
+    assert "hàng" not in text_of(document).lower()
+    assert (ENGLISH in text_of(document)) == (ENGLISH in html)
+
+
+def test_other_latin_letters_that_the_model_lacks_are_reported(tmp_path):
+    igbo = "Onye ọ bụla nwere ikike ịdị ndụ. Ụlọ akwụkwọ ahụ dị n'ụzọ ahịa, ọ dịkwa mma nke ukwuu."
+    document = parse(tmp_path, scanned(f"<p>{ENGLISH} {ENGLISH}</p><p>{igbo}</p>", (300, 160)))
+    assert document.status == "partial" and "letters" in document.failure.message
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "Là où le thé a été servi, on a dû dîner tôt à côté du château, près de la forêt.",
+        "Die Fähre verlässt den Hafen früh; größere Schiffe müssen über die Förde fahren.",
+        "Sí, él aún no sé qué día irá; tú y la niña tomáis más té en el balcón mañana.",
+    ],
+)
+def test_the_accents_of_western_languages_raise_no_alarm(tmp_path, text):
+    assert parse(tmp_path, scanned(text, grain=12)).status == "ok"
+
+
 @pytest.mark.parametrize(
     "text", [ENGLISH, "渡轮在黎明时离开码头，傍晚涨潮以前返回。船票可以在港口的办公室购买。"]
 )

@@ -1,13 +1,15 @@
 import io
+import sys
 from itertools import pairwise
 
 import pytest
-from PIL import Image
+from PIL import Image, ImageChops, ImageOps
 
 from pagemill.errors import DocumentError
+from pagemill.readers import images, shown
 from pagemill.readers.content import ReadOptions
-from pagemill.readers.images import encode_for_model
-from tests.samples import encoded, picture
+from pagemill.readers.images import ImageReader, encode_for_model
+from tests.samples import deck_of_pictures, encoded, picture
 
 
 def opened(data):
@@ -33,6 +35,63 @@ def test_a_photo_is_turned_as_its_exif_says(read):
     exif[0x0112] = 6
     data = encoded(opened(picture()), "JPEG", exif=exif)
     assert read(data, "photo.JPG").blocks[0].text == "fake 100x400"
+
+
+def sent(data, max_side=1000):
+    options = ReadOptions("auto", 72, max_side)
+    page = ImageReader(io.BytesIO(data), options).read_page(1, options)
+    return page.page, [opened(hole.image) for hole in page.holes]
+
+
+def speckled(size):
+    return Image.merge("RGB", [Image.effect_noise(size, 60) for _ in "RGB"])
+
+
+@pytest.mark.parametrize("format", ["PNG", "TIFF"])
+@pytest.mark.parametrize("orientation", range(1, 9))
+def test_a_long_image_is_cut_as_it_is_shown(format, orientation):
+    exif = Image.Exif()
+    exif[0x0112] = orientation
+    data = encoded(speckled((30, 250)), format, exif=exif)
+    upright = ImageOps.exif_transpose(opened(data))
+    page, strips = sent(data, max_side=100)
+    tall, whole, done = upright.height > upright.width, Image.new("RGB", upright.size), 0
+    for strip in strips:
+        whole.paste(strip, (0, done) if tall else (done, 0))
+        done += strip.size[tall]
+    assert len(strips) > 2 and whole.tobytes() == upright.tobytes()
+    assert (page.height > page.width) == tall
+
+
+def test_shrinking_band_by_band_leaves_no_seams(monkeypatch):
+    monkeypatch.setattr(shown, "BAND_PIXELS", 9000)
+    image = speckled((370, 310))
+    image.paste("grey", (0, 0, 370, 90))  # so that the first bands have no colour
+    _, (small,) = sent(encoded(image), max_side=100)
+    expected = image.resize((100, 84), Image.Resampling.LANCZOS)
+    assert max(high for _, high in ImageChops.difference(small, expected).getextrema()) <= 1
+
+
+@pytest.mark.parametrize("mode", ["RGB", "RGBA"])
+def test_a_large_webp_comes_out_like_a_small_one(monkeypatch, mode):
+    image = Image.new(mode, (60, 40))
+    image.paste("red", (0, 0, 30, 40))
+    data = encoded(image, "WEBP", lossless=True)
+    _, (usual,) = sent(data)
+    monkeypatch.setattr(images, "LARGE_WEBP", 0)
+    assert [each.tobytes() for each in sent(data)[1]] == [usual.tobytes()]
+
+
+@pytest.mark.slow
+@pytest.mark.skipif(sys.platform != "linux", reason="the cap on memory is Linux's")
+@pytest.mark.parametrize("in_deck", [False, True])
+def test_a_huge_picture_needs_little_more_memory_than_its_pixels(read, in_deck):
+    image = Image.new("RGBA", (8000, 8000))  # 256 MB
+    image.paste("navy", (900, 900, 3000, 2000))
+    data = encoded(image, compress_level=1)
+    data = deck_of_pictures(data) if in_deck else data
+    document = read(data, "a.pptx" if in_deck else "a.png", limits={"reader_memory_mb": 480})
+    assert (document.status, document.blocks[-1].text) == ("ok", "fake 1000x1000")
 
 
 def test_a_blank_image_goes_to_no_model(read):

@@ -3,20 +3,20 @@
 The network does not say so. It passes over what it does not know, or writes what looks alike.
 """
 
-from itertools import compress, pairwise
+from itertools import pairwise
 
 import cv2
 import numpy as np
 
 from pagemill.document import Box
-from pagemill.models.scans.records import SURE, Line, Reading, stretches
+from pagemill.models.scans.letters import glyphs_of, passed_over, with_unknown_letters
+from pagemill.models.scans.records import SURE, Line, Reading
 from pagemill.models.scans.type import is_wide
+from pagemill.models.scans.vietnamese import in_vietnamese
 
 SHORTEST = 2.0  # line heights; a shorter line may be an icon
 ENOUGH = 8.0  # line heights of unread writing; less is a logo, unless there is little else
-GLYPH = 0.3  # line heights; anything lower is a dot or a dash
 ALIKE = 0.75  # correlation of two glyphs that are the same sign
-SLACK = 0.12  # line heights by which a letter's place may miss its glyph
 PASSED_OVER = 0.05  # of a line's glyphs; Greek and Vietnamese lose more, in most long lines
 LONG = 10  # line heights
 
@@ -26,7 +26,8 @@ def without_other_scripts(
 ) -> tuple[list[Reading], bool]:
     """The readings that can be believed, and whether any writing was left unread."""
     foreign = [reading.line for reading in illegible if _is_writing(reading.line)]
-    foreign += _with_letters_missing(readings)
+    garbled = [r.line for r in (*with_unknown_letters(readings), *in_vietnamese(readings))]
+    foreign += dict.fromkeys([*garbled, *_with_letters_missing(readings)])
     read = sum(reading.line.length for reading in readings if reading.legibility >= SURE)
     unread = sum(line.length for line in foreign)
     if unread <= min(ENOUGH, read):
@@ -41,15 +42,9 @@ def _among(box: Box, others: list[Box]) -> bool:
     return any(box.overlap(other) > box.area / 2 for other in others)
 
 
-def _glyphs(line: Line) -> list[tuple[int, int]]:
-    inked = stretches(line.columns)
-    heights = np.logical_or.reduceat(line.ink, [start for start, _ in inked], axis=1).sum(axis=0)
-    return list(compress(inked, heights > GLYPH * len(line.ink)))
-
-
 def _is_writing(line: Line) -> bool:
     """Not so a row of boxes, stars or dots."""
-    glyphs = _glyphs(line)
+    glyphs = glyphs_of(line)
     if line.length < SHORTEST or len(glyphs) < 2:
         return False
     small = [
@@ -63,14 +58,6 @@ def _is_writing(line: Line) -> bool:
 def _with_letters_missing(readings: list[Reading]) -> list[Line]:
     """An alphabet that is known in part reads surely, with holes in its words."""
     long = [r for r in readings if r.line.length >= LONG and not any(map(is_wide, r.text))]
-    shares = [(reading.line, _passed_over(reading)) for reading in long]
+    shares = [(reading.line, passed_over(reading)) for reading in long]
     holed = sum(share > PASSED_OVER and _is_writing(line) for line, share in shares)
     return [line for line, share in shares if share] if holed > max(1, len(long) / 2) else []
-
-
-def _passed_over(reading: Reading) -> float:
-    slack = SLACK * len(reading.line.image)
-    places = np.array([letter.x for letter in reading.letters if letter.text != " "])[:, None]
-    starts, ends = np.reshape(_glyphs(reading.line), (-1, 2)).T
-    read = ((starts - slack < places) & (places < ends + slack)).any(axis=0)
-    return float(np.count_nonzero(~read) / max(1, len(read)))

@@ -13,7 +13,6 @@ from pagemill.readers.budget import Measure
 PAGE_BYTES = 100  # about what a page's own dictionary takes in the file
 DEEPEST = 64  # forms within forms
 REMEMBERED = 256  # streams
-HEX_DIGITS = 4  # for a character, in the fonts that are written so
 
 _TEXT_OBJECT = re.compile(rb"BT(?=[\s/\[(<])(?:[^E]++|E(?!T(?:\s|$)))*+")
 _LITERAL = re.compile(rb"\(((?:[^()\\]++|\\.)++)\)", re.S)
@@ -64,7 +63,8 @@ class Streams:
         data = self._document.xref_stream(xref) or b""
         text = b"".join(_TEXT_OBJECT.findall(data))
         characters = sum(map(len, _LITERAL.findall(text)))
-        characters += sum(map(len, _HEX.findall(text))) // HEX_DIGITS
+        digits = list(map(len, _HEX.findall(text)))  # four to a character, in most such fonts
+        characters += sum(digits) // (2 if any(count % 4 for count in digits) else 4)
         length = mupdf.pdf_dict_gets(mupdf.pdf_load_object(self._pdf, xref), "Length")
         drawn = Counter(_DRAWN.findall(data) if b"Do" in data else ())
         return _Stream(characters, drawn, mupdf.pdf_to_int(length) or len(data))
