@@ -7,6 +7,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import nullcontext, suppress
 from functools import cached_property
 from pathlib import Path
+from tempfile import TemporaryFile
 from typing import Any
 from urllib.parse import urlsplit
 from uuid import uuid4
@@ -95,7 +96,12 @@ class QdrantIndex:
         self.finish()  # before the points, so that their graph is built for these filters
 
     def try_writing(self, description: Description) -> None:
-        with self._server.explained() if self._server else nullcontext():
+        if self._folder:  # opening the client would make it
+            nearest = next(filter(Path.exists, Path(self._folder, self._name).parents))
+            TemporaryFile(dir=nearest).close()
+            return
+        assert self._server
+        with self._server.explained():
             if self._client.collection_exists(self._name):
                 self.delete([uuid4().hex])  # a stamp that no point has
                 return

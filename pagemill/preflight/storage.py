@@ -46,7 +46,7 @@ def read_documents(samples: Sequence[Source]) -> str:
         with storage_errors(f"read {sample.uri}"):
             fs.info(path)
             if sample.size:  # a bucket refuses a range of an empty file
-                fs.cat_file(path, 0, min(sample.size, SAMPLE_BYTES))
+                fs.cat_file(path, start=0, end=min(sample.size, SAMPLE_BYTES))
     return f"read from {len(samples)} of its documents"
 
 
@@ -54,7 +54,7 @@ def read_documents(samples: Sequence[Source]) -> str:
 def trial_folder(parent: str) -> Iterator[str]:
     """The URL of a new folder in `parent`. It goes afterwards, with those made on the way to it."""
     fs, path = locate(f"{parent}/_check-{uuid4().hex[:12]}")
-    with without_new_parents(Path(path)) if is_local(fs) else nullcontext():
+    with _without_new_parents(Path(path)) if is_local(fs) else nullcontext():
         try:
             yield fs.unstrip_protocol(path)
         finally:
@@ -64,7 +64,7 @@ def trial_folder(parent: str) -> Iterator[str]:
 
 
 @contextmanager
-def without_new_parents(path: Path) -> Iterator[None]:
+def _without_new_parents(path: Path) -> Iterator[None]:
     new = list(takewhile(lambda folder: not folder.exists(), path.parents))
     try:
         yield

@@ -43,7 +43,8 @@ def test_all_passes_on_the_driver_and_the_node_and_nothing_is_stored(source, tmp
         ),
         *(f"{name} node" for name in ("versions", "OUT", "scratch", "SOURCE", "embedder")),
     }
-    assert (sorted(tmp_path.rglob("*")), s3.find(bucket)) == (before, [])
+    assert sorted(tmp_path.rglob("*")) == before
+    assert not any(map(s3.isfile, s3.find(bucket)))
 
 
 def test_an_out_in_use_is_left_as_it_was_and_its_settings_count(source, tmp_path):

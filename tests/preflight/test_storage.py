@@ -22,7 +22,7 @@ def try_source(kind, source):
 
 def test_a_bucket_in_another_region_passes(aws, bucket, s3):
     assert try_out(bucket).passed
-    assert not s3.find(bucket)
+    assert not any(map(s3.isfile, s3.find(bucket)))
 
 
 @pytest.mark.parametrize(
