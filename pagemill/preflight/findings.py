@@ -16,9 +16,10 @@ DOWNLOAD_SECONDS = 900.0  # for a check that may fetch a model
 DRIVER = "driver"
 T = TypeVar("T")
 
-_KEYS = "InvalidAccessKeyId|Access Key Id|SignatureDoesNotMatch|signature we calc|ExpiredToken"
+_KEYS = "(?i)access ?key ?id|signature|ExpiredToken|token (has expired|is malformed)"
 _DENIED = r"PermissionError|Access ?Denied|Forbidden|\b403\b|[Pp]ermission denied"
 _SILENT = "EndpointConnectionError|ConnectTimeout|no answer in|error sending request"
+_OR_KEYS = "see that the credentials there are valid, and that their role or user may"
 _STORAGE = [
     (_KEYS, "correct or renew the AWS credentials there"),
     ("NoSuchBucket|bucket does not exist", "make the bucket, or correct its name"),
@@ -29,14 +30,14 @@ _STORAGE = [
 _REMEDIES = {
     "SOURCE": [
         *_STORAGE,
-        (_DENIED, "let the role or user there list and read it (s3:ListBucket, s3:GetObject)"),
+        (_DENIED, f"{_OR_KEYS} list and read it (s3:ListBucket, s3:GetObject)"),
         ("", "correct SOURCE, or the files that are named"),
     ],
     "OUT": [
         *_STORAGE,
         (
             _DENIED,
-            "let the role or user there list, read, write and delete in it "
+            f"{_OR_KEYS} list, read, write and delete in it "
             "(s3:ListBucket, s3:GetObject, s3:PutObject, s3:DeleteObject)",
         ),
         ("", "correct OUT, or choose another"),

@@ -96,6 +96,7 @@ def join_trial(folder: str, *, tables: bool) -> str:
     fs, path = locate(folder)
     with storage_errors(f"read {_parent(folder)}"):
         try:
+            fs.ls(path)  # a bucket gives the cause of a refusal here, and none for a HEAD
             fs.cat_file(f"{path}/{MARK}")
         except FileNotFoundError:
             remedy = SHARE_IT if is_local(fs) else "give it the driver's AWS_ENDPOINT_URL"
