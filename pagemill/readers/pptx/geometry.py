@@ -39,6 +39,16 @@ class Transform(NamedTuple):
             b * inner.e + d * inner.f + f,
         )
 
+    def apply(self, point: tuple[float, float]) -> tuple[float, float]:
+        x, y = point
+        return self.a * x + self.c * y + self.e, self.b * x + self.d * y + self.f
+
+    def undone(self, point: tuple[float, float]) -> tuple[float, float]:
+        """The point that it takes to this one; one far away, if it flattens everything."""
+        a, b, c, d, e, f = self
+        x, y, area = point[0] - e, point[1] - f, a * d - b * c
+        return ((d * x - c * y) / area, (a * y - b * x) / area) if area else (-1.0, -1.0)
+
     @property
     def bounds(self) -> Box:
         """Of the unit square."""

@@ -7,6 +7,8 @@ from lxml import etree
 
 Element: TypeAlias = Any  # lxml's, which has no types
 
+SHAPES = ("{*}sp", "{*}pic", "{*}graphicFrame", "{*}grpSp", "{*}cxnSp")
+
 _PARSER = etree.XMLParser(
     resolve_entities=False, load_dtd=False, no_network=True, remove_comments=True, remove_pis=True
 )

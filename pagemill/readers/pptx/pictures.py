@@ -4,6 +4,8 @@ The bytes go beside the text, never into it.
 """
 
 import re
+from collections.abc import Sequence
+from contextlib import suppress
 from functools import lru_cache
 from typing import NamedTuple
 
@@ -12,10 +14,19 @@ from pagemill.errors import DocumentError, describe
 from pagemill.readers.content import ImageFile, ReadOptions
 from pagemill.readers.pptx import vectors
 from pagemill.readers.pptx.geometry import Transform, Turn
-from pagemill.readers.pptx.markup import Element, attribute, child, descendant, fraction, qualified
+from pagemill.readers.pptx.markup import (
+    Element,
+    attribute,
+    child,
+    descendant,
+    fraction,
+    number,
+    qualified,
+)
 from pagemill.readers.pptx.package import Package, Part
 
 ICON_POINTS = 36  # half an inch; a picture shown no larger either way is an icon
+SOLID = 95_000  # opacity, in thousandths of a percent
 REMEMBERED = 16  # pictures, so that one which is on every slide is decoded once
 # What programs put for alt text when the author gave none.
 _NO_ALT_TEXT = re.compile(
@@ -50,6 +61,38 @@ class Pictures:
         self._package = package
         self._options = options
         self._load = lru_cache(REMEMBERED)(self._guarded)
+        self._is_opaque = lru_cache(REMEMBERED)(self._has_no_alpha)
+
+    def is_opaque(self, fill: Element, part: Part) -> bool:
+        """Whether nothing shows through a `blipFill`."""
+        blip = child(fill, "blip")
+        link = part.links.get(qualified(blip, "embed"))
+        faded = number(child(blip, "alphaModFix"), "amt", 100_000) < SOLID
+        cut, inset = child(fill, "srcRect"), child(fill, "stretch", "fillRect")
+        short = any(number(cut, side) < 0 or number(inset, side) > 0 for side in "ltrb")
+        if not link or link.external or faded or short or child(blip, "clrChange") is not None:
+            return False
+        return self._is_opaque(link.target)
+
+    def _has_no_alpha(self, name: str) -> bool:
+        from pagemill.readers.pptx import pixels
+
+        try:
+            return pixels.is_opaque(self._package.read(name), self._options.limits)
+        except Exception:  # a drawing, or a damaged picture, which reading it reports
+            return False
+
+    def without(self, picture: Picture, parts: Sequence[Box]) -> Picture:
+        """With these parts painted out."""
+        if not (parts and (picture.image or picture.file)):
+            return picture
+        from pagemill.readers.pptx import pixels
+
+        image, file, limits = picture.image, picture.file, self._options.limits
+        if file and file.path.endswith((".png", ".jpg", ".gif", ".webp")):
+            with suppress(OSError):  # its pixels are damaged, so it shows nothing
+                file = ImageFile.of(pixels.painted_out(file.data, parts, limits), "png")
+        return picture._replace(image=image and pixels.painted_out(image, parts, limits), file=file)
 
     def of_fill(self, fill: Element, part: Part, where: Transform) -> Picture:
         """For a `blipFill`."""

@@ -4,7 +4,7 @@ import io
 import math
 from collections.abc import Sequence
 
-from PIL import Image, UnidentifiedImageError
+from PIL import Image, ImageDraw, UnidentifiedImageError
 
 from pagemill.config import Limits
 from pagemill.document import WHOLE_PAGE, Box
@@ -17,6 +17,7 @@ from pagemill.readers.shown import Shown
 
 SMALLEST_SIDE = 12  # pixels; no line of text is legible in less
 ICON_SIDE = 48  # pixels; a picture that is no larger either way is an icon
+SOLID = 242  # opacity, of 255
 JPEG_QUALITY = 92  # for a photograph that is kept cropped
 _WEB_TYPES = {"PNG": "png", "JPEG": "jpg", "MPO": "jpg", "GIF": "gif", "WEBP": "webp"}
 
@@ -63,6 +64,27 @@ def composite(bitmaps: Sequence[Bitmap], limits: Limits) -> Image.Image:
 def is_icon(image: Image.Image, crop: Box) -> bool:
     sides = image.width * crop.width, image.height * crop.height
     return min(sides) < SMALLEST_SIDE or max(sides) <= ICON_SIDE
+
+
+def is_opaque(data: bytes, limits: Limits) -> bool:
+    image = open_image(data, limits)
+    if not image.has_transparency_data:
+        return True
+    alpha = (image if "A" in image.getbands() else image.convert("RGBA")).getchannel("A")
+    return not any(alpha.histogram()[:SOLID])
+
+
+def painted_out(data: bytes, parts: Sequence[Box], limits: Limits) -> bytes:
+    """A PNG that is white in these parts, which are fractions of it."""
+    image = open_image(data, limits)
+    if image.mode not in ("L", "RGB") or image.has_transparency_data:
+        image = image.convert("RGBA")
+    pen, (width, height) = ImageDraw.Draw(image), image.size
+    for x0, y0, x1, y1 in parts:
+        pen.rectangle((x0 * width, y0 * height, x1 * width, y1 * height), fill="white")
+    encoded = io.BytesIO()
+    image.save(encoded, "PNG", compress_level=1)
+    return encoded.getvalue()
 
 
 def _as_shown(image: Image.Image, crop: Box, turn: Turn) -> Image.Image:

@@ -1,6 +1,6 @@
 """Walks a slide's shapes and turns each into blocks and holes, in no order yet."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 
@@ -18,8 +18,12 @@ from pagemill.readers.pptx.geometry import (
     group_transform,
     placement,
 )
+from pagemill.readers.pptx.hiding.pictures import covered_parts, is_unseen
+from pagemill.readers.pptx.hiding.scene import Scene
+from pagemill.readers.pptx.hiding.words import part_words
 from pagemill.readers.pptx.margins import margin_kind
 from pagemill.readers.pptx.markup import (
+    SHAPES,
     Element,
     attribute,
     child,
@@ -44,7 +48,6 @@ from pagemill.readers.pptx.text import (
 )
 
 FOOTER_WORDS = 7  # with more, it is a sentence that happens to hold a field
-_SHAPES = ("{*}sp", "{*}pic", "{*}graphicFrame", "{*}grpSp", "{*}cxnSp")
 
 Content = list[Block | Hole]
 
@@ -57,10 +60,12 @@ class Shapes:
     template: Template
     pictures: Pictures
     titles: list[Block] = field(default_factory=list)
+    hidden_titles: list[Block] = field(default_factory=list)
     furniture: list[Block] = field(default_factory=list)
-    unseen: list[Item] = field(default_factory=list)  # hidden, or off the slide
+    unseen: list[Item] = field(default_factory=list)
     files: dict[str, ImageFile] = field(default_factory=dict)
     failure: Failure | None = None
+    _scene: Scene = field(init=False)
 
     @contextmanager
     def apart(self) -> Iterator[None]:
@@ -70,6 +75,10 @@ class Shapes:
         except DocumentError as error:
             self.failure = self.failure or error.failure
 
+    def look_at(self, slide: Part) -> None:
+        """Before anything is read, and once the template is set."""
+        self._scene = Scene(slide, self.template, self.page, self.pictures)
+
     def of_slide(self, slide: Part) -> list[Item]:
         return self._group(child(slide.root, "cSld", "spTree"), slide, TO_POINTS, False)
 
@@ -77,31 +86,43 @@ class Shapes:
         """Its own only: some programs export each slide as one background picture."""
         fill = child(slide.root, "cSld", "bg", "bgPr", "blipFill")
         whole = Transform(a=self.page.width, d=self.page.height)
-        return [] if fill is None else self._fill(fill, slide, whole)
+        return (
+            []
+            if fill is None
+            else self._fill(fill, slide, whole, covered_parts(None, whole, self._scene))
+        )
 
     def of_template(self, slide: Part) -> Iterator[Item]:
         """The fixed text that shows through. A master's, and any in a margin, is furniture."""
         for part in self.template.shown_under(slide):
-            for shape, where in _fixed_text(child(part.root, "cSld", "spTree"), TO_POINTS):
-                text, place = text_of(child(shape, "txBody"), part), self._place(where)
-                if not text.text or self._is_off_slide(where.bounds):
+            for fixed, where in _fixed_text(child(part.root, "cSld", "spTree"), TO_POINTS):
+                if self._is_off_slide(where.bounds):
                     continue
-                kind = margin_kind(place.box)
-                if kind or part is self.template.master:
-                    self.furniture.append(text.block(kind or Kind.WATERMARK, place))
+                shape, place = fixed, self._place(where)
+                kind = margin_kind(place.box) or (part is self.template.master and Kind.WATERMARK)
+                if not kind:
+                    shape, hidden, _ = part_words(
+                        shape, self.template.inherit(shape), where, self._scene
+                    )
+                    self._hide(hidden, where)
+                if not (text := text_of(child(shape, "txBody"), part)).text:
+                    continue
+                if kind:
+                    self.furniture.append(text.block(kind, place))
                 else:
                     yield Item(where.bounds, [text.block(Kind.PARAGRAPH, place)])
 
     def _group(self, group: Element | None, part: Part, to: Transform, hidden: bool) -> list[Item]:
         items = []
-        for shape in () if group is None else group.iterchildren(*_SHAPES):
+        for shape in () if group is None else group.iterchildren(*SHAPES):
             properties = child(shape[0], "cNvPr") if len(shape) else None
             inherited = self.template.inherit(shape)
             where = to.after(placement(inherited.frame))
             is_hidden = hidden or flag(properties, "hidden")
-            content, size = self._content(shape, properties, part, inherited, where)
+            seen = None if is_hidden else self._seen_of(shape, inherited, where)
+            content, size = self._content(shape, seen, properties, part, inherited, where)
             own = [Item(where.bounds, content, size)] if content else []
-            if own and (is_hidden or self._is_off_slide(where.bounds)):
+            if own and seen is None:
                 self.unseen.append(own.pop())
             if name_of(shape) == "grpSp":
                 own += self._group(
@@ -113,15 +134,37 @@ class Shapes:
             items += own
         return items
 
+    def _seen_of(self, shape: Element, inherited: Inherited, where: Transform) -> Element | None:
+        """The shape without its hidden words, or None if nothing of it is seen."""
+        if self._is_off_slide(where.bounds):
+            return None
+        if name_of(shape) == "grpSp":
+            return shape
+        has_picture = descendant(shape, "blip") is not None
+        if descendant(shape, "t") is None:
+            shows = has_picture or name_of(shape) == "graphicFrame"
+            return None if shows and is_unseen(shape, where, self._scene) else shape
+        seen, hidden, wholly = part_words(shape, inherited, where, self._scene)
+        if wholly and (not has_picture or is_unseen(shape, where, self._scene)):
+            return None
+        self._hide(hidden, where)
+        return seen
+
+    def _hide(self, texts: list[str], where: Transform) -> None:
+        blocks = [Block(Kind.PARAGRAPH, text, (self._place(where),)) for text in texts]
+        self.unseen += [Item(where.bounds, blocks)] if blocks else []
+
     def _content(
         self,
-        shape: Element,
+        whole: Element,
+        seen: Element | None,
         properties: Element | None,
         part: Part,
         inherited: Inherited,
         where: Transform,
     ) -> tuple[Content, float]:
-        """With the size of its largest type."""
+        """What is `seen` of the shape, or else the `whole`. With the size of its largest type."""
+        shape, hidden = (whole, True) if seen is None else (seen, False)
         alt = Text(alt_text(properties))
         link = link_target(properties, part)
         fills = (child(shape, *path, "blipFill") for path in ((), ("spPr",), ("grpSpPr",)))
@@ -133,7 +176,8 @@ class Shapes:
         place = self._place(where)
         content: Content = []
         if fill is not None:
-            content += self._fill(fill, part, where, alt.linked(link))
+            covered = [] if hidden else covered_parts(whole, where, self._scene)
+            content += self._fill(fill, part, where, covered, alt.linked(link))
         elif alt.text and not found:
             content.append(alt.linked(link).block(Kind.FIGURE, place))
         if graphic is not None:
@@ -143,9 +187,11 @@ class Shapes:
         if found and inherited.role == "title":
             title = joined((each.text for each in found), " ").linked(link)
             title = title._replace(text=title.text.replace("\n", " "))
-            self.titles.append(title.block(Kind.HEADING, place, 1))
+            heading = replace(title.block(Kind.HEADING, place, 1), hidden=hidden)
+            (self.hidden_titles if hidden else self.titles).append(heading)
         elif found and kind:
-            self.furniture.append(joined((each.text for each in found), "\n").block(kind, place))
+            block = joined((each.text for each in found), "\n").block(kind, place)
+            self.furniture.append(replace(block, hidden=hidden))
         elif found:
             for each in with_typed_lists(found):
                 content.append(each._replace(text=each.text.linked(link)).block(place))
@@ -173,9 +219,15 @@ class Shapes:
                 yield from self._figure(self.pictures.of_link(link_id, drawing, where), where)
 
     def _fill(
-        self, fill: Element, part: Part, where: Transform, alt: Text | None = None
+        self,
+        fill: Element,
+        part: Part,
+        where: Transform,
+        covered: Sequence[Box] = (),
+        alt: Text | None = None,
     ) -> Content:
-        return self._figure(self.pictures.of_fill(fill, part, where), where, alt)
+        picture = self.pictures.without(self.pictures.of_fill(fill, part, where), covered)
+        return self._figure(picture, where, alt)
 
     def _figure(self, picture: Picture, where: Transform, alt: Text | None = None) -> Content:
         place, alt = self._place(where), alt or Text("")

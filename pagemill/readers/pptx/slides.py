@@ -24,6 +24,7 @@ BANNER_PARAGRAPHS = 2
 
 def read_slide(slide: Part, deck: Part, shapes: Shapes) -> PageContent:
     whole = PageBox(shapes.page.number, WHOLE_PAGE)
+    shapes.look_at(slide)
     items = [*shapes.of_slide(slide), *shapes.of_template(slide)]
     ordered = reading_order(items, right_to_left=_reads_right_to_left(leaves(items)))
     body = [piece for item in ordered for piece in item.content]
@@ -34,7 +35,7 @@ def read_slide(slide: Part, deck: Part, shapes: Shapes) -> PageContent:
     elif not titles and shapes.page.number > 1:
         titles = [Block(Kind.HEADING, "", (whole,), level=1)]  # see `Block.is_break`
 
-    content: Content = [*titles, *shapes.background(slide), *body]
+    content: Content = [*titles, *shapes.hidden_titles, *shapes.background(slide), *body]
     unseen = reading_order(shapes.unseen)
     content += [replace(piece, hidden=True) for item in unseen for piece in item.content]
     for remarks in (read_notes(slide, whole), read_comments(slide, deck, whole)):

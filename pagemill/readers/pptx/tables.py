@@ -15,7 +15,7 @@ from pagemill.readers.pptx.text import text_of
 def read_table(table: Element, part: Part, place: PageBox) -> Block:
     cells: list[Cell] = []
     spans: list[Span] = []
-    grid = list(_cells(table))
+    grid = list(cells_of(table))
     head = max((cell.row_span for cell, _ in grid if cell.row == 0), default=0)
     for cell, element in grid:
         text = text_of(child(element, "txBody"), part)
@@ -31,14 +31,14 @@ def cell_pictures(table: Element) -> Iterator[tuple[Element, Transform]]:
         [number(column, "w") for column in children(child(table, "tblGrid"), "gridCol")]
     )
     down = _edges([number(row, "h") for row in children(table, "tr")])
-    for cell, element in _cells(table):
+    for cell, element in cells_of(table):
         if (fill := child(element, "tcPr", "blipFill")) is not None:
             x0, x1 = (across[min(n, len(across) - 1)] for n in _ends(cell.column, cell.column_span))
             y0, y1 = (down[n] for n in _ends(cell.row, cell.row_span))
             yield fill, Transform(x1 - x0, 0, 0, y1 - y0, x0, y0)
 
 
-def _cells(table: Element) -> Iterator[tuple[Cell, Element]]:
+def cells_of(table: Element) -> Iterator[tuple[Cell, Element]]:
     """The cells that no other covers, as yet with no text."""
     rows = [children(row, "tc") for row in children(table, "tr")]
     width = max([len(children(child(table, "tblGrid"), "gridCol")), *map(len, rows)])

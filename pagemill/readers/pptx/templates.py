@@ -1,8 +1,11 @@
 """What a slide's shapes inherit from its layout and master: places, roles, bullets and sizes."""
 
+from contextlib import suppress
+from functools import cached_property
 from typing import NamedTuple
 
 from pagemill.document import Kind
+from pagemill.errors import DocumentError
 from pagemill.readers.pptx.geometry import frame_of
 from pagemill.readers.pptx.markup import Element, attribute, child, flag
 from pagemill.readers.pptx.package import Part
@@ -20,6 +23,7 @@ class Inherited(NamedTuple):
     role: str | None  # `title`, `body` or one of FURNITURE_ROLES; None if it is no placeholder
     frame: Element | None
     styles: list[Element]  # lists of styles by level, the nearest first
+    line: list[Element]  # the shape, then the placeholders that it inherits from
 
 
 class _Placeholder(NamedTuple):
@@ -38,6 +42,13 @@ class Template:
         self._styles = child(master.root, "txStyles") if master else None
         self._in_layout, self._in_master = _placeholders(layout), _placeholders(master)
 
+    @cached_property
+    def theme(self) -> Element | None:
+        with suppress(DocumentError):  # its colours are then unknown, and no text is lost
+            for part in self.master.related("theme") if self.master else ():
+                return part.root
+        return None
+
     def inherit(self, shape: Element) -> Inherited:
         line, role, last = [shape], None, self._defaults
         if own := _placeholder(shape):
@@ -48,7 +59,7 @@ class Template:
             last = child(self._styles, f"{role if role in ('title', 'body') else 'other'}Style")
         frame = next((frame for frame in map(frame_of, line) if frame is not None), None)
         styles = [*(child(each, "txBody", "lstStyle") for each in line), last]
-        return Inherited(role, frame, [s for s in styles if s is not None and len(s)])
+        return Inherited(role, frame, [s for s in styles if s is not None and len(s)], line)
 
     def shown_under(self, slide: Part) -> list[Part]:
         """Those of the two whose own shapes the slide shows."""

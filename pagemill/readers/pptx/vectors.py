@@ -17,6 +17,7 @@ _SVG = re.compile(rb"(\xef\xbb\xbf)?\s*<.{0,2000}?\bsvg\b", re.S)
 _DATA_URL = re.compile(r"data:image/(png|jpe?g|gif|webp);base64,")
 _LINES = ("text", "div", "p", "br", "li")  # the last four in HTML that an SVG holds
 _UNSEEN = ("title", "desc", "metadata", "style", "script")
+_SWITCHED_OFF = re.compile(r";(display:none|visibility:hidden|(opacity|font-size):0(\.0+)?(px)?);")
 
 
 class Vector(NamedTuple):
@@ -40,7 +41,7 @@ def read_vector(data: bytes) -> Vector | None:
 
 def _svg_text(element: Element, shown: bool = False) -> Iterator[str]:
     name = name_of(element)
-    if not isinstance(element.tag, str) or name in _UNSEEN or element.get("display") == "none":
+    if not isinstance(element.tag, str) or name in _UNSEEN or _is_switched_off(element):
         return  # an entity, which is not expanded, is one of these
     shown = shown or name in ("text", "foreignObject")
     moved_down = name == "tspan" and (element.get("y") or element.get("dy", "0") != "0")
@@ -49,6 +50,11 @@ def _svg_text(element: Element, shown: bool = False) -> Iterator[str]:
     for inner in element[:1] if name == "switch" else element:
         yield from _svg_text(inner, shown)
         yield re.sub(r"\s", " ", inner.tail or "") if shown else ""
+
+
+def _is_switched_off(element: Element) -> bool:
+    own = "".join(f";{name}:{value}" for name, value in element.items() if name != "style")
+    return bool(_SWITCHED_OFF.search(f"{own};{element.get('style', '')};".replace(" ", "")))
 
 
 def _svg_bitmaps(root: Element) -> Iterator[Bitmap]:
