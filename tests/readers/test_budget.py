@@ -1,5 +1,6 @@
 import re
 
+import pyarrow as pa
 import pymupdf
 import pytest
 from deltalake import DeltaTable
@@ -134,7 +135,7 @@ def test_ingest_refuses_them_and_goes_on(cluster, tmp_path):
     folder = write(tmp_path / "in", files | {"good.pdf": pdf(["A good page"])})
     out = tmp_path / "out"
     pagemill.ingest(folder, out, ocr="off", limits=CAPPED, max_failure_rate=1.0)
-    rows = DeltaTable(out / "documents").to_pyarrow_table().to_pylist()
+    rows = pa.table(DeltaTable(out / "documents").scan()).to_pylist()
     assert {row["relative_path"]: row["error_code"] for row in rows} == {
         "slide.pptx": "too_large",
         "stream.pdf": "too_large",

@@ -1,5 +1,6 @@
 """Finds the tables that have no grid, by the gaps that their rows share."""
 
+from bisect import bisect_left
 from collections.abc import Iterator, Sequence
 from itertools import pairwise
 
@@ -190,10 +191,14 @@ def _is_tabular(lines: Sequence[Line], rules: Rules) -> bool:
 
 def _gaps_line_up(above: list[Phrase], below: list[Phrase]) -> bool:
     few, many = sorted((above, below), key=len)
-    gaps = [(a.x1, b.x0) for a, b in pairwise(many)]
-    gaps += [(float("-inf"), many[0].x0), (many[-1].x1, float("inf"))]
+    starts = [phrase.x0 for phrase in many]
+    ends = [float("-inf"), *(phrase.x1 for phrase in many)]
+    gaps = list(zip(ends, [*starts, float("inf")], strict=True))
     open_gaps = sum(
-        any(min(b.x0, right) - max(a.x1, left) > a.size / 3 for left, right in gaps)
+        any(
+            min(b.x0, right) - max(a.x1, left) > a.size / 3
+            for left, right in gaps[bisect_left(starts, a.x1) : bisect_left(starts, b.x0) + 1]
+        )
         for a, b in pairwise(few)
     )
     return open_gaps >= ALIGNED * (len(few) - 1)

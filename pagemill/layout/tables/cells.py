@@ -69,11 +69,10 @@ def read_table(phrases: Sequence[Phrase], rules: Rules, box: Box) -> Piece | Non
 def _underlines(rule: Rule, lines: Sequence[Line]) -> bool:
     """It lies under words of a longer phrase, as a link's does."""
     index = bisect_left(lines, rule.at - 1, key=lambda line: line.y1)
-    return any(
-        phrase.y0 < rule.at and phrase.x0 - 1 < rule.start and rule.end < phrase.x1 + 1
-        for line in lines[index : index + 1]
-        for phrase in line.phrases
-    )
+    phrases = lines[index].phrases if index < len(lines) else []
+    end = bisect_left(phrases, rule.start + 1, key=lambda phrase: phrase.x0)
+    # The one before the nearest may reach over it, as over a raised mark.
+    return any(p.y0 < rule.at and rule.end < p.x1 + 1 for p in phrases[max(0, end - 2) : end])
 
 
 def _tiers(lines: list[Line], index: ColumnIndex, rules: Rules, *, walled: bool) -> list[Tier]:
