@@ -30,7 +30,11 @@ class BoxIndex:
         )
 
     def _cells_of(self, box: Box) -> Iterator[int]:
-        left, right = (int(min(CELLS - 1, max(0, x * self._across))) for x in box[::2])
-        top, bottom = (int(min(CELLS - 1, max(0, y * self._down))) for y in box[1::2])
+        left, right = _cell(box.x0 * self._across), _cell(box.x1 * self._across)
+        top, bottom = _cell(box.y0 * self._down), _cell(box.y1 * self._down)
         for row in range(top, bottom + 1):
             yield from range(row * CELLS + left, row * CELLS + right + 1)
+
+
+def _cell(place: float) -> int:
+    return CELLS - 1 if place >= CELLS else int(place) if place > 0 else 0

@@ -35,7 +35,7 @@ def _runs(frame: Frame) -> list[Run]:
     page = mupdf.FzStextPage(mupdf.FzRect(-FAR, -FAR, FAR, FAR))
     device = mupdf.fz_new_stext_device(page, mupdf.FzStextOptions(pymupdf.TEXT_PRESERVE_WHITESPACE))
     for text, numbers in frame.sight.hidden.items():
-        mupdf.fz_ignore_text(device, text.part(numbers), text.matrix)
+        mupdf.fz_ignore_text(device, text.part(numbers), mupdf.FzMatrix(text.matrix))
     mupdf.fz_close_device(device)
     text_page = pymupdf.TextPage(page)
     return read_runs(text_page, text_page.extractDICT()["blocks"], ())

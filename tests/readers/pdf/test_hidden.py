@@ -143,6 +143,7 @@ HIDDEN = {
     "squeezed": lambda p: raw(p, "4 Tz TEXT"),
     "off the page": lambda p: p.text(700, 300, SECRET),
     "clipped": lambda p: raw(p, "0 0 9 9 re W n TEXT"),
+    "clipped by lines": lambda p: raw(p, "0 0 m 9 0 l 9 9 l 0 9 l 0 0 l h W n TEXT"),
     "clipped by a triangle": lambda p: raw(p, "0 0 m 600 0 l 600 800 l h W n TEXT"),
     "in a layer that is off": lambda p: line(p, oc=p.document.add_ocg("Draft", on=False)),
     "the ActualText of nothing": lambda p: raw(p, f"/Span<</ActualText({SECRET})>>BDC EMC"),
@@ -283,18 +284,19 @@ def test_the_actual_text_of_covered_words_does_not_bring_them_back():
     assert parted(box(pdf, BLACK)) == (PROSE[0], [SECRET])
 
 
-@pytest.mark.parametrize("colour", ["0 0 0 0 d1", "d0 0 g"])
-def test_a_type_3_font_with_a_small_em_is_seen(colour):
+@pytest.mark.parametrize("start", ["0 0 6 8 d1", "d0 0 g", "d0"])
+@pytest.mark.parametrize("strokes", ["0 0 1 8 re 5 0 1 8 re 0 4 6 1 re f", ""])
+def test_a_type_3_font_with_a_small_em_is_seen_unless_it_is_blank(start, strokes):
     pdf = Pdf().prose(120)
-    colour = colour.replace("0 0 0 0", "0 0 6 8")
-    glyph = new_object(pdf, "<<>>", f"8 0 {colour} 0 0 1 8 re 5 0 1 8 re 0 4 6 1 re f")
+    glyph = new_object(pdf, "<<>>", f"8 0 {start} {strokes}")
     font = (
-        f"/T<</Type/Font/Subtype/Type3/FontBBox[0 0 6 8]/FontMatrix[1 0 0 1 0 0]/CharProcs<</H {glyph}>>"
+        "/T<</Type/Font/Subtype/Type3/FontBBox[0 0 6 8]/FontMatrix[1 0 0 1 0 0]"
+        f"/CharProcs<</H {glyph}>>"
         "/Encoding<</Differences[72/H]>>/FirstChar 72/LastChar 72/Widths[8]>>"
     )
     helvetica = f"/helv {pdf.page.get_fonts()[0][0]} 0 R"
     raw(pdf, "BT /T 1 Tf 60 500 Td (HHH) Tj ET", Font=font + helvetica)
-    assert parted(pdf) == (f"{PROSE[0]} HHH", [])
+    assert parted(pdf) == ((f"{PROSE[0]} HHH", []) if strokes else (PROSE[0], ["HHH"]))
 
 
 def test_letters_drawn_as_outlines_keep_their_invisible_copy():

@@ -27,6 +27,7 @@ CHANNELS = (0.8, 1.0, 0.5)  # how well the eye tells shades of red, green and bl
 SEEN, UNSEEN = 0.4, 0.05
 OUTLINE_GAIN = 8  # a stroke changes only a glyph's edge
 MOST_LEVELS = 4
+TOUCHING = 1.5  # points by which words may overlap and still lie side by side
 SAME_PLACE = 0.3  # ems between a word and its shadow
 
 Pixels = NDArray[Any]
@@ -52,7 +53,7 @@ class View:
         grey, how = mupdf.fz_device_gray(), mupdf.FzColorParams()
         for text, numbers in glyphs.items():
             part = text.kept if len(numbers) >= _drawn(text) else text.part(numbers)
-            mupdf.fz_fill_text(device, part, text.matrix, grey, (0.0,), 1.0, how)
+            mupdf.fz_fill_text(device, part, mupdf.FzMatrix(text.matrix), grey, (0.0,), 1.0, how)
         mupdf.fz_close_device(device)
         return 255 - _array(pixmap)[..., 0]
 
@@ -153,7 +154,7 @@ def _size(em: float, box: Box) -> float:
 
 
 def _core(box: Box) -> Box:
-    inset = min(box.width, box.height) / 4
+    inset = min(box.width / 4, box.height / 4, TOUCHING)
     return Box(box.x0 + inset, box.y0 + inset, box.x1 - inset, box.y1 - inset)
 
 

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import pymupdf
 from pymupdf import _mupdf, mupdf
 
-from pagemill.readers.pdf.hiding.texts import Name, Names, Raw, Text
+from pagemill.readers.pdf.hiding.texts import Arrivals, Name, Names, Raw, Text
 
 Glyphs = Mapping[Text, Collection[int]]  # by their numbers
 
@@ -70,7 +70,8 @@ class _Filter(mupdf.FzDevice2):  # type: ignore[misc]
     def __init__(self, target: Raw, omission: Omission) -> None:
         super().__init__()
         self._target, self._omission = target.m_internal, omission
-        self._names, self._none = Names(), mupdf.fz_new_text()
+        self._arrivals, self._names, self._none = Arrivals(), Names(), mupdf.fz_new_text()
+        self._rest: Raw = None
         self._metatexts = 0
         self._passed: list[bool] = []
         # All but text stays in C, with the functions of MuPDF's own forwarding device.
@@ -114,6 +115,6 @@ class _Filter(mupdf.FzDevice2):  # type: ignore[misc]
     def _rest_of(self, text: Raw) -> Raw:
         if self._omission.all_text or not text.head:
             return self._none.m_internal
-        self._names.is_new(text)
-        rest = self._omission.texts.get(self._names.name)
-        return text if rest is None else rest.m_internal
+        if self._arrivals.is_new(text):
+            self._rest = self._omission.texts.get(self._names.of_next(text))
+        return text if self._rest is None else self._rest.m_internal

@@ -1,17 +1,19 @@
 """What a page paints, in order: its texts, and all that may lie under or over them."""
 
 from collections.abc import Iterator
+from itertools import pairwise
 from typing import NamedTuple
 
 import pymupdf
 from pymupdf import mupdf
 
 from pagemill.document import Box
-from pagemill.readers.pdf.hiding.texts import Colour, Names, Raw, Text
+from pagemill.readers.pdf.hiding.texts import Arrivals, Colour, Names, Raw, Text
 
 SHEER = 0.3  # opacity; a paint with less hides nothing
 SOLID = 0.95
 THIN = 1.5  # points; a narrower line or rectangle hides no letter
+FLAT = 0.01  # points
 
 _CALLS = (
     *("fill_text", "stroke_text", "clip_text", "clip_stroke_text", "ignore_text"),
@@ -58,7 +60,8 @@ class Painting(mupdf.FzDevice2):  # type: ignore[misc]
         self.paints: list[Paint] = []
         self.replacements: list[Replacement] = []
         self._states = [_State(self.page_box)]
-        self._names = Names()
+        self._arrivals = Arrivals()
+        self._colours: dict[tuple[object, ...], Colour] = {}
         self._open: list[Replacement] = []
         self._metatexts = 0
         self._annotation = 0
@@ -71,12 +74,17 @@ class Painting(mupdf.FzDevice2):  # type: ignore[misc]
             mupdf.pdf_run_annot(annotation, self, place, mupdf.FzCookie())
         mupdf.fz_close_device(self)
 
+    def name_texts(self) -> None:
+        names = Names()
+        for text in self.texts:
+            text.name = names.of_next(text.kept.m_internal)
+
     def fill_text(
         self, _: Raw, raw: Raw, matrix: Raw, space: Raw, colour: Raw, alpha: float, how: Raw
     ) -> None:
-        if (text := self._text(raw, matrix)) and alpha:
+        if (text := self._text(raw, matrix)) and alpha and not _is_blank(text):
             text.invisible = False
-            text.colours.append((_rgb(space, colour, how), alpha))
+            text.colours.append((self._rgb(space, colour, how), alpha))
 
     def stroke_text(self, _: Raw, raw: Raw, stroke: Raw, matrix: Raw, *paint: Raw) -> None:
         self.fill_text(_, raw, matrix, *paint)
@@ -115,7 +123,7 @@ class Painting(mupdf.FzDevice2):  # type: ignore[misc]
             self._paint(Paint(box), alpha)
         else:
             whole = bool(mupdf.ll_fz_path_is_rect(path, matrix))
-            self._paint(Paint(box, _rgb(space, colour, how), whole), alpha)
+            self._paint(Paint(box, self._rgb(space, colour, how), whole), alpha)
 
     def stroke_path(self, _: Raw, path: Raw, stroke: Raw, matrix: Raw, *paint: Raw) -> None:
         half = stroke.linewidth * mupdf.ll_fz_matrix_max_expansion(matrix) / 2
@@ -134,7 +142,7 @@ class Painting(mupdf.FzDevice2):  # type: ignore[misc]
 
     def clip_path(self, _: Raw, path: Raw, even_odd: int, matrix: Raw, scissor: Raw) -> None:
         box = _box(mupdf.ll_fz_bound_path(path, None, matrix))
-        self._push(box, veiled=not mupdf.ll_fz_path_is_rect(path, matrix))
+        self._push(box, veiled=not _is_rectangle(path, matrix))
 
     def clip_stroke_path(self, _: Raw, path: Raw, stroke: Raw, matrix: Raw, scissor: Raw) -> None:
         self._push(_box(mupdf.ll_fz_bound_path(path, stroke, matrix)), veiled=True)
@@ -175,19 +183,28 @@ class Painting(mupdf.FzDevice2):  # type: ignore[misc]
         del self._open[-1:]
 
     def _text(self, raw: Raw, matrix: Raw) -> Text | None:
-        if not raw.head:
+        if (span := raw.head) is None:
             return None
-        names, (clip, veiled, _) = self._names, self._states[-1]
-        if names.is_new(raw):
+        arrivals, (clip, veiled, _) = self._arrivals, self._states[-1]
+        if arrivals.is_new(raw):
             bounds = mupdf.ll_fz_bound_text(raw, None, matrix)
             # MuPDF adds a point on every side.
             box = Box(bounds.x0 + 1, bounds.y0 + 1, bounds.x1 - 1, bounds.y1 - 1)
-            place, order = mupdf.FzMatrix(matrix), len(self.paints)
-            text = Text(names.name, names.kept, place, box, clip, order, self._annotation, veiled)
+            order = len(self.paints)
+            text = Text(arrivals.last, span, matrix, box, clip, order, self._annotation, veiled)
             self.texts.append(text)
             for replacement in self._open:
                 replacement.texts.append(text)
         return self.texts[-1]
+
+    def _rgb(self, space: Raw, colour: Raw, how: Raw) -> Colour:
+        if space is None:
+            return 0.0, 0.0, 0.0
+        # By its name and not its address, which a later colour space may have.
+        key = space.name, *[mupdf.floats_getitem(colour, n) for n in range(space.n)]
+        if (rgb := self._colours.get(key)) is None:
+            rgb = self._colours[key] = mupdf.ll_fz_convert_color(space, colour, _RGB, None, how)[:3]
+        return rgb
 
     def _thin(self, box: Box, alpha: float) -> None:
         """Slivers that lie side by side, as those of a gradient do, are one paint."""
@@ -223,11 +240,46 @@ def _annotations(page: Raw) -> Iterator[Raw]:
             annotation = following(annotation)
 
 
-def _rgb(space: Raw, colour: Raw, how: Raw) -> Colour:
-    if not space:
-        return 0.0, 0.0, 0.0
-    red, green, blue, _ = mupdf.ll_fz_convert_color(space, colour, _RGB, None, how)
-    return red, green, blue
+class _Corners(mupdf.FzPathWalker2):  # type: ignore[misc]
+    def __init__(self) -> None:
+        super().__init__()
+        self.points: list[tuple[float, float]] = []
+        self.is_curved = False
+        for call in ("moveto", "lineto", "curveto", "closepath"):
+            getattr(self, f"use_virtual_{call}")()
+
+    def moveto(self, _: Raw, x: float, y: float) -> None:
+        self.points.append((x, y))
+
+    lineto = moveto
+
+    def curveto(self, *_: Raw) -> None:
+        self.is_curved = True
+
+    def closepath(self, _: Raw) -> None:
+        pass
+
+
+def _is_rectangle(path: Raw, matrix: Raw) -> bool:
+    """MuPDF misses one that goes back to its start before it is closed, as many clips do."""
+    if mupdf.ll_fz_path_is_rect(path, matrix):
+        return True
+    corners = _Corners()
+    mupdf.ll_fz_walk_path(path, corners.m_internal, corners.m_internal)
+    points = corners.points
+    if corners.is_curved or matrix.b or matrix.c or len(points) != 5 or len(set(points)) != 4:
+        return False
+    return points[0] == points[-1] and all(
+        a[0] == b[0] or a[1] == b[1] for a, b in pairwise(points)
+    )
+
+
+def _is_blank(text: Text) -> bool:
+    """Letters in a font whose glyphs draw nothing. A glyph that a font lacks has the number 0."""
+    if text.box.y1 - text.box.y0 > FLAT:
+        return False
+    first = text.first_span.items
+    return bool(first.gid > 0 and 0 < first.ucs < 0x10000 and chr(first.ucs).isalnum())
 
 
 def _box(rect: Raw) -> Box:

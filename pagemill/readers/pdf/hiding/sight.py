@@ -52,6 +52,8 @@ def _unseen(page: pymupdf.Page, painting: Painting) -> dict[Text, set[int]]:
     index = PaintIndex(painting)
     suspects = find_suspects(painting, index)
     unseen = defaultdict(set, suspects.unseen)
+    if suspects.doubtful or unseen or any(text.invisible for text in painting.texts):
+        painting.name_texts()
     over = [
         word
         for text in painting.texts
@@ -101,8 +103,15 @@ def _switched_off(page: pymupdf.Page, painting: Painting) -> Iterator[Text]:
     document = page.parent
     if document.xref_get_key(document.pdf_catalog(), "OCProperties")[0] == "null":
         return
-    shown = Counter((text.name[:-1], text.box) for text in painting.texts)
-    for text in Painting(page, every_layer=True).texts:
-        shown[text.name[:-1], text.box] -= 1
-        if shown[text.name[:-1], text.box] < 0:
+    every = Painting(page, every_layer=True).texts
+    if len(every) == sum(not text.annotation for text in painting.texts):
+        return
+    shown = Counter((text.box, _spelling(text)) for text in painting.texts)
+    for text in every:
+        shown[text.box, _spelling(text)] -= 1
+        if shown[text.box, _spelling(text)] < 0:
             yield text
+
+
+def _spelling(text: Text) -> str:
+    return "".join([glyph.character for glyph in text.glyphs])

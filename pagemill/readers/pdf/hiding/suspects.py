@@ -40,9 +40,12 @@ def find_suspects(painting: Painting, index: PaintIndex) -> Suspects:
             found.unseen[text] |= tiny
         if text.invisible:
             continue
-        near = index.at(text.box)
-        over = [index.paints[order].box for order in near if order >= text.order]
-        under = [index.paints[order] for order in near if order < text.order]
+        over, under = [], []
+        for order in index.at(text.box):
+            if order >= text.order:
+                over.append(index.paints[order].box)
+            else:
+                under.append(index.paints[order])
         clashing = _clashing(text, under, text.box)
         cut = not _holds(text.clip, text.box)
         if not (over or clashing or cut or text.veiled):
@@ -55,7 +58,7 @@ def find_suspects(painting: Painting, index: PaintIndex) -> Suspects:
             inside = text.clip.overlap(box) if cut else box.area
             if not inside:
                 found.unseen[text].add(number)
-            elif crowded or box.area - inside > least or sum(map(box.overlap, over)) > least:
+            elif crowded or box.area - inside > least or _overlap(box, over) > least:
                 found.doubtful[text].add(number)
                 found.covered[text].add(number)
             elif text.veiled or _blends_in(text, glyph, under, clashing):
@@ -99,17 +102,26 @@ def _clashing(text: Text, under: Sequence[Paint], box: Box) -> list[Box]:
 
 def _blends_in(text: Text, glyph: Glyph, under: Sequence[Paint], clashing: Sequence[Box]) -> bool:
     box = glyph.box
-    if sum(map(box.overlap, clashing)) <= TOUCHED * box.area:
+    if _overlap(box, clashing) <= TOUCHED * box.area:
         return False
-    own = [paint for paint in under if box.overlap(paint.box)]
+    x0, y0, x1, y1 = box
+    own = [p for p in under if (b := p.box).x0 < x1 and x0 < b.x1 and b.y0 < y1 and y0 < b.y1]
     return bool(_clashing(text, own, box))
 
 
-def _stands_out(text: Text, ground: Colour | None) -> bool:
-    return ground is not None and any(
-        alpha * max(abs(colour[0] - ground[0]), abs(colour[1] - ground[1])) > CLEAR_CONTRAST
-        for colour, alpha in text.colours
+def _overlap(box: Box, others: Sequence[Box]) -> float:
+    x0, y0, x1, y1 = box
+    return sum(
+        [box.overlap(b) for b in others if b.y0 < y1 and y0 < b.y1 and b.x0 < x1 and x0 < b.x1]
     )
+
+
+def _stands_out(text: Text, ground: Colour | None) -> bool:
+    if ground is not None:
+        for (red, green, _), alpha in text.colours:
+            if alpha * max(abs(red - ground[0]), abs(green - ground[1])) > CLEAR_CONTRAST:
+                return True
+    return False
 
 
 def _holds(outer: Box, inner: Box) -> bool:

@@ -42,34 +42,40 @@ class Word(NamedTuple):
         return Box.around([glyph.box for glyph in self.glyphs])
 
 
+class Arrivals:
+    """The texts of a page as a device meets them. One that is filled and stroked comes twice."""
+
+    def __init__(self) -> None:
+        self._address = 0
+        self.last: Raw = None  # kept, so that the next cannot have its address
+
+    def is_new(self, text: Raw) -> bool:
+        if (address := int(text.this)) == self._address:
+            return False
+        self._address, self.last = address, mupdf.FzText(mupdf.ll_fz_keep_text(text))
+        return True
+
+
 class Names:
     """Names each text the same way whenever its page is run, for any device and at any turn."""
 
     def __init__(self) -> None:
         self._counts: Counter[tuple[float, float, int, int]] = Counter()
-        self._address = 0
-        self.name: Name = (0, 0, 0, 0, 0)
-        self.kept: Raw = None  # so that the next text cannot have its address
 
-    def is_new(self, text: Raw) -> bool:
-        """Text that is both filled and stroked comes twice."""
-        if (address := int(text.this)) == self._address:
-            return False
-        self._address, self.kept = address, mupdf.FzText(mupdf.ll_fz_keep_text(text))
+    def of_next(self, text: Raw) -> Name:
         span = text.head
         first = span.items
         start = first.x, first.y, first.gid, span.len
         self._counts[start] += 1
-        self.name = (*start, self._counts[start])
-        return True
+        return (*start, self._counts[start])
 
 
 @dataclass(eq=False)
 class Text:
     """Boxes are points on the page as displayed."""
 
-    name: Name
     kept: Raw
+    first_span: Raw
     matrix: Raw
     box: Box
     clip: Box
@@ -79,16 +85,17 @@ class Text:
     colours: list[tuple[Colour, float]] = field(default_factory=list)  # each with its opacity
     outlined: bool = False
     invisible: bool = True  # as the text that OCR lays over a scan is
+    name: Name = (0, 0, 0, 0, 0)  # few pages need names; see `Painting.name_texts`
 
     def spans(self) -> Iterator[Raw]:
-        span = self.kept.m_internal.head
-        while span:
+        span = self.first_span
+        while span is not None:
             yield span
             span = span.next
 
     def axes(self, span: Raw) -> tuple[float, float, float, float]:
         """Where one em along the span and one em up from it lead."""
-        both = mupdf.ll_fz_concat(span.trm, self.matrix.internal())
+        both = mupdf.ll_fz_concat(span.trm, self.matrix)
         return both.a, both.b, both.c, both.d
 
     @cached_property

@@ -88,8 +88,9 @@ class Scene:
     def is_opaque(self, paint: Paint) -> bool:
         return not paint.picture or self._pictures.is_opaque(*paint.picture)
 
-    def is_off(self, point: Point) -> bool:
-        return not (0 <= point[0] <= self.page.width and 0 <= point[1] <= self.page.height)
+    def is_off(self, point: Point, by: float = 0.0) -> bool:
+        x, y = point
+        return not (-by <= x <= self.page.width + by and -by <= y <= self.page.height + by)
 
     def grounds(self, under: Sequence[Paint]) -> set[Colour | None]:
         return {self._background, *(paint.fill.colour for paint in under)}

@@ -38,6 +38,7 @@ from pagemill.readers.pptx.templates import Inherited
 from pagemill.readers.pptx.text import DEEPEST_LEVEL, DEFAULT_SIZE
 
 TINY = 1.5  # points
+OVERFLOW = 24.0  # points; a word outside its frame may only have been wrapped too soon
 WHOLE = [(x / 4, y / 4) for x in range(5) for y in range(5)]  # points all over a frame
 
 Unseen = dict[Element, set[tuple[int, int]]]  # for each run, stretches of its text
@@ -147,15 +148,20 @@ def _unseen(
     runs_off = body.frame.shrinking is None and (scene.is_off(reach[:2]) or scene.is_off(reach[2:]))
     if not (over or faint or runs_off):
         return unseen
+    bounds = where.bounds
     for (element, start, end), points in _places(body, runs, where).items():
         if all(
-            (runs_off and scene.is_off(point))
+            (runs_off and scene.is_off(point, 0 if _lies_in(point, bounds) else OVERFLOW))
             or scene.is_covered(point, over)
             or (faint and not body.inks[element].shows_on(scene.ground(point, under)))
             for point in points
         ):
             unseen[element].add((start, end))
     return unseen
+
+
+def _lies_in(point: Point, box: Box) -> bool:
+    return box.x0 <= point[0] <= box.x1 and box.y0 <= point[1] <= box.y1
 
 
 def _reach(body: _Body, where: Transform) -> Box:
