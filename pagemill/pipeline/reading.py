@@ -42,7 +42,8 @@ def read_chunks(source: StrPath, *, config: StrPath | None = None, **settings: A
     scratch = Scratch(resolved.pipeline.scratch).within(name) if resolved.pipeline.scratch else None
     if scratch:
         resources.callback(scratch.clear)
-    files = list(Manifest(source)) if resolved.manifest else list_files(source)
+    encoding = resolved.manifest_encoding
+    files = list(Manifest(source, encoding)) if resolved.manifest else list_files(source)
     sources = sort_out(files).documents[: resolved.limit]
     if not sources:
         empty = SCHEMAS["chunks"].empty_table().drop_columns(dropped)

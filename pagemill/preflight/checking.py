@@ -140,7 +140,8 @@ class _Checks:
 
     def _begin_source(self, source: StrPath) -> str:
         own = [f"{self._store.url}/{name}" for name in OWN_NAMES] if self._store else []
-        files = Manifest(source) if self._config.manifest else Files(source, exclude=own)
+        encoding = self._config.manifest_encoding
+        files = Manifest(source, encoding) if self._config.manifest else Files(source, exclude=own)
         samples = storage.sample_documents(files)
         seen = storage.read_documents(samples)
         self._samples = samples

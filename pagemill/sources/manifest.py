@@ -17,14 +17,15 @@ from uuid import NAMESPACE_URL, uuid5
 import msgspec
 import pyarrow as pa
 import pyarrow.parquet as pq
-from charset_normalizer import from_bytes
 from fsspec import AbstractFileSystem
 from msgspec.structs import replace
 
 from pagemill.config import StrPath
 from pagemill.errors import UsageError, describe
+from pagemill.sources.decoding import ADVICE, NO_TEXT, decode
 from pagemill.sources.formats import detect_format, extension, has_document_name
 from pagemill.sources.listing import LOOKS_AT_ONCE
+from pagemill.sources.names import structure_of
 from pagemill.sources.source import Source, printable
 from pagemill.sources.storage import (
     info_as_typed,
@@ -39,10 +40,6 @@ from pagemill.sources.storage import (
 
 ROWS_AT_ONCE = 1000
 ROWS_ABOVE_HEADER = 9  # for a sheet's title
-# What spreadsheets save in. Among all there are, a short Korean file is often taken for another.
-LEGACY_ENCODINGS = ["cp949", "cp932", "gb18030", "cp1252"]
-ENCODINGS = ["ascii", "utf_8", "utf_16", *LEGACY_ENCODINGS]
-ADVICE = 'save it as UTF-8 with a BOM ("CSV UTF-8")'
 _ABSOLUTE = re.compile(r"/|~[\w.-]*/")
 _EXCEL_SEPARATOR = re.compile(r'\A"?sep=."?\r?\n')
 
@@ -59,8 +56,8 @@ class _Entry(NamedTuple):
 class Manifest:
     """Has the members of `listing.Files`."""
 
-    def __init__(self, source: StrPath) -> None:
-        self._name = os.fspath(source)
+    def __init__(self, source: StrPath, encoding: str | None = None) -> None:
+        self._name, self._encoding = os.fspath(source), encoding
         self._fs, path = locate(source)
         self.faults: list[str] = []
         self.doubts: list[str] = []
@@ -141,30 +138,31 @@ class Manifest:
                 self._require_uri(file.schema_arrow.names)
                 yield from enumerate((r for b in file.iter_batches() for r in b.to_pylist()), 1)
                 return
-            if self._text is None or detect_format(io.BytesIO(self._data), self._name):
-                raise ValueError("save it as text, CSV, JSON Lines or Parquet")
+            if detect_format(io.BytesIO(self._data), self._name):
+                raise ValueError(NO_TEXT)
             yield from self._text_rows(_EXCEL_SEPARATOR.sub("", self._text))
         except (ValueError, csv.Error, OSError) as error:
-            raise UsageError(f"cannot read the manifest {self._name}: {describe(error)}") from None
+            cause = describe(error).removeprefix("ValueError: ")
+            raise UsageError(f"cannot read the manifest {self._name}: {cause}") from None
 
     @cached_property
-    def _text(self) -> str | None:
-        best = from_bytes(self._data, cp_isolation=ENCODINGS).best()
-        if best is None:
-            return None
-        if best.encoding in LEGACY_ENCODINGS:
-            self._guess = f"{self._name} is read as {best.encoding}, which is a guess"
-            log.warning("%s; if names or metadata come out wrong, %s", self._guess, ADVICE)
-        return str(best)
+    def _text(self) -> str:
+        text, guess = decode(self._data, self._encoding)
+        if guess:
+            self._guess = f"{self._name} is read as {guess}, which is a guess"
+            log.warning("%s; to be certain, %s in `manifest_encoding`", self._guess, ADVICE)
+        return text
 
     def _text_rows(self, text: str) -> Iterator[Row]:
-        lines = enumerate(map(str.strip, io.StringIO(text, newline=None)), 1)
+        lines = list(enumerate(map(str.strip, io.StringIO(text, newline=None)), 1))
         first = text.lstrip().partition("\n")[0].strip()
         if first.startswith("{") and not has_document_name(first):
             yield from ((number, _json_object(line)) for number, line in lines if line)
             return
         if re.match(r'\s*\[\s*[{"]', text):
             raise ValueError("it is one JSON list; write an object on each line")
+        if at := next((n for n, line in lines if line[:1] == "{" and _json_object(line)), None):
+            raise ValueError(f"it is JSON Lines from line {at} on; delete what stands above that")
         csv.field_size_limit(max(csv.field_size_limit(), len(text)))  # for a long list of readers
         for delimiter in ",;\t":
             top = csv.reader(io.StringIO(text, newline=""), delimiter=delimiter)
@@ -175,14 +173,23 @@ class Manifest:
         is_name = "://" in first or has_document_name(first.strip('"'))
         if "\t" in first or (extension(self._name) in (".csv", ".tsv") and first and not is_name):
             self._require_uri([first])
+        names = [(number, line) for number, line in lines if line and not self._is_note(line)]
+        for number, line in names:
+            shape = structure_of(line, is_first=number == names[0][0])
+            if shape and not self._has(line.strip('"')):
+                raise ValueError(f"line {number} names no file, and looks like {shape}")
         # Explorer's "Copy as path" and spreadsheets put quotes around a name.
-        yield from ((n, {"uri": line.strip('"')}) for n, line in lines if not self._is_note(line))
+        yield from ((number, {"uri": line.strip('"')}) for number, line in names)
 
     def _is_note(self, line: str) -> bool:
-        if not line.startswith("#"):
-            return False
-        paths = spellings(f"{self._folder}/{line}") if has_document_name(line) else ()
-        return not any(patiently(self._fs, partial(self._fs.exists, path)) for path in paths)
+        return line.startswith("#") and not (has_document_name(line) and self._has(line))
+
+    def _has(self, name: str) -> bool:
+        if "://" in name or _ABSOLUTE.match(name):
+            fs, path = locate(name)
+        else:
+            fs, path = self._fs, f"{self._folder}/{name}"
+        return any(patiently(fs, partial(fs.exists, each)) for each in spellings(path))
 
     def _require_uri(self, names: list[str]) -> None:
         if "uri" not in map(_column, names):

@@ -7,8 +7,10 @@ from datetime import date
 import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
+from hypothesis import given, strategies
 
 from pagemill import UsageError
+from pagemill.sources.decoding import decode
 from pagemill.sources.manifest import Manifest
 from tests.samples import write
 
@@ -16,9 +18,9 @@ NAME = "항만 보고서, 2판.pdf"
 TEAM = "항만 운영팀 회의 자료"
 
 
-def listed(folder, data, name="list.csv"):
+def listed(folder, data, name="list.csv", *encoding):
     write(folder, {NAME: b"x", "b.pdf": b"y", name: data})
-    manifest = Manifest(folder / name)
+    manifest = Manifest(folder / name, *encoding)
     return [(s.relative_path, json.loads(s.metadata)) for s in manifest], manifest.faults
 
 
@@ -168,3 +170,91 @@ def test_a_path_typed_on_windows(tmp_path):
     write(tmp_path, {"scans/a.pdf": b"x", "odd\\name.pdf": b"x"})
     found, _ = listed(tmp_path, b"uri\r\nscans\\a.pdf\r\n.\\b.pdf\r\nodd\\name.pdf")
     assert [name for name, _ in found] == ["scans/a.pdf", "b.pdf", "odd\\name.pdf"]
+
+
+@pytest.mark.parametrize(
+    "value", ["€20", "Acme™", "é", "Ã©", "팀", "§ 5", "~{<:~}", "é <meta charset=cp1252>", "a\x1bb"]
+)
+def test_utf_8_is_utf_8(tmp_path, caplog, value):
+    assert listed(tmp_path, f"uri,note\nb.pdf,{value}\n".encode())[0] == [
+        ("b.pdf", {"note": value})
+    ]
+    assert not caplog.text
+
+
+@given(strategies.text(strategies.characters(codec="utf-8", exclude_characters="\0\ufeff")))
+def test_any_utf_8_is_utf_8_whatever_encoding_is_named(text):
+    for start in ("", "MZ", "# coding: cp1252\n"):  # as a program begins, and a declaration
+        for named in (None, "cp949"):
+            assert decode((start + text).encode(), named) == (start + text, None)
+
+
+@pytest.mark.parametrize(
+    ("team", "encoding"),
+    [
+        ("법무", "cp949"),
+        ("営業", "cp932"),
+        ("张伟", "gb18030"),
+        ("Müller", "cp1252"),
+        ("İş", "cp1254"),
+    ],
+)
+def test_an_encoding_that_cannot_be_told_must_be_named(tmp_path, caplog, team, encoding):
+    data = f"uri,team\nb.pdf,{team}\n".encode(encoding)
+    with pytest.raises(UsageError, match=r"list\.csv: line 2 is not UTF-8.*manifest_encoding="):
+        listed(tmp_path, data)
+    assert listed(tmp_path, data, "list.csv", encoding) == ([("b.pdf", {"team": team})], [])
+    assert not caplog.text
+
+
+@pytest.mark.parametrize("how", SAVED)
+def test_a_named_encoding_stays_right_when_the_file_is_saved_as_unicode(tmp_path, how):
+    assert listed(tmp_path, SAVED[how], "list.csv", "cp949")[0][0] == (NAME, {"team": TEAM})
+
+
+@pytest.mark.parametrize(
+    ("named", "message"), [("ascii", "line 2 is not ascii"), ("korea", "no known encoding")]
+)
+def test_a_wrongly_named_encoding_is_refused(tmp_path, named, message):
+    with pytest.raises(UsageError, match=message):
+        listed(tmp_path, SAVED["Korean Windows"], "list.csv", named)
+
+
+@pytest.mark.parametrize(
+    "rest", [b"c.pdf,M\xfcller\n", "c.pdf,법무\n".encode("cp949"), b"c.pdf,\xed"]
+)
+def test_utf_8_with_a_row_that_is_not_is_refused(tmp_path, rest):
+    with pytest.raises(UsageError, match="line 5 is not"):
+        listed(tmp_path, SAVED["UTF-8"] + rest)
+
+
+STRUCTURED = {
+    "JSON Lines under a title": ('Export of May\n{"uri": "b.pdf"}', "JSON Lines from line 2"),
+    "JSON Lines under a comment": ('# ours\n\n{"uri": "b.pdf"}', "JSON Lines from line 3"),
+    "JSON Lines under a header": ('uri\n{"uri": "b.pdf"}', "JSON Lines from line 2"),
+    "a JSON list under a title": ('Export\n[\n"b.pdf"\n]', "line 2 .* JSON"),
+    "Python's records": ("Export\n{'uri': 'b.pdf'}", "line 2 .* JSON"),
+    "YAML": ("documents:\n  - uri: b.pdf\n    team: a", "line 1 .* YAML"),
+    "TOML": ('[[documents]]\nuri = "b.pdf"', "line 1 .* TOML"),
+    "a login page": ("<!DOCTYPE html>\n<p>Sign in</p>", "line 1 .* HTML"),
+    "bars": ("uri|team\nb.pdf|a", "line 1 .* table"),
+    "Markdown": ("| uri | team |\n|---|---|\n| b.pdf | a |", "line 1 .* table"),
+    "no header": ("b.pdf,legal", "line 1 .* table"),
+    "another header": ("team,path\nlegal,b.pdf", "line 1 .* table"),
+    "a header far down": ("Title\n" * 12 + "team,uri\nlegal,b.pdf", "line 13 .* table"),
+    "tabs under a title": ("Title\nlegal\tb.pdf", "line 2 .* table"),
+}
+
+
+@pytest.mark.parametrize("how", STRUCTURED)
+def test_a_structured_file_is_not_taken_for_names(tmp_path, how):
+    text, message = STRUCTURED[how]
+    with pytest.raises(UsageError, match=rf"list\.txt: .*{message}"):
+        listed(tmp_path, text.encode(), "list.txt")
+
+
+@pytest.mark.parametrize("name", ["- a.pdf", "a.pdf, signed.pdf", "Kim, Lee", "MZ세대.pdf"])
+def test_a_file_may_be_called_like_a_structured_line(tmp_path, name):
+    text = f"{name}\n[2026] gone, too.pdf"
+    found, _ = listed(write(tmp_path, {name: b"z"}), text.encode(), "list.txt")
+    assert [path for path, _ in found] == text.splitlines()

@@ -1,0 +1,49 @@
+"""A manifest's bytes as text, or a refusal: its metadata may decide who sees what."""
+
+from typing import NamedTuple
+
+import chardet
+
+UNICODE = ["ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32"]
+# What Windows saves in. With all of them to choose from, none is taken for its neighbour.
+LEGACY = ["cp949", "cp932", "gb18030", "big5hkscs", "cp874", *(f"cp{n}" for n in range(1250, 1259))]
+ADVICE = 'save it as UTF-8 ("CSV UTF-8"), or name its encoding'
+NO_TEXT = "save it as text, CSV, JSON Lines or Parquet"
+
+
+class Decoded(NamedTuple):
+    text: str
+    guess: str | None  # the legacy encoding that it was found to have
+
+
+def decode(data: bytes, named: str | None) -> Decoded:
+    """A BOM decides, and valid UTF-8 is UTF-8, whatever is `named`. Raises ValueError."""
+    found = chardet.detect(
+        data,
+        include_encodings=UNICODE if named else UNICODE + LEGACY,
+        max_bytes=len(data) + 1,
+        compat_names=False,
+        no_match_encoding=None,
+    )
+    is_sure = found["confidence"] >= chardet.MINIMUM_THRESHOLD
+    # It names no encoding for what begins like a binary file, as `MZ plan.pdf` does.
+    encoding = (found["encoding"] if is_sure else named) or "utf-8"
+    try:
+        text = data.decode(encoding)
+    except LookupError:
+        raise ValueError(f"`manifest_encoding` is {named}, which is no known encoding") from None
+    except UnicodeDecodeError as error:
+        line = data.count(b"\n", 0, error.start) + 1
+        if is_sure and not found["encoding"]:
+            raise ValueError(f"it is not UTF-8; {NO_TEXT}") from None
+        if is_sure or named:
+            raise ValueError(f"line {line} is not {encoding}; {ADVICE} rightly") from None
+        raise ValueError(
+            f"line {line} is not UTF-8, and its encoding cannot be told for sure; {ADVICE}, as in "
+            "--set manifest_encoding=cp949 (Korean Windows; Japanese is cp932, Chinese gb18030 or "
+            "cp950, Western cp1252)"
+        ) from None
+    if "\0" in text:
+        raise ValueError(NO_TEXT)
+    is_guess = is_sure and encoding in LEGACY and not data.isascii()
+    return Decoded(text, encoding if is_guess else None)
