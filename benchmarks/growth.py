@@ -102,8 +102,15 @@ def deck(copies: int) -> bytes:
 def pdf(copies: int) -> bytes:
     document = pymupdf.open()
     lines = ["The ferry leaves at dawn. " * 12] * 150
-    document.new_page().insert_text((10, 10), lines, fontsize=4)
-    document.select([0] * copies)
+    first = document.new_page()
+    first.insert_text((10, 10), lines, fontsize=4)
+    page, kids = document.xref_object(first.xref), [first.xref]
+    tree = int(document.xref_get_key(first.xref, "Parent")[1].split()[0])
+    for _ in range(copies - 1):
+        kids.append(document.get_new_xref())
+        document.update_object(kids[-1], page)
+    listed = " ".join(f"{kid} 0 R" for kid in kids)
+    document.update_object(tree, f"<</Type/Pages/Count {copies}/Kids[{listed}]>>")
     return bytes(document.tobytes(deflate=True))
 
 

@@ -6,7 +6,7 @@ no twin on the page, and looks most like a letter that was read well.
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from itertools import compress, pairwise
+from itertools import accumulate, compress, pairwise
 from typing import NamedTuple
 
 import cv2
@@ -24,6 +24,7 @@ SHORTEST = 2.0  # of a line
 GUESSED = 0.85  # confidence
 AWAY = 0.7  # of the usual step between letters; a glyph so far from any was passed over
 TWIN = 0.8  # correlation
+AS_CLOSE = 0.02  # likewise; now and then it is sure of a wrong guess at a twin
 MOST_COMPARED = 1000  # glyphs
 FEWEST = 5  # unknown letters on a page
 IN_LINE = 0.03  # of a line's characters
@@ -55,7 +56,7 @@ def with_unknown_letters(readings: Sequence[Reading]) -> list[Reading]:
     unknown = Counter(
         glyphs[index].reading
         for index, row in zip(missed, likeness, strict=True)
-        if row.max() > TWIN and glyphs[row.argmax()].missed
+        if row[missed].max() > max(TWIN, row.max() - AS_CLOSE)
     )
     dense = sum(n for reading, n in unknown.items() if n > max(1, IN_LINE * len(reading.text)))
     scattered = unknown.total() > IN_LINE / 2 * sum(len(reading.text) for reading in lines)
@@ -81,7 +82,7 @@ def _far_from(letters: list[Letter], places: list[tuple[int, int]]) -> Pixels:
 
 
 def _glyphs(reading: Reading) -> Iterator[_Glyph]:
-    """Those that are one letter each. A missed one counts only beside a letter that is sure."""
+    """Those that are one letter each. A missed one counts only in a word with a sure letter."""
     line, letters, places = reading.line, _letters(reading), glyphs_of(reading.line)
     if len(letters) < 2 or not places:
         return
@@ -91,15 +92,19 @@ def _glyphs(reading: Reading) -> Iterator[_Glyph]:
         letters, glyphs_at(np.array(places), [x for _, x, _ in letters]), strict=True
     ):
         own[at].append(letter)
-    sure = [any(text.isalpha() and chance > SURE for text, _, chance in each) for each in own]
-    close = [False, *(b[0] - a[1] < IN_WORD * height for a, b in pairwise(places)), False]
+    spaces = (b[0] - a[1] >= IN_WORD * height for a, b in pairwise(places))
+    word_of = list(accumulate(spaces, initial=0))
+    words = {
+        word_of[index]
+        for index, each in enumerate(own)
+        if any(text.isalpha() and chance > SURE for text, _, chance in each)
+    }
     for index, (start, end) in enumerate(places):
         single = len(own[index]) == 1 or far[index]
         if not single or not WIDTHS[0] * height <= end - start <= WIDTHS[1] * height:
             continue
         missed = not own[index] or own[index][0].confidence < GUESSED
-        in_word = (close[index] and sure[index - 1]) or (close[index + 1] and sure[index + 1])
-        if in_word or not missed:
+        if word_of[index] in words or not missed:
             yield _Glyph(reading, _shape(line, start, end), missed)
 
 

@@ -1,7 +1,10 @@
 """Opens a PDF and reads it page by page."""
 
+import gc
 import mmap
 import re
+from collections.abc import Iterator
+from contextlib import contextmanager
 from functools import partial
 from typing import BinaryIO
 
@@ -21,6 +24,17 @@ pymupdf.TOOLS.mupdf_display_errors(False)
 _CONTENT_LOST = re.compile(r"read error|cannot load object|non-page object|is not a stream")
 _NO_PASSWORD = "needs a password: set PAGEMILL_PASSWORD, or `password` in the config"
 _OUT_OF_MEMORY = re.compile(r"Insufficient memory|alloc .*failed")
+
+
+@contextmanager
+def _young_collections_only() -> Iterator[None]:
+    """A full collection walks every word of the page, which makes a large table dearer per cell."""
+    young, middle, old = gc.get_threshold()
+    gc.set_threshold(young, middle, 1_000_000)
+    try:
+        yield
+    finally:
+        gc.set_threshold(young, middle, old)
 
 
 class PdfReader:
@@ -45,6 +59,7 @@ class PdfReader:
     def measure(self, number: int) -> Measure:
         return self._streams.measure(number)
 
+    @_young_collections_only()
     def read_page(self, number: int, options: ReadOptions) -> PageContent:
         pymupdf.TOOLS.reset_mupdf_warnings()
         page = self._document[number - 1]
