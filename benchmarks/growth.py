@@ -14,6 +14,7 @@ import time
 import zipfile
 from collections.abc import Iterator
 from pathlib import Path
+from typing import Any
 
 import pymupdf
 from PIL import Image, ImageDraw
@@ -26,7 +27,7 @@ SIDE = 13_000  # pixels: 169 million
 COPIES = 2000
 ROUNDS = 5  # the least of them counts
 TABLES = [((100, 10), (1000, 10)), ((50, 20), (200, 50)), ((10, 100), (10, 1000))]
-PICTURES = [
+PICTURES: list[tuple[str, str, dict[str, Any]]] = [
     *((mode, "png", {}) for mode in ("RGB", "RGBA", "P", "I;16")),
     ("RGB", "jpg", {}),
     ("RGB", "tif", {"compression": "tiff_lzw"}),
@@ -83,9 +84,12 @@ def table_seconds(path: Path, rows: int, columns: int) -> float:
 
 
 def tables(work: Path) -> Iterator[str]:
+    ratios = []
     for small, large in TABLES:
         few, many = (table_seconds(work / "table.pdf", *shape) for shape in (small, large))
         yield f"a ruled table of {large} cells: {many / few:.1f} of the time of {small}"
+        ratios.append(many / few)
+    yield f"{max(ratios):.1f} times the time, at most, for ten times the cells"
 
 
 def deck(copies: int) -> bytes:
@@ -126,7 +130,7 @@ def text(work: Path) -> Iterator[str]:
         )
 
 
-def _picture(path: Path, mode: str, saving: dict[str, object]) -> None:
+def _picture(path: Path, mode: str, saving: dict[str, Any]) -> None:
     image = Image.new("RGB", (SIDE, SIDE), "white")
     ImageDraw.Draw(image).text((900, 900), "The ferry", fill="navy", font_size=900)
     (image.convert("L") if mode == "I;16" else image).convert(mode).save(path, **saving)
@@ -147,7 +151,7 @@ def pictures(work: Path) -> Iterator[str]:
 
 
 def main() -> None:
-    parts = {part.__name__: part for part in (text, tables, pictures)}
+    parts = {part.__name__: part for part in (text, pictures, tables)}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--only", choices=parts)
     only = parser.parse_args().only

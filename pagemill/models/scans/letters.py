@@ -109,7 +109,7 @@ def _glyphs(reading: Reading) -> Iterator[_Glyph]:
 
 
 def _shape(line: Line, start: int, end: int) -> Pixels:
-    rows = line.ink[:, start:end].any(axis=1).nonzero()[0]
+    rows = np.flatnonzero(line.ink[:, start:end].any(axis=1))
     glyph = line.image[rows[0] : rows[-1] + 1, start:end]
     small = cv2.resize(glyph, (10, 14), interpolation=cv2.INTER_AREA).astype(np.float32).ravel()
     small -= small.mean()
