@@ -3,9 +3,7 @@
 import os
 import sys
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
-from itertools import count
-from pathlib import Path
+from contextlib import contextmanager, nullcontext
 from typing import BinaryIO
 
 import msgspec
@@ -15,6 +13,8 @@ from pagemill.chunking.chunks import Chunk
 from pagemill.config import Showing, StrPath
 from pagemill.document import Document
 from pagemill.errors import Code, Failure, PagemillError, UsageError
+from pagemill.local.folder import CHUNKS, Folder, stem_of
+from pagemill.local.marks import Mark
 from pagemill.render import RENDERERS
 from pagemill.sources.storage import local_path
 from pagemill.steps.images import ImageFolder
@@ -30,44 +30,56 @@ def encode(format: str, document: Document, chunks: Sequence[Chunk], showing: Sh
 
 
 class Output:
-    def __init__(self, format: str, folder: Path | None, stream: BinaryIO | None) -> None:
+    def __init__(self, format: str, folder: Folder | None, stream: BinaryIO | None) -> None:
         self._format = format
-        self._folder = folder
+        self.folder = folder
         self._stream = stream
-        self._taken: set[str] = set()
-        self.images = ImageFolder(folder) if folder else None  # chunks name no image
+        self._written = 0
+        self.images = ImageFolder(folder.path) if folder and not stream else None
 
-    def write(self, document: Document, chunks: Sequence[Chunk], showing: Showing) -> DocumentDone:
-        if document.status != "failed":
-            data = encode(self._format, document, chunks, showing)
-            if self._stream:
-                gap = b"\n" if self._format == "markdown" and self._taken else b""
-                self._taken.add(document.doc_id)
-                self._stream.write(gap + data)
-                self._stream.flush()
-            elif failure := self._write_file(document.relative_path, data):
+    def write(
+        self,
+        document: Document,
+        chunks: Sequence[Chunk],
+        showing: Showing,
+        origin: str,
+        version: str = "",
+    ) -> DocumentDone:
+        """`origin` and `version` are for the file's mark."""
+        stem = stem_of(document.relative_path)
+        if document.status == "failed":
+            if self.folder and not (document.failure and document.failure.code.retryable):
+                self.folder.remove_document(document.doc_id, stem)
+            return DocumentDone.of(document, len(chunks))
+        data = encode(self._format, document, chunks, showing)
+        if self._stream:
+            gap = b"\n" if self._format == "markdown" and self._written else b""
+            self._stream.write(gap + data)
+            self._stream.flush()
+        elif self.folder:
+            name = self.folder.name_for(document.doc_id, stem, RENDERERS[self._format].suffix)
+            try:
+                with self.folder.draft(name) as file:
+                    file.write(data)
+                    self.folder.place(file, Mark(name, "", origin, document.doc_id, stem, version))
+                self.folder.use_images(block.image for block in document.blocks if block.image)
+            except OSError as error:
+                message = f"cannot write {self.folder.path / name}: {error.strerror}"
+                failure = Failure(Code.UNWRITABLE, message)
                 document = replace(document, status="failed", failure=failure)
+        self._written += 1
         return DocumentDone.of(document, len(chunks))
 
-    def _write_file(self, relative_path: str, data: bytes) -> Failure | None:
-        assert self._folder
-        target = self._folder / self._free_name(relative_path)
-        try:
-            target.parent.mkdir(parents=True, exist_ok=True)
-            target.write_bytes(data)
-        except OSError as error:
-            return Failure(Code.UNWRITABLE, f"cannot write {target}: {error.strerror}")
-        return None
-
-    def _free_name(self, relative_path: str) -> str:
-        """An object's key may hold `..`, and two sources may each have an `a.pdf`."""
-        steps = relative_path.replace(os.sep, "/").split("/")
-        stem = "/".join("_" if step in ("", ".", "..") else step for step in steps)
-        suffix = RENDERERS[self._format].suffix
-        names = (f"{stem}{f'~{copy}' if copy > 1 else ''}{suffix}" for copy in count(1))
-        name = next(name for name in names if name not in self._taken)
-        self._taken.add(name)
-        return name
+    def finish(self, origin: str, version: str = "", *, even_empty: bool = False) -> None:
+        """Until this, an earlier `chunks.jsonl` stays as it was."""
+        if not self.folder:
+            return
+        if self._stream:
+            if self._written or even_empty or not (self.folder.path / CHUNKS).exists():
+                self.folder.place(self._stream, Mark(CHUNKS, origin=origin, version=version))
+            else:
+                self.folder.note("left as it was, since no document was read", CHUNKS)
+        self.folder.remove_unused_images()
 
 
 @contextmanager
@@ -81,13 +93,13 @@ def open_output(to: StrPath | None, format: str) -> Iterator[Output]:
         if to is None:
             yield Output(format, None, sys.stdout.buffer)
             return
-        folder = local_path(to)
-        folder.mkdir(parents=True, exist_ok=True)
-        if format == "chunks":
-            with (folder / "chunks.jsonl").open("wb") as stream:
-                yield Output(format, None, stream)
-        else:
-            yield Output(format, folder, None)
+        local_path(to).mkdir(parents=True, exist_ok=True)
+        folder = Folder(local_path(to))
+        try:
+            with folder.draft(CHUNKS) if format == "chunks" else nullcontext() as stream:
+                yield Output(format, folder, stream)
+        finally:
+            folder.announce()
     except BrokenPipeError:
         raise  # `parse | head`, which click ends quietly
     except OSError as error:

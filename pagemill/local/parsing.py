@@ -9,9 +9,10 @@ from pagemill.chunking.tokens import TokenCounter
 from pagemill.config import Config, StrPath, build_config, given_settings
 from pagemill.document import Document, titled
 from pagemill.errors import DocumentError, UsageError
+from pagemill.local.folder import origin_of
 from pagemill.local.output import open_output
 from pagemill.local.workers import LocalWorkers
-from pagemill.sources.listing import list_files, sort_out
+from pagemill.sources.listing import Files, list_files, sort_out
 from pagemill.steps.report import Report, Tally, Watcher
 
 log = logging.getLogger(__name__)
@@ -38,7 +39,10 @@ def parse_to(
 ) -> Report:
     tally = Tally(watcher)
     # Reversed, so that a file named twice keeps the relative path of its first mention.
-    files = {file.uri: file for path in reversed(paths) for file in list_files(path)}
+    places = [Files(path) for path in reversed(paths)]
+    listed = [(file, origin_of(place.url)) for place in places for file in place]
+    files = {file.uri: file for file, _ in listed}
+    origins = {file.doc_id: origin for file, origin in listed}
     if config.images and to is None:
         log.warning(_NOWHERE)
     with open_output(to, format) as output, LocalWorkers(config, tally, output.images) as workers:
@@ -47,11 +51,19 @@ def parse_to(
         sources = listing.documents[: config.limit]
         tally.listed = len(listing.documents)
         tally.begin(len(sources), listing.ignored)
+        if output.folder:
+            # A PATH that has lost everything, or was not wholly listed, may be only unmounted.
+            whole = {origins[source.doc_id] for source in listing.documents}
+            whole -= {origin_of(place.url) for place in places if place.faults}
+            output.folder.remove(
+                lambda mark: mark.origin in whole and mark.doc_id not in origins and bool(mark.stem)
+            )
         chunked, showing = format == "chunks", config.showing
         tokens = model_tokens(config) if chunked else None
         for document in workers.documents(sources):
             chunks = chunk_document(document, config.chunking, tokens, showing) if chunked else []
-            tally.document_done(output.write(document, chunks, showing))
+            tally.document_done(output.write(document, chunks, showing, origins[document.doc_id]))
+        output.finish(origin_of(*{place.url for place in places}))
     return tally.report(max_failure_rate=0)
 
 

@@ -1,0 +1,76 @@
+"""How `parse` and `export` know their own files again.
+
+A mark is an extended attribute of its file, so the folder holds nothing but results. Where there
+are none, as for Python on macOS and Windows, the marks are lines of one hidden file.
+"""
+
+import hashlib
+import os
+import unicodedata
+from collections.abc import Iterable
+from contextlib import suppress
+from pathlib import Path
+
+import msgspec
+from fsspec.implementations.local import LocalFileSystem
+from msgspec import Struct
+
+from pagemill.sources.storage import write_whole
+
+ATTRIBUTE = "user.pagemill"
+JOURNAL = ".pagemill-files"
+
+
+class Mark(Struct, frozen=True):
+    name: str  # in the folder, so that a copy of the file is the user's
+    sha256: str = ""  # and so is the file, once it is edited
+    origin: str = ""  # a hash of the OUT, or of the PATH that was parsed
+    doc_id: str = ""
+    stem: str = ""  # the document's relative path, made safe
+    version: str = ""  # of what OUT held
+
+
+def folded(name: str) -> str:
+    """Equal for names that some disk takes for one."""
+    return unicodedata.normalize("NFC", unicodedata.normalize("NFD", name).casefold())
+
+
+def sha256_of(path: Path) -> str:
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()
+
+
+class Marks:
+    def __init__(self, folder: Path) -> None:
+        self._folder, self._journal = folder, folder / JOURNAL
+        self._listed: dict[str, Mark] = {}
+        with suppress(FileNotFoundError):
+            for line in self._journal.read_bytes().splitlines():
+                with suppress(msgspec.DecodeError):  # a killed run's last
+                    mark = msgspec.json.decode(line, type=Mark)
+                    self._listed[folded(mark.name)] = mark
+
+    def get(self, name: str) -> Mark | None:
+        mark = self._listed.get(folded(name))
+        if not mark and hasattr(os, "getxattr"):
+            with suppress(OSError, msgspec.DecodeError):
+                found = os.getxattr(self._folder / name, ATTRIBUTE, follow_symlinks=False)
+                mark = msgspec.json.decode(found, type=Mark)
+        return mark if mark and folded(mark.name) == folded(name) else None
+
+    def put(self, mark: Mark, file: Path) -> None:
+        """`file` may be the draft that is about to get the mark's name."""
+        encoded = msgspec.json.encode(mark)
+        if not self._listed and hasattr(os, "setxattr"):
+            with suppress(OSError):
+                return os.setxattr(file, ATTRIBUTE, encoded)
+        with self._journal.open("ab") as journal:
+            journal.write(b"\n" + encoded)
+        self._listed[folded(mark.name)] = mark
+        return None
+
+    def keep_only(self, marks: Iterable[Mark]) -> None:
+        """Or the journal would grow, and go on naming what was pruned."""
+        if self._listed:
+            lines = b"\n".join(map(msgspec.json.encode, marks))
+            write_whole(LocalFileSystem(), str(self._journal), lines)
