@@ -26,6 +26,7 @@ from pagemill.service.api import create_api
 from pagemill.service.desk import Desk
 from pagemill.service.lanes import Lanes
 from pagemill.service.web import KEY_VARIABLE, is_loopback, server_of, url_of
+from pagemill.serving.binding import listen_on_node_address
 from pagemill.serving.client import ModelClient, is_running, model_application
 from pagemill.serving.replica import most_replicas
 from pagemill.steps.asking import Answer
@@ -61,6 +62,7 @@ def build(args: dict[str, Any]) -> serve.Application:
         raise UsageError("the API's deployment needs `serving.application`, which runs its model")
 
     def api() -> FastAPI:
+        listen_on_node_address()
         own = build_config(given_settings(None, args))  # secrets are the replica's to find
         return _api(own, _Model(own, own.serving.application), local_only=False)
 

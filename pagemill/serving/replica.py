@@ -15,6 +15,7 @@ from pagemill.errors import PagemillError, UsageError
 from pagemill.models import configured_model, engine_config, load_engine
 from pagemill.models.dialects.dialect import Task
 from pagemill.models.model import EngineDiedError, Model
+from pagemill.serving.binding import listen_on_node_address
 from pagemill.serving.room import NODE_ID
 from pagemill.steps.asking import Answer, EngineSlots
 
@@ -44,6 +45,7 @@ class Expectation(NamedTuple):
 
 class ModelReplica:
     def __init__(self, config: Config) -> None:
+        listen_on_node_address()
         self._config = config
         self._model = configured_model(config)
         self._engine: EngineSlots | PagemillError

@@ -10,6 +10,7 @@ import yaml
 from ray import serve
 
 import pagemill
+from tests.ports import LOOPBACK, listening
 from tests.s3_server import free_port
 from tests.samples import FAKE, ROOT, pdf, picture, run_pagemill, write
 from tests.service.servers import client_of, command, eventually, send
@@ -62,5 +63,7 @@ def test_the_api_as_a_serve_application(cluster):
             assert send(client, picture("Mind the gap"), "a.png").text.endswith("Mind the gap\n")
             assert send(client, b"").json()["code"] == "empty"
             assert "<title>pagemill" in client.get("/").text
+            own = {address for title, address in listening() if title.endswith(":Api")}
+            assert own and own <= LOOPBACK
     finally:
         serve.shutdown()

@@ -11,6 +11,7 @@ from pagemill import PagemillError, UsageError
 from pagemill.config import build_config
 from pagemill.models.dialects.dialect import Task
 from pagemill.serving.client import ModelClient, model_application
+from tests.ports import LOOPBACK, listening
 from tests.samples import picture, write
 
 pytestmark = pytest.mark.usefixtures("cluster")
@@ -107,3 +108,10 @@ def test_a_replica_reads_the_languages_that_it_was_started_for_and_no_others():
         assert answer.blocks[0].text == "ko+en"
         with pytest.raises(UsageError, match="`lang` is ko,en, not ru"):
             ask(name, [b"image"], lang="ru", **settings)
+
+
+def test_a_cluster_of_our_own_listens_on_loopback_alone(application):
+    ask(application, [b"image"])
+    ports = listening()
+    assert any("ModelReplica" in title for title, _ in ports)
+    assert [port for port in ports if port[1] not in LOOPBACK] == []
