@@ -8,9 +8,9 @@ from pymupdf import mupdf
 from pagemill.document import Block, Box, Kind, PageBox, clean_text
 from pagemill.layout.sheet import Word
 from pagemill.readers.pdf.frame import Frame
+from pagemill.readers.pdf.hiding.texts import FAR
 from pagemill.readers.pdf.text import Run, read_runs
 
-FAR = 1e6  # points; hidden text may lie far off the page
 NEXT_LINE = 0.8  # of a line's height, between it and the next of its paragraph
 
 

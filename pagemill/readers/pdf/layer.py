@@ -11,9 +11,10 @@ from pagemill.layout.lines import holds
 from pagemill.layout.sheet import Sheet, Word
 from pagemill.readers.pdf.annotations import filled_in
 from pagemill.readers.pdf.drawings import Drawings, read_drawings
-from pagemill.readers.pdf.frame import TEXT_AND_VECTORS, Frame
+from pagemill.readers.pdf.frame import TEXT_AND_VECTORS, Frame, Json
 from pagemill.readers.pdf.hidden import hidden_blocks
-from pagemill.readers.pdf.hiding.sight import sight_of
+from pagemill.readers.pdf.hiding.screening import is_plain
+from pagemill.readers.pdf.hiding.sight import ALL_SEEN, sight_of
 from pagemill.readers.pdf.text import Run, characters_by_angle, read_runs
 from pagemill.readers.pdf.watermarks import find_watermarks
 
@@ -21,6 +22,8 @@ SECOND_DIRECTION = 0.25  # of the characters; less is labels and headers
 SECOND_DIRECTION_CHARACTERS = 400
 BULLET_REACH = 1.5  # ems before its line
 MOST_BULLETS = 150  # a page with more dots is a scatter plot
+
+Content = tuple[pymupdf.TextPage, list[Json]]  # with its blocks
 
 
 class Layer(Struct):
@@ -35,9 +38,8 @@ class Layer(Struct):
     hidden: Sequence[Block] = ()  # the whole page's, as it is displayed
 
     @classmethod
-    def of(cls, frame: Frame) -> Self:
-        text_page = frame.text_page(TEXT_AND_VECTORS)
-        blocks = text_page.extractDICT()["blocks"]
+    def of(cls, frame: Frame, content: Content | None = None) -> Self:
+        text_page, blocks = content or _content(frame)
         drawings = read_drawings(frame, blocks)
         runs = _without_invisible_copies(read_runs(text_page, blocks, drawings.rules))
         marks = find_watermarks(runs, frame, drawings.fills)
@@ -63,8 +65,9 @@ class Layer(Struct):
 
 def read_layers(page: pymupdf.Page) -> list[Layer]:
     """One, unless much text runs each of two ways, as beside a table printed sideways."""
-    sight = sight_of(page)
-    displayed = Layer.of(Frame(page, sight))
+    whole = _content(Frame(page, ALL_SEEN))
+    sight = ALL_SEEN if is_plain(page, whole[1]) else sight_of(page)
+    displayed = Layer.of(Frame(page, sight), None if any(sight.omission) else whole)
     seen, added = [*displayed.runs, *displayed.watermarks], filled_in(displayed.frame, hidden=True)
     hidden = list(hidden_blocks(displayed.frame, seen, list(added)))
     counts = characters_by_angle(displayed.runs)
@@ -79,6 +82,11 @@ def read_layers(page: pymupdf.Page) -> list[Layer]:
         layer.runs = [run for run in layer.runs if run.angle == 0]
         layer.watermarks, layer.added, layer.is_main = [], [], False
     return [first, *rest]
+
+
+def _content(frame: Frame) -> Content:
+    text_page = frame.text_page(TEXT_AND_VECTORS)
+    return text_page, text_page.extractDICT()["blocks"]
 
 
 def _with_bullet(run: Run, dots: Sequence[Box]) -> list[Word]:

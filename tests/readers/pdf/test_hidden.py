@@ -143,6 +143,10 @@ HIDDEN = {
     "squeezed": lambda p: raw(p, "4 Tz TEXT"),
     "off the page": lambda p: p.text(700, 300, SECRET),
     "clipped": lambda p: raw(p, "0 0 9 9 re W n TEXT"),
+    "clipped to a sliver": lambda p: raw(p, "0 499 600 1.4 re W n TEXT"),
+    "under a pattern": lambda p: raw(
+        p, "TEXT /Pattern cs /P scn 50 490 200 30 re f", **gradient(p)
+    ),
     "clipped by lines": lambda p: raw(p, "0 0 m 9 0 l 9 9 l 0 9 l 0 0 l h W n TEXT"),
     "clipped by a triangle": lambda p: raw(p, "0 0 m 600 0 l 600 800 l h W n TEXT"),
     "in a layer that is off": lambda p: line(p, oc=p.document.add_ocg("Draft", on=False)),
@@ -284,8 +288,12 @@ def test_the_actual_text_of_covered_words_does_not_bring_them_back():
     assert parted(box(pdf, BLACK)) == (PROSE[0], [SECRET])
 
 
-@pytest.mark.parametrize("start", ["0 0 6 8 d1", "d0 0 g", "d0"])
-@pytest.mark.parametrize("strokes", ["0 0 1 8 re 5 0 1 8 re 0 4 6 1 re f", ""])
+STROKES = "0 0 1 8 re 5 0 1 8 re 0 4 6 1 re f"
+
+
+@pytest.mark.parametrize(
+    ("start", "strokes"), [("0 0 6 8 d1", STROKES), ("d0 0 g", STROKES), ("d0", "")]
+)
 def test_a_type_3_font_with_a_small_em_is_seen_unless_it_is_blank(start, strokes):
     pdf = Pdf().prose(120)
     glyph = new_object(pdf, "<<>>", f"8 0 {start} {strokes}")

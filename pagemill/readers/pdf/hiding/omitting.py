@@ -10,7 +10,7 @@ from pagemill.readers.pdf.hiding.texts import Arrivals, Name, Names, Raw, Text
 
 Glyphs = Mapping[Text, Collection[int]]  # by their numbers
 
-_TEXT_CALLS = ("fill_text", "stroke_text", "clip_text", "clip_stroke_text", "ignore_text")
+TEXT_CALLS = ("fill_text", "stroke_text", "clip_text", "clip_stroke_text", "ignore_text")
 _PASSED_ON = (
     *("fill_path", "stroke_path", "fill_shade", "fill_image", "fill_image_mask"),
     *("clip_path", "clip_stroke_path", "clip_image_mask", "pop_clip"),
@@ -66,6 +66,16 @@ def blank(
     return pymupdf.Pixmap("raw", own), mupdf.fz_new_draw_device(mupdf.fz_scale(zoom, zoom), own)
 
 
+def pass_on(calls: Collection[str], device: Raw, target: Raw) -> None:
+    """Makes these go on to `target` in C, with the functions of MuPDF's own forwarding device."""
+    forwarding = mupdf.fz_new_passthrough_device_of_size(target, _DEVICE_BYTES)
+    own, onward = device.m_internal, target.m_internal
+    own.passthrough, own.hints, own.flags = onward, onward.hints, onward.flags
+    for call in calls:
+        setattr(own, call, getattr(forwarding.m_internal, call))
+    forwarding.m_internal.close_device = None  # it is dropped unused
+
+
 class _Filter(mupdf.FzDevice2):  # type: ignore[misc]
     def __init__(self, target: Raw, omission: Omission) -> None:
         super().__init__()
@@ -74,15 +84,8 @@ class _Filter(mupdf.FzDevice2):  # type: ignore[misc]
         self._rest: Raw = None
         self._metatexts = 0
         self._passed: list[bool] = []
-        # All but text stays in C, with the functions of MuPDF's own forwarding device.
-        self._forwarding = mupdf.fz_new_passthrough_device_of_size(target, _DEVICE_BYTES)
-        own = self.m_internal
-        own.passthrough = self._target
-        for name in _PASSED_ON:
-            setattr(own, name, getattr(self._forwarding.m_internal, name))
-        own.hints, own.flags = self._target.hints, self._target.flags
-        self._forwarding.m_internal.close_device = None  # it is dropped unused
-        for call in (*_TEXT_CALLS, "begin_metatext", "end_metatext"):
+        pass_on(_PASSED_ON, self, target)
+        for call in (*TEXT_CALLS, "begin_metatext", "end_metatext"):
             getattr(self, f"use_virtual_{call}")()
 
     # PyMuPDF's wrappers of the first two want a colour as a list.

@@ -116,7 +116,7 @@ class Painting(mupdf.FzDevice2):  # type: ignore[misc]
         alpha: float,
         how: Raw,
     ) -> None:
-        box = _box(mupdf.ll_fz_bound_path(path, None, matrix))
+        box = box_of(mupdf.ll_fz_bound_path(path, None, matrix))
         if box.x1 - box.x0 < THIN or box.y1 - box.y0 < THIN:
             self._thin(box, alpha)
         elif alpha < SOLID or self._states[-1].veiled:
@@ -128,27 +128,27 @@ class Painting(mupdf.FzDevice2):  # type: ignore[misc]
     def stroke_path(self, _: Raw, path: Raw, stroke: Raw, matrix: Raw, *paint: Raw) -> None:
         half = stroke.linewidth * mupdf.ll_fz_matrix_max_expansion(matrix) / 2
         if 2 * half >= THIN or self._open:
-            x0, y0, x1, y1 = _box(mupdf.ll_fz_bound_path(path, None, matrix))
+            x0, y0, x1, y1 = box_of(mupdf.ll_fz_bound_path(path, None, matrix))
             self._paint(Paint(Box(x0 - half, y0 - half, x1 + half, y1 + half)), paint[2])
 
     def fill_shade(self, _: Raw, shade: Raw, matrix: Raw, alpha: float, how: Raw) -> None:
-        self._paint(Paint(_box(mupdf.ll_fz_bound_shade(shade, matrix))), alpha)
+        self._paint(Paint(box_of(mupdf.ll_fz_bound_shade(shade, matrix))), alpha)
 
     def fill_image(self, _: Raw, image: Raw, matrix: Raw, alpha: float, how: Raw) -> None:
-        self._paint(Paint(_unit_square(matrix), is_picture=True), alpha)
+        self._paint(Paint(unit_square(matrix), is_picture=True), alpha)
 
     def fill_image_mask(self, _: Raw, image: Raw, matrix: Raw, *paint: Raw) -> None:
-        self._paint(Paint(_unit_square(matrix), is_picture=True), paint[2])
+        self._paint(Paint(unit_square(matrix), is_picture=True), paint[2])
 
     def clip_path(self, _: Raw, path: Raw, even_odd: int, matrix: Raw, scissor: Raw) -> None:
-        box = _box(mupdf.ll_fz_bound_path(path, None, matrix))
-        self._push(box, veiled=not _is_rectangle(path, matrix))
+        box = box_of(mupdf.ll_fz_bound_path(path, None, matrix))
+        self._push(box, veiled=not is_rectangle(path, matrix))
 
     def clip_stroke_path(self, _: Raw, path: Raw, stroke: Raw, matrix: Raw, scissor: Raw) -> None:
-        self._push(_box(mupdf.ll_fz_bound_path(path, stroke, matrix)), veiled=True)
+        self._push(box_of(mupdf.ll_fz_bound_path(path, stroke, matrix)), veiled=True)
 
     def clip_image_mask(self, _: Raw, image: Raw, matrix: Raw, scissor: Raw) -> None:
-        self._push(_unit_square(matrix), veiled=True)
+        self._push(unit_square(matrix), veiled=True)
 
     def pop_clip(self, _: Raw) -> None:
         if len(self._states) > 1:
@@ -260,7 +260,7 @@ class _Corners(mupdf.FzPathWalker2):  # type: ignore[misc]
         pass
 
 
-def _is_rectangle(path: Raw, matrix: Raw) -> bool:
+def is_rectangle(path: Raw, matrix: Raw) -> bool:
     """MuPDF misses one that goes back to its start before it is closed, as many clips do."""
     if mupdf.ll_fz_path_is_rect(path, matrix):
         return True
@@ -282,12 +282,12 @@ def _is_blank(text: Text) -> bool:
     return bool(first.gid > 0 and 0 < first.ucs < 0x10000 and chr(first.ucs).isalnum())
 
 
-def _box(rect: Raw) -> Box:
+def box_of(rect: Raw) -> Box:
     return Box(rect.x0, rect.y0, rect.x1, rect.y1)
 
 
-def _unit_square(matrix: Raw) -> Box:
-    return _box(mupdf.ll_fz_transform_rect(mupdf.ll_fz_make_rect(0, 0, 1, 1), matrix))
+def unit_square(matrix: Raw) -> Box:
+    return box_of(mupdf.ll_fz_transform_rect(mupdf.ll_fz_make_rect(0, 0, 1, 1), matrix))
 
 
 def _common(a: Box, b: Box) -> Box:

@@ -23,6 +23,9 @@ class Sight(NamedTuple):
     annotations: frozenset[int]  # the xrefs of those whose text is all hidden
 
 
+ALL_SEEN = Sight(Omission({}), {}, (), frozenset())
+
+
 def sight_of(page: pymupdf.Page) -> Sight:
     painting = Painting(page)
     unseen = _unseen(page, painting)

@@ -15,6 +15,7 @@ Raw: TypeAlias = Any  # one of MuPDF's C structures, which have no types
 Colour = tuple[float, float, float]
 Name = tuple[float, float, int, int, int]
 
+FAR = 1e6  # points; text may lie far off its page
 WORD_GAP = 0.15  # ems
 BODY = (-0.1, 0.75)  # ems above the baseline, between which most of a letter lies
 
