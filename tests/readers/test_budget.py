@@ -90,7 +90,7 @@ def test_a_small_file_of_endless_text_is_refused(read, name):
 
 def test_a_large_slide_and_some_repeats_are_read(read):
     document = read(slide_listed(3, shape(LINE * 3000)), "a.pptx")
-    assert [len(block.text) for block in document.blocks[1::2]] == [len(LINE) * 3000 - 1] * 3
+    assert sum(block.text.count("ferry") for block in document.blocks) == 3 * 3000
 
 
 def verdict(folder, data, **limits):
