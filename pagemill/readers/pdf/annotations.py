@@ -1,6 +1,6 @@
 """What people added to a page: form fields, typed text and comments."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
 import pymupdf
 from pymupdf import mupdf
@@ -50,7 +50,7 @@ def other_text(frame: Frame) -> Iterator[Block]:
             yield Block(Kind.WATERMARK if marks else Kind.COMMENT, text, (place,), hidden=hidden)
 
 
-def _is_hidden(xref: int, rect: pymupdf.Rect, frame: Frame) -> bool:
+def _is_hidden(xref: int, rect: Iterable[float], frame: Frame) -> bool:
     on_page = frame.place(rect).overlap(Box(0, 0, frame.width, frame.height)) > SPECK
     return not on_page or xref in frame.sight.annotations or _is_switched_off(xref, frame)
 

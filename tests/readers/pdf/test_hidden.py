@@ -292,18 +292,19 @@ STROKES = "0 0 1 8 re 5 0 1 8 re 0 4 6 1 re f"
 
 
 @pytest.mark.parametrize(
-    ("start", "strokes"), [("0 0 6 8 d1", STROKES), ("d0 0 g", STROKES), ("d0", "")]
+    ("start", "strokes"),
+    [("0 0 6 8 d1", STROKES), ("d0 0 g", STROKES), ("d0", ""), ("0 0 6 8 d1", "")],
 )
 def test_a_type_3_font_with_a_small_em_is_seen_unless_it_is_blank(start, strokes):
     pdf = Pdf().prose(120)
     glyph = new_object(pdf, "<<>>", f"8 0 {start} {strokes}")
     font = (
-        "/T<</Type/Font/Subtype/Type3/FontBBox[0 0 6 8]/FontMatrix[1 0 0 1 0 0]"
+        "<</Type/Font/Subtype/Type3/FontBBox[0 0 6 8]/FontMatrix[1 0 0 1 0 0]"
         f"/CharProcs<</H {glyph}>>"
         "/Encoding<</Differences[72/H]>>/FirstChar 72/LastChar 72/Widths[8]>>"
     )
     helvetica = f"/helv {pdf.page.get_fonts()[0][0]} 0 R"
-    raw(pdf, "BT /T 1 Tf 60 500 Td (HHH) Tj ET", Font=font + helvetica)
+    raw(pdf, "BT /T 1 Tf 60 500 Td (HHH) Tj ET", Font=f"/T {new_object(pdf, font)}{helvetica}")
     assert parted(pdf) == ((f"{PROSE[0]} HHH", []) if strokes else (PROSE[0], ["HHH"]))
 
 

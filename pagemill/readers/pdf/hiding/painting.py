@@ -276,10 +276,28 @@ def is_rectangle(path: Raw, matrix: Raw) -> bool:
 
 def _is_blank(text: Text) -> bool:
     """Letters in a font whose glyphs draw nothing. A glyph that a font lacks has the number 0."""
-    if text.box.y1 - text.box.y0 > FLAT:
+    font = text.first_span.font
+    if font.t3procs is None and text.box.y1 - text.box.y0 > FLAT:
         return False
     first = text.first_span.items
-    return bool(first.gid > 0 and 0 < first.ucs < 0x10000 and chr(first.ucs).isalnum())
+    if not (first.gid > 0 and 0 < first.ucs < 0x10000 and chr(first.ucs).isalnum()):
+        return False
+    return font.t3procs is None or not any(
+        _draws(span.font, mupdf.FzTextSpan(span).items(index).gid)
+        for span in text.spans()
+        for index in range(span.len)
+    )
+
+
+def _draws(font: Raw, gid: int) -> bool:
+    """The box that a Type 3 glyph declares may hold nothing."""
+    if font.t3procs is None or gid < 0:
+        return gid >= 0
+    ink, place = mupdf.FzRect(), mupdf.FzMatrix()
+    device = mupdf.fz_new_bbox_device(ink)
+    mupdf.ll_fz_run_t3_glyph(font, gid, place.internal(), device.m_internal)
+    mupdf.fz_close_device(device)
+    return bool(ink.x1 > ink.x0)
 
 
 def box_of(rect: Raw) -> Box:

@@ -189,7 +189,7 @@ def _places(
     if min(where.a, where.d) < 0 or not is_plain(frame, body.paragraphs):
         everywhere = [where.apply(point) for point in WHOLE]
         return {(run.element, 0, len(run.text)): everywhere for run in runs}
-    places = defaultdict(list)
+    places: dict[tuple[Element, int, int], list[Point]] = defaultdict(list)
     for wide in (False, True):
         for element, start, end, box in set_words(frame, body.paragraphs, wide=wide)[0]:
             places[element, start, end] += [
@@ -206,12 +206,14 @@ def _in_table(
     heights = [number(row, "h") / EMU_PER_POINT for row in children(table, "tr")]
     across = list(accumulate(widths, initial=0.0))
     # A table's style is not read, so only what a cell says itself is known.
-    styled = child(table, "tblPr") is not None and len(child(table, "tblPr")) > 0
+    styled = any(map(len, children(table, "tblPr")))
     usual = UNKNOWN if styled else scene.palette.named("tx1"), True
     bodies = []
     for cell, element in cells_of(table):
         own = child(element, "tcPr")
-        margins = {new: own.get(old) for old, new in _CELL_MARGINS.items() if attribute(own, old)}
+        margins = {
+            new: attribute(own, old) for old, new in _CELL_MARGINS.items() if attribute(own, old)
+        }
         left, right = (
             across[min(n, len(widths))] for n in (cell.column, cell.column + cell.column_span)
         )
@@ -238,7 +240,8 @@ def _in_table(
 
 
 def _parted(shape: Element, unseen: Unseen) -> Parted:
-    seen, hidden, wholly = deepcopy(shape), [], True
+    seen, wholly = deepcopy(shape), True
+    hidden: list[str] = []
     for paragraph, copy in zip(shape.iter("{*}p"), list(seen.iter("{*}p")), strict=True):
         taken = ""
         for run, twin in zip(paragraph, copy, strict=True):
@@ -247,8 +250,8 @@ def _parted(shape: Element, unseen: Unseen) -> Parted:
             taken += "".join(text if is_hidden else " " for text, is_hidden in pieces)
             taken += " " * (name_of(run) == "br")
             wholly = wholly and not kept.strip() and name_of(run) not in ("m", "oMath", "oMathPara")
-            if run in unseen:
-                child(twin, "t").text = kept
+            if run in unseen and (holder := child(twin, "t")) is not None:
+                holder.text = kept
         hidden += filter(None, [clean_text(taken)])
     return Parted(seen, hidden, wholly)
 
