@@ -61,7 +61,8 @@ class LanceIndex:
         if description.embedding:
             fields.append(("embedding", pa.list_(pa.float32(), description.embedding.dimension)))
         schema = pa.schema(fields, metadata={"pagemill": description.encoded()})
-        self._database.drop_table(EMBEDDED_TABLE, ignore_missing=True)
+        if self.description():  # a folder that is no table may hold a user's files
+            self._database.drop_table(EMBEDDED_TABLE)
         self._table = self._database.create_table(EMBEDDED_TABLE, schema=schema)
         self._table.create_index("terms", config=_OUR_TERMS)  # without it, search is an error
 

@@ -10,12 +10,15 @@ from pagemill.sources.storage import (
     is_local,
     locate,
     patiently,
-    remove_tree,
     storage_errors,
     write_whole,
 )
 from pagemill.steps.parts import Part
+from pagemill.store.own_files import DRAFT, own_files, remove_empty_folders, remove_files
 from pagemill.store.tables import SCRATCH, Store
+
+# From one run's folder, or from the folder of all runs.
+_OWN = rf"([^/]+/)?(mark|{DRAFT}|[^/]+/(\d+\.part|claim|{DRAFT}))"
 
 
 class Scratch:
@@ -54,7 +57,8 @@ class Scratch:
 
     def clear(self) -> None:
         with storage_errors(f"clear the scratch folder {self.url}"), suppress(FileNotFoundError):
-            remove_tree(self._fs, self._path)
+            remove_files(self._fs, own_files(self._fs, self._path, _OWN))
+            remove_empty_folders(self._fs, self._path)
 
 
 def scratch_of(store: Store, elsewhere: str | None) -> Scratch:

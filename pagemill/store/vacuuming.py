@@ -1,9 +1,15 @@
 """`vacuum`: erases from storage what the tables no longer hold."""
 
 import posixpath
+import re
+from contextlib import suppress
 from datetime import UTC, datetime, timedelta
 from functools import partial
-from pathlib import Path
+from hashlib import sha256
+from itertools import chain
+
+import pyarrow as pa
+import pyarrow.parquet as pq
 
 from pagemill.errors import PagemillError
 from pagemill.readers.content import IMAGES
@@ -11,12 +17,14 @@ from pagemill.sources.storage import is_local, storage_errors
 from pagemill.steps.images import is_kept_image
 from pagemill.store import upkeep
 from pagemill.store.heartbeat import is_being_written
+from pagemill.store.own_files import DRAFT, own_files, remove_files
 from pagemill.store.schema import DOCUMENT_TABLES
 from pagemill.store.scratch import clear_dead_runs
 from pagemill.store.tables import Store
 from pagemill.store.writing import Writer
 
 _LOG_RETENTION = "delta.logRetentionDuration"
+_PART = r"part-\d[\w.-]*\.parquet"
 
 
 def erase_unused(store: Store, retain_hours: int, scratch: str | None = None) -> int:
@@ -37,18 +45,39 @@ def erase_unused(store: Store, retain_hours: int, scratch: str | None = None) ->
 
 def _erase_drafts(store: Store) -> int:
     """What a killed run was writing to a disk. Delta's vacuum passes over them."""
-    patterns = [*(f"{name}/*#[0-9]*" for name in DOCUMENT_TABLES), f"{IMAGES}/.{'[0-9a-f]' * 32}"]
-    drafts = [p for own in patterns if is_local(store.fs) for p in Path(store.path).glob(own)]
+    if not is_local(store.fs):
+        return 0
+    patterns = dict.fromkeys(DOCUMENT_TABLES, rf"{_PART}#\d+") | {IMAGES: DRAFT}
     with storage_errors(f"write to {store.name}"):
-        for draft in drafts:
-            draft.unlink()
+        found = (own_files(store.fs, f"{store.path}/{name}", own) for name, own in patterns.items())
+        drafts = list(chain.from_iterable(found))
+        remove_files(store.fs, drafts)
     return len(drafts)
 
 
+def _unused_files(writer: Writer, name: str, hours: int) -> list[str]:
+    """Delta's full vacuum would take every file that it does not know, a user's too."""
+    fs, folder = writer.store.fs, f"{writer.store.path}/{name}"
+    unused = partial(writer.table(name).vacuum, hours, True, enforce_retention_duration=False)
+    logged = set(unused())
+
+    def is_stray(file: str) -> bool:
+        """A killed run's, or one that the log has forgotten. Others name their files alike."""
+        if not re.fullmatch(_PART, file):
+            return False
+        with fs.open(f"{folder}/{file}", "rb") as stream, suppress(pa.ArrowInvalid):
+            about = pq.read_metadata(stream)
+            return "delta-rs" in about.created_by and {"doc_id", "batch_id"} <= {
+                *about.schema.names
+            }
+        return False
+
+    return [f"{folder}/{file}" for file in unused(full=True) if file in logged or is_stray(file)]
+
+
 def _erase_files(writer: Writer, name: str, hours: int) -> int:
-    erased = writer.table(name).vacuum(
-        hours, False, enforce_retention_duration=False, full=True, commit_properties=writer.tag
-    )
+    erased = _unused_files(writer, name, hours)
+    remove_files(writer.store.fs, erased)
     # The log of a table of format 1 holds the least and greatest text of each file.
     table = writer.table(name)
     usual = table.metadata().configuration.get(_LOG_RETENTION, "interval 30 days")
@@ -76,8 +105,9 @@ def _erase_images(writer: Writer, hours: int) -> int:
         if version is not None:
             table.load_as_version(version)
         used |= upkeep.distinct(table, "image")
-    names = (f"{IMAGES}/{posixpath.basename(path)}" for path in fs.ls(folder, detail=False))
-    unused = [name for name in names if is_kept_image(name) and name not in used]
-    for name in unused:
-        fs.rm_file(f"{writer.store.path}/{name}")
+    files = (file["name"] for file in fs.ls(folder, detail=True) if file["type"] == "file")
+    names = (f"{IMAGES}/{posixpath.basename(path)}" for path in files)
+    paths = (f"{writer.store.path}/{n}" for n in names if is_kept_image(n) and n not in used)
+    unused = [path for path in paths if sha256(fs.cat_file(path)).hexdigest() in path]
+    remove_files(fs, unused)
     return len(unused)
