@@ -16,20 +16,24 @@ from pagemill.config import Config
 from pagemill.embedding.embedder import load_embedder
 from pagemill.models import configured_model, load_engine
 from pagemill.models.dialects.dialect import Task
+from pagemill.readers.content import Hole
 from pagemill.sources.source import Source
 from pagemill.steps.asking import EngineSlots
 from pagemill.steps.assembling import assemble
 from pagemill.steps.reading import SourceReader
 from pagemill.steps.report import Estimate
 from pagemill.store.copies import Copies
+from pagemill.store.loading import load_rows
 from pagemill.store.selection import Selection
-from pagemill.store.tables import Store
+from pagemill.store.tables import Store, among, split_superseded
 from pagemill.store.vectors import stored_model
 
 DOCUMENTS = 40
 PAGES = 8  # of each, evenly spread
 REGIONS = 3  # that a model on the CPU is timed on
 CHUNKS = 16  # likewise
+PAGE_CHARACTERS = 2500  # taken for a scan, where the model cannot be tried here
+_PROSE = "The committee met in March to review the budget, and agreed on a plan for the year. " * 16
 
 
 class _Sample(NamedTuple):
@@ -38,8 +42,15 @@ class _Sample(NamedTuple):
     pages: int
     regions: float
     seconds: float
-    images: list[bytes]
+    holes: list[Hole]  # its first and its largest
+    unread: float  # the area, in pages, whose text only the model will give
     characters: float  # to embed
+    texts: list[str]
+
+
+class _Trial(NamedTuple):
+    seconds: float | None  # for a region; None if the model cannot be timed here
+    density: float  # characters in a page's area
     texts: list[str]
 
 
@@ -55,12 +66,18 @@ def estimate(selection: Selection, store: Store, config: Config, pruned: int) ->
     stored = Copies(store.url, config).unchanged(picked) if store.exists and picked else {}
     with closing(SourceReader(config)) as reader:
         samples = [_sample(source, reader, config, source in stored) for source in picked]
+    texts = _stored_texts([s.doc_id for s in stored], store, config) if config.embed else {}
+    for place, (source, sample) in enumerate(zip(picked, samples, strict=True)):
+        if sample and (own := texts.get(source.doc_id)):  # they have what the model read
+            samples[place] = sample._replace(characters=sum(map(len, own)), texts=own[:CHUNKS])
     read = [(sample, weight) for sample, weight in zip(samples, weights, strict=True) if sample]
     regions = sum(sample.regions * weight for sample, weight in read)
     cores = config.workers or os.cpu_count() or 1
-    each = _seconds_a_region([image for sample, _ in read for image in sample.images], config)
-    characters = sum(sample.characters * weight for sample, weight in read)
-    pace = _seconds_a_character([t for sample, _ in read for t in sample.texts], store, config)
+    trial = _try_model([sample.holes for sample, _ in read if sample.holes], config)
+    each = trial.seconds
+    characters = sum((s.characters + s.unread * trial.density) * weight for s, weight in read)
+    passages = [text for sample, _ in read for text in sample.texts] + trial.texts
+    pace = _seconds_a_character(passages, store, config)
     return Estimate(
         documents=len(sources),
         bytes=size,
@@ -90,11 +107,31 @@ def _sample(
     chunks = chunk_document(assemble(parts), config.chunking, None, config.showing)
     texts = [chunk.embed_text for chunk in chunks]
     seconds, scale = time.monotonic() - started, whole.last / count
-    images = [h.image for part in parts for page in part.pages for h in page.holes if h.image]
+    holes = [hole for part in parts for page in part.pages for hole in page.holes if hole.image]
     if is_stored:  # its blocks are taken from OUT
-        seconds, images = 0.0, []
+        seconds, holes = 0.0, []
+    tried = [holes[0], max(holes, key=_area)] if holes else []
+    unread = sum(_area(hole) for hole in holes if not hole.blocks) * scale
     characters = sum(map(len, texts)) * scale
-    return _Sample(whole.last, len(images) * scale, seconds * scale, images[:1], characters, texts)
+    regions = len(holes) * scale
+    return _Sample(whole.last, regions, seconds * scale, tried, unread, characters, texts)
+
+
+def _area(hole: Hole) -> float:
+    return hole.region.box.area
+
+
+def _stored_texts(ids: Sequence[str], store: Store, config: Config) -> dict[str, list[str]]:
+    if not ids:
+        return {}
+    rows = split_superseded(store.read("documents", None, among("doc_id", ids)))[0]
+    return {
+        document.doc_id: [
+            chunk.embed_text
+            for chunk in chunk_document(document, config.chunking, None, config.showing)
+        ]
+        for _, document, _ in load_rows(store, rows, "blocks")
+    }
 
 
 def _seconds_a_character(texts: Sequence[str], store: Store, config: Config) -> float | None:
@@ -110,18 +147,30 @@ def _seconds_a_character(texts: Sequence[str], store: Store, config: Config) -> 
     return (time.process_time() - started) / sum(map(len, timed))
 
 
-def _seconds_a_region(images: Sequence[bytes], config: Config) -> float | None:
-    if not images:
-        return 0.0
+def _try_model(holes: Sequence[Sequence[Hole]], config: Config) -> _Trial:
+    """Timed on the first regions. The text is that of the largest, as the first may be logos."""
+    if not holes:
+        return _Trial(0.0, 0.0, [])
     if configured_model(config).gpu or config.endpoint:
-        return None
+        return _Trial(None, PAGE_CHARACTERS, [_PROSE])
     engine = EngineSlots(load_engine(config), 1)
+    first = [own[0] for own in holes[:REGIONS]]
+    largest = heapq.nlargest(REGIONS if config.embed else 0, (own[1] for own in holes), key=_area)
 
-    async def timed() -> float:
+    async def text_of(hole: Hole) -> str:
+        (answer,) = await engine.ask(Task.PAGE, [hole.image or b""])
+        return "\n".join(block.text for block in answer.blocks)
+
+    async def tried() -> _Trial:
         started = time.monotonic()
-        for image in images[:REGIONS]:
-            await engine.ask(Task.PAGE, [image])
-        return (time.monotonic() - started) / len(images[:REGIONS])
+        known = {id(hole): await text_of(hole) for hole in first}
+        seconds = (time.monotonic() - started) / len(first)
+        texts = [known[id(hole)] if id(hole) in known else await text_of(hole) for hole in largest]
+        density = sum(map(len, texts)) / (sum(map(_area, largest)) or 1)
+        # No longer than a chunk, or the embedder would cut it short and seem faster.
+        return _Trial(
+            seconds, density, [text[: config.chunking.max_tokens] for text in texts if text]
+        )
 
     with ThreadPoolExecutor(1) as thread:  # the caller may be inside a loop, as in a notebook
-        return thread.submit(asyncio.run, timed()).result()
+        return thread.submit(asyncio.run, tried()).result()
