@@ -68,9 +68,8 @@ def settings_from(config: str | None, pairs: Sequence[str], **flags: Any) -> dic
             raise UsageError(f"--set takes KEY=VALUE, not `{pair}`")
         overrides[key.strip()] = value.strip()
     overrides |= {name: value for name, value in flags.items() if value is not None}
-    settings = dict(given_settings(config, overrides))
-    build_config(settings)  # a typing mistake should not wait for Ray to be imported
-    return settings
+    # It checks them too: a typing mistake should not wait for Ray to be imported.
+    return dict(given_settings(config, overrides, click.get_current_context().command.name))
 
 
 @click.group(context_settings={"help_option_names": ["-h", "--help"]})

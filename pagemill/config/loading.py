@@ -8,6 +8,7 @@ from typing import Any
 
 import msgspec
 
+from pagemill.config.scopes import refuse_unhonoured
 from pagemill.config.settings import Config
 from pagemill.config.values import Settings, StrPath
 from pagemill.errors import UsageError, describe
@@ -55,12 +56,21 @@ def _with_language(layer: dict[str, Any], model: str | None) -> dict[str, Any]:
     return layer | {"lang": codes}
 
 
-def given_settings(file: StrPath | None, overrides: Settings) -> Settings:
-    """What the user asked for in this run: a YAML file, then whatever overrides it."""
+def given_settings(file: StrPath | None, overrides: Settings, call: str | None = None) -> Settings:
+    """What the user asked for in this run: a YAML file, then whatever overrides it.
+
+    Calls share a file, and each takes what concerns it. An override must concern `call`.
+    """
     settings = dict(_flatten(_read_yaml(Path(file)))) if file is not None else {}
     if password := os.environ.get("PAGEMILL_PASSWORD"):
         settings.setdefault("password", password)
-    return settings | dict(_flatten(overrides))
+    typed = dict(_flatten(overrides))
+    if call:
+        config = build_config(settings | typed)
+        values, usual = (dict(_flatten(msgspec.to_builtins(c))) for c in (config, Config()))
+        changed = [key for key in typed if values[key] != usual[key]]
+        refuse_unhonoured(call, changed, is_dry_run=config.dry_run)
+    return settings | typed
 
 
 def _read_yaml(path: Path) -> Settings:

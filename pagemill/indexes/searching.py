@@ -43,7 +43,7 @@ def search(
     **settings: Any,
 ) -> list[Row]:
     """Rows of `chunks` with a `score`, best first. Every pair in `where` must hold."""
-    given = given_settings(config, settings | ({"index": index} if index else {}))
+    given = given_settings(config, settings | ({"index": index} if index else {}), "search")
     return Searcher(out, given).search(query, k, where)
 
 

@@ -21,7 +21,7 @@ _NOWHERE = "`images` is set, but no picture is kept: that takes `parse --to DIR`
 
 def parse(path: StrPath, *, config: StrPath | None = None, **settings: Any) -> Document:
     """Reads one file or URL. Raises DocumentError if none of it can be read."""
-    resolved = build_config(given_settings(config, settings))
+    resolved = build_config(given_settings(config, settings, "pagemill.parse"))
     files = list_files(path)
     if len(files) != 1:
         raise UsageError(f"{path} holds {len(files)} files, and `parse` reads one")

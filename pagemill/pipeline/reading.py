@@ -29,7 +29,7 @@ log = logging.getLogger(__name__)
 
 def read_chunks(source: StrPath, *, config: StrPath | None = None, **settings: Any) -> Dataset:
     """Rows as in the `chunks` table. A document that fails is logged, and gives none."""
-    resolved = build_config(given_settings(config, settings))
+    resolved = build_config(given_settings(config, settings, "pagemill.read_chunks"))
     checked_model(resolved, here=will_start_cluster())
     model = load_embedder(resolved).record if resolved.embed else None
     dropped = ["batch_id"] if model else ["batch_id", "embedding"]

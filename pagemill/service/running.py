@@ -57,6 +57,7 @@ def run_service(settings: Settings, listener: socket.socket, say: Callable[[str]
 
 def build(args: dict[str, Any]) -> serve.Application:
     """The `import_path` of `serve/api.yaml`; `args` are pagemill settings."""
+    given_settings(None, args, "serve")
     config = build_config(args)
     if config.ocr != "off" and not config.serving.application:
         raise UsageError("the API's deployment needs `serving.application`, which runs its model")

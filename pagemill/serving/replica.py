@@ -10,7 +10,7 @@ import ray
 from ray import serve
 from ray._private.worker import global_worker
 
-from pagemill.config import Config, build_config
+from pagemill.config import Config, build_config, given_settings
 from pagemill.errors import PagemillError, UsageError
 from pagemill.models import configured_model, engine_config, load_engine
 from pagemill.models.dialects.dialect import Task
@@ -141,4 +141,5 @@ def application(
 
 def build(args: dict[str, Any]) -> serve.Application:
     """The `import_path` of the configs in `serve/`; `args` are pagemill settings."""
+    given_settings(None, args, "a model's application")
     return application(build_config(args))
