@@ -45,7 +45,7 @@ class View:
         self._left, self._top, *_ = (self.clip * self.zoom).irect
 
     def render(self, omission: Omission, colours: pymupdf.Colorspace) -> Pixels:
-        return _array(omission.render(self._page, self.clip, self.zoom, colours))
+        return as_array(omission.render(self._page, self.clip, self.zoom, colours))
 
     def ink(self, glyphs: Glyphs) -> Pixels:
         """How much of each pixel these cover."""
@@ -55,7 +55,7 @@ class View:
             part = text.kept if len(numbers) >= _drawn(text) else text.part(numbers)
             mupdf.fz_fill_text(device, part, mupdf.FzMatrix(text.matrix), grey, (0.0,), 1.0, how)
         mupdf.fz_close_device(device)
-        return 255 - _array(pixmap)[..., 0]
+        return 255 - as_array(pixmap)[..., 0]
 
     def window(self, box: Box) -> tuple[slice, slice]:
         zoom, left, top = self.zoom, self._left, self._top
@@ -162,5 +162,5 @@ def _drawn(text: Text) -> int:
     return sum(1 for glyph in text.glyphs if glyph.box.area)
 
 
-def _array(pixmap: pymupdf.Pixmap) -> Pixels:
+def as_array(pixmap: pymupdf.Pixmap) -> Pixels:
     return np.frombuffer(pixmap.samples, np.uint8).reshape(pixmap.height, pixmap.width, pixmap.n)

@@ -9,6 +9,7 @@ import pymupdf
 
 from pagemill.document import Box
 from pagemill.layout.lines import holds
+from pagemill.readers.pdf.hiding.grounds import Grounds
 from pagemill.readers.pdf.hiding.omitting import Glyphs, Omission
 from pagemill.readers.pdf.hiding.painting import Painting
 from pagemill.readers.pdf.hiding.replacements import is_false
@@ -53,7 +54,7 @@ def sight_of(page: pymupdf.Page) -> Sight:
 
 def _unseen(page: pymupdf.Page, painting: Painting) -> dict[Text, set[int]]:
     index = PaintIndex(painting)
-    suspects = find_suspects(painting, index)
+    suspects = find_suspects(painting, index, Grounds(page))
     unseen = defaultdict(set, suspects.unseen)
     if suspects.doubtful or unseen or any(text.invisible for text in painting.texts):
         painting.name_texts()

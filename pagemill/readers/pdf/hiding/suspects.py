@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from pagemill.document import Box
 from pagemill.layout.finding import BoxIndex
+from pagemill.readers.pdf.hiding.grounds import Grounds
 from pagemill.readers.pdf.hiding.painting import Paint, Painting
 from pagemill.readers.pdf.hiding.texts import Colour, Glyph, Raw, Text
 
@@ -32,7 +33,7 @@ class PaintIndex(BoxIndex):
         self.paints = painting.paints
 
 
-def find_suspects(painting: Painting, index: PaintIndex) -> Suspects:
+def find_suspects(painting: Painting, index: PaintIndex, grounds: Grounds) -> Suspects:
     found = Suspects(defaultdict(set), defaultdict(set), defaultdict(set))
     scale = min(1.0, max(painting.page_box) / USUAL_PAGE)
     for text in painting.texts:
@@ -48,6 +49,8 @@ def find_suspects(painting: Painting, index: PaintIndex) -> Suspects:
                 under.append(index.paints[order])
         clashing = _clashing(text, under, text.box)
         cut = not _holds(text.clip, text.box)
+        if any(paint.is_picture for paint in under) and clashing:
+            clashing = [] if grounds.differ_from(text, CLEAR_CONTRAST) else clashing
         if not (over or clashing or cut or text.veiled):
             continue
         crowded = len(over) + len(clashing) > MOST_PAINTS
