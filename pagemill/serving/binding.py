@@ -3,7 +3,7 @@
 from typing import Any
 
 import ray
-from ray._common.network_utils import build_address
+from ray._common.network_utils import build_address  # type: ignore[attr-defined]
 from ray._common.tls_utils import add_port_to_grpc_server
 from ray.serve._private import replica
 
