@@ -14,7 +14,7 @@ from ray._private.parameter import RayParams
 
 from pagemill.pipeline.cluster import private_cluster
 from pagemill.pipeline.environment import PRIVATE_ENVIRONMENT
-from tests import fake_aws, s3_server
+from tests import fake_aws, fake_executor, s3_server
 
 ROOT = Path(__file__).parent.parent
 
@@ -78,6 +78,12 @@ def aws(s3, monkeypatch, tmp_path_factory):
         s3.clear_instance_cache()  # a client keeps the endpoint that it was made with
         yield front
         s3.clear_instance_cache()
+
+
+@pytest.fixture
+def no_cluster(monkeypatch):
+    """`ingest` then runs its real stages in this process, with OCR off."""
+    fake_executor.install(monkeypatch)
 
 
 @pytest.fixture(params=["disk", "s3"])

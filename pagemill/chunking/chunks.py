@@ -14,6 +14,7 @@ from pagemill.chunking.wording import Piece, Wording, shared_headings
 from pagemill.config import AS_SEEN, Chunking, Showing
 from pagemill.document import Document, PageBox, shown
 
+CHUNKER_VERSION = 2  # raise it when some blocks give other chunks, and stored ones become stale
 NEAR_ROWS = 40  # about a page of a table
 
 

@@ -25,13 +25,23 @@ index_option = click.option(
 @click.command()
 @click.argument("out")
 @index_option
+@click.option("--forget", is_flag=True, help="Stop keeping it in sync; lancedb is deleted.")
 @config_options
-def index(out: str, **options: Any) -> None:
+def index(out: str, forget: bool, **options: Any) -> None:
     """Bring a vector database level with OUT's chunks."""
     target = build_config(settings_from(**options)).index
     from pagemill.indexes.syncing import sync_index
+    from pagemill.indexes.targets import without_secrets
+    from pagemill.store import indexes
+    from pagemill.store.tables import Store
 
-    click.echo(index_line(sync_index(out, target or "lancedb")), err=True)
+    if forget and not target:
+        raise UsageError("--forget needs --index TARGET; `pagemill status` lists them")
+    if forget and target:
+        indexes.forget(Store.existing(out), without_secrets(target))
+        click.echo("index      forgotten: runs no longer keep it in sync", err=True)
+    else:
+        click.echo(index_line(sync_index(out, target or "lancedb")), err=True)
 
 
 @click.command()

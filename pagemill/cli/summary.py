@@ -3,6 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Iterator, Mapping
+from itertools import islice
 from typing import TYPE_CHECKING
 
 from pagemill.steps.report import Estimate, Report
@@ -28,8 +29,10 @@ def summary_lines(report: Report, skipped: str) -> Iterator[str]:
         yield _line("left", f"{left:,} beyond the limit")
     if report.relabelled:
         yield _line("metadata", f"{report.relabelled:,} changed")
-    if report.pruned:
-        yield _line("pruned", f"{report.pruned:,}")
+    yield from _removal_lines(report, "pruned")
+    if report.out_of_date:
+        kept = "out of date: their files fail, so their last good text stays; `status` names them"
+        yield _line("kept", f"{report.out_of_date:,} {kept}")
     if report.ignored:
         yield _line("ignored", _total(report.ignored_by_extension))
     if count := report.with_hidden_text:
@@ -62,9 +65,10 @@ def estimate_lines(report: Report, estimate: Estimate) -> Iterator[str]:
     size = f"{estimate.bytes / 1e6:,.1f} MB"
     yield _line("documents", f"{estimate.documents:,} to read ({size}), {estimate.sampled} sampled")
     others = {"already done": report.skipped, "ignored": report.ignored}
-    others |= {"with new metadata": estimate.relabelled, "to prune": estimate.pruned}
+    others |= {"with new metadata": estimate.relabelled}
     if besides := _counts(others):
         yield _line("besides", besides)
+    yield from _removal_lines(report, "to prune")
     if estimate.failed:
         yield _line("failures", f"about {estimate.failed:,}")
     yield _line("pages", f"about {estimate.pages:,}")
@@ -75,6 +79,21 @@ def estimate_lines(report: Report, estimate: Estimate) -> Iterator[str]:
     untimed = "".join(f", and {name}, which is not timed here" for name in unknown)
     about = f"{hours:,.1f}" if hours > 1 else f"{hours:.2g}"
     yield _line("hours", f"about {about} on {estimate.cores} cores{untimed}")
+
+
+def _removal_lines(report: Report, pruned: str) -> Iterator[str]:
+    """Every pruned file is named, since nothing in OUT will tell of it afterwards."""
+    if report.moved:
+        yield _line("moved", f"{len(report.moved):,}")
+        for old, new in islice(report.moved.items(), FILES_SHOWN):
+            yield _line("", f"{old} -> {new}")
+        if len(report.moved) > FILES_SHOWN:
+            yield _line("", f"and {len(report.moved) - FILES_SHOWN:,} more")
+    if report.removed:
+        yield _line(pruned, f"{len(report.removed):,}")
+        yield from (_line("", uri) for uri in report.removed)
+    if report.gone:
+        yield _line("gone", f"{report.gone:,} from SOURCE, and in OUT until --prune removes them")
 
 
 def status_lines(status: "Status") -> Iterator[str]:
@@ -90,7 +109,13 @@ def status_lines(status: "Status") -> Iterator[str]:
         ending = "took" if run["completed"] else "stopped after"
         when = f"{run['started_at']:%Y-%m-%d %H:%M} UTC, {ending} {run['seconds']:.1f} s"
         yield _line("last run", f"{when}: {_counts(counts) or 'no files'}")
-    for label, files in (("failed", status.failures), ("partial", status.partial)):
+    yield from (_line("index", target) for target in status.indexes)
+    lists = {
+        "failed": status.failures,
+        "partial": status.partial,
+        "out of date": status.out_of_date,
+    }
+    for label, files in lists.items():
         for file in files[:FILES_SHOWN]:
             yield _line(label, f"{file.source_uri}: {file.message} [{file.code}]")
         if len(files) > FILES_SHOWN:

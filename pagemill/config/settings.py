@@ -60,6 +60,7 @@ class Config(Struct, frozen=True):
     workers: Count | None = None
     manifest: bool = False
     manifest_encoding: str | None = None
+    replaces: str | None = None
     prune: bool = False
     max_prune_share: Share = 0.5
     dry_run: bool = False

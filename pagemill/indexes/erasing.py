@@ -5,8 +5,9 @@ from contextlib import suppress
 from pagemill.config import StrPath
 from pagemill.errors import PagemillError
 from pagemill.indexes.syncing import sync_index
-from pagemill.indexes.targets import EMBEDDED_FOLDER, EMBEDDED_TABLE, open_index
+from pagemill.indexes.targets import open_index
 from pagemill.sources.storage import storage_errors
+from pagemill.store.indexes import EMBEDDED_FOLDER, EMBEDDED_TABLE
 from pagemill.store.own_files import own_files, remove_empty_folders, remove_files
 from pagemill.store.tables import Store
 from pagemill.store.vacuuming import erase_unused

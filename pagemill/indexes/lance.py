@@ -14,8 +14,8 @@ import pyarrow as pa
 from lancedb.index import FTS, BTree, IvfSq, LabelList
 
 from pagemill.indexes.index import FIELDS, Description, Entry, Hit
-from pagemill.indexes.targets import EMBEDDED_FOLDER, EMBEDDED_TABLE
 from pagemill.sources.storage import is_local
+from pagemill.store.indexes import EMBEDDED_FOLDER, EMBEDDED_TABLE
 from pagemill.store.s3 import storage_options
 from pagemill.store.schema import SCHEMAS
 from pagemill.store.tables import Store

@@ -16,8 +16,9 @@ from pagemill.indexes.index import Hit, Ranker
 from pagemill.indexes.scanning import Scan
 from pagemill.indexes.syncing import refuse_another
 from pagemill.indexes.tags import tags_of
-from pagemill.indexes.targets import EMBEDDED, EMBEDDED_FOLDER, open_index, shown
+from pagemill.indexes.targets import open_index, shown
 from pagemill.indexes.terms import query_terms
+from pagemill.store.indexes import EMBEDDED, EMBEDDED_FOLDER
 from pagemill.store.schema import SCHEMAS
 
 log = logging.getLogger(__name__)

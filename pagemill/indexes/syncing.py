@@ -7,14 +7,17 @@ sides finds all that is left to do, however the last attempt ended.
 from collections.abc import Iterator, Sequence
 
 from msgspec import Struct
+from msgspec.structs import astuple
 
 from pagemill.config import StrPath
 from pagemill.errors import PagemillError, UsageError
 from pagemill.indexes.current import BATCH_ROWS, Current, metadata_of
 from pagemill.indexes.index import FIELDS, Description, Entry, Index
 from pagemill.indexes.tags import tags_of
-from pagemill.indexes.targets import EMBEDDED, open_index, shown
+from pagemill.indexes.targets import open_index, shown, without_secrets
 from pagemill.indexes.terms import passage_terms
+from pagemill.store.indexes import EMBEDDED, place_of, remember, remembered
+from pagemill.store.tables import Store
 
 
 class IndexReport(Struct, frozen=True):
@@ -27,9 +30,11 @@ class IndexReport(Struct, frozen=True):
 def sync_index(out: StrPath, target: str = EMBEDDED) -> IndexReport:
     current = Current(out)
     with open_index(target, current.store, "update") as index:
-        if (found := index.description()) != current.description:
-            if found and (target != EMBEDDED or not found.out_id):  # OUT's own is made anew
-                refuse_another(found, current.description, current.store.name, target)
+        found = index.description()
+        if found and (target != EMBEDDED or not found.out_id):  # OUT's own is made anew
+            refuse_another(found, current.description, current.store.name, target)
+        remember(current.store, without_secrets(target))  # before it can fall behind
+        if found != current.description:
             index.create(current.description)
         held, wanted = index.stamps(), current.counts
         missing = [stamp for stamp, count in wanted.items() if held[stamp] != count]
@@ -46,6 +51,29 @@ def sync_index(out: StrPath, target: str = EMBEDDED) -> IndexReport:
         _delete(index, [s for s in held if s not in wanted and _doc_id(s) not in removed])
         index.finish()
     return IndexReport(wanted.total(), written, len(missing), len(removed))
+
+
+def sync_all(store: Store, given: str | None) -> tuple[int | None, list[str]]:
+    """The one given and those that OUT remembers: the chunks written, and what was left behind."""
+    targets, problems = [given] if given else [], []
+    for target, out in map(astuple, remembered(store)):
+        if given and target == without_secrets(given):
+            continue
+        if out == place_of(store):
+            targets.append(target)
+        else:
+            problems.append(
+                f"the index {target} was left behind: it followed {out}, and this OUT is a copy or "
+                "has moved. Name it with --index once, or `pagemill index --forget` it"
+            )
+    written = []
+    for target in targets:
+        try:
+            written.append(sync_index(store.url, target).written)
+        except PagemillError as error:
+            way_out = "" if target == given else ", or with --forget lets that index go"
+            problems.append(f"{error}; OUT is whole, and `pagemill index` catches up{way_out}")
+    return sum(written) if written else None, problems
 
 
 def refuse_another(found: Description, wanted: Description, out: str, target: str) -> None:

@@ -10,10 +10,8 @@ from urllib.parse import unquote
 
 from pagemill.errors import PagemillError, UsageError, describe
 from pagemill.indexes.index import Index
+from pagemill.store.indexes import EMBEDDED
 from pagemill.store.tables import Store
-
-EMBEDDED = "lancedb"
-EMBEDDED_FOLDER, EMBEDDED_TABLE = "index", "chunks"
 
 
 class _Kind(NamedTuple):
@@ -41,8 +39,16 @@ def check_target(target: str) -> None:
 
 
 def shown(target: str) -> str:
-    """Safe to print and to store."""
+    """Safe to print."""
     return _SECRETS.sub(lambda found: f"{found[1]}***@" if found[1] else f"{found[3]}***", target)
+
+
+def without_secrets(target: str) -> str:
+    """Still an address, to which the environment can add the password."""
+    address, _, query = target.partition("?")
+    address = _SECRETS.sub(lambda found: f"{found[1].removesuffix(':')}@", address)
+    kept = "&".join(pair for pair in query.split("&") if pair and not _SECRETS.match(f"?{pair}"))
+    return f"{address}?{kept}" if kept else address
 
 
 @contextmanager

@@ -14,7 +14,7 @@ from pathlib import Path
 from typing import Any
 
 import ray
-from ray._common.network_utils import parse_address
+from ray._common.network_utils import parse_address  # type: ignore[attr-defined]
 from ray._common.utils import get_default_ray_temp_dir
 from ray._private import ray_constants
 from ray._raylet import AuthenticationTokenLoader  # type: ignore[attr-defined]

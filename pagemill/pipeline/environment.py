@@ -8,6 +8,7 @@ from contextlib import contextmanager
 # metadata addresses. A variable that the user has set is kept.
 PRIVATE_ENVIRONMENT = {
     "RAY_USAGE_STATS_ENABLED": "0",
+    "RAY_USAGE_STATS_REPORT_URL": "",  # or `ray start --head` reports that reports are off
     "RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER": "0",  # despite its name: the node's address is loopback
     "RAY_ENABLE_UV_RUN_RUNTIME_ENV": "0",  # or `uv run` ships the project to each worker anew
     "AWS_EC2_METADATA_DISABLED": "true",

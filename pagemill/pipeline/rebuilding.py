@@ -7,6 +7,7 @@ from msgspec.structs import replace
 
 from pagemill.config import Settings, StrPath, build_config
 from pagemill.errors import UsageError
+from pagemill.indexes.syncing import sync_all
 from pagemill.pipeline.cluster import will_start_cluster
 from pagemill.pipeline.environment import private_environment
 from pagemill.pipeline.running import Run
@@ -40,6 +41,8 @@ def run_rebuild(out: StrPath, new: StrPath, settings: Settings, watcher: Watcher
                 run.process(sources, old=old)
                 run.committer.sweep()
             run.committer.compact()
+        tally.indexed, left_behind = sync_all(store, config.index)
+        tally.problems += left_behind
         # A document that failed to be read is the failure of the run that read it.
         return replace(run.report(), too_many_failures=False)
 

@@ -21,25 +21,30 @@ from pagemill.pipeline.quiet import quiet_ray
 from pagemill.pipeline.stream import stream
 from pagemill.sources.downloads import Downloads
 from pagemill.sources.source import SourceList
+from pagemill.sources.storage import storage_errors
 from pagemill.steps.assembling import failed_document
 from pagemill.steps.report import DocumentDone, Report, Tally, Work
+from pagemill.store.amending import mark_out_of_date
 from pagemill.store.committer import Committer
 from pagemill.store.heartbeat import heartbeat
 from pagemill.store.rows import Rows, to_rows
 from pagemill.store.scratch import clear_dead_runs, scratch_of
 from pagemill.store.tables import Store
 from pagemill.store.vectors import is_asked_alike, model_for, stored_model
+from pagemill.store.writing import TakenOverError
 
 CLEAN_UP_SECONDS = 10
+MODEL_SETTINGS = ("model", "lang", "engine")
 
 
 class Run:
     def __init__(self, store: Store, config: Config, tally: Tally) -> None:
         self._embedding = model_for(store, config)
+        self._before = store.remembered_settings, store.embedding
         self.committer = Committer(store, config, msgspec.to_builtins(self._embedding))
         self._store, self._config, self._tally = store, config, tally
         self._arrived: set[str] = set()
-        self._kept: set[str] = set()  # documents whose last good version stays
+        self._kept: dict[str, Failure] = {}  # by document: its last good version stays
         self._protected: Collection[str] = ()
         self._total = 0
         self._used = config  # with the commit of the weights, once a model is needed
@@ -51,8 +56,10 @@ class Run:
             with heartbeat(self._store, self._progress):
                 clear_dead_runs(self._store, self._config.pipeline.scratch)
                 yield
-        except BaseException:
+        except BaseException as error:
             with suppress(PagemillError):  # the first error is the one to report
+                if isinstance(error, PagemillError) and not isinstance(error, TakenOverError):
+                    self._take_back_settings()
                 self.committer.record_run(source, self.report(), self._used, completed=False)
             raise
         self.committer.record_run(source, self.report(), self._used, completed=True)
@@ -60,7 +67,7 @@ class Run:
     def process(
         self, sources: SourceList, protected: Collection[str] = (), old: Store | None = None
     ) -> None:
-        """A failure that may pass does not replace the `protected`. With `old`, it rebuilds."""
+        """A failure does not replace the `protected`. With `old`, it rebuilds."""
         self._protected, self._total = protected, len(sources)
         run_id, config = self.committer.run_id, self._config
         scratch = scratch_of(self._store, config.pipeline.scratch).within(run_id)
@@ -86,6 +93,8 @@ class Run:
                 _remove_downloads()
         scratch.clear()
         self._account(sources)
+        kept = {own: self._kept[own.doc_id] for own in sources if own.doc_id in self._kept}
+        mark_out_of_date(kept, self._store, self.committer)
 
     def report(self) -> Report:
         return self._tally.report(self._config.max_failure_rate)
@@ -106,15 +115,17 @@ class Run:
 
     def _accept(self, done: DocumentDone, rows: Rows) -> None:
         self._arrived.add(done.doc_id)
-        if done.failure and done.failure.code.retryable and done.doc_id in self._protected:
-            self._kept.add(done.doc_id)
+        failure = done.failure
+        is_worse = failure and (done.status == "failed" or failure.code.retryable)
+        if failure and is_worse and done.doc_id in self._protected:
+            self._kept[done.doc_id] = failure
         else:
             self.committer.add(rows)
         self._tally.document_done(done)
 
     def _account(self, sources: SourceList) -> None:
         """Checks what was listed against what the table holds."""
-        self._arrived = self._kept.union(self.committer.committed_ids())
+        self._arrived = {*self._kept, *self.committer.committed_ids()}
         lost = [source for source in sources if source.doc_id not in self._arrived]
         failure = Failure(Code.LOST, "it never came out of the pipeline; run again to retry it")
         for source in lost:
@@ -124,6 +135,19 @@ class Run:
         self.committer.commit()
         if lost:
             self._tally.problems.append(f"{len(lost)} documents were lost on the way; run again")
+
+    def _take_back_settings(self) -> None:
+        """Those that have not worked, or a plain `ingest` would be stopped by them too."""
+        settings, embedding = self._before
+        if self._arrived:  # stored with the other settings, and with these vectors
+            if self._tally.replicas:
+                return
+            others = self._store.remembered_settings.items()
+            settings = {key: value for key, value in settings.items() if key in MODEL_SETTINGS}
+            settings |= {key: value for key, value in others if key not in MODEL_SETTINGS}
+            embedding = self._store.embedding
+        with storage_errors(f"write to {self._store.name}"):
+            self._store.redescribe(settings, embedding)
 
     def _progress(self) -> dict[str, Any]:
         return {

@@ -64,8 +64,7 @@ class Assemble:
         started = time.monotonic()
         parts = [part for row in from_batch(batch, list[Part]) for part in row]
         complete = filter(None, (self._with_siblings(p) for p in parts if not p.range.copy_of))
-        reading = self._job.config.reading_fingerprint
-        finished = [self._finish(own[0].range, assemble(own), reading) for own in complete]
+        finished = [self._finish(own[0].range, assemble(own)) for own in complete]
         stored = [part.range for part in parts if part.range.copy_of]
         if stored and (copies := self._job.copies()):
             finished += [self._finish(*copy) for copy in copies.load(stored)]
@@ -84,9 +83,11 @@ class Assemble:
         self._scratch_probe.require()
         return self._scratch.meet(part)
 
-    def _finish(self, range: Range, document: Document, reading_fingerprint: str) -> Finished:
+    def _finish(self, range: Range, document: Document, as_stored: str | None = None) -> Finished:
+        """Blocks that are used again keep the reading fingerprint that they were stored with."""
         config = self._job.config
         chunks = chunk_document(document, config.chunking, self._tokens, config.showing)
-        rows = to_rows(document, chunks, range.source, range.sha256, config)
-        rows["documents"] = filled(rows["documents"], reading_fingerprint=reading_fingerprint)
+        rows = to_rows(document, chunks, range.source, range.sha256, config, range.reader_version)
+        if as_stored:
+            rows["documents"] = filled(rows["documents"], reading_fingerprint=as_stored)
         return Finished.of(DocumentDone.of(document, len(chunks)), rows)

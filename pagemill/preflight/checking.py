@@ -11,7 +11,7 @@ import ray
 from pagemill.config import Config, Settings, StrPath, build_config
 from pagemill.embedding.record import EmbeddingRecord
 from pagemill.errors import PagemillError
-from pagemill.indexes.targets import EMBEDDED, check_target
+from pagemill.indexes.targets import check_target
 from pagemill.models import checked_model, configured_model
 from pagemill.pipeline.cluster import connected, will_start_cluster
 from pagemill.pipeline.environment import private_environment
@@ -37,6 +37,7 @@ from pagemill.serving.room import can_grow, require_gpu
 from pagemill.sources.listing import Files
 from pagemill.sources.manifest import Manifest
 from pagemill.sources.source import Source
+from pagemill.store.indexes import EMBEDDED
 from pagemill.store.tables import OWN_NAMES, Store
 from pagemill.store.vectors import model_for
 
@@ -165,7 +166,9 @@ class _Checks:
         return "GPU" if configured_model(self._config).gpu else "CPU"
 
     def _embedder_resource(self) -> str | None:
-        return self._embedding and ("GPU" if self._config.embedding.gpu else "CPU")
+        if not self._embedding:
+            return None
+        return "GPU" if self._config.embedding.gpu else "CPU"
 
     def _on_new_node(self, request: NodeRequest) -> None:
         try:

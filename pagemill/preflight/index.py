@@ -4,16 +4,15 @@ from pagemill.embedding.record import EmbeddingRecord
 from pagemill.indexes.current import Current
 from pagemill.indexes.index import Description
 from pagemill.indexes.syncing import refuse_another
-from pagemill.indexes.targets import EMBEDDED, open_index, shown
+from pagemill.indexes.targets import open_index, shown
+from pagemill.store.indexes import EMBEDDED
 from pagemill.store.tables import Store
 
 
 def check_index(target: str, store: Store, trial: str, model: EmbeddingRecord | None) -> str:
     """`trial` is a folder in OUT that is removed afterwards."""
-    current = Current(store.url) if store.exists else None
-    wanted = Description(
-        current.description.out_id if current else trial, model or (current and current.embedding)
-    )
+    stored = Current(store.url).description if store.exists else Description(trial, None)
+    wanted = Description(stored.out_id, model or stored.embedding)
     home = Store(trial) if target == EMBEDDED else store
     with open_index(target, home, "use") as index:
         if found := index.description():

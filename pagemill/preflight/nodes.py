@@ -61,7 +61,7 @@ class NodeRequest:
 
     def __init__(self, resource: str) -> None:
         self.resource = resource
-        wanted = {"num_cpus": 0, f"num_{resource.lower()}s": 1}
+        wanted: dict[str, Any] = {"num_cpus": 0, f"num_{resource.lower()}s": 1}
         task = ray.remote(**wanted)(lambda: ray.get_runtime_context().get_node_id())
         self._arrival = task.remote()
 

@@ -24,10 +24,11 @@ class OpenDocument:
         self._identity: str | None = None
         self._file: BinaryIO | None = None
         self._reader: Reader
+        self._version: str
         self._budget: TextBudget
 
     def open(self, request: Request) -> Reply:
-        if request.identity != self._identity:
+        if request.identity != self._identity or self._is_unlinked():
             self._identity = None
             if self._file:
                 self._file.close()
@@ -39,7 +40,7 @@ class OpenDocument:
             format = require_format(self._file, request.name)
             self._reader = pkgutil.resolve_name(format.reader)(self._file, request.options)
             self._budget = TextBudget(self._reader, request.options.limits)
-            self._identity = request.identity
+            self._identity, self._version = request.identity, format.version
         if not self._reader.page_count:
             raise DocumentError(Code.EMPTY, "the document has no pages")
         if request.pages:
@@ -47,7 +48,12 @@ class OpenDocument:
         weights: tuple[int, ...] = ()
         if isinstance(self._reader, Weighing):
             weights = tuple(self._reader.page_weights(request.options))
-        return Reply(opened=Opened(self._reader.page_count, _sha256(request), weights))
+        count = self._reader.page_count
+        return Reply(opened=Opened(count, _sha256(request), weights, self._version))
+
+    def _is_unlinked(self) -> bool:
+        """A web host that gives no version may have other bytes for the next download."""
+        return self._file is not None and not os.fstat(self._file.fileno()).st_nlink
 
     def read(self, number: int, request: Request) -> Reply:
         self._budget.before(number)

@@ -28,6 +28,7 @@ class Opened(Struct, frozen=True):
     page_count: int
     sha256: str | None  # only when no pages were asked for
     weights: tuple[int, ...] = ()  # likewise; none if every page counts as one
+    reader_version: str | None = None
 
 
 class Reply(Struct, frozen=True):

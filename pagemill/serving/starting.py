@@ -18,7 +18,7 @@ def start_failure(application: str) -> str | None:
     found = serve.status().applications.get(application)
     for deployment in found.deployments.values() if found else ():
         failed = deployment.status_trigger.value == "REPLICA_STARTUP_FAILED"
-        running = deployment.replica_states.get("RUNNING")
+        running = any(n for state, n in deployment.replica_states.items() if state == "RUNNING")
         if failed and not running and not _NODE_LOST.search(deployment.message):
             return _explained(deployment.message)
     return None

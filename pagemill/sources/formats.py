@@ -23,6 +23,9 @@ _SIDECAR_PREFIXES = ("._", "~$")
 
 class Format(NamedTuple):
     reader: str  # "module:class", imported only by the process that reads
+    # Raise it when a change gives other blocks for some file, and stored documents become stale.
+    # A change to what the readers share (layout, OCR, assembly) raises them all.
+    version: str
     extensions: tuple[str, ...]
     matches: Callable[[bytes, BinaryIO], bool]
 
@@ -39,6 +42,7 @@ def _is_deck(head: bytes, file: BinaryIO) -> bool:
 
 PDF = Format(
     "pagemill.readers.pdf.reader:PdfReader",
+    "pdf-2",
     (".pdf",),
     lambda head, _: _PDF_HEADER.match(head) is not None,
 )
@@ -46,12 +50,14 @@ FORMATS = (
     PDF,
     Format(
         "pagemill.readers.pptx.reader:DeckReader",
+        "pptx-2",
         # The last two so that they fail with advice; `.pot` is more often a gettext template.
         (".pptx", ".pptm", ".ppsx", ".ppsm", ".potx", ".potm", ".ppt", ".pps"),
         _is_deck,
     ),
     Format(
         "pagemill.readers.images:ImageReader",
+        "image-2",
         (".png", ".jpg", ".jpeg", ".tif", ".tiff", ".gif", ".webp", ".bmp"),
         lambda head, _: _IMAGE_HEADER.match(head) is not None,
     ),

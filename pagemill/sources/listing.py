@@ -15,7 +15,7 @@ from typing import Any, NamedTuple
 from fsspec.utils import glob_translate
 
 from pagemill.config import StrPath
-from pagemill.errors import UsageError, describe
+from pagemill.errors import PagemillError, UsageError, describe
 from pagemill.sources.formats import (
     HEAD_BYTES,
     detect_format,
@@ -36,6 +36,7 @@ from pagemill.sources.storage import (
 )
 
 LOOKS_AT_ONCE = 16  # each look at a remote file is one round trip
+_DESKTOP_FILES = ("thumbs.db", "desktop.ini")
 
 log = logging.getLogger(__name__)
 Info = dict[str, Any]
@@ -161,6 +162,30 @@ class Files:
 
 def _in_order(info: Info) -> str:
     return str(info["name"].rstrip("/") + "/" * (info["type"] == "directory"))
+
+
+def has_vanished(address: bytes) -> bool:
+    """Only if its storage says so: one that cannot be asked may still have it."""
+    try:
+        fs, path = locate(os.fsdecode(address))
+    except UsageError:
+        return False
+    try:
+        fs.info(path)
+    except Exception as error:  # each storage client has its own
+        return is_gone(fs, error)
+    return False
+
+
+def is_empty_folder(address: bytes) -> bool:
+    """Or absent. What desktops leave in any folder does not count, and a web host has none."""
+    if address.startswith(b"http"):
+        return False
+    try:
+        names = (posixpath.basename(file.uri) for file in Files(os.fsdecode(address)))
+        return all(name.startswith(".") or name.lower() in _DESKTOP_FILES for name in names)
+    except PagemillError:
+        return True
 
 
 def list_files(source: StrPath) -> list[Source]:

@@ -91,6 +91,10 @@ class Manifest:
     def has_dropped(self, uri: str, manifest: str | None) -> bool:
         return manifest == self.url
 
+    def given_ids(self) -> set[str]:
+        """The `doc_id` of each row that has an `id`. No file is looked for."""
+        return {entry.own_id for _, entry in self._entries() if entry.own_id}
+
     def _entries(self) -> Iterator[tuple[int, _Entry]]:
         for number, row in self._rows():
             values = {

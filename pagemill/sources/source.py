@@ -10,7 +10,7 @@ from uuid import NAMESPACE_URL, uuid5
 from fsspec import AbstractFileSystem
 from msgspec import Struct, msgpack
 
-from pagemill.sources.storage import locate, version_of
+from pagemill.sources.storage import ctime_of, locate, version_of
 
 PACKED = 1024  # sources that are compressed together
 
@@ -26,6 +26,8 @@ class Source(Struct, frozen=True, omit_defaults=True):
     own_id: str | None = None  # in place of one made from `uri`
     metadata: str = "{}"  # JSON
     manifest: str | None = None  # the URL of the one that lists it
+    ctime: str | None = None  # of a file on a disk: unlike `version`, no program can set it back
+    out_of_date: str | None = None  # of a stored document, as in `documents`
 
     @classmethod
     def of(cls, fs: AbstractFileSystem, root: str, info: dict[str, Any]) -> Self:
@@ -36,6 +38,7 @@ class Source(Struct, frozen=True, omit_defaults=True):
             size=info["size"] or 0,
             version=version_of(info),
             address=os.fsencode(address),
+            ctime=ctime_of(fs, name),
         )
 
     @property
@@ -45,7 +48,7 @@ class Source(Struct, frozen=True, omit_defaults=True):
     @property
     def identity(self) -> str:
         """Equal for two sources if they mean the same bytes."""
-        return f"{self.uri}\n{self.version}\n{self.size}"
+        return f"{self.uri}\n{self.version}\n{self.size}\n{self.ctime}"
 
     def locate(self) -> tuple[AbstractFileSystem, str]:
         return locate(os.fsdecode(self.address))

@@ -130,6 +130,14 @@ def version_of(info: dict[str, Any]) -> str:
     return ""
 
 
+def ctime_of(fs: AbstractFileSystem, path: str) -> str | None:
+    """When the file or its attributes last changed. fsspec gives its birth instead on macOS."""
+    try:
+        return str(Path(path).stat().st_ctime_ns) if is_local(fs) else None
+    except (OSError, ValueError):
+        return None
+
+
 def write_whole(fs: AbstractFileSystem, path: str, data: bytes, *, replace: bool = True) -> None:
     """Others see all of the file or none. Without `replace`, raises FileExistsError."""
     if not is_local(fs):

@@ -18,6 +18,7 @@ class Range(Struct, frozen=True):
     failure: Failure | None = None
     copy_of: tuple[str, int] | None = None  # the stored document and batch that has its blocks
     most_characters: int | None = None  # in the whole document, which only Assemble sees
+    reader_version: str | None = None
 
     @property
     def pages(self) -> range:

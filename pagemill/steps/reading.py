@@ -56,7 +56,13 @@ class SourceReader:
             else [1]
         )
         whole = Range(
-            source, 1, count, len(starts), opened.sha256, most_characters=self._most_characters
+            source,
+            1,
+            count,
+            len(starts),
+            opened.sha256,
+            most_characters=self._most_characters,
+            reader_version=opened.reader_version,
         )
         return [
             replace(whole, first=first, last=following - 1)

@@ -73,6 +73,10 @@ class Report(Struct, frozen=True):
     problems: list[str] = []
     estimate: Estimate | None = None
     with_hidden_text: int = 0
+    removed: list[str] = []
+    moved: dict[str, str] = {}
+    gone: int = 0
+    out_of_date: int = 0
 
 
 def raise_problems(report: Report) -> None:
@@ -174,7 +178,10 @@ class Tally:
     chunks: int = 0
     with_hidden_text: int = 0
     relabelled: int = 0
-    pruned: int = 0
+    removed: list[str] = field(default_factory=list)
+    moved: dict[str, str] = field(default_factory=dict)
+    gone: int = 0
+    out_of_date: int = 0
     indexed: int | None = None
     problems: list[str] = field(default_factory=list)
     model_failures: Counter[str] = field(default_factory=Counter)
@@ -252,11 +259,15 @@ class Tally:
                 or self.unread_pages / max(self.pages, 1) > max_failure_rate
             ),
             relabelled=self.relabelled,
-            pruned=self.pruned,
+            pruned=len(self.removed),
             indexed=self.indexed,
             model_failures=dict(self.model_failures.most_common()),
             stages_busy={stage: round(share, 3) for stage, share in stages.items()},
             limited_by=max(stages, key=stages.__getitem__, default=None),
             problems=self.problems,
             with_hidden_text=self.with_hidden_text,
+            removed=self.removed,
+            moved=self.moved,
+            gone=self.gone,
+            out_of_date=self.out_of_date,
         )

@@ -1,9 +1,10 @@
-"""Changes to stored documents that need no reading: new metadata, and removal."""
+"""Changes to stored documents that need no reading: new labels, and removal."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping
 
 import pyarrow as pa
 import pyarrow.compute as pc
+from msgspec.structs import replace
 
 from pagemill.config import Config
 from pagemill.errors import Code, Failure
@@ -12,7 +13,8 @@ from pagemill.sources.storage import storage_errors
 from pagemill.steps.assembling import failed_document
 from pagemill.store.committer import Committer
 from pagemill.store.loading import belonging_to, in_groups
-from pagemill.store.rows import filled, to_rows
+from pagemill.store.out_of_date import FailedVersion
+from pagemill.store.rows import SOURCE_COLUMNS, filled, is_same_file, to_rows
 from pagemill.store.schema import DOCUMENT_TABLES, SCHEMAS
 from pagemill.store.tables import Store, scan
 
@@ -39,16 +41,45 @@ def relabel(sources: Mapping[str, Source], store: Store, committer: Committer) -
     committer.commit()
 
 
-def prune(sources: Iterable[Source], committer: Committer, config: Config) -> None:
-    """A failed version replaces each first, so that a kill leaves no document half there."""
-    gone, doc_ids = Failure(Code.SOURCE_CHANGED, "the file is gone"), []
+def restamp(sources: Iterable[Source], committer: Committer) -> None:
+    """For files that hold the stored bytes under a new time. No chunk or index changes."""
+    rows = [(source.doc_id, source.version, source.ctime) for source in sources]
+    names = ("doc_id", "source_version", "source_ctime", "out_of_date")
+    if rows:
+        columns = [*zip(*rows, strict=True), [None] * len(rows)]
+        committer.update(pa.table([pa.array(each, pa.string()) for each in columns], names))
+
+
+def mark_out_of_date(failed: Mapping[Source, Failure], store: Store, committer: Committer) -> None:
+    """For files that failed, and whose stored text was kept."""
+    if not failed:
+        return
+    files = {source.doc_id: source for source in failed}
+    stored = store.current_documents(SOURCE_COLUMNS).filter(pc.field("doc_id").isin(list(files)))
+    notes = {}
+    for row in stored.to_pylist():
+        file = files[row["doc_id"]]
+        note = FailedVersion.of(file, failed[file]).encoded()
+        if not (file.version and is_same_file(file, row)) and note != row["out_of_date"]:
+            notes[file.doc_id] = note
+    if notes:
+        committer.update(pa.table({"doc_id": list(notes), "out_of_date": list(notes.values())}))
+
+
+def fail_as_gone(sources: Iterable[Source], committer: Committer, config: Config) -> None:
+    gone = Failure(Code.SOURCE_CHANGED, "the file is gone")
     for source in sources:
+        source = replace(source, out_of_date=None)
         committer.add(to_rows(failed_document(source, gone), [], source, None, config))
         committer.commit_if_due()
-        doc_ids.append(source.doc_id)
     committer.commit()
+
+
+def prune(sources: Collection[Source], committer: Committer, config: Config) -> None:
+    """A failed version replaces each first, so that a kill leaves no document half there."""
+    fail_as_gone(sources, committer, config)
     committer.sweep()
-    committer.forget(doc_ids)
+    committer.forget([source.doc_id for source in sources])
 
 
 def _by_document(rows: pa.Table) -> dict[tuple[str, int], pa.RecordBatch]:

@@ -72,11 +72,26 @@ class Committer:
 
         def delete() -> None:
             keys = scan(self._writer.table("documents"), "documents", ["doc_id", "batch_id"])
-            own = keys.filter(pc.is_in(keys["doc_id"], pa.array(doc_ids)))
+            own = keys.filter(pc.is_in(keys["doc_id"], pa.array(doc_ids, pa.string())))
             if own.num_rows:
                 upkeep.delete(self._writer, "documents", own)
 
         self._writer.run(delete)
+
+    def update(self, changes: pa.Table) -> None:
+        """Sets columns of `documents` in place, by `doc_id`."""
+        columns = {name: f"s.{name}" for name in changes.column_names if name != "doc_id"}
+
+        def merge() -> None:
+            self._writer.table("documents").merge(
+                changes,
+                "t.doc_id = s.doc_id",
+                source_alias="s",
+                target_alias="t",
+                commit_properties=self._writer.tag,
+            ).when_matched_update(columns).execute()
+
+        self._writer.run(merge)
 
     def committed_ids(self) -> list[str]:
         """The documents of this run, read back from the table."""

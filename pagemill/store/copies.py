@@ -9,13 +9,14 @@ from pagemill.document import Document
 from pagemill.errors import PagemillError
 from pagemill.sources.source import Source
 from pagemill.steps.parts import Range
+from pagemill.store.fingerprints import current_readings
 from pagemill.store.loading import Row, belonging_to, load_rows
 from pagemill.store.rows import is_same_file
 from pagemill.store.tables import Store, among, split_superseded
 
 _COLUMNS = (
     *("doc_id", "batch_id", "source_size", "source_version", "content_sha256", "page_count"),
-    *("source_uri", "status", "retryable", "reading_fingerprint"),
+    *("source_uri", "status", "source_ctime", "retryable", "reading_fingerprint"),
 )
 
 
@@ -23,7 +24,7 @@ class Copies:
     def __init__(self, out: str, config: Config, *, rebuilding: bool = False) -> None:
         """In a rebuild every document is taken from `out`, however it was read."""
         self._store = Store(out)
-        self._fingerprint = config.reading_fingerprint
+        self._fingerprints = current_readings(config)
         self._redo = config.redo
         self._rebuilding = rebuilding
 
@@ -34,7 +35,7 @@ class Copies:
             source: _as_copy(source, row)
             for source in sources
             if (row := rows.get(source.doc_id))
-            and (self._rebuilding or (is_same_file(source, row) and self._may_stand(row)))
+            and (self._rebuilding or (_is_surely_same(source, row) and self._may_stand(row)))
         }
 
     def recognized(self, plans: Sequence[list[Range]]) -> list[list[Range]]:
@@ -43,7 +44,8 @@ class Copies:
         rows = [
             row
             for row in found
-            if (row["status"], row["reading_fingerprint"]) == ("ok", self._fingerprint)
+            if row["status"] == "ok"
+            and row["reading_fingerprint"] in self._fingerprints
             and self._may_stand(row)
         ]
         rows = list({row["content_sha256"]: row for row in rows}.values())
@@ -73,13 +75,17 @@ class Copies:
             yield range, replace(document, doc_id=source.doc_id, **names), fingerprint
 
     def _may_stand(self, row: Row) -> bool:
-        stale = self._redo == "stale" and row["reading_fingerprint"] != self._fingerprint
+        stale = self._redo == "stale" and row["reading_fingerprint"] not in self._fingerprints
         asked_again = stale or self._redo in ("all", row["status"])
         return not (asked_again or row["retryable"] or row["status"] == "failed")
 
     def _find(self, column: str, values: list[str]) -> list[Row]:
         rows = self._store.read("documents", _COLUMNS, among(column, values))
         return list(split_superseded(rows)[0].to_pylist())
+
+
+def _is_surely_same(source: Source, row: Row) -> bool:
+    return bool(source.version) and is_same_file(source, row)
 
 
 def _as_copy(source: Source, row: Row) -> Range:

@@ -2,6 +2,7 @@
 
 from pagemill.config import Config
 from pagemill.sources.source import SourceList
+from pagemill.store.fingerprints import chunking_fingerprint
 from pagemill.store.loading import Row
 from pagemill.store.rows import SOURCE_COLUMNS, source_of
 from pagemill.store.tables import Store, among
@@ -12,7 +13,7 @@ _MADE = ("chunking_fingerprint", "embedding_fingerprint")
 
 def lacking(new: Store, old: Store, config: Config) -> tuple[SourceList, int]:
     """And how many `old` holds."""
-    made = config.chunking_fingerprint, config.embedding_fingerprint
+    made = chunking_fingerprint(config), config.embedding_fingerprint
     rebuilds = set(new.read("runs", ["run_id"], among("source", [old.url]))["run_id"].to_pylist())
 
     def is_held(row: Row) -> bool:

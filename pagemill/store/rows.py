@@ -11,6 +11,7 @@ from pagemill.chunking.chunks import Chunk
 from pagemill.config import Config
 from pagemill.document import Document, titled
 from pagemill.sources.source import Source, address_of
+from pagemill.store.fingerprints import chunking_fingerprint, reading_fingerprint
 from pagemill.store.schema import SCHEMAS
 
 Rows = dict[str, pa.RecordBatch]  # by the name of the table that they go to
@@ -21,12 +22,19 @@ SOURCE_COLUMNS = (
     "source_version",
     "metadata",
     "manifest",
+    "source_ctime",
+    "out_of_date",
 )
 Tabular = TypeVar("Tabular", pa.Table, pa.RecordBatch)
 
 
 def to_rows(
-    document: Document, chunks: Sequence[Chunk], source: Source, sha256: str | None, config: Config
+    document: Document,
+    chunks: Sequence[Chunk],
+    source: Source,
+    sha256: str | None,
+    config: Config,
+    reader_version: str | None = None,
 ) -> Rows:
     failure = document.failure
     row = {
@@ -46,8 +54,10 @@ def to_rows(
         "pages": msgspec.to_builtins(document.pages),
         "metadata": source.metadata,
         "manifest": source.manifest,
-        "reading_fingerprint": config.reading_fingerprint,
-        "chunking_fingerprint": config.chunking_fingerprint,
+        "source_ctime": source.ctime,
+        "out_of_date": source.out_of_date,
+        "reading_fingerprint": reading_fingerprint(config, reader_version),
+        "chunking_fingerprint": chunking_fingerprint(config),
         "embedding_fingerprint": config.embedding_fingerprint,
     }
     metadata = [source.metadata] * len(chunks)
@@ -65,12 +75,14 @@ def source_of(row: Mapping[str, Any]) -> Source:
     """From a row of `documents`."""
     uri, size, version = row["source_uri"], row["source_size"], row["source_version"]
     labels = row["doc_id"], row["metadata"], row["manifest"]
-    return Source(uri, row["relative_path"], size, version, address_of(uri), *labels)
+    notes = row["source_ctime"], row["out_of_date"]
+    return Source(uri, row["relative_path"], size, version, address_of(uri), *labels, *notes)
 
 
 def is_same_file(source: Source, row: Mapping[str, Any]) -> bool:
-    stored = row["source_uri"], row["source_size"], row["source_version"]
-    return (source.uri, source.size, source.version) == stored
+    """As far as can be told without reading it."""
+    stored = row["source_uri"], row["source_size"], row["source_version"], row["source_ctime"]
+    return (source.uri, source.size, source.version, source.ctime) == stored
 
 
 def filled(rows: Tabular, **values: object) -> Tabular:

@@ -4,7 +4,8 @@ import pyarrow as pa
 
 # Each version only adds columns, which are null in the rows written before it.
 # 2: `spans`, `image` and `hidden` in `blocks`, `embedding` in `chunks`, `manifest` in `documents`.
-FORMAT_VERSION = 2
+# 3: `source_ctime` and `out_of_date` in `documents`.
+FORMAT_VERSION = 3
 
 _BOX = pa.list_(pa.float64())
 _BOXES = pa.list_(pa.struct([("page", pa.int32()), ("box", _BOX)]))
@@ -54,6 +55,8 @@ SCHEMAS = {
             ("chunking_fingerprint", pa.string()),
             ("embedding_fingerprint", pa.string()),
             ("manifest", pa.string()),
+            ("source_ctime", pa.string()),
+            ("out_of_date", pa.string()),
         ]
     ),
     "blocks": pa.schema(

@@ -1,8 +1,8 @@
-"""Which listed files a run must read, decided from the listing and OUT alone."""
+"""Which listed files a run must read, decided from the listing and OUT."""
 
 import hashlib
 from collections import Counter
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from itertools import islice
@@ -13,24 +13,29 @@ from msgspec.structs import replace
 from pyarrow.dataset import dataset
 
 from pagemill.config import Config
+from pagemill.sources.hashing import content_hashes
 from pagemill.sources.listing import LOOKS_AT_ONCE, count_by_extension, sort_out
 from pagemill.sources.source import Source, SourceList
 from pagemill.sources.storage import storage_errors, write_whole
+from pagemill.store.collisions import Collisions
 from pagemill.store.committer import BATCHES_PER_RUN
+from pagemill.store.fingerprints import FINGERPRINTS, is_read_otherwise, is_stale
 from pagemill.store.loading import Row
+from pagemill.store.out_of_date import FailedVersion
 from pagemill.store.redoing import RedoMemo
 from pagemill.store.rows import SOURCE_COLUMNS, is_same_file, source_of
-from pagemill.store.state import FINGERPRINTS, is_stale
 from pagemill.store.tables import CACHE, Store
 
 FILES_AT_ONCE = 10_000
-_COLUMNS = (*SOURCE_COLUMNS, "status", "retryable", *FINGERPRINTS)
+_COLUMNS = (*SOURCE_COLUMNS, "content_sha256", "status", "retryable", *FINGERPRINTS)
 
 
 class Selection:
     def __init__(self, files: Iterable[Source], url: str, store: Store, config: Config) -> None:
         self.to_read = SourceList()
         self.to_relabel: dict[str, Source] = {}  # by id: their metadata has changed
+        self.to_restamp = SourceList()  # their time has changed, or their stored bytes are back
+        self.collisions: list[str] = []  # why each was left out
         self.have_good_version: set[str] = set()  # the ids of those to read that OUT can show
         self.listed = self.skipped = 0
         self.leaves_stored = False  # for a later run, because of the limit
@@ -39,10 +44,13 @@ class Selection:
         self.memo = _IgnoredMemo(store, url)
         self.redo = RedoMemo(store, url, config)
         self._config, self._store, self._url = config, store, url
+        self._refused: set[str] = set()
+        self._colliding = Collisions(config)
+        self._unchanged: set[str] = set()  # the ids of those to read whose files are as stored
         self._retries: list[tuple[Source, Row]] = []
         stored = store.current_documents(_COLUMNS)
         again = pc.field("retryable") | _asked_again(config, self.redo.after_batch)
-        marks = {"stale": is_stale(config), "again": again}
+        marks = {"stale": is_stale(config), "again": again, "misread": is_read_otherwise(config)}
         columns = {name: pc.field(name) for name in stored.column_names}
         stored = dataset(stored).to_table(columns=columns | marks)
         listed = pa.repeat(False, stored.num_rows)
@@ -55,8 +63,24 @@ class Selection:
             self._sort(dict(zip(page, ids, strict=True)), rows)
         for retry in sorted(self._retries, key=lambda retry: retry[1]["batch_id"]):
             self._take(*retry)
-        self._unlisted = stored.filter(pc.invert(listed))
+        self._stored, self._unlisted = stored, stored.filter(pc.invert(listed))
         self.known = stored.num_rows - self._unlisted.num_rows  # listed, and in OUT
+
+    def new_content(self) -> Iterator[Source]:
+        """Those to read that OUT does not hold as they are."""
+        return (source for source in self.to_read if source.doc_id not in self._unchanged)
+
+    def absent(self, missing: set[str]) -> pa.Table:
+        """The rows of the documents that are not listed, or are listed but `missing`."""
+        return pa.concat_tables([self._unlisted, self._rows_of(missing)])
+
+    def stored_text_of(self, missing: set[str]) -> list[Source]:
+        rows = self._rows_of(missing).filter(pc.field("status") != "failed").to_pylist()
+        return list(map(source_of, rows))
+
+    def _rows_of(self, missing: set[str]) -> pa.Table:
+        ids = pa.array(missing - self._refused, pa.string())
+        return self._stored.filter(pc.field("doc_id").isin(ids))
 
     def dropped(
         self, has_dropped: Callable[[str, str | None], bool], missing: set[str]
@@ -91,27 +115,54 @@ class Selection:
         return [source_of(row) for row in twins if is_replaced(row)]
 
     def _sort(self, ids: dict[Source, str], rows: dict[str, Row]) -> None:
-        stamps = {file: f"{id} {file.size} {file.version}" for file, id in ids.items()}
+        stamps = {file: f"{id} {file.size} {file.version} {file.ctime}" for file, id in ids.items()}
         known = {file for file, id in ids.items() if id in rows}
         others = {file for file, stamp in stamps.items() if stamp in self.memo.before}
         listing = sort_out(list(ids), known_documents=known, known_others=others)
         self.memo.now.update(stamps[file] for file in listing.ignored)
         self.ignored += count_by_extension(listing.ignored)
         self.listed += len(listing.documents)
+        stored = {file: rows[ids[file]] for file in listing.documents if ids[file] in rows}
+        refused = self._colliding.among(stored)
+        self.collisions += refused.values()
+        self._refused.update(ids[file] for file in refused)
+        self.listed -= len(refused)
+        same = _with_stored_bytes(
+            {f: r for f, r in stored.items() if f not in refused}, self._config
+        )
         for file in listing.documents:
-            id, row = ids[file], rows.get(ids[file])
-            is_same = row is not None and is_same_file(file, row)
-            if row and not file.manifest:  # only a manifest changes what one has given
-                file = replace(file, metadata=row["metadata"], manifest=row["manifest"])
-            elif row and (file.metadata, file.manifest) != (row["metadata"], row["manifest"]):
-                self.to_relabel[id] = file  # even if it is read again, which may fail
-            if row and is_same and not row["again"]:
-                self.skipped += 1
-                self.stale += row["stale"]
-            elif row and is_same and row["status"] != "ok" and self._config.limit:
-                self._retries.append((file, row))  # last, or they could fill every run's limit
-            else:
-                self._take(file, row)
+            if file not in stored:
+                self._take(file, None)
+            elif file not in refused:
+                self._sort_stored(file, stored[file], is_same=file in same)
+
+    def _sort_stored(self, file: Source, row: Row, *, is_same: bool) -> None:
+        if not file.manifest:  # only a manifest changes what one has given
+            file = replace(file, metadata=row["metadata"], manifest=row["manifest"])
+        elif (file.metadata, file.manifest) != (row["metadata"], row["manifest"]):
+            self.to_relabel[row["doc_id"]] = file  # even if it is read again, which may fail
+        if is_same and (row["out_of_date"] or not is_same_file(file, row)):
+            self.to_restamp.append(file)
+        elif not is_same and self._would_fail_again(file, row):
+            # The stored version stands in for it, and can be chunked or embedded again.
+            file = replace(source_of(row), metadata=file.metadata, manifest=file.manifest)
+            is_same = True
+        if is_same and not row["again"]:
+            self.skipped += 1
+            self.stale += row["stale"]
+            return
+        if is_same and row["status"] != "failed":
+            self._unchanged.add(row["doc_id"])
+        is_retry = (is_same and row["status"] != "ok") or (row["out_of_date"] and not is_same)
+        if is_retry and self._config.limit:
+            self._retries.append((file, row))  # last, or they could fill every run's limit
+        else:
+            self._take(file, row)
+
+    def _would_fail_again(self, file: Source, row: Row) -> bool:
+        redo, note = self._config.redo, row["out_of_date"]
+        is_asked = redo in ("all", "failed", row["status"]) or (redo == "stale" and row["misread"])
+        return bool(note) and not is_asked and FailedVersion.decoded(note).would_fail_again(file)
 
     def _take(self, file: Source, row: Row | None) -> None:
         if len(self.to_read) != self._config.limit:
@@ -120,6 +171,25 @@ class Selection:
                 self.have_good_version.add(row["doc_id"])
         elif row:
             self.leaves_stored = True
+
+
+def _with_stored_bytes(stored: dict[Source, Row], config: Config) -> set[Source]:
+    """Where the listing leaves a doubt, and reading is cheap or the only way, the bytes decide.
+
+    A disk's times change at a touch or a chmod too, and some web hosts give no version at all.
+    """
+    same, doubtful = set(), []
+    for file, row in stored.items():
+        if (file.uri, file.size) != (row["source_uri"], row["source_size"]):
+            continue
+        if is_same_file(file, row) and (file.version or not row["content_sha256"]):
+            same.add(file)
+        elif row["content_sha256"] and (file.ctime or not file.version):
+            doubtful.append(file)
+        elif row["source_ctime"] is None and file.version == row["source_version"]:
+            same.add(file)  # it failed to open, and was stored with no ctime
+    hashes = content_hashes(doubtful, config.limits)
+    return same | {file for file, own in hashes.items() if own == stored[file]["content_sha256"]}
 
 
 def _epoch(row: Row) -> int:

@@ -6,12 +6,14 @@ from typing import Any
 import pyarrow.compute as pc
 from msgspec import Struct
 
-from pagemill.config import Config, StrPath, build_config
+from pagemill.config import StrPath, build_config
 from pagemill.steps.report import STATUSES, FileFailure
+from pagemill.store.fingerprints import FINGERPRINTS, is_stale
 from pagemill.store.heartbeat import read_heartbeat
+from pagemill.store.indexes import remembered
+from pagemill.store.out_of_date import FailedVersion
 from pagemill.store.tables import Store
 
-FINGERPRINTS = ("reading_fingerprint", "chunking_fingerprint", "embedding_fingerprint")
 _COLUMNS = ("source_uri", "status", "error_code", "error", "page_count", "chunk_count")
 
 
@@ -27,6 +29,8 @@ class Status(Struct, frozen=True):
     settings: dict[str, Any]
     last_run: dict[str, Any] | None
     running: dict[str, Any] | None = None
+    out_of_date: list[FileFailure] = []
+    indexes: list[str] = []
 
 
 def status(out: StrPath) -> Status:
@@ -37,7 +41,9 @@ def status(out: StrPath) -> Status:
 def status_with(out: StrPath, settings: dict[str, Any]) -> Status:
     store = Store.existing(out)
     config = build_config(store.remembered_settings, settings)
-    documents = store.current_documents([*_COLUMNS, *FINGERPRINTS]).sort_by("source_uri")
+    documents = store.current_documents([*_COLUMNS, *FINGERPRINTS, "out_of_date"])
+    documents = documents.sort_by("source_uri")
+    kept = map(FailedVersion.decoded, documents["out_of_date"].drop_null().to_pylist())
     counts = Counter(documents["status"].to_pylist())
 
     def with_status(wanted: str) -> list[FileFailure]:
@@ -55,10 +61,6 @@ def status_with(out: StrPath, settings: dict[str, Any]) -> Status:
         settings=dict(store.remembered_settings),
         last_run=runs[-1:].to_pylist()[0] if runs.num_rows else None,
         running=read_heartbeat(store),
+        out_of_date=[FileFailure(new.source_uri, new.error_code.value, new.error) for new in kept],
+        indexes=[entry.target for entry in remembered(store)],
     )
-
-
-def is_stale(config: Config) -> pc.Expression:
-    read_otherwise = pc.field("reading_fingerprint") != config.reading_fingerprint
-    chunked_otherwise = pc.field("chunking_fingerprint") != config.chunking_fingerprint
-    return (pc.field("status") != "failed") & (read_otherwise | chunked_otherwise)

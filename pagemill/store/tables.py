@@ -20,8 +20,8 @@ from pagemill.sources.storage import is_local, is_s3, locate, patiently, storage
 from pagemill.store.s3 import storage_options
 from pagemill.store.schema import FORMAT_VERSION, SCHEMAS
 
-SCRATCH, CACHE = "_scratch", "_cache"
-OWN_NAMES = (*SCHEMAS, SCRATCH, CACHE, "pagemill.json")
+SCRATCH, CACHE, INDEXES = "_scratch", "_cache", "_indexes"
+OWN_NAMES = (*SCHEMAS, SCRATCH, CACHE, INDEXES, "pagemill.json")
 # Delta would copy the least and greatest text of each file into its log.
 PROPERTIES = {"delta.dataSkippingStatsColumns": "doc_id,batch_id"}
 _BEYOND_DELTA = re.compile(r"[\[\]|^]|%[0-9A-Fa-f]{2}")  # it panics on these, or decodes them
@@ -62,10 +62,13 @@ class Store:
         """Writes `pagemill.json`, which makes a folder an OUT."""
         if not self._description:
             self.refuse_foreign_files()
+        self.redescribe(settings, embedding or self.embedding)
+
+    def redescribe(self, settings: Settings, embedding: dict[str, Any] | None) -> None:
         self._description = {
             "format_version": FORMAT_VERSION,
             "settings": settings,
-            "embedding": embedding or self.embedding,
+            "embedding": embedding,
         }
         encoded = msgspec.json.format(msgspec.json.encode(self._description)) + b"\n"
         write_whole(self.fs, f"{self.path}/pagemill.json", encoded)

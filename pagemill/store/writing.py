@@ -16,6 +16,10 @@ APPLICATION = "pagemill"
 T = TypeVar("T")
 
 
+class TakenOverError(PagemillError):
+    """A newer run has the right to write."""
+
+
 class Writer:
     """Every commit carries the run's epoch. So an older run that is still alive conflicts with a
     newer one's first commits, or sees their epoch when it opens the tables again."""
@@ -66,7 +70,7 @@ class Writer:
             self.table(name)
 
     def _taken_over(self) -> PagemillError:
-        return PagemillError(f"another run has taken over {self.store.name}, so this one stops")
+        return TakenOverError(f"another run has taken over {self.store.name}, so this one stops")
 
 
 def _epoch(table: DeltaTable) -> int:

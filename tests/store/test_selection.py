@@ -3,6 +3,7 @@ import pytest
 from pagemill.config import Config
 from pagemill.errors import Code, Failure
 from pagemill.sources import listing
+from pagemill.sources.formats import PDF
 from pagemill.sources.listing import list_files
 from pagemill.steps.assembling import failed_document
 from pagemill.store.committer import Committer
@@ -20,7 +21,7 @@ def store(tmp_path_factory):
     committer = Committer(store, Config())
     documents = [failed_document(source(n), Failure(code, "")) for n, code in FAILURES.items()]
     for each in [*documents, document(name="same.pdf"), document(name="changed.pdf")]:
-        committer.add(to_rows(each, [], source(each.relative_path), None, Config()))
+        committer.add(to_rows(each, [], source(each.relative_path), None, Config(), PDF.version))
     committer.commit()
     return store
 

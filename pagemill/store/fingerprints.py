@@ -1,0 +1,34 @@
+"""How a stored document was made, and whether today's settings and code would make it otherwise.
+
+A fingerprint is a digest of the settings, and then the version of the code.
+"""
+
+import pyarrow.compute as pc
+
+from pagemill.chunking.chunks import CHUNKER_VERSION
+from pagemill.config import Config
+from pagemill.sources.formats import FORMATS
+
+FINGERPRINTS = ("reading_fingerprint", "chunking_fingerprint", "embedding_fingerprint")
+
+
+def reading_fingerprint(config: Config, reader_version: str | None) -> str:
+    """A file that did not open had no reader."""
+    return f"{config.reading_fingerprint}/{reader_version or ''}"
+
+
+def current_readings(config: Config) -> list[str]:
+    return [reading_fingerprint(config, format.version) for format in FORMATS]
+
+
+def chunking_fingerprint(config: Config) -> str:
+    return f"{config.chunking_fingerprint}/{CHUNKER_VERSION}"
+
+
+def is_read_otherwise(config: Config) -> pc.Expression:
+    return ~pc.field("reading_fingerprint").isin(current_readings(config))
+
+
+def is_stale(config: Config) -> pc.Expression:
+    chunked_otherwise = pc.field("chunking_fingerprint") != chunking_fingerprint(config)
+    return (pc.field("status") != "failed") & (is_read_otherwise(config) | chunked_otherwise)
