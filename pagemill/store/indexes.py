@@ -2,17 +2,19 @@
 
 import hashlib
 import os
+import re
 from contextlib import suppress
 
 import msgspec
 from msgspec import Struct
 
 from pagemill.errors import UsageError
-from pagemill.sources.storage import is_local, remove_tree, storage_errors, write_whole
+from pagemill.sources.storage import is_local, patiently, remove_tree, storage_errors, write_whole
 from pagemill.store.tables import INDEXES, Store
 
 EMBEDDED = "lancedb"
 EMBEDDED_FOLDER, EMBEDDED_TABLE = "index", "chunks"
+_NOTE = re.compile(r"/[0-9a-f]{16}\.json$")
 
 
 class Remembered(Struct, frozen=True):
@@ -21,15 +23,17 @@ class Remembered(Struct, frozen=True):
 
 
 def remembered(store: Store) -> list[Remembered]:
-    found = []
-    with storage_errors(f"read {store.name}/{INDEXES}"):
-        if store.fs.exists(_embedded_table(store)):
-            found.append(Remembered(EMBEDDED, place_of(store)))
+    def read() -> list[Remembered]:
+        has_embedded = store.fs.exists(_embedded_table(store))
+        found = [Remembered(EMBEDDED, place_of(store))] if has_embedded else []
         with suppress(FileNotFoundError):
             paths = sorted(store.fs.ls(f"{store.path}/{INDEXES}", detail=False))
-            files = [store.fs.cat_file(path) for path in paths if path.endswith(".json")]
+            files = [store.fs.cat_file(path) for path in paths if _NOTE.search(path)]
             found += [msgspec.json.decode(file, type=Remembered) for file in files]
-    return found
+        return found
+
+    with storage_errors(f"read {store.name}/{INDEXES}"):
+        return patiently(store.fs, read)
 
 
 def remember(store: Store, target: str) -> None:

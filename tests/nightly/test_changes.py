@@ -130,3 +130,13 @@ def test_a_refused_run_leaves_the_settings_as_they_were(tmp_path, out, monkeypat
     with pytest.raises(UsageError, match="no GPU"):
         ingest(put(docs, b="beta"), out, ocr="always", model="tests.fakes:FAKE_GPU", notes=False)
     assert pagemill.status(out).settings == before
+
+
+def test_a_file_stored_with_no_ctime_is_compared_once_and_not_read(tmp_path, out):
+    docs = put(tmp_path / "docs", a="480", b="same")
+    ingest(write(docs, {"c.pdf": b""}), out)
+    Store(out).open("documents").update({"source_ctime": "null"})  # as in format 2
+    was = (docs / "a.pdf").stat()
+    os.utime(put(docs, a="525") / "a.pdf", ns=(was.st_atime_ns, was.st_mtime_ns))
+    assert (ingest(docs, out).processed, words(out)) == (1, ["525", "same"])
+    assert not Store(out).read("documents")["source_ctime"].null_count

@@ -111,3 +111,10 @@ def test_what_is_gone_is_counted_and_what_is_pruned_is_named(docs, out):
     assert "delta" in words(out)
     assert uri in "\n".join(summary_lines(ingest(docs, out, prune=True), ""))
     assert "delta" not in words(out)
+
+
+def test_a_listed_file_that_is_gone_loses_its_text_only_to_prune(docs, out):
+    (docs / "list.csv").write_text("uri\na.pdf\nb.pdf\nc.pdf")
+    (docs / "a.pdf").unlink()
+    assert (ingest(docs / "list.csv", out).gone, "alpha" in words(out)) == (1, True)
+    assert (ingest(docs / "list.csv", out, prune=True).pruned, "alpha" in words(out)) == (1, False)

@@ -35,6 +35,13 @@ def test_a_copy_of_a_scan_is_not_sent_to_the_model(first, tmp_path):
     assert exported["copy.pdf.md"] == exported["scan.pdf.md"]
 
 
+def test_a_copy_takes_no_blocks_that_an_older_reader_made(first, tmp_path):
+    out = shutil.copytree(first[1], tmp_path / "out")
+    older = {"reading_fingerprint": "split_part(reading_fingerprint, '/', 1)"}
+    Store(out).open("documents").update(older)
+    assert pagemill.ingest(write(tmp_path / "more", {"copy.pdf": SCAN}), out).replicas == 1
+
+
 def test_a_new_chunk_size_needs_no_reading_in_place_or_in_a_rebuild(first, tmp_path):
     source, old = first
     out, new = shutil.copytree(old, tmp_path / "out"), tmp_path / "new"

@@ -27,7 +27,8 @@ def old(tmp_path):
 
 def assert_whole(old):
     status = pagemill.status(old / "out")
-    assert (status.documents, status.stale) == ({"ok": 4, "partial": 0, "failed": 1}, 0)
+    assert status.documents == {"ok": 4, "partial": 0, "failed": 1}
+    assert (status.stale, status.indexes) == (4, ["lancedb"])  # that release showed hidden text
     pagemill.export(old / "out", old / "now-markdown")
     assert files_under(old / "now-markdown") == files_under(old / "markdown")
     assert files_under(old / "now-markdown/images")

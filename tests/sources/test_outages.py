@@ -62,7 +62,8 @@ def test_a_listing_comes_page_by_page(s3, bucket, proxy):
 @pytest.mark.parametrize("fault", FAULTS)
 def test_a_fault_that_passes_costs_nothing(s3, bucket, proxy, fault):
     s3.pipe_file(f"{bucket}/a.pdf", b"pages")
-    (file,), committer = list_files(bucket), Committer(Store(f"{bucket}/out"), Config())
+    (file,), store = list_files(bucket), Store(f"{bucket}/out")
+    committer = Committer(store, Config())
     proxy.fail(fault, 2)
     with Fetcher(Limits()).fetch(file) as path:
         assert path.read_bytes() == b"pages"
@@ -71,7 +72,7 @@ def test_a_fault_that_passes_costs_nothing(s3, bucket, proxy, fault):
     committer.commit()
     committer.sweep()
     assert proxy.spoilt[fault]
-    assert [Store(f"{bucket}/out").read(n).num_rows for n in ("documents", "blocks")] == [1, 1]
+    assert [store.read(n).num_rows for n in ("documents", "blocks")] == [1, 1]
 
 
 @pytest.mark.slow

@@ -219,18 +219,6 @@ def test_a_document_with_no_extension_that_becomes_none_is_read_again(tmp_path):
     assert len(Selection(files, files.url, Store(tmp_path / "out"), Config()).to_read) == 1
 
 
-@pytest.mark.parametrize(("prune", "protected"), [(False, 1), (True, 0)])
-def test_a_listed_file_that_is_gone_loses_its_text_only_to_prune(
-    docs, tmp_path, monkeypatch, prune, protected
-):
-    (manifest := docs / "list.txt").write_text("a.pdf\nb.pdf\nc.pdf")
-    (docs / "a.pdf").unlink()
-    asked = []
-    monkeypatch.setattr(running.Run, "process", lambda _, *lists: asked.extend(map(len, lists)))
-    pagemill.ingest(manifest, tmp_path / "out", manifest=True, prune=prune)
-    assert asked == [1, protected]
-
-
 def test_vacuum_erases_what_a_killed_run_was_writing(docs, tmp_path):
     drafts = ["blocks/part-0.parquet#1", f"images/.{'a' * 32}"]
     erase_unused(Store(write(tmp_path / "out", dict.fromkeys(drafts, b"secret"))), 0)
