@@ -31,7 +31,7 @@ def ingest(
     source: StrPath, out: StrPath, *, config: StrPath | None = None, **settings: Any
 ) -> Report:
     """Reads what is new or changed under `source` into the tables at `out`."""
-    report = run_ingest(source, out, given_settings(config, settings), None)
+    report = run_ingest(source, out, given_settings(config, settings, "ingest"), None)
     raise_problems(report)
     return report
 
@@ -50,7 +50,8 @@ def run_ingest(
         config = build_config(store.remembered_settings, settings)
         checked_model(config)
         own = [f"{store.url}/{name}" for name in OWN_NAMES]
-        files = Manifest(source) if config.manifest else Files(source, exclude=own)
+        encoding = config.manifest_encoding
+        files = Manifest(source, encoding) if config.manifest else Files(source, exclude=own)
         if config.dry_run:
             selection, removals = _select(files, store, config, tally)
             removals.foresee()

@@ -22,6 +22,7 @@ from pagemill.steps.asking import Answer, EngineSlots
 # Requests that a replica holds for each slot. Serve's router sleeps when every replica is full,
 # so the next region must already be in the replica when a slot comes free.
 QUEUE_DEPTH = 3
+MOST_BEFORE_SCALING = 128  # requests in each replica
 CPU_SHARE = 0.2  # of each core that a replica uses; pipeline/pools.py says why
 IDLE_SECONDS = 120  # before an idle replica is released, which is also how a dead job's ones go
 HEALTH_SECONDS = 3  # Serve replaces a replica that fails three checks in a row
@@ -127,7 +128,8 @@ def application(
         "autoscaling_config": {
             "min_replicas": config.serving.min_replicas,
             "max_replicas": most_replicas(config),
-            "target_ongoing_requests": model.slots,
+            # A job sends by the GPU of its own node, which may be smaller than a replica's.
+            "target_ongoing_requests": min(model.slots, MOST_BEFORE_SCALING),
             "look_back_period_s": 12,
             "upscale_delay_s": 2,
             "downscale_delay_s": IDLE_SECONDS,

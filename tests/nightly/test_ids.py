@@ -31,6 +31,13 @@ def test_a_collision_is_refused_and_the_other_rows_are_read(tmp_path, out, file,
     assert not pagemill.search(out, "contract", where={"team": "hr"})
 
 
+def test_a_manifest_is_read_in_the_encoding_that_is_named(tmp_path):
+    listed = put(tmp_path / "legal", a="contract") / "list.csv"
+    listed.write_text("uri,team\na.pdf,법무", "cp949")
+    ingest(listed, tmp_path / "out", manifest_encoding="cp949")
+    assert held(tmp_path / "out")[0][2] == {"team": "법무"}
+
+
 def test_a_manifest_that_is_merely_unmounted_keeps_its_ids(tmp_path, out):
     before = held(out)
     shutil.rmtree(tmp_path / "legal")
