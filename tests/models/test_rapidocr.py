@@ -137,6 +137,17 @@ def test_other_latin_letters_that_the_model_lacks_are_reported(tmp_path):
     igbo = "Onye ọ bụla nwere ikike ịdị ndụ. Ụlọ akwụkwọ ahụ dị n'ụzọ ahịa, ọ dịkwa mma nke ukwuu."
     document = parse(tmp_path, scanned(f"<p>{ENGLISH} {ENGLISH}</p><p>{igbo}</p>", (300, 160)))
     assert document.status == "partial" and "letters" in document.failure.message
+    assert "nwere" not in text_of(document)
+
+
+def test_english_is_kept_around_names_with_letters_that_the_model_lacks(tmp_path):
+    duties = ["keep the minutes", "call the meetings", "sign the accounts", "train the members"]
+    html = "<br>".join(
+        f"Mr Adịbe of Akpụgọ Ukwụ shall {duty} of the club each year" for duty in duties
+    )
+    document = parse(tmp_path, scanned(html, (420, 120)))
+    assert document.status == "partial"
+    assert all(duty in text_of(document) for duty in duties)
 
 
 @pytest.mark.parametrize(

@@ -44,12 +44,13 @@ def glyphs_of(line: Line) -> list[tuple[int, int]]:
     return list(compress(inked, heights > GLYPH * len(line.ink)))
 
 
-def with_unknown_letters(readings: Sequence[Reading]) -> list[Reading]:
+def unknown_letters(readings: Sequence[Reading]) -> Counter[Reading]:
+    """How many each line has."""
     lines = [r for r in readings if r.line.length > SHORTEST and not any(map(is_wide, r.text))]
     glyphs = [glyph for reading in lines for glyph in _glyphs(reading)]
     missed = np.flatnonzero([glyph.missed for glyph in glyphs])[:MOST_COMPARED]
     if len(missed) < FEWEST:
-        return []
+        return Counter()
     shapes = np.array([glyph.shape for glyph in glyphs])
     likeness = shapes[missed] @ shapes.T
     likeness[np.arange(len(missed)), missed] = -1
@@ -60,7 +61,7 @@ def with_unknown_letters(readings: Sequence[Reading]) -> list[Reading]:
     )
     dense = sum(n for reading, n in unknown.items() if n > max(1, IN_LINE * len(reading.text)))
     scattered = unknown.total() > IN_LINE / 2 * sum(len(reading.text) for reading in lines)
-    return list(unknown) if (unknown.total() if scattered else dense) >= FEWEST else []
+    return unknown if (unknown.total() if scattered else dense) >= FEWEST else Counter()
 
 
 def passed_over(reading: Reading) -> float:

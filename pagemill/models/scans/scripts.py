@@ -9,7 +9,7 @@ import cv2
 import numpy as np
 
 from pagemill.document import Box
-from pagemill.models.scans.letters import glyphs_of, passed_over, with_unknown_letters
+from pagemill.models.scans.letters import glyphs_of, passed_over, unknown_letters
 from pagemill.models.scans.records import SURE, Line, Reading
 from pagemill.models.scans.type import is_wide
 from pagemill.models.scans.vietnamese import in_vietnamese
@@ -19,6 +19,7 @@ ENOUGH = 8.0  # line heights of unread writing; less is a logo, unless there is 
 ALIKE = 0.75  # correlation of two glyphs that are the same sign
 PASSED_OVER = 0.05  # of a line's glyphs; Greek and Vietnamese lose more, in most long lines
 LONG = 10  # line heights
+GARBLED = 0.06  # unknown letters among the characters of their lines; fewer stand in names
 
 
 def without_other_scripts(
@@ -26,12 +27,18 @@ def without_other_scripts(
 ) -> tuple[list[Reading], bool]:
     """The readings that can be believed, and whether any writing was left unread."""
     foreign = [reading.line for reading in illegible if _is_writing(reading.line)]
-    garbled = [r.line for r in (*with_unknown_letters(readings), *in_vietnamese(readings))]
-    foreign += dict.fromkeys([*garbled, *_with_letters_missing(readings)])
+    garbled = [*(r.line for r in in_vietnamese(readings)), *_with_letters_missing(readings)]
+    unknown = unknown_letters(readings)
+    flawed = [reading.line for reading in unknown]
+    if garbled or unknown.total() > GARBLED * sum(len(reading.text) for reading in unknown):
+        garbled += flawed
+    foreign += dict.fromkeys(garbled)
     read = sum(reading.line.length for reading in readings if reading.legibility >= SURE)
-    unread = sum(line.length for line in foreign)
+    unread = sum(line.length for line in dict.fromkeys(foreign + flawed))
     if unread <= min(ENOUGH, read):
         return readings, False
+    if not foreign:
+        return readings, True
     if unread > read:  # then a scrap that reads as Latin only looks so
         readings = [reading for reading in readings if reading.line.length > 2 * SHORTEST]
     boxes = [line.box for line in foreign]
