@@ -30,6 +30,7 @@ _SCHEMES = {
 }
 # Each branch is what names a secret, and then the secret.
 _SECRETS = re.compile(r"(?<=://)([^/:]*:)(.*)@|([?&][\w-]*(?:password|key|token)=)([^&]*)")
+_PASSWORD = re.compile(r"(?<=://)([^/:]*):[^/]*@")  # as libpq finds it, `?` and all
 
 
 def check_target(target: str) -> None:
@@ -45,7 +46,7 @@ def shown(target: str) -> str:
 
 def without_secrets(target: str) -> str:
     """Still an address, to which the environment can add the password."""
-    address, _, query = target.partition("?")
+    address, _, query = _PASSWORD.sub(r"\1@", target).partition("?")
     address = _SECRETS.sub(lambda found: f"{found[1].removesuffix(':')}@", address)
     kept = "&".join(pair for pair in query.split("&") if pair and not _SECRETS.match(f"?{pair}"))
     return f"{address}?{kept}" if kept else address

@@ -1,7 +1,6 @@
 """`export`: what OUT holds, as the files that `parse` would write."""
 
 import hashlib
-import os
 
 import pyarrow as pa
 import pyarrow.compute as pc
@@ -15,9 +14,9 @@ from pagemill.local.history import ever_held
 from pagemill.local.marks import Mark, folded
 from pagemill.local.output import open_output
 from pagemill.render import RENDERERS
-from pagemill.sources.storage import is_local
 from pagemill.steps.images import ImageFolder
 from pagemill.steps.report import Report, Tally, Watcher
+from pagemill.store.indexes import place_of
 from pagemill.store.loading import load_rows
 from pagemill.store.tables import Store
 
@@ -46,7 +45,9 @@ def export_to(
     # A document that failed to be read is the failure of the run that read it, not of this one.
     rows = documents.filter(pc.field("status") != "failed")
     tally.listed, tally.skipped = documents.num_rows, documents.num_rows - rows.num_rows
-    origin = origin_of(os.path.realpath(store.path) if is_local(store.fs) else store.url)
+    # It is the same OUT if it has moved, and if it was made anew in its place.
+    table = store.open("documents")
+    origin = f"{origin_of(place_of(store))} {origin_of(str(table.metadata().id if table else out))}"
     versions = _versions(rows)
     with open_output(to, format) as output:
         folder = output.folder
@@ -98,11 +99,11 @@ def _remove_outdated(
     def is_outdated(mark: Mark) -> bool:
         version = versions.get((mark.doc_id, mark.stem))
         is_old = not version or (version != mark.version and not mark.name.endswith(suffix))
-        return mark.origin == origin and is_old
+        return mark.is_from(origin) and is_old
 
     folder.remove(is_outdated)
     for name, mark in folder.own.items():
-        if mark.doc_id and mark.origin != origin and mark.doc_id not in ids:
+        if mark.doc_id and not mark.is_from(origin) and mark.doc_id not in ids:
             folder.note("left, since `parse` or the export of another OUT wrote it", name)
 
 

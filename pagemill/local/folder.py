@@ -195,7 +195,7 @@ class Folder:
         old = self.own.get(new.name) or self._marks.get(new.name)
         if not old:
             return new.name == CHUNKS and _holds_chunks(self.path / CHUNKS)
-        is_same = old.doc_id == new.doc_id if new.doc_id else old.origin == new.origin
+        is_same = old.doc_id == new.doc_id if new.doc_id else old.is_from(new.origin)
         return is_same and old.sha256 == sha256
 
     def _set_aside(self, name: str) -> None:

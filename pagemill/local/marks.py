@@ -24,10 +24,13 @@ JOURNAL = ".pagemill-files"
 class Mark(Struct, frozen=True):
     name: str  # in the folder, so that a copy of the file is the user's
     sha256: str = ""  # and so is the file, once it is edited
-    origin: str = ""  # a hash of the OUT, or of the PATH that was parsed
+    origin: str = ""  # hashes, with spaces between, of the OUT or of the PATH that was parsed
     doc_id: str = ""
     stem: str = ""  # the document's relative path, made safe
     version: str = ""  # of what OUT held
+
+    def is_from(self, origin: str) -> bool:
+        return not set(self.origin.split()).isdisjoint(origin.split())
 
 
 def folded(name: str) -> str:

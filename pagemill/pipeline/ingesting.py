@@ -84,8 +84,10 @@ def _update(run: Run, files: Files | Manifest, store: Store, config: Config, tal
             sync_all(store, None)  # what fails is tried again, and told, at the end
     selection.redo.begin()
     if selection.to_read:
-        run.process(selection.to_read, selection.have_good_version)
+        run.process(selection.to_read, selection.have_good_version, selection.were_whole)
     removals.apply(run.committer)
+    if config.redo == "stale" and not config.limit:
+        run.rechunk(removals.left())
     if selection.to_read or selection.to_relabel:
         run.committer.sweep()
     run.committer.compact()

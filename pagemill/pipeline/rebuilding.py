@@ -14,7 +14,8 @@ from pagemill.pipeline.running import Run
 from pagemill.readers.content import IMAGES
 from pagemill.steps.images import ImageFolder
 from pagemill.steps.report import Report, Tally, Watcher
-from pagemill.store.lacking import lacking
+from pagemill.store.amending import prune
+from pagemill.store.lacking import lacking, surplus
 from pagemill.store.tables import Store
 
 
@@ -36,6 +37,9 @@ def run_rebuild(out: StrPath, new: StrPath, settings: Settings, watcher: Watcher
         tally.skipped = tally.listed - len(sources)
         tally.begin(len(sources))
         with run.recorded(old.url):
+            if gone := surplus(store, old):
+                prune(gone, run.committer, config)
+                tally.removed = sorted(source.uri for source in gone)
             _copy_images(old, store, tally)
             if sources:
                 run.process(sources, old=old)

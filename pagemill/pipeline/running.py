@@ -6,6 +6,8 @@ from contextlib import closing, contextmanager, suppress
 from typing import Any
 
 import msgspec
+import pyarrow as pa
+import pyarrow.compute as pc
 import ray
 from ray.util.scheduling_strategies import NodeAffinitySchedulingStrategy
 
@@ -26,8 +28,9 @@ from pagemill.steps.assembling import failed_document
 from pagemill.steps.report import DocumentDone, Report, Tally, Work
 from pagemill.store.amending import mark_out_of_date
 from pagemill.store.committer import Committer
+from pagemill.store.fingerprints import FINGERPRINTS, is_chunked_otherwise
 from pagemill.store.heartbeat import heartbeat
-from pagemill.store.rows import Rows, to_rows
+from pagemill.store.rows import SOURCE_COLUMNS, Rows, source_of, to_rows
 from pagemill.store.scratch import clear_dead_runs, scratch_of
 from pagemill.store.tables import Store
 from pagemill.store.vectors import is_asked_alike, model_for, stored_model
@@ -35,6 +38,7 @@ from pagemill.store.writing import TakenOverError
 
 CLEAN_UP_SECONDS = 10
 MODEL_SETTINGS = ("model", "lang", "engine")
+DAMAGE = (Code.DAMAGED, Code.TRUNCATED, Code.CRASHED, Code.TIMEOUT)
 
 
 class Run:
@@ -46,6 +50,7 @@ class Run:
         self._arrived: set[str] = set()
         self._kept: dict[str, Failure] = {}  # by document: its last good version stays
         self._protected: Collection[str] = ()
+        self._whole: Collection[str] = ()
         self._total = 0
         self._used = config  # with the commit of the weights, once a model is needed
 
@@ -65,10 +70,15 @@ class Run:
         self.committer.record_run(source, self.report(), self._used, completed=True)
 
     def process(
-        self, sources: SourceList, protected: Collection[str] = (), old: Store | None = None
+        self,
+        sources: SourceList,
+        protected: Collection[str] = (),
+        whole: Collection[str] = (),
+        old: Store | None = None,
     ) -> None:
-        """A failure does not replace the `protected`. With `old`, it rebuilds."""
-        self._protected, self._total = protected, len(sources)
+        """A failure does not replace the `protected`, nor a damaged file the `whole` among them.
+        With `old`, it rebuilds."""
+        self._protected, self._whole, self._total = protected, whole, len(sources)
         run_id, config = self.committer.run_id, self._config
         scratch = scratch_of(self._store, config.pipeline.scratch).within(run_id)
         self._used = config if old else with_revision(config)
@@ -96,6 +106,25 @@ class Run:
         kept = {own: self._kept[own.doc_id] for own in sources if own.doc_id in self._kept}
         mark_out_of_date(kept, self._store, self.committer)
 
+    def rechunk(self, others: Collection[str]) -> None:
+        """Brings the chunks of what could not be read again, and of `others`, up to date from the
+        stored blocks. They were counted already, or are not part of the run."""
+        rows = self._store.current_documents([*SOURCE_COLUMNS, "status", *FINGERPRINTS])
+        unread = pc.field("doc_id").isin(pa.array({*self._kept, *others}, pa.string()))
+        sources = SourceList()
+        for row in rows.filter(unread & is_chunked_otherwise(self._config)).to_pylist():
+            sources.append(source_of(row))
+        if sources:
+            tally, used, self._tally = self._tally, self._used, Tally(None)
+            ids = {source.doc_id for source in sources}
+            self._arrived, self._kept = self._arrived - ids, {}
+            try:
+                self.process(sources, ids, old=self._store)
+            finally:
+                tally.problems += self._tally.problems
+                self._tally, self._used = tally, used
+            self.committer.sweep()
+
     def report(self) -> Report:
         return self._tally.report(self._config.max_failure_rate)
 
@@ -117,7 +146,8 @@ class Run:
         self._arrived.add(done.doc_id)
         failure = done.failure
         is_worse = failure and (done.status == "failed" or failure.code.retryable)
-        if failure and is_worse and done.doc_id in self._protected:
+        is_damaged = failure and failure.code in DAMAGE and done.doc_id in self._whole
+        if failure and (is_worse or is_damaged) and done.doc_id in self._protected:
             self._kept[done.doc_id] = failure
         else:
             self.committer.add(rows)

@@ -36,7 +36,9 @@ from pagemill.sources.storage import (
 )
 
 LOOKS_AT_ONCE = 16  # each look at a remote file is one round trip
-_DESKTOP_FILES = ("thumbs.db", "desktop.ini")
+_NO_CONTENT = re.compile(
+    r"\..*|thumbs\.db|desktop\.ini|(readme|[^.]*mount[^.]*)(\.txt|\.md)?", re.I
+)
 
 log = logging.getLogger(__name__)
 Info = dict[str, Any]
@@ -178,12 +180,12 @@ def has_vanished(address: bytes) -> bool:
 
 
 def is_empty_folder(address: bytes) -> bool:
-    """Or absent. What desktops leave in any folder does not count, and a web host has none."""
+    """Or absent. Markers and what desktops leave do not count, and a web host has no folders."""
     if address.startswith(b"http"):
         return False
     try:
-        names = (posixpath.basename(file.uri) for file in Files(os.fsdecode(address)))
-        return all(name.startswith(".") or name.lower() in _DESKTOP_FILES for name in names)
+        files = Files(os.fsdecode(address))
+        return all(not f.size or _NO_CONTENT.fullmatch(posixpath.basename(f.uri)) for f in files)
     except PagemillError:
         return True
 

@@ -66,8 +66,10 @@ def mark_out_of_date(failed: Mapping[Source, Failure], store: Store, committer: 
         committer.update(pa.table({"doc_id": list(notes), "out_of_date": list(notes.values())}))
 
 
-def fail_as_gone(sources: Iterable[Source], committer: Committer, config: Config) -> None:
-    gone = Failure(Code.SOURCE_CHANGED, "the file is gone")
+def fail_as_gone(
+    sources: Iterable[Source], committer: Committer, config: Config, cause: str = "the file is gone"
+) -> None:
+    gone = Failure(Code.SOURCE_CHANGED, cause)
     for source in sources:
         source = replace(source, out_of_date=None)
         committer.add(to_rows(failed_document(source, gone), [], source, None, config))

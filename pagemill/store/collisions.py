@@ -17,10 +17,7 @@ from pagemill.store.loading import Row
 class Collisions:
     def __init__(self, config: Config) -> None:
         self._limits = config.limits
-        self._replaced = None
-        if config.replaces:
-            fs, path = locate(config.replaces)
-            self._replaced = printable(fs.unstrip_protocol(path))
+        self._replaced = replaced_manifest(config)
         self._listed_by = cache(_ids_in)
 
     def among(self, stored: Mapping[Source, Row]) -> dict[Source, str]:
@@ -51,6 +48,13 @@ class Collisions:
             return False
         ids = self._listed_by(row["manifest"])
         return ids is None or copy.doc_id in ids
+
+
+def replaced_manifest(config: Config) -> str | None:
+    if not config.replaces:
+        return None
+    fs, path = locate(config.replaces)
+    return printable(fs.unstrip_protocol(path))
 
 
 def _ids_in(manifest: str) -> set[str] | None:

@@ -10,6 +10,7 @@ from pagemill.config import Config
 from pagemill.sources.formats import FORMATS
 
 FINGERPRINTS = ("reading_fingerprint", "chunking_fingerprint", "embedding_fingerprint")
+_HAS_TEXT = pc.field("status") != "failed"
 
 
 def reading_fingerprint(config: Config, reader_version: str | None) -> str:
@@ -29,6 +30,9 @@ def is_read_otherwise(config: Config) -> pc.Expression:
     return ~pc.field("reading_fingerprint").isin(current_readings(config))
 
 
+def is_chunked_otherwise(config: Config) -> pc.Expression:
+    return _HAS_TEXT & (pc.field("chunking_fingerprint") != chunking_fingerprint(config))
+
+
 def is_stale(config: Config) -> pc.Expression:
-    chunked_otherwise = pc.field("chunking_fingerprint") != chunking_fingerprint(config)
-    return (pc.field("status") != "failed") & (is_read_otherwise(config) | chunked_otherwise)
+    return (_HAS_TEXT & is_read_otherwise(config)) | is_chunked_otherwise(config)

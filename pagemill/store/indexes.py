@@ -9,12 +9,20 @@ import msgspec
 from msgspec import Struct
 
 from pagemill.errors import UsageError
-from pagemill.sources.storage import is_local, patiently, remove_tree, storage_errors, write_whole
+from pagemill.sources.storage import is_local, patiently, storage_errors, write_whole
+from pagemill.store.own_files import own_files, remove_empty_folders, remove_files
 from pagemill.store.tables import INDEXES, Store
 
 EMBEDDED = "lancedb"
 EMBEDDED_FOLDER, EMBEDDED_TABLE = "index", "chunks"
 _NOTE = re.compile(r"/[0-9a-f]{16}\.json$")
+# Lance's files, and its drafts of them.
+_CONTENT = (
+    r"data/[0-9a-f-]{32,}\.lance(#\d+)?|(data|_transactions|_deletions)/\.tmp\w+"
+    r"|_transactions/\d+-[0-9a-f-]{36}\.txn(#\d+)?|_deletions/\d+-\d+-\d+\.(arrow|bin)(#\d+)?"
+    r"|_indices/[0-9a-f-]{36}/.+"
+)
+_VERSIONS = r"_versions/(d?\d+\.manifest[\w#-]*|latest_version_hint\.json(#\d+)?|\.tmp\w+)"
 
 
 class Remembered(Struct, frozen=True):
@@ -24,8 +32,7 @@ class Remembered(Struct, frozen=True):
 
 def remembered(store: Store) -> list[Remembered]:
     def read() -> list[Remembered]:
-        has_embedded = store.fs.exists(_embedded_table(store))
-        found = [Remembered(EMBEDDED, place_of(store))] if has_embedded else []
+        found = [Remembered(EMBEDDED, place_of(store))] if has_embedded(store) else []
         with suppress(FileNotFoundError):
             paths = sorted(store.fs.ls(f"{store.path}/{INDEXES}", detail=False))
             files = [store.fs.cat_file(path) for path in paths if _NOTE.search(path)]
@@ -50,9 +57,21 @@ def forget(store: Store, target: str) -> None:
         raise UsageError(f"{store.name} has no such index; it has {', '.join(known) or 'none'}")
     with storage_errors(f"write to {store.name}"):
         if target == EMBEDDED:
-            remove_tree(store.fs, _embedded_table(store))
+            erase_embedded(store)
         else:
             store.fs.rm_file(_path(store, target))
+
+
+def has_embedded(store: Store) -> bool:
+    return bool(own_files(store.fs, _embedded_table(store), _VERSIONS))
+
+
+def erase_embedded(store: Store) -> None:
+    """The versions go last, so that the next attempt finishes one that was stopped."""
+    table = _embedded_table(store)
+    for pattern in (_CONTENT, _VERSIONS):
+        remove_files(store.fs, own_files(store.fs, table, pattern))
+    remove_empty_folders(store.fs, table)
 
 
 def place_of(store: Store) -> str:

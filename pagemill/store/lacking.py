@@ -1,7 +1,10 @@
-"""Which documents of one OUT a rebuild must bring into another."""
+"""Which documents of one OUT a rebuild must bring into another, or take out of it."""
+
+import pyarrow as pa
+import pyarrow.compute as pc
 
 from pagemill.config import Config
-from pagemill.sources.source import SourceList
+from pagemill.sources.source import Source, SourceList
 from pagemill.store.fingerprints import chunking_fingerprint
 from pagemill.store.loading import Row
 from pagemill.store.rows import SOURCE_COLUMNS, source_of
@@ -14,7 +17,7 @@ _MADE = ("chunking_fingerprint", "embedding_fingerprint")
 def lacking(new: Store, old: Store, config: Config) -> tuple[SourceList, int]:
     """And how many `old` holds."""
     made = chunking_fingerprint(config), config.embedding_fingerprint
-    rebuilds = set(new.read("runs", ["run_id"], among("source", [old.url]))["run_id"].to_pylist())
+    rebuilds = set(_rebuilds(new, old).to_pylist())
 
     def is_held(row: Row) -> bool:
         if row["new run_id"] is None:
@@ -34,6 +37,18 @@ def lacking(new: Store, old: Store, config: Config) -> tuple[SourceList, int]:
             if not is_held(row):
                 sources.append(source_of(row))
     return sources, rows.num_rows
+
+
+def surplus(new: Store, old: Store) -> list[Source]:
+    """Those that a rebuild brought, and that `old` has since pruned or replaced."""
+    is_gone = ~pc.field("doc_id").isin(old.current_documents(["status"])["doc_id"].combine_chunks())
+    rows = new.current_documents([*SOURCE_COLUMNS, "run_id"])
+    rows = rows.filter(is_gone & pc.field("run_id").isin(_rebuilds(new, old)))
+    return list(map(source_of, rows.to_pylist()))
+
+
+def _rebuilds(new: Store, old: Store) -> pa.Array:
+    return new.read("runs", ["run_id"], among("source", [old.url]))["run_id"].combine_chunks()
 
 
 def _started(run_id: str) -> str:

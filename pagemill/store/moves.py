@@ -55,7 +55,7 @@ class Moves:
         rows = self._store.current_documents([*SOURCE_COLUMNS, "status", "content_sha256"])
         holds_text = (pc.field("status") != "failed") & pc.field("out_of_date").is_null()
         rows = rows.filter(holds_text & pc.field("doc_id").isin(self._noted))
-        rows = rows.filter(~pc.field("doc_id").isin(self._absent["doc_id"]))
+        rows = rows.filter(~pc.field("doc_id").isin(self._absent["doc_id"].combine_chunks()))
         columns = rows["content_sha256"].to_pylist(), rows["source_uri"].to_pylist()
         return self._matched(dict(zip(*columns, strict=True)), dropped)
 

@@ -8,10 +8,11 @@ from pagemill.sources.listing import Files
 from pagemill.sources.manifest import Manifest
 from pagemill.sources.source import Source
 from pagemill.steps.report import Tally
-from pagemill.store.amending import fail_as_gone, prune
+from pagemill.store.amending import fail_as_gone, prune, relabel
 from pagemill.store.committer import Committer
 from pagemill.store.moves import Moves
 from pagemill.store.pruning import Gone, prunable
+from pagemill.store.rows import SOURCE_COLUMNS, source_of
 from pagemill.store.selection import Selection
 from pagemill.store.tables import Store
 
@@ -26,13 +27,12 @@ class Removals:
         tally: Tally,
     ) -> None:
         self._url, self._selection, self._config, self._tally = files.url, selection, config, tally
+        self._store = store
         self._causes = [*files.faults, *files.doubts, *selection.collisions]
         self._missing = selection.stored_text_of(files.missing)  # listed, with no such file
         self._dropped: list[Source] = []
         try:
-            self._dropped = (
-                [] if self._causes else selection.dropped(files.has_dropped, files.missing)
-            )
+            self._dropped = selection.dropped(files.has_dropped, files.missing)
         except PagemillError as error:
             self._causes.append(str(error))
         self.moves = Moves(store, files.url, selection.absent(files.missing))
@@ -40,12 +40,12 @@ class Removals:
 
     def foresee(self) -> None:
         """Tells the report what `apply` would do."""
-        self._decide(self.moves.foreseen(self._dropped, self._config.limits))
+        self._decide(self.moves.foreseen(self._surely_dropped(), self._config.limits))
 
     def apply(self, committer: Committer) -> None:
         """After the reading, so that a moved file's text is never absent from OUT."""
-        moved = self.moves.settled(self._dropped)
-        renamed = self._selection.renamed()
+        moved = self.moves.settled(self._surely_dropped())
+        renamed = self._settle_ids(committer)
         ids = {source.doc_id for source in renamed}
         self._dropped = [source for source in self._dropped if source.doc_id not in ids]
         removed = {*moved, *self._decide(moved), *renamed}
@@ -55,6 +55,47 @@ class Removals:
         if removed:
             prune(removed - listed, committer, self._config)
         self.moves.forget()
+
+    def left(self) -> set[str]:
+        """The ids of those whose files were not found."""
+        return {source.doc_id for source in (*self._dropped, *self._missing)}
+
+    def _surely_dropped(self) -> list[Source]:
+        return [] if self._causes else self._dropped
+
+    def _settle_ids(self, committer: Committer) -> list[Source]:
+        """Returns those whose text is by now stored under a new id."""
+        changes, unlisted = self._selection.id_changes, self._selection.unlisted
+        if not (self._config.manifest and (changes.reassigned or unlisted.num_rows)):
+            return []
+        current = self._store.current_documents([*SOURCE_COLUMNS, "status"])
+        labels: dict[str, Source] = {}
+        withdrawn, renamed = {}, []
+        for file, row, may_stay in changes.unread(current):
+            if not may_stay:
+                withdrawn[file] = row["source_uri"]
+            elif (file.metadata, file.manifest) != (row["metadata"], row["manifest"]):
+                labels[file.doc_id] = file
+        for old, new in changes.successors(current, unlisted):
+            if new["status"] != "failed":
+                renamed.append(old)
+            elif old.metadata != new["metadata"]:  # its last good text, under the newest metadata
+                labels[old.doc_id] = source_of(new)
+        if labels:
+            relabel(labels, self._store, committer)
+            self._tally.relabelled += len(labels)
+        if withdrawn:
+            fail_as_gone(withdrawn, committer, self._config, "its `id` was another file's")
+            ids = {file.doc_id for file in withdrawn}
+            self._missing = [source for source in self._missing if source.doc_id not in ids]
+            self._tally.problems += (
+                f"the `id` of {old} now names {file.uri}, which was not read; the old text is "
+                "taken from under that id, since it may be another document's"
+                for file, old in withdrawn.items()
+            )
+        if labels or withdrawn:
+            committer.sweep()
+        return renamed
 
     def _decide(self, moved: Mapping[Source, str]) -> list[Source]:
         tally, config = self._tally, self._config

@@ -17,9 +17,9 @@ from pagemill.sources.hashing import content_hashes
 from pagemill.sources.listing import LOOKS_AT_ONCE, count_by_extension, sort_out
 from pagemill.sources.source import Source, SourceList
 from pagemill.sources.storage import storage_errors, write_whole
-from pagemill.store.collisions import Collisions
-from pagemill.store.committer import BATCHES_PER_RUN
+from pagemill.store.collisions import Collisions, replaced_manifest
 from pagemill.store.fingerprints import FINGERPRINTS, is_read_otherwise, is_stale
+from pagemill.store.id_changes import IdChanges
 from pagemill.store.loading import Row
 from pagemill.store.out_of_date import FailedVersion
 from pagemill.store.redoing import RedoMemo
@@ -37,13 +37,14 @@ class Selection:
         self.to_restamp = SourceList()  # their time has changed, or their stored bytes are back
         self.collisions: list[str] = []  # why each was left out
         self.have_good_version: set[str] = set()  # the ids of those to read that OUT can show
+        self.were_whole: set[str] = set()  # those of them that are `ok`, and whose files changed
         self.listed = self.skipped = 0
         self.leaves_stored = False  # for a later run, because of the limit
         self.stale = 0  # among the skipped
         self.ignored: Counter[str] = Counter()  # by extension
         self.memo = _IgnoredMemo(store, url)
         self.redo = RedoMemo(store, url, config)
-        self._config, self._store, self._url = config, store, url
+        self._config, self._url, self._replaced = config, url, replaced_manifest(config)
         self._refused: set[str] = set()
         self._colliding = Collisions(config)
         self._unchanged: set[str] = set()  # the ids of those to read whose files are as stored
@@ -53,6 +54,7 @@ class Selection:
         marks = {"stale": is_stale(config), "again": again, "misread": is_read_otherwise(config)}
         columns = {name: pc.field(name) for name in stored.column_names}
         stored = dataset(stored).to_table(columns=columns | marks)
+        self.id_changes = IdChanges(stored, list(filter(None, (url, self._replaced))))
         listed = pa.repeat(False, stored.num_rows)
         files = iter(files)
         while page := _with_given_ids(list(islice(files, FILES_AT_ONCE)), stored):
@@ -63,8 +65,13 @@ class Selection:
             self._sort(dict(zip(page, ids, strict=True)), rows)
         for retry in sorted(self._retries, key=lambda retry: retry[1]["batch_id"]):
             self._take(*retry)
-        self._stored, self._unlisted = stored, stored.filter(pc.invert(listed))
-        self.known = stored.num_rows - self._unlisted.num_rows  # listed, and in OUT
+        self._stored, self.unlisted = stored, stored.filter(pc.invert(listed))
+        self._failed = stored.filter(listed).filter(pc.field("status") == "failed")
+        if config.manifest and self._replaced not in (None, url):
+            # What it dropped is this manifest's to count and to prune, in later runs too.
+            for row in self.unlisted.filter(pc.field("manifest") == self._replaced).to_pylist():
+                self.to_relabel[row["doc_id"]] = replace(source_of(row), manifest=url)
+        self.known = stored.num_rows - self.unlisted.num_rows  # listed, and in OUT
 
     def new_content(self) -> Iterator[Source]:
         """Those to read that OUT does not hold as they are."""
@@ -72,7 +79,7 @@ class Selection:
 
     def absent(self, missing: set[str]) -> pa.Table:
         """The rows of the documents that are not listed, or are listed but `missing`."""
-        return pa.concat_tables([self._unlisted, self._rows_of(missing)])
+        return pa.concat_tables([self.unlisted, self._rows_of(missing)])
 
     def stored_text_of(self, missing: set[str]) -> list[Source]:
         rows = self._rows_of(missing).filter(pc.field("status") != "failed").to_pylist()
@@ -86,33 +93,20 @@ class Selection:
         self, has_dropped: Callable[[str, str | None], bool], missing: set[str]
     ) -> list[Source]:
         """The stored documents that SOURCE once held, but for those that are to get a new id."""
-        sources = [source_of(r) for rows in self._unlisted.to_batches() for r in rows.to_pylist()]
+        sources = [source_of(r) for rows in self.unlisted.to_batches() for r in rows.to_pylist()]
         uris, settled = {source.uri for source in sources}, self.have_good_version | missing
         coming = {new.uri for new in self.to_read if new.uri in uris and new.doc_id not in settled}
-        sources = [source for source in sources if source.uri not in coming]
+        if self._config.manifest:
+            is_there = ~pc.field("doc_id").isin(pa.array(missing, pa.string()))
+            coming.update(self._failed.filter(is_there)["source_uri"].to_pylist())
+        sources = [
+            replace(source, manifest=self._url) if source.doc_id in self.to_relabel else source
+            for source in sources
+            if source.uri not in coming
+        ]
         with ThreadPoolExecutor(LOOKS_AT_ONCE) as pool:
             verdicts = pool.map(lambda source: has_dropped(source.uri, source.manifest), sources)
             return [source for source, gone in zip(sources, verdicts, strict=True) if gone]
-
-    def renamed(self) -> list[Source]:
-        """Those that are by now also stored under another id, which the manifest gives."""
-        if not (self._config.manifest and self._unlisted.num_rows):
-            return []
-        listed = ~pc.field("doc_id").isin(self._unlisted["doc_id"])
-        own = listed & (pc.field("manifest") == self._url) & (pc.field("status") != "failed")
-        own &= pc.field("source_uri").isin(self._unlisted["source_uri"])
-        heirs = self._store.current_documents(_COLUMNS).filter(own).sort_by("batch_id")
-        epochs = {row["source_uri"]: _epoch(row) for row in heirs.to_pylist()}
-        if not epochs:
-            return []
-
-        def is_replaced(row: Row) -> bool:
-            # Rows that a manifest had side by side for one file are two documents.
-            is_older = row["manifest"] == self._url and _epoch(row) < epochs[row["source_uri"]]
-            return is_older or row["doc_id"] == replace(source_of(row), own_id=None).doc_id
-
-        twins = self._unlisted.filter(pc.field("source_uri").isin(heirs["source_uri"])).to_pylist()
-        return [source_of(row) for row in twins if is_replaced(row)]
 
     def _sort(self, ids: dict[Source, str], rows: dict[str, Row]) -> None:
         stamps = {file: f"{id} {file.size} {file.version} {file.ctime}" for file, id in ids.items()}
@@ -127,6 +121,7 @@ class Selection:
         self.collisions += refused.values()
         self._refused.update(ids[file] for file in refused)
         self.listed -= len(refused)
+        self.id_changes.saw(listing.documents)
         same = _with_stored_bytes(
             {f: r for f, r in stored.items() if f not in refused}, self._config
         )
@@ -139,13 +134,16 @@ class Selection:
     def _sort_stored(self, file: Source, row: Row, *, is_same: bool) -> None:
         if not file.manifest:  # only a manifest changes what one has given
             file = replace(file, metadata=row["metadata"], manifest=row["manifest"])
+        elif file.uri != row["source_uri"] and row["status"] != "failed":
+            self.id_changes.reassigned[row["doc_id"]] = file
         elif (file.metadata, file.manifest) != (row["metadata"], row["manifest"]):
             self.to_relabel[row["doc_id"]] = file  # even if it is read again, which may fail
         if is_same and (row["out_of_date"] or not is_same_file(file, row)):
             self.to_restamp.append(file)
         elif not is_same and self._would_fail_again(file, row):
             # The stored version stands in for it, and can be chunked or embedded again.
-            file = replace(source_of(row), metadata=file.metadata, manifest=file.manifest)
+            labels = self.to_relabel.get(row["doc_id"], source_of(row))
+            file = replace(source_of(row), metadata=labels.metadata, manifest=labels.manifest)
             is_same = True
         if is_same and not row["again"]:
             self.skipped += 1
@@ -169,6 +167,8 @@ class Selection:
             self.to_read.append(file)
             if row and row["status"] != "failed":
                 self.have_good_version.add(row["doc_id"])
+            if row and row["status"] == "ok" and row["doc_id"] not in self._unchanged:
+                self.were_whole.add(row["doc_id"])
         elif row:
             self.leaves_stored = True
 
@@ -190,10 +190,6 @@ def _with_stored_bytes(stored: dict[Source, Row], config: Config) -> set[Source]
             same.add(file)  # it failed to open, and was stored with no ctime
     hashes = content_hashes(doubtful, config.limits)
     return same | {file for file, own in hashes.items() if own == stored[file]["content_sha256"]}
-
-
-def _epoch(row: Row) -> int:
-    return int(row["batch_id"] // BATCHES_PER_RUN)
 
 
 def _with_given_ids(files: list[Source], stored: pa.Table) -> list[Source]:

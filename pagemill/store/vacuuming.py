@@ -56,14 +56,20 @@ def _erase_drafts(store: Store) -> int:
 
 
 def _unused_files(writer: Writer, name: str, hours: int) -> list[str]:
-    """Delta's full vacuum would take every file that it does not know, a user's too."""
-    fs, folder = writer.store.fs, f"{writer.store.path}/{name}"
-    unused = partial(writer.table(name).vacuum, hours, True, enforce_retention_duration=False)
-    logged = set(unused())
+    """Delta's full vacuum would take a user's files too, and stops at a name that it dislikes."""
+    fs, folder, table = writer.store.fs, f"{writer.store.path}/{name}", writer.table(name)
+    replaced = partial(table.vacuum, dry_run=True, enforce_retention_duration=False)
+    expired, known = (
+        set(replaced(hours)),
+        {*replaced(0), *map(posixpath.basename, table.file_uris())},
+    )
+    since = datetime.now(UTC) - timedelta(hours=hours)
 
     def is_stray(file: str) -> bool:
         """A killed run's, or one that the log has forgotten. Others name their files alike."""
-        if not re.fullmatch(_PART, file):
+        if file in known or not re.fullmatch(_PART, file):
+            return False
+        if hours and fs.modified(f"{folder}/{file}") > since:
             return False
         with fs.open(f"{folder}/{file}", "rb") as stream, suppress(pa.ArrowInvalid):
             about = pq.read_metadata(stream)
@@ -72,7 +78,9 @@ def _unused_files(writer: Writer, name: str, hours: int) -> list[str]:
             }
         return False
 
-    return [f"{folder}/{file}" for file in unused(full=True) if file in logged or is_stray(file)]
+    paths = (file["name"] for file in fs.ls(folder, detail=True) if file["type"] == "file")
+    files = map(posixpath.basename, paths)
+    return [f"{folder}/{file}" for file in files if file in expired or is_stray(file)]
 
 
 def _erase_files(writer: Writer, name: str, hours: int) -> int:

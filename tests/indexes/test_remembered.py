@@ -67,6 +67,7 @@ def test_a_copy_of_an_out_does_not_write_to_its_index_unasked(tmp_path):
         ("postgresql://me:p%40ss:w@db:5432/d?table=t", "postgresql://me@db:5432/d?table=t"),
         ("postgresql://db/d?password=x&table=t&sslpassword=y", "postgresql://db/d?table=t"),
         ("postgresql://me@db:5432/d?password=x@y", "postgresql://me@db:5432/d"),
+        ("postgresql://me:Hun?ter2@db/d?table=t", "postgresql://me@db/d?table=t"),
         ("qdrant://db:6333/passages", "qdrant://db:6333/passages"),
     ],
 )

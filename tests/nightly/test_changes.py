@@ -3,6 +3,8 @@
 import os
 import threading
 from http.server import BaseHTTPRequestHandler, HTTPServer
+from io import BytesIO
+from zipfile import ZipFile
 
 import pytest
 
@@ -15,7 +17,7 @@ from pagemill.sources.formats import FORMATS, PDF
 from pagemill.store import fingerprints
 from pagemill.store.tables import Store
 from tests.nightly.drive import BROKEN, held, ingest, put, saying, words
-from tests.samples import picture, write
+from tests.samples import new_slide, picture, saved, write
 
 pytestmark = pytest.mark.usefixtures("no_cluster")
 
@@ -60,6 +62,33 @@ def test_text_that_is_out_of_date_is_chunked_again_and_is_current_once_its_file_
     assert ingest(docs, out, redo="failed").documents["failed"] == 1
     report = ingest(put(docs, a="contract"), out)
     assert (report.processed, report.out_of_date, words(out)) == (0, 0, ["contract"])
+
+
+def test_a_damaged_replacement_that_still_opens_leaves_the_last_good_text(tmp_path, out):
+    deck, _ = new_slide(title="First")
+    deck.slides.add_slide(deck.slide_layouts[5]).shapes.title.text = "Second"
+    data = saved(deck)
+    ingest(write(tmp_path / "docs", {"a.pptx": data}), out)
+    before, part = held(out), ZipFile(BytesIO(data)).getinfo("ppt/slides/slide2.xml")
+    start = part.header_offset + 30 + len(part.filename)
+    write(tmp_path / "docs", {"a.pptx": data[:start] + bytes(99) + data[start + 99 :]})
+    assert (ingest(tmp_path / "docs", out).out_of_date, held(out)) == (1, before)
+
+
+@pytest.mark.parametrize("how", ["gone", "broken"])
+def test_a_stale_document_that_cannot_be_read_again_loses_its_hidden_text(
+    tmp_path, out, monkeypatch, how
+):
+    deck, slide = new_slide(title="Secret")
+    slide.element.set("show", "0")
+    docs = write(put(tmp_path / "docs", b="beta"), {"a.pptx": saved(deck)})
+    ingest(docs, out, hidden=True)
+    assert "Secret" in str(words(out))
+    (docs / "a.pptx").unlink() if how == "gone" else (docs / "a.pptx").write_text("")
+    monkeypatch.setattr(fingerprints, "FORMATS", [f._replace(version="next") for f in FORMATS])
+    report = ingest(docs, out, hidden=False, redo="stale")
+    assert (words(out), report.documents["ok"]) == (["beta"], 1)
+    assert report.out_of_date == (how == "broken")
 
 
 def test_a_redo_that_fails_keeps_the_text_which_is_not_out_of_date(tmp_path, out):

@@ -1,12 +1,15 @@
 """Files that move, go, or lie on a disk that is not mounted."""
 
 import shutil
+from unittest.mock import ANY
 
 import pytest
 
+import pagemill
 from pagemill.cli.summary import estimate_lines, summary_lines
+from pagemill.pipeline.rebuilding import run_rebuild
 from pagemill.store.removals import Removals
-from tests.nightly.drive import held, ingest, put, saying, words
+from tests.nightly.drive import held, indexed, ingest, put, saying, words
 
 pytestmark = pytest.mark.usefixtures("no_cluster")
 
@@ -76,13 +79,60 @@ def test_a_move_is_settled_by_the_run_after_one_that_was_stopped(docs, out, monk
 
 
 def test_a_renamed_folder_is_no_cause_for_suspicion(docs, out):
+    ingest(put(docs, nas__f="phi"), out)
     (docs / "nas/e.pdf").unlink()
     (docs / "nas").rename(docs / "share")
     report = ingest(docs, out, prune=True)
-    assert (report.problems, len(report.moved), report.pruned) == ([], 1, 1)
+    assert (report.problems, len(report.moved), report.pruned) == ([], 2, 1)
 
 
-@pytest.mark.parametrize("left", [None, [], [".DS_Store"]])
+def test_one_copied_file_does_not_make_an_unmounted_folder_a_moved_one(docs, out):
+    shutil.copy(docs / "nas/d.pdf", docs / "copy.pdf")
+    shutil.rmtree(docs / "nas")
+    assert ingest(docs, out, prune=True).problems
+    assert "eta" in words(out)
+
+
+def test_a_manifest_that_is_made_from_a_disk_does_not_empty_an_unmounted_folder(tmp_path, out):
+    docs = put(tmp_path / "docs", a="a", b="b", c="c", nas__deep__d="d", old__e="e")
+
+    def listed():
+        (tmp_path / "list.csv").write_text("\n".join(["uri", *map(str, docs.rglob("*.pdf"))]))
+        return tmp_path / "list.csv"
+
+    ingest(listed(), out)
+    shutil.rmtree(docs / "nas/deep")
+    shutil.rmtree(docs / "old")
+    assert "nas/deep" in ingest(listed(), out, prune=True).problems[0]
+    assert words(out) == list("abcd")
+
+
+def test_a_fault_in_the_listing_stops_the_prune_but_not_the_count(docs, out):
+    (docs / "a.pdf").unlink()
+    (docs / "link").symlink_to("nothing")
+    report = ingest(docs, out, prune=True)
+    assert (report.gone, report.pruned, len(report.problems)) == (1, 0, 1)
+
+
+def test_a_rebuild_takes_out_what_its_out_has_lost(docs, out, tmp_path):
+    run_rebuild(out, tmp_path / "new", {"index": "lancedb"}, None)
+    ingest(put(tmp_path / "more", f="phi"), tmp_path / "new")
+    (docs / "a.pdf").rename(docs / "nas/a.pdf")
+    (docs / "b.pdf").unlink()
+    ingest(docs, out, prune=True)
+    assert len(run_rebuild(out, tmp_path / "new", {}, None).removed) == 2
+    assert indexed(tmp_path / "new") == [*held(out), ("phi", ANY, {})]
+
+
+def test_an_export_follows_an_out_that_has_moved(docs, out, tmp_path):
+    pagemill.export(out, tmp_path / "to")
+    (docs / "a.pdf").unlink()
+    ingest(docs, out.rename(tmp_path / "moved"), prune=True)
+    pagemill.export(tmp_path / "moved", tmp_path / "to")
+    assert sorted(path.name for path in (tmp_path / "to").glob("*.md*")) == ["b.pdf.md", "c.pdf.md"]
+
+
+@pytest.mark.parametrize("left", [None, [], [".DS_Store", "NOT_MOUNTED"]])
 @pytest.mark.parametrize("source", ["", "list.csv"])
 def test_a_folder_that_has_lost_everything_is_not_pruned(tmp_path, out, left, source):
     docs = put(tmp_path / "docs", **{name: name for name in "abcde"}, nas__deep__f="f")

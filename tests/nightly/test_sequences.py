@@ -104,6 +104,8 @@ class World:
         for document, (path, metadata) in listed.items():
             self.had[document].add(self.says.get(path))
             self.labels[document] = metadata
+            # A file that gets another id takes its last good text along.
+            self.had[document].update(word for word, uri, _ in before if uri == path.as_uri())
         now = held(self.out)
         assert indexed(self.out) == now
         for word, uri, metadata in now:
@@ -118,8 +120,11 @@ class World:
         for word, uri, metadata in before:
             document = document_of(uri, metadata)
             is_replaced = document in good or (uri in paths and document not in listed)
-            is_told = uri in report.removed or uri in report.moved
-            assert found.get(document) == word or is_replaced or is_told, "lost unannounced"
+            is_told = (
+                uri in report.removed or uri in report.moved or f"{uri} now" in str(report.problems)
+            )
+            is_kept = found.get(document) == word or (word, uri) in [each[:2] for each in now]
+            assert is_kept or is_replaced or is_told, "lost unannounced"
             assert uri not in report.moved or word in found.values() or document in good
         if folder == "drive":
             self._require_moves(before, now)

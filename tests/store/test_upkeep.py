@@ -141,7 +141,7 @@ def test_a_new_id_replaces_the_old_and_is_no_prune(tmp_path, monkeypatch):
     manifest.write_text("uri,id\na.pdf,7")
     store(out, Manifest(manifest))
     manifest.write_text("uri,id\na.pdf,8")
-    monkeypatch.setattr(running.Run, "process", lambda run, new, _: commit(run.committer, new))
+    monkeypatch.setattr(running.Run, "process", lambda run, new, *_: commit(run.committer, new))
     assert pagemill.ingest(manifest, out, manifest=True, prune=True).pruned == 0
     assert names(out) == ["a"]
     assert (
@@ -242,7 +242,7 @@ class TestRedoAll:
 
     @pytest.fixture
     def asked(self, monkeypatch, tmp_path):
-        def process(run, sources, protected):
+        def process(run, sources, *_):
             runs.append("".join(source.relative_path[0] for source in sources))
             first = next(iter(sources))
             document = Document(first.doc_id, first.uri, first.relative_path, "ok")

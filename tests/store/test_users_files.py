@@ -21,15 +21,16 @@ FOLDERS = ("", "documents/", "blocks/sub/", "chunks/", "chunks/_delta_log/", "im
 FOLDERS += ("_scratch/a/b/", "index/", "index/chunks.lance/", "index/chunks.lance/data/")
 
 
-def users_files():
+def users_files(on_disk=True):
     table = io.BytesIO()
     pq.write_table(pa.table({"doc_id": ["mine"], "batch_id": [1]}), table)
     names = [folder + name for folder in FOLDERS for name in ("a.parquet", "invoice#12.pdf")]
+    names.append("documents/Icon\r" if on_disk else "documents/Icon")
     return dict.fromkeys([*names, f"chunks/{PART}", f"images/{'a' * 64}.png"], table.getvalue())
 
 
 def test_vacuum_erases_its_own_and_nothing_else(anywhere):
-    out, mine = anywhere.replace("#2 100%", "2"), users_files()
+    out, mine = anywhere.replace("#2 100%", "2"), users_files("://" not in anywhere)
     fs, path = locate(out)
     store(out, {"x/a.pdf": "kept", "x/b.pdf": "secret"})
     sync_index(out)
