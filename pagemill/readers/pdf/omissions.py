@@ -11,6 +11,7 @@ from pagemill.errors import Code, Failure
 
 FILES_NAMED = 3  # in a message
 NAME_CHARACTERS = 80
+COVER_CHARACTERS = 1500  # on a page; Adobe's notice has 700
 
 # By `AFRelationship`: the pages in another form, or what they were made from.
 _TWINS = ("Alternative", "Source", "FormData", "Schema")
@@ -21,6 +22,7 @@ _NO_PROSE = re.compile(
     re.I,
 )
 _ASKS_FOR_ADOBE = re.compile(r"Adobe\W+(?:Acrobat\W+)?Reader|adobe\.com/go/", re.I)
+_ASKS_TO_WAIT = re.compile(r"\W*(?:Please wait|Bitte warten|Veuillez patienter|Espere)", re.I)
 _DYNAMIC_FORM = (
     "it is a dynamic XFA form, whose content is not in its pages and is not read; "
     "print it to a PDF from Adobe Reader"
@@ -58,8 +60,14 @@ def _is_dynamic_form(catalog: mupdf.PdfObj, first: pymupdf.Page) -> bool:
     if mupdf.pdf_to_bool(mupdf.pdf_dict_gets(catalog, "NeedsRendering")):
         return True
     fields = mupdf.pdf_array_len(mupdf.pdf_dict_getp(catalog, "AcroForm/Fields"))
-    alone = first.parent.page_count == 1
-    return alone and (not fields or bool(_ASKS_FOR_ADOBE.search(first.get_text())))
+    document, text = first.parent, first.get_text()
+    asks, waits = bool(_ASKS_FOR_ADOBE.search(text)), bool(_ASKS_TO_WAIT.match(text))
+    if document.page_count == 1:
+        return not fields or asks or waits
+    if fields:  # a static form may well say where to get Adobe Reader
+        return asks and waits
+    is_notice = asks or waits or text == document[1].get_text()
+    return is_notice and len(text) < COVER_CHARACTERS
 
 
 def _pinned(page: pymupdf.Page) -> Iterator[mupdf.PdfObj]:

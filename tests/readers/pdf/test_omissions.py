@@ -40,10 +40,17 @@ def test_a_portfolio_is_partial(read, cover):
         ([["Bitte warten"], ["..."]], "<</T(a)>>", {"NeedsRendering": "true"}, "partial"),
         ([["Bitte warten"]], "", {}, "partial"),
         ([WAIT], "<</T(signature)>>", {}, "partial"),
+        ([WAIT, WAIT], "", {}, "partial"),
+        ([WAIT, ["Attendez"], []], "<</T(signature)>>", {}, "partial"),
+        ([["Odota hetki"], ["Odota hetki"]], "", {}, "partial"),
+        ([["Tax return", WAIT[1]], ["Schedule A"]], "<</T(name)>>", {}, "ok"),
         ([["Tax return"]], "<</T(name)>>", {}, "ok"),
         ([["Tax return"], ["Schedule A"]], "", {"NeedsRendering": "false"}, "ok"),
     ],
-    ids=["declared", "no fields", "asks for Adobe", "static", "flattened"],
+    ids=[
+        *("declared", "no fields", "asks for Adobe", "two covers", "signed covers"),
+        *("the same cover twice", "static with a notice", "static", "flattened"),
+    ],
 )
 def test_only_a_dynamic_xfa_form_is_partial(read, pages, fields, keys, status):
     document = read(with_catalog(pages, AcroForm=f"<</Fields[{fields}]/XFA>>", **keys))
