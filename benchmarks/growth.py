@@ -13,6 +13,7 @@ import tempfile
 import time
 import zipfile
 from collections.abc import Iterator
+from itertools import product
 from pathlib import Path
 from typing import Any
 
@@ -55,24 +56,26 @@ def read(path: Path) -> tuple[float, int, list[str]]:
     return seconds, peak, failures
 
 
-def ruled_table(rows: int, columns: int) -> bytes:
+def ruled_table(rows: int, columns: int, dark: bool) -> bytes:
     document = pymupdf.open()
     width, height = 14 * columns, 6 * rows
     page = document.new_page(width=width + 40, height=height + 40)
     page.insert_text((0, 0), " ")
     drawn = [f"20 {20 + 6 * n} m {20 + width} {20 + 6 * n} l S" for n in range(rows + 1)]
     drawn += [f"{20 + 14 * n} 20 m {20 + 14 * n} {20 + height} l S" for n in range(columns + 1)]
-    drawn += [
-        f"BT /helv 4 Tf {22 + 14 * column} {21.5 + 6 * row} Td ({(row + column) % 900 + 100}) Tj ET"
-        for row in range(rows)
-        for column in range(columns)
-    ]
+    places = product(range(rows), range(columns))
+    cells = [(20 + 14 * x, 20 + 6 * y, (x + y) % 900 + 100) for y, x in places]
+    if dark:  # white text, all in one piece, on cells that are filled one by one
+        drawn = ["0 0.1 0.4 rg", *(f"{x} {y} 14 6 re B" for x, y, _ in cells), "1 g BT /helv 4 Tf"]
+        drawn += [*(f"1 0 0 1 {x + 2} {y + 1.5} Tm ({n}) Tj" for x, y, n in cells), "ET"]
+    else:
+        drawn += [f"BT /helv 4 Tf {x + 2} {y + 1.5} Td ({n}) Tj ET" for x, y, n in cells]
     document.update_stream(page.get_contents()[0], "\n".join(["0.3 w", *drawn]).encode())
     return bytes(document.tobytes())
 
 
-def table_seconds(path: Path, rows: int, columns: int) -> float:
-    path.write_bytes(ruled_table(rows, columns))
+def table_seconds(path: Path, rows: int, columns: int, dark: bool) -> float:
+    path.write_bytes(ruled_table(rows, columns, dark))
     options, times = ReadOptions("off", 200, 3600), []
     for _ in range(ROUNDS):
         with path.open("rb") as file:
@@ -85,9 +88,10 @@ def table_seconds(path: Path, rows: int, columns: int) -> float:
 
 def tables(work: Path) -> Iterator[str]:
     ratios = []
-    for small, large in TABLES:
-        few, many = (table_seconds(work / "table.pdf", *shape) for shape in (small, large))
-        yield f"a ruled table of {large} cells: {many / few:.1f} of the time of {small}"
+    for dark, (small, large) in product((False, True), TABLES):
+        few, many = (table_seconds(work / "table.pdf", *shape, dark) for shape in (small, large))
+        kind = "dark" if dark else "ruled"
+        yield f"a {kind} table of {large} cells: {many / few:.1f} of the time of {small}"
         ratios.append(many / few)
     yield f"{max(ratios):.1f} times the time, at most, for ten times the cells"
 

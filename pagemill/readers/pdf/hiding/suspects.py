@@ -17,6 +17,7 @@ USUAL_PAGE = 792.0  # points on its longer side
 CLEAR_CONTRAST = 0.2  # of full scale; text that differs more from its ground is plainly seen
 TOUCHED = 0.3  # of a glyph's box, under a paint, over one or outside its clip
 MOST_PAINTS = 200  # near one text; to look through more costs more than to render
+FEW_PAINTS = 50  # and to look through so few costs less than to ask the index
 
 PAPER = (1.0, 1.0, 1.0)
 
@@ -54,6 +55,7 @@ def find_suspects(painting: Painting, index: PaintIndex, grounds: Grounds) -> Su
         if not (over or clashing or cut or text.veiled):
             continue
         crowded = len(over) + len(clashing) > MOST_PAINTS
+        nearer = _under_words(text, index) if len(under) > FEW_PAINTS and not crowded else {}
         for glyph in text.glyphs:
             box, number = glyph.box, glyph.number
             if number in tiny or not (least := TOUCHED * box.area):
@@ -64,7 +66,7 @@ def find_suspects(painting: Painting, index: PaintIndex, grounds: Grounds) -> Su
             elif crowded or box.area - inside > least or _overlap(box, over) > least:
                 found.doubtful[text].add(number)
                 found.covered[text].add(number)
-            elif text.veiled or _blends_in(text, glyph, under, clashing):
+            elif text.veiled or _blends_in(text, glyph, nearer.get(number, under), clashing):
                 found.doubtful[text].add(number)
     return found
 
@@ -101,6 +103,15 @@ def _clashing(text: Text, under: Sequence[Paint], box: Box) -> list[Box]:
         if paint.fills_box and _holds(paint.box, box):
             return found
     return found if _stands_out(text, PAPER) else [*found, box]
+
+
+def _under_words(text: Text, index: PaintIndex) -> dict[int, list[Paint]]:
+    """For each glyph. One text may fill all the cells of a table."""
+    found: dict[int, list[Paint]] = {}
+    for word in text.words:
+        under = [index.paints[order] for order in index.at(word.box) if order < text.order]
+        found.update((glyph.number, under) for glyph in word.glyphs)
+    return found
 
 
 def _blends_in(text: Text, glyph: Glyph, under: Sequence[Paint], clashing: Sequence[Box]) -> bool:
