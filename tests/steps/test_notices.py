@@ -11,7 +11,7 @@ Table 3 (Continued) Sales by region
 TABLE III. (Cont.)
 Table 3. Cont.
 Table 3 continued
-Table A-3 Continued. Sales by region
+Table 3 Continued. Sales by region
 Table 3: Sales by region—Continued
 Table 3-continued
 Sales by region - continued
@@ -33,10 +33,11 @@ Continued from page 12
 표 3. 지역별 매출(계속)
 다음 페이지에 계속
 续表
-续表 3-1 各地区销售额
+续表 3 各地区销售额
 续上表
 表3（续）
-合并资产负债表(续)
+表三（续）
+(continued 2)
 （続き）
 表3 続き
 前ページからの続き""".splitlines()
@@ -64,10 +65,28 @@ Sales by region continued to grow
 办理手续
 收入（持续）
 手続き
-引き続き好調な事業""".splitlines()
+引き続き好調な事業
+Table 4 (continued)
+Table 4. Costs by region (continued)
+Table 4. Sales by region (continued)
+Table 3-1 (continued)
+Continued Table 4
+续表 4
+Note 5 - Leases (continued)
+Costs by region (continued)
+연구개발비 (계속)
+2. 계속
+신규/계속
+사업 현황(신규, 계속)
+Projects (new/continued)
+Sales by region (new, continued)
+合同（新签/续）
+Continued Q4
+CONTINUED FY2024
+Continued 2024""".splitlines()
 
 
-def joined(between):
+def joined(between, titles=("Table 3. Sales by region",)):
     def text(words, page, y):
         place = PageBox(page, Box(0.1, y, 0.9, y + 0.02))
         return Block(Kind.HEADING, words, (place,), cues=Cues())
@@ -77,7 +96,7 @@ def joined(between):
         block = table_block(cells, PageBox(page, Box(0.1, y, 0.9, y + 0.2)))
         return Block(block.kind, block.text, block.boxes, cells=block.cells, cues=Cues())
 
-    first = [text("Table 3. Sales by region", 1, 0.6), table("North", 1, 0.7)]
+    first = [*(text(title, 1, 0.6) for title in titles), table("North", 1, 0.7)]
     blocks = join_continued([*first, text(between, 2, 0.15), table("South", 2, 0.2)])
     return [[cell.text for cell in block.cells] for block in blocks if block.cells]
 
@@ -90,6 +109,29 @@ def test_a_table_goes_on_past_a_notice(notice):
 @pytest.mark.parametrize("heading", HEADINGS)
 def test_a_heading_that_only_holds_the_word_parts_two_tables(heading):
     assert joined(heading) == [["Region", "North"], ["Region", "South"]]
+
+
+@pytest.mark.parametrize(
+    ("titles", "between", "count"),
+    [
+        (["Note 5 - Leases", "Table 3. Rents"], "Note 5 - Leases (continued)", 1),
+        (["5. Leases", "Table 3. Rents"], "Note 5 - Leases (continued)", 1),
+        (["Note 4 - Debt", "Table 3. Rents"], "Note 5 - Leases (continued)", 2),
+        (["Notes to the accounts", "Rents"], "Notes to the accounts (continued)", 1),
+        (["Acme Inc.", "Cash flows (in millions)"], "ACME INC. CASH FLOWS (Continued)", 1),
+        (["合并资产负债表"], "合并资产负债表(续)", 1),
+        (["合并资产负债表"], "合并利润表(续)", 2),
+        (["3. 연구개발비"], "연구개발비 (계속)", 1),
+        (["Table A-3. Rents"], "Table A.3 (continued)", 1),
+        (["Table 2. Costs", "Table 3. Rents"], "Table 2 (continued)", 2),
+        (["Table 2. Costs", "Table 3. Rents"], "Costs (continued)", 2),
+        (["Rents"], "Table 3 (continued)", 1),
+        ([], "Rents (continued)", 1),
+        ([], "Outlook: continued", 2),
+    ],
+)
+def test_a_notice_must_name_this_table_or_its_section(titles, between, count):
+    assert len(joined(between, titles)) == count
 
 
 @pytest.mark.parametrize(("between", "count"), [("Table 3 (continued)", 1), ("Continued gains", 2)])

@@ -49,7 +49,7 @@ def _join(joined: list[Block], flow: list[int], block: Block) -> bool:
                     above, text=text, boxes=above.boxes + block.boxes, cues=cues
                 )
                 return True
-        earlier = (joined[n].text for n in reversed(range(max(0, place - TITLE_REACH), place)))
+        earlier = (joined[n] for n in reversed(range(max(0, place - TITLE_REACH), place)))
         if not (is_notice(above.text, earlier) if block.kind is Kind.TABLE else _floats(above)):
             break
     return False
