@@ -44,6 +44,10 @@ class Frame:
             return Box(*corners)
         return Box(*(pymupdf.Rect(*corners) * self._from_stored))
 
+    def turned(self, box: Box) -> Box:
+        """From points on the page as displayed."""
+        return Box(*(pymupdf.Rect(*box) * self._from_displayed))
+
     def fractions(self, box: Box) -> Box:
         return Box.on_page(box, self.width, self.height)
 

@@ -16,7 +16,7 @@ NEXT_LINE = 0.8  # of a line's height, between it and the next of its paragraph
 
 def hidden_blocks(frame: Frame, seen: Sequence[Run], added: Sequence[Word]) -> Iterator[Block]:
     """`frame` is the page as displayed, and `added` the hidden text of its annotations."""
-    runs = [run for run in _runs(frame) if not _is_copy(run, seen)]
+    runs = [run for run in _once(_runs(frame)) if not _is_copy(run, seen)]
     found = [
         (" ".join(run.text for run in own), Box.around(run.box for run in own))
         for own in _paragraphs(runs)
@@ -39,6 +39,15 @@ def _runs(frame: Frame) -> list[Run]:
     mupdf.fz_close_device(device)
     text_page = pymupdf.TextPage(page)
     return read_runs(text_page, text_page.extractDICT()["blocks"], ())
+
+
+def _once(runs: Sequence[Run]) -> Iterator[Run]:
+    """Text that is rubbed out with a white copy of itself is there twice."""
+    last: dict[str, Box] = {}
+    for run in runs:
+        if run.text not in last or last[run.text].overlap(run.box) <= run.box.area / 2:
+            yield run
+        last[run.text] = run.box
 
 
 def _is_copy(run: Run, seen: Sequence[Run]) -> bool:

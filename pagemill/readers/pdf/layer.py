@@ -13,6 +13,7 @@ from pagemill.readers.pdf.annotations import filled_in
 from pagemill.readers.pdf.drawings import Drawings, read_drawings
 from pagemill.readers.pdf.frame import TEXT_AND_VECTORS, Frame, Json
 from pagemill.readers.pdf.hidden import hidden_blocks
+from pagemill.readers.pdf.hiding.bars import typed_bars
 from pagemill.readers.pdf.hiding.screening import is_plain
 from pagemill.readers.pdf.hiding.sight import ALL_SEEN, sight_of
 from pagemill.readers.pdf.text import Run, characters_by_angle, read_runs
@@ -66,7 +67,8 @@ class Layer(Struct):
 def read_layers(page: pymupdf.Page) -> list[Layer]:
     """One, unless much text runs each of two ways, as beside a table printed sideways."""
     whole = _content(Frame(page, ALL_SEEN))
-    sight = ALL_SEEN if is_plain(page, whole[1]) else sight_of(page)
+    bars = typed_bars(whole[1])
+    sight = ALL_SEEN if not bars and is_plain(page, whole[1]) else sight_of(page, bars)
     displayed = Layer.of(Frame(page, sight), None if any(sight.omission) else whole)
     seen, added = [*displayed.runs, *displayed.watermarks], filled_in(displayed.frame, hidden=True)
     hidden = list(hidden_blocks(displayed.frame, seen, list(added)))

@@ -15,6 +15,8 @@ PICTURE_AREA = 0.03  # of the page; smaller ones are logos and icons, unless the
 LINE_WIDTH = 0.2  # of the page; and in its margins:
 MARGIN_LINE_WIDTH = 0.5
 LINE_HEIGHT = 6.0  # points; less is a rule
+PHRASE_SHAPE = 2.0  # width over height, at least; an icon is square
+PHRASE_STROKES = 8  # that a row of pixels crosses in five or six letters
 SCAN_AREA = 0.65  # of the page; a picture this large is the page
 BACKGROUND_COVER = 0.15  # of a picture; with more text over it, it is that text's background
 STAMP_LINES = 8  # unless there are no more lines than these
@@ -42,6 +44,8 @@ def find_pictures(layer: Layer, canvas: Canvas, *, seals: bool) -> Iterator[Pict
             yield Picture(box, Reason.SEAL, under_text=True, printed=False)
         elif box.area >= PICTURE_AREA * page.area or _is_line(box, page):
             yield from _judged(box, page, runs, layer, canvas)
+        elif _is_phrase(box, layer, canvas):
+            yield Picture(box, Reason.PICTURE)
     for box, letters in find_lettering(layer.drawings.contours):
         over = [run for run in runs if box.overlap(run.box)]
         in_margin = box.y1 < MARGIN * page.height or box.y0 > (1 - MARGIN) * page.height
@@ -104,6 +108,16 @@ def _is_line(box: Box, page: Box) -> bool:
     in_body = box.y1 > MARGIN * page.height and box.y0 < (1 - MARGIN) * page.height
     narrowest = (LINE_WIDTH if in_body else MARGIN_LINE_WIDTH) * page.width
     return box.width > narrowest and box.height > LINE_HEIGHT
+
+
+def _is_phrase(box: Box, layer: Layer, canvas: Canvas) -> bool:
+    """A browser prints text with a filter, such as a shadow, as a picture."""
+    if box.height <= LINE_HEIGHT or box.width < PHRASE_SHAPE * box.height:
+        return False
+    if any(holds(box, word) for run in layer.runs if run.box.overlap(box) for word in run.words):
+        return False
+    amid = _is_amid_text(box, layer.runs)
+    return amid and canvas.has_writing(layer.frame.on_page(box), PHRASE_STROKES)
 
 
 def _is_amid_text(box: Box, runs: Sequence[Run]) -> bool:

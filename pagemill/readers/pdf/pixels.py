@@ -9,9 +9,11 @@ from pagemill.document import Box
 from pagemill.layout.glance import CONTRAST, GLANCE_DPI, GLANCE_SIDE, ink_of, is_print
 from pagemill.readers.content import ReadOptions
 from pagemill.readers.pdf.frame import Frame
-from pagemill.readers.pdf.hiding.omitting import ALL_TEXT
 
 FIGURE_DPI, FIGURE_SIDE = 150, 2000
+CLOSE_DPI = 200
+WRITTEN_ROWS = 5
+PLAIN = 0.5  # of the pixels around a few letters
 SPECKS = 20  # pixels of ink; a full stop and some dust
 UNKNOWN = 0.1  # of the ink
 RED = 0.6  # of a seal's ink
@@ -27,7 +29,7 @@ class Canvas:
     """Boxes are fractions of the page as displayed."""
 
     def __init__(self, frame: Frame, options: ReadOptions) -> None:
-        self._page, self._omission = frame.page, frame.sight.omission
+        self._page, self._sight = frame.page, frame.sight
         self._options = options
 
     def look(self, box: Box, *, bare: bool = False, known: Sequence[Box] = ()) -> Look:
@@ -42,6 +44,16 @@ class Canvas:
         if known and _share_outside(ink, width, box, known) < UNKNOWN:
             return Look.BLANK
         return Look.PRINT if is_print(ink, width) else Look.OTHER
+
+    def has_writing(self, box: Box, strokes: int) -> bool:
+        """For too few letters to look like print: marks on a plain ground, so many in a row."""
+        grey = self._render(box, CLOSE_DPI, GLANCE_SIDE, True, pymupdf.csGRAY)
+        if not (pixels := grey.samples):
+            return False
+        ink, width = ink_of(pixels), grey.stride
+        rows = [ink.count(b"\0\1", start, start + width) for start in range(0, len(ink), width)]
+        written = sum(count >= strokes for count in rows) >= WRITTEN_ROWS
+        return written and ink.count(0) > PLAIN * len(ink)
 
     def is_red(self, box: Box) -> bool:
         pixels = self._render(box, 72, 200, True, pymupdf.csRGB).samples
@@ -69,7 +81,7 @@ class Canvas:
         allowed = (self._options.limits.megapixels * 1e6 / max(1, clip.get_area())) ** 0.5
         zoom = min(dpi / 72, side / max(1, clip.width, clip.height), allowed)
         # With its text, a stamp's words would come twice. What covers the scan stays.
-        omission = ALL_TEXT if bare else self._omission
+        omission = self._sight.bare if bare else self._sight.omission
         if any(omission):
             return omission.render(page, clip, zoom, colours)
         return page.get_pixmap(matrix=pymupdf.Matrix(zoom, zoom), clip=clip, colorspace=colours)

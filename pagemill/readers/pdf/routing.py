@@ -7,18 +7,20 @@ from msgspec.structs import replace
 
 from pagemill.cues import LOOKS_PRINTED
 from pagemill.document import WHOLE_PAGE, Block, Box, Kind, PageBox, Reason, Region, clean_text
-from pagemill.layout.lines import holds
+from pagemill.layout.lines import clusters, holds
 from pagemill.layout.page import lay_out
 from pagemill.readers.content import Hole, ImageFile, ReadOptions
 from pagemill.readers.pdf.annotations import other_text
 from pagemill.readers.pdf.layer import Layer
 from pagemill.readers.pdf.legibility import garbled, without_unmapped
-from pagemill.readers.pdf.pictures import Picture, find_pictures
+from pagemill.readers.pdf.patches import find_patches
+from pagemill.readers.pdf.pictures import SCAN_AREA, Picture, find_pictures
 from pagemill.readers.pdf.pixels import Canvas, Look
 from pagemill.readers.pdf.text import Run
 
 MOSTLY = 0.5  # of a page's characters; with more garbled, a model does better with all of it
 MARGIN = 0.004  # of the page, around a block that a model is to read
+GRAZED = 0.05  # of the smaller of two boxes, which neighbouring lines may share
 SAME_PLACE = 0.9  # of a picture's area, inside the figure that layout placed for it
 
 Item = Block | Hole
@@ -47,7 +49,9 @@ class Router:
         if whole and (hole := self._hole(WHOLE_PAGE, whole, blocks)):
             items: list[Item] = [hole]
         else:
-            items = self._with_pictures(self._with_doubts(blocks, unsound), pictures)
+            items = self._with_doubts(blocks, unsound)
+            items, rest = self._with_patches(items, pictures) if layer.is_main else (items, [])
+            items = self._with_pictures(items, rest)
         if self._options.images:
             charts = [b.boxes[0].box for b in blocks if b.cues and b.cues.doubt == "chart"]
             photos = [self._frame.fractions(p.box) for p in pictures if p.reason is Reason.PICTURE]
@@ -106,6 +110,29 @@ class Router:
                 hole = self._hole(_padded(Box.around(b.boxes[0].box for b in own)), why, own)
                 items += [hole] if hole else own
         return items
+
+    def _with_patches(
+        self, items: list[Item], pictures: Sequence[Picture]
+    ) -> tuple[list[Item], list[Picture]]:
+        """A patch is read with the blocks that it touches, so that its words are in their sentence.
+        Also gives the pictures that are still to be read."""
+        frame = self._frame
+        boxes = list(find_patches(self._layer, self._canvas, pictures))
+        boxes += map(frame.turned, frame.sight.unsure if self._options.ocr != "off" else ())
+        blocks = [item for item in items if isinstance(item, Block) and item.text]
+        rest = list(pictures)
+        for area in _grown([frame.fractions(box) for box in boxes], blocks):
+            own = [block for block in blocks if holds(area, block.boxes[0].box)]
+            reason = Reason.SCAN if area.area > SCAN_AREA else Reason.PICTURE
+            # No higher, or the tails of the line above would be read as signs.
+            wide = _padded(area)._replace(y0=area.y0, y1=area.y1)
+            if hole := self._hole(wide, reason, own, error=LOOKS_PRINTED):
+                taken = set(map(id, own))
+                first = next((n for n, item in enumerate(items) if id(item) in taken), None)
+                items.insert(_place_of(area, items) if first is None else first, hole)
+                items = [item for item in items if id(item) not in taken]
+                rest = [p for p in rest if not _is_inside(frame.fractions(p.box), area)]
+        return items, rest
 
     def _with_pictures(self, items: list[Item], pictures: Sequence[Picture]) -> list[Item]:
         for picture in pictures:
@@ -170,6 +197,26 @@ def _length(runs: Sequence[Run]) -> int:
 
 def _padded(box: Box) -> Box:
     return Box.on_page((box.x0 - MARGIN, box.y0 - MARGIN, box.x1 + MARGIN, box.y1 + MARGIN), 1, 1)
+
+
+def _grown(areas: list[Box], blocks: Sequence[Block]) -> list[Box]:
+    """Until they cut no block, and lie apart."""
+    boxes = [block.boxes[0].box for block in blocks]
+    while True:
+        grown = [
+            Box.around(
+                [area, *(b for b in boxes if b.overlap(area) > GRAZED * min(b.area, area.area))]
+            )
+            for area in areas
+        ]
+        grown = [Box.around(group) for group in clusters(grown, 0)]
+        if sorted(grown) == sorted(areas):
+            return grown
+        areas = grown
+
+
+def _is_inside(box: Box, area: Box) -> bool:
+    return area.overlap(box) > SAME_PLACE * box.area
 
 
 def _legible_part(block: Block) -> Block:

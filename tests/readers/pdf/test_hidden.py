@@ -133,6 +133,9 @@ HIDDEN = {
     "not drawn, on a photograph": lambda p: line(
         p.picture((20, 200, 580, 600), photo()), render_mode=3
     ),
+    "white, on other text": lambda p: p.text(60, 120, SECRET, color=WHITE),
+    "white, across other text": lambda p: p.text(90, 123, SECRET, color=WHITE),
+    "rubbed out with a white copy": lambda p: line(line(p), color=WHITE),
     "not drawn, on other text": lambda p: p.text(60, 120, SECRET, render_mode=3),
     "only a clip": lambda p: raw(p, "7 Tr TEXT"),
     "masked": lambda p: masked(p, 0),
@@ -187,6 +190,8 @@ SEEN = {
     "with a shadow": lambda p: line(
         p.picture(PATCH, plain("grey")).text(60.4, 300.4, SECRET), color=WHITE
     ),
+    "white with a shadow": lambda p: line(p.text(60.5, 300.5, SECRET), color=WHITE),
+    "white on an outlined copy": lambda p: line(raw(p, "0.8 w 1 Tr TEXT"), color=WHITE),
     "printed twice on a picture": lambda p: line(line(p.picture(PATCH, plain("grey")))),
     "covered and printed again": lambda p: line(box(line(p), WHITE)),
     "with an invisible copy": lambda p: line(line(p), render_mode=3),

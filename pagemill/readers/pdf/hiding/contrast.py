@@ -2,9 +2,9 @@
 
 import math
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from statistics import fmean
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import pymupdf
@@ -13,7 +13,6 @@ from pymupdf import mupdf
 
 from pagemill.document import Box
 from pagemill.readers.pdf.hiding.omitting import Glyphs, Omission, blank
-from pagemill.readers.pdf.hiding.suspects import Suspects
 from pagemill.readers.pdf.hiding.texts import Text, Word
 
 EM_PIXELS = 12  # for the smallest type in question
@@ -25,6 +24,7 @@ DARK, DARK_CONTRAST = 48, 28  # on a darker ground it takes more
 CHANNELS = (0.8, 1.0, 0.5)  # how well the eye tells shades of red, green and blue apart
 # Of a glyph's ink. Between the two, it goes with the rest of its word.
 SEEN, UNSEEN = 0.4, 0.05
+PLAIN_GROUND = 0.9  # of a word's box; if it stands out from so much, it is on no other text
 OUTLINE_GAIN = 8  # a stroke changes only a glyph's edge
 MOST_LEVELS = 4
 TOUCHING = 1.5  # points by which words may overlap and still lie side by side
@@ -57,19 +57,23 @@ class View:
         mupdf.fz_close_device(device)
         return 255 - as_array(pixmap)[..., 0]
 
-    def window(self, box: Box) -> tuple[slice, slice]:
+    def window(self, box: Box, margin: int = 0) -> tuple[slice, slice]:
         zoom, left, top = self.zoom, self._left, self._top
-        return (
-            slice(max(0, int(box.y0 * zoom) - top), max(0, math.ceil(box.y1 * zoom) - top)),
-            slice(max(0, int(box.x0 * zoom) - left), max(0, math.ceil(box.x1 * zoom) - left)),
-        )
+        x0, x1 = int(box.x0 * zoom) - left - margin, math.ceil(box.x1 * zoom) - left + margin
+        y0, y1 = int(box.y0 * zoom) - top - margin, math.ceil(box.y1 * zoom) - top + margin
+        return slice(max(0, y0), max(0, y1)), slice(max(0, x0), max(0, x1))
 
 
-def unseen_glyphs(page: pymupdf.Page, suspects: Suspects) -> dict[Text, set[int]]:
-    shares = _shares(page, suspects.doubtful)
+class Compared(NamedTuple):
+    view: View
+    shares: Shares  # of each glyph's ink, what shows; one with too little to tell is left out
+    nicking: list[tuple[Word, Pixels]]  # may show only on other text; with the view before it
+
+
+def unseen_glyphs(shares: Shares, covered: Mapping[Text, set[int]]) -> dict[Text, set[int]]:
     unseen: dict[Text, set[int]] = defaultdict(set)
     judged = [
-        (word, set(_unseen_in(word, own, suspects.covered.get(text, set()))))
+        (word, set(_unseen_in(word, own, covered.get(text, set()))))
         for text, own in shares.items()
         for word in text.words
     ]
@@ -82,13 +86,13 @@ def unseen_glyphs(page: pymupdf.Page, suspects: Suspects) -> dict[Text, set[int]
     return unseen
 
 
-def _shares(page: pymupdf.Page, doubtful: Glyphs) -> Shares:
-    """How much of each glyph's ink shows. One with too little to tell is left out."""
+def compare(page: pymupdf.Page, doubtful: Glyphs) -> Compared:
     glyphs = [text.glyphs[number] for text, numbers in doubtful.items() for number in numbers]
     view = View(page, [glyph.box for glyph in glyphs], min(_size(g.size, g.box) for g in glyphs))
     if view.clip.is_empty:
-        return {}
+        return Compared(view, {}, [])
     shares: Shares = defaultdict(dict)
+    nicking: list[tuple[Word, Pixels]] = []
     left_out = dict(doubtful)
     before = view.render(Omission.of(left_out), pymupdf.csRGB)
     for level in _levels(doubtful, view, before.shape[:2]):
@@ -103,8 +107,38 @@ def _shares(page: pymupdf.Page, doubtful: Glyphs) -> Shares:
                 window = view.window(text.glyphs[number].box)
                 if whole := np.count_nonzero(inked[window]):
                     shares[text][number] = min(1.0, gain * np.count_nonzero(shows[window]) / whole)
+            words = _nicking(text, shares.get(text, {}), view, before, after)
+            nicking += ((word, before) for word in words)
         before = after
-    return shares
+    return Compared(view, shares, nicking)
+
+
+def _nicking(
+    text: Text, shares: dict[int, float], view: View, before: Pixels, after: Pixels
+) -> Iterator[Word]:
+    """The words that show, though much of what is around them has their colour."""
+    if not text.colours:
+        return
+    colour = np.array([text.colours[0][0]], np.float32) * 255
+    green = float(colour[0, 1])
+    for word in text.words:
+        if not any(shares.get(glyph.number) for glyph in word.glyphs):
+            continue
+        window = view.window(word.box)
+        edges = before[window][:: max(1, len(before[window]) - 1), :, 1].tobytes()
+        if not edges or min(edges) > green + DARK_CONTRAST or max(edges) < green - DARK_CONTRAST:
+            continue  # as most are, at a glance
+        old, new = before[window].reshape(-1, 3), after[window].reshape(-1, 3)
+        # A blend can make white text dark.
+        blended = text.veiled and abs(new - colour).sum() > abs(old - colour).sum()
+        if not blended and stands_out(old, colour).mean() < PLAIN_GROUND:
+            yield word
+
+
+def stands_out(ground: Pixels, colour: Pixels) -> Pixels:
+    """For each of a row of pixels, whether text of this colour is noticed on it."""
+    change = (abs(ground - colour) * CHANNELS).max(axis=1)
+    return np.asarray(change >= np.where(ground.max(axis=1) < DARK, DARK_CONTRAST, CONTRAST))
 
 
 def _differences(before: Pixels, after: Pixels, ink: Pixels, inked: Pixels) -> Pixels:

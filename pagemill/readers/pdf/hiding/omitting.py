@@ -6,6 +6,7 @@ from typing import NamedTuple
 import pymupdf
 from pymupdf import _mupdf, mupdf
 
+from pagemill.readers.pdf.hiding.painting import PictureName, PictureNames
 from pagemill.readers.pdf.hiding.texts import Arrivals, Name, Names, Raw, Text
 
 Glyphs = Mapping[Text, Collection[int]]  # by their numbers
@@ -24,7 +25,12 @@ _DEVICE_BYTES = 4096  # more than MuPDF's structure takes
 class Omission(NamedTuple):
     texts: Mapping[Name, Raw]  # what is drawn in place of each
     replacements: Collection[int] = ()  # the ActualTexts to ignore
-    all_text: bool = False
+    all_text: bool = False  # but for `texts`
+    pictures: Collection[PictureName] = ()
+
+    @classmethod
+    def of_all_text_but(cls, glyphs: Glyphs) -> "Omission":
+        return cls({text.name: text.part(own) for text, own in glyphs.items()}, all_text=True)
 
     @classmethod
     def of(cls, glyphs: Glyphs, replacements: Collection[int] = ()) -> "Omission":
@@ -87,6 +93,13 @@ class _Filter(mupdf.FzDevice2):  # type: ignore[misc]
         pass_on(_PASSED_ON, self, target)
         for call in (*TEXT_CALLS, "begin_metatext", "end_metatext"):
             getattr(self, f"use_virtual_{call}")()
+        self._pictures = PictureNames()
+        if omission.pictures:
+            self.use_virtual_fill_image()
+
+    def fill_image(self, _: Raw, image: Raw, matrix: Raw, *rest: Raw) -> None:
+        if self._pictures.of_next(matrix) not in self._omission.pictures:
+            mupdf.ll_fz_fill_image(self._target, image, matrix, *rest)
 
     # PyMuPDF's wrappers of the first two want a colour as a list.
     def fill_text(self, _: Raw, text: Raw, *rest: Raw) -> None:
@@ -116,8 +129,10 @@ class _Filter(mupdf.FzDevice2):  # type: ignore[misc]
             mupdf.ll_fz_end_metatext(self._target)
 
     def _rest_of(self, text: Raw) -> Raw:
-        if self._omission.all_text or not text.head:
+        omission = self._omission
+        if (omission.all_text and not omission.texts) or not text.head:
             return self._none.m_internal
         if self._arrivals.is_new(text):
-            self._rest = self._omission.texts.get(self._names.of_next(text))
+            otherwise = self._none if omission.all_text else None
+            self._rest = omission.texts.get(self._names.of_next(text), otherwise)
         return text if self._rest is None else self._rest.m_internal

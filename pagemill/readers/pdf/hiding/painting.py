@@ -1,5 +1,6 @@
 """What a page paints, in order: its texts, and all that may lie under or over them."""
 
+from collections import Counter
 from collections.abc import Iterator
 from itertools import pairwise
 from typing import NamedTuple
@@ -25,11 +26,27 @@ _CALLS = (
 _RGB = mupdf.ll_fz_device_rgb()
 
 
+PictureName = tuple[Box, int]
+
+
+class PictureNames:
+    """Names each picture the same way whenever its page is run as it is displayed."""
+
+    def __init__(self) -> None:
+        self._counts: Counter[Box] = Counter()
+
+    def of_next(self, matrix: Raw) -> PictureName:
+        box = unit_square(matrix)
+        self._counts[box] += 1
+        return box, self._counts[box]
+
+
 class Paint(NamedTuple):
     box: Box  # points on the page as displayed
     colour: Colour | None = None  # if it has only one, and is opaque
     fills_box: bool = False
     is_picture: bool = False
+    name: PictureName | None = None  # of a picture that is more than a stencil
 
 
 class Replacement(NamedTuple):
@@ -60,7 +77,7 @@ class Painting(mupdf.FzDevice2):  # type: ignore[misc]
         self.paints: list[Paint] = []
         self.replacements: list[Replacement] = []
         self._states = [_State(self.page_box)]
-        self._arrivals = Arrivals()
+        self._arrivals, self._pictures = Arrivals(), PictureNames()
         self._colours: dict[tuple[object, ...], Colour] = {}
         self._open: list[Replacement] = []
         self._metatexts = 0
@@ -135,7 +152,8 @@ class Painting(mupdf.FzDevice2):  # type: ignore[misc]
         self._paint(Paint(box_of(mupdf.ll_fz_bound_shade(shade, matrix))), alpha)
 
     def fill_image(self, _: Raw, image: Raw, matrix: Raw, alpha: float, how: Raw) -> None:
-        self._paint(Paint(unit_square(matrix), is_picture=True), alpha)
+        name = self._pictures.of_next(matrix)
+        self._paint(Paint(name[0], is_picture=True, name=name), alpha)
 
     def fill_image_mask(self, _: Raw, image: Raw, matrix: Raw, *paint: Raw) -> None:
         self._paint(Paint(unit_square(matrix), is_picture=True), paint[2])

@@ -1,7 +1,7 @@
 """Sorts a page's text into what a person sees and what is hidden."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from itertools import groupby
 from typing import NamedTuple
 
@@ -9,8 +9,9 @@ import pymupdf
 
 from pagemill.document import Box
 from pagemill.layout.lines import holds
+from pagemill.readers.pdf.hiding.bars import Typed, find_bars, touching
 from pagemill.readers.pdf.hiding.grounds import Grounds
-from pagemill.readers.pdf.hiding.omitting import Glyphs, Omission
+from pagemill.readers.pdf.hiding.omitting import ALL_TEXT, Glyphs, Omission
 from pagemill.readers.pdf.hiding.painting import Painting
 from pagemill.readers.pdf.hiding.replacements import is_false
 from pagemill.readers.pdf.hiding.suspects import PaintIndex, find_suspects
@@ -22,14 +23,24 @@ class Sight(NamedTuple):
     hidden: Glyphs  # of the page's own content
     replacements: tuple[tuple[str, Box], ...]  # ActualTexts that are not what is drawn
     annotations: frozenset[int]  # the xrefs of those whose text is all hidden
+    bare: Omission = ALL_TEXT  # leaves no text but the bars, which may cover a scan
+    patches: tuple[Box, ...] = ()  # where a picture is seen in place of hidden text
+    unsure: tuple[Box, ...] = ()  # where one only seems to show the ordinary text behind it
+
+
+class _Unseen(NamedTuple):
+    glyphs: dict[Text, set[int]]
+    bare: Omission
+    patches: tuple[Box, ...]
+    unsure: tuple[Box, ...]
 
 
 ALL_SEEN = Sight(Omission({}), {}, (), frozenset())
 
 
-def sight_of(page: pymupdf.Page) -> Sight:
+def sight_of(page: pymupdf.Page, typed: Sequence[Typed]) -> Sight:
     painting = Painting(page)
-    unseen = _unseen(page, painting)
+    unseen, bare, patches, unsure = _unseen(page, painting, typed)
     unseen = {text: _with_spaces(text, unseen[text]) for text in painting.texts if unseen.get(text)}
     false = [each for each in painting.replacements if is_false(each)]
     ignored = {each.number for each in false}
@@ -49,15 +60,20 @@ def sight_of(page: pymupdf.Page) -> Sight:
             for each in false
         ),
         frozenset({text.annotation for text in unseen if text.annotation} - showing),
+        bare,
+        patches,
+        unsure,
     )
 
 
-def _unseen(page: pymupdf.Page, painting: Painting) -> dict[Text, set[int]]:
+def _unseen(page: pymupdf.Page, painting: Painting, typed: Sequence[Typed]) -> _Unseen:
     index = PaintIndex(painting)
     suspects = find_suspects(painting, index, Grounds(page))
     unseen = defaultdict(set, suspects.unseen)
-    if suspects.doubtful or unseen or any(text.invisible for text in painting.texts):
+    bars = find_bars(painting, typed)
+    if suspects.doubtful or unseen or bars or any(text.invisible for text in painting.texts):
         painting.name_texts()
+    bare = Omission.of_all_text_but(bars)
     over = [
         word
         for text in painting.texts
@@ -66,20 +82,50 @@ def _unseen(page: pymupdf.Page, painting: Painting) -> dict[Text, set[int]]:
         if word.glyphs[0].number not in unseen[text]
     ]
     behind: list[Word] = []
+    barred = touching(painting, bars) if bars else {}
     # Imported late: most pages render nothing, and `parse` should start quickly.
     if suspects.doubtful:
-        from pagemill.readers.pdf.hiding.contrast import unseen_glyphs
+        from pagemill.readers.pdf.hiding.contrast import compare, unseen_glyphs
+        from pagemill.readers.pdf.hiding.overprints import overprinted
 
-        for text, numbers in unseen_glyphs(page, suspects).items():
+        compared = compare(page, suspects.doubtful)
+        for text, numbers in unseen_glyphs(compared.shares, suspects.covered).items():
             own = [word for word in text.words if _is_behind_picture(word, numbers, index)]
             unseen[text] |= numbers - {glyph.number for word in own for glyph in word.glyphs}
             behind += own
-    if over or behind:
-        from pagemill.readers.pdf.hiding.scans import without_print
+        if compared.nicking:
+            _add(unseen, overprinted(painting, compared))
+    if barred:  # apart from the others, since the bars must stay on the page
+        from pagemill.readers.pdf.hiding.contrast import compare, unseen_glyphs
 
-        for word in without_print(page, index, over, behind):
+        _add(unseen, unseen_glyphs(compare(page, barred).shares, barred))
+    patches: list[Box] = []
+    unsure: list[Box] = []
+    if over or behind:
+        from pagemill.readers.pdf.hiding.scans import Scans
+
+        hidden, replaced, unsure = Scans(page, index, bare, over, behind).verdict()
+        for word in (*hidden, *replaced):
             unseen[word.source].update(glyph.number for glyph in word.glyphs)
-    return unseen
+        patches = [word.line_box for word in replaced]
+    return _Unseen(unseen, bare, (*patches, *_pictures_on(unseen, index)), tuple(unsure))
+
+
+def _add(unseen: dict[Text, set[int]], more: Glyphs) -> None:
+    for text, numbers in more.items():
+        unseen[text].update(numbers)
+
+
+def _pictures_on(unseen: Glyphs, index: PaintIndex) -> list[Box]:
+    """Those that a person sees where these glyphs are."""
+    found: dict[Box, None] = {}
+    for text, numbers in unseen.items() if any(p.is_picture for p in index.paints) else ():
+        for box in (text.glyphs[number].box for number in numbers):
+            orders = [order for order in index.at(box) if holds(index.paints[order].box, box)]
+            later = orders and (text.invisible or orders[-1] >= text.order)
+            if later and (top := index.paints[orders[-1]]).is_picture:
+                found[top.box] = None
+    return list(found)
 
 
 def _is_behind_picture(word: Word, unseen: set[int], index: PaintIndex) -> bool:

@@ -17,6 +17,7 @@ Name = tuple[float, float, int, int, int]
 
 FAR = 1e6  # points; text may lie far off its page
 WORD_GAP = 0.15  # ems
+LEADING = 0.2  # ems on either side of a word
 BODY = (-0.1, 0.75)  # ems above the baseline, between which most of a letter lies
 
 _IDENTITY = mupdf.FzMatrix()
@@ -41,6 +42,14 @@ class Word(NamedTuple):
     @property
     def box(self) -> Box:
         return Box.around([glyph.box for glyph in self.glyphs])
+
+    @property
+    def line_box(self) -> Box:
+        """With some of the space between the lines."""
+        (x0, y0, x1, y1), room = self.box, LEADING * self.glyphs[0].size
+        return (
+            Box(x0, y0 - room, x1, y1 + room) if self.level else Box(x0 - room, y0, x1 + room, y1)
+        )
 
 
 class Arrivals:

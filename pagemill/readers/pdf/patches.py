@@ -1,0 +1,29 @@
+"""Where a picture stands in the place of text, so that a model is to read what is there."""
+
+from collections.abc import Iterator, Sequence
+
+from pagemill.document import Box
+from pagemill.layout.lines import holds
+from pagemill.readers.pdf.layer import Layer
+from pagemill.readers.pdf.pictures import Picture
+from pagemill.readers.pdf.pixels import Canvas
+
+RIM = 0.5  # points, where a patch's edge would pass for a stroke
+SMALL = 40.0  # points; a lower patch is part of a line
+REACH = 6.0  # points from a patch to the words beside it
+
+
+def find_patches(layer: Layer, canvas: Canvas, pictures: Sequence[Picture]) -> Iterator[Box]:
+    """In points of the frame, each wide enough to meet its line. `pictures` are read anyway."""
+    frame = layer.frame
+    for box in map(frame.turned, frame.sight.patches):
+        if any(holds(picture.box, box) for picture in pictures if picture.printed):
+            continue
+        if box.height > SMALL and any(holds(picture.box, box) for picture in pictures):
+            continue
+        # It is then a scan whose layer has lost a word, or the ground of newer text.
+        if any(holds(box, w) for run in layer.runs if run.box.overlap(box) for w in run.words):
+            continue
+        inner = Box(box.x0 + RIM, box.y0 + RIM, box.x1 - RIM, box.y1 - RIM)
+        if canvas.has_writing(frame.on_page(inner), 1):
+            yield Box(box.x0 - REACH, box.y0, box.x1 + REACH, box.y1)
