@@ -16,7 +16,7 @@ from pagemill.readers.content import PageContent, Reader
 
 # `limits.expansion` allows for these many stored bytes at least: small files may be dense.
 DOCUMENT_BYTES = 100_000
-PAGE_BYTES = 10_000  # for what one page uses again and again
+PAGE_BYTES = 10_000  # for what is used again and again
 SAMPLE = 64  # pages; if they promise no excess, looking ahead ends
 LOOK_AHEAD_SHARE = 0.1  # of `limits.page_seconds`, within which it counts
 
@@ -26,7 +26,7 @@ class Measure(NamedTuple):
 
     characters: int  # roughly
     size: int  # with one more for each piece of markup
-    repeated: int  # of that size, what comes from using something a second time on this page
+    repeated: int  # what comes from using a thing again on this page, or listing any page again
     stored: Mapping[object, int]  # the bytes in the file of each thing that it uses
 
 

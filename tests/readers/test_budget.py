@@ -74,6 +74,7 @@ def page_shared(times, lines=200, *, as_form=False, draws=1):
 EXPANDING = {
     "slide.pptx": lambda: slide_listed(2000, shape(LINE * 3000)),
     "shapes.pptx": lambda: slide_listed(2000, *[shape("a")] * 500),
+    "middling.pptx": lambda: slide_listed(2000, shape(*["The ferry leaves at dawn."] * 80)),
     "chart.pptx": lambda: chart_shown(2000),
     "stream.pdf": lambda: page_shared(2000),
     "form.pdf": lambda: page_shared(2000, as_form=True),

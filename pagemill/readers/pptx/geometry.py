@@ -9,6 +9,8 @@ from pagemill.readers.pptx.markup import Element, child, flag, number
 EMU_PER_POINT = 12700
 ANGLE_PER_DEGREE = 60000
 
+Point = tuple[float, float]
+
 
 class Turn(NamedTuple):
     """How a picture is shown, to the nearest quarter turn: first swapped, then flipped."""
@@ -39,11 +41,11 @@ class Transform(NamedTuple):
             b * inner.e + d * inner.f + f,
         )
 
-    def apply(self, point: tuple[float, float]) -> tuple[float, float]:
+    def apply(self, point: Point) -> Point:
         x, y = point
         return self.a * x + self.c * y + self.e, self.b * x + self.d * y + self.f
 
-    def undone(self, point: tuple[float, float]) -> tuple[float, float]:
+    def undone(self, point: Point) -> Point:
         """The point that it takes to this one; one far away, if it flattens everything."""
         a, b, c, d, e, f = self
         x, y, area = point[0] - e, point[1] - f, a * d - b * c
@@ -55,6 +57,11 @@ class Transform(NamedTuple):
         a, b, c, d, e, f = self
         xs, ys = (e, e + a, e + c, e + a + c), (f, f + b, f + d, f + b + d)
         return Box(min(xs), min(ys), max(xs), max(ys))
+
+    @property
+    def size(self) -> Point:
+        """The lengths of the unit square's sides."""
+        return math.hypot(self.a, self.b), math.hypot(self.c, self.d)
 
     @property
     def turn(self) -> Turn:

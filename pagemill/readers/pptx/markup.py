@@ -72,6 +72,10 @@ def content(element: Element | None) -> str:
     return "" if element is None else element.text or ""
 
 
+def has_text(element: Element) -> bool:
+    return any(content(text).strip() for text in element.iterdescendants("{*}t"))
+
+
 def flag(element: Element | None, name: str, default: bool = False) -> bool:
     return attribute(element, name, "1" if default else "0") in ("1", "true", "on")
 

@@ -30,7 +30,8 @@ class Parts:
         self._scan = lru_cache(REMEMBERED)(self._scanned)
         self._links = lru_cache(REMEMBERED)(lambda name: Part(package, name).links)
 
-    def measure(self, slide: str) -> Measure:
+    def measure(self, slide: str, *, bare: bool = False) -> Measure:
+        """If `bare`, without its layout and master."""
         references = self._scan(slide).references
         uses, stored = Counter([slide]), [slide]
         fixed = 0
@@ -40,7 +41,7 @@ class Parts:
             if kind in _DRAWN or kind in _REMARKS:
                 uses[target] += references[link_id.encode()] if kind in _DRAWN else 1
             elif kind == "slideLayout":
-                fixed += self._template_characters(target)
+                fixed += 0 if bare else self._template_characters(target)
             elif not target.lower().endswith(EXTENSIONS):
                 continue
             stored.append(target)

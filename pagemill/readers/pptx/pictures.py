@@ -20,6 +20,7 @@ from pagemill.readers.pptx.markup import (
     child,
     descendant,
     fraction,
+    name_of,
     number,
     qualified,
 )
@@ -27,6 +28,7 @@ from pagemill.readers.pptx.package import Package, Part
 
 ICON_POINTS = 36  # half an inch; a picture shown no larger either way is an icon
 SOLID = 95_000  # opacity, in thousandths of a percent
+PLAIN_BYTES = 200_000  # a picture of one colour is stored in fewer
 REMEMBERED = 16  # pictures, so that one which is on every slide is decoded once
 # What programs put for alt text when the author gave none.
 _NO_ALT_TEXT = re.compile(
@@ -62,6 +64,7 @@ class Pictures:
         self._options = options
         self._load = lru_cache(REMEMBERED)(self._guarded)
         self._is_opaque = lru_cache(REMEMBERED)(self._has_no_alpha)
+        self._plain_colour = lru_cache(REMEMBERED)(self._only_colour)
 
     def is_opaque(self, fill: Element, part: Part) -> bool:
         """Whether nothing shows through a `blipFill`."""
@@ -81,6 +84,30 @@ class Pictures:
             return pixels.is_opaque(self._package.read(name), self._options.limits)
         except Exception:  # a drawing, or a damaged picture, which reading it reports
             return False
+
+    def plain_colour(self, fill: Element, part: Part) -> tuple[float, float, float] | None:
+        """That of a `blipFill` which has only one."""
+        blip = child(fill, "blip")
+        link = part.links.get(qualified(blip, "embed"))
+        if (
+            not link
+            or link.external
+            or blip is None
+            or any(name_of(each) != "extLst" for each in blip)
+        ):
+            return None
+        colour = self._plain_colour(link.target)
+        return colour if colour and self.is_opaque(fill, part) else None
+
+    def _only_colour(self, name: str) -> tuple[float, float, float] | None:
+        from pagemill.readers.pptx import pixels
+
+        try:
+            if (stored := self._package.stored(name)) > PLAIN_BYTES:
+                return None
+            return pixels.plain_colour(self._package.read(name), stored, self._options.limits)
+        except Exception:  # likewise
+            return None
 
     def without(self, picture: Picture, parts: Sequence[Box]) -> Picture:
         """With these parts painted out."""

@@ -18,6 +18,10 @@ from pagemill.readers.shown import Shown
 SMALLEST_SIDE = 12  # pixels; no line of text is legible in less
 ICON_SIDE = 48  # pixels; a picture that is no larger either way is an icon
 SOLID = 242  # opacity, of 255
+PLAIN_SPREAD = 6  # of 255; shades that differ no more are one colour
+PLAIN_PIXELS = 30  # for each stored byte, at least, in a picture of one colour
+PLAIN_MOST = 20e6  # pixels; a larger one is not worth decoding for that
+HEADER_BYTES = 4_000  # with a colour profile
 JPEG_QUALITY = 92  # for a photograph that is kept cropped
 _WEB_TYPES = {"PNG": "png", "JPEG": "jpg", "MPO": "jpg", "GIF": "gif", "WEBP": "webp"}
 
@@ -72,6 +76,20 @@ def is_opaque(data: bytes, limits: Limits) -> bool:
         return True
     alpha = (image if "A" in image.getbands() else image.convert("RGBA")).getchannel("A")
     return not any(alpha.histogram()[:SOLID])
+
+
+def plain_colour(data: bytes, stored: int, limits: Limits) -> tuple[float, float, float] | None:
+    """Its colour, if it has only one. Most pictures are too dense for that, and are not decoded."""
+    image = open_image(data, limits)
+    pixels = image.width * image.height
+    if stored > HEADER_BYTES + pixels / PLAIN_PIXELS or pixels > PLAIN_MOST:
+        return None
+    counts = image.convert("RGB").histogram()
+    shades = [[n for n in range(256) if counts[256 * band + n]] for band in range(3)]
+    if any(each[-1] - each[0] > PLAIN_SPREAD for each in shades):
+        return None
+    red, green, blue = ((each[0] + each[-1]) / 2 / 255 for each in shades)
+    return red, green, blue
 
 
 def painted_out(data: bytes, parts: Sequence[Box], limits: Limits) -> bytes:

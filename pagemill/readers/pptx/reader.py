@@ -1,6 +1,8 @@
 """Opens a deck and reads it slide by slide. A part is unpacked only when a slide needs it."""
 
+from collections import Counter
 from contextlib import suppress
+from functools import cached_property
 from typing import BinaryIO
 
 from pagemill.document import Page
@@ -8,6 +10,7 @@ from pagemill.errors import DocumentError
 from pagemill.readers.budget import Measure
 from pagemill.readers.content import PageContent, ReadOptions
 from pagemill.readers.pptx.geometry import EMU_PER_POINT
+from pagemill.readers.pptx.hiding.table_styles import TableStyles
 from pagemill.readers.pptx.markup import child, children, number, qualified
 from pagemill.readers.pptx.measuring import Parts
 from pagemill.readers.pptx.package import Package, Part
@@ -32,6 +35,7 @@ class DeckReader:
             for side in [number(child(root, "sldSz"), name)]
         ]
         self._pictures = Pictures(package, options)
+        self._table_styles = TableStyles(self._deck)
         self._parts = Parts(package)
         self._bare = Template(None, None, child(root, "defaultTextStyle"))
         self._templates: dict[str, Template] = {}
@@ -47,11 +51,23 @@ class DeckReader:
         return weights
 
     def measure(self, number: int) -> Measure:
-        return self._parts.measure(self._deck.follow(self._slides[number - 1]).name)
+        own = self._parts.measure(self._deck.follow(self._slides[number - 1]).name)
+        return own._replace(repeated=own.repeated + self._listed_again)
+
+    @cached_property
+    def _listed_again(self) -> int:
+        """The size of the slides' repeats. No program lists a slide twice: a copy is a new part."""
+        links = self._deck.links
+        names = Counter(links[each].target.lower() for each in self._slides if each in links)
+        size = 0
+        for name, times in names.items():
+            with suppress(DocumentError):  # reading the slide will report it
+                size += (times - 1) * self._parts.measure(name, bare=True).size if times > 1 else 0
+        return size
 
     def read_page(self, number: int, options: ReadOptions) -> PageContent:
         slide = self._deck.follow(self._slides[number - 1])
-        shapes = Shapes(Page(number, *self._size), self._bare, self._pictures)
+        shapes = Shapes(Page(number, *self._size), self._bare, self._pictures, self._table_styles)
         with shapes.apart():  # without its layout, a slide still has its text
             for layout in slide.related("slideLayout"):
                 shapes.template = self._template(layout)

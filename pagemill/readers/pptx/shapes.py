@@ -20,6 +20,7 @@ from pagemill.readers.pptx.geometry import (
 )
 from pagemill.readers.pptx.hiding.pictures import covered_parts, is_unseen
 from pagemill.readers.pptx.hiding.scene import Scene
+from pagemill.readers.pptx.hiding.table_styles import TableStyles
 from pagemill.readers.pptx.hiding.words import part_words
 from pagemill.readers.pptx.margins import margin_kind
 from pagemill.readers.pptx.markup import (
@@ -29,6 +30,7 @@ from pagemill.readers.pptx.markup import (
     child,
     descendant,
     flag,
+    has_text,
     name_of,
     qualified,
 )
@@ -59,6 +61,7 @@ class Shapes:
     page: Page
     template: Template
     pictures: Pictures
+    table_styles: TableStyles
     titles: list[Block] = field(default_factory=list)
     hidden_titles: list[Block] = field(default_factory=list)
     furniture: list[Block] = field(default_factory=list)
@@ -77,7 +80,7 @@ class Shapes:
 
     def look_at(self, slide: Part) -> None:
         """Before anything is read, and once the template is set."""
-        self._scene = Scene(slide, self.template, self.page, self.pictures)
+        self._scene = Scene(slide, self.template, self.page, self.pictures, self.table_styles)
 
     def of_slide(self, slide: Part) -> list[Item]:
         return self._group(child(slide.root, "cSld", "spTree"), slide, TO_POINTS, False)
@@ -119,7 +122,7 @@ class Shapes:
             inherited = self.template.inherit(shape)
             where = to.after(placement(inherited.frame))
             is_hidden = hidden or flag(properties, "hidden")
-            seen = None if is_hidden else self._seen_of(shape, inherited, where)
+            seen = None if is_hidden else self._seen_of(shape, inherited, to)
             content, size = self._content(shape, seen, properties, part, inherited, where)
             own = [Item(where.bounds, content, size)] if content else []
             if own and seen is None:
@@ -134,21 +137,37 @@ class Shapes:
             items += own
         return items
 
-    def _seen_of(self, shape: Element, inherited: Inherited, where: Transform) -> Element | None:
+    def _seen_of(self, shape: Element, inherited: Inherited, to: Transform) -> Element | None:
         """The shape without its hidden words, or None if nothing of it is seen."""
+        where = to.after(placement(inherited.frame))
         if self._is_off_slide(where.bounds):
             return None
+        described = len(shape) and alt_text(child(shape[0], "cNvPr"))
         if name_of(shape) == "grpSp":
-            return shape
+            shows = described or child(shape, "grpSpPr", "blipFill") is not None
+            return None if shows and not self._shows_anything(shape, to) else shape
         has_picture = descendant(shape, "blip") is not None
-        if descendant(shape, "t") is None:
-            shows = has_picture or name_of(shape) == "graphicFrame"
+        if not has_text(shape):
+            shows = described or has_picture or name_of(shape) == "graphicFrame"
             return None if shows and is_unseen(shape, where, self._scene) else shape
         seen, hidden, wholly = part_words(shape, inherited, where, self._scene)
         if wholly and (not has_picture or is_unseen(shape, where, self._scene)):
             return None
         self._hide(hidden, where)
         return seen
+
+    def _shows_anything(self, shape: Element, to: Transform) -> bool:
+        if len(shape) and flag(child(shape[0], "cNvPr"), "hidden"):
+            return False
+        inherited = self.template.inherit(shape)
+        if members := list(shape.iterchildren(*SHAPES)):
+            inner = to.after(group_transform(inherited.frame))
+            return any(self._shows_anything(member, inner) for member in members)
+        where = to.after(placement(inherited.frame))
+        is_covered = is_unseen(shape, where, self._scene)
+        if not has_text(shape) or (not is_covered and self._scene.paints(shape)):
+            return not is_covered
+        return not part_words(shape, inherited, where, self._scene).wholly
 
     def _hide(self, texts: list[str], where: Transform) -> None:
         blocks = [Block(Kind.PARAGRAPH, text, (self._place(where),)) for text in texts]

@@ -17,7 +17,7 @@ def is_unseen(shape: Element, where: Transform, scene: Scene) -> bool:
     fading = child(shape, "blipFill", "blip", "alphaModFix")
     if number(fading, "amt", 100_000) < CONTRAST * 100_000:
         return True
-    if not where.bounds.area:
+    if not any(where.size):
         return False
     over = scene.around(shape, where.bounds)[1]
     shares = [(step + 0.1) / (STEPS + 0.2) for step in range(STEPS + 1)]
@@ -32,9 +32,11 @@ def covered_parts(shape: Element | None, where: Transform, scene: Scene) -> list
     if not _is_upright(where):
         return []
     boxes = [
-        paint.where.bounds
+        paint.where.after(inner).bounds
         for paint in scene.around(shape, own)[1]
-        if paint.outline == "box" and _is_upright(paint.where) and scene.is_opaque(paint)
+        if _is_upright(paint.where)
+        and (inner := paint.outline.inner_box)
+        and scene.is_opaque(paint)
     ]
     boxes += [own._replace(x1=0), own._replace(y1=0)]
     boxes += [own._replace(x0=page.width), own._replace(y0=page.height)]
