@@ -10,6 +10,7 @@ from pagemill.readers.pdf.pixels import Canvas
 
 RIM = 0.5  # points, where a patch's edge would pass for a stroke
 SMALL = 40.0  # points; a lower patch is part of a line
+STRIP = 0.8  # of the page; so wide a picture beside an OCR layer is a part of its scan
 REACH = 6.0  # points from a patch to the words beside it
 
 
@@ -17,6 +18,8 @@ def find_patches(layer: Layer, canvas: Canvas, pictures: Sequence[Picture]) -> I
     """In points of the frame, each wide enough to meet its line. `pictures` are read anyway."""
     frame = layer.frame
     for box in map(frame.turned, frame.sight.patches):
+        if box.width > STRIP * frame.width and any(run.invisible for run in layer.runs):
+            continue
         if any(holds(picture.box, box) for picture in pictures if picture.printed):
             continue
         if box.height > SMALL and any(holds(picture.box, box) for picture in pictures):
