@@ -6,6 +6,7 @@ from http.server import BaseHTTPRequestHandler, HTTPServer
 from io import BytesIO
 from zipfile import ZipFile
 
+import pymupdf
 import pytest
 
 import pagemill
@@ -169,3 +170,14 @@ def test_a_file_stored_with_no_ctime_is_compared_once_and_not_read(tmp_path, out
     os.utime(put(docs, a="525") / "a.pdf", ns=(was.st_atime_ns, was.st_mtime_ns))
     assert (ingest(docs, out).processed, words(out)) == (1, ["525", "same"])
     assert not Store(out).read("documents")["source_ctime"].null_count
+
+
+def test_a_pdf_with_a_hole_where_its_font_was_leaves_the_last_good_text(tmp_path, out):
+    document = pymupdf.open()
+    document.new_page().insert_htmlbox((50, 50, 400, 200), "The berth costs 525 euros a season")
+    data = document.tobytes()
+    ingest(write(tmp_path / "docs", {"a.pdf": data}), out)
+    before, inside = held(out), data.index(b"/CIDFontType")
+    start, end = data.rindex(b"endobj", 0, inside) + 7, data.index(b"endobj", inside) + 6
+    write(tmp_path / "docs", {"a.pdf": data[:start] + bytes(end - start) + data[end:]})
+    assert (ingest(tmp_path / "docs", out).out_of_date, held(out)) == (1, before)

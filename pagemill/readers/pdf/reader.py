@@ -22,6 +22,7 @@ from pagemill.readers.pdf.routing import Router
 
 pymupdf.TOOLS.mupdf_display_errors(False)
 _CONTENT_LOST = re.compile(r"read error|cannot load object|non-page object|is not a stream")
+_FONT_LOST = re.compile(r"syntax error: .*font")  # its text then comes out as other letters
 _NO_PASSWORD = "needs a password: set PAGEMILL_PASSWORD, or `password` in the config"
 _OUT_OF_MEMORY = re.compile(r"Insufficient memory|alloc .*failed")
 
@@ -64,7 +65,7 @@ class PdfReader:
         pymupdf.TOOLS.reset_mupdf_warnings()
         page = self._document[number - 1]
         # Finding a page may stumble over other pages, so this counts only if it comes out empty.
-        not_found = _swallowed_failure()
+        not_found = _swallowed_failure(self._document)
         items: list[Block | Hole] = []
         files: list[ImageFile] = []
         layers = read_layers(page)
@@ -74,19 +75,19 @@ class PdfReader:
             items += router.route(mark_headings)
             files += router.files
         size = round(page.rect.width, 2), round(page.rect.height, 2)
-        failure = _swallowed_failure() or (None if items else not_found)
+        failure = _swallowed_failure(self._document) or (None if items else not_found)
         blocks, holes = blocks_and_holes(items)
         return PageContent(
             Page(number, *size), blocks, holes, failure, tuple(files), omitted=omitted_on(page)
         )
 
 
-def _swallowed_failure() -> Failure | None:
+def _swallowed_failure(document: pymupdf.Document) -> Failure | None:
     """MuPDF logs what it cannot read of a page and goes on, so damage looks like a blank."""
     log = pymupdf.TOOLS.mupdf_warnings()
     if _OUT_OF_MEMORY.search(log):
         return OUT_OF_MEMORY
-    if _CONTENT_LOST.search(log):
+    if _CONTENT_LOST.search(log) or (document.is_repaired and _FONT_LOST.search(log)):
         return Failure(Code.DAMAGED, f"the PDF is damaged: {clean_text(log.splitlines()[0])}")
     return None
 
