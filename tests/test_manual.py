@@ -19,8 +19,9 @@ from tests.samples import ROOT
 from tests.service.servers import command
 
 PAGES = sorted([*ROOT.glob("README*.md"), *(ROOT / "docs").rglob("*.md")])
-# Installing is CI's, and tests/pipeline/test_job.py runs jobs on a bucket and a deployed model.
-ELSEWHERE = re.compile(r"\b(?:SOURCE|DIR|s3://|install|micromamba|serve deploy)")
+# Installing is CI's, tests/pipeline/test_job.py runs jobs on a bucket and a deployed model, and
+# tests/real_vllm gives vLLM the flags of its servers.
+ELSEWHERE = re.compile(r"\b(?:SOURCE|DIR|s3://|install|micromamba|serve deploy|vllm serve)")
 # In a command's place, and not as the name of a stack or an image.
 COMMAND = re.compile(r"(?:^(?:\w+=\S+ )*|(?:--|&&|\|) +|bin/)pagemill (.*)")
 

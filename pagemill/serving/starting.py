@@ -3,6 +3,7 @@
 import re
 
 from ray import serve
+from ray._private.state import actors
 
 from pagemill.errors import redact
 
@@ -19,9 +20,25 @@ def start_failure(application: str) -> str | None:
     for deployment in found.deployments.values() if found else ():
         failed = deployment.status_trigger.value == "REPLICA_STARTUP_FAILED"
         running = any(n for state, n in deployment.replica_states.items() if state == "RUNNING")
-        if failed and not running and not _NODE_LOST.search(deployment.message):
-            return _explained(deployment.message)
+        if failed and not running:
+            message = deployment.message
+            if message.rstrip().endswith("ActorDiedError()"):  # all that Serve keeps of a kill
+                message = _last_death(application) or message
+            if not _NODE_LOST.search(message):
+                return _explained(message)
     return None
+
+
+def _last_death(application: str) -> str | None:
+    """Ray's own account of it, which names the process and the node."""
+    dead = actors(actor_state_name="DEAD").values()
+    own = [each for each in dead if each["Name"].startswith(f"SERVE_REPLICA::{application}#")]
+    if not own:
+        return None
+    last = max(own, key=lambda each: each["EndTime"])
+    cause = last["DeathCause"]
+    told = cause.actor_died_error_context.error_message or cause.oom_context.error_message
+    return f"pid: {last['Pid']} ip: {last['Address']['IPAddress']}\n{told}"
 
 
 def _explained(message: str) -> str:

@@ -155,6 +155,7 @@ def actors(stage):
     ]
 
 
+@pytest.mark.slow
 def test_killed_actors_lose_and_double_nothing(tmp_path):
     source = write(tmp_path / "source", {f"{n}.pdf": samples.long_pdf(60) for n in range(8)})
     watcher, killed = Readers(), []
@@ -175,6 +176,7 @@ def test_killed_actors_lose_and_double_nothing(tmp_path):
     assert len(table(tmp_path / "out", "chunks")) == expected["chunks.jsonl"].count(b"\n")
 
 
+@pytest.mark.slow
 def test_an_interrupted_run_keeps_what_is_finished_and_stops_its_actors(tmp_path):
     source = write(tmp_path / "source", {f"{n}.pdf": samples.long_pdf(60) for n in range(8)})
     watcher, readers = Readers(), []

@@ -90,11 +90,12 @@ def test_ray_job_stop_keeps_what_is_finished_and_leaves_no_process(cluster, tmp_
     jobs = JobSubmissionClient(f"http://{cluster.dashboard_url}")
     arguments = f"{source} --out {out} --model {samples.FAKE} --set pipeline.commit_seconds=999"
     entrypoint = f"{python_on(cluster)} {ROOT}/jobs/ingest.py {arguments}"
+    others = set(psutil.Process().children(recursive=True))
     job = jobs.submit_job(entrypoint=entrypoint, runtime_env={"env_vars": variables})
     eventually((out / "pagemill.json").exists)
     finished = eventually(lambda: (pagemill.status(out).running or {}).get("processed"))
     titles = "MapBatches(", "ServeReplica", "pagemill.readers.child"
-    processes = [own for title in titles for own in titled(psutil.Process(), title)]
+    processes = {own for title in titles for own in titled(psutil.Process(), title)} - others
     jobs.stop_job(job)
     eventually(lambda: jobs.get_job_status(job).is_terminal())
     assert finished <= pagemill.status(out).documents["ok"] < len(list(source.rglob("*.pdf")))

@@ -47,6 +47,7 @@ def test_all_passes_on_the_driver_and_the_node_and_nothing_is_stored(source, tmp
     assert not any(map(s3.isfile, s3.find(bucket)))
 
 
+@pytest.mark.slow
 def test_an_out_in_use_is_left_as_it_was_and_its_settings_count(source, tmp_path):
     out = tmp_path / "out"
     pagemill.ingest(source, out, model=FAKE)

@@ -80,6 +80,7 @@ def test_a_replica_that_never_comes_stops_the_run(application):
         ask(name, [b"image"], **{"serving.wait_seconds": 2})
 
 
+@pytest.mark.slow
 def test_a_model_that_does_not_load_stops_the_run_and_fails_no_document(tmp_path):
     source = write(tmp_path / "source", {"a.png": picture()})
     with pytest.raises(PagemillError, match=r"did not load: .*the fake has no weights") as raised:
