@@ -49,4 +49,4 @@ def _explained(message: str) -> str:
     place = _PLACE.search(message)
     where = f"on the node {place[2]}" if place else "on its node"
     log = f"worker-*-{place[1]}.err" if place else "serve/controller_*.log"
-    return redact(f"{cause} ({where}; the log there is {log} in Ray's logs, usually {LOGS})")
+    return f"{redact(cause)} ({where}; the log there is {log} in Ray's logs, usually {LOGS})"
