@@ -63,7 +63,8 @@ class Bench:
 
     def beside(self, parsed: Parsed, peer: str, *options: str) -> Row:
         corpus = parsed.corpus if peer == "liteparse" else self.sample(parsed.corpus)
-        theirs = float(self.script("peers.py", peer, corpus, self.work / peer, *options).split()[0])
+        printed = self.script("peers.py", peer, corpus, self.work / peer, *options)
+        theirs = float(printed.strip().splitlines()[-1].split()[0])  # a peer may print too
         ours = parsed.milliseconds
         ratio = f"1/{theirs / ours:.1f}" if ours < theirs else f"{ours / theirs:.1f} times"
         name = " ".join([peer, *options])

@@ -51,7 +51,7 @@ def is_plain(page: pymupdf.Page, blocks: list[Json]) -> bool:
     survey = _Survey(page)
     if survey.letters != _letters("".join([span["text"] for _, span, _, _ in spans])):
         return False
-    index = BoxIndex(survey.doubts, *size)
+    index = BoxIndex(set(survey.doubts), *size)
     return _EVERYWHERE not in survey.doubts and not any(index.at(core) for *_, core in spans)
 
 
