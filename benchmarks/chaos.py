@@ -29,7 +29,7 @@ from tests import s3_server
 
 VICTIMS = {
     "reader": "MapBatches(Read)",
-    "parser": "pagemill.readers.child",
+    "parser": "pagemill.formats.sandbox.worker",
     "recognizer": "MapBatches(Recognize)",
     "assembler": "MapBatches(Assemble)",
     "replica": "ServeReplica",

@@ -1,4 +1,4 @@
-"""A FAKE of what stands behind the engine seam, under granite-docling's real dialect and retries.
+"""A FAKE of what stands behind the engine seam, under granite-docling's real adapter and retries.
 
 Each device replies after its own fixed series of uneven times, and logs when each request began.
 """
@@ -10,13 +10,13 @@ import time
 from functools import partial
 
 from benchmarks.fake_engine import SPREAD, Settings, settings
-from pagemill.models.dialects import find_dialect
-from pagemill.models.dialects.dialect import Options, Request
-from pagemill.models.engines.backend import Transcript
-from pagemill.models.engines.retrying import RetryingEngine
-from pagemill.models.model import Model
+from pagemill.inference.engine import ModelSpec
+from pagemill.inference.vlm.adapter import Options, Request
+from pagemill.inference.vlm.adapters import find_adapter
+from pagemill.inference.vlm.backends.backend import Transcript
+from pagemill.inference.vlm.engine import RetryingEngine
 
-DIALECT = find_dialect("granite-docling")
+ADAPTER = find_adapter("granite-docling")
 REPLY = "<doctag><text><loc_0><loc_0><loc_500><loc_500>fake text</text></doctag>"
 
 
@@ -54,9 +54,9 @@ class LoggingFakeBackend(FakeBackend):
         print(time.time(), file=self._log)
 
 
-def __getattr__(name: str) -> Model:
+def __getattr__(name: str) -> ModelSpec:
     """`MODEL`, built on use because its slots come from the environment."""
     if name != "MODEL":
         raise AttributeError(name)
-    load = partial(RetryingEngine, DIALECT, Options(), settings().slots, LoggingFakeBackend)
-    return Model(load=load, gpu=True, slots=settings().slots, dpi=100, max_side=1024)
+    load = partial(RetryingEngine, ADAPTER, Options(), settings().slots, LoggingFakeBackend)
+    return ModelSpec(load=load, gpu=True, slots=settings().slots, dpi=100, max_side=1024)

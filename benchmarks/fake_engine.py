@@ -16,7 +16,7 @@ from typing import NamedTuple
 from PIL import Image
 
 from pagemill.document import WHOLE_PAGE, Block, Kind, PageBox
-from pagemill.models.model import Model
+from pagemill.inference.engine import ModelSpec
 
 VARIABLE = "FAKE_ENGINE"  # holds `Settings` as JSON; replicas inherit it
 SPREAD = 0.6  # sigma of the log-normal latency: the slowest 1% take 4 times the median
@@ -76,8 +76,8 @@ class FakeNumberEngine:
         return [Block(Kind.PARAGRAPH, text, (PageBox(1, WHOLE_PAGE),))]
 
 
-NUMBERS = Model(load=FakeNumberEngine, gpu=True, slots=8, dpi=100, max_side=1024)
-NUMBERS_ON_CPU = Model(load=FakeNumberEngine, gpu=False, slots=2, dpi=100, max_side=1024)
+NUMBERS = ModelSpec(load=FakeNumberEngine, gpu=True, slots=8, dpi=100, max_side=1024)
+NUMBERS_ON_CPU = ModelSpec(load=FakeNumberEngine, gpu=False, slots=2, dpi=100, max_side=1024)
 
 
 def take_requests() -> list[Request]:
@@ -89,8 +89,8 @@ def take_requests() -> list[Request]:
     return requests
 
 
-def __getattr__(name: str) -> Model:
+def __getattr__(name: str) -> ModelSpec:
     """`MODEL`, built on use because its slots come from the environment."""
     if name != "MODEL":
         raise AttributeError(name)
-    return Model(load=FakeEngine, gpu=True, slots=settings().slots, dpi=100, max_side=1024)
+    return ModelSpec(load=FakeEngine, gpu=True, slots=settings().slots, dpi=100, max_side=1024)

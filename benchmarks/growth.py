@@ -21,8 +21,8 @@ import pymupdf
 from PIL import Image, ImageDraw
 from pptx import Presentation
 
-from pagemill.readers.content import ReadOptions
-from pagemill.readers.pdf.reader import PdfReader
+from pagemill.formats.pdf.reader import PdfReader
+from pagemill.formats.reader import ReadOptions
 
 SIDE = 13_000  # pixels: 169 million
 COPIES = 2000
@@ -40,7 +40,7 @@ READ = """
 import json, resource, sys
 from pagemill.config import Config
 from pagemill.sources.listing import list_files
-from pagemill.steps.reading import SourceReader
+from pagemill.stages.parse import SourceReader
 reader = SourceReader(Config())
 parts = [reader.read(range) for file in list_files(sys.argv[1]) for range in reader.plan(file)]
 reader.close()
@@ -80,7 +80,7 @@ def table_seconds(path: Path, rows: int, columns: int, dark: bool) -> float:
     for _ in range(ROUNDS):
         with path.open("rb") as file:
             started = time.process_time()
-            (table,) = PdfReader(file, options).read_page(1, options).blocks
+            (table,) = PdfReader(file, options).read_part(1, options).blocks
             times.append(time.process_time() - started)
         assert len(table.cells) == rows * columns
     return min(times)

@@ -22,7 +22,7 @@ from ray.autoscaler._private.fake_multi_node.node_provider import (
     FakeMultiNodeProvider,
 )
 
-from pagemill.pipeline.environment import LEAN_ENVIRONMENT, PRIVATE_ENVIRONMENT
+from pagemill.runners.ray_cluster.environment import LEAN_ENVIRONMENT, PRIVATE_ENVIRONMENT
 
 ROOT = Path(__file__).resolve().parent.parent
 HEAD = "ray.head.default"

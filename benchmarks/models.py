@@ -32,23 +32,23 @@ sys.path.insert(0, ROOT := str(Path(__file__).resolve().parent.parent))
 from pagemill.config import Config, build_config, given_settings
 from pagemill.document import TEXT_LAYER, Block, Kind
 from pagemill.errors import PagemillError
-from pagemill.models import checked_model, configured_model, load_engine, with_revision
-from pagemill.models.dialects import DIALECTS, find_dialect
-from pagemill.models.dialects.dialect import Task
-from pagemill.models.engines.backend import RefusedError
-from pagemill.models.engines.choice import engine_name
-from pagemill.models.engines.options import options_of
-from pagemill.models.engines.retrying import RetryingEngine
-from pagemill.pipeline.cluster import connected
-from pagemill.pipeline.quiet import quiet_ray
-from pagemill.serving.client import ModelClient, model_application
+from pagemill.inference.registry import checked_model, configured_model, load_engine, with_revision
+from pagemill.inference.segmentation.pool import SegmenterPool
+from pagemill.inference.slots import Answer, Ask, EngineSlots
+from pagemill.inference.vlm.adapter import Task
+from pagemill.inference.vlm.adapters import ADAPTERS, find_adapter
+from pagemill.inference.vlm.backend_choice import engine_name
+from pagemill.inference.vlm.backends.backend import RefusedError
+from pagemill.inference.vlm.engine import RetryingEngine
+from pagemill.inference.vlm.options import options_of
+from pagemill.runners.ray_cluster.connection import connected
+from pagemill.runners.ray_cluster.logs import quiet_ray
+from pagemill.runners.ray_serve.client import ModelClient, model_application
 from pagemill.sources.listing import list_files, sort_out
-from pagemill.steps.asking import Answer, Ask, EngineSlots
-from pagemill.steps.assembling import assemble
-from pagemill.steps.cutting.cutters import Cutters
-from pagemill.steps.parts import Part, Range
-from pagemill.steps.reading import SourceReader
-from pagemill.steps.recognizing import RegionPool
+from pagemill.stages.assemble import assemble
+from pagemill.stages.parse import SourceReader
+from pagemill.stages.recognize import RegionPool
+from pagemill.stages.records import ParsedRange, PartRange
 
 PAGES_A_FILE = 16
 WAVES, FEWEST_REQUESTS = 4, 8  # at each concurrency but the highest, which takes every request
@@ -73,10 +73,12 @@ class Run(NamedTuple):
     gpu: float | None
 
 
-def read_pages(corpus: Path, config: Config, most: int) -> tuple[list[Part], list[Part]]:
+def read_pages(
+    corpus: Path, config: Config, most: int
+) -> tuple[list[ParsedRange], list[ParsedRange]]:
     """The first pages of each file: as images, and as their text layers."""
     images, layers = SourceReader(replace(config, ocr="always")), SourceReader(Config(ocr="off"))
-    ranges: list[Range] = []
+    ranges: list[PartRange] = []
     with closing(images), closing(layers):
         for source in sort_out(list_files(corpus)).documents:
             if (left := most - sum(len(range.pages) for range in ranges)) <= 0:
@@ -87,17 +89,19 @@ def read_pages(corpus: Path, config: Config, most: int) -> tuple[list[Part], lis
         return list(map(images.read, ranges)), list(map(layers.read, ranges))
 
 
-async def recognize(parts: list[Part], config: Config, ask: Ask) -> list[Part]:
+async def recognize(parts: list[ParsedRange], config: Config, ask: Ask) -> list[ParsedRange]:
     model = configured_model(config)
-    cutters = Cutters(config)
-    pool = RegionPool(ask, config.model, model.slots, model.pages, cutters if model.cut else None)
+    segmenters = SegmenterPool(config)
+    pool = RegionPool(
+        ask, config.model, model.slots, model.pages, segmenters if model.cut else None
+    )
     try:
         return await asyncio.gather(*map(pool.recognize, parts))
     finally:
-        await cutters.close()
+        await segmenters.close()
 
 
-def questions_of(parts: list[Part], config: Config) -> list[Question]:
+def questions_of(parts: list[ParsedRange], config: Config) -> list[Question]:
     questions: list[Question] = []
 
     async def note(task: Task, images: Sequence[bytes]) -> list[Answer]:
@@ -160,7 +164,7 @@ class Bare:
 
     def sweep(self, config: Config, questions: list[Question], levels: list[int]) -> list[Run]:
         engine = load_engine(config)
-        if config.model not in DIALECTS:
+        if config.model not in ADAPTERS:
             slots = EngineSlots(engine, configured_model(config).slots)
 
             async def ask(question: Question) -> Sample:
@@ -177,9 +181,9 @@ class Bare:
             faults = ("loop",) if reply.looping else ("truncated",) * (reply.finish != "stop")
             return Sample(0, reply.tokens, faults, bool(faults))
 
-        dialect, options = find_dialect(config.model), options_of(config.engine)
+        adapter, options = find_adapter(config.model), options_of(config.engine)
         requests = [
-            dialect.request([Image.open(io.BytesIO(png)).copy() for png in images], task, options)
+            adapter.request([Image.open(io.BytesIO(png)).copy() for png in images], task, options)
             for task, images in questions
         ]
         return asyncio.run(sweep(requests, generate, levels))
@@ -190,8 +194,8 @@ async def served(
     config: Config,
     questions: list[Question],
     levels: list[int],
-    parts: list[Part],
-) -> tuple[list[Run], list[Part]]:
+    parts: list[ParsedRange],
+) -> tuple[list[Run], list[ParsedRange]]:
     client, answers = ModelClient(application, config), {}
 
     async def ask(question: Question) -> Sample:
@@ -205,15 +209,15 @@ async def served(
     return runs, await recognize(parts, config, recall)
 
 
-def character_error(read: list[Part], layers: list[Part]) -> tuple[float, int]:
+def character_error(read: list[ParsedRange], layers: list[ParsedRange]) -> tuple[float, int]:
     """Edits for each character, white space and cell borders aside; and the pages compared."""
     edits = characters = pages = 0
     for ours, theirs in zip(read, layers, strict=True):
         for page, layer in zip(ours.pages, theirs.pages, strict=False):
             expected = letters(assemble([replace(theirs, pages=(layer,))]).blocks)
-            if len(expected) >= FEWEST_CHARACTERS and page.holes and not layer.holes:
+            if len(expected) >= FEWEST_CHARACTERS and page.ocr_regions and not layer.ocr_regions:
                 # Not what a failed region fell back to, which is the text layer itself.
-                found = [block for hole in page.holes for block in hole.blocks]
+                found = [block for ocr_region in page.ocr_regions for block in ocr_region.blocks]
                 edits += Levenshtein.distance(
                     expected, letters([block for block in found if block.origin != TEXT_LAYER])
                 )
@@ -290,8 +294,8 @@ def main() -> None:
     try:
         pairs = (setting.partition("=")[::2] for setting in options.set)
         config = build_config(given_settings(None, own | dict(pairs)))
-        dialect, engine = config.model in DIALECTS and find_dialect(config.model), config.engine
-        if dialect and engine_name(dialect, config.endpoint, engine) == "vllm":
+        adapter, engine = config.model in ADAPTERS and find_adapter(config.model), config.engine
+        if adapter and engine_name(adapter, config.endpoint, engine) == "vllm":
             engine = replace(engine, arguments=f"{NO_CACHES} {engine.arguments}")
         measure(replace(config, engine=engine), options.corpus, options.pages, options.concurrency)
     except PagemillError as error:

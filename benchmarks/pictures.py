@@ -81,8 +81,8 @@ def make_deck(path: Path, count: int, per_slide: int) -> None:
 def round_trip(deck: Path, target: Path) -> None:
     """Pictures go into the text as base64, and come out of it again to be read."""
     from benchmarks.fake_engine import NUMBERS
-    from pagemill.readers.content import ReadOptions
-    from pagemill.readers.images import encode_for_model
+    from pagemill.formats.image.reader import encode_for_model
+    from pagemill.formats.reader import ReadOptions
 
     def markdown(shape: Any) -> str:
         if shape.has_text_frame:

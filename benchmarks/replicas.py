@@ -21,34 +21,36 @@ from ray import serve
 sys.path.insert(0, ROOT := str(Path(__file__).resolve().parent.parent))
 
 from benchmarks import fake_engine
-from benchmarks.fake_backend import DIALECT, FakeBackend
+from benchmarks.fake_backend import ADAPTER, FakeBackend
 from benchmarks.saturation import picture
 from pagemill.config import Config, build_config
 from pagemill.document import WHOLE_PAGE, Page, Reason, Region
-from pagemill.models.dialects.dialect import Options, Task
-from pagemill.pipeline.cluster import connected
-from pagemill.pipeline.quiet import quiet_ray
-from pagemill.readers.content import Hole, PageContent
-from pagemill.serving.client import ModelClient, model_application
-from pagemill.serving.replica import QUEUE_DEPTH, most_replicas
+from pagemill.formats.reader import OcrRegion, PartContent
+from pagemill.inference.vlm.adapter import Options, Task
+from pagemill.runners.ray_cluster.connection import connected
+from pagemill.runners.ray_cluster.logs import quiet_ray
+from pagemill.runners.ray_serve.client import ModelClient, model_application
+from pagemill.runners.ray_serve.deployment import QUEUE_DEPTH, most_replicas
 from pagemill.sources.source import Source
-from pagemill.steps.parts import Part, Range
-from pagemill.steps.recognizing import RegionPool
+from pagemill.stages.recognize import RegionPool
+from pagemill.stages.records import ParsedRange, PartRange
 
 START_SECONDS = 600
 Starts = dict[str, list[float]]  # when each of a device's requests began
 
 
-async def recognize(application: str, config: Config, parts: list[Part]) -> None:
+async def recognize(application: str, config: Config, parts: list[ParsedRange]) -> None:
     window = most_replicas(config) * fake_engine.settings().slots * QUEUE_DEPTH
     pool = RegionPool(ModelClient(application, config).ask, config.model, window)
     await asyncio.gather(*map(pool.recognize, parts))
 
 
-def page_of(number: int) -> Part:
-    hole = Hole(Region(1, WHOLE_PAGE, Reason.SCAN), 0, picture(f"page {number}"))
+def page_of(number: int) -> ParsedRange:
+    ocr_region = OcrRegion(Region(1, WHOLE_PAGE, Reason.SCAN), 0, picture(f"page {number}"))
     source = Source(f"file:///{number}", str(number), 0, "", b"")
-    return Part(Range(source, 1, 1), "reader", (PageContent(Page(1, 1, 1), holes=(hole,)),))
+    return ParsedRange(
+        PartRange(source, 1, 1), "reader", (PartContent(Page(1, 1, 1), ocr_regions=(ocr_region,)),)
+    )
 
 
 def through_replicas(gpus: int, regions: int, scratch: Path) -> Starts:
@@ -73,7 +75,7 @@ def through_replicas(gpus: int, regions: int, scratch: Path) -> Starts:
 
 
 async def bare(counts: dict[str, int]) -> Starts:
-    request = DIALECT.request([Image.new("RGB", (1, 1))], Task.PAGE, Options())
+    request = ADAPTER.request([Image.new("RGB", (1, 1))], Task.PAGE, Options())
     engines = {device: FakeBackend(fake_engine.settings(), device) for device in counts}
     await asyncio.gather(
         *(engines[device].generate(request) for device in counts for _ in range(counts[device]))

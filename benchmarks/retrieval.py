@@ -33,9 +33,9 @@ from benchmarks.commands import children_seconds, run, run_script
 from pagemill.chunking.chunks import chunk_document
 from pagemill.config import Chunking, Config
 from pagemill.document import Document
-from pagemill.embedding.embedder import Embedder, load_embedder
-from pagemill.indexes.searching import Mode, Searcher
-from pagemill.indexes.syncing import sync_index
+from pagemill.inference.embedding.embedder import Embedder, load_embedder
+from pagemill.retrieval.search import Mode, Searcher
+from pagemill.retrieval.sync import sync_index
 from pagemill.store.schema import FORMAT_VERSION, SCHEMAS
 
 TOP = 5

@@ -23,13 +23,13 @@ from ray import serve
 sys.path.insert(0, ROOT := str(Path(__file__).resolve().parent.parent))
 
 from benchmarks import fake_engine
+from pagemill.commands.ingest import run_ingest
 from pagemill.config import Config, build_config
-from pagemill.models.dialects.dialect import Task
-from pagemill.pipeline.cluster import connected
-from pagemill.pipeline.ingesting import run_ingest
-from pagemill.pipeline.quiet import quiet_ray
-from pagemill.serving.client import ModelClient, model_application
-from pagemill.steps.report import DocumentDone, RangeDone
+from pagemill.inference.vlm.adapter import Task
+from pagemill.runners.ray_cluster.connection import connected
+from pagemill.runners.ray_cluster.logs import quiet_ray
+from pagemill.runners.ray_serve.client import ModelClient, model_application
+from pagemill.stages.report import DocumentDone, RangeDone
 
 REPLICAS = READERS = 2
 REGION_COUNTS, REGION_WEIGHTS = (0, 1, 2, 3), (0.55, 0.30, 0.10, 0.05)  # 0.65 a page

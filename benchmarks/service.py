@@ -23,7 +23,7 @@ from benchmarks.commands import megabytes
 from benchmarks.generated import FULL_PAGE, make_pdf
 from benchmarks.local_cluster import ROOT
 from tests import samples
-from tests.service.servers import command, eventually
+from tests.server.servers import command, eventually
 
 FORMATS = ("markdown", "html", "json", "chunks")
 BAD_SHARE = 0.25

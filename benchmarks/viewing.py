@@ -8,7 +8,7 @@ from typing import Any
 
 sys.path.insert(0, str(Path(__file__).resolve().parent.parent))
 
-from tests.service.servers import command
+from tests.server.servers import command
 
 
 def main() -> None:

@@ -10,13 +10,13 @@ from pagemill.document import Block, Document
 from pagemill.errors import DocumentError, PagemillError, UsageError
 
 if TYPE_CHECKING:
-    from pagemill.indexes.searching import search
-    from pagemill.local.exporting import export
-    from pagemill.local.parsing import parse
-    from pagemill.pipeline.ingesting import ingest
-    from pagemill.pipeline.reading import read_chunks
-    from pagemill.steps.report import Report
-    from pagemill.store.state import Status, status
+    from pagemill.commands.export import export
+    from pagemill.commands.ingest import ingest
+    from pagemill.commands.parse import parse
+    from pagemill.commands.read_chunks import read_chunks
+    from pagemill.commands.status import Status, status
+    from pagemill.retrieval.search import search
+    from pagemill.stages.report import Report
 
 __all__ = [
     "Block",
@@ -36,14 +36,14 @@ __all__ = [
 
 # Imported on first use: Ray and Arrow take seconds to load, and `parse` needs neither.
 _HOMES = {
-    "Report": "pagemill.steps.report",
-    "Status": "pagemill.store.state",
-    "export": "pagemill.local.exporting",
-    "ingest": "pagemill.pipeline.ingesting",
-    "parse": "pagemill.local.parsing",
-    "read_chunks": "pagemill.pipeline.reading",
-    "search": "pagemill.indexes.searching",
-    "status": "pagemill.store.state",
+    "Report": "pagemill.stages.report",
+    "Status": "pagemill.commands.status",
+    "export": "pagemill.commands.export",
+    "ingest": "pagemill.commands.ingest",
+    "parse": "pagemill.commands.parse",
+    "read_chunks": "pagemill.commands.read_chunks",
+    "search": "pagemill.retrieval.search",
+    "status": "pagemill.commands.status",
 }
 
 

@@ -12,8 +12,8 @@ from ray import serve
 from ray._private import auto_init_hook
 from ray._private.parameter import RayParams
 
-from pagemill.pipeline.cluster import private_cluster
-from pagemill.pipeline.environment import PRIVATE_ENVIRONMENT
+from pagemill.runners.ray_cluster.connection import private_cluster
+from pagemill.runners.ray_cluster.environment import PRIVATE_ENVIRONMENT
 from tests import fake_aws, fake_executor, s3_server
 
 ROOT = Path(__file__).parent.parent

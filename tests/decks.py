@@ -10,8 +10,8 @@ from pptx.opc.package import Part
 from pptx.opc.packuri import PackURI
 from pptx.util import Pt
 
-from pagemill.readers.content import ReadOptions
-from pagemill.readers.pptx.reader import DeckReader
+from pagemill.formats.pptx.reader import DeckReader
+from pagemill.formats.reader import ReadOptions
 from tests.samples import encoded, saved
 
 OFFICE = "http://schemas.openxmlformats.org/officeDocument/2006"
@@ -117,7 +117,7 @@ def rezipped(data, change):
 def pages(deck, ocr="auto", **options):
     options = ReadOptions(ocr, 72, 1000, **options)
     reader = DeckReader(io.BytesIO(deck if isinstance(deck, bytes) else saved(deck)), options)
-    return [reader.read_page(number + 1, options) for number in range(reader.page_count)]
+    return [reader.read_part(number + 1, options) for number in range(reader.part_count)]
 
 
 def texts(page):
@@ -126,7 +126,11 @@ def texts(page):
 
 def sent(page):
     """The images that would go to the model."""
-    return [Image.open(io.BytesIO(hole.image)) for hole in page.holes if hole.image]
+    return [
+        Image.open(io.BytesIO(ocr_region.image))
+        for ocr_region in page.ocr_regions
+        if ocr_region.image
+    ]
 
 
 def dib(image):

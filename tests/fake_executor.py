@@ -4,10 +4,11 @@ from contextlib import nullcontext
 from functools import cache
 from unittest.mock import Mock
 
+from pagemill.commands import run as running
 from pagemill.config import Config
-from pagemill.pipeline import running, stages
-from pagemill.pipeline.messages import Harvest, from_batch, to_batch
-from pagemill.steps.reading import SourceReader
+from pagemill.runners.ray_data import operators as stages
+from pagemill.runners.ray_data.messages import Harvest, from_batch, to_batch
+from pagemill.stages.parse import SourceReader
 
 
 @cache

@@ -12,7 +12,7 @@ from msgspec.structs import replace
 from PIL import Image
 
 from pagemill.document import Block, Box, Kind, PageBox
-from pagemill.models.model import EngineDiedError, Model, Result
+from pagemill.inference.engine import EngineDiedError, ModelSpec, Result
 
 REFUSED_WIDTH = 666
 
@@ -91,7 +91,7 @@ def _fail_to_load():
     raise OSError("the fake has no weights")
 
 
-FAKE = Model(load=FakeEngine, gpu=False, slots=2, dpi=72, max_side=1000)
+FAKE = ModelSpec(load=FakeEngine, gpu=False, slots=2, dpi=72, max_side=1000)
 FAKE_GPU = replace(FAKE, load=FakeGpuEngine, gpu=True)
 FAKE_MORTAL = replace(FAKE, load=FakeMortalEngine, slots=4, single=True)
 FAKE_BROKEN = replace(FAKE, load=_fail_to_load)

@@ -9,9 +9,9 @@ from PIL import Image, ImageDraw
 from pptx import Presentation
 
 import pagemill
-from pagemill.pipeline.rebuilding import run_rebuild
-from pagemill.readers.content import ReadOptions
-from pagemill.readers.images import ImageReader
+from pagemill.commands.rebuild import run_rebuild
+from pagemill.formats.image.reader import ImageReader
+from pagemill.formats.reader import ReadOptions
 from pagemill.store.tables import Store
 from tests.samples import encoded, files_under, run_pagemill, saved, write
 from tests.typesetting import Pdf
@@ -80,8 +80,10 @@ def test_a_model_is_not_shown_the_clear_pixels_of_an_image():
     lower.putalpha(0)
     image.paste(lower, (0, 50))
     options = ReadOptions("auto", 72, 1000)
-    (hole,) = ImageReader(io.BytesIO(encoded(image, "PNG")), options).read_page(1, options).holes
-    shown = Image.open(io.BytesIO(hole.image)).convert("L")
+    (ocr_region,) = (
+        ImageReader(io.BytesIO(encoded(image, "PNG")), options).read_part(1, options).ocr_regions
+    )
+    shown = Image.open(io.BytesIO(ocr_region.image)).convert("L")
     assert shown.crop((0, 0, 200, 50)).getextrema()[0] < 100
     assert len(shown.crop((0, 50, 200, 100)).getcolors()) == 1
 

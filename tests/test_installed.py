@@ -8,7 +8,7 @@ import subprocess
 import pytest
 
 from tests.samples import ROOT, picture
-from tests.service.servers import command, send
+from tests.server.servers import command, send
 
 PROGRAM = os.environ.get("PAGEMILL_INSTALLED")
 

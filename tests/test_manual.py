@@ -13,13 +13,13 @@ import pytest
 import ray
 
 import pagemill
-from pagemill.cli.commands import commands
+from pagemill.cli.app import commands
 from pagemill.store.tables import Store
 from tests.samples import ROOT
-from tests.service.servers import command
+from tests.server.servers import command
 
 PAGES = sorted([*ROOT.glob("README*.md"), *(ROOT / "docs").rglob("*.md")])
-# Installing is CI's, tests/pipeline/test_job.py runs jobs on a bucket and a deployed model, and
+# Installing is CI's, test_job.py runs jobs on a bucket and a deployed model, and
 # tests/real_vllm gives vLLM the flags of its servers.
 ELSEWHERE = re.compile(r"\b(?:SOURCE|DIR|s3://|install|micromamba|serve deploy|vllm serve)")
 # In a command's place, and not as the name of a stack or an image.

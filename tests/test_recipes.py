@@ -8,8 +8,8 @@ import pyarrow.parquet as pq
 import pytest
 
 import pagemill
-from tests.embedding.fake_model import SIZE, write_fake_model
-from tests.indexes.outs import Out
+from tests.inference.embedding.fake_model import SIZE, write_fake_model
+from tests.retrieval.outs import Out
 from tests.samples import ROOT, pdf, write
 
 pytestmark = pytest.mark.slow

@@ -8,7 +8,7 @@ from click.testing import CliRunner
 
 import pagemill
 from pagemill import UsageError
-from pagemill.cli.commands import commands
+from pagemill.cli.app import commands
 from tests.samples import BODY, ROOT, pdf, write
 from tests.test_docs import config_keys
 

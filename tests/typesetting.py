@@ -5,10 +5,10 @@ import textwrap
 
 import pymupdf
 
-from pagemill.readers.content import ReadOptions
-from pagemill.readers.pdf.reader import PdfReader
-from pagemill.steps.assembling import assemble
-from pagemill.steps.parts import Part, Range
+from pagemill.formats.pdf.reader import PdfReader
+from pagemill.formats.reader import ReadOptions
+from pagemill.stages.assemble import assemble
+from pagemill.stages.records import ParsedRange, PartRange
 from tests.samples import source
 
 PROSE = (
@@ -87,10 +87,12 @@ class Pdf:
             file.write(self.document.tobytes())
             file.flush()
             reader = PdfReader(file, options)
-            return tuple(reader.read_page(n + 1, options) for n in range(reader.page_count))
+            return tuple(reader.read_part(n + 1, options) for n in range(reader.part_count))
 
     def read(self, **options):
-        return assemble([Part(Range(source()), "reader", self.pages(**{"ocr": "off"} | options))])
+        return assemble(
+            [ParsedRange(PartRange(source()), "reader", self.pages(**{"ocr": "off"} | options))]
+        )
 
     def body(self):
         return [block.text for block in self.read().blocks if block.in_body]
@@ -103,8 +105,10 @@ class Pdf:
         return table
 
     def sent(self, **options):
-        holes = [hole for page in self.pages(**options) for hole in page.holes]
-        return [hole.region.reason for hole in holes if hole.image]
+        ocr_regions = [
+            ocr_region for page in self.pages(**options) for ocr_region in page.ocr_regions
+        ]
+        return [ocr_region.region.reason for ocr_region in ocr_regions if ocr_region.image]
 
 
 def scan_of(pdf, clip=None):

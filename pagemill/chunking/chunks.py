@@ -11,7 +11,7 @@ from pagemill.chunking.packing import pack
 from pagemill.chunking.pieces import cut_pieces
 from pagemill.chunking.tokens import TokenCounter, estimate_tokens
 from pagemill.chunking.wording import Piece, Wording, shared_headings
-from pagemill.config import AS_SEEN, Chunking, Showing
+from pagemill.config import AS_SEEN, Chunking, Visibility
 from pagemill.document import Document, PageBox, shown
 
 CHUNKER_VERSION = 2  # raise it when some blocks give other chunks, and stored ones become stale
@@ -38,10 +38,10 @@ def chunk_document(
     document: Document,
     settings: Chunking,
     tokens: TokenCounter | None = None,
-    showing: Showing = AS_SEEN,
+    visibility: Visibility = AS_SEEN,
 ) -> list[Chunk]:
     """With `tokens`, such as an embedder, lengths are its own, and its limit holds too."""
-    document = shown(document, hidden=showing.hidden, notes=showing.notes)
+    document = shown(document, hidden=visibility.hidden, notes=visibility.notes)
     if tokens:
         limit = min(settings.max_tokens, tokens.max_tokens)
         wording = Wording(document, tokens.count_tokens, limit)

@@ -8,7 +8,7 @@ from contextlib import contextmanager
 from functools import partial
 
 from pagemill.cli.summary import plain
-from pagemill.steps.report import DocumentDone, RangeDone
+from pagemill.stages.report import DocumentDone, RangeDone
 
 LINE_SECONDS = 10.0
 BAR_SECONDS = 0.2
@@ -46,18 +46,18 @@ class Progress:
 
 @contextmanager
 def progress(*, bar: bool = True) -> Iterator[Progress]:
-    with _bar() if bar and sys.stderr.isatty() else _lines() as watcher:
-        yield watcher
+    with _bar() if bar and sys.stderr.isatty() else _lines() as observer:
+        yield observer
 
 
 @contextmanager
 def _lines() -> Iterator[Progress]:
-    watcher = Progress(lambda line: sys.stderr.write(f"{line}\n"))
+    observer = Progress(lambda line: sys.stderr.write(f"{line}\n"))
     started = time.monotonic()
     with _every(
-        LINE_SECONDS, lambda: watcher.say(f"{time.monotonic() - started:.0f} s: {watcher}")
+        LINE_SECONDS, lambda: observer.say(f"{time.monotonic() - started:.0f} s: {observer}")
     ):
-        yield watcher
+        yield observer
 
 
 @contextmanager
@@ -65,20 +65,20 @@ def _bar() -> Iterator[Progress]:
     from rich import console, progress
 
     terminal = console.Console(stderr=True, markup=False, emoji=False, highlight=False)
-    watcher = Progress(partial(terminal.print, soft_wrap=True))
+    observer = Progress(partial(terminal.print, soft_wrap=True))
     columns = progress.BarColumn(), progress.TimeElapsedColumn(), "{task.description}"
     with progress.Progress(
         *columns, console=terminal, auto_refresh=False, transient=True, redirect_stdout=False
     ) as bar:
-        task = bar.add_task(str(watcher), total=None)
+        task = bar.add_task(str(observer), total=None)
 
         def draw() -> None:
-            state = str(watcher)
-            bar.update(task, total=watcher.total, completed=watcher.documents, description=state)
+            state = str(observer)
+            bar.update(task, total=observer.total, completed=observer.documents, description=state)
             bar.refresh()
 
         with _every(BAR_SECONDS, draw):
-            yield watcher
+            yield observer
 
 
 @contextmanager

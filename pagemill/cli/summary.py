@@ -6,10 +6,10 @@ from collections.abc import Iterator, Mapping
 from itertools import islice
 from typing import TYPE_CHECKING
 
-from pagemill.steps.report import Estimate, Report
+from pagemill.stages.report import Estimate, Report
 
 if TYPE_CHECKING:
-    from pagemill.store.state import Status
+    from pagemill.commands.status import Status
 
 FILES_SHOWN = 20
 _CONTROL = re.compile(r"[\x00-\x1f\x7f-\x9f]")

@@ -1,6 +1,6 @@
 """The one typed config behind YAML files, flags and Python keywords (docs/config.md)."""
 
-from pagemill.config.chunking import AS_SEEN, Chunking, Showing
+from pagemill.config.chunking import AS_SEEN, Chunking, Visibility
 from pagemill.config.loading import build_config, given_settings
 from pagemill.config.settings import Config, Limits, Pipeline, Service
 from pagemill.config.values import Ocr, Redo, Settings, StrPath
@@ -15,8 +15,8 @@ __all__ = [
     "Redo",
     "Service",
     "Settings",
-    "Showing",
     "StrPath",
+    "Visibility",
     "build_config",
     "given_settings",
 ]

@@ -20,14 +20,14 @@ class Chunking(Struct, frozen=True):
         return {"max_tokens": self.max_tokens}
 
 
-class Showing(Struct, frozen=True):
+class Visibility(Struct, frozen=True):
     """What chunks, titles, Markdown and HTML hold besides the text that a page shows."""
 
     hidden: bool = False
     notes: bool = True  # a speaker's, and comments
 
 
-AS_SEEN = Showing()
+AS_SEEN = Visibility()
 
 
 class Embedding(Struct, frozen=True):

@@ -8,11 +8,11 @@ from typing import Any
 
 import msgspec
 
+from pagemill.config.languages import beyond_default_model, language_codes
 from pagemill.config.scopes import refuse_unhonoured
 from pagemill.config.settings import Config
 from pagemill.config.values import Settings, StrPath
 from pagemill.errors import UsageError, describe
-from pagemill.languages import beyond_default_model, language_codes
 
 
 def build_config(*layers: Settings) -> Config:

@@ -6,7 +6,7 @@ from typing import Annotated, Any
 import msgspec
 from msgspec import Meta, Struct
 
-from pagemill.config.chunking import Chunking, Embedding, Showing
+from pagemill.config.chunking import Chunking, Embedding, Visibility
 from pagemill.config.engine import EngineSettings
 from pagemill.config.values import Count, Ocr, Redo, Seconds, Settings, Share, changed
 
@@ -85,8 +85,8 @@ class Config(Struct, frozen=True):
         return first | self._added_reading | self._added_chunking | embedded
 
     @property
-    def showing(self) -> Showing:
-        return Showing(self.hidden, self.notes)
+    def visibility(self) -> Visibility:
+        return Visibility(self.hidden, self.notes)
 
     @property
     def _added_chunking(self) -> dict[str, Any]:

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterable
 
-from pagemill.cues import BREAK_HYPHEN, BREAK_SPACE
+from pagemill.document.cues import BREAK_HYPHEN, BREAK_SPACE
 
 UNSPACED = "\u2e80-\u30ff\u3400-\u9fff\uf900-\ufaff\uff00-\uffef"  # Chinese and Japanese
 HANGUL = "\uac00-\ud7a3"

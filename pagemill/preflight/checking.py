@@ -9,14 +9,9 @@ from uuid import uuid4
 import ray
 
 from pagemill.config import Config, Settings, StrPath, build_config
-from pagemill.embedding.record import EmbeddingRecord
 from pagemill.errors import PagemillError
-from pagemill.indexes.targets import check_target
-from pagemill.models import checked_model, configured_model
-from pagemill.pipeline.cluster import connected, will_start_cluster
-from pagemill.pipeline.environment import private_environment
-from pagemill.pipeline.pools import with_room_for_replicas
-from pagemill.pipeline.quiet import quiet_ray
+from pagemill.inference.embedding.record import EmbeddingRecord
+from pagemill.inference.registry import checked_model, configured_model
 from pagemill.preflight import storage
 from pagemill.preflight.findings import (
     DOWNLOAD_SECONDS,
@@ -32,8 +27,13 @@ from pagemill.preflight.index import check_index
 from pagemill.preflight.models import check_embedding, check_layout, check_reading
 from pagemill.preflight.nodes import FREE_SECONDS, Node, NodeRequest, kinds_of_node
 from pagemill.preflight.versions import compare_versions, version_probe
-from pagemill.serving.client import model_application
-from pagemill.serving.room import can_grow, require_gpu
+from pagemill.retrieval.databases.registry import check_target
+from pagemill.runners.ray_cluster.connection import connected, will_start_cluster
+from pagemill.runners.ray_cluster.environment import private_environment
+from pagemill.runners.ray_cluster.logs import quiet_ray
+from pagemill.runners.ray_cluster.resources import can_grow, require_gpu
+from pagemill.runners.ray_data.pools import with_room_for_replicas
+from pagemill.runners.ray_serve.client import model_application
 from pagemill.sources.listing import Files
 from pagemill.sources.manifest import Manifest
 from pagemill.sources.source import Source

@@ -7,15 +7,15 @@ import re
 from PIL import Image, ImageDraw, ImageFont
 
 from pagemill.config import Config
-from pagemill.embedding.embedder import load_embedder
-from pagemill.embedding.record import EmbeddingRecord
+from pagemill.config.languages import script_of
 from pagemill.errors import PagemillError
-from pagemill.languages import script_of
-from pagemill.models import configured_model
-from pagemill.models.dialects.dialect import Task
+from pagemill.inference.embedding.embedder import load_embedder
+from pagemill.inference.embedding.record import EmbeddingRecord
+from pagemill.inference.registry import configured_model
+from pagemill.inference.segmentation.pool import SegmenterPool
+from pagemill.inference.vlm.adapter import Task
 from pagemill.preflight.findings import CheckError
-from pagemill.serving.client import ModelClient
-from pagemill.steps.cutting.cutters import Cutters
+from pagemill.runners.ray_serve.client import ModelClient
 
 SENTENCE = "The ferry leaves the quay at 6:45 every day."
 DIGITS = "2048 3175 9660 1284"  # for a model that is loaded for no language in Latin script
@@ -41,11 +41,11 @@ def check_reading(application: str, config: Config) -> str:
 
 def check_layout(config: Config) -> str:
     async def cut() -> str | None:
-        cutters = Cutters(config)
+        segmenters = SegmenterPool(config)
         try:
-            return (await cutters.cut(_image(SENTENCE))).error
+            return (await segmenters.cut(_image(SENTENCE))).error
         finally:
-            await cutters.close()
+            await segmenters.close()
 
     if error := asyncio.run(cut()):
         raise PagemillError(error)

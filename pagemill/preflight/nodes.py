@@ -6,7 +6,7 @@ from typing import Any, NamedTuple, Self, TypeVar
 import ray
 
 from pagemill.preflight.findings import CheckError
-from pagemill.serving.room import NODE_GROUP, NODE_ID
+from pagemill.runners.ray_cluster.resources import NODE_GROUP, NODE_ID
 
 UNLABELLED_SECONDS = 60.0  # for a node to join a head that is alone and shows no autoscaler
 FREE_SECONDS = 60.0  # for a GPU to come free

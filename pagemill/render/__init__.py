@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from typing import NamedTuple
 
-from pagemill.config import Showing
+from pagemill.config import Visibility
 from pagemill.document import Document
 from pagemill.render.html import to_html
 from pagemill.render.json import to_json
@@ -12,7 +12,7 @@ from pagemill.render.markdown import to_markdown
 
 class Renderer(NamedTuple):
     suffix: str
-    render: Callable[[Document, Showing], str]
+    render: Callable[[Document, Visibility], str]
 
 
 RENDERERS = {

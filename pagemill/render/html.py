@@ -3,15 +3,15 @@
 from collections.abc import Iterable, Iterator
 from html import escape
 
-from pagemill.config import AS_SEEN, Showing
+from pagemill.config import AS_SEEN, Visibility
 from pagemill.document import LABELS, Block, Cell, Document, Kind, Span, has_right_to_left, shown
 from pagemill.render.grid import grid_of
 from pagemill.render.inline import Piece, formula, pieces
 from pagemill.render.outline import Item, heading_level, image_url, sections
 
 
-def to_html(document: Document, showing: Showing = AS_SEEN) -> str:
-    document = shown(document, hidden=showing.hidden, notes=showing.notes)
+def to_html(document: Document, visibility: Visibility = AS_SEEN) -> str:
+    document = shown(document, hidden=visibility.hidden, notes=visibility.notes)
     title = escape(document.title or document.relative_path)
     lines = ["<!DOCTYPE html>", "<html>", "<head>", '<meta charset="utf-8">']
     lines += [f"<title>{title}</title>", "</head>", "<body>"]

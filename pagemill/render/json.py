@@ -2,12 +2,12 @@
 
 import msgspec
 
-from pagemill.config import AS_SEEN, Showing
+from pagemill.config import AS_SEEN, Visibility
 from pagemill.document import Document, titled
 
 
-def to_json(document: Document, showing: Showing = AS_SEEN) -> str:
+def to_json(document: Document, visibility: Visibility = AS_SEEN) -> str:
     """Every block is in it, whatever `showing` leaves out of the other formats."""
-    fields = msgspec.structs.asdict(titled(document, hidden=showing.hidden))
+    fields = msgspec.structs.asdict(titled(document, hidden=visibility.hidden))
     del fields["doc_id"]  # so that only `source_uri` depends on where the file lies
     return msgspec.json.encode(fields).decode() + "\n"

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterable, Iterator
 
-from pagemill.config import AS_SEEN, Showing
+from pagemill.config import AS_SEEN, Visibility
 from pagemill.document import LABELS, Block, Document, Kind, shown
 from pagemill.render.escaping import escape_inline, escape_latex, escape_lines
 from pagemill.render.grid import grid_of
@@ -14,8 +14,8 @@ from pagemill.render.outline import Item, heading_level, image_url, sections
 _CLOSING_HASHES = re.compile(r"(?<!\S)(?=#+$)")
 
 
-def to_markdown(document: Document, showing: Showing = AS_SEEN) -> str:
-    document = shown(document, hidden=showing.hidden, notes=showing.notes)
+def to_markdown(document: Document, visibility: Visibility = AS_SEEN) -> str:
+    document = shown(document, hidden=visibility.hidden, notes=visibility.notes)
     return "\n".join(f"{section}\n" for section in sections(document, _block, _list))
 
 

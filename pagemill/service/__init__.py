@@ -1,1 +1,1 @@
-"""The document API and the inspector (docs/service.md)."""
+"""Holds only the public import path that `serve/api.yaml` names."""

@@ -1,1 +1,1 @@
-"""Models as Ray Serve deployments."""
+"""Holds only the public import path that the model files in `serve/` name."""

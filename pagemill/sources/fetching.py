@@ -16,9 +16,9 @@ from pagemill.sources.storage import (
     is_local,
     is_s3,
     may_pass,
-    patiently,
     storage_errors,
     version_of,
+    with_retries,
 )
 
 
@@ -56,7 +56,7 @@ class Fetcher:
 
 def _download(source: Source, copy: Path) -> None:
     fs, path = source.locate()
-    patiently(fs, lambda: fs.get_file(path, str(copy)))
+    with_retries(fs, lambda: fs.get_file(path, str(copy)))
     _check_version(source)
     if source.size and copy.stat().st_size != source.size:
         raise DocumentError(Code.UNREACHABLE, "cannot fetch the file: the download was cut short")
@@ -65,7 +65,7 @@ def _download(source: Source, copy: Path) -> None:
 def _check_version(source: Source) -> None:
     fs, path = source.locate()
     with _as_document_errors(source):
-        info = patiently(fs, lambda: fs.info(path))
+        info = with_retries(fs, lambda: fs.info(path))
     if (version_of(info), info["size"] or 0) != (source.version, source.size):
         raise DocumentError(Code.SOURCE_CHANGED, "the file changed after it was listed")
 

@@ -16,7 +16,7 @@ from fsspec.utils import glob_translate
 
 from pagemill.config import StrPath
 from pagemill.errors import PagemillError, UsageError, describe
-from pagemill.sources.formats import (
+from pagemill.formats.registry import (
     HEAD_BYTES,
     detect_format,
     extension,
@@ -30,9 +30,9 @@ from pagemill.sources.storage import (
     is_local,
     is_s3,
     locate,
-    patiently,
     spellings,
     storage_errors,
+    with_retries,
 )
 
 LOOKS_AT_ONCE = 16  # each look at a remote file is one round trip
@@ -82,7 +82,7 @@ class Files:
             return False
         with storage_errors(f"look for {uri}"):
             try:
-                return bool(patiently(self._fs, lambda: self._fs.info(path))["type"] != "file")
+                return bool(with_retries(self._fs, lambda: self._fs.info(path))["type"] != "file")
             except (FileNotFoundError, NotADirectoryError) as error:
                 return is_gone(self._fs, error)
 
@@ -124,7 +124,7 @@ class Files:
         """s3fs would gather every page of the listing first."""
         bucket, _, prefix = f"{path.rstrip('/')}/".partition("/")
         ask = partial(self._fs.call_s3, "list_objects_v2", Bucket=bucket, Prefix=prefix)
-        page = patiently(self._fs, ask)
+        page = with_retries(self._fs, ask)
         while True:
             for entry in page.get("Contents", ()):
                 # Consoles make a "folder" as an empty object whose key ends in a slash.
@@ -133,7 +133,7 @@ class Files:
             if not page.get("IsTruncated"):
                 return
             following = partial(ask, ContinuationToken=page["NextContinuationToken"])
-            page = patiently(self._fs, following)
+            page = with_retries(self._fs, following)
 
     def _walk_disk(self, info: Info, above: frozenset[str]) -> Iterator[Info]:
         """fsspec's own walk passes over links and unreadable folders without a word."""

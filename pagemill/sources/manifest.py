@@ -22,8 +22,8 @@ from msgspec.structs import replace
 
 from pagemill.config import StrPath
 from pagemill.errors import UsageError, describe
+from pagemill.formats.registry import detect_format, extension, has_document_name
 from pagemill.sources.decoding import ADVICE, NO_TEXT, decode
-from pagemill.sources.formats import detect_format, extension, has_document_name
 from pagemill.sources.listing import LOOKS_AT_ONCE
 from pagemill.sources.names import structure_of
 from pagemill.sources.source import Source, printable
@@ -33,9 +33,9 @@ from pagemill.sources.storage import (
     is_gone,
     locate,
     may_pass,
-    patiently,
     spellings,
     storage_errors,
+    with_retries,
 )
 
 ROWS_AT_ONCE = 1000
@@ -122,7 +122,7 @@ class Manifest:
         info, is_missing = {"name": path, "size": 0}, False
         with storage_errors(f"look for {entry.location}"):
             try:
-                info = patiently(fs, lambda: _info(fs, path))
+                info = with_retries(fs, lambda: _info(fs, path))
             except Exception as error:  # Read meets it too, and fails this document alone
                 if may_pass(error) and is_bucket(fs):
                     raise
@@ -193,7 +193,7 @@ class Manifest:
             fs, path = locate(name)
         else:
             fs, path = self._fs, f"{self._folder}/{name}"
-        return any(patiently(fs, partial(fs.exists, each)) for each in spellings(path))
+        return any(with_retries(fs, partial(fs.exists, each)) for each in spellings(path))
 
     def _require_uri(self, names: list[str]) -> None:
         if "uri" not in map(_column, names):

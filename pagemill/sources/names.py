@@ -2,7 +2,7 @@
 
 import re
 
-from pagemill.sources.formats import has_document_name
+from pagemill.formats.registry import has_document_name
 
 _TABLE = "a table's row; a table needs a header with `uri` in its first ten rows, and commas, "
 _TABLE += "semicolons or tabs"

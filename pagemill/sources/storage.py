@@ -74,7 +74,7 @@ def is_bucket(fs: AbstractFileSystem) -> bool:
     return not is_local(fs) and "http" not in fs.protocol
 
 
-def patiently(fs: AbstractFileSystem, work: Callable[[], T]) -> T:
+def with_retries(fs: AbstractFileSystem, work: Callable[[], T]) -> T:
     """Outlasts a bucket's short outage. A disk's errors do not pass, and a web host's seldom."""
     if not is_bucket(fs):
         return work()
@@ -143,7 +143,7 @@ def write_whole(fs: AbstractFileSystem, path: str, data: bytes, *, replace: bool
     if not is_local(fs):
         try:
             mode = "overwrite" if replace else "create"
-            patiently(fs, lambda: fs.pipe_file(path, data, mode=mode))
+            with_retries(fs, lambda: fs.pipe_file(path, data, mode=mode))
         except OSError:
             if not replace and fs.exists(path):  # s3fs calls a failed condition "invalid argument"
                 raise FileExistsError(path) from None
@@ -164,7 +164,7 @@ def write_whole(fs: AbstractFileSystem, path: str, data: bytes, *, replace: bool
 
 def remove_tree(fs: AbstractFileSystem, path: str) -> None:
     # A bucket's `rm` would take brackets in the path for a pattern; the disk's does not.
-    patiently(fs, lambda: fs.rm(path if is_local(fs) else glob.escape(path), recursive=True))
+    with_retries(fs, lambda: fs.rm(path if is_local(fs) else glob.escape(path), recursive=True))
 
 
 def describe_storage_error(error: BaseException) -> str:

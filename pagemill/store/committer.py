@@ -13,12 +13,12 @@ from deltalake import write_deltalake
 
 from pagemill.config import Config
 from pagemill.sources.storage import storage_errors
-from pagemill.steps.report import Report
-from pagemill.store import upkeep
+from pagemill.stages.report import Report
+from pagemill.store import maintenance as upkeep
+from pagemill.store.fencing import Writer
 from pagemill.store.rows import Rows, filled
 from pagemill.store.schema import DOCUMENT_TABLES, SCHEMAS
 from pagemill.store.tables import Store, among, scan
-from pagemill.store.writing import Writer
 
 BATCHES_PER_RUN = 10**9  # a run's batch ids start at its epoch times this
 

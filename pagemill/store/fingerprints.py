@@ -7,7 +7,7 @@ import pyarrow.compute as pc
 
 from pagemill.chunking.chunks import CHUNKER_VERSION
 from pagemill.config import Config
-from pagemill.sources.formats import FORMATS
+from pagemill.formats.registry import FORMATS
 
 FINGERPRINTS = ("reading_fingerprint", "chunking_fingerprint", "embedding_fingerprint")
 _HAS_TEXT = pc.field("status") != "failed"

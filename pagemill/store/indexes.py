@@ -9,7 +9,7 @@ import msgspec
 from msgspec import Struct
 
 from pagemill.errors import UsageError
-from pagemill.sources.storage import is_local, patiently, storage_errors, write_whole
+from pagemill.sources.storage import is_local, storage_errors, with_retries, write_whole
 from pagemill.store.own_files import own_files, remove_empty_folders, remove_files
 from pagemill.store.tables import INDEXES, Store
 
@@ -40,7 +40,7 @@ def remembered(store: Store) -> list[Remembered]:
         return found
 
     with storage_errors(f"read {store.name}/{INDEXES}"):
-        return patiently(store.fs, read)
+        return with_retries(store.fs, read)
 
 
 def remember(store: Store, target: str) -> None:

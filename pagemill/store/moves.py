@@ -12,7 +12,7 @@ from pagemill.config import Limits
 from pagemill.sources.hashing import content_hashes
 from pagemill.sources.listing import LOOKS_AT_ONCE, has_vanished
 from pagemill.sources.source import Source
-from pagemill.sources.storage import patiently, storage_errors, write_whole
+from pagemill.sources.storage import storage_errors, with_retries, write_whole
 from pagemill.store.rows import SOURCE_COLUMNS, source_of
 from pagemill.store.tables import CACHE, Store
 
@@ -30,7 +30,7 @@ class Moves:
         self._noted: set[str] = set()
         with storage_errors(f"read {store.name}"), suppress(FileNotFoundError):
             self._noted = set(
-                patiently(store.fs, lambda: store.fs.cat_file(self._path)).decode().split()
+                with_retries(store.fs, lambda: store.fs.cat_file(self._path)).decode().split()
             )
 
     def consider(self, new: Iterable[Source]) -> None:
@@ -46,7 +46,7 @@ class Moves:
     def forget(self) -> None:
         if self._noted:
             with storage_errors(f"write to {self._store.name}"), suppress(FileNotFoundError):
-                patiently(self._store.fs, lambda: self._store.fs.rm_file(self._path))
+                with_retries(self._store.fs, lambda: self._store.fs.rm_file(self._path))
 
     def settled(self, dropped: Collection[Source]) -> dict[Source, str]:
         """Each old document, and the URI under which OUT now holds its bytes."""

@@ -8,14 +8,14 @@ from pathlib import Path
 
 from fsspec import AbstractFileSystem
 
-from pagemill.sources.storage import is_local, patiently
+from pagemill.sources.storage import is_local, with_retries
 
 DRAFT = r"\.[0-9a-f]{32}"  # the name under which `write_whole` writes to a disk
 
 
 def own_files(fs: AbstractFileSystem, folder: str, pattern: str) -> list[str]:
     """Those whose path from `folder` matches."""
-    found = patiently(fs, lambda: fs.find(folder))
+    found = with_retries(fs, lambda: fs.find(folder))
     return [path for path in found if re.fullmatch(pattern, path.removeprefix(f"{folder}/"))]
 
 
@@ -25,7 +25,7 @@ def remove_files(fs: AbstractFileSystem, paths: Sequence[str]) -> None:
             Path(path).unlink(missing_ok=True)
     elif paths:  # a bucket's `rm` would take brackets in a path for a pattern
         with suppress(FileNotFoundError):
-            patiently(fs, lambda: fs.rm([glob.escape(path) for path in paths]))
+            with_retries(fs, lambda: fs.rm([glob.escape(path) for path in paths]))
 
 
 def remove_empty_folders(fs: AbstractFileSystem, folder: str) -> None:

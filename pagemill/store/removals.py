@@ -7,26 +7,26 @@ from pagemill.errors import PagemillError
 from pagemill.sources.listing import Files
 from pagemill.sources.manifest import Manifest
 from pagemill.sources.source import Source
-from pagemill.steps.report import Tally
-from pagemill.store.amending import fail_as_gone, prune, relabel
+from pagemill.stages.report import RunStats
+from pagemill.store.change_detection import ChangeSet
 from pagemill.store.committer import Committer
 from pagemill.store.moves import Moves
 from pagemill.store.pruning import Gone, prunable
 from pagemill.store.rows import SOURCE_COLUMNS, source_of
-from pagemill.store.selection import Selection
 from pagemill.store.tables import Store
+from pagemill.store.updates import fail_as_gone, prune, relabel
 
 
 class Removals:
     def __init__(
         self,
         files: Files | Manifest,
-        selection: Selection,
+        selection: ChangeSet,
         store: Store,
         config: Config,
-        tally: Tally,
+        stats: RunStats,
     ) -> None:
-        self._url, self._selection, self._config, self._tally = files.url, selection, config, tally
+        self._url, self._selection, self._config, self._stats = files.url, selection, config, stats
         self._store = store
         self._causes = [*files.faults, *files.doubts, *selection.collisions]
         self._missing = selection.stored_text_of(files.missing)  # listed, with no such file
@@ -83,12 +83,12 @@ class Removals:
                 labels[old.doc_id] = source_of(new)
         if labels:
             relabel(labels, self._store, committer)
-            self._tally.relabelled += len(labels)
+            self._stats.relabelled += len(labels)
         if withdrawn:
             fail_as_gone(withdrawn, committer, self._config, "its `id` was another file's")
             ids = {file.doc_id for file in withdrawn}
             self._missing = [source for source in self._missing if source.doc_id not in ids]
-            self._tally.problems += (
+            self._stats.problems += (
                 f"the `id` of {old} now names {file.uri}, which was not read; the old text is "
                 "taken from under that id, since it may be another document's"
                 for file, old in withdrawn.items()
@@ -98,20 +98,20 @@ class Removals:
         return renamed
 
     def _decide(self, moved: Mapping[Source, str]) -> list[Source]:
-        tally, config = self._tally, self._config
+        stats, config = self._stats, self._config
         dropped = [source for source in self._dropped if source not in moved]
         missing = [source for source in self._missing if source not in moved]
         vanished, unlisted = (missing, dropped) if config.manifest else (dropped, [])
         gone = Gone(vanished, unlisted, len(self._dropped) + self._selection.known, moved)
         pruned: list[Source] = []
         if config.prune and self._causes:
-            tally.problems.append(
+            stats.problems.append(
                 f"nothing was pruned, since the listing failed: {self._causes[0]}"
             )
         elif config.prune:
             pruned, problem = prunable(gone, self._url, config)
-            tally.problems += filter(None, [problem])
-        tally.moved = dict(sorted((old.uri, new) for old, new in moved.items()))
-        tally.removed = sorted(source.uri for source in pruned)
-        tally.gone = len(dropped) + len(missing) - len(pruned)
+            stats.problems += filter(None, [problem])
+        stats.moved = dict(sorted((old.uri, new) for old, new in moved.items()))
+        stats.removed = sorted(source.uri for source in pruned)
+        stats.gone = len(dropped) + len(missing) - len(pruned)
         return pruned

@@ -7,7 +7,7 @@ from uuid import uuid4
 
 from fsspec import AbstractFileSystem
 
-from pagemill.sources.storage import patiently
+from pagemill.sources.storage import with_retries
 
 # Roles whose credentials Delta and Lance can fetch too, and so renew during a long run.
 RENEWABLE = ("iam-role", "container-role", "assume-role-with-web-identity")
@@ -51,7 +51,7 @@ def _bucket_address(fs: AbstractFileSystem, client: Any, path: str) -> BucketAdd
     events, event = client.meta.events, "before-send.s3.ListObjectsV2"
     events.register(event, note)
     try:
-        patiently(fs, partial(fs.call_s3, "list_objects_v2", Bucket=bucket, Prefix=prefix))
+        with_retries(fs, partial(fs.call_s3, "list_objects_v2", Bucket=bucket, Prefix=prefix))
     finally:
         events.unregister(event, note)
     signed = _SIGNING_REGION.search(str(sent[-1].headers.get("Authorization")))

@@ -9,11 +9,11 @@ from msgspec import msgpack
 from pagemill.sources.storage import (
     is_local,
     locate,
-    patiently,
     storage_errors,
+    with_retries,
     write_whole,
 )
-from pagemill.steps.parts import Part
+from pagemill.stages.records import ParsedRange
 from pagemill.store.own_files import DRAFT, own_files, remove_empty_folders, remove_files
 from pagemill.store.tables import SCRATCH, Store
 
@@ -26,13 +26,13 @@ class Scratch:
         self._fs, self._path = locate(url)
         self.url: str = self._fs.unstrip_protocol(self._path)  # absolute, for other processes
 
-    def meet(self, part: Part) -> list[Part] | None:
+    def meet(self, part: ParsedRange) -> list[ParsedRange] | None:
         """All the document's parts, for exactly one of them however often each comes."""
         folder = f"{self._path}/{part.range.source.doc_id}"
         name = str(part.range.first)
         with storage_errors(f"use the scratch folder {self.url}"):
             write_whole(self._fs, f"{folder}/{name}.part", msgpack.encode(part))
-            found = patiently(self._fs, lambda: self._fs.ls(folder, detail=False))
+            found = with_retries(self._fs, lambda: self._fs.ls(folder, detail=False))
             paths = [path for path in found if path.endswith(".part")]
             if len(paths) < part.range.siblings:
                 return None
@@ -41,7 +41,7 @@ class Scratch:
                 write_whole(self._fs, f"{folder}/claim", name.encode(), replace=False)
             if self._read(f"{folder}/claim").decode() != name:
                 return None
-            return [msgpack.decode(self._read(path), type=Part) for path in paths]
+            return [msgpack.decode(self._read(path), type=ParsedRange) for path in paths]
 
     def mark(self) -> str:
         """The URL of a new file in it, by which a node can tell that it sees this folder."""
@@ -50,7 +50,7 @@ class Scratch:
         return f"{self.url}/mark"
 
     def _read(self, path: str) -> bytes:
-        return bytes(patiently(self._fs, lambda: self._fs.cat_file(path)))
+        return bytes(with_retries(self._fs, lambda: self._fs.cat_file(path)))
 
     def within(self, name: str) -> "Scratch":
         return Scratch(f"{self.url}/{name}")

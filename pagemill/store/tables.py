@@ -16,7 +16,14 @@ from deltalake.exceptions import TableNotFoundError
 
 from pagemill.config import Settings, StrPath
 from pagemill.errors import PagemillError, UsageError
-from pagemill.sources.storage import is_local, is_s3, locate, patiently, storage_errors, write_whole
+from pagemill.sources.storage import (
+    is_local,
+    is_s3,
+    locate,
+    storage_errors,
+    with_retries,
+    write_whole,
+)
 from pagemill.store.s3 import storage_options
 from pagemill.store.schema import FORMAT_VERSION, SCHEMAS
 
@@ -100,7 +107,7 @@ class Store:
         self, name: str, columns: Sequence[str] | None = None, predicate: str | None = None
     ) -> pa.Table:
         with storage_errors(f"read {self.name}/{name}"):
-            return patiently(self.fs, lambda: scan(self.open(name), name, columns, predicate))
+            return with_retries(self.fs, lambda: scan(self.open(name), name, columns, predicate))
 
     def current_documents(self, columns: Sequence[str] | None = None) -> pa.Table:
         """While a run is under way, or after one was killed, a document may have older rows."""

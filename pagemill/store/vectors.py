@@ -7,9 +7,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from pagemill.config import Config, build_config
-from pagemill.embedding.embedder import load_embedder
-from pagemill.embedding.record import EmbeddingRecord
 from pagemill.errors import UsageError
+from pagemill.inference.embedding.embedder import load_embedder
+from pagemill.inference.embedding.record import EmbeddingRecord
 from pagemill.store.loading import belonging_to
 from pagemill.store.tables import Store, among
 

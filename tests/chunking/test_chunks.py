@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 
 from pagemill.chunking.chunks import chunk_document
 from pagemill.chunking.tokens import estimate_tokens
-from pagemill.config import Chunking, Showing
+from pagemill.config import Chunking, Visibility
 from pagemill.document import WHOLE_PAGE, Block, Cell, Kind, PageBox, clean_text, table_block
 from tests.samples import block, document
 from tests.typesetting import PROSE, Pdf
@@ -95,7 +95,7 @@ def test_no_text_is_lost_or_doubled_and_no_chunk_is_over_the_limit(content, limi
 
 def test_every_chunk_of_long_hidden_notes_says_so_and_fits():
     notes = block(Kind.NOTE, "Mind the tide. " * 20, hidden=True)
-    chunks = chunk_document(document(notes), Chunking(16), None, Showing(hidden=True))
+    chunks = chunk_document(document(notes), Chunking(16), None, Visibility(hidden=True))
     assert {chunk.text[:19] for chunk in chunks} == {"Hidden: Notes: Mind"}
     assert max(chunk.token_count for chunk in chunks) <= 16
     assert sum(chunk.text.count("tide") for chunk in chunks) == 20

@@ -19,7 +19,7 @@ import psutil
 from ray.scripts.scripts import start
 
 from benchmarks.local_cluster import START_SECONDS, STORE_BYTES, kill_tree
-from pagemill.pipeline.environment import PRIVATE_ENVIRONMENT
+from pagemill.runners.ray_cluster.environment import PRIVATE_ENVIRONMENT
 from tests.deployment.shipped import image_environment
 from tests.s3_server import free_ports
 

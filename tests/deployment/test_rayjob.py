@@ -10,7 +10,7 @@ from ray.autoscaler._private.kuberay.autoscaling_config import (
     _derive_autoscaling_config_from_ray_cr,
 )
 
-from pagemill.cli.commands import commands
+from pagemill.cli.app import commands
 from tests.deployment.nodes import container_environment, head, ray_command, worker_gets_in
 from tests.deployment.shipped import filled_in
 from tests.s3_server import free_ports

@@ -6,8 +6,8 @@ import pstats
 import pytest
 
 from pagemill.document import Box
-from pagemill.layout.page import lay_out
-from pagemill.layout.sheet import Sheet, Word
+from pagemill.layout.page.pipeline import lay_out
+from pagemill.layout.page.sheet import Sheet, Word
 
 
 def calls(rows, columns, *, apart=False):

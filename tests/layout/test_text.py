@@ -6,8 +6,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from pagemill.document import Box
-from pagemill.layout.page import lay_out
-from pagemill.layout.sheet import Sheet, Word
+from pagemill.layout.page.pipeline import lay_out
+from pagemill.layout.page.sheet import Sheet, Word
 from tests.typesetting import PROSE, Pdf
 
 

@@ -4,7 +4,7 @@ import json
 
 import lancedb
 
-from pagemill.pipeline.ingesting import run_ingest
+from pagemill.commands.ingest import run_ingest
 from pagemill.store.tables import Store
 from tests.samples import pdf, write
 

@@ -12,9 +12,9 @@ import pytest
 import pagemill
 from pagemill import UsageError
 from pagemill.cli.summary import status_lines
-from pagemill.pipeline import running
-from pagemill.pipeline.rebuilding import run_rebuild
-from pagemill.sources.formats import FORMATS, PDF
+from pagemill.commands import run as running
+from pagemill.commands.rebuild import run_rebuild
+from pagemill.formats.registry import FORMATS, PDF
 from pagemill.store import fingerprints
 from pagemill.store.tables import Store
 from tests.nightly.drive import BROKEN, held, ingest, put, saying, words
@@ -172,7 +172,7 @@ def test_a_file_stored_with_no_ctime_is_compared_once_and_not_read(tmp_path, out
     assert not Store(out).read("documents")["source_ctime"].null_count
 
 
-def test_a_pdf_with_a_hole_where_its_font_was_leaves_the_last_good_text(tmp_path, out):
+def test_a_pdf_with_a_ocr_region_where_its_font_was_leaves_the_last_good_text(tmp_path, out):
     document = pymupdf.open()
     document.new_page().insert_htmlbox((50, 50, 400, 200), "The berth costs 525 euros a season")
     data = document.tobytes()

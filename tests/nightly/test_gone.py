@@ -7,7 +7,7 @@ import pytest
 
 import pagemill
 from pagemill.cli.summary import estimate_lines, summary_lines
-from pagemill.pipeline.rebuilding import run_rebuild
+from pagemill.commands.rebuild import run_rebuild
 from pagemill.store.removals import Removals
 from tests.nightly.drive import held, indexed, ingest, put, saying, words
 

@@ -5,7 +5,7 @@ import shutil
 import pytest
 
 import pagemill
-from pagemill.pipeline import running
+from pagemill.commands import run as running
 from tests.nightly.drive import held, indexed, ingest, put
 
 pytestmark = pytest.mark.usefixtures("no_cluster")

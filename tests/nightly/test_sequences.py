@@ -13,7 +13,7 @@ import pyarrow.parquet as pq
 import pytest
 
 import pagemill
-from pagemill.indexes.erasing import vacuum
+from pagemill.commands.vacuum import vacuum
 from tests.nightly.drive import BROKEN, held, indexed, ingest, saying, words
 from tests.samples import files_under, write
 

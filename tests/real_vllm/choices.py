@@ -19,9 +19,9 @@ from pathlib import Path
 from types import SimpleNamespace
 
 from pagemill.config.engine import EngineSettings
-from pagemill.models.dialects import find_dialect
-from pagemill.models.engines.vllm import VllmBackend
-from pagemill.models.engines.vllm_slots import vllm_slots
+from pagemill.inference.vlm.adapters import find_adapter
+from pagemill.inference.vlm.backends.vllm import VllmBackend
+from pagemill.inference.vlm.backends.vllm_slots import vllm_slots
 from tests.real_vllm import fake_gpu
 
 FOR_GPUS = (
@@ -52,7 +52,7 @@ def _answer(case):
             ask(None, _server_config(case["serve"]))
         else:
             settings = EngineSettings(weights=case["weights"], arguments=case.get("arguments", ""))
-            VllmBackend(find_dialect(case["model"]), settings)
+            VllmBackend(find_adapter(case["model"]), settings)
     except (Exception, SystemExit):
         return {"error": traceback.format_exc()}
     return answer | {"environment afterwards": dict(os.environ)}
@@ -95,7 +95,7 @@ def _choices(config):
         "environment": dict(os.environ),
     }
     if current_platform.is_cuda():
-        answer["regions at once"] = vllm_slots(find_dialect("paddleocr-vl"), cut=True)
+        answer["regions at once"] = vllm_slots(find_adapter("paddleocr-vl"), cut=True)
         with set_current_vllm_config(config):
             answer["kernels"] = _kernels(config)
     return answer

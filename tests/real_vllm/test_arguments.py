@@ -7,11 +7,11 @@ from PIL import Image
 
 from pagemill import UsageError
 from pagemill.config.engine import EngineSettings
-from pagemill.models.dialects import DIALECTS, find_dialect
-from pagemill.models.dialects.dialect import Fault, Options, Task
-from pagemill.models.engines.chat import Served, request_body
-from pagemill.models.engines.vllm import _sampling
-from pagemill.models.engines.vllm_arguments import engine_arguments
+from pagemill.inference.vlm.adapter import Fault, Options, Task
+from pagemill.inference.vlm.adapters import ADAPTERS, find_adapter
+from pagemill.inference.vlm.backends.chat import Served, request_body
+from pagemill.inference.vlm.backends.vllm import _sampling
+from pagemill.inference.vlm.backends.vllm_arguments import engine_arguments
 
 pytestmark = pytest.mark.slow
 ARCHITECTURES = {
@@ -22,38 +22,38 @@ ARCHITECTURES = {
 }
 
 
-@pytest.mark.parametrize("name", [n for n in DIALECTS if "vllm" in find_dialect(n).engines])
+@pytest.mark.parametrize("name", [n for n in ADAPTERS if "vllm" in find_adapter(n).engines])
 def test_vllm_knows_the_model_and_takes_its_arguments(name):
     from vllm import ModelRegistry
 
     assert ARCHITECTURES[name] in ModelRegistry.get_supported_archs()
-    dialect = find_dialect(name)
-    parsed = engine_arguments(dialect, EngineSettings(), "weights")
-    assert {key: getattr(parsed, key) for key in dialect.vllm_args} == dialect.vllm_args
+    adapter = find_adapter(name)
+    parsed = engine_arguments(adapter, EngineSettings(), "weights")
+    assert {key: getattr(parsed, key) for key in adapter.vllm_args} == adapter.vllm_args
     assert (parsed.model, parsed.trust_remote_code) == ("weights", False)
 
 
 def test_the_users_arguments_win_and_a_wrong_one_is_named():
-    dialect = find_dialect("granite-docling")
+    adapter = find_adapter("granite-docling")
     shorter = EngineSettings(arguments="--max-model-len 4096")
-    assert engine_arguments(dialect, shorter, "weights").max_model_len == 4096
+    assert engine_arguments(adapter, shorter, "weights").max_model_len == 4096
     with pytest.raises(UsageError, match=r"`engine.arguments`.*--no-such-flag"):
-        engine_arguments(dialect, EngineSettings(arguments="--no-such-flag"), "weights")
+        engine_arguments(adapter, EngineSettings(arguments="--no-such-flag"), "weights")
 
 
-@pytest.mark.parametrize("name", DIALECTS)
+@pytest.mark.parametrize("name", ADAPTERS)
 @pytest.mark.parametrize("faults", [[], [Fault.LOOP]])
 def test_vllm_understands_every_field_of_a_request(name, faults):
     from vllm.entrypoints.openai.chat_completion.protocol import ChatCompletionRequest
 
-    dialect = find_dialect(name)
-    if dialect.extra_module:
-        pytest.importorskip(dialect.extra_module)
-    request = dialect.request([Image.new("RGB", (300, 400))], Task.PAGE, Options(), faults)
+    adapter = find_adapter(name)
+    if adapter.extra_module:
+        pytest.importorskip(adapter.extra_module)
+    request = adapter.request([Image.new("RGB", (300, 400))], Task.PAGE, Options(), faults)
     over_http = ChatCompletionRequest(**request_body(request, Served(name)))
     assert not over_http.model_extra
     for sampling in (_sampling(request), over_http.to_sampling_params(request.max_tokens, {})):
         assert (sampling.temperature, sampling.seed) == (request.temperature, request.seed)
         assert (sampling.extra_args or {}) == request.extra_args
-        for guard in dialect.vllm_args.get("logits_processors", ()):
+        for guard in adapter.vllm_args.get("logits_processors", ()):
             pkgutil.resolve_name(guard).validate_params(sampling)

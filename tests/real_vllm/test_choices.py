@@ -9,13 +9,13 @@ from pathlib import Path
 
 import pytest
 
-from pagemill.models.dialects import DIALECTS, find_dialect
+from pagemill.inference.vlm.adapters import ADAPTERS, find_adapter
 from tests.real_vllm import cpu_shim, tiny_models
 from tests.real_vllm.fake_gpu import GPUS
 
 pytestmark = [pytest.mark.slow, pytest.mark.timeout(900)]
 ROOT = Path(__file__).parents[2]
-MODELS = [name for name in DIALECTS if "vllm" in find_dialect(name).engines]
+MODELS = [name for name in ADAPTERS if "vllm" in find_adapter(name).engines]
 GUARD = "vllm.model_executor.models.unlimited_ocr:NGramPerReqLogitsProcessor"
 SAMPLER, RUNNER = "VLLM_USE_FLASHINFER_SAMPLER", "VLLM_USE_V2_MODEL_RUNNER"
 USUAL = ("L4", "H100")

@@ -17,18 +17,18 @@ from PIL import Image, ImageDraw, ImageFont
 
 import pagemill
 from pagemill.config import build_config
-from pagemill.models import load_engine
-from pagemill.models.dialects import find_dialect
-from pagemill.models.dialects.dialect import Fault, Options, Task
-from pagemill.models.engines.vllm_arguments import as_flags
-from pagemill.serving.client import ModelClient, model_application
+from pagemill.inference.registry import load_engine
+from pagemill.inference.vlm.adapter import Fault, Options, Task
+from pagemill.inference.vlm.adapters import find_adapter
+from pagemill.inference.vlm.backends.vllm_arguments import as_flags
+from pagemill.runners.ray_serve.client import ModelClient, model_application
 from tests.real_vllm import cpu_shim, tiny_models
 from tests.s3_server import free_port
 from tests.samples import picture, run_pagemill
 
 pytestmark = [pytest.mark.slow, pytest.mark.timeout(900)]
 LINE = "The ferry leaves the quay at 6:45 every day."
-GRANITE = find_dialect("granite-docling")
+GRANITE = find_adapter("granite-docling")
 FEW_TOKENS = {"max_tokens": 4, "min_pixels": 3136, "max_pixels": 50_000}
 
 
@@ -88,10 +88,10 @@ def test_the_url_engine_reads_it_from_vllms_own_server(scan, tmp_path, monkeypat
 def test_transformers_runs_paddleocr_vl_greedily_and_sampled(tiny):
     settings = {"device": "cpu", "weights": tiny}
     engine = load_engine(build_config({"model": "paddleocr-vl", "engine": settings}))
-    dialect, image = find_dialect("paddleocr-vl"), Image.new("RGB", (300, 100))
+    adapter, image = find_adapter("paddleocr-vl"), Image.new("RGB", (300, 100))
 
     def reply(*faults):
-        request = dialect.request([image], Task.TEXT, Options(**FEW_TOKENS), faults)
+        request = adapter.request([image], Task.TEXT, Options(**FEW_TOKENS), faults)
         return asyncio.run(engine.generate(request))
 
     assert (reply().tokens, reply().finish) == (4, "length")
@@ -127,7 +127,7 @@ def test_unlimited_ocr_starts_and_generates_under_its_guard(tmp_path):
     settings = {"name": "vllm", "weights": weights, "arguments": arguments}
     settings |= {"trust_remote_code": True, "device": "cpu", "max_tokens": 4}
     engine = load_engine(build_config({"model": "unlimited-ocr", "engine": settings}))
-    request = find_dialect("unlimited-ocr").request(
+    request = find_adapter("unlimited-ocr").request(
         [Image.new("RGB", (300, 100))], Task.PAGE, Options(max_tokens=4)
     )
     reply = asyncio.run(engine.generate(request))

@@ -7,11 +7,11 @@ from pathlib import Path
 import pytest
 
 import pagemill
-from pagemill.indexes.syncing import sync_index
-from pagemill.service.viewing import create_viewer
+from pagemill.retrieval.sync import sync_index
+from pagemill.server.view import create_viewer
 from pagemill.store.tables import Store
 from tests.samples import files_under
-from tests.service.servers import serving
+from tests.server.servers import serving
 
 
 @pytest.fixture

@@ -10,9 +10,9 @@ from pathlib import Path
 import pytest
 
 import pagemill
-from pagemill.indexes.current import Current
-from pagemill.indexes.erasing import vacuum
-from pagemill.indexes.scanning import Scan
+from pagemill.commands.vacuum import vacuum
+from pagemill.retrieval.full_scan import Scan
+from pagemill.retrieval.snapshot import Snapshot
 from tests.released.test_format_1 import chunks
 from tests.samples import files_under
 
@@ -54,7 +54,7 @@ def test_it_is_whole_after_a_run_and_a_vacuum(old):
 
 
 def test_its_vectors_are_whole(old):
-    current = Current(old / "embedded")
+    current = Snapshot(old / "embedded")
     assert current.embedding.dimension == 384
     batches = current.chunks(current.documents, ["chunk_id", "embedding"])
     vectors = {row["chunk_id"]: row["embedding"] for rows in batches for row in rows.to_pylist()}

@@ -5,11 +5,11 @@ import inspect
 from pathlib import Path
 
 import pagemill
-from pagemill.cli.commands import commands
+from pagemill.cli.app import commands
 from pagemill.config import Config
-from pagemill.service.api import create_api
-from pagemill.service.desk import Desk
-from pagemill.service.lanes import Lanes
+from pagemill.server.admission import DocumentService
+from pagemill.server.api import create_api
+from pagemill.server.scheduler import Scheduler
 from tests.test_docs import config_keys
 
 
@@ -31,9 +31,9 @@ def flags():
 
 
 def routes():
-    desk = Desk(config := Config(), Lanes(config, None, 1))
-    paths = create_api(config, desk, None, key=None, local_only=True).openapi()["paths"]
-    asyncio.run(desk.close())
+    service = DocumentService(config := Config(), Scheduler(config, None, 1))
+    paths = create_api(config, service, None, key=None, local_only=True).openapi()["paths"]
+    asyncio.run(service.close())
     for path, methods in paths.items():
         for method, about in methods.items():
             yield (route := f"route {method.upper()} {path}")

@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 from markdown_it import MarkdownIt
 from msgspec.structs import replace
 
-from pagemill.config import Showing
+from pagemill.config import Visibility
 from pagemill.document import WHOLE_PAGE, Cell, Kind, PageBox, Span, clean_text, table_block
 from pagemill.render.html import to_html
 from pagemill.render.json import to_json
@@ -44,7 +44,7 @@ def both(*blocks):
 
 
 def test_markdown():
-    assert to_markdown(SAMPLE, Showing(hidden=True)).split("\n\n") == [
+    assert to_markdown(SAMPLE, Visibility(hidden=True)).split("\n\n") == [
         "## Fares",
         "From $5 to $7.50 (snake_case) & up.",
         "- adults\n  - by day\n- dogs",
@@ -61,7 +61,7 @@ def test_markdown():
 
 
 def test_html():
-    html = to_html(SAMPLE, Showing(hidden=True))
+    html = to_html(SAMPLE, Visibility(hidden=True))
     assert html.startswith("<!DOCTYPE html>\n<html>\n<head>")
     assert html.endswith("</body>\n</html>\n")
     page = lxml.html.fromstring(html)

@@ -9,7 +9,7 @@ import pytest
 
 FILLING = """
 import os, sys, pagemill
-from tests.indexes.outs import Out
+from tests.retrieval.outs import Out
 out = Out(sys.argv[1] + "/out").put({"kept.pdf": ["kept"]})
 try:
     out.put({"large.pdf": [os.urandom(1000).hex() for _ in range(200)]})

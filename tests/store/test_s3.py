@@ -10,11 +10,11 @@ from botocore.session import Session
 from s3fs import S3FileSystem
 
 import pagemill
-from pagemill.indexes.syncing import sync_index
+from pagemill.retrieval.sync import sync_index
 from pagemill.sources.storage import locate
 from pagemill.store.s3 import storage_options
 from tests import fake_aws, s3_server
-from tests.indexes.outs import Out
+from tests.retrieval.outs import Out
 
 SEOUL = fake_aws.SEOUL
 VPC = f"bucket.vpce-0a1b-2c3d.s3.{SEOUL}.vpce.amazonaws.com"

@@ -1,14 +1,16 @@
 from concurrent.futures import ThreadPoolExecutor
 
 from pagemill.sources.storage import locate
-from pagemill.steps.parts import Part, Range
+from pagemill.stages.records import ParsedRange, PartRange
 from pagemill.store.scratch import Scratch, scratch_of
 from pagemill.store.tables import Store
 from tests.samples import source
 
 
 def parts(count, name="a.pdf"):
-    return [Part(Range(source(name), n, n, count), "reader") for n in range(1, count + 1)]
+    return [
+        ParsedRange(PartRange(source(name), n, n, count), "reader") for n in range(1, count + 1)
+    ]
 
 
 def test_the_last_part_gets_them_all_and_again_on_a_retry(anywhere):

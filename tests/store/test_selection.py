@@ -2,13 +2,13 @@ import pytest
 
 from pagemill.config import Config
 from pagemill.errors import Code, Failure
+from pagemill.formats.registry import PDF
 from pagemill.sources import listing
-from pagemill.sources.formats import PDF
 from pagemill.sources.listing import list_files
-from pagemill.steps.assembling import failed_document
+from pagemill.stages.assemble import failed_document
+from pagemill.store.change_detection import ChangeSet
 from pagemill.store.committer import Committer
 from pagemill.store.rows import to_rows
-from pagemill.store.selection import Selection
 from pagemill.store.tables import Store
 from tests.samples import document, source, write
 
@@ -42,19 +42,19 @@ def test_what_a_run_reads(store, settings, names, stale):
         source(f"{name}.pdf", version="2" if name == "changed" else "1")
         for name in ("bad", "changed", "new", "same", "unlucky")
     ]
-    selection = Selection(files, "file:///", store, Config(**settings))
+    selection = ChangeSet(files, "file:///", store, Config(**settings))
     assert [file.relative_path for file in selection.to_read] == [f"{n}.pdf" for n in names.split()]
     assert (selection.listed, selection.stale) == (5, stale)
 
 
 def test_a_file_that_is_no_document_is_looked_into_once(store, tmp_path, monkeypatch):
     files = list_files(write(tmp_path, {"notes.txt": b"hello"}))
-    Selection(files, "notes", store, Config()).memo.save()
+    ChangeSet(files, "notes", store, Config()).memo.save()
     monkeypatch.setattr(listing, "_begins_like_a_document", pytest.fail)
-    assert Selection(files, "notes", store, Config()).ignored == {".txt": 1}
+    assert ChangeSet(files, "notes", store, Config()).ignored == {".txt": 1}
 
 
 def test_a_limit_is_filled_with_new_files_before_retries(store):
     files = [source("unlucky.pdf"), source("new.pdf")]
-    assert list(Selection(files, "file:///", store, Config(limit=1)).to_read) == files[1:]
-    assert list(Selection(files, "file:///", store, Config(limit=2)).to_read) == files[::-1]
+    assert list(ChangeSet(files, "file:///", store, Config(limit=1)).to_read) == files[1:]
+    assert list(ChangeSet(files, "file:///", store, Config(limit=2)).to_read) == files[::-1]

@@ -14,22 +14,23 @@ from msgspec.structs import replace
 import pagemill
 from pagemill import PagemillError, UsageError
 from pagemill.chunking.chunks import chunk_document
+from pagemill.commands import run as running
 from pagemill.config import Config
 from pagemill.document import Document, Kind
-from pagemill.pipeline import running
-from pagemill.readers.content import ImageFile
+from pagemill.formats.reader import ImageFile
 from pagemill.sources.listing import Files
 from pagemill.sources.manifest import Manifest
-from pagemill.store import heartbeat, tables, upkeep
+from pagemill.store import heartbeat, tables
+from pagemill.store import maintenance as upkeep
+from pagemill.store.block_cache import BlockCache
+from pagemill.store.change_detection import ChangeSet
 from pagemill.store.committer import Committer
-from pagemill.store.copies import Copies
-from pagemill.store.lacking import lacking
+from pagemill.store.rebuild_diff import missing_documents
 from pagemill.store.rows import to_rows
 from pagemill.store.scratch import scratch_of
-from pagemill.store.selection import Selection
 from pagemill.store.tables import Store
-from pagemill.store.vacuuming import erase_unused
-from tests.embedding.fake_model import write_fake_model
+from pagemill.store.vacuum import erase_unused
+from tests.inference.embedding.fake_model import write_fake_model
 from tests.samples import BODY, block, files_under, pdf, picture, run_pagemill, write
 
 
@@ -190,7 +191,7 @@ def test_a_web_hosts_outage_is_not_taken_for_a_file_that_is_gone(tmp_path, statu
 
 def test_a_second_rebuild_brings_what_is_newer_and_rolls_nothing_back(docs, tmp_path):
     def to_bring():
-        sources, _ = lacking(Store(new), Store(old), Config())
+        sources, _ = missing_documents(Store(new), Store(old), Config())
         return "".join(sorted(source.relative_path[0] for source in sources))
 
     def store_on(day, out, sources):
@@ -210,13 +211,13 @@ def test_a_second_rebuild_brings_what_is_newer_and_rolls_nothing_back(docs, tmp_
 def test_an_id_that_moves_to_a_file_of_the_same_size_and_time_is_read(docs, tmp_path):
     first = next(iter(Files(docs)))
     moved = replace(first, uri="file:///other.pdf", own_id=first.doc_id)
-    assert list(Copies(tmp_path / "out", Config()).unchanged([first, moved])) == [first]
+    assert list(BlockCache(tmp_path / "out", Config()).unchanged([first, moved])) == [first]
 
 
 def test_a_document_with_no_extension_that_becomes_none_is_read_again(tmp_path):
     store(tmp_path / "out", Files(write(tmp_path / "docs", {"scan": pdf([BODY])})))
     files = Files(write(tmp_path / "docs", {"scan": b""}))
-    assert len(Selection(files, files.url, Store(tmp_path / "out"), Config()).to_read) == 1
+    assert len(ChangeSet(files, files.url, Store(tmp_path / "out"), Config()).to_read) == 1
 
 
 def test_vacuum_erases_what_a_killed_run_was_writing(docs, tmp_path):

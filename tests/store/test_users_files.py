@@ -7,13 +7,13 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 import pagemill
-from pagemill.indexes.erasing import vacuum
-from pagemill.indexes.syncing import sync_index
+from pagemill.commands.vacuum import vacuum
+from pagemill.retrieval.sync import sync_index
 from pagemill.sources.storage import locate
-from pagemill.store import upkeep
+from pagemill.store import maintenance as upkeep
+from pagemill.store.fencing import Writer
 from pagemill.store.tables import Store
-from pagemill.store.writing import Writer
-from tests.local.test_folder import prune, store
+from tests.commands.test_folder import prune, store
 from tests.samples import files_under, write
 
 PART = "part-00000-3580cedb-088f-45c7-b744-563a1fdc7949-c000.snappy.parquet"

@@ -5,9 +5,9 @@ from collections.abc import Iterator, Sequence
 from itertools import pairwise
 
 from pagemill.document import Box
-from pagemill.layout.lines import Line, Phrase, bounds, shared_width
-from pagemill.layout.pieces import Piece
-from pagemill.layout.rules import Rules
+from pagemill.layout.page.lines import Line, Phrase, bounds, shared_width
+from pagemill.layout.page.pieces import Piece
+from pagemill.layout.page.rules import Rules
 from pagemill.layout.tables.cells import read_table
 from pagemill.layout.tables.rows import is_record
 from pagemill.layout.text import (

@@ -4,11 +4,11 @@ from bisect import bisect_left, bisect_right
 from collections.abc import Sequence
 from itertools import pairwise
 
-from pagemill.cues import Cues
 from pagemill.document import Box, Cell, Kind
-from pagemill.layout.lines import Line, Phrase, group_lines
-from pagemill.layout.pieces import Piece
-from pagemill.layout.rules import Rule, Rules, crossed
+from pagemill.document.cues import Cues
+from pagemill.layout.page.lines import Line, Phrase, group_lines
+from pagemill.layout.page.pieces import Piece
+from pagemill.layout.page.rules import Rule, Rules, crossed
 from pagemill.layout.tables.columns import (
     ColumnIndex,
     cut_at_gutters,

@@ -8,8 +8,8 @@ from operator import attrgetter
 
 from msgspec import Struct
 
-from pagemill.layout.lines import Line, Phrase
-from pagemill.layout.rules import SNAP, Rules
+from pagemill.layout.page.lines import Line, Phrase
+from pagemill.layout.page.rules import SNAP, Rules
 from pagemill.layout.tables.rows import is_record
 from pagemill.layout.text import is_number
 

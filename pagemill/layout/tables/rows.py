@@ -7,7 +7,7 @@ from statistics import median
 
 from msgspec import Struct
 
-from pagemill.layout.lines import Line, Phrase
+from pagemill.layout.page.lines import Line, Phrase
 from pagemill.layout.text import BULLET, is_number, is_period
 
 INTERLEAVED = 0.8  # ems between baselines; less, and one line is centred beside two others

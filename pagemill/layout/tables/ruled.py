@@ -5,9 +5,9 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 
 from pagemill.document import Box
-from pagemill.layout.lines import Phrase, bounds, group_lines, holds
-from pagemill.layout.pieces import Piece
-from pagemill.layout.rules import SNAP, Rule, Rules
+from pagemill.layout.page.lines import Phrase, bounds, group_lines, holds
+from pagemill.layout.page.pieces import Piece
+from pagemill.layout.page.rules import SNAP, Rule, Rules
 from pagemill.layout.tables.cells import read_table
 from pagemill.layout.tables.columns import cut_at_walls
 from pagemill.layout.text import is_caption_or_note, is_number

@@ -7,8 +7,8 @@ from itertools import pairwise
 
 from msgspec import Struct
 
-from pagemill.layout.lines import Phrase
-from pagemill.layout.rules import SNAP, Rules, crossed
+from pagemill.layout.page.lines import Phrase
+from pagemill.layout.page.rules import SNAP, Rules, crossed
 from pagemill.layout.tables.columns import Column
 from pagemill.layout.tables.rows import Entry, Tier
 from pagemill.layout.text import is_number, is_period

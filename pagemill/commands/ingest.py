@@ -1,0 +1,113 @@
+"""`ingest`: list, skip what is done, stream the rest through the dataset, commit."""
+
+import logging
+from contextlib import nullcontext
+from typing import Any
+
+from msgspec.structs import replace
+
+from pagemill.commands.dry_run import estimate
+from pagemill.commands.run import Run
+from pagemill.config import Config, Settings, StrPath, build_config, given_settings
+from pagemill.errors import UsageError
+from pagemill.inference.registry import checked_model
+from pagemill.retrieval.databases.registry import check_target
+from pagemill.retrieval.sync import sync_all
+from pagemill.runners.ray_cluster.connection import will_start_cluster
+from pagemill.runners.ray_cluster.environment import private_environment
+from pagemill.sources.listing import Files
+from pagemill.sources.manifest import Manifest
+from pagemill.stages.image_folder import ImageFolder
+from pagemill.stages.report import Observer, Report, RunStats, raise_problems
+from pagemill.store.change_detection import ChangeSet
+from pagemill.store.removals import Removals
+from pagemill.store.tables import OWN_NAMES, Store
+from pagemill.store.updates import relabel, restamp
+
+log = logging.getLogger(__name__)
+
+
+def ingest(
+    source: StrPath, out: StrPath, *, config: StrPath | None = None, **settings: Any
+) -> Report:
+    """Reads what is new or changed under `source` into the tables at `out`."""
+    report = run_ingest(source, out, given_settings(config, settings, "ingest"), None)
+    raise_problems(report)
+    return report
+
+
+def run_ingest(
+    source: StrPath, out: StrPath, settings: Settings, observer: Observer | None
+) -> Report:
+    asked = build_config(settings)  # a typing mistake should not wait for storage
+    if asked.prune and asked.limit:
+        raise UsageError("--prune needs a whole run, so it cannot go with --limit")
+    if asked.index:
+        check_target(asked.index)
+    stats = RunStats(observer)
+    with private_environment() if will_start_cluster() else nullcontext():
+        store = Store(out)
+        config = build_config(store.remembered_settings, settings)
+        checked_model(config)
+        own = [f"{store.url}/{name}" for name in OWN_NAMES]
+        encoding = config.manifest_encoding
+        files = Manifest(source, encoding) if config.manifest else Files(source, exclude=own)
+        if config.dry_run:
+            selection, removals = _select(files, store, config, stats)
+            removals.foresee()
+            guess = estimate(selection, store, config, pruned=len(stats.removed))
+            return replace(stats.report(config.max_failure_rate), estimate=guess, pruned=0)
+        if will_start_cluster() and config.model != store.remembered_settings.get("model"):
+            checked_model(config, here=True)  # even with nothing to read: OUT would remember it
+        # Before OUT is looked at, so that no older run adds to it afterwards.
+        run = Run(store, config, stats)
+        with run.recorded(files.url):
+            _update(run, files, store, config, stats)
+        stats.indexed, left_behind = sync_all(store, config.index)
+        stats.problems += left_behind
+        return run.report()
+
+
+def _update(
+    run: Run, files: Files | Manifest, store: Store, config: Config, stats: RunStats
+) -> None:
+    selection, removals = _select(files, store, config, stats)
+    if selection.to_read and will_start_cluster():
+        checked_model(config, here=True)  # a missing GPU need not wait for Ray to start
+    selection.memo.save()
+    removals.moves.note()
+    stats.begin(len(selection.to_read))
+    restamp(selection.to_restamp, run.committer)
+    if selection.to_relabel:
+        selection.redo.forget()  # or the new batches would pass for documents read again
+        relabel(selection.to_relabel, store, run.committer)
+        stats.relabelled = len(selection.to_relabel)
+        if selection.to_read:  # a withdrawn permission must not wait for hours of reading
+            sync_all(store, None)  # what fails is tried again, and told, at the end
+    selection.redo.begin()
+    if selection.to_read:
+        run.process(selection.to_read, selection.have_good_version, selection.were_whole)
+    removals.apply(run.committer)
+    if config.redo == "stale" and not config.limit:
+        run.rechunk(removals.left())
+    if selection.to_read or selection.to_relabel:
+        run.committer.sweep()
+    run.committer.compact()
+    if not selection.leaves_stored:
+        selection.redo.forget()
+    stats.out_of_date = store.read("documents", ["doc_id"], "out_of_date IS NOT NULL").num_rows
+
+
+def _select(
+    files: Files | Manifest, store: Store, config: Config, stats: RunStats
+) -> tuple[ChangeSet, Removals]:
+    images = ImageFolder(store.url)
+    selection = ChangeSet((f for f in files if not images.holds(f)), files.url, store, config)
+    stats.listed, stats.skipped = selection.listed, selection.skipped
+    stats.stale, stats.ignored = selection.stale, selection.ignored
+    for collision in selection.collisions[1:]:
+        log.warning("%s", collision)
+    stats.problems += selection.collisions[:1]
+    if config.manifest:
+        stats.problems += files.faults[:1]
+    return selection, Removals(files, selection, store, config, stats)

@@ -1,0 +1,62 @@
+"""`read_chunks`: the pipeline as a dataset to build on, with nothing stored."""
+
+import atexit
+import logging
+from collections.abc import Iterator
+from contextlib import ExitStack
+from functools import partial
+from typing import Any, cast
+from uuid import uuid4
+
+import pyarrow as pa
+import ray.data
+from ray.data import Dataset
+
+from pagemill.config import StrPath, build_config, given_settings
+from pagemill.inference.embedding.embedder import load_embedder
+from pagemill.inference.registry import checked_model
+from pagemill.runners.ray_cluster.connection import connected, will_start_cluster
+from pagemill.runners.ray_data.dataset import ARROW, harvests
+from pagemill.runners.ray_data.job import Job
+from pagemill.runners.ray_data.messages import Harvest, from_batch
+from pagemill.sources.listing import list_files, sort_out
+from pagemill.sources.manifest import Manifest
+from pagemill.store.schema import SCHEMAS
+from pagemill.store.scratch import Scratch
+
+log = logging.getLogger(__name__)
+
+
+def read_chunks(source: StrPath, *, config: StrPath | None = None, **settings: Any) -> Dataset:
+    """Rows as in the `chunks` table. A document that fails is logged, and gives none."""
+    resolved = build_config(given_settings(config, settings, "pagemill.read_chunks"))
+    checked_model(resolved, here=will_start_cluster())
+    model = load_embedder(resolved).record if resolved.embed else None
+    dropped = ["batch_id"] if model else ["batch_id", "embedding"]
+    name = f"pagemill-{uuid4().hex[:12]}"
+    # The dataset runs after this returns, and may run again, so all of this lasts until exit.
+    resources = ExitStack()
+    resources.enter_context(connected(log_to_driver=True))
+    atexit.register(resources.close)
+
+    scratch = Scratch(resolved.pipeline.scratch).within(name) if resolved.pipeline.scratch else None
+    if scratch:
+        resources.callback(scratch.clear)
+    encoding = resolved.manifest_encoding
+    files = list(Manifest(source, encoding)) if resolved.manifest else list_files(source)
+    sources = sort_out(files).documents[: resolved.limit]
+    if not sources:
+        empty = SCHEMAS["chunks"].empty_table().drop_columns(dropped)
+        return cast(Dataset, ray.data.from_blocks([empty]))
+    job = Job(resolved, name, scratch.url if scratch else None, embedding=model)
+    rows = resources.enter_context(harvests(sources, job))
+    return rows.map_batches(partial(_chunks, dropped=dropped), **ARROW)
+
+
+def _chunks(batch: pa.Table, dropped: list[str]) -> Iterator[pa.Table]:
+    for harvest in from_batch(batch, Harvest):
+        for finished in harvest.documents:
+            done = finished.done
+            if done.failure:
+                log.warning("%s %s: %s", done.status, done.source_uri, done.failure.message)
+            yield pa.table(finished.rows()["chunks"]).drop_columns(dropped)

@@ -1,0 +1,65 @@
+"""`rebuild`: chunks and embeds the blocks of one OUT into another, with no source and no OCR."""
+
+from contextlib import nullcontext
+
+import pyarrow.compute as pc
+from msgspec.structs import replace
+
+from pagemill.commands.run import Run
+from pagemill.config import Settings, StrPath, build_config
+from pagemill.errors import UsageError
+from pagemill.formats.reader import IMAGES
+from pagemill.retrieval.sync import sync_all
+from pagemill.runners.ray_cluster.connection import will_start_cluster
+from pagemill.runners.ray_cluster.environment import private_environment
+from pagemill.stages.image_folder import ImageFolder
+from pagemill.stages.report import Observer, Report, RunStats
+from pagemill.store.rebuild_diff import extra_documents, missing_documents
+from pagemill.store.tables import Store
+from pagemill.store.updates import prune
+
+
+def run_rebuild(
+    out: StrPath, new: StrPath, settings: Settings, observer: Observer | None
+) -> Report:
+    """Run again, it does only what the new one lacks."""
+    stats = RunStats(observer)
+    with private_environment() if will_start_cluster() else nullcontext():
+        old, store = Store.existing(out), Store(new)
+        if old.url == store.url:
+            raise UsageError("--out must be a new place; `ingest --redo stale` works in place")
+        inherited = dict(old.remembered_settings)
+        if "embed_model" in settings or store.exists:  # the old model's prefixes are its own
+            inherited.pop("embedding", None)
+        config = build_config(inherited, store.remembered_settings, settings)
+        if config.reading_fingerprint != build_config(old.remembered_settings).reading_fingerprint:
+            raise UsageError("`rebuild` reads nothing, so it cannot change how files are read")
+        run = Run(store, config, stats)
+        sources, stats.listed = missing_documents(store, old, config)
+        stats.skipped = stats.listed - len(sources)
+        stats.begin(len(sources))
+        with run.recorded(old.url):
+            if gone := extra_documents(store, old):
+                prune(gone, run.committer, config)
+                stats.removed = sorted(source.uri for source in gone)
+            _copy_images(old, store, stats)
+            if sources:
+                run.process(sources, old=old)
+                run.committer.sweep()
+            run.committer.compact()
+        stats.indexed, left_behind = sync_all(store, config.index)
+        stats.problems += left_behind
+        # A document that failed to be read is the failure of the run that read it.
+        return replace(run.report(), too_many_failures=False)
+
+
+def _copy_images(old: Store, store: Store, stats: RunStats) -> None:
+    if not old.fs.exists(f"{old.path}/{IMAGES}"):
+        return
+    paths = old.read("blocks", ["image"])["image"]
+    source, target = ImageFolder(old.url), ImageFolder(store.url)
+    for path in pc.unique(paths).drop_null().to_pylist():
+        try:
+            target.copy(path, source)
+        except FileNotFoundError:
+            stats.problems.append(f"{old.name} lacks its image {path}")

@@ -1,0 +1,199 @@
+"""One run: streams documents through the dataset into the committer, and accounts for each."""
+
+import time
+from collections.abc import Collection, Iterator
+from contextlib import closing, contextmanager, suppress
+from typing import Any
+
+import msgspec
+import pyarrow as pa
+import pyarrow.compute as pc
+import ray
+from ray.util.scheduling_strategies import NodeAffinitySchedulingStrategy
+
+from pagemill.config import Config
+from pagemill.errors import Code, Failure, PagemillError
+from pagemill.inference.registry import with_revision
+from pagemill.runners.ray_cluster.connection import connected
+from pagemill.runners.ray_cluster.logs import quiet_ray
+from pagemill.runners.ray_data.dataset import harvests
+from pagemill.runners.ray_data.job import Job
+from pagemill.runners.ray_data.messages import Harvest
+from pagemill.runners.ray_data.metrics import Metrics
+from pagemill.runners.ray_data.stream import stream
+from pagemill.sources.downloads import Downloads
+from pagemill.sources.source import SourceList
+from pagemill.sources.storage import storage_errors
+from pagemill.stages.assemble import failed_document
+from pagemill.stages.report import DocumentDone, Report, RunStats, Work
+from pagemill.store.committer import Committer
+from pagemill.store.fencing import TakenOverError
+from pagemill.store.fingerprints import FINGERPRINTS, is_chunked_otherwise
+from pagemill.store.heartbeat import heartbeat
+from pagemill.store.rows import SOURCE_COLUMNS, Rows, source_of, to_rows
+from pagemill.store.scratch import clear_dead_runs, scratch_of
+from pagemill.store.tables import Store
+from pagemill.store.updates import mark_out_of_date
+from pagemill.store.vectors import is_asked_alike, model_for, stored_model
+
+CLEAN_UP_SECONDS = 10
+MODEL_SETTINGS = ("model", "lang", "engine")
+DAMAGE = (Code.DAMAGED, Code.TRUNCATED, Code.CRASHED, Code.TIMEOUT)
+
+
+class Run:
+    def __init__(self, store: Store, config: Config, stats: RunStats) -> None:
+        self._embedding = model_for(store, config)
+        self._before = store.remembered_settings, store.embedding
+        self.committer = Committer(store, config, msgspec.to_builtins(self._embedding))
+        self._store, self._config, self._stats = store, config, stats
+        self._arrived: set[str] = set()
+        self._kept: dict[str, Failure] = {}  # by document: its last good version stays
+        self._protected: Collection[str] = ()
+        self._whole: Collection[str] = ()
+        self._total = 0
+        self._used = config  # with the commit of the weights, once a model is needed
+
+    @contextmanager
+    def recorded(self, source: str) -> Iterator[None]:
+        """Leaves a row in `runs`, however it ends."""
+        try:
+            with heartbeat(self._store, self._progress):
+                clear_dead_runs(self._store, self._config.pipeline.scratch)
+                yield
+        except BaseException as error:
+            with suppress(PagemillError):  # the first error is the one to report
+                if isinstance(error, PagemillError) and not isinstance(error, TakenOverError):
+                    self._take_back_settings()
+                self.committer.record_run(source, self.report(), self._used, completed=False)
+            raise
+        self.committer.record_run(source, self.report(), self._used, completed=True)
+
+    def process(
+        self,
+        sources: SourceList,
+        protected: Collection[str] = (),
+        whole: Collection[str] = (),
+        old: Store | None = None,
+    ) -> None:
+        """A failure does not replace the `protected`, nor a damaged file the `whole` among them.
+        With `old`, it rebuilds."""
+        self._protected, self._whole, self._total = protected, whole, len(sources)
+        run_id, config = self.committer.run_id, self._config
+        scratch = scratch_of(self._store, config.pipeline.scratch).within(run_id)
+        self._used = config if old else with_revision(config)
+        held, model = old or self._store, self._embedding
+        has_vectors = stored_model(held) == model and is_asked_alike(held, config)
+        job = Job(
+            config, f"pagemill-{run_id}", scratch.url, held.url, bool(old), model, has_vectors
+        )
+        with quiet_ray(), connected():
+            metrics = Metrics(config.model)
+            with harvests(sources, job) as rows, closing(stream(rows)) as results:
+                try:
+                    for harvest in results:
+                        self._take(harvest, metrics)
+                except BaseException:
+                    # Before anything is shut down: `ray job stop` allows three seconds.
+                    with suppress(PagemillError):
+                        self.committer.commit()
+                    raise
+                self.committer.commit()
+            if not old and any(not source.uri.startswith("file:") for source in sources):
+                _remove_downloads()
+        scratch.clear()
+        self._account(sources)
+        kept = {own: self._kept[own.doc_id] for own in sources if own.doc_id in self._kept}
+        mark_out_of_date(kept, self._store, self.committer)
+
+    def rechunk(self, others: Collection[str]) -> None:
+        """Brings the chunks of what could not be read again, and of `others`, up to date from the
+        stored blocks. They were counted already, or are not part of the run."""
+        rows = self._store.current_documents([*SOURCE_COLUMNS, "status", *FINGERPRINTS])
+        unread = pc.field("doc_id").isin(pa.array({*self._kept, *others}, pa.string()))
+        sources = SourceList()
+        for row in rows.filter(unread & is_chunked_otherwise(self._config)).to_pylist():
+            sources.append(source_of(row))
+        if sources:
+            stats, used, self._stats = self._stats, self._used, RunStats(None)
+            ids = {source.doc_id for source in sources}
+            self._arrived, self._kept = self._arrived - ids, {}
+            try:
+                self.process(sources, ids, old=self._store)
+            finally:
+                stats.problems += self._stats.problems
+                self._stats, self._used = stats, used
+            self.committer.sweep()
+
+    def report(self) -> Report:
+        return self._stats.report(self._config.max_failure_rate)
+
+    def _take(self, harvest: Harvest, metrics: Metrics) -> None:
+        started = time.monotonic()
+        for range in harvest.ranges:
+            self._stats.range_done(range)
+            metrics.range_done(range)
+        for finished in harvest.documents:
+            if finished.done.doc_id not in self._arrived:  # a lost node's rows are made again
+                self._accept(finished.done, finished.rows())
+                metrics.document_done(finished.done)
+        self.committer.commit_if_due()
+        for work in [*harvest.work, Work("commit", "driver", time.monotonic() - started)]:
+            self._stats.worked(work)
+            metrics.worked(work)
+
+    def _accept(self, done: DocumentDone, rows: Rows) -> None:
+        self._arrived.add(done.doc_id)
+        failure = done.failure
+        is_worse = failure and (done.status == "failed" or failure.code.retryable)
+        is_damaged = failure and failure.code in DAMAGE and done.doc_id in self._whole
+        if failure and (is_worse or is_damaged) and done.doc_id in self._protected:
+            self._kept[done.doc_id] = failure
+        else:
+            self.committer.add(rows)
+        self._stats.document_done(done)
+
+    def _account(self, sources: SourceList) -> None:
+        """Checks what was listed against what the table holds."""
+        self._arrived = {*self._kept, *self.committer.committed_ids()}
+        lost = [source for source in sources if source.doc_id not in self._arrived]
+        failure = Failure(Code.LOST, "it never came out of the pipeline; run again to retry it")
+        for source in lost:
+            document = failed_document(source, failure)
+            rows = to_rows(document, [], source, None, self._config)
+            self._accept(DocumentDone.of(document, 0), rows)
+        self.committer.commit()
+        if lost:
+            self._stats.problems.append(f"{len(lost)} documents were lost on the way; run again")
+
+    def _take_back_settings(self) -> None:
+        """Those that have not worked, or a plain `ingest` would be stopped by them too."""
+        settings, embedding = self._before
+        if self._arrived:  # stored with the other settings, and with these vectors
+            if self._stats.replicas:
+                return
+            others = self._store.remembered_settings.items()
+            settings = {key: value for key, value in settings.items() if key in MODEL_SETTINGS}
+            settings |= {key: value for key, value in others if key not in MODEL_SETTINGS}
+            embedding = self._store.embedding
+        with storage_errors(f"write to {self._store.name}"):
+            self._store.redescribe(settings, embedding)
+
+    def _progress(self) -> dict[str, Any]:
+        return {
+            "run_id": self.committer.run_id,
+            "seconds": round(time.time() - self._stats.started, 1),
+            "to_read": self._total,
+            "processed": len(self._arrived),
+            "failed": len(self._stats.failures),
+            "pages": self._stats.pages,
+        }
+
+
+def _remove_downloads() -> None:
+    """Ray ends its workers with no chance to clean up."""
+    remove = ray.remote(num_cpus=0, max_retries=0)(lambda: Downloads().trim())
+    nodes = [node["NodeID"] for node in ray.nodes() if node["Alive"]]
+    places = [NodeAffinitySchedulingStrategy(node, soft=False) for node in nodes]
+    tasks = [remove.options(scheduling_strategy=place).remote() for place in places]
+    ray.wait(tasks, num_returns=len(tasks), timeout=CLEAN_UP_SECONDS)

@@ -1,0 +1,41 @@
+"""The one document model: readers and models produce it, renderers and the chunker consume it."""
+
+from pagemill.document.blocks import (
+    FURNITURE,
+    LABELS,
+    TEXT_LAYER,
+    Block,
+    Cell,
+    Kind,
+    table_block,
+    table_rows,
+)
+from pagemill.document.document import Document, Outcome, Reason, Region, shown, title_of, titled
+from pagemill.document.inline import Span, clean_text, has_right_to_left
+from pagemill.document.provenance import BOX_DIGITS, WHOLE_PAGE, Box, Page, PageBox
+
+__all__ = [
+    "BOX_DIGITS",
+    "FURNITURE",
+    "LABELS",
+    "TEXT_LAYER",
+    "WHOLE_PAGE",
+    "Block",
+    "Box",
+    "Cell",
+    "Document",
+    "Kind",
+    "Outcome",
+    "Page",
+    "PageBox",
+    "Reason",
+    "Region",
+    "Span",
+    "clean_text",
+    "has_right_to_left",
+    "shown",
+    "table_block",
+    "table_rows",
+    "title_of",
+    "titled",
+]

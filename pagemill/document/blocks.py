@@ -1,0 +1,86 @@
+"""Blocks: the paragraphs, headings, tables and figures that a document is made of."""
+
+from collections.abc import Iterable
+from enum import StrEnum
+
+from msgspec import UNSET, Struct, UnsetType
+
+from pagemill.document.cues import Cues
+from pagemill.document.inline import Span
+from pagemill.document.provenance import PageBox
+
+TEXT_LAYER = "text"  # the origin of text that was read from the file itself, by no model
+
+
+class Kind(StrEnum):
+    HEADING = "heading"
+    PARAGRAPH = "paragraph"
+    LIST_ITEM = "list_item"
+    TABLE = "table"
+    FIGURE = "figure"
+    NOTE = "note"
+    COMMENT = "comment"
+    CAPTION = "caption"
+    FOOTNOTE = "footnote"
+    CODE = "code"
+    FORMULA = "formula"
+    PAGE_HEADER = "page_header"
+    PAGE_FOOTER = "page_footer"
+    PAGE_NUMBER = "page_number"
+    WATERMARK = "watermark"
+
+
+# Kept in `blocks`, but in no chunk and in neither Markdown nor HTML.
+FURNITURE = frozenset({Kind.PAGE_HEADER, Kind.PAGE_FOOTER, Kind.PAGE_NUMBER, Kind.WATERMARK})
+# What tells these from the text of the page itself, in chunks and in every rendered format.
+LABELS = {Kind.NOTE: "Notes:", Kind.COMMENT: "Comment:"}
+
+
+class Cell(Struct, frozen=True):
+    row: int
+    column: int
+    text: str
+    row_span: int = 1
+    column_span: int = 1
+    header: bool = False
+
+
+class Block(Struct, frozen=True):
+    kind: Kind
+    text: str
+    boxes: tuple[PageBox, ...]
+    level: int | None = None  # from 1: a heading's rank, a list item's depth
+    cells: tuple[Cell, ...] = ()
+    origin: str = TEXT_LAYER
+    confidence: float | None = None
+    font_size: float | None = None  # points
+    spans: tuple[Span, ...] = ()
+    image: str | None = None  # a figure's kept file, from OUT: images/<SHA-256>.png
+    hidden: bool = False  # the file holds it, but a person who opens it does not see it
+    cues: Cues | UnsetType = UNSET  # unset once the document is assembled
+
+    @property
+    def in_body(self) -> bool:
+        return bool(self.text) and self.kind not in FURNITURE
+
+    @property
+    def is_break(self) -> bool:
+        """The title of a slide that has none: it ends the section before and names no new one."""
+        return self.kind is Kind.HEADING and not self.text
+
+
+def table_rows(cells: Iterable[Cell]) -> list[list[Cell]]:
+    """Cells by the row that they start in. A row that is wholly merged from above is empty."""
+    rows: list[list[Cell]] = []
+    for cell in sorted(cells, key=lambda cell: (cell.row, cell.column)):
+        rows += [[] for _ in range(cell.row + cell.row_span - len(rows))]
+        rows[cell.row].append(cell)
+    return rows
+
+
+def table_block(cells: Iterable[Cell], place: PageBox) -> Block:
+    """A table's text is a line for each row."""
+    cells = tuple(cells)
+    rows = [row for row in table_rows(cells) if any(cell.text for cell in row)]
+    lines = [" | ".join(cell.text.replace("\n", " ") for cell in row).strip() for row in rows]
+    return Block(Kind.TABLE, "\n".join(lines), (place,), cells=cells)

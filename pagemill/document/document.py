@@ -1,0 +1,85 @@
+"""A whole document, with a record of each region that needed a model."""
+
+from collections.abc import Sequence
+from enum import StrEnum
+from typing import Literal
+
+from msgspec import Struct
+from msgspec.structs import replace
+
+from pagemill.document.blocks import LABELS, Block, Kind
+from pagemill.document.provenance import Box, Page
+from pagemill.errors import Failure
+
+
+class Reason(StrEnum):
+    """Why a region's text could not be taken from the file."""
+
+    SCAN = "scan"
+    GARBLED = "garbled"
+    OUTLINED = "outlined"
+    PICTURE = "picture"
+    TABLE = "table"
+    FORMULA = "formula"
+    CHART = "chart"
+    SEAL = "seal"
+    FORCED = "forced"
+    UNPARSED = "unparsed"
+
+
+class Outcome(StrEnum):
+    READ = "read"
+    EMPTY = "empty"
+    FAILED = "failed"
+    UNDECODABLE = "undecodable"
+    SKIPPED = "skipped"
+
+
+class Region(Struct, frozen=True):
+    """Something sent to a model, or left unread."""
+
+    page: int
+    box: Box
+    reason: Reason
+    outcome: Outcome = Outcome.SKIPPED
+    model: str | None = None
+    attempts: int = 0
+    error: str | None = None
+
+
+class Document(Struct, frozen=True):
+    doc_id: str
+    source_uri: str
+    relative_path: str
+    status: Literal["ok", "partial", "failed"]
+    failure: Failure | None = None
+    title: str | None = None
+    pages: tuple[Page, ...] = ()
+    blocks: tuple[Block, ...] = ()
+    regions: tuple[Region, ...] = ()
+
+
+def title_of(blocks: Sequence[Block]) -> str | None:
+    """The highest heading of page 1."""
+    headings = [b for b in blocks if b.kind is Kind.HEADING and b.boxes[0].page == 1]
+    first = min(headings, key=lambda b: (-(b.font_size or 0), b.level or 0), default=None)
+    return first.text if first else None
+
+
+def titled(document: Document, *, hidden: bool) -> Document:
+    """With a title that comes from a hidden block only if `hidden` is set."""
+    if not any(block.hidden for block in document.blocks):
+        return document
+    return replace(document, title=title_of([b for b in document.blocks if hidden or not b.hidden]))
+
+
+def shown(document: Document, *, hidden: bool, notes: bool) -> Document:
+    """As chunks and renderings have it. A block that is left out is emptied, so that the others
+    keep their positions."""
+    blocks = [
+        Block(Kind.PARAGRAPH, "", block.boxes)
+        if (block.hidden and not hidden) or (block.kind in LABELS and not notes)
+        else block
+        for block in document.blocks
+    ]
+    return replace(titled(document, hidden=hidden), blocks=tuple(blocks))

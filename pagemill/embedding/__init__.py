@@ -1,1 +1,0 @@
-"""From text to vectors. `pagemill.embedding.embedder.load_embedder` is the way in."""

@@ -1,0 +1,236 @@
+"""The folder of `parse --to` and `export`, which may hold earlier results and the user's files."""
+
+import hashlib
+import logging
+import os
+import re
+import shutil
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager, suppress
+from itertools import count
+from pathlib import Path
+from typing import BinaryIO
+
+import msgspec
+from msgspec.structs import replace
+
+from pagemill.chunking.chunks import Chunk
+from pagemill.exports.marks import Mark, Marks, folded, sha256_of
+from pagemill.formats.reader import IMAGES
+from pagemill.formats.registry import has_document_name
+from pagemill.render import RENDERERS
+from pagemill.sources.source import printable
+from pagemill.stages.image_folder import is_kept_image
+
+CHUNKS = "chunks.jsonl"
+NAMED = 10  # files in a warning
+_SUFFIXES = tuple(renderer.suffix for renderer in RENDERERS.values())
+_DRAFT = re.compile(r"\.pagemill-[0-9a-f]{32}")
+_IMAGE = re.compile(rf"{IMAGES}/[0-9a-f]{{64}}\.[a-z]+".encode())
+
+log = logging.getLogger(__name__)
+
+
+def stem_of(relative_path: str) -> str:
+    """An object's key may hold `..`."""
+    steps = relative_path.replace(os.sep, "/").split("/")
+    return "/".join("_" if step in ("", ".", "..") else step for step in steps)
+
+
+def origin_of(*urls: str) -> str:
+    return hashlib.sha256(os.fsencode("\n".join(sorted(urls)))).hexdigest()[:16]
+
+
+class Folder:
+    """Removes and replaces only files that bear a mark and have not been edited."""
+
+    def __init__(self, path: Path) -> None:
+        self.path, self._marks = path, Marks(path)
+        self.own: dict[str, Mark] = {}  # by the name on the disk
+        self._foreign: set[str] = set()  # with a suffix of ours
+        self._drafts: list[str] = []
+        for name in self._walk():
+            if mark := self._marks.get(name):
+                self.own[name] = mark
+            elif not is_kept_image(name):
+                self._foreign.add(name)
+        self._names: dict[tuple[str, str], str] | None = None
+        self._taken: set[str] = set()
+        self._adopted: defaultdict[str, set[str]] = defaultdict(set)
+        self._used_images: set[str] = set()
+        self._freed_images: set[str] = set()
+        self._notes: defaultdict[str, list[str]] = defaultdict(list)
+
+    def unmarked(self) -> dict[str, list[str]]:
+        """By their documents' stems, the files that an older pagemill may have written."""
+        stems = defaultdict(list)
+        for name in sorted(self._foreign - {CHUNKS}):
+            stems[folded(re.sub(r"(~\d+)?\.\w+\Z", "", name))].append(name)
+        return stems
+
+    def adopt(self, mark: Mark, contents: Iterable[bytes]) -> None:
+        """If the file holds just what pagemill would have written."""
+        path = self.path / mark.name
+        base, suffix = mark.name.rsplit(".", 1)
+        # Two documents of one path and one text must not both be given to the first of them.
+        twins = (self.own.get(f"{each}.{suffix}") for each in self._adopted[mark.doc_id] - {base})
+        if mark.name in self._foreign and not any(twins) and path.read_bytes() in contents:
+            self._record(replace(mark, sha256=sha256_of(path)), path)
+            self._adopted[mark.doc_id].add(base)
+
+    def remove(self, is_outdated: Callable[[Mark], bool]) -> None:
+        for name, mark in list(self.own.items()):
+            if not is_kept_image(name) and is_outdated(mark):
+                self._remove(name)
+
+    def remove_document(self, doc_id: str, stem: str) -> None:
+        if base := self._bases().get((doc_id, stem)):
+            for name in self.own.keys() & {base + suffix for suffix in _SUFFIXES}:
+                self._remove(name)
+
+    def name_for(self, doc_id: str, stem: str, suffix: str) -> str:
+        """The one that it has had, in any format, or else the first that is free."""
+        bases = self._bases()
+        if (doc_id, stem) not in bases:
+            choices = (f"{stem}~{copy}" if copy > 1 else stem for copy in count(1))
+            bases[doc_id, stem] = base = next(c for c in choices if folded(c) not in self._taken)
+            self._taken.add(folded(base))
+            if base != stem:
+                self.note("numbered, since another document has the name", base + suffix)
+        return bases[doc_id, stem] + suffix
+
+    @contextmanager
+    def draft(self, name: str) -> Iterator[BinaryIO]:
+        """A file for `place`, so that a stop leaves the earlier one whole."""
+        path = self._draft_of(name)
+        path.parent.mkdir(parents=True, exist_ok=True)
+        try:
+            with path.open("wb") as file:
+                yield file
+        finally:
+            path.unlink(missing_ok=True)
+
+    def place(self, file: BinaryIO, mark: Mark) -> None:
+        file.close()
+        draft, target = self._draft_of(mark.name), self.path / mark.name
+        mark = replace(mark, sha256=sha256_of(draft))
+        if target.is_file():
+            before = sha256_of(target)
+            if before == mark.sha256 and not target.is_symlink():
+                return self._record(mark, target)
+            shutil.copymode(target, draft)
+            if self._may_replace(mark, before):
+                self._freed_images |= _images_in(target)
+            else:
+                self._set_aside(mark.name)
+        self._record(mark, draft)
+        draft.replace(target)
+        return None
+
+    def use_images(self, names: Iterable[str]) -> None:
+        for name in set(filter(is_kept_image, names)) - self._used_images:
+            self._used_images.add(name)
+            if name not in self.own and (self.path / name).is_file():
+                self._record(Mark(name), self.path / name)
+
+    def remove_unused_images(self) -> None:
+        if (self.path / "pagemill.json").exists():  # an OUT, whose tables name them
+            return
+        unused = {*filter(is_kept_image, self.own), *self._freed_images} - self._used_images
+        for name in {*self.own, *self._foreign} if unused else ():
+            unused -= _images_in(self.path / name)
+        for name in unused:
+            with suppress(FileNotFoundError):
+                if sha256_of(self.path / name) == Path(name).stem:
+                    self._unlink(name)
+
+    def clear_up(self) -> None:
+        """After an export. Several `parse` may be writing to one folder, so they leave this."""
+        for name in self._drafts:
+            (self.path / name).unlink(missing_ok=True)
+        self._marks.keep_only(self.own.values())
+        for stem, names in self.unmarked().items():
+            for name in names if has_document_name(stem) else ():
+                self.note("left, though of no document in OUT; delete any that was exported", name)
+
+    def note(self, what: str, name: str) -> None:
+        self._notes[what].append(name)
+
+    def announce(self) -> None:
+        for what, names in self._notes.items():
+            more = f" and {len(names) - NAMED:,} more" if len(names) > NAMED else ""
+            log.warning("%s: %s: %s%s", self.path, what, ", ".join(map(repr, names[:NAMED])), more)
+
+    def _walk(self) -> Iterator[str]:
+        for parent, folders, files in os.walk(self.path):
+            folders[:] = [name for name in folders if name != "_delta_log"]
+            for path in (Path(parent, file) for file in files):
+                name = path.relative_to(self.path).as_posix()
+                if _DRAFT.fullmatch(path.name):
+                    self._drafts.append(name)
+                may_be_own = name == CHUNKS or name.endswith(_SUFFIXES) or is_kept_image(name)
+                if may_be_own and name == printable(name) and path.is_file():
+                    yield from () if path.is_symlink() else [name]
+
+    def _bases(self) -> dict[tuple[str, str], str]:
+        """Names without their suffix. Made on first use, when what is outdated has gone."""
+        if self._names is None:
+            marks = [(name.rpartition(".")[0], m) for name, m in self.own.items() if m.doc_id]
+            self._names = {(mark.doc_id, mark.stem): base for base, mark in marks}
+            self._taken = {folded(base) for base, _ in marks}
+        return self._names
+
+    def _draft_of(self, name: str) -> Path:
+        own = hashlib.sha256(name.encode()).hexdigest()[:32]
+        return (self.path / name).with_name(f".pagemill-{own}")
+
+    def _record(self, mark: Mark, file: Path) -> None:
+        if self.own.get(mark.name) != mark or file != self.path / mark.name:
+            self._marks.put(mark, file)
+        self.own[mark.name] = mark
+        self._foreign.discard(mark.name)
+
+    def _may_replace(self, new: Mark, sha256: str) -> bool:
+        old = self.own.get(new.name) or self._marks.get(new.name)
+        if not old:
+            return new.name == CHUNKS and _holds_chunks(self.path / CHUNKS)
+        is_same = old.doc_id == new.doc_id if new.doc_id else old.is_from(new.origin)
+        return is_same and old.sha256 == sha256
+
+    def _set_aside(self, name: str) -> None:
+        choices = (f"{name}.bak{copy if copy > 1 else ''}" for copy in count(1))
+        aside = next(choice for choice in choices if not os.path.lexists(self.path / choice))
+        (self.path / name).rename(self.path / aside)
+        self._foreign.discard(name)
+        self.note("renamed, since a file that is edited or another's was in the way", aside)
+
+    def _remove(self, name: str) -> None:
+        if sha256_of(self.path / name) == self.own[name].sha256:
+            self._freed_images |= _images_in(self.path / name)
+            self._unlink(name)
+            self.note("removed, since the document is gone, has failed or has changed", name)
+        else:
+            self.note("left, since it was edited, though its document is gone or changed", name)
+
+    def _unlink(self, name: str) -> None:
+        (self.path / name).unlink()
+        self.own.pop(name, None)
+        with suppress(OSError):  # one that is not empty
+            for parent in Path(name).parents[:-1]:
+                (self.path / parent).rmdir()
+
+
+def _images_in(path: Path) -> set[str]:
+    with suppress(FileNotFoundError, PermissionError):
+        if path.suffix in _SUFFIXES:
+            return {name.decode() for name in _IMAGE.findall(path.read_bytes())}
+    return set()
+
+
+def _holds_chunks(path: Path) -> bool:
+    """As an older pagemill wrote them, with no mark."""
+    with path.open("rb") as file, suppress(msgspec.DecodeError):
+        line = file.readline()
+        return not line or set(msgspec.json.decode(line, type=dict)) == {*Chunk.__struct_fields__}
+    return False

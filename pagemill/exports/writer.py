@@ -1,0 +1,109 @@
+"""Writes documents as files. `parse` and `export` share it, so they write the same bytes."""
+
+import os
+import sys
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, nullcontext
+from typing import BinaryIO
+
+import msgspec
+from msgspec.structs import replace
+
+from pagemill.chunking.chunks import Chunk
+from pagemill.config import StrPath, Visibility
+from pagemill.document import Document
+from pagemill.errors import Code, Failure, PagemillError, UsageError
+from pagemill.exports.folder import CHUNKS, Folder, stem_of
+from pagemill.exports.marks import Mark
+from pagemill.render import RENDERERS
+from pagemill.sources.storage import local_path
+from pagemill.stages.image_folder import ImageFolder
+from pagemill.stages.report import DocumentDone
+
+FORMATS = (*RENDERERS, "chunks")
+
+
+def encode(
+    format: str, document: Document, chunks: Sequence[Chunk], visibility: Visibility
+) -> bytes:
+    if format == "chunks":
+        return msgspec.json.Encoder().encode_lines(chunks)
+    return RENDERERS[format].render(document, visibility).encode()
+
+
+class Output:
+    def __init__(self, format: str, folder: Folder | None, stream: BinaryIO | None) -> None:
+        self._format = format
+        self.folder = folder
+        self._stream = stream
+        self._written = 0
+        self.images = ImageFolder(folder.path) if folder and not stream else None
+
+    def write(
+        self,
+        document: Document,
+        chunks: Sequence[Chunk],
+        visibility: Visibility,
+        origin: str,
+        version: str = "",
+    ) -> DocumentDone:
+        """`origin` and `version` are for the file's mark."""
+        stem = stem_of(document.relative_path)
+        if document.status == "failed":
+            if self.folder and not (document.failure and document.failure.code.retryable):
+                self.folder.remove_document(document.doc_id, stem)
+            return DocumentDone.of(document, len(chunks))
+        data = encode(self._format, document, chunks, visibility)
+        if self._stream:
+            gap = b"\n" if self._format == "markdown" and self._written else b""
+            self._stream.write(gap + data)
+            self._stream.flush()
+        elif self.folder:
+            name = self.folder.name_for(document.doc_id, stem, RENDERERS[self._format].suffix)
+            try:
+                with self.folder.draft(name) as file:
+                    file.write(data)
+                    self.folder.place(file, Mark(name, "", origin, document.doc_id, stem, version))
+                self.folder.use_images(block.image for block in document.blocks if block.image)
+            except OSError as error:
+                message = f"cannot write {self.folder.path / name}: {error.strerror}"
+                failure = Failure(Code.UNWRITABLE, message)
+                document = replace(document, status="failed", failure=failure)
+        self._written += 1
+        return DocumentDone.of(document, len(chunks))
+
+    def finish(self, origin: str, version: str = "", *, even_empty: bool = False) -> None:
+        """Until this, an earlier `chunks.jsonl` stays as it was."""
+        if not self.folder:
+            return
+        if self._stream:
+            if self._written or even_empty or not (self.folder.path / CHUNKS).exists():
+                self.folder.place(self._stream, Mark(CHUNKS, origin=origin, version=version))
+            else:
+                self.folder.note("left as it was, since no document was read", CHUNKS)
+        self.folder.remove_unused_images()
+
+
+@contextmanager
+def open_output(to: StrPath | None, format: str) -> Iterator[Output]:
+    """With no folder, prints."""
+    if format not in FORMATS:
+        raise UsageError(f"unknown format `{format}`; choose from {', '.join(FORMATS)}")
+    if to is not None and "://" in os.fspath(to):
+        raise UsageError("--to must be a folder on this machine, not a URL")
+    try:
+        if to is None:
+            yield Output(format, None, sys.stdout.buffer)
+            return
+        local_path(to).mkdir(parents=True, exist_ok=True)
+        folder = Folder(local_path(to))
+        try:
+            with folder.draft(CHUNKS) if format == "chunks" else nullcontext() as stream:
+                yield Output(format, folder, stream)
+        finally:
+            folder.announce()
+    except BrokenPipeError:
+        raise  # `parse | head`, which click ends quietly
+    except OSError as error:
+        place = to or "standard output"
+        raise PagemillError(f"cannot write to {place}: {error.strerror}") from None

@@ -1,0 +1,1 @@
+"""Image files: PNG, JPEG, TIFF, GIF, WebP and BMP."""

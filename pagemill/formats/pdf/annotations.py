@@ -1,0 +1,97 @@
+"""What people added to a page: form fields, typed text and comments."""
+
+from collections.abc import Iterable, Iterator
+
+import pymupdf
+from pymupdf import mupdf
+
+from pagemill.document import Block, Box, Kind, PageBox, clean_text
+from pagemill.formats.pdf.frame import Frame
+from pagemill.layout.page.sheet import Word
+
+SIZE = 10.0  # points, for a field that leaves it to the viewer
+LETTER = 0.5  # ems
+ONE_LINE = 2.3  # ems; in a taller box, text begins at the top
+SPECK = 4.0  # square points
+UNTICKED = "☐"
+
+_TICKED = (pymupdf.PDF_WIDGET_TYPE_CHECKBOX, pymupdf.PDF_WIDGET_TYPE_RADIOBUTTON)
+_WORDLESS = (pymupdf.PDF_WIDGET_TYPE_BUTTON, pymupdf.PDF_WIDGET_TYPE_SIGNATURE)
+_ON_THE_PAGE = (pymupdf.PDF_ANNOT_FREE_TEXT, pymupdf.PDF_ANNOT_STAMP)
+_UNSEEN = pymupdf.PDF_ANNOT_IS_HIDDEN | pymupdf.PDF_ANNOT_IS_NO_VIEW
+
+
+def filled_in(frame: Frame, *, hidden: bool = False) -> Iterator[Word]:
+    """Whole values, set at their places: their own appearance may be clipped, stale or missing.
+
+    Those that are seen, or else those that are `hidden`.
+    """
+    for widget in frame.page.widgets():
+        if _is_hidden(widget.xref, widget.rect, frame) == hidden:
+            value = _value(widget, frame.page.parent)
+            value = "" if hidden and value == UNTICKED else value
+            yield from _set(value, frame.place(widget.rect), widget.text_fontsize or SIZE)
+    for annotation in frame.page.annots(_ON_THE_PAGE):
+        if _is_hidden(annotation.xref, annotation.rect, frame) == hidden:
+            typed = annotation.type[0] == pymupdf.PDF_ANNOT_FREE_TEXT and annotation.info["content"]
+            yield from _set(typed or annotation.get_text(), frame.place(annotation.rect), SIZE)
+
+
+def other_text(frame: Frame) -> Iterator[Block]:
+    """Sticky notes and the like, and watermarks that were added as annotations."""
+    for annotation in frame.page.annots():
+        type = annotation.type[0]
+        if type in _ON_THE_PAGE:
+            continue
+        marks = type == pymupdf.PDF_ANNOT_WATERMARK
+        if text := clean_text(annotation.get_text() if marks else annotation.info["content"]):
+            place = PageBox(frame.page.number + 1, frame.fractions(frame.place(annotation.rect)))
+            hidden = _is_switched_off(annotation.xref, frame)  # a viewer lists all the others
+            yield Block(Kind.WATERMARK if marks else Kind.COMMENT, text, (place,), hidden=hidden)
+
+
+def _is_hidden(xref: int, rect: Iterable[float], frame: Frame) -> bool:
+    on_page = frame.place(rect).overlap(Box(0, 0, frame.width, frame.height)) > SPECK
+    return not on_page or xref in frame.sight.annotations or _is_switched_off(xref, frame)
+
+
+def _is_switched_off(xref: int, frame: Frame) -> bool:
+    document = pymupdf._as_pdf_document(frame.page.parent)
+    own = mupdf.pdf_new_indirect(document, xref, 0)
+    if mupdf.pdf_dict_get_int(own, mupdf.PDF_ENUM_NAME_F) & _UNSEEN:
+        return True
+    layer = mupdf.pdf_dict_get(own, mupdf.PDF_ENUM_NAME_OC)
+    return bool(mupdf.ll_pdf_is_ocg_hidden(document.m_internal, None, "View", layer.m_internal))
+
+
+def _value(widget: pymupdf.Widget, document: pymupdf.Document) -> str:
+    value = widget.field_value
+    if widget.field_type in _TICKED:
+        # Radio buttons share one value; each shows its own state.
+        _, state = document.xref_get_key(widget.xref, "AS")
+        ticked = value not in ("", "Off", None, False) if state == "null" else state != "/Off"
+        return "☒" if ticked else UNTICKED
+    if widget.field_type in _WORDLESS:
+        return ""
+    if widget.field_type == pymupdf.PDF_WIDGET_TYPE_TEXT:
+        return "" if widget.field_flags & pymupdf.PDF_TX_FIELD_IS_PASSWORD else value or ""
+    shown = dict(choice for choice in widget.choice_values or () if not isinstance(choice, str))
+    return ", ".join(
+        str(shown.get(each, each) or "") for each in _chosen(widget, document) or [str(value or "")]
+    )
+
+
+def _chosen(widget: pymupdf.Widget, document: pymupdf.Document) -> list[str]:
+    """PyMuPDF gives nothing for a list with several choices."""
+    field = mupdf.pdf_load_object(pymupdf._as_pdf_document(document), widget.xref)
+    values = mupdf.pdf_dict_get_inheritable(field, mupdf.PDF_ENUM_NAME_V)
+    return [mupdf.pdf_array_get_text_string(values, n) for n in range(mupdf.pdf_array_len(values))]
+
+
+def _set(text: str, box: Box, size: float) -> Iterator[Word]:
+    """As one word on one line, squeezed into the box, so that layout never takes it apart."""
+    if text := " ".join(clean_text(text).split()):
+        size = max(1.0, min(size, box.height))
+        top = box.y0 + ((box.height - size) / 2 if box.height < ONE_LINE * size else 2)
+        right = min(box.x1, box.x0 + 1 + LETTER * size * len(text))
+        yield Word(text, box.x0 + 1, top, max(right, box.x0 + 2), top + size, size)

@@ -1,0 +1,110 @@
+"""Opens a PDF and reads it page by page."""
+
+import gc
+import mmap
+import re
+from collections.abc import Iterator
+from contextlib import contextmanager
+from functools import partial
+from typing import BinaryIO
+
+import pymupdf
+
+from pagemill.document import Block, Page, clean_text
+from pagemill.errors import OUT_OF_MEMORY, Code, DocumentError, Failure
+from pagemill.formats.pdf.layer import read_layers
+from pagemill.formats.pdf.measuring import Streams
+from pagemill.formats.pdf.omissions import omitted_on
+from pagemill.formats.pdf.outline import DeclaredHeadings
+from pagemill.formats.pdf.routing import Router
+from pagemill.formats.reader import (
+    ImageFile,
+    OcrRegion,
+    PartContent,
+    ReadOptions,
+    blocks_and_ocr_regions,
+)
+from pagemill.formats.text_budget import Measure
+
+pymupdf.TOOLS.mupdf_display_errors(False)
+_CONTENT_LOST = re.compile(r"read error|cannot load object|non-page object|is not a stream")
+_FONT_LOST = re.compile(r"syntax error: .*font")  # its text then comes out as other letters
+_NO_PASSWORD = "needs a password: set PAGEMILL_PASSWORD, or `password` in the config"
+_OUT_OF_MEMORY = re.compile(r"Insufficient memory|alloc .*failed")
+
+
+@contextmanager
+def _young_collections_only() -> Iterator[None]:
+    """A full collection walks every word of the page, which makes a large table dearer per cell."""
+    young, middle, old = gc.get_threshold()
+    gc.set_threshold(young, middle, 1_000_000)
+    try:
+        yield
+    finally:
+        gc.set_threshold(young, middle, old)
+
+
+class PdfReader:
+    def __init__(self, file: BinaryIO, options: ReadOptions) -> None:
+        data = mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ)
+        try:
+            self._document = pymupdf.open(stream=memoryview(data), filetype="pdf")
+        except pymupdf.FileDataError as error:
+            _refuse_if_cut_short(data)
+            cause = error.__cause__ or error
+            raise DocumentError(Code.DAMAGED, f"the PDF is damaged: {cause}") from None
+        # MuPDF "repairs" half a file into one whose pages are blank or missing.
+        if self._document.is_repaired:
+            _refuse_if_cut_short(data)
+        if self._document.needs_pass and not self._document.authenticate(options.password or ""):
+            why = "the password given does not open it" if options.password else _NO_PASSWORD
+            raise DocumentError(Code.ENCRYPTED, f"the PDF is encrypted and {why}")
+        self._headings = DeclaredHeadings(self._document)
+        self._streams = Streams(self._document)
+        self.part_count: int = self._document.page_count
+
+    def measure(self, number: int) -> Measure:
+        return self._streams.measure(number)
+
+    @_young_collections_only()
+    def read_part(self, number: int, options: ReadOptions) -> PartContent:
+        pymupdf.TOOLS.reset_mupdf_warnings()
+        page = self._document[number - 1]
+        # Finding a page may stumble over other pages, so this counts only if it comes out empty.
+        not_found = _swallowed_failure(self._document)
+        items: list[Block | OcrRegion] = []
+        files: list[ImageFile] = []
+        layers = read_layers(page)
+        for layer in layers[:1] if options.ocr == "always" else layers:
+            mark_headings = partial(self._headings.mark, frame=layer.frame)
+            router = Router(layer, options)
+            items += router.route(mark_headings)
+            files += router.files
+        size = round(page.rect.width, 2), round(page.rect.height, 2)
+        failure = _swallowed_failure(self._document) or (None if items else not_found)
+        blocks, ocr_regions = blocks_and_ocr_regions(items)
+        return PartContent(
+            Page(number, *size),
+            blocks,
+            ocr_regions,
+            failure,
+            tuple(files),
+            omitted=omitted_on(page),
+        )
+
+
+def _swallowed_failure(document: pymupdf.Document) -> Failure | None:
+    """MuPDF logs what it cannot read of a page and goes on, so damage looks like a blank."""
+    log = pymupdf.TOOLS.mupdf_warnings()
+    if _OUT_OF_MEMORY.search(log):
+        return OUT_OF_MEMORY
+    if _CONTENT_LOST.search(log) or (document.is_repaired and _FONT_LOST.search(log)):
+        return Failure(Code.DAMAGED, f"the PDF is damaged: {clean_text(log.splitlines()[0])}")
+    return None
+
+
+def _refuse_if_cut_short(data: mmap.mmap) -> None:
+    end = data.rfind(b"%%EOF", 0)
+    if end < 0 or data.find(b" obj", end) >= 0:
+        message = f"the PDF is cut short: it stops after {len(data):,} bytes with no end marker"
+        raise DocumentError(Code.TRUNCATED, message)

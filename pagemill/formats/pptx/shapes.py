@@ -1,0 +1,310 @@
+"""Walks a slide's shapes and turns each into blocks and OCR regions, in no order yet."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+
+from msgspec.structs import replace
+
+from pagemill.document import Block, Box, Kind, Page, PageBox, Reason, Region
+from pagemill.errors import DocumentError, Failure
+from pagemill.formats.pptx.charts import read_chart
+from pagemill.formats.pptx.diagrams import read_diagram
+from pagemill.formats.pptx.geometry import (
+    TO_POINTS,
+    Transform,
+    frame_of,
+    group_transform,
+    placement,
+)
+from pagemill.formats.pptx.hiding.pictures import covered_parts, is_unseen
+from pagemill.formats.pptx.hiding.scene import Scene
+from pagemill.formats.pptx.hiding.table_styles import TableStyles
+from pagemill.formats.pptx.hiding.words import part_words
+from pagemill.formats.pptx.markup import (
+    SHAPES,
+    Element,
+    attribute,
+    child,
+    descendant,
+    flag,
+    has_text,
+    name_of,
+    qualified,
+)
+from pagemill.formats.pptx.order import Item, leaves
+from pagemill.formats.pptx.package import Part
+from pagemill.formats.pptx.pictures import Picture, Pictures, alt_text
+from pagemill.formats.pptx.tables import cell_pictures, read_table
+from pagemill.formats.pptx.templates import FURNITURE_ROLES, Inherited, Template, role_of
+from pagemill.formats.pptx.text import (
+    Paragraph,
+    Text,
+    joined,
+    link_target,
+    paragraphs,
+    text_of,
+    with_typed_lists,
+)
+from pagemill.formats.reader import ImageFile, OcrRegion
+from pagemill.layout.structure.slide_margins import margin_kind
+
+FOOTER_WORDS = 7  # with more, it is a sentence that happens to hold a field
+
+Content = list[Block | OcrRegion]
+
+
+@dataclass
+class Shapes:
+    """What one slide holds, gathered."""
+
+    page: Page
+    template: Template
+    pictures: Pictures
+    table_styles: TableStyles
+    titles: list[Block] = field(default_factory=list)
+    hidden_titles: list[Block] = field(default_factory=list)
+    furniture: list[Block] = field(default_factory=list)
+    unseen: list[Item] = field(default_factory=list)
+    files: dict[str, ImageFile] = field(default_factory=dict)
+    failure: Failure | None = None
+    _scene: Scene = field(init=False)
+
+    @contextmanager
+    def apart(self) -> Iterator[None]:
+        """A damaged chart or comment costs only itself, and makes the document partial."""
+        try:
+            yield
+        except DocumentError as error:
+            self.failure = self.failure or error.failure
+
+    def look_at(self, slide: Part) -> None:
+        """Before anything is read, and once the template is set."""
+        self._scene = Scene(slide, self.template, self.page, self.pictures, self.table_styles)
+
+    def of_slide(self, slide: Part) -> list[Item]:
+        return self._group(child(slide.root, "cSld", "spTree"), slide, TO_POINTS, False)
+
+    def background(self, slide: Part) -> Content:
+        """Its own only: some programs export each slide as one background picture."""
+        fill = child(slide.root, "cSld", "bg", "bgPr", "blipFill")
+        whole = Transform(a=self.page.width, d=self.page.height)
+        return (
+            []
+            if fill is None
+            else self._fill(fill, slide, whole, covered_parts(None, whole, self._scene))
+        )
+
+    def of_template(self, slide: Part) -> Iterator[Item]:
+        """The fixed text that shows through. A master's, and any in a margin, is furniture."""
+        for part in self.template.shown_under(slide):
+            for fixed, where in _fixed_text(child(part.root, "cSld", "spTree"), TO_POINTS):
+                if self._is_off_slide(where.bounds):
+                    continue
+                shape, place = fixed, self._place(where)
+                kind = margin_kind(place.box) or (part is self.template.master and Kind.WATERMARK)
+                if not kind:
+                    shape, hidden, _ = part_words(
+                        shape, self.template.inherit(shape), where, self._scene
+                    )
+                    self._hide(hidden, where)
+                if not (text := text_of(child(shape, "txBody"), part)).text:
+                    continue
+                if kind:
+                    self.furniture.append(text.block(kind, place))
+                else:
+                    yield Item(where.bounds, [text.block(Kind.PARAGRAPH, place)])
+
+    def _group(self, group: Element | None, part: Part, to: Transform, hidden: bool) -> list[Item]:
+        items = []
+        for shape in () if group is None else group.iterchildren(*SHAPES):
+            properties = child(shape[0], "cNvPr") if len(shape) else None
+            inherited = self.template.inherit(shape)
+            where = to.after(placement(inherited.frame))
+            is_hidden = hidden or flag(properties, "hidden")
+            seen = None if is_hidden else self._seen_of(shape, inherited, to)
+            content, size = self._content(shape, seen, properties, part, inherited, where)
+            own = [Item(where.bounds, content, size)] if content else []
+            if own and seen is None:
+                self.unseen.append(own.pop())
+            if name_of(shape) == "grpSp":
+                own += self._group(
+                    shape, part, to.after(group_transform(inherited.frame)), is_hidden
+                )
+            if len(own) > 1:
+                size = max(item.size for item in leaves(own))
+                own = [Item(Box.around(item.frame for item in own), size=size, members=own)]
+            items += own
+        return items
+
+    def _seen_of(self, shape: Element, inherited: Inherited, to: Transform) -> Element | None:
+        """The shape without its hidden words, or None if nothing of it is seen."""
+        where = to.after(placement(inherited.frame))
+        if self._is_off_slide(where.bounds):
+            return None
+        described = len(shape) and alt_text(child(shape[0], "cNvPr"))
+        if name_of(shape) == "grpSp":
+            shows = described or child(shape, "grpSpPr", "blipFill") is not None
+            return None if shows and not self._shows_anything(shape, to) else shape
+        has_picture = descendant(shape, "blip") is not None
+        if not has_text(shape):
+            shows = described or has_picture or name_of(shape) == "graphicFrame"
+            return None if shows and is_unseen(shape, where, self._scene) else shape
+        seen, hidden, wholly = part_words(shape, inherited, where, self._scene)
+        if wholly and (not has_picture or is_unseen(shape, where, self._scene)):
+            return None
+        self._hide(hidden, where)
+        return seen
+
+    def _shows_anything(self, shape: Element, to: Transform) -> bool:
+        if len(shape) and flag(child(shape[0], "cNvPr"), "hidden"):
+            return False
+        inherited = self.template.inherit(shape)
+        if members := list(shape.iterchildren(*SHAPES)):
+            inner = to.after(group_transform(inherited.frame))
+            return any(self._shows_anything(member, inner) for member in members)
+        where = to.after(placement(inherited.frame))
+        is_covered = is_unseen(shape, where, self._scene)
+        if not has_text(shape) or (not is_covered and self._scene.paints(shape)):
+            return not is_covered
+        return not part_words(shape, inherited, where, self._scene).wholly
+
+    def _hide(self, texts: list[str], where: Transform) -> None:
+        blocks = [Block(Kind.PARAGRAPH, text, (self._place(where),)) for text in texts]
+        self.unseen += [Item(where.bounds, blocks)] if blocks else []
+
+    def _content(
+        self,
+        whole: Element,
+        seen: Element | None,
+        properties: Element | None,
+        part: Part,
+        inherited: Inherited,
+        where: Transform,
+    ) -> tuple[Content, float]:
+        """What is `seen` of the shape, or else the `whole`. With the size of its largest type."""
+        shape, hidden = (whole, True) if seen is None else (seen, False)
+        alt = Text(alt_text(properties))
+        link = link_target(properties, part)
+        fills = (child(shape, *path, "blipFill") for path in ((), ("spPr",), ("grpSpPr",)))
+        fill = next((each for each in fills if each is not None), None)
+        graphic = child(shape, "graphic", "graphicData")
+        found = paragraphs(child(shape, "txBody"), part, inherited.styles)
+        if fill is None and graphic is None and not (found or alt.text):
+            return [], 0.0
+        place = self._place(where)
+        content: Content = []
+        if fill is not None:
+            covered = [] if hidden else covered_parts(whole, where, self._scene)
+            content += self._fill(fill, part, where, covered, alt.linked(link))
+        elif alt.text and not found:
+            content.append(alt.linked(link).block(Kind.FIGURE, place))
+        if graphic is not None:
+            with self.apart():
+                content += self._graphic(graphic, part, where)
+        kind = FURNITURE_ROLES.get(inherited.role or "") or _footer_kind(shape, found, place)
+        if found and inherited.role == "title":
+            title = joined((each.text for each in found), " ").linked(link)
+            title = title._replace(text=title.text.replace("\n", " "))
+            heading = replace(title.block(Kind.HEADING, place, 1), hidden=hidden)
+            (self.hidden_titles if hidden else self.titles).append(heading)
+        elif found and kind:
+            block = joined((each.text for each in found), "\n").block(kind, place)
+            self.furniture.append(replace(block, hidden=hidden))
+        elif found:
+            for each in with_typed_lists(found):
+                content.append(each._replace(text=each.text.linked(link)).block(place))
+            return content, max(each.size for each in found)
+        return content, 0.0
+
+    def _graphic(
+        self, graphic: Element, part: Part, where: Transform
+    ) -> Iterator[Block | OcrRegion]:
+        place = self._place(where)
+        if (table := child(graphic, "tbl")) is not None:
+            if (block := read_table(table, part, place)).text:
+                yield block
+            for fill, cell in cell_pictures(table):
+                yield from self._fill(fill, part, where.after(cell))
+        elif (chart := child(graphic, "chart")) is not None:
+            yield from read_chart(part.follow(qualified(chart, "id")), place)
+        elif (diagram := child(graphic, "relIds")) is not None:
+            data = part.follow(qualified(diagram, "dm"))
+            yield from read_diagram(data, place)
+            for fill in data.root.iter("{*}blipFill"):
+                yield from self._fill(fill, data, where)
+        elif (preview := descendant(graphic, "blipFill")) is not None:  # of an embedded object
+            yield from self._fill(preview, part, where)
+        elif name := attribute(child(graphic, "oleObj"), "spid"):
+            for drawing, link_id in _legacy_previews(part, name):
+                yield from self._figure(self.pictures.of_link(link_id, drawing, where), where)
+
+    def _fill(
+        self,
+        fill: Element,
+        part: Part,
+        where: Transform,
+        covered: Sequence[Box] = (),
+        alt: Text | None = None,
+    ) -> Content:
+        picture = self.pictures.without(self.pictures.of_fill(fill, part, where), covered)
+        return self._figure(picture, where, alt)
+
+    def _figure(self, picture: Picture, where: Transform, alt: Text | None = None) -> Content:
+        place, alt = self._place(where), alt or Text("")
+        if picture == Picture() and not alt.text:
+            return []
+        figure = alt.block(Kind.FIGURE, place)
+        if picture.file:
+            self.files[picture.file.path] = picture.file
+            figure = replace(figure, image=picture.file.path)
+        content: Content = [figure]
+        if picture.text:
+            content.append(Block(Kind.PARAGRAPH, picture.text, (place,)))
+        if picture.outcome:
+            region = Region(place.page, place.box, Reason.PICTURE, picture.outcome)
+            content.append(
+                OcrRegion(replace(region, error=picture.error), 0, picture.image, inset=True)
+            )
+        return content
+
+    def _place(self, where: Transform) -> PageBox:
+        page = self.page
+        return PageBox(page.number, Box.on_page(where.bounds, page.width, page.height))
+
+    def _is_off_slide(self, frame: Box) -> bool:
+        return (
+            min(frame.x1, frame.y1) < 0 or frame.x0 > self.page.width or frame.y0 > self.page.height
+        )
+
+
+def _footer_kind(shape: Element, found: list[Paragraph], place: PageBox) -> Kind | None:
+    """A plain text box in a margin that shows the slide's number or the date is a footer too."""
+    if len(found) != 1 or not (kind := margin_kind(place.box)):
+        return None
+    if found[0].text.text.count(" ") >= FOOTER_WORDS:
+        return None
+    type = attribute(descendant(shape, "fld"), "type")
+    if type == "slidenum" or (kind is Kind.PAGE_FOOTER and found[0].text.text == str(place.page)):
+        return Kind.PAGE_NUMBER
+    return kind if type.startswith("datetime") else None
+
+
+def _fixed_text(group: Element | None, to: Transform) -> Iterator[tuple[Element, Transform]]:
+    for shape in () if group is None else group.iterchildren("{*}sp", "{*}grpSp"):
+        if descendant(shape, "r") is None or flag(descendant(shape, "cNvPr"), "hidden"):
+            continue
+        if name_of(shape) == "grpSp":
+            yield from _fixed_text(shape, to.after(group_transform(frame_of(shape))))
+        elif role_of(shape) is None:
+            yield shape, to.after(placement(frame_of(shape)))
+
+
+def _legacy_previews(slide: Part, name: str) -> Iterator[tuple[Part, str]]:
+    """PowerPoint 2007 kept the picture of an embedded object in a VML drawing."""
+    for drawing in slide.related("vmlDrawing"):
+        for shape in drawing.root.iter("{*}shape"):
+            if name in (attribute(shape, "id"), qualified(shape, "spid")):
+                image = child(shape, "imagedata")
+                if link_id := qualified(image, "relid") or qualified(image, "id"):
+                    yield drawing, link_id

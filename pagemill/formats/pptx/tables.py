@@ -1,0 +1,64 @@
+"""A table with its merged cells."""
+
+from collections.abc import Iterator
+from itertools import accumulate
+
+from msgspec.structs import replace
+
+from pagemill.document import Block, Cell, PageBox, Span, table_block
+from pagemill.formats.pptx.geometry import Transform
+from pagemill.formats.pptx.markup import Element, child, children, flag, number
+from pagemill.formats.pptx.package import Part
+from pagemill.formats.pptx.text import text_of
+
+
+def read_table(table: Element, part: Part, place: PageBox) -> Block:
+    cells: list[Cell] = []
+    spans: list[Span] = []
+    grid = list(cells_of(table))
+    head = max((cell.row_span for cell, _ in grid if cell.row == 0), default=0)
+    for cell, element in grid:
+        text = text_of(child(element, "txBody"), part)
+        spans += [replace(span, cell=len(cells)) for span in text.spans]
+        header = cell.row < head and flag(child(table, "tblPr"), "firstRow")
+        cells.append(replace(cell, text=text.text, header=header))
+    return replace(table_block(cells, place), spans=tuple(spans))
+
+
+def cell_pictures(table: Element) -> Iterator[tuple[Element, Transform]]:
+    """Each picture that fills a cell, with the cell's place in the table's unit square."""
+    across = _edges(
+        [number(column, "w") for column in children(child(table, "tblGrid"), "gridCol")]
+    )
+    down = _edges([number(row, "h") for row in children(table, "tr")])
+    for cell, element in cells_of(table):
+        if (fill := child(element, "tcPr", "blipFill")) is not None:
+            x0, x1 = (across[min(n, len(across) - 1)] for n in _ends(cell.column, cell.column_span))
+            y0, y1 = (down[n] for n in _ends(cell.row, cell.row_span))
+            yield fill, Transform(x1 - x0, 0, 0, y1 - y0, x0, y0)
+
+
+def cells_of(table: Element) -> Iterator[tuple[Cell, Element]]:
+    """The cells that no other covers, as yet with no text."""
+    rows = [children(row, "tc") for row in children(table, "tr")]
+    width = max([len(children(child(table, "tblGrid"), "gridCol")), *map(len, rows)])
+    covered: set[tuple[int, int]] = set()
+    for row, elements in enumerate(rows):
+        for column, element in enumerate(elements):
+            if (row, column) in covered:
+                continue
+            down = min(max(1, int(number(element, "rowSpan"))), len(rows) - row)
+            across = min(max(1, int(number(element, "gridSpan"))), width - column)
+            covered.update((row + r, column + c) for r in range(down) for c in range(across))
+            yield Cell(row, column, "", down, across), element
+
+
+def _ends(start: int, span: int) -> tuple[int, int]:
+    return start, start + span
+
+
+def _edges(sizes: list[float]) -> list[float]:
+    """As fractions of the whole. Sizes that are left out are taken to be equal."""
+    sizes = [max(size, 1.0) for size in sizes]
+    total = sum(sizes) or 1.0
+    return [edge / total for edge in accumulate(sizes, initial=0.0)]

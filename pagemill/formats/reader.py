@@ -1,0 +1,96 @@
+"""What every reader is asked and what it answers.
+
+To keep a picture, and only if `options.images` is set (otherwise render nothing for it):
+
+    file = ImageFile.of(png_bytes, "png")
+    figure = Block(Kind.FIGURE, alt_text, boxes, image=file.path)
+    PartContent(page, blocks=(..., figure, ...), files=(file,))
+
+The figure belongs in the page's blocks and not in an OCR region's, which a model's reply replaces.
+The parse stage writes the files and drops their bytes; later stages see only `Block.image`.
+"""
+
+import hashlib
+from collections.abc import Iterable, Sequence
+from typing import Protocol, Self, runtime_checkable
+
+from msgspec import Struct
+from msgspec.structs import replace
+
+from pagemill.config import Limits, Ocr
+from pagemill.document import Block, Page, Reason, Region
+from pagemill.errors import Failure
+
+IMAGES = "images"  # the folder of kept pictures
+
+
+class ReadOptions(Struct, frozen=True):
+    ocr: Ocr
+    dpi: int  # these two are the model's: an OCR region is rendered once, at the size it wants
+    max_side: int
+    reads: frozenset[Reason] = frozenset()  # what the model reads besides plain text
+    images: bool = False  # keep pictures as files
+    password: str | None = None
+    limits: Limits = Limits()
+
+
+class OcrRegion(Struct, frozen=True):
+    """A place on a page whose text only a model can give."""
+
+    region: Region
+    index: int  # its text goes before this block of the page
+    image: bytes | None = None  # PNG; None if it is not to be read, and `region` says why
+    blocks: tuple[Block, ...] = ()  # what stands here: a fallback, until a model gives better
+    hidden: bool = False  # and so is the text that fills it
+    inset: bool = False  # a picture on a slide: its text takes no part in the document's outline
+
+
+class ImageFile(Struct, frozen=True):
+    """A picture to keep."""
+
+    path: str  # what `Block.image` holds
+    data: bytes
+
+    @classmethod
+    def of(cls, data: bytes, extension: str) -> Self:
+        return cls(f"{IMAGES}/{hashlib.sha256(data).hexdigest()}.{extension}", data)
+
+
+class PartContent(Struct, frozen=True):
+    page: Page
+    blocks: tuple[Block, ...] = ()
+    ocr_regions: tuple[OcrRegion, ...] = ()
+    failure: Failure | None = None  # the parser could read only some of the page, or none
+    files: tuple[ImageFile, ...] = ()
+    slide: bool = False
+    omitted: Failure | None = None  # what the file holds beside its pages, and is not read
+
+
+def blocks_and_ocr_regions(
+    items: Iterable[Block | OcrRegion],
+) -> tuple[tuple[Block, ...], tuple[OcrRegion, ...]]:
+    """From a page in reading order. Each OCR region is told which block it stands before."""
+    blocks: list[Block] = []
+    ocr_regions: list[OcrRegion] = []
+    for item in items:
+        if isinstance(item, OcrRegion):
+            ocr_regions.append(replace(item, index=len(blocks)))
+        else:
+            blocks.append(item)
+    return tuple(blocks), tuple(ocr_regions)
+
+
+class Reader(Protocol):
+    """Built from an open file and the options; raises DocumentError for one that it cannot read."""
+
+    part_count: int
+
+    def read_part(self, number: int, options: ReadOptions) -> PartContent: ...
+
+
+@runtime_checkable
+class Weighing(Protocol):
+    """A reader that can tell, without reading them, that some pages are much more work."""
+
+    def part_weights(self, options: ReadOptions) -> Sequence[int]:
+        """For each page, how many it counts as in a range."""

@@ -1,1 +1,0 @@
-"""Keeps a vector database level with OUT (`syncing`), and searches (`searching`)."""

@@ -1,0 +1,1 @@
+"""Models that read images or embed text, behind one engine protocol."""

@@ -1,0 +1,104 @@
+"""From the config to a model that counts tokens and embeds passages and queries."""
+
+from collections.abc import Sequence
+from functools import cached_property
+from pathlib import Path
+from typing import Protocol
+
+import numpy as np
+from msgspec.structs import replace
+from numpy.typing import NDArray
+
+from pagemill.config import Config
+from pagemill.errors import PagemillError, UsageError
+from pagemill.inference.embedding.card import Card, read_card
+from pagemill.inference.embedding.files import ModelFiles
+from pagemill.inference.embedding.record import EmbeddingRecord
+from pagemill.inference.embedding.tokenizing import Tokenizer
+
+DEFAULT_MODEL = "ibm-granite/granite-embedding-97m-multilingual-r2"
+DEFAULT_REVISION = "d0638e6c9b1f30388df3fd3187951b547c422883"
+BYTES_PER_TOKEN = 3  # with no tokenizer at hand: a CJK character, and on the safe side for English
+
+Vectors = NDArray[np.float32]
+
+
+class Engine(Protocol):
+    @property
+    def dimension(self) -> int: ...
+
+    def embed(self, texts: Sequence[str], prefix: str) -> Vectors: ...
+
+
+class Embedder:
+    """Also the `TokenCounter` that `chunk_document` takes."""
+
+    def __init__(self, name: str, files: ModelFiles | None, config: Config) -> None:
+        settings = config.embedding
+        card = read_card(files) if files else Card()
+        self._card = replace(card, **settings.shaping)
+        self._name, self._files = files.name if files else name, files
+        self._tokenizer = Tokenizer(files, card) if files else None
+        self.max_tokens = card.max_tokens
+        self._engine: Engine
+        # Imported late: every worker loads this module, and most runs embed nothing.
+        if settings.endpoint:
+            from pagemill.inference.embedding.endpoint import Endpoint
+
+            self._engine = Endpoint(settings.endpoint, settings.served_name or name, settings)
+        else:
+            from pagemill.inference.embedding.runtime import Runtime
+
+            assert files and self._tokenizer
+            self._engine = Runtime(files, card, self._tokenizer, settings)
+
+    @cached_property
+    def record(self) -> EmbeddingRecord:
+        revision = self._files.revision if self._files else None
+        return EmbeddingRecord(self._name, revision, self._engine.dimension, self._card.metric)
+
+    def count_tokens(self, text: str) -> int:
+        passage = self._card.passage_prefix + text
+        if self._tokenizer:
+            return len(self._tokenizer.ids(passage))
+        return -(-len(passage.encode()) // BYTES_PER_TOKEN)
+
+    def passages(self, texts: Sequence[str]) -> Vectors:
+        """A row for each text."""
+        return self._embed(texts, self._card.passage_prefix)
+
+    def query(self, text: str) -> Vectors:
+        vector: Vectors = self._embed([text], self._card.query_prefix)[0]
+        return vector
+
+    def _embed(self, texts: Sequence[str], prefix: str) -> Vectors:
+        if not texts:
+            return np.empty((0, self._engine.dimension), np.float32)
+        vectors = self._engine.embed(texts, prefix)
+        if not np.isfinite(vectors).all():
+            raise PagemillError(f"{self._name} gave a vector that holds no numbers")
+        if self._card.normalize:
+            vectors /= np.linalg.norm(vectors, axis=1, keepdims=True).clip(min=1e-12)
+        return vectors
+
+
+def load_embedder(config: Config, stored: EmbeddingRecord | None = None) -> Embedder:
+    """Reads the tokenizer; the weights are fetched when the first text is embedded.
+
+    With `stored`, an OUT's record, it is that model at that revision, or an error.
+    """
+    name = config.embed_model or (stored.name if stored else DEFAULT_MODEL)
+    revision = DEFAULT_REVISION if name == DEFAULT_MODEL else None
+    if stored and stored.name == name:
+        revision = stored.revision
+        if not (revision or config.embedding.endpoint):
+            raise UsageError(f"OUT's vectors came from a server's {name}; set embedding.endpoint")
+    only_served = config.embedding.endpoint and "/" not in name and not Path(name).is_dir()
+    embedder = Embedder(name, None if only_served else ModelFiles(name, revision), config)
+    if stored and embedder.record != stored:
+        raise UsageError(
+            f"OUT holds vectors of {stored} ({stored.dimension} dimensions), which must not mix "
+            f"with those of {embedder.record} ({embedder.record.dimension}); "
+            "`pagemill rebuild` moves to another model"
+        )
+    return embedder

@@ -1,0 +1,1 @@
+"""OCR models that run on the CPU."""

@@ -1,0 +1,55 @@
+"""RapidOCR: PaddleOCR's small ONNX models on the CPU. They ship in its wheel, so no download."""
+
+import asyncio
+from collections.abc import Sequence
+
+from pagemill.config.languages import beyond_default_model
+from pagemill.document import Block
+from pagemill.errors import UsageError
+from pagemill.inference.engine import ModelSpec, PartlyReadError
+
+DPI = 200  # what office scanners give; at less, hairlines and small type break up
+MAX_SIDE = 3600  # pixels: A4 at 300 dpi, or A3 at 200
+
+
+class RapidOcrEngine:
+    def __init__(self) -> None:
+        # Imported late, here and below: NumPy and OpenCV would slow every command's start.
+        from pagemill.inference.ocr.ppocr.detector import Detector
+        from pagemill.inference.ocr.ppocr.recognizer import Recognizer
+
+        self._recognizer = Recognizer()
+        self._detector = Detector()
+
+    async def recognize(self, image: bytes) -> list[Block]:
+        return await asyncio.to_thread(self._read, image)
+
+    def _read(self, image: bytes) -> list[Block]:
+        from pagemill.inference.ocr.scans.page import read_scan, to_blocks
+        from pagemill.inference.ocr.scans.scripts import without_other_scripts
+        from pagemill.inference.ocr.scans.vietnamese import in_vietnamese
+
+        scan = read_scan(image, DPI, self._detector, self._recognizer)
+        readings, unread = without_other_scripts(scan.readings, scan.illegible)
+        blocks = to_blocks(scan._replace(readings=readings))
+        if unread and in_vietnamese(scan.readings):
+            cause = "it holds Vietnamese, most of whose vowels `rapidocr` cannot read"
+            raise PartlyReadError(f"{cause}; name the language with --lang vi,en", blocks)
+        if unread:
+            raise PartlyReadError(
+                "it holds letters or a script that `rapidocr` cannot read, or illegible print; "
+                "name the language with --lang, as in --lang ko,en, or choose another --model",
+                blocks,
+            )
+        return blocks
+
+
+def _check(languages: Sequence[str]) -> None:
+    if others := beyond_default_model(languages):
+        raise UsageError(
+            f"the model `rapidocr` cannot read {', '.join(others)}, which `lang` names; "
+            "use --model tesseract, or a --lang without it"
+        )
+
+
+MODEL = ModelSpec(load=RapidOcrEngine, gpu=False, slots=2, dpi=DPI, max_side=MAX_SIDE, check=_check)

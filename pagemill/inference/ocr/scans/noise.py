@@ -1,0 +1,67 @@
+"""Drops what a reader made of specks and drawings, and names the shapes that it cannot."""
+
+from dataclasses import replace
+
+from pagemill.inference.ocr.scans.records import SURE, Letter, Reading
+from pagemill.inference.ocr.scans.type import is_wide
+
+KEPT = 0.6  # mean confidence below which a line is noise
+KEPT_ALONE = 0.75  # likewise for one or two letters, which any speck resembles
+BULLET = (0.25, 0.9)  # letters across
+SOLID = 0.7  # of its box; a disc covers 0.79
+STROKES = frozenset("1Il|")
+TICK = 0.6  # letters; a lone stroke that is lower marks a chart's axis
+ZERO = 0.78  # width over height; a zero is narrower, the letter O wider
+
+
+def without_noise(readings: list[Reading], letter: float) -> list[Reading]:
+    square_script = any(len(r.text) > 1 and r.confidence >= SURE and _square(r) for r in readings)
+    named = [_by_shape(reading, letter) for reading in readings]
+    if not square_script:
+        named = [_without_strays(reading) for reading in named]
+    kept = [reading for reading in named if _believable(reading, square_script)]
+    kept = [reading for reading in kept if not _is_tick(reading, letter)]
+    # Dashes, dots and stray letters among noise, with no word anywhere, are a photograph's.
+    fewest = 1 if len(kept) == len(readings) else 2
+    return kept if any(sum(map(str.isalnum, r.text)) >= fewest for r in kept) else []
+
+
+def _square(reading: Reading) -> bool:
+    return any(map(is_wide, reading.text))
+
+
+def _without_strays(reading: Reading) -> Reading:
+    """A doubtful Chinese character among other letters is a misread sign, such as an asterisk."""
+    kept = tuple(one for one in reading.letters if one.confidence >= SURE or not is_wide(one.text))
+    return replace(reading, letters=kept) if len(kept) > len(reading.letters) / 2 else reading
+
+
+def _is_tick(reading: Reading, letter: float) -> bool:
+    return reading.text in STROKES and reading.line.ink.any(axis=1).sum() < TICK * letter
+
+
+def _believable(reading: Reading, square_script: bool) -> bool:
+    signs = set(reading.text) - {" "}
+    if len(reading.text) > 2 and (len(signs) > 1 or not _square(reading)):
+        return reading.confidence >= KEPT
+    # Among 16,000 Chinese characters there is one for every icon, and for each of a row of stars.
+    return reading.confidence >= KEPT_ALONE and (square_script or not _square(reading))
+
+
+def _by_shape(reading: Reading, letter: float) -> Reading:
+    """A glyph that stands alone gives the reader no context to go by."""
+    ink = reading.line.ink
+    if len(reading.text) > 1 or not ink.any():
+        return reading
+    rows, columns = ink.nonzero()
+    height, width = rows.max() - rows.min() + 1, columns.max() - columns.min() + 1
+    solid = len(rows) > SOLID * width * height
+    if solid and BULLET[0] * letter < min(width, height) <= max(width, height) < BULLET[1] * letter:
+        text = "•" if width < 1.5 * height and height < 1.5 * width else None
+    elif solid and 2.5 * height < width < 2 * letter:
+        text = "–"
+    else:
+        text = "0" if reading.text in ("O", "o", "0") and width < ZERO * height else None
+    return (
+        replace(reading, letters=(Letter(text, float(columns.mean()), SURE),)) if text else reading
+    )

@@ -1,0 +1,46 @@
+"""Tesseract on the CPU, for the scripts that the default model lacks. It is a system package."""
+
+import asyncio
+from collections.abc import Sequence
+
+from pagemill.config.languages import script_of
+from pagemill.document import Block
+from pagemill.inference.engine import ModelSpec
+from pagemill.inference.ocr.rapidocr import DPI, MAX_SIDE
+from pagemill.inference.ocr.tesseract.installed import check_installed, data_names
+
+
+class TesseractEngine:
+    """Tesseract reads the lines. Finding them, and all else, is as for the default model."""
+
+    def __init__(self, languages: Sequence[str] = ()) -> None:
+        from pagemill.inference.ocr.ppocr.detector import Detector
+        from pagemill.inference.ocr.ppocr.recognizer import Recognizer
+        from pagemill.inference.ocr.scans.records import LineReader
+        from pagemill.inference.ocr.tesseract.korean import KoreanReader
+        from pagemill.inference.ocr.tesseract.program import Tesseract
+
+        check_installed(languages)
+        self._detector = Detector()
+        self._reader: LineReader = Tesseract(data_names(languages))
+        if {script_of(code) for code in languages} - {"Latn"} == {"Kore"}:
+            self._reader = KoreanReader(Tesseract(["kor"]), Recognizer())
+
+    async def recognize(self, image: bytes) -> list[Block]:
+        return await asyncio.to_thread(self._read, image)
+
+    def _read(self, image: bytes) -> list[Block]:
+        from pagemill.inference.ocr.scans.page import read_scan, to_blocks
+
+        return to_blocks(read_scan(image, DPI, self._detector, self._reader))
+
+
+MODEL = ModelSpec(
+    load=TesseractEngine,
+    gpu=False,
+    slots=2,
+    dpi=DPI,
+    max_side=MAX_SIDE,
+    load_for=TesseractEngine,
+    check=check_installed,
+)

@@ -1,0 +1,84 @@
+"""The models that read regions. A new one is one file and one line, in MODELS or in ADAPTERS."""
+
+import pkgutil
+
+from msgspec.structs import replace
+
+from pagemill.config import Config
+from pagemill.config.engine import EngineSettings
+from pagemill.errors import PagemillError, UsageError, describe
+from pagemill.inference.engine import Engine, ModelSpec
+from pagemill.inference.vlm.adapters import ADAPTERS, find_adapter
+from pagemill.inference.vlm.backend_choice import adapter_model, check_settings, require_gpu_here
+from pagemill.inference.vlm.backends.weights import current_revision
+
+MODELS = {
+    "rapidocr": "pagemill.inference.ocr.rapidocr:MODEL",
+    "tesseract": "pagemill.inference.ocr.tesseract:MODEL",
+}
+
+
+def find_model(name: str) -> ModelSpec:
+    """A registered name, or `module:attribute` for a model that lives outside this package."""
+    if name in ADAPTERS:
+        return adapter_model(find_adapter(name), None, EngineSettings())
+    if name not in MODELS and ":" not in name:
+        raise UsageError(f"unknown model `{name}`; choose from {', '.join([*MODELS, *ADAPTERS])}")
+    try:
+        model = pkgutil.resolve_name(MODELS.get(name, name))
+    except (ImportError, AttributeError, ValueError) as error:
+        raise UsageError(f"cannot import the model `{name}`: {describe(error)}") from None
+    if not isinstance(model, ModelSpec):
+        raise UsageError(f"`{name}` is not a model")
+    return model
+
+
+def configured_model(config: Config) -> ModelSpec:
+    """As `endpoint` and the `engine` section make it."""
+    if config.model in ADAPTERS:
+        return adapter_model(find_adapter(config.model), config.endpoint, config.engine)
+    return find_model(config.model)
+
+
+def checked_model(config: Config, *, here: bool = False) -> ModelSpec:
+    """Stops a run before it starts if its model cannot run. `here`: it has only this machine."""
+    model = configured_model(config)
+    if config.ocr == "off":
+        return model
+    if config.model in ADAPTERS:
+        adapter = find_adapter(config.model)
+        deployed = bool(config.serving.application) and not here
+        check_settings(adapter, config.endpoint, config.engine, deployed=deployed)
+        if here and model.gpu:
+            require_gpu_here(config.model)
+    elif config.endpoint:
+        choices = ", ".join(ADAPTERS)
+        raise UsageError(f"`{config.model}` takes no --endpoint; add --model with one of {choices}")
+    if model.check:
+        model.check(config.lang)
+    return model
+
+
+def with_revision(config: Config) -> Config:
+    """Names the commit that the hub's weights are at, so that a run uses one and can record it."""
+    elsewhere = config.endpoint or config.serving.application
+    if config.model not in ADAPTERS or config.ocr == "off" or elsewhere:
+        return config
+    revision = current_revision(find_adapter(config.model), config.engine)
+    return replace(config, engine=replace(config.engine, revision=revision))
+
+
+def engine_config(config: Config) -> Config:
+    """All that an engine depends on."""
+    return Config(
+        model=config.model, endpoint=config.endpoint, lang=config.lang, engine=config.engine
+    )
+
+
+def load_engine(config: Config) -> Engine:
+    try:
+        model = configured_model(config)
+        return model.load_for(config.lang) if model.load_for else model.load()
+    except Exception as error:
+        cause = error if isinstance(error, PagemillError) else describe(error)
+        raise PagemillError(f"the model `{config.model}` did not load: {cause}") from None

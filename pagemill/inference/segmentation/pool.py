@@ -1,0 +1,71 @@
+"""The layout model's processes. It takes a core for a second a page, and is not thread-safe."""
+
+import asyncio
+import os
+import sys
+from asyncio.subprocess import PIPE, Process
+from contextlib import suppress
+
+from msgspec import msgpack
+
+from pagemill.config import Config
+from pagemill.formats.sandbox.messages import LENGTH_BYTES, child_environment, framed
+from pagemill.inference.segmentation.segments import PageImage, Segmentation
+
+MAX_PROCESSES = 8  # for one pool of regions; each holds 0.4 GB
+
+
+class SegmenterPool:
+    """Each starts on first use, and again after it dies."""
+
+    def __init__(self, config: Config) -> None:
+        self._seconds = config.limits.page_seconds
+        self._idle: asyncio.LifoQueue[Process | None] = asyncio.LifoQueue()
+        for _ in range(min(config.workers or os.cpu_count() or 1, MAX_PROCESSES)):
+            self._idle.put_nowait(None)
+
+    async def cut(self, image: bytes) -> Segmentation:
+        child, kept = await self._idle.get(), None
+        try:
+            child = child or await _start()
+            cut = await asyncio.wait_for(_exchange(child, image), self._seconds)
+            kept = child
+        except TimeoutError:
+            cut = Segmentation(
+                error=f"cutting the page took over {self._seconds:g} s (limits.page_seconds)"
+            )
+        except (asyncio.IncompleteReadError, ConnectionError):
+            cut = Segmentation(error="the layout model crashed")
+        finally:
+            self._idle.put_nowait(kept)
+            if child and not kept:
+                await _end(child)
+        return cut
+
+    async def close(self) -> None:
+        while not self._idle.empty():
+            if child := self._idle.get_nowait():
+                await _end(child)
+
+
+async def _start() -> Process:
+    return await asyncio.create_subprocess_exec(
+        *(sys.executable, "-P", "-m", "pagemill.inference.segmentation.worker"),
+        stdin=PIPE,
+        stdout=PIPE,
+        env=child_environment() | {"ORT_DISABLE_TELEMETRY": "1"},
+    )
+
+
+async def _exchange(child: Process, image: bytes) -> Segmentation:
+    assert child.stdin and child.stdout
+    child.stdin.write(framed(PageImage(image)))
+    await child.stdin.drain()
+    length = int.from_bytes(await child.stdout.readexactly(LENGTH_BYTES))
+    return msgpack.decode(await child.stdout.readexactly(length), type=Segmentation)
+
+
+async def _end(child: Process) -> None:
+    with suppress(ProcessLookupError):
+        child.kill()
+    await child.communicate()

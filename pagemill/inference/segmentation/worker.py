@@ -1,0 +1,24 @@
+"""The process that cuts pages. `cutters.py` is its other end."""
+
+import sys
+
+from pagemill.errors import describe
+from pagemill.formats.sandbox.messages import become_child, receive, send
+from pagemill.inference.segmentation.segments import PageImage, Segmentation
+
+
+def main() -> None:
+    replies = become_child()  # first: libraries print even as they are imported
+    from pagemill.inference.segmentation.segmenter import PageSegmenter
+
+    segmenter = PageSegmenter()
+    while page := receive(sys.stdin.buffer, PageImage):
+        try:
+            cut = Segmentation(tuple(segmenter.cut(page.image)))
+        except Exception as error:  # the boundary around a page
+            cut = Segmentation(error=describe(error))
+        send(replies, cut)
+
+
+if __name__ == "__main__":
+    main()

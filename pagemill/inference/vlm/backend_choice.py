@@ -1,0 +1,139 @@
+"""Which engine runs an adapter, and whether it can."""
+
+import pkgutil
+import shlex
+from functools import partial
+from importlib.util import find_spec
+from pathlib import Path
+from urllib.parse import urlsplit
+
+from pagemill.config.engine import EngineSettings
+from pagemill.errors import UsageError
+from pagemill.inference.engine import ModelSpec
+from pagemill.inference.vlm.adapter import Adapter, EngineName
+from pagemill.inference.vlm.backends.vllm_slots import vllm_slots
+from pagemill.inference.vlm.engine import RetryingEngine
+from pagemill.inference.vlm.options import options_of
+
+BACKENDS: dict[EngineName, str] = {
+    "vllm": "pagemill.inference.vlm.backends.vllm:VllmBackend",
+    "url": "pagemill.inference.vlm.backends.url:UrlBackend",
+    "transformers": "pagemill.inference.vlm.backends.transformers:TransformersBackend",
+}
+CONCURRENCY: dict[EngineName, int] = {"url": 64, "transformers": 1}  # requests at once
+MODULES = {"vllm": ("vllm",), "transformers": ("transformers", "torch", "torchvision")}
+GPU_DEVICES = ("/dev/nvidiactl", "/dev/kfd", "/dev/dxg")  # of NVIDIA, AMD and WSL
+
+
+def adapter_model(adapter: Adapter, endpoint: str | None, settings: EngineSettings) -> ModelSpec:
+    name, options = engine_name(adapter, endpoint, settings), options_of(settings)
+    gpu = name != "url" and settings.device == "gpu"
+    cut = adapter.needs_layout(options)
+    slots = settings.concurrency or CONCURRENCY.get(name) or vllm_slots(adapter, cut)
+    return ModelSpec(
+        load=partial(_load, adapter, endpoint, settings, slots),
+        gpu=gpu,
+        slots=slots,
+        dpi=adapter.dpi,
+        max_side=adapter.max_side,
+        reads=adapter.reads,
+        pages=adapter.pages_per_request(options),
+        cut=cut,
+        single=not gpu,
+    )
+
+
+def engine_name(adapter: Adapter, endpoint: str | None, settings: EngineSettings) -> EngineName:
+    """Unless told: the best that is installed. vLLM's usual build cannot use a CPU."""
+    own = [name for name in adapter.engines if name != "url"]
+    if endpoint or not own:
+        return "url"
+    if settings.device == "cpu" and "transformers" in own:
+        return settings.name or "transformers"
+    return settings.name or next(filter(_is_installed, own), own[0])
+
+
+def check_settings(
+    adapter: Adapter, endpoint: str | None, settings: EngineSettings, *, deployed: bool = False
+) -> None:
+    """`deployed`: its replicas run already, so this machine needs nothing for them."""
+    adapter.check(options_of(settings))
+    if deployed:
+        return
+    name = engine_name(adapter, endpoint, settings)
+    if name == "url":
+        _check_endpoint(adapter, endpoint)
+    else:
+        _check_own_engine(adapter, name, settings)
+    if adapter.extra_module and not find_spec(adapter.extra_module.partition(".")[0]):
+        raise UsageError(
+            f"`{adapter.name}` needs its extra: {_install(adapter.extra)}. "
+            f"The licence of its weights is {adapter.licence}"
+        )
+
+
+def require_gpu_here(model: str) -> None:
+    if not any(Path(device).exists() for device in GPU_DEVICES):
+        raise no_gpu(model, "this machine has none")
+
+
+def no_gpu(model: str, why: str) -> UsageError:
+    return UsageError(
+        f"`{model}` needs a GPU, and {why}. Join a cluster that has one (RAY_ADDRESS), name a "
+        "server with --endpoint URL, run it slowly with --set engine.device=cpu, "
+        "or use --model rapidocr"
+    )
+
+
+def _check_endpoint(adapter: Adapter, endpoint: str | None) -> None:
+    if not endpoint:
+        raise UsageError(
+            f"`{adapter.name}` runs only on its makers' server; start that, "
+            f"and name it with --endpoint URL (docs/models/{adapter.name}.md)"
+        )
+    try:
+        parts = urlsplit(endpoint)
+        valid = parts.scheme in ("http", "https") and parts.hostname and parts.port != 0
+    except ValueError:
+        valid = False
+    if not valid:  # not quoted, as it may hold a password
+        raise UsageError("--endpoint must be a URL such as http://HOST:8000/v1")
+
+
+def _check_own_engine(adapter: Adapter, name: EngineName, settings: EngineSettings) -> None:
+    if name not in adapter.engines:
+        others = " or ".join(adapter.engines).replace("url", "--endpoint URL")
+        raise UsageError(f"`{adapter.name}` does not run on {name}; use {others}")
+    if not _is_installed(name):
+        raise UsageError(
+            f"`{adapter.name}` needs {name}, which is not installed: {_install(name)} "
+            "on a machine with a GPU, or name a server with --endpoint URL"
+        )
+    if adapter.remote_code and not settings.trust_remote_code:
+        raise UsageError(
+            f"`{adapter.name}` runs Python code that comes with its weights; "
+            "to allow that, add --set engine.trust_remote_code=true"
+        )
+    try:
+        if shlex.split(settings.arguments) and name != "vllm":
+            raise UsageError(f"`engine.arguments` are vLLM's, and the engine is {name}")
+    except ValueError as error:
+        raise UsageError(f"wrong value for `engine.arguments`: {error}") from None
+
+
+def _is_installed(name: EngineName) -> bool:
+    return all(map(find_spec, MODULES[name]))
+
+
+def _install(extra: str | None) -> str:
+    return f"pip install '.[{extra}]' in pagemill's folder"
+
+
+def _load(
+    adapter: Adapter, endpoint: str | None, settings: EngineSettings, slots: int
+) -> RetryingEngine:
+    check_settings(adapter, endpoint, settings)  # a replica's node is not the driver's
+    name = engine_name(adapter, endpoint, settings)
+    arguments = [endpoint] if name == "url" else []
+    start = partial(pkgutil.resolve_name(BACKENDS[name]), adapter, settings, *arguments)
+    return RetryingEngine(adapter, options_of(settings), slots, start)

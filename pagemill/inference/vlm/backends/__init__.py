@@ -1,0 +1,1 @@
+"""What runs an adapter: vLLM, an OpenAI-compatible URL, or transformers."""

@@ -1,0 +1,226 @@
+"""A server at an OpenAI-compatible URL, through one pooled client."""
+
+import asyncio
+import os
+import random
+import re
+import time
+from typing import Any
+
+import httpx
+import msgspec
+
+from pagemill.config.engine import EngineSettings
+from pagemill.document import clean_text
+from pagemill.errors import describe
+from pagemill.inference.engine import EngineDownError
+from pagemill.inference.retry_after import asked_pause
+from pagemill.inference.vlm.adapter import Adapter, Request
+from pagemill.inference.vlm.backends.backend import RefusedError, Transcript, probe_request
+from pagemill.inference.vlm.backends.chat import Listing, Served, request_body, take_event
+from pagemill.inference.vlm.options import options_of
+
+KEY_VARIABLE = "PAGEMILL_API_KEY"
+CONNECT_SECONDS = 10
+FIRST_CONTACT_SECONDS = 5  # an endpoint that has never answered is most likely a typing mistake
+FIRST_PAUSE, LONGEST_PAUSE = 0.25, 10  # seconds
+BUSY = (429, 503)
+GONE = (502, 504)  # a gateway's words for a server that is away
+NOT_FOR_US = (401, 403, 404, 405)
+QUOTED_CHARACTERS = 300  # of a server's complaint
+
+_OVER_CONTEXT = re.compile(r"context length|max_tokens|max_model_len", re.I)
+
+
+class _FailedError(Exception):
+    def __init__(self, message: str, status: int | None = None, pause: float = 0) -> None:
+        super().__init__(message)
+        self.status = status  # None if no answer came
+        self.pause = pause  # seconds that the server asked for
+
+
+class _UnreachableError(_FailedError):
+    """The request never reached the model."""
+
+
+class UrlBackend:
+    def __init__(self, adapter: Adapter, settings: EngineSettings, endpoint: str) -> None:
+        url = httpx.URL(endpoint)
+        path = url.path.rstrip("/").removesuffix("/chat/completions") or "/v1"
+        base = url.copy_with(path=path, query=None, fragment=None)
+        key = os.environ.get(KEY_VARIABLE, "").strip()
+        self._secrets = list(filter(None, [key, url.password, *url.params.values()]))
+        self._shown = base.copy_with(userinfo=b"")
+        self._client = httpx.AsyncClient(
+            base_url=base,
+            params=url.params,
+            headers={"Authorization": f"Bearer {key}"} if key else {},
+            timeout=httpx.Timeout(None, connect=CONNECT_SECONDS),
+            limits=httpx.Limits(max_connections=None, max_keepalive_connections=None),
+        )
+        self._adapter, self._settings = adapter, settings
+        self._served: Served | None = None
+        self._listing = asyncio.Lock()
+        self._last_reply = 0.0
+        self._quiet_until = 0.0
+
+    def check_health(self) -> None:
+        """A new replica would mend no server."""
+
+    async def generate(self, request: Request) -> Transcript:
+        """Waits out a server that is busy or away. Only one that works can refuse an image."""
+        began, failures = time.monotonic(), 0
+        while True:
+            await self._keep_quiet()
+            sent = time.monotonic()
+            try:
+                return await self._complete(request, self._settings.timeout_seconds)
+            except _UnreachableError as error:
+                failure: _FailedError | None = error
+            except _FailedError as error:
+                self._note_pause(error)
+                failure = None if self._last_reply > sent else await self._probe()
+                if failure is None:
+                    raise RefusedError(self._without_secrets(str(error))) from None
+            assert failure
+            self._stop_if_hopeless(failure, began)
+            await self._back_off(failure, failures)
+            failures += 1
+
+    def _stop_if_hopeless(self, failure: _FailedError, since: float) -> None:
+        patience = self._settings.outage_seconds
+        if not self._last_reply and failure.status not in BUSY:
+            patience = min(patience, FIRST_CONTACT_SECONDS)
+        waited = time.monotonic() - max(since, self._last_reply)
+        final = failure.status and 300 <= failure.status < 500 and failure.status not in BUSY
+        if final or waited >= patience:
+            hint = f"; set {KEY_VARIABLE}" if failure.status in (401, 403) else ""
+            problem = "takes no request" if final else f"has read nothing for {waited:.0f} s"
+            cause = self._without_secrets(str(failure))
+            raise EngineDownError(f"the endpoint {self._shown} {problem}: {cause}{hint}")
+
+    def _note_pause(self, failure: _FailedError) -> None:
+        """It holds for every request."""
+        asked = min(failure.pause, self._settings.outage_seconds)
+        self._quiet_until = max(self._quiet_until, time.monotonic() + asked)
+
+    async def _keep_quiet(self) -> None:
+        await asyncio.sleep(self._quiet_until - time.monotonic())
+
+    async def _back_off(self, failure: _FailedError, failures: int) -> None:
+        self._note_pause(failure)
+        pause = min(FIRST_PAUSE * 2 ** min(failures, 10), LONGEST_PAUSE)
+        await asyncio.sleep(random.uniform(pause / 2, pause))
+
+    async def _probe(self) -> _FailedError | None:
+        """If it takes a plain image, the fault was with the last one."""
+        probe = probe_request(self._adapter, options_of(self._settings))
+        seconds = min(self._settings.timeout_seconds, self._settings.outage_seconds)
+        await self._keep_quiet()
+        try:
+            await self._complete(probe, seconds)
+        except _FailedError as error:
+            return error
+        return None
+
+    async def _complete(self, request: Request, seconds: float) -> Transcript:
+        try:
+            async with asyncio.timeout(seconds):
+                served = await self._served_model()
+                body = await asyncio.to_thread(request_body, request, served)
+                transcript = await self._within_context(body)
+        except (httpx.ConnectError, httpx.ConnectTimeout, httpx.ProxyError) as error:
+            raise _UnreachableError(describe(error)) from None
+        except TimeoutError:
+            raise _FailedError(f"no reply in {seconds:g} s (engine.timeout_seconds)") from None
+        except httpx.HTTPError as error:
+            raise _FailedError(describe(error)) from None
+        self._last_reply = time.monotonic()
+        return transcript
+
+    async def _served_model(self) -> Served:
+        """Servers name the same weights by repository, by folder or as they please."""
+        async with self._listing:
+            if self._served is None:
+                response = await self._client.get("models")
+                if response.status_code in (*BUSY, *GONE):
+                    raise _failure(response)
+                try:
+                    listed = msgspec.json.decode(response.content, type=Listing).data
+                except msgspec.DecodeError:
+                    listed = []  # a gateway may pass on completions alone
+                self._served = self._choose(listed)
+            return self._served
+
+    def _choose(self, listed: list[Served]) -> Served:
+        adapter, named = self._adapter, self._settings.served_name
+        repo = adapter.repo(options_of(self._settings))
+        names = [named] if named else [adapter.served_name or repo, repo]
+        if matches := [served for served in listed if served.id in names]:
+            return matches[0]
+        if named or not listed:
+            return Served(names[0])
+        if len(listed) > 1:
+            ids = ", ".join(served.id for served in listed)[:QUOTED_CHARACTERS]
+            raise EngineDownError(
+                f"the endpoint {self._shown} serves {ids}; say which in `engine.served_name`"
+            )
+        return listed[0]
+
+    async def _within_context(self, body: dict[str, Any]) -> Transcript:
+        try:
+            return await self._stream(body)
+        except _FailedError as error:
+            if error.status != 400 or not _OVER_CONTEXT.search(str(error)):
+                raise
+        # The server's context is shorter than the model's: take what is left of it.
+        return await self._stream({name: body[name] for name in body if name != "max_tokens"})
+
+    async def _stream(self, body: dict[str, Any]) -> Transcript:
+        transcript = Transcript()
+        posted = self._client.stream(
+            "POST",
+            "chat/completions",
+            content=msgspec.json.encode(body),
+            headers={"Content-Type": "application/json"},
+        )
+        async with posted as response:
+            if not response.is_success:
+                await response.aread()
+                raise _failure(response)
+            if "event-stream" not in response.headers.get("Content-Type", ""):
+                _take(await response.aread(), transcript)
+                return transcript
+            # Not `aiter_lines`, which also splits at a U+2028 in the text.
+            rest = b""
+            async for chunk in response.aiter_bytes():
+                *lines, rest = (rest + chunk).split(b"\n")
+                for line in lines:
+                    if line.startswith(b"data:") and line[5:].strip() != b"[DONE]":
+                        _take(line[5:], transcript)
+                if transcript.looping:
+                    break
+        return transcript
+
+    def _without_secrets(self, text: str) -> str:
+        for secret in self._secrets:
+            text = text.replace(secret, "***")
+        return text[:QUOTED_CHARACTERS]
+
+
+def _take(data: bytes, transcript: Transcript) -> None:
+    try:
+        take_event(data, transcript)
+    except (msgspec.DecodeError, UnicodeDecodeError):
+        raise _FailedError(f"it sent no completion but {_one_line(data)}") from None
+
+
+def _failure(response: httpx.Response) -> _FailedError:
+    status = response.status_code
+    kind = _UnreachableError if status in (*BUSY, *NOT_FOR_US) else _FailedError
+    message = f"HTTP {status} {_one_line(response.content)}".strip()
+    return kind(message, status, asked_pause(response))
+
+
+def _one_line(data: bytes) -> str:
+    return clean_text(data.decode(errors="replace")).replace("\n", " ")

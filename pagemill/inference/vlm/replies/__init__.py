@@ -1,0 +1,1 @@
+"""Parsers of the markup in which vision-language models reply."""

@@ -1,0 +1,1 @@
+"""The layout of one page: lines, columns, paragraphs and reading order."""

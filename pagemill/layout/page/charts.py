@@ -1,0 +1,151 @@
+"""Charts and diagrams. Their gridlines are no table, and their labels no paragraphs."""
+
+import re
+from bisect import bisect_left, bisect_right
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from heapq import nlargest
+from itertools import islice, pairwise
+from operator import attrgetter
+
+from pagemill.document import Box, Kind
+from pagemill.document.cues import Cues
+from pagemill.layout.page.lines import Phrase, bounds, clusters, group_lines, holds, touch
+from pagemill.layout.page.pieces import Piece
+from pagemill.layout.page.rules import Rules
+from pagemill.layout.page.sheet import Sheet
+from pagemill.layout.text import is_caption_or_note
+
+SMALLEST = 50.0  # points a side; less is an icon or a logo
+CURVE = 24.0  # points a side; a smaller shape is a marker, a tick or a rounded corner
+CURVES = 500  # that are looked at; a map has a hundred times as many
+TICKS = 4  # labels on an axis
+BARS = 3
+INK = 0.16  # of its area; where text covers more, the drawing is only its decoration
+LABEL_REACH = 2.0  # ems from the drawing
+FRAME = 0.7  # of the page's area; a larger drawing is the page's border or ground
+TOUCHING = 3.0  # points between the strokes of one drawing
+
+_BASE = attrgetter("y1")
+_TICK = re.compile(r"[$€£]?([-−]?\d[\d,]*(?:\.\d+)?) ?[%kKM]?")
+
+
+def find_charts(sheet: Sheet, phrases: Sequence[Phrase], rules: Rules) -> list[Piece]:
+    largest = nlargest(CURVES, sheet.shapes, key=attrgetter("area"))
+    curves = [shape for shape in largest if _is_curve(shape, phrases)]
+    seeds = [*curves, *_bars(sheet.fills), *_axes(phrases)]
+    if not seeds:
+        return []
+    drawn = [*rules.boxes(), *sheet.fills, *sheet.shapes, *seeds]
+    drawn = [box for box in drawn if box.area < FRAME * sheet.width * sheet.height]
+    charts: list[Piece] = []
+    areas = [bounds(cluster) for cluster in clusters(drawn, TOUCHING)]
+    for area in areas:
+        evidence = [seed for seed in seeds if holds(area, seed)]
+        if not evidence or min(area.width, area.height) < SMALLEST:
+            continue
+        if _ink(area, phrases) < INK * area.area and bounds(evidence).height > area.height / 4:
+            others = [other for other in areas if other != area and not holds(area, other)]
+            labels = _labels(area, [p for p in phrases if not any(holds(o, p) for o in others)])
+            phrases = [phrase for phrase in phrases if phrase not in labels]
+            lines = group_lines(labels)
+            text = "\n".join(line.text for line in lines)
+            box = bounds([area, *lines])
+            charts.append(Piece.at(Kind.FIGURE, box, labels, text=text, cues=Cues(doubt="chart")))
+    return charts
+
+
+def _is_curve(shape: Box, phrases: Sequence[Phrase]) -> bool:
+    """Not so a rounded box around text."""
+    if shape.width < CURVE or shape.height < CURVE:
+        return False
+    return _ink(shape, phrases) < INK / 2 * shape.area
+
+
+def _ink(box: Box, phrases: Sequence[Phrase]) -> float:
+    """The area that text covers in it."""
+    return sum((phrase.x1 - phrase.x0) * phrase.size for phrase in phrases if holds(box, phrase))
+
+
+def _bars(fills: Sequence[Box]) -> Iterator[Box]:
+    """Fills of one thickness on one base, of different lengths, with room between them."""
+    standing, lying = defaultdict(list), defaultdict(list)
+    for fill in fills:
+        standing[round(fill.y1), round(fill.width / 2)].append(fill)
+        lying[round(fill.x0), round(fill.height / 2)].append(fill)
+    for bars in standing.values():
+        if len({round(bar.height / 2) for bar in bars}) >= BARS:
+            yield bounds(bars)
+    for bars in lying.values():
+        lengths = len({round(bar.width / 2) for bar in bars})
+        if lengths > BARS and lengths > 0.7 * len(bars):
+            yield bounds(bars)
+
+
+def _axes(phrases: Sequence[Phrase]) -> Iterator[Box]:
+    """Numbers that fall by equal steps at equal distances, with little level with them."""
+    ticks = [
+        (phrase, float(match[1].replace(",", "").replace("−", "-")))
+        for phrase in phrases
+        if len(phrase.text) < 12 and (match := _TICK.fullmatch(phrase.text))
+    ]
+    stacks: list[list[tuple[Phrase, float]]] = []
+    for tick in sorted(ticks, key=lambda tick: tick[0].x1):
+        if stacks and tick[0].x1 - stacks[-1][-1][0].x1 < tick[0].size / 2:
+            stacks[-1].append(tick)
+        else:
+            stacks.append([tick])
+    by_base = sorted(phrases, key=_BASE)
+    for stack in stacks:
+        for labels in _even_runs(sorted(stack, key=lambda tick: tick[0].y0)):
+            with_row = sum(_has_row(label, by_base) for label in labels)
+            if 2 * with_row <= len(labels):
+                box = bounds(labels)
+                yield box._replace(x1=box.x1 + LABEL_REACH * labels[0].size)
+
+
+def _even_runs(stack: list[tuple[Phrase, float]]) -> Iterator[list[Phrase]]:
+    steps = [(b.y0 - a.y0, high - low) for (a, high), (b, low) in pairwise(stack)]
+    start = 0
+    for end in range(1, len(steps) + 1):
+        distance, fall = steps[start]
+        if (
+            end < len(steps)
+            and abs(steps[end][0] - distance) < 2
+            and abs(steps[end][1] - fall) < 1e-6
+        ):
+            continue
+        if fall > 0 and end - start + 1 >= TICKS:
+            yield [phrase for phrase, _ in stack[start : end + 1]]
+        start = end
+
+
+def _has_row(label: Phrase, by_base: Sequence[Phrase]) -> bool:
+    """One number level with it may be a second axis, and running text another column."""
+    start = bisect_right(by_base, label.y1 - label.size / 5, key=_BASE)
+    end = bisect_left(by_base, label.y1 + label.size / 5, key=_BASE)
+    others = (by_base[index] for index in range(start, end))
+    level = list(islice((p for p in others if p is not label and not p.is_wordy), 2))
+    return len(level) > 1 or any(abs(p.centre - label.centre) < 15 * label.size for p in level)
+
+
+def _labels(area: Box, phrases: Sequence[Phrase]) -> list[Phrase]:
+    """All that is inside it, the ticks around it, and the axes' titles beyond those."""
+    phrases = [p for p in phrases if not is_caption_or_note(p.text)]
+    labels = [p for p in phrases if holds(area, p) or _is_label(p, area)]
+    wider = bounds([area, *labels])
+    return labels + [
+        p for p in phrases if p not in labels and _is_turned(p) and _is_label(p, wider)
+    ]
+
+
+def _is_label(phrase: Phrase, area: Box) -> bool:
+    """What stands above a chart is its title, or the end of a paragraph."""
+    if not touch(area, phrase, LABEL_REACH * phrase.size):
+        return False
+    beside = phrase.y1 > area.y0 - phrase.size / 2
+    return _is_turned(phrase) or (beside and not phrase.is_wordy and not phrase.bold)
+
+
+def _is_turned(phrase: Phrase) -> bool:
+    return phrase.y1 - phrase.y0 > 2 * phrase.size

@@ -1,1 +1,0 @@
-"""What runs a dialect: vLLM, an OpenAI-compatible URL, or transformers."""

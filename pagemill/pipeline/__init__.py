@@ -1,1 +1,0 @@
-"""The steps as one streaming Ray Data job."""

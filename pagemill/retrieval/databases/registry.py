@@ -1,0 +1,83 @@
+"""From `--index TARGET` to an open database."""
+
+import re
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
+from importlib import import_module
+from importlib.util import find_spec
+from typing import NamedTuple
+from urllib.parse import unquote
+
+from pagemill.errors import PagemillError, UsageError, describe
+from pagemill.retrieval.databases.protocol import Index
+from pagemill.store.indexes import EMBEDDED
+from pagemill.store.tables import Store
+
+
+class _Kind(NamedTuple):
+    module: str  # has `check(target)` and `connect(target, store)`
+    client: str
+    extra: str
+
+
+_QDRANT = _Kind("qdrant", "qdrant_client", "qdrant")
+_POSTGRES = _Kind("postgres", "psycopg", "postgres")
+_SCHEMES = {
+    "qdrant": _QDRANT,
+    "qdrant+https": _QDRANT,
+    "postgresql": _POSTGRES,
+    "postgres": _POSTGRES,
+}
+# Each branch is what names a secret, and then the secret.
+_SECRETS = re.compile(r"(?<=://)([^/:]*:)(.*)@|([?&][\w-]*(?:password|key|token)=)([^&]*)")
+_PASSWORD = re.compile(r"(?<=://)([^/:]*):[^/]*@")  # as libpq finds it, `?` and all
+
+
+def check_target(target: str) -> None:
+    """Raises UsageError for a target that cannot work. It connects to nothing."""
+    if target != EMBEDDED:
+        import_module(_module(target)).check(target)
+
+
+def shown(target: str) -> str:
+    """Safe to print."""
+    return _SECRETS.sub(lambda found: f"{found[1]}***@" if found[1] else f"{found[3]}***", target)
+
+
+def without_secrets(target: str) -> str:
+    """Still an address, to which the environment can add the password."""
+    address, _, query = _PASSWORD.sub(r"\1@", target).partition("?")
+    address = _SECRETS.sub(lambda found: f"{found[1].removesuffix(':')}@", address)
+    kept = "&".join(pair for pair in query.split("&") if pair and not _SECRETS.match(f"?{pair}"))
+    return f"{address}?{kept}" if kept else address
+
+
+@contextmanager
+def open_index(target: str, store: Store, action: str) -> Iterator[Index]:
+    """Each client has its own exceptions, with no common base."""
+    check_target(target)
+    try:
+        with closing(import_module(_module(target)).connect(target, store)) as index:
+            yield index
+    except PagemillError:
+        raise
+    except Exception as error:
+        cause = describe(error)
+        for secret in filter(None, (found[2] or found[4] for found in _SECRETS.finditer(target))):
+            cause = cause.replace(secret, "***").replace(unquote(secret), "***")
+        raise PagemillError(f"cannot {action} the index {shown(target)}: {cause}") from None
+
+
+def _module(target: str) -> str:
+    if target == EMBEDDED:
+        return "pagemill.retrieval.databases.lance"
+    scheme, separator, _ = target.partition("://")
+    if not separator or not (kind := _SCHEMES.get(scheme)):
+        raise UsageError(
+            f"unknown index `{re.split(r'[^A-Za-z+]', target)[0]}`; "  # the rest may be a password
+            f"give {EMBEDDED}, qdrant://HOST:6333/COLLECTION or "
+            "postgresql://USER@HOST/DATABASE?table=NAME"
+        )
+    if not find_spec(kind.client):
+        raise UsageError(f"a {scheme}:// index needs `pip install 'pagemill[{kind.extra}]'`")
+    return f"pagemill.retrieval.{kind.module}"

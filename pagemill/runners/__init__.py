@@ -1,0 +1,1 @@
+"""Where the stages run: in this process, on Ray Data, or behind Ray Serve."""

@@ -1,0 +1,1 @@
+"""Joins or starts a Ray cluster, and tells what resources it has."""

@@ -1,0 +1,1 @@
+"""Runs the stages as one streaming Ray Data job."""

@@ -1,0 +1,119 @@
+"""How many actors each stage gets.
+
+On a cluster of fixed size, each core gets a reader and, for a CPU model, a slot: whichever has
+work uses the core, so neither text nor scans leave it idle. All the reservations together are at
+most half of the CPUs. The other half is for tasks (Plan's, and those a user adds).
+
+On one that can grow, actors reserve about what they use, which is what makes Ray bring nodes, and
+the pools follow the work. A little of each core is left over, so that the light stages always fit.
+"""
+
+import math
+from collections.abc import Iterable
+from functools import partial
+from operator import mul
+from typing import Any, NamedTuple
+
+from msgspec.structs import replace
+from ray.data import ActorPoolStrategy, TaskPoolStrategy
+
+from pagemill.config import Config
+from pagemill.errors import UsageError
+from pagemill.inference.engine import ModelSpec
+from pagemill.inference.registry import configured_model
+from pagemill.runners.ray_cluster.resources import can_grow, largest
+from pagemill.runners.ray_serve.deployment import QUEUE_DEPTH, most_replicas, replica_cpus
+from pagemill.sources.source import Source
+
+READER_CPU = 0.2
+HELPER_CPU = 0.05  # above zero, which keeps actors off a head that has no CPUs
+ELASTIC_CPU = 0.95  # of a reader or an embedder
+ELASTIC_HELPER_CPU = 0.02
+BYTES_PER_READER = 200_000  # less is read before another reader has started
+READERS_PER_ASSEMBLER = 4
+EMBEDDERS_PER_READER = 8
+REGIONS_PER_RECOGNIZER = 256  # in flight; each recognizer is one event loop on one core
+ROWS_PER_RECOGNIZER = 64  # held at once, so that a slow reply holds up only its own row
+
+
+class Pools(NamedTuple):
+    """Options for each stage's `map_batches`."""
+
+    plan: dict[str, Any]
+    read: dict[str, Any]
+    recognize: dict[str, Any]
+    assemble: dict[str, Any]
+    embed: dict[str, Any]
+    replica_cpus: float
+    readers: int
+    window: int  # regions in flight from one recognizer
+
+
+def with_room_for_replicas(config: Config) -> Config:
+    """Unless told otherwise, replicas may fill the nodes that are yet to come."""
+    model, serving = configured_model(config), config.serving
+    embeds = int(config.embed and config.embedding.gpu)
+    if embeds and largest("GPU") < 1 + (model.gpu and config.ocr != "off"):
+        raise UsageError(
+            "`embedding.gpu` needs a GPU of its own, and the cluster has none to spare"
+        )
+    if serving.max_replicas or model.single or not (can_grow() or (embeds and model.gpu)):
+        return config
+    cores = config.workers or largest("CPU")
+    most = largest("GPU") - embeds if model.gpu else cores // model.slots
+    return replace(config, serving=replace(serving, max_replicas=max(1, most)))
+
+
+def size_pools(sources: Iterable[Source], config: Config) -> Pools:
+    cores, elastic = largest("CPU"), can_grow()
+    worthwhile = 1 + sum(source.size for source in sources) // BYTES_PER_READER
+    readers = config.workers or max(1, min(cores, worthwhile))
+    settings = config.embedding
+    on_cores = config.embed and not (settings.gpu or settings.endpoint)
+    embedders = (config.workers or max(1, cores)) if on_cores else int(config.embed)
+    if elastic and on_cores and not config.workers:  # they share the room, as they do the work
+        readers = min(readers, math.ceil(cores / EMBEDDERS_PER_READER))
+        embedders = cores - readers
+    # As wide as the most replicas allowed can take, or Serve would never see the demand for them.
+    model, replicas = configured_model(config), most_replicas(config)
+    window = replicas * model.slots * QUEUE_DEPTH
+    recognizers = math.ceil(window / REGIONS_PER_RECOGNIZER)
+    assemblers = math.ceil(readers / READERS_PER_ASSEMBLER)
+    if elastic:
+        busy, helper, replica = ELASTIC_CPU, ELASTIC_HELPER_CPU, _elastic_replica_cpus(model)
+    else:
+        wanted = READER_CPU, HELPER_CPU, replica_cpus(model)
+        counts = readers + embedders, recognizers + assemblers, replicas
+        share = min(1.0, (cores // 2) / sum(map(mul, wanted, counts)))
+        busy, helper, replica = (_rounded(cpus * share) for cpus in wanted)
+    pool = partial(_pool, elastic=elastic)
+    return Pools(
+        plan={"num_cpus": helper, "compute": TaskPoolStrategy(assemblers)},
+        read=pool(readers, busy, max_tasks_in_flight_per_actor=2),
+        recognize=pool(
+            recognizers,
+            helper,
+            max_tasks_in_flight_per_actor=ROWS_PER_RECOGNIZER,
+            max_concurrent_calls_per_actor=ROWS_PER_RECOGNIZER,
+        ),
+        assemble=pool(assemblers, helper, max_tasks_in_flight_per_actor=8),
+        embed=pool(max(1, embedders), busy, max_tasks_in_flight_per_actor=2)
+        | ({"num_gpus": 1, "num_cpus": 0} if settings.gpu else {}),
+        replica_cpus=replica,
+        readers=readers,
+        window=window // recognizers,
+    )
+
+
+def _elastic_replica_cpus(model: ModelSpec) -> float:
+    """No more than one reader's, so that it fits wherever an idle reader has gone."""
+    return 0 if model.gpu else ELASTIC_HELPER_CPU if model.single else ELASTIC_CPU
+
+
+def _rounded(cpus: float) -> float:
+    return math.floor(cpus * 1000 + 1e-6) / 1000  # Ray refuses finer fractions
+
+
+def _pool(size: int, cpus: float, *, elastic: bool, **strategy: Any) -> dict[str, Any]:
+    actors = ActorPoolStrategy(min_size=1 if elastic else size, max_size=size, **strategy)
+    return {"compute": actors, "num_cpus": cpus}

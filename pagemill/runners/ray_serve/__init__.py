@@ -1,0 +1,1 @@
+"""Models as Ray Serve deployments."""

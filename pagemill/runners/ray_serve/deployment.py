@@ -1,0 +1,141 @@
+"""The deployment: a replica loads one model, once."""
+
+import math
+import socket
+import traceback
+from collections.abc import Sequence
+from typing import Any, NamedTuple, Self
+
+import ray
+from ray import serve
+from ray._private.worker import global_worker
+
+from pagemill.config import Config
+from pagemill.errors import PagemillError, UsageError
+from pagemill.inference.engine import EngineDiedError, ModelSpec
+from pagemill.inference.registry import configured_model, engine_config, load_engine
+from pagemill.inference.slots import Answer, EngineSlots
+from pagemill.inference.vlm.adapter import Task
+from pagemill.runners.ray_cluster.resources import NODE_ID
+from pagemill.runners.ray_serve.binding import listen_on_node_address
+
+# Requests that a replica holds for each slot. Serve's router sleeps when every replica is full,
+# so the next region must already be in the replica when a slot comes free.
+QUEUE_DEPTH = 3
+MOST_BEFORE_SCALING = 128  # requests in each replica
+CPU_SHARE = 0.2  # of each core that a replica uses; runners/ray_data/pools.py says why
+IDLE_SECONDS = 120  # before an idle replica is released, which is also how a dead job's ones go
+HEALTH_SECONDS = 3  # Serve replaces a replica that fails three checks in a row
+
+
+class ReplacedError(PagemillError):
+    """The request came to a replica whose engine had already died."""
+
+
+class Expectation(NamedTuple):
+    """What a job takes the application to run, and will store as the origin of its text."""
+
+    model: str
+    languages: tuple[str, ...]
+    engine: dict[str, Any]
+
+    @classmethod
+    def of(cls, config: Config) -> Self:
+        return cls(config.model, config.lang, config.engine.shaping)
+
+
+class ModelReplica:
+    def __init__(self, config: Config) -> None:
+        listen_on_node_address()
+        self._config = config
+        self._model = configured_model(config)
+        self._engine: EngineSlots | PagemillError
+        self._asked = False
+        try:
+            self._engine = EngineSlots(load_engine(config), self._model.slots)
+        except PagemillError as error:
+            traceback.print_exception(error.__context__ or error)
+            # Kept for the first request. Serve would restart the replica for ever, unseen.
+            self._engine = PagemillError(f"{error} ({_node_and_log()})")
+
+    async def check_health(self) -> None:
+        if isinstance(self._engine, EngineSlots):
+            self._engine.check_health()
+        elif self._asked:  # its job knows now, and the next one gets a new try
+            raise self._engine
+
+    async def recognize(
+        self, task: Task, images: Sequence[bytes], expected: Expectation
+    ) -> list[Answer]:
+        """With no images, it only finds out whether it could."""
+        self._require(expected)
+        self._asked = True
+        if isinstance(self._engine, PagemillError):
+            raise self._engine
+        try:
+            self._engine.check_health()
+        except EngineDiedError as error:
+            raise ReplacedError(str(error)) from None
+        return await self._engine.ask(task, images) if images else []
+
+    def _require(self, expected: Expectation) -> None:
+        config = self._config
+        if expected.model != config.model:
+            raise UsageError(f"the Serve application runs `{config.model}`, not `{expected.model}`")
+        if set(expected.languages) != set(config.lang) and self._model.load_for:
+            served, asked = (",".join(c) or "none" for c in (config.lang, expected.languages))
+            raise UsageError(f"the Serve application's `lang` is {served}, not {asked}")
+        # A job need not know where the weights lie, but must agree on how they are asked.
+        for name in {*expected.engine, *config.engine.asking}:
+            if (ours := getattr(config.engine, name)) != (theirs := expected.engine.get(name)):
+                raise UsageError(
+                    f"the Serve application's `engine.{name}` is {ours or 'not set'}, "
+                    f"and this job's is {theirs or 'not set'}"
+                )
+
+
+def _node_and_log() -> str:
+    """A replica's standard error, which its engine's processes share, is a file on its node."""
+    node = f"{ray.util.get_node_ip_address()}, {socket.gethostname()}"
+    return f"on the node {node}; the log there is {global_worker.get_err_file_path()}"
+
+
+def most_replicas(config: Config) -> int:
+    """Unless told: as many as fill the GPUs, or the cores, that the cluster has now."""
+    if config.serving.max_replicas:
+        return max(config.serving.max_replicas, config.serving.min_replicas)
+    model, resources = configured_model(config), ray.cluster_resources()
+    cores = config.workers or resources.get("CPU", 0)
+    fitting = resources.get("GPU", 0) if model.gpu else cores / model.slots
+    return max(1, 0 if model.single else math.ceil(fitting), config.serving.min_replicas)
+
+
+def replica_cpus(model: ModelSpec) -> float:
+    """A GPU's node need offer no CPUs, which keeps readers from holding on to it."""
+    return 0 if model.gpu else CPU_SHARE * (1 if model.single else model.slots)
+
+
+def application(
+    config: Config, cpus: float | None = None, node_id: str | None = None
+) -> serve.Application:
+    model = configured_model(config)
+    cpus = replica_cpus(model) if cpus is None else cpus
+    place = {"label_selector": {NODE_ID: node_id}} if node_id else {}
+    options: dict[str, Any] = {
+        # Ray shows a replica only the GPU that it was given.
+        "ray_actor_options": {"num_gpus": int(model.gpu), "num_cpus": cpus, **place},
+        "max_ongoing_requests": model.slots * QUEUE_DEPTH,
+        "autoscaling_config": {
+            "min_replicas": config.serving.min_replicas,
+            "max_replicas": most_replicas(config),
+            # A job sends by the GPU of its own node, which may be smaller than a replica's.
+            "target_ongoing_requests": min(model.slots, MOST_BEFORE_SCALING),
+            "look_back_period_s": 12,
+            "upscale_delay_s": 2,
+            "downscale_delay_s": IDLE_SECONDS,
+        },
+        "health_check_period_s": HEALTH_SECONDS,
+        "graceful_shutdown_wait_loop_s": 0.1,
+        "logging_config": {"log_level": "WARNING", "enable_access_log": False},
+    }
+    return serve.deployment(**options)(ModelReplica).bind(engine_config(config))

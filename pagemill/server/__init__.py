@@ -1,0 +1,1 @@
+"""The document API and the inspector (docs/service.md)."""

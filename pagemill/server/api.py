@@ -1,0 +1,151 @@
+"""The routes of the document API."""
+
+from collections.abc import AsyncIterator, Awaitable, Callable
+from contextlib import asynccontextmanager
+from functools import partial
+from typing import Any, Literal
+from urllib.parse import quote
+
+from fastapi import APIRouter, FastAPI, Request, Response
+
+from pagemill.config import Config
+from pagemill.document import Document
+from pagemill.server.admission import DocumentService
+from pagemill.server.app import key_check, new_app
+from pagemill.server.errors import HttpError, Problem
+from pagemill.server.inspector.routes import add_inspector
+from pagemill.server.inspector.sources import SourceViewer
+from pagemill.server.inspector.uploaded import Uploaded
+from pagemill.server.jobs import JobState
+from pagemill.server.uploads import FORM, DiscardingRest
+
+Format = Literal["markdown", "html", "json", "chunks"]
+MEDIA_TYPES = {
+    "markdown": "text/markdown",
+    "html": "text/html",
+    "json": "application/json",
+    "chunks": "application/x-ndjson",
+}
+_MEANINGS = {
+    400: "The request is malformed.",
+    401: "The server has a key, and this is not it.",
+    404: "There is no such job, or it has expired.",
+    408: "The upload was too slow.",
+    409: "The job is unfinished or cancelled.",
+    413: "The upload or the document is over a limit.",
+    415: "The file is not a PDF, a deck or an image.",
+    422: "The file cannot be read.",
+    429: "The queue is full; `Retry-After` says when to try again.",
+    503: "The model or the server's disk is unavailable.",
+}
+_RESULT: dict[int | str, dict[str, Any]] = {
+    200: {
+        "description": "The document, as `pagemill parse` writes it.",
+        "content": {media_type: {} for media_type in MEDIA_TYPES.values()},
+        "headers": {
+            name: {"description": meaning, "schema": {"type": "string"}}
+            for name, meaning in {
+                "Pagemill-Status": "`ok`, or `partial` if some of it could not be read.",
+                "Pagemill-Error-Code": "Why it is partial.",
+                "Pagemill-Error": "The same in words, percent-encoded.",
+            }.items()
+        },
+    }
+}
+HEADER_CHARACTERS = 500  # of a message: proxies refuse long headers
+
+
+def create_api(
+    config: Config,
+    service: DocumentService,
+    is_ready: Callable[[], Awaitable[bool]],
+    *,
+    key: str | None,
+    local_only: bool,
+) -> FastAPI:
+    viewer = SourceViewer(config)
+
+    @asynccontextmanager
+    async def lifespan(app: FastAPI) -> AsyncIterator[None]:
+        yield
+        await service.close()
+        viewer.close()
+
+    summary = f"Documents of up to {config.service.upload_mb:,} MB in; text or chunks out."
+    app = new_app(lifespan, local_only=local_only, summary=summary)
+    app.add_middleware(DiscardingRest)
+
+    @app.get("/health")
+    async def health() -> dict[str, str]:
+        """The process answers."""
+        return {"status": "ok"}
+
+    @app.get("/ready", responses=_problems(503))
+    async def ready() -> dict[str, str]:
+        """The model can be asked."""
+        if not await is_ready():
+            raise HttpError(503, "unavailable", f"the model `{config.model}` is not running")
+        return {"status": "ready"}
+
+    app.include_router(_documents(service), dependencies=key_check(key))
+    add_inspector(app, Uploaded(service), viewer, key)
+    return app
+
+
+def _documents(service: DocumentService) -> APIRouter:
+    router = APIRouter(prefix="/v1", responses=_problems(400, 401, 422))
+    upload, result = _problems(408, 413, 429, 503), _RESULT | _problems(413, 415, 503)
+
+    @router.post("/parse", openapi_extra=FORM, responses=upload | result, response_class=Response)
+    async def parse(request: Request, format: Format = "markdown") -> Response:
+        """Reads a document while you wait."""
+        document = await service.parse(request)
+        result = partial(_result, service, document, format)
+        return await service.scheduler.compute(len(document.pages), result)
+
+    @router.post("/jobs", status_code=202, openapi_extra=FORM, responses=upload)
+    async def submit(request: Request, response: Response, format: Format = "markdown") -> JobState:
+        """Starts to read a document. `format` is the result's, unless it is asked for another."""
+        job = await service.submit(request, format)
+        response.headers["Location"] = f"{request.url.path}/{job.id}"
+        return job.state
+
+    @router.get("/jobs/{id}", responses=_problems(404))
+    async def progress(id: str) -> JobState:
+        return service.jobs.require(id).state
+
+    @router.get(
+        "/jobs/{id}/result", responses=result | _problems(404, 409), response_class=Response
+    )
+    async def collect(id: str, format: Format | None = None) -> Response:
+        """What `/v1/parse` would have answered."""
+        job = service.jobs.require(id)
+
+        def collected() -> Response:
+            document, job.collected = job.document(), True
+            return _result(service, document, format or job.format)
+
+        return await service.scheduler.compute(job.state.pages or 0, collected)
+
+    @router.delete("/jobs/{id}", responses=_problems(404))
+    async def cancel(id: str) -> JobState:
+        """Stops the job, and erases its upload and its result."""
+        job = service.jobs.require(id)
+        job.cancel()
+        return job.state
+
+    return router
+
+
+def _result(service: DocumentService, document: Document, format: str) -> Response:
+    headers = {"Pagemill-Status": str(document.status)}
+    if failure := document.failure:
+        if document.status == "failed":
+            raise HttpError.of_file(failure)
+        headers["Pagemill-Error-Code"] = failure.code
+        headers["Pagemill-Error"] = quote(failure.message[:HEADER_CHARACTERS], " ,:;()`").strip()
+    return Response(service.encoded(document, format), 200, headers, MEDIA_TYPES[format])
+
+
+def _problems(*statuses: int) -> dict[int | str, dict[str, Any]]:
+    return {status: {"model": Problem, "description": _MEANINGS[status]} for status in statuses}

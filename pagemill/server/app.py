@@ -1,0 +1,114 @@
+"""What `serve` and `view` share: who may ask, what a browser may do, and the port."""
+
+import hmac
+import ipaddress
+import socket
+from collections.abc import Callable
+from contextlib import AbstractAsyncContextManager
+from importlib.metadata import version
+from typing import Annotated, Any
+
+import uvicorn
+from fastapi import Depends, FastAPI
+from fastapi.security import HTTPAuthorizationCredentials, HTTPBearer
+from starlette.datastructures import URL, Headers, MutableHeaders
+from starlette.types import ASGIApp, Message, Receive, Scope, Send
+
+from pagemill.errors import UsageError
+from pagemill.server.errors import HttpError, answer_errors
+
+KEY_VARIABLE = "PAGEMILL_SERVE_KEY"
+DRAIN_SECONDS = 10  # for requests under way when it is told to stop
+_BROWSER_RULES = {
+    "Content-Security-Policy": (
+        "default-src 'self'; img-src 'self' blob: data:; base-uri 'none'; form-action 'none'; "
+        "frame-ancestors 'none'"
+    ),
+    "X-Content-Type-Options": "nosniff",
+    "Referrer-Policy": "no-referrer",
+    "Cache-Control": "no-store",
+}
+
+Lifespan = Callable[[FastAPI], AbstractAsyncContextManager[None]]
+
+
+def new_app(lifespan: Lifespan, *, local_only: bool, **options: Any) -> FastAPI:
+    # FastAPI's two pages of docs would load their scripts from the internet.
+    about = {"title": "pagemill", "version": version("pagemill"), **options}
+    app = FastAPI(lifespan=lifespan, docs_url=None, redoc_url=None, **about)
+    app.add_middleware(_BrowserGuard, local_only=local_only)
+    answer_errors(app)
+    return app
+
+
+def key_check(key: str | None) -> list[Any]:
+    """The dependencies of a route that the key protects."""
+
+    async def check(
+        given: Annotated[
+            HTTPAuthorizationCredentials | None, Depends(HTTPBearer(auto_error=False))
+        ],
+    ) -> None:
+        expected = (key or "").encode().decode("latin-1").strip()  # as headers are read
+        if not (given and hmac.compare_digest(given.credentials.encode(), expected.encode())):
+            raise HttpError(401, "unauthorized", "send the key as `Authorization: Bearer KEY`")
+
+    return [Depends(check)] if key else []
+
+
+def is_loopback(host: str) -> bool:
+    try:
+        return ipaddress.ip_address(host).is_loopback
+    except ValueError:
+        return host == "localhost"
+
+
+def open_port(host: str, port: int) -> socket.socket:
+    """Before anything slow starts, so that a port in use is said at once."""
+    family = socket.AF_INET6 if ":" in host else socket.AF_INET
+    listener = socket.socket(family, socket.SOCK_STREAM, socket.IPPROTO_TCP)
+    listener.setsockopt(socket.SOL_SOCKET, socket.SO_REUSEADDR, 1)
+    try:
+        listener.bind((host, port))
+        listener.listen()  # until then, another could bind it too
+    except OSError as error:
+        listener.close()
+        raise UsageError(f"cannot listen on {host}, port {port}: {error.strerror}") from None
+    return listener
+
+
+def url_of(listener: socket.socket) -> str:
+    host, port, *_ = listener.getsockname()
+    return f"http://[{host}]:{port}" if ":" in host else f"http://{host}:{port}"
+
+
+def server_of(app: FastAPI) -> uvicorn.Server:
+    options: dict[str, Any] = {"log_level": "error", "timeout_graceful_shutdown": DRAIN_SECONDS}
+    return uvicorn.Server(uvicorn.Config(app, lifespan="on", ws="none", **options))
+
+
+class _BrowserGuard:
+    """A page from elsewhere can make a browser ask loopback: by a form, or by a name of its own
+    that it points there."""
+
+    def __init__(self, app: ASGIApp, local_only: bool) -> None:
+        self._app, self._local_only = app, local_only
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        async def with_rules(message: Message) -> None:
+            if message["type"] == "http.response.start":
+                MutableHeaders(scope=message).update(_BROWSER_RULES)
+            await send(message)
+
+        if scope["type"] == "http" and (fault := self._fault(scope)):
+            await HttpError(403, "forbidden", fault).reply()(scope, receive, with_rules)
+        else:
+            await self._app(scope, receive, with_rules)
+
+    def _fault(self, scope: Scope) -> str | None:
+        if self._local_only and not is_loopback(URL(scope=scope).hostname or ""):
+            return "this server answers only to the names of loopback, such as 127.0.0.1"
+        site = Headers(scope=scope).get("sec-fetch-site", "none")
+        if scope["method"] != "GET" and site not in ("none", "same-origin"):
+            return "a page of another site may not send documents here"
+        return None

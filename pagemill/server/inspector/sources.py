@@ -1,0 +1,98 @@
+"""Looks at a document's file again: whether it is still what was read, and how a page looks."""
+
+import io
+import threading
+from collections.abc import Sequence
+from typing import Literal
+
+from msgspec import Struct
+from msgspec.structs import replace
+from PIL import Image
+
+from pagemill.config import Config
+from pagemill.document import Page
+from pagemill.errors import UsageError
+from pagemill.formats.reader import OcrRegion
+from pagemill.server.errors import HttpError
+from pagemill.server.inspector.library import Opened
+from pagemill.sources.source import Source
+from pagemill.sources.storage import describe_storage_error, version_of
+from pagemill.stages.parse import SourceReader
+from pagemill.stages.records import PartRange
+
+WIDTH, MOST_HEIGHT = 1400, 12_000  # pixels
+JPEG_QUALITY = 85
+
+
+class SourceState(Struct, frozen=True):
+    state: Literal["same", "changed", "gone", "unreachable"]
+    message: str | None = None
+
+
+class SourceViewer:
+    """Files are opened as for reading, in a process with a deadline and a memory limit."""
+
+    def __init__(self, config: Config) -> None:
+        # With `always`, a reader hands over every page, or each picture of a slide, as an image.
+        rendering = Config(ocr="always", password=config.password, limits=config.limits)
+        self._reader = SourceReader(rendering)
+        self._lock = threading.Lock()
+
+    def state(self, opened: Opened) -> SourceState:
+        return self._look(opened)[0]
+
+    def image(self, opened: Opened, page: Page) -> tuple[bytes, bool]:
+        """A JPEG, and whether it is of a slide, which shows only its pictures."""
+        state, source = self._look(opened)
+        if state.message:
+            raise HttpError(409, f"source_{state.state}", state.message)
+        with self._lock:
+            part = self._reader.read(PartRange(source, page.number, page.number))
+        if failure := part.failure or (
+            None if part.pages[0].ocr_regions else part.pages[0].failure
+        ):
+            raise HttpError(409, failure.code, f"The page cannot be shown: {failure.message}.")
+        (content,) = part.pages
+        return _composed(content.page, content.ocr_regions), content.slide
+
+    def close(self) -> None:
+        self._reader.interrupt()
+        with self._lock:
+            self._reader.close()
+
+    def _look(self, opened: Opened) -> tuple[SourceState, Source]:
+        was = opened.source
+        try:
+            fs, path = was.locate()
+            info = fs.info(path)
+        except FileNotFoundError:
+            return SourceState("gone", f"The source is gone since it was read: {was.uri}"), was
+        except Exception as error:  # each storage client has its own
+            cause = error if isinstance(error, UsageError) else describe_storage_error(error)
+            return SourceState("unreachable", f"The source cannot be reached: {cause}"), was
+        now = replace(was, size=info["size"] or 0, version=version_of(info))
+        if now == was or (now.size == was.size and self._has_bytes(now, opened.sha256)):
+            return SourceState("same"), now
+        message = "The source has changed since it was read; `pagemill ingest` reads it again."
+        return SourceState("changed", message), now
+
+    def _has_bytes(self, source: Source, sha256: str | None) -> bool:
+        """A file that was only touched, or copied back, has another version."""
+        with self._lock:
+            return bool(sha256) and self._reader.plan(source)[0].sha256 == sha256
+
+
+def _composed(page: Page, ocr_regions: Sequence[OcrRegion]) -> bytes:
+    scale = min(WIDTH / max(page.width, 1), MOST_HEIGHT / max(page.height, 1))
+    width, height = (max(1, round(side * scale)) for side in (page.width, page.height))
+    sheet = Image.new("RGB", (width, height), "white")
+    for ocr_region in ocr_regions:
+        box = ocr_region.region.box
+        size = round(box.width * width), round(box.height * height)
+        if ocr_region.image and all(size):
+            picture = Image.open(io.BytesIO(ocr_region.image)).resize(
+                size, Image.Resampling.HAMMING
+            )
+            sheet.paste(picture, (round(box.x0 * width), round(box.y0 * height)))
+    sheet.save(encoded := io.BytesIO(), "JPEG", quality=JPEG_QUALITY)
+    return encoded.getvalue()

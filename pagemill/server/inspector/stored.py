@@ -1,0 +1,85 @@
+"""An OUT as a library. It follows a run that is writing to it."""
+
+import threading
+from collections.abc import Sequence
+from functools import cached_property, lru_cache, partial
+
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from pagemill.config import Settings, StrPath
+from pagemill.retrieval.search import Searcher
+from pagemill.server.errors import HttpError
+from pagemill.server.inspector.library import CATALOG, HITS, Found, Opened
+from pagemill.sources.storage import storage_errors
+from pagemill.store.loading import Row, belonging_to, load_rows
+from pagemill.store.rows import source_of
+from pagemill.store.tables import Store
+
+OPEN_DOCUMENTS = 4
+
+
+class Stored:
+    takes_uploads = False
+
+    def __init__(self, out: StrPath, settings: Settings) -> None:
+        self._store, self._settings = Store.existing(out), settings
+        self.name = self._store.name
+        self._lock = threading.Lock()
+        self._snapshot = _Snapshot(self._store, settings, self._versions())
+
+    def catalog(self, own: Sequence[str]) -> pa.Table:
+        return self._now().documents.select(CATALOG.names)
+
+    def open(self, doc_id: str) -> Opened:
+        return self._now().open(doc_id)
+
+    def search(self, query: str, own: Sequence[str]) -> list[Found]:
+        now = self._now()
+        return [
+            Found(
+                hit["doc_id"],
+                row["relative_path"],
+                hit["position"],
+                hit["page_start"],
+                hit["headings"],
+                hit["text"],
+            )
+            for hit in now.searcher.search(query, HITS)
+            for row in _having(now.documents, hit["doc_id"])
+        ]
+
+    def _now(self) -> "_Snapshot":
+        with self._lock:
+            if (versions := self._versions()) != self._snapshot.versions:
+                self._snapshot = _Snapshot(self._store, self._settings, versions)
+            return self._snapshot
+
+    def _versions(self) -> list[tuple[str, int]]:
+        with storage_errors(f"read {self.name}"):
+            tables = map(self._store.open, ("documents", "chunks"))
+            return [(str(table.metadata().id), table.version()) for table in tables if table]
+
+
+class _Snapshot:
+    def __init__(self, store: Store, settings: Settings, versions: list[tuple[str, int]]) -> None:
+        self._store, self._settings, self.versions = store, settings, versions
+        self.documents = store.current_documents(CATALOG.names).sort_by("relative_path")
+        # Not a method: the cycle would keep old snapshots until the collector came.
+        self.open = lru_cache(OPEN_DOCUMENTS)(partial(_open, store, self.documents))
+
+    @cached_property
+    def searcher(self) -> Searcher:
+        return Searcher(self._store.url, self._settings)
+
+
+def _having(documents: pa.Table, doc_id: str) -> list[Row]:
+    return list(documents.filter(pc.field("doc_id") == doc_id).to_pylist())
+
+
+def _open(store: Store, documents: pa.Table, doc_id: str) -> Opened:
+    rows = store.read("documents", None, belonging_to(_having(documents, doc_id)))[:1]
+    if not rows.num_rows:
+        raise HttpError(404, "not_found", f"{store.name} holds no such document")
+    ((row, document, chunks),) = load_rows(store, rows, "blocks", "chunks")
+    return Opened(document, chunks, source_of(row), row["content_sha256"])

@@ -1,0 +1,119 @@
+"""What the page is sent: a slice of the catalog, a document's summary, one page of it."""
+
+import unicodedata
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from pagemill.chunking.chunks import Chunk
+from pagemill.document import Block, Document, Page, PageBox
+from pagemill.retrieval.analyzer import query_terms
+from pagemill.retrieval.bm25 import best_passages
+from pagemill.server.errors import HttpError
+from pagemill.server.inspector.library import Opened
+
+ROWS = 100  # of the catalog at a time
+PAGES_NAMED = 30  # for each kind of region
+
+View = dict[str, Any]
+
+
+def catalog_view(documents: pa.Table, name: str, status: str, code: str, offset: int) -> View:
+    counts = documents.group_by(["status", "error_code"]).aggregate([([], "count_all")])
+    groups = counts.rename_columns({"count_all": "count"}).sort_by([("count", "descending")])
+    wanted = pc.scalar(True)
+    if name:  # macOS stores Hangul decomposed
+        composed, decomposed = (
+            pc.match_substring(pc.field("relative_path"), spelling, ignore_case=True)
+            for spelling in (unicodedata.normalize("NFC", name), unicodedata.normalize("NFD", name))
+        )
+        wanted &= composed | decomposed
+    for column, value in (("status", status), ("error_code", code)):
+        wanted &= pc.field(column) == value if value else pc.scalar(True)
+    matching = documents.filter(wanted)
+    return {
+        "groups": groups.to_pylist(),
+        "total": documents.num_rows,
+        "matching": matching.num_rows,
+        "documents": matching.slice(min(offset, matching.num_rows), ROWS).to_pylist(),
+    }
+
+
+def document_view(opened: Opened) -> View:
+    document = opened.document
+    routed: defaultdict[tuple[str, str | None, str], list[int]] = defaultdict(list)
+    for region in document.regions:
+        routed[region.reason, region.model, region.outcome].append(region.page)
+    return {
+        "name": document.relative_path,
+        "source_uri": document.source_uri,
+        "status": document.status,
+        "failure": document.failure,
+        "pages": len(document.pages),
+        "chunks": len(opened.chunks),
+        "regions": [
+            {"reason": reason, "model": model, "outcome": outcome, "count": len(pages)}
+            | {"pages": list(dict.fromkeys(pages))[:PAGES_NAMED]}
+            for (reason, model, outcome), pages in routed.items()
+        ],
+    }
+
+
+def page_view(opened: Opened, number: int) -> View:
+    document = opened.document
+    starts: defaultdict[int, list[View]] = defaultdict(list)
+    for chunk, position, within in _chunk_starts(opened.chunks):
+        starts[position].append({"chunk": chunk.position, "within": within})
+    return {
+        "page": page_of(document, number),
+        "blocks": [
+            {"position": position, "block": block, "boxes": boxes, "starts": starts[position]}
+            for position, block in enumerate(document.blocks)
+            if (boxes := _on_page(block.boxes, number))
+        ],
+        "chunks": [
+            {"chunk": chunk, "boxes": boxes}
+            for chunk in opened.chunks
+            if (boxes := _on_page(chunk.boxes, number))
+        ],
+        "regions": [region for region in document.regions if region.page == number],
+    }
+
+
+def page_of(document: Document, number: int) -> Page:
+    if not 1 <= number <= len(document.pages):
+        raise HttpError(404, "not_found", f"the document has no page {number}")
+    return document.pages[number - 1]
+
+
+def place_view(opened: Opened, position: int, query: str) -> View:
+    """The block of a chunk that answers the query best, and its page."""
+    if not 0 <= position < len(opened.chunks):
+        raise HttpError(404, "not_found", f"the document has no chunk {position}")
+    chunk, blocks = opened.chunks[position], opened.document.blocks
+    passages = ((own, blocks[own].text) for own in chunk.block_positions)
+    best, *_ = best_passages(passages, query_terms(query), 1) or chunk.block_positions
+    return {"block": best, "page": _page_in(chunk, blocks[best])}
+
+
+def _page_in(chunk: Chunk, block: Block) -> int:
+    """A table of many pages is one block, and a chunk holds a few of its rows."""
+    shared = {box.page for box in block.boxes} & {box.page for box in chunk.boxes}
+    return min(shared, default=block.boxes[0].page)
+
+
+def _chunk_starts(chunks: Sequence[Chunk]) -> Iterator[tuple[Chunk, int, bool]]:
+    """Each with its first new block, and whether the chunk before it has some of that too."""
+    last = -1
+    for chunk in chunks:
+        # Those before `last` are repeated, as a long table's caption is.
+        first = min((own for own in chunk.block_positions if own >= last), default=last)
+        yield chunk, first, first == last
+        last = max(last, *chunk.block_positions)
+
+
+def _on_page(boxes: Sequence[PageBox], number: int) -> list[Any]:
+    return [place.box for place in boxes if place.page == number]

@@ -1,0 +1,138 @@
+"""Documents that are read while their sender is away. Their results wait on disk."""
+
+import asyncio
+import logging
+from functools import partial
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Literal
+
+from msgspec import msgpack
+from pydantic import BaseModel, Field
+
+from pagemill.config import Service
+from pagemill.document import Document
+from pagemill.errors import PagemillError, describe
+from pagemill.server.errors import HttpError, Problem
+from pagemill.server.scheduler import Progress, Scheduler
+from pagemill.sources.source import Source
+
+log = logging.getLogger(__name__)
+
+LEAST_BYTES = 64 << 10  # that a job counts as, so that their number has a bound too
+
+Status = Literal["queued", "running", "done", "failed", "cancelled"]
+
+
+class JobState(BaseModel):
+    id: str
+    name: str = Field(description="The uploaded file's.")
+    status: Status
+    pages: int | None = Field(description="Known once the file is open.")
+    pages_done: int
+    error: Problem | None = Field(description="Why it failed, or what a partial result lacks.")
+
+
+class Job:
+    def __init__(
+        self, id: str, source: Source, format: str, folder: TemporaryDirectory[str]
+    ) -> None:
+        self.id, self.source, self.format = id, source, format
+        self.size = max(source.size, LEAST_BYTES)
+        self.collected = False
+        self._folder, self._result = folder, Path(folder.name, "result")
+        self._progress = Progress()
+        self._ended: Status | None = None
+        self._refusal: HttpError | None = None  # of a result; a partial one only explains
+        self.work: asyncio.Task[None]
+
+    def start(self, scheduler: Scheduler) -> asyncio.Task[None]:
+        self.work = asyncio.create_task(self._read(scheduler))
+        return self.work
+
+    @property
+    def state(self) -> JobState:
+        return JobState(
+            id=self.id,
+            name=self.source.relative_path,
+            status=self._ended or ("queued" if self._progress.pages is None else "running"),
+            pages=self._progress.pages,
+            pages_done=self._progress.pages_done,
+            error=self._refusal.problem if self._refusal else None,
+        )
+
+    def document(self) -> Document:
+        """A failed one too, if the file is to blame."""
+        try:
+            if self._ended in ("done", "failed"):
+                return msgpack.decode(self._result.read_bytes(), type=Document)
+        except FileNotFoundError:
+            if self._refusal and self._ended == "failed":
+                raise self._refusal.with_traceback(None) from None
+            raise HttpError(404, "not_found", "the job's result is gone") from None
+        raise HttpError(409, "no_result", f"the job is {self.state.status}")
+
+    def cancel(self) -> None:
+        """Also erases the upload and the result."""
+        self._ended, self._refusal, self.size, self.collected = "cancelled", None, LEAST_BYTES, True
+        self.work.cancel()
+        self._folder.cleanup()
+
+    async def _read(self, scheduler: Scheduler) -> None:
+        try:
+            document = await scheduler.read(self.source, self._progress, is_job=True)
+            self.size += await scheduler.compute(len(document.pages), partial(self._keep, document))
+        except Exception as error:  # the boundary around a job
+            cause = str(error) if isinstance(error, PagemillError) else describe(error)
+            log.error("%s: %s", self.source.relative_path, cause)
+            self._ended, self._refusal = "failed", HttpError(503, "unavailable", cause)
+            return
+        self._ended = "failed" if document.status == "failed" else "done"
+        self._refusal = HttpError.of_file(document.failure) if document.failure else None
+
+    def _keep(self, document: Document) -> int:
+        draft = self._result.with_suffix(".draft")
+        size = draft.write_bytes(msgpack.encode(document))
+        draft.replace(self._result)
+        return size
+
+
+class Jobs:
+    """Each stays for `keep_seconds` after it ends, or until room is needed if it was collected."""
+
+    def __init__(self, settings: Service) -> None:
+        self._settings = settings
+        self._jobs: dict[str, Job] = {}
+
+    def add(self, job: Job) -> None:
+        self._jobs[job.id] = job
+        later, id, seconds = job.work.get_loop().call_later, job.id, self._settings.keep_seconds
+        job.work.add_done_callback(lambda _: later(seconds, self._forget, id))
+
+    def get(self, id: str) -> Job | None:
+        return self._jobs.get(id)
+
+    def require(self, id: str) -> Job:
+        if job := self.get(id):
+            return job
+        message = f"no such job; one is kept for {self._settings.keep_seconds:g} s after it ends"
+        raise HttpError(404, "not_found", message)
+
+    def require_room(self) -> None:
+        excess = sum(job.size for job in self._jobs.values()) - (self._settings.keep_mb << 20)
+        for job in [job for job in self._jobs.values() if job.collected] if excess >= 0 else ():
+            excess -= job.size
+            self._forget(job.id)
+            if excess < 0:
+                break
+        if excess >= 0:
+            message = "jobs that no one has collected fill the server's room (service.keep_mb)"
+            raise HttpError(429, "busy", message)
+
+    def close(self) -> None:
+        for id in list(self._jobs):
+            self._forget(id)
+
+    def _forget(self, id: str) -> None:
+        if job := self._jobs.pop(id, None):
+            job.cancel()

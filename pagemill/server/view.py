@@ -1,0 +1,35 @@
+"""`view`: the inspector on an OUT, with no Ray."""
+
+import socket
+from collections.abc import AsyncIterator, Callable
+from contextlib import asynccontextmanager
+
+from fastapi import FastAPI
+
+from pagemill.config import Settings, StrPath, build_config
+from pagemill.server.app import new_app, server_of, url_of
+from pagemill.server.inspector.routes import add_inspector
+from pagemill.server.inspector.sources import SourceViewer
+from pagemill.server.inspector.stored import Stored
+
+
+def create_viewer(out: StrPath, settings: Settings) -> FastAPI:
+    library, viewer = Stored(out, settings), SourceViewer(build_config(settings))
+
+    @asynccontextmanager
+    async def lifespan(app: FastAPI) -> AsyncIterator[None]:
+        yield
+        viewer.close()
+
+    app = new_app(lifespan, local_only=True, openapi_url=None)
+    add_inspector(app, library, viewer, None)
+    return app
+
+
+def run_viewer(
+    out: StrPath, settings: Settings, listener: socket.socket, say: Callable[[str], None]
+) -> None:
+    """Until it is interrupted."""
+    app = create_viewer(out, settings)
+    say(f"viewing    {url_of(listener)}")
+    server_of(app).run([listener])

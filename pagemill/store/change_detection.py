@@ -1,0 +1,232 @@
+"""Which listed files a run must read, decided from the listing and OUT."""
+
+import hashlib
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
+from itertools import islice
+
+import pyarrow as pa
+import pyarrow.compute as pc
+from msgspec.structs import replace
+from pyarrow.dataset import dataset
+
+from pagemill.config import Config
+from pagemill.sources.hashing import content_hashes
+from pagemill.sources.listing import LOOKS_AT_ONCE, count_by_extension, sort_out
+from pagemill.sources.source import Source, SourceList
+from pagemill.sources.storage import storage_errors, write_whole
+from pagemill.store.collisions import Collisions, replaced_manifest
+from pagemill.store.fingerprints import FINGERPRINTS, is_read_otherwise, is_stale
+from pagemill.store.id_changes import IdChanges
+from pagemill.store.loading import Row
+from pagemill.store.out_of_date import FailedVersion
+from pagemill.store.redo_checkpoint import RedoCheckpoint
+from pagemill.store.rows import SOURCE_COLUMNS, is_same_file, source_of
+from pagemill.store.tables import CACHE, Store
+
+FILES_AT_ONCE = 10_000
+_COLUMNS = (*SOURCE_COLUMNS, "content_sha256", "status", "retryable", *FINGERPRINTS)
+
+
+class ChangeSet:
+    def __init__(self, files: Iterable[Source], url: str, store: Store, config: Config) -> None:
+        self.to_read = SourceList()
+        self.to_relabel: dict[str, Source] = {}  # by id: their metadata has changed
+        self.to_restamp = SourceList()  # their time has changed, or their stored bytes are back
+        self.collisions: list[str] = []  # why each was left out
+        self.have_good_version: set[str] = set()  # the ids of those to read that OUT can show
+        self.were_whole: set[str] = set()  # those of them that are `ok`, and whose files changed
+        self.listed = self.skipped = 0
+        self.leaves_stored = False  # for a later run, because of the limit
+        self.stale = 0  # among the skipped
+        self.ignored: Counter[str] = Counter()  # by extension
+        self.memo = _IgnoredMemo(store, url)
+        self.redo = RedoCheckpoint(store, url, config)
+        self._config, self._url, self._replaced = config, url, replaced_manifest(config)
+        self._refused: set[str] = set()
+        self._colliding = Collisions(config)
+        self._unchanged: set[str] = set()  # the ids of those to read whose files are as stored
+        self._retries: list[tuple[Source, Row]] = []
+        stored = store.current_documents(_COLUMNS)
+        again = pc.field("retryable") | _asked_again(config, self.redo.after_batch)
+        marks = {"stale": is_stale(config), "again": again, "misread": is_read_otherwise(config)}
+        columns = {name: pc.field(name) for name in stored.column_names}
+        stored = dataset(stored).to_table(columns=columns | marks)
+        self.id_changes = IdChanges(stored, list(filter(None, (url, self._replaced))))
+        listed = pa.repeat(False, stored.num_rows)
+        files = iter(files)
+        while page := _with_given_ids(list(islice(files, FILES_AT_ONCE)), stored):
+            ids = [file.doc_id for file in page]
+            found = pc.is_in(stored["doc_id"], pa.array(ids))
+            listed = pc.or_(listed, found)
+            rows = {row["doc_id"]: row for row in stored.filter(found).to_pylist()}
+            self._sort(dict(zip(page, ids, strict=True)), rows)
+        for retry in sorted(self._retries, key=lambda retry: retry[1]["batch_id"]):
+            self._take(*retry)
+        self._stored, self.unlisted = stored, stored.filter(pc.invert(listed))
+        self._failed = stored.filter(listed).filter(pc.field("status") == "failed")
+        if config.manifest and self._replaced not in (None, url):
+            # What it dropped is this manifest's to count and to prune, in later runs too.
+            for row in self.unlisted.filter(pc.field("manifest") == self._replaced).to_pylist():
+                self.to_relabel[row["doc_id"]] = replace(source_of(row), manifest=url)
+        self.known = stored.num_rows - self.unlisted.num_rows  # listed, and in OUT
+
+    def new_content(self) -> Iterator[Source]:
+        """Those to read that OUT does not hold as they are."""
+        return (source for source in self.to_read if source.doc_id not in self._unchanged)
+
+    def absent(self, missing: set[str]) -> pa.Table:
+        """The rows of the documents that are not listed, or are listed but `missing`."""
+        return pa.concat_tables([self.unlisted, self._rows_of(missing)])
+
+    def stored_text_of(self, missing: set[str]) -> list[Source]:
+        rows = self._rows_of(missing).filter(pc.field("status") != "failed").to_pylist()
+        return list(map(source_of, rows))
+
+    def _rows_of(self, missing: set[str]) -> pa.Table:
+        ids = pa.array(missing - self._refused, pa.string())
+        return self._stored.filter(pc.field("doc_id").isin(ids))
+
+    def dropped(
+        self, has_dropped: Callable[[str, str | None], bool], missing: set[str]
+    ) -> list[Source]:
+        """The stored documents that SOURCE once held, but for those that are to get a new id."""
+        sources = [source_of(r) for rows in self.unlisted.to_batches() for r in rows.to_pylist()]
+        uris, settled = {source.uri for source in sources}, self.have_good_version | missing
+        coming = {new.uri for new in self.to_read if new.uri in uris and new.doc_id not in settled}
+        if self._config.manifest:
+            is_there = ~pc.field("doc_id").isin(pa.array(missing, pa.string()))
+            coming.update(self._failed.filter(is_there)["source_uri"].to_pylist())
+        sources = [
+            replace(source, manifest=self._url) if source.doc_id in self.to_relabel else source
+            for source in sources
+            if source.uri not in coming
+        ]
+        with ThreadPoolExecutor(LOOKS_AT_ONCE) as pool:
+            verdicts = pool.map(lambda source: has_dropped(source.uri, source.manifest), sources)
+            return [source for source, gone in zip(sources, verdicts, strict=True) if gone]
+
+    def _sort(self, ids: dict[Source, str], rows: dict[str, Row]) -> None:
+        stamps = {file: f"{id} {file.size} {file.version} {file.ctime}" for file, id in ids.items()}
+        known = {file for file, id in ids.items() if id in rows}
+        others = {file for file, stamp in stamps.items() if stamp in self.memo.before}
+        listing = sort_out(list(ids), known_documents=known, known_others=others)
+        self.memo.now.update(stamps[file] for file in listing.ignored)
+        self.ignored += count_by_extension(listing.ignored)
+        self.listed += len(listing.documents)
+        stored = {file: rows[ids[file]] for file in listing.documents if ids[file] in rows}
+        refused = self._colliding.among(stored)
+        self.collisions += refused.values()
+        self._refused.update(ids[file] for file in refused)
+        self.listed -= len(refused)
+        self.id_changes.saw(listing.documents)
+        same = _with_stored_bytes(
+            {f: r for f, r in stored.items() if f not in refused}, self._config
+        )
+        for file in listing.documents:
+            if file not in stored:
+                self._take(file, None)
+            elif file not in refused:
+                self._sort_stored(file, stored[file], is_same=file in same)
+
+    def _sort_stored(self, file: Source, row: Row, *, is_same: bool) -> None:
+        if not file.manifest:  # only a manifest changes what one has given
+            file = replace(file, metadata=row["metadata"], manifest=row["manifest"])
+        elif file.uri != row["source_uri"] and row["status"] != "failed":
+            self.id_changes.reassigned[row["doc_id"]] = file
+        elif (file.metadata, file.manifest) != (row["metadata"], row["manifest"]):
+            self.to_relabel[row["doc_id"]] = file  # even if it is read again, which may fail
+        if is_same and (row["out_of_date"] or not is_same_file(file, row)):
+            self.to_restamp.append(file)
+        elif not is_same and self._would_fail_again(file, row):
+            # The stored version stands in for it, and can be chunked or embedded again.
+            labels = self.to_relabel.get(row["doc_id"], source_of(row))
+            file = replace(source_of(row), metadata=labels.metadata, manifest=labels.manifest)
+            is_same = True
+        if is_same and not row["again"]:
+            self.skipped += 1
+            self.stale += row["stale"]
+            return
+        if is_same and row["status"] != "failed":
+            self._unchanged.add(row["doc_id"])
+        is_retry = (is_same and row["status"] != "ok") or (row["out_of_date"] and not is_same)
+        if is_retry and self._config.limit:
+            self._retries.append((file, row))  # last, or they could fill every run's limit
+        else:
+            self._take(file, row)
+
+    def _would_fail_again(self, file: Source, row: Row) -> bool:
+        redo, note = self._config.redo, row["out_of_date"]
+        is_asked = redo in ("all", "failed", row["status"]) or (redo == "stale" and row["misread"])
+        return bool(note) and not is_asked and FailedVersion.decoded(note).would_fail_again(file)
+
+    def _take(self, file: Source, row: Row | None) -> None:
+        if len(self.to_read) != self._config.limit:
+            self.to_read.append(file)
+            if row and row["status"] != "failed":
+                self.have_good_version.add(row["doc_id"])
+            if row and row["status"] == "ok" and row["doc_id"] not in self._unchanged:
+                self.were_whole.add(row["doc_id"])
+        elif row:
+            self.leaves_stored = True
+
+
+def _with_stored_bytes(stored: dict[Source, Row], config: Config) -> set[Source]:
+    """Where the listing leaves a doubt, and reading is cheap or the only way, the bytes decide.
+
+    A disk's times change at a touch or a chmod too, and some web hosts give no version at all.
+    """
+    same, doubtful = set(), []
+    for file, row in stored.items():
+        if (file.uri, file.size) != (row["source_uri"], row["source_size"]):
+            continue
+        if is_same_file(file, row) and (file.version or not row["content_sha256"]):
+            same.add(file)
+        elif row["content_sha256"] and (file.ctime or not file.version):
+            doubtful.append(file)
+        elif row["source_ctime"] is None and file.version == row["source_version"]:
+            same.add(file)  # it failed to open, and was stored with no ctime
+    hashes = content_hashes(doubtful, config.limits)
+    return same | {file for file, own in hashes.items() if own == stored[file]["content_sha256"]}
+
+
+def _with_given_ids(files: list[Source], stored: pa.Table) -> list[Source]:
+    """A file that a manifest has given an id keeps it when its folder is read."""
+    uris = pa.array([file.uri for file in files if not file.manifest], pa.string())
+    named = stored.filter(pc.field("manifest").is_valid() & pc.field("source_uri").isin(uris))
+    ids = dict(zip(named["source_uri"].to_pylist(), named["doc_id"].to_pylist(), strict=True))
+    return [replace(file, own_id=ids[file.uri]) if file.uri in ids else file for file in files]
+
+
+def _asked_again(config: Config, redone_after: int | None) -> pc.Expression:
+    """Asking for vectors is asking for them all, and costs no reading."""
+    again = pc.scalar(config.redo == "all")
+    if redone_after is not None:
+        again = pc.field("batch_id") <= redone_after
+    if config.redo == "stale":
+        again = is_stale(config)
+    if config.redo in ("failed", "partial"):
+        again = pc.field("status") == config.redo
+    unembedded = pc.field("embedding_fingerprint").is_null() & (pc.field("status") != "failed")
+    return again | unembedded if config.embed else again
+
+
+class _IgnoredMemo:
+    """Spares the next run a look into each file that is no document. Safe to delete."""
+
+    def __init__(self, store: Store, source_url: str) -> None:
+        self._store = store
+        self._path = (
+            f"{store.path}/{CACHE}/ignored-{hashlib.sha256(source_url.encode()).hexdigest()}"
+        )
+        self.before: set[str] = set()
+        self.now: set[str] = set()
+        with storage_errors(f"read {store.name}"), suppress(FileNotFoundError):
+            self.before = set(store.fs.cat_file(self._path).decode().splitlines())
+
+    def save(self) -> None:
+        if self.now != self.before:
+            with storage_errors(f"write to {self._store.name}"):
+                write_whole(self._store.fs, self._path, "\n".join(sorted(self.now)).encode())

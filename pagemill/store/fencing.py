@@ -1,0 +1,81 @@
+"""The right to write to OUT's tables, which the newest run holds."""
+
+from collections.abc import Callable
+from typing import TypeVar
+
+import pyarrow as pa
+from deltalake import CommitProperties, DeltaTable, Transaction, write_deltalake
+from deltalake.exceptions import CommitFailedError
+
+from pagemill.errors import PagemillError
+from pagemill.sources.storage import storage_errors, with_retries
+from pagemill.store.schema import CONTENT_TABLES, SCHEMAS
+from pagemill.store.tables import Store
+
+APPLICATION = "pagemill"
+T = TypeVar("T")
+
+
+class TakenOverError(PagemillError):
+    """A newer run has the right to write."""
+
+
+class Writer:
+    """Every commit carries the run's epoch. So an older run that is still alive conflicts with a
+    newer one's first commits, or sees their epoch when it opens the tables again."""
+
+    def __init__(self, store: Store) -> None:
+        self.store = store
+        self._failed = False
+        with storage_errors(f"write to {store.name}"):
+            self._tables = {name: store.create(name) for name in ("documents", *CONTENT_TABLES)}
+            self.epoch = 1 + max(map(_epoch, self._tables.values()))
+            self.tag = CommitProperties(app_transactions=[Transaction(APPLICATION, self.epoch)])
+            try:
+                for name in self._tables:
+                    self.append(name, SCHEMAS[name].empty_table())
+            except CommitFailedError as error:
+                raise (self._taken_over() if _is_conflict(error) else error) from None
+
+    def table(self, name: str) -> DeltaTable:
+        """Checked each time: some of Delta's operations move a handle to the newest version."""
+        if _epoch(self._tables[name]) > self.epoch:
+            raise self._taken_over()
+        return self._tables[name]
+
+    def append(self, name: str, rows: pa.Table) -> None:
+        write_deltalake(self.table(name), rows, mode="append", commit_properties=self.tag)
+
+    def run(self, work: Callable[[], T]) -> T:
+        """`work` must bear being done again: a commit whose reply was lost may have been made."""
+
+        def attempt() -> T:
+            if self._failed:
+                self._open_again()
+            self._failed = True
+            result = work()
+            self._failed = False
+            return result
+
+        with storage_errors(f"write to {self.store.name}"):
+            try:
+                return with_retries(self.store.fs, attempt)
+            except CommitFailedError as error:
+                raise (self._taken_over() if _is_conflict(error) else error) from None
+
+    def _open_again(self) -> None:
+        self.store.renew_credentials()
+        for name in self._tables:
+            self._tables[name] = self.store.create(name)
+            self.table(name)
+
+    def _taken_over(self) -> PagemillError:
+        return TakenOverError(f"another run has taken over {self.store.name}, so this one stops")
+
+
+def _epoch(table: DeltaTable) -> int:
+    return table.transaction_version(APPLICATION) or 0
+
+
+def _is_conflict(error: CommitFailedError) -> bool:
+    return "concurrent" in str(error).lower()

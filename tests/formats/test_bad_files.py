@@ -1,0 +1,108 @@
+import io
+import signal
+import threading
+import time
+
+import psutil
+import pymupdf
+import pytest
+from PIL import Image
+
+from pagemill import DocumentError
+from pagemill.config import Limits
+from pagemill.formats.reader import ReadOptions
+from pagemill.formats.sandbox.messages import LocalFile
+from pagemill.formats.sandbox.process import ReaderProcess
+from tests import samples
+from tests.samples import long_pdf, picture
+
+WHOLE = long_pdf(9)
+DECK = samples.deck_of_pictures(picture())
+SHEET = Image.open(io.BytesIO(picture()))
+FAX = samples.encoded(SHEET, "TIFF", save_all=True, append_images=[SHEET] * 3)
+OLE = b"\xd0\xcf\x11\xe0\xa1\xb1\x1a\xe1" + bytes(2000)
+BAD_FILES = {
+    "empty.pdf": (b"", "empty", "0 bytes"),
+    "half.pdf": (WHOLE[: len(WHOLE) // 2], "truncated", "cut short"),
+    "most.pdf": (WHOLE[:-400], "truncated", "cut short"),
+    "header.pdf": (WHOLE[:9], "truncated", "cut short"),
+    "locked.pdf": (samples.encrypted_pdf(), "encrypted", "password"),
+    "login.pdf": (b"\n<!DOCTYPE html><html>Sign in</html>", "wrong_format", "web page"),
+    "noise.png": (b"hello there", "wrong_format", "hello there"),
+    "hollow.pdf": (b"%PDF-1.7\nnothing\n%%EOF\n", "damaged", "damaged"),
+    "half.pptx": (DECK[: len(DECK) // 2], "truncated", "cut short"),
+    "locked.pptx": (OLE + "EncryptedPackage".encode("utf-16-le"), "encrypted", "password"),
+    "old.ppt": (OLE, "unsupported", "save it as .pptx"),
+    "old.pps": (OLE + "PowerPoint Document".encode("utf-16-le"), "unsupported", "97-2003 deck"),
+    "half.tif": (FAX[: len(FAX) * 6 // 10], "truncated", "cut short"),
+    "half.png": (picture()[:600], "truncated", "cut short"),
+    "half.jpg": (picture(format="JPEG")[:1500], "truncated", "cut short"),
+}
+
+
+@pytest.mark.parametrize("name", BAD_FILES)
+def test_a_bad_file_names_itself_and_the_cause(read, name):
+    data, code, cause = BAD_FILES[name]
+    with pytest.raises(DocumentError, match=f"{name}: .*{cause}") as raised:
+        read(data, name)
+    assert raised.value.code == code
+
+
+def test_a_page_that_hangs_costs_only_itself(read):
+    document = read(samples.endless_page_pdf(), limits={"page_seconds": 4})
+    assert [block.text for block in document.blocks] == ["first page", "third page"]
+    assert (document.status, document.failure.code) == ("partial", "timeout")
+    assert document.failure.message.startswith("page 2: ")
+    assert [(r.page, r.reason, r.outcome) for r in document.regions] == [(2, "unparsed", "failed")]
+
+
+def test_a_page_that_crashes_the_parser_costs_only_itself(tmp_path):
+    path = samples.write(tmp_path, {"a.pdf": samples.endless_page_pdf()}) / "a.pdf"
+    others = set(psutil.Process().children())
+    process = ReaderProcess(ReadOptions("off", 72, 100), Limits())
+    results = process.read(LocalFile(bytes(path), "a.pdf", "a"), [1, 2, 3])
+    assert next(results).blocks[0].text == "first page"
+
+    def kill_twice():  # once might be bad luck, so the page gets a second parser
+        killed = set(others)
+        while len(killed) < len(others) + 2:
+            time.sleep(0.05)
+            for child in set(psutil.Process().children()) - killed:
+                if any(file.path == str(path) for file in child.open_files()):
+                    time.sleep(0.5)
+                    child.send_signal(signal.SIGKILL)
+                    killed.add(child)
+
+    threading.Thread(target=kill_twice, daemon=True).start()
+    assert next(results).failure.code == "crashed"
+    assert next(results).blocks[0].text == "third page"
+    process.close()
+    assert set(psutil.Process().children()) <= others
+
+
+@pytest.mark.skipif(not psutil.LINUX, reason="only Linux enforces the limit")
+def test_the_parser_is_held_to_its_memory_limit(read):
+    huge = samples.encoded(Image.new("RGB", (9000, 9000)), compress_level=1)
+    with pytest.raises(DocumentError, match="out of memory"):
+        read(huge, "huge.png", limits={"reader_memory_mb": 256})
+
+
+def test_a_page_whose_content_is_damaged_is_not_taken_for_a_blank(read):
+    document = pymupdf.open(stream=samples.pdf(["one"], ["two"], ["three"]))
+    stream = document[1].get_contents()[0]
+    document.update_stream(stream, bytes(40), compress=False)
+    document.xref_set_key(stream, "Filter", "/FlateDecode")
+    result = read(document.tobytes())
+    assert [block.text for block in result.blocks] == ["one", "three"]
+    assert (result.status, result.failure.code) == ("partial", "damaged")
+    assert result.failure.message.startswith("page 2: the PDF is damaged")
+
+
+@pytest.mark.parametrize(
+    ("limits", "message"),
+    [({"pages": 2}, "3 pages, and limits.pages is 2"), ({"file_mb": 1}, "limits.file_mb is 1")],
+)
+def test_a_file_over_a_limit_is_refused_with_its_name(read, limits, message):
+    with pytest.raises(DocumentError, match=message) as caught:
+        read(samples.pdf([], [], []) + b"\n" * (2 << 20), limits=limits)
+    assert caught.value.code == "too_large"

@@ -1,0 +1,51 @@
+import pytest
+import ray
+
+from pagemill.config import build_config
+from pagemill.runners.ray_cluster.resources import NODE_GROUP
+from pagemill.runners.ray_data.pools import size_pools, with_room_for_replicas
+from pagemill.runners.ray_serve.deployment import most_replicas
+from tests.samples import source
+
+MUCH = [source(size=10**9)]
+
+
+@pytest.fixture
+def fake_cluster(monkeypatch):
+    """Sizes that no real cluster here can have."""
+
+    def having(labels=(), **resources):
+        monkeypatch.setattr(ray, "cluster_resources", lambda: resources)
+        monkeypatch.setattr(ray, "nodes", lambda: [{"Labels": labels}])
+
+    return having
+
+
+@pytest.mark.parametrize("cores", [1, 2, 3, 64])
+@pytest.mark.parametrize("settings", [{}, {"workers": 200}, {"serving.min_replicas": 200}])
+def test_actors_always_leave_a_whole_cpu_for_tasks(fake_cluster, cores, settings):
+    fake_cluster(CPU=cores)
+    config = build_config(settings)
+    pools = size_pools(MUCH, config)
+    stages = (pools.read, pools.recognize, pools.assemble)
+    reserved = sum(stage["num_cpus"] * stage["compute"].max_size for stage in stages)
+    assert pools.readers == settings.get("workers", cores)
+    assert reserved + pools.replica_cpus * most_replicas(config) <= min(cores - 1, cores / 2)
+
+
+@pytest.mark.parametrize(
+    ("cluster", "settings", "readers", "replicas"),
+    [
+        ({}, {}, (1, 512), 8),
+        ({"labels": [NODE_GROUP], "CPU": 16, "GPU": 1}, {}, (1, 512), 8),
+        ({"labels": [NODE_GROUP], "CPU": 900, "GPU": 12}, {}, (1, 900), 12),
+        ({}, {"workers": 2000, "serving.max_replicas": 50}, (1, 2000), 50),
+        ({"CPU": 16, "GPU": 2}, {}, (16, 16), 2),
+    ],
+    ids=["a head alone", "some nodes up", "large already", "limits given", "fixed"],
+)
+def test_pools_may_grow_where_the_cluster_may(fake_cluster, cluster, settings, readers, replicas):
+    fake_cluster(**cluster)
+    config = with_room_for_replicas(build_config({"model": "tests.fakes:FAKE_GPU"}, settings))
+    pool = size_pools(MUCH, config).read["compute"]
+    assert ((pool.min_size, pool.max_size), most_replicas(config)) == (readers, replicas)

@@ -1,0 +1,129 @@
+"""Real servers on loopback: in a thread with a FAKE model, or as the user's command."""
+
+import asyncio
+import re
+import subprocess
+import sys
+import tempfile
+import threading
+import time
+from contextlib import contextmanager
+
+import httpx
+
+from pagemill.config import build_config
+from pagemill.errors import PagemillError
+from pagemill.inference.slots import EngineSlots
+from pagemill.server.admission import DocumentService
+from pagemill.server.api import create_api
+from pagemill.server.app import open_port, server_of, url_of
+from pagemill.server.scheduler import Scheduler
+from tests.fakes import FakeEngine
+from tests.samples import FAKE
+
+PATIENCE = 120  # seconds
+
+
+class FakeModel:
+    """While `held`, no region is answered."""
+
+    def __init__(self):
+        self.held, self.down, self.waiting = False, False, 0
+        self._slots = EngineSlots(FakeEngine(), 2)
+
+    async def ask(self, task, images):
+        if self.down:
+            raise PagemillError("the fake is down")
+        self.waiting += 1
+        try:
+            while self.held:
+                await asyncio.sleep(0.01)
+            return await self._slots.ask(task, images)
+        finally:
+            self.waiting -= 1
+
+    async def is_ready(self):
+        return not self.down
+
+
+def eventually(look):
+    deadline = time.monotonic() + PATIENCE
+    while not (found := look()):
+        assert time.monotonic() < deadline
+        time.sleep(0.05)
+    return found
+
+
+def client_of(url):
+    return httpx.Client(base_url=url, timeout=PATIENCE, trust_env=False)
+
+
+@contextmanager
+def serving(app):
+    with open_port("127.0.0.1", 0) as listener:
+        server = server_of(app)
+        thread = threading.Thread(target=server.run, args=([listener],))
+        thread.start()
+        try:
+            with client_of(url_of(listener)) as client:
+                yield client
+        finally:
+            server.should_exit = True
+            thread.join()
+
+
+@contextmanager
+def api(settings=(), key=None):
+    """A client, with the server's fake as its `model`."""
+    config, model = build_config({"model": FAKE, "workers": 1, **dict(settings)}), FakeModel()
+    service = DocumentService(config, Scheduler(config, model.ask, 2))
+    with serving(
+        create_api(config, service, model.is_ready, key=key, local_only=not key)
+    ) as client:
+        client.model = model
+        yield client
+
+
+@contextmanager
+def command(*arguments, program=(sys.executable, "-m", "pagemill"), **options):
+    """A client, with `said()` for standard error. The command must end well when it is told to."""
+    line = [*program, *map(str, arguments), "--port", "0"]
+    with (
+        tempfile.NamedTemporaryFile("a+") as log,
+        subprocess.Popen(line, stderr=log, **options) as process,
+    ):
+
+        def said():
+            log.seek(0)
+            return log.read()
+
+        def address():
+            assert process.poll() is None, said()
+            return re.search(r"^(?:serving|viewing) +(\S+)\n", said(), re.M)
+
+        try:
+            with client_of(eventually(address)[1]) as client:
+                client.said, client.pid = said, process.pid
+                yield client
+        finally:
+            process.terminate()
+        assert process.wait(PATIENCE) == 0, said()
+
+
+def send(client, data, name="a.pdf", to="/v1/parse", **query):
+    return client.post(to, files={"file": (name, data)}, params=query)
+
+
+def submit(client, data, name="a.pdf", **query):
+    reply = send(client, data, name, "/v1/jobs", **query)
+    assert reply.status_code == 202, reply.text
+    return reply.headers["Location"]
+
+
+def ended(client, job):
+    eventually(lambda: client.get(job).json()["status"] not in ("queued", "running"))
+    return client.get(job).json()
+
+
+def problem(reply):
+    return reply.status_code, reply.json()["code"]
