@@ -30,7 +30,7 @@ from deltalake import write_deltalake
 sys.path.insert(0, str(Path(__file__).resolve().parent.parent))
 
 from benchmarks.commands import children_seconds, run, run_script
-from pagemill.chunking.chunks import chunk_document
+from pagemill.chunking.chunker import chunk_document
 from pagemill.config import Chunking, Config
 from pagemill.document import Document
 from pagemill.inference.embedding.embedder import Embedder, load_embedder

@@ -26,7 +26,7 @@ import pagemill
 from benchmarks.commands import family, megabytes
 from benchmarks.generated import FULL_PAGE, make_pdf, write_corpus
 from benchmarks.local_cluster import ROOT
-from pagemill.chunking.chunks import chunk_document
+from pagemill.chunking.chunker import chunk_document
 from pagemill.config import Config
 from pagemill.sources.listing import list_files
 from pagemill.store.committer import Committer

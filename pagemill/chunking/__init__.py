@@ -1,1 +1,1 @@
-"""From a document to records for a vector database."""
+"""Turns a document into chunks for a vector database."""

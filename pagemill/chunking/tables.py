@@ -1,4 +1,4 @@
-"""A table as the lines that chunks hold."""
+"""Writes a table as the lines that chunks hold, one for each row."""
 
 from typing import NamedTuple
 
@@ -9,19 +9,19 @@ BAR = "|"  # spaces around it would cost tokens and say nothing
 LONGEST_LABEL = 200  # characters; a longer cell is text
 
 
-class Row(NamedTuple):
+class TableLine(NamedTuple):
     line: str
     label: str  # its first cell, if that holds words
     boxes: tuple[PageBox, ...]
 
 
-class Table(NamedTuple):
-    rows: list[Row]
+class TableLines(NamedTuple):
+    rows: list[TableLine]
     header_rows: int
     located: bool  # whether each row's box is known
 
 
-def read_table(block: Block) -> Table:
+def table_lines(block: Block) -> TableLines:
     cells = [row for row in table_rows(block.cells) if any(cell.text for cell in row)]
     # In a table's text, an empty line marks where it goes on in its next box.
     parts = [part.split("\n") for part in block.text.split("\n\n")]
@@ -32,10 +32,10 @@ def read_table(block: Block) -> Table:
         lines = [_line(row, tall) for row in cells]
     located = len(parts) == len(block.boxes) and len(boxes) == len(lines)
     rows = [
-        Row(line, _label(line), boxes[index] if located else block.boxes)
+        TableLine(line, _label(line), boxes[index] if located else block.boxes)
         for index, line in enumerate(lines)
     ]
-    return Table(rows, min(_header_rows(cells), len(rows) - 1), located)
+    return TableLines(rows, min(_header_rows(cells), len(rows) - 1), located)
 
 
 def _line(row: list[Cell], tall: list[Cell]) -> str:
@@ -43,8 +43,8 @@ def _line(row: list[Cell], tall: list[Cell]) -> str:
     texts = [cell.text for cell in row]
     if not row[0].header:
         above = [cell for cell in tall if cell.row < row[0].row < cell.row + cell.row_span]
-        placed = {cell.column: cell.text for cell in (*above, *row)}
-        texts = [placed.get(column, "") for column in range(max(placed) + 1)]
+        by_column = {cell.column: cell.text for cell in (*above, *row)}
+        texts = [by_column.get(column, "") for column in range(max(by_column) + 1)]
     return BAR.join(text.replace("\n", " ") for text in texts).rstrip(BAR) or BAR
 
 
@@ -54,7 +54,7 @@ def _label(line: str) -> str:
 
 
 def _header_rows(rows: list[list[Cell]]) -> int:
-    """With none marked, the first row is taken for the header unless it holds a value."""
+    """Counts the header rows. With none marked, the first is one unless it holds a value."""
     marked = [any(cell.header for cell in row) for row in rows]
     if not rows or marked[0]:
         return [*marked, False].index(False)

@@ -1,4 +1,4 @@
-"""How long a text is: in an embedding model's own tokens, or by an estimate that needs no model."""
+"""Counts a text's tokens, with an embedding model's tokenizer or by an estimate."""
 
 from collections.abc import Callable
 from typing import Protocol

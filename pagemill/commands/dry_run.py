@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 from msgspec.structs import replace
 
-from pagemill.chunking.chunks import chunk_document
+from pagemill.chunking.chunker import chunk_document
 from pagemill.config import Config
 from pagemill.formats.reader import OcrRegion
 from pagemill.inference.embedding.embedder import load_embedder

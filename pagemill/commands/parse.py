@@ -4,10 +4,10 @@ import logging
 from collections.abc import Sequence
 from typing import Any
 
-from pagemill.chunking.chunks import chunk_document
+from pagemill.chunking.chunker import chunk_document
 from pagemill.chunking.tokens import TokenCounter
 from pagemill.config import Config, StrPath, build_config, given_settings
-from pagemill.document import Document, titled
+from pagemill.document import Document, with_visible_title
 from pagemill.errors import DocumentError, UsageError
 from pagemill.exports.folder import origin_of
 from pagemill.exports.writer import open_output
@@ -31,7 +31,7 @@ def parse(path: StrPath, *, config: StrPath | None = None, **settings: Any) -> D
         (document,) = workers.documents(files)
     if document.status == "failed" and document.failure:
         raise DocumentError(document.failure.code, f"{path}: {document.failure.message}")
-    return titled(document, hidden=resolved.hidden)
+    return with_visible_title(document, hidden=resolved.hidden)
 
 
 def parse_to(

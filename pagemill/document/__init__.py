@@ -10,7 +10,15 @@ from pagemill.document.blocks import (
     table_block,
     table_rows,
 )
-from pagemill.document.document import Document, Outcome, Reason, Region, shown, title_of, titled
+from pagemill.document.document import (
+    Document,
+    Outcome,
+    Reason,
+    Region,
+    title_of,
+    visible_content,
+    with_visible_title,
+)
 from pagemill.document.inline import Span, clean_text, has_right_to_left
 from pagemill.document.provenance import BOX_DIGITS, WHOLE_PAGE, Box, Page, PageBox
 
@@ -33,9 +41,9 @@ __all__ = [
     "Span",
     "clean_text",
     "has_right_to_left",
-    "shown",
     "table_block",
     "table_rows",
     "title_of",
-    "titled",
+    "visible_content",
+    "with_visible_title",
 ]

@@ -65,12 +65,12 @@ class Block(Struct, frozen=True):
 
     @property
     def is_break(self) -> bool:
-        """The title of a slide that has none: it ends the section before and names no new one."""
+        """Whether this is an untitled slide's empty heading, which only ends a section."""
         return self.kind is Kind.HEADING and not self.text
 
 
 def table_rows(cells: Iterable[Cell]) -> list[list[Cell]]:
-    """Cells by the row that they start in. A row that is wholly merged from above is empty."""
+    """Groups cells by the row that they start in. A row wholly merged from above is empty."""
     rows: list[list[Cell]] = []
     for cell in sorted(cells, key=lambda cell: (cell.row, cell.column)):
         rows += [[] for _ in range(cell.row + cell.row_span - len(rows))]
@@ -79,7 +79,7 @@ def table_rows(cells: Iterable[Cell]) -> list[list[Cell]]:
 
 
 def table_block(cells: Iterable[Cell], place: PageBox) -> Block:
-    """A table's text is a line for each row."""
+    """Makes a table, whose text is a line for each row."""
     cells = tuple(cells)
     rows = [row for row in table_rows(cells) if any(cell.text for cell in row)]
     lines = [" | ".join(cell.text.replace("\n", " ") for cell in row).strip() for row in rows]

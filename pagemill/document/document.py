@@ -36,7 +36,7 @@ class Outcome(StrEnum):
 
 
 class Region(Struct, frozen=True):
-    """Something sent to a model, or left unread."""
+    """An area of a page that was sent to a model, or left unread."""
 
     page: int
     box: Box
@@ -60,26 +60,25 @@ class Document(Struct, frozen=True):
 
 
 def title_of(blocks: Sequence[Block]) -> str | None:
-    """The highest heading of page 1."""
+    """Returns the text of the most prominent heading of page 1."""
     headings = [b for b in blocks if b.kind is Kind.HEADING and b.boxes[0].page == 1]
     first = min(headings, key=lambda b: (-(b.font_size or 0), b.level or 0), default=None)
     return first.text if first else None
 
 
-def titled(document: Document, *, hidden: bool) -> Document:
-    """With a title that comes from a hidden block only if `hidden` is set."""
+def with_visible_title(document: Document, *, hidden: bool) -> Document:
+    """Returns the document with a title that comes from a hidden block only if `hidden`."""
     if not any(block.hidden for block in document.blocks):
         return document
     return replace(document, title=title_of([b for b in document.blocks if hidden or not b.hidden]))
 
 
-def shown(document: Document, *, hidden: bool, notes: bool) -> Document:
-    """As chunks and renderings have it. A block that is left out is emptied, so that the others
-    keep their positions."""
+def visible_content(document: Document, *, hidden: bool, notes: bool) -> Document:
+    """Empties the blocks that chunks and renderings leave out, so that positions stay."""
     blocks = [
         Block(Kind.PARAGRAPH, "", block.boxes)
         if (block.hidden and not hidden) or (block.kind in LABELS and not notes)
         else block
         for block in document.blocks
     ]
-    return replace(titled(document, hidden=hidden), blocks=tuple(blocks))
+    return replace(with_visible_title(document, hidden=hidden), blocks=tuple(blocks))

@@ -9,7 +9,7 @@ BOX_DIGITS = 4  # a tenth of a point on an A4 page
 
 
 class Box(NamedTuple):
-    """Fractions of the page as displayed, from the top left."""
+    """A rectangle, in fractions of the page as displayed, from the top left."""
 
     x0: float
     y0: float
@@ -46,7 +46,7 @@ class Box(NamedTuple):
         return max(0.0, width) * max(0.0, height)
 
     def inside(self, frame: "Box") -> "Box":
-        """From fractions of `frame` to fractions of the page that holds the frame."""
+        """Converts fractions of `frame` to fractions of the page that holds the frame."""
         xs = [frame.x0 + x * frame.width for x in (self.x0, self.x1)]
         ys = [frame.y0 + y * frame.height for y in (self.y0, self.y1)]
         return Box.on_page((xs[0], ys[0], xs[1], ys[1]), 1, 1)

@@ -15,7 +15,7 @@ from typing import BinaryIO
 import msgspec
 from msgspec.structs import replace
 
-from pagemill.chunking.chunks import Chunk
+from pagemill.chunking.chunker import Chunk
 from pagemill.exports.marks import Mark, Marks, folded, sha256_of
 from pagemill.formats.reader import IMAGES
 from pagemill.formats.registry import has_document_name

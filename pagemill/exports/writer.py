@@ -9,7 +9,7 @@ from typing import BinaryIO
 import msgspec
 from msgspec.structs import replace
 
-from pagemill.chunking.chunks import Chunk
+from pagemill.chunking.chunker import Chunk
 from pagemill.config import StrPath, Visibility
 from pagemill.document import Document
 from pagemill.errors import Code, Failure, PagemillError, UsageError

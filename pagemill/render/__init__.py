@@ -1,4 +1,4 @@
-"""A document as text. In every format, the document's own text stays text."""
+"""Writes a document as Markdown, HTML or JSON. Its own text never becomes markup."""
 
 from collections.abc import Callable
 from typing import NamedTuple

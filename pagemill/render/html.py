@@ -4,14 +4,22 @@ from collections.abc import Iterable, Iterator
 from html import escape
 
 from pagemill.config import AS_SEEN, Visibility
-from pagemill.document import LABELS, Block, Cell, Document, Kind, Span, has_right_to_left, shown
-from pagemill.render.grid import grid_of
-from pagemill.render.inline import Piece, formula, pieces
-from pagemill.render.outline import Item, heading_level, image_url, sections
+from pagemill.document import (
+    LABELS,
+    Block,
+    Cell,
+    Document,
+    Kind,
+    Span,
+    has_right_to_left,
+    visible_content,
+)
+from pagemill.render.inline import InlineText, formula, split_inline
+from pagemill.render.structure import ListItem, grid_of, heading_level, image_url, sections
 
 
 def to_html(document: Document, visibility: Visibility = AS_SEEN) -> str:
-    document = shown(document, hidden=visibility.hidden, notes=visibility.notes)
+    document = visible_content(document, hidden=visibility.hidden, notes=visibility.notes)
     title = escape(document.title or document.relative_path)
     lines = ["<!DOCTYPE html>", "<html>", "<head>", '<meta charset="utf-8">']
     lines += [f"<title>{title}</title>", "</head>", "<body>"]
@@ -31,7 +39,7 @@ def html_table(table: Block) -> str:
     return "\n".join([*lines, "</table>"])
 
 
-def _list(items: Iterable[Item]) -> Iterator[str]:
+def _list(items: Iterable[ListItem]) -> Iterator[str]:
     open_tags: list[str] = []
     for item in items:
         tag = "ol" if item.number else "ul"
@@ -84,11 +92,11 @@ def _direction(text: str) -> str:
 
 
 def _inline(text: str, spans: Iterable[Span], start: int = 0) -> str:
-    return "".join(map(_piece, pieces(text, spans, start)))
+    return "".join(map(_inline_text, split_inline(text, spans, start)))
 
 
-def _piece(piece: Piece) -> str:
-    text = escape(piece.text, quote=False).replace("\n", "<br>")
-    if piece.is_formula:
+def _inline_text(inline: InlineText) -> str:
+    text = escape(inline.text, quote=False).replace("\n", "<br>")
+    if inline.is_formula:
         return rf'<span class="formula">\({text}\)</span>'
-    return f'<a href="{escape(piece.url)}">{text}</a>' if piece.url else text
+    return f'<a href="{escape(inline.url)}">{text}</a>' if inline.url else text

@@ -1,4 +1,4 @@
-"""A text cut into plain stretches, links and formulas, with what is unsafe in them disarmed."""
+"""Splits a text into plain stretches, links and formulas, and disarms the unsafe ones."""
 
 import re
 from collections.abc import Iterable, Iterator
@@ -16,31 +16,31 @@ _ACTIVE_COMMAND = re.compile(
 )
 
 
-class Piece(NamedTuple):
+class InlineText(NamedTuple):
     text: str
     url: str | None = None
     is_formula: bool = False
 
 
-def pieces(text: str, spans: Iterable[Span], start: int = 0) -> Iterator[Piece]:
-    """From `start` on. A link that is not safe to follow is plain text."""
+def split_inline(text: str, spans: Iterable[Span], start: int = 0) -> Iterator[InlineText]:
+    """Splits the text from `start` on. A link that is not safe to follow is plain text."""
     for span in spans:
         begin = max(start, span.start)
         url = _safe_url(span.target or "")
         if begin >= span.end or (span.kind == "link" and not url):
             continue
-        yield Piece(text[start:begin])
+        yield InlineText(text[start:begin])
         inner = text[begin : span.end]
-        yield Piece(inner, url) if span.kind == "link" else formula(inner)
+        yield InlineText(inner, url) if span.kind == "link" else formula(inner)
         start = span.end
-    yield Piece(text[start:])
+    yield InlineText(text[start:])
 
 
-def formula(latex: str) -> Piece:
+def formula(latex: str) -> InlineText:
     latex = _ACTIVE_COMMAND.sub(
         lambda match: rf"\text{{{match[1]}}}" if match[1] else match[0], " ".join(latex.split())
     )
-    return Piece(latex, is_formula=True)
+    return InlineText(latex, is_formula=True)
 
 
 def _safe_url(target: str) -> str | None:

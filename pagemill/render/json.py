@@ -3,11 +3,11 @@
 import msgspec
 
 from pagemill.config import AS_SEEN, Visibility
-from pagemill.document import Document, titled
+from pagemill.document import Document, with_visible_title
 
 
 def to_json(document: Document, visibility: Visibility = AS_SEEN) -> str:
-    """Every block is in it, whatever `showing` leaves out of the other formats."""
-    fields = msgspec.structs.asdict(titled(document, hidden=visibility.hidden))
+    """Writes every block, even those that `visibility` leaves out of the other formats."""
+    fields = msgspec.structs.asdict(with_visible_title(document, hidden=visibility.hidden))
     del fields["doc_id"]  # so that only `source_uri` depends on where the file lies
     return msgspec.json.encode(fields).decode() + "\n"

@@ -4,18 +4,17 @@ import re
 from collections.abc import Iterable, Iterator
 
 from pagemill.config import AS_SEEN, Visibility
-from pagemill.document import LABELS, Block, Document, Kind, shown
-from pagemill.render.escaping import escape_inline, escape_latex, escape_lines
-from pagemill.render.grid import grid_of
+from pagemill.document import LABELS, Block, Document, Kind, visible_content
 from pagemill.render.html import html_table
 from pagemill.render.inline import formula
-from pagemill.render.outline import Item, heading_level, image_url, sections
+from pagemill.render.markdown_inline import escape_inline, escape_latex, escape_lines
+from pagemill.render.structure import ListItem, grid_of, heading_level, image_url, sections
 
 _CLOSING_HASHES = re.compile(r"(?<!\S)(?=#+$)")
 
 
 def to_markdown(document: Document, visibility: Visibility = AS_SEEN) -> str:
-    document = shown(document, hidden=visibility.hidden, notes=visibility.notes)
+    document = visible_content(document, hidden=visibility.hidden, notes=visibility.notes)
     return "\n".join(f"{section}\n" for section in sections(document, _block, _list))
 
 
@@ -41,8 +40,8 @@ def _block(block: Block, document: Document) -> str:
     return escape_lines(text)
 
 
-def _list(items: Iterable[Item]) -> Iterator[str]:
-    path: list[Item] = []  # the last item at each depth
+def _list(items: Iterable[ListItem]) -> Iterator[str]:
+    path: list[ListItem] = []  # the last item at each depth
     for item in items:
         sibling = path[item.depth - 1] if len(path) >= item.depth else None
         indent = " " * sum(len(_marker(above)) for above in path[: item.depth - 1])
@@ -56,7 +55,7 @@ def _list(items: Iterable[Item]) -> Iterator[str]:
         yield indent + _marker(item) + escape_lines(text, indent + " " * len(_marker(item)))
 
 
-def _marker(item: Item) -> str:
+def _marker(item: ListItem) -> str:
     return f"{item.number}{item.delimiter} " if item.number else "- "
 
 

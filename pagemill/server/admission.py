@@ -10,7 +10,7 @@ from secrets import token_hex
 
 from fastapi import Request
 
-from pagemill.chunking.chunks import Chunk, chunk_document
+from pagemill.chunking.chunker import Chunk, chunk_document
 from pagemill.commands.parse import model_tokens
 from pagemill.config import Config
 from pagemill.document import Document

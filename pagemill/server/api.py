@@ -15,7 +15,7 @@ from pagemill.server.app import key_check, new_app
 from pagemill.server.errors import HttpError, Problem
 from pagemill.server.inspector.routes import add_inspector
 from pagemill.server.inspector.sources import SourceViewer
-from pagemill.server.inspector.uploaded import Uploaded
+from pagemill.server.inspector.upload_library import UploadLibrary
 from pagemill.server.jobs import JobState
 from pagemill.server.uploads import FORM, DiscardingRest
 
@@ -88,7 +88,7 @@ def create_api(
         return {"status": "ready"}
 
     app.include_router(_documents(service), dependencies=key_check(key))
-    add_inspector(app, Uploaded(service), viewer, key)
+    add_inspector(app, UploadLibrary(service), viewer, key)
     return app
 
 

@@ -8,13 +8,13 @@ from fastapi import FastAPI
 
 from pagemill.config import Settings, StrPath, build_config
 from pagemill.server.app import new_app, server_of, url_of
+from pagemill.server.inspector.out_library import OutLibrary
 from pagemill.server.inspector.routes import add_inspector
 from pagemill.server.inspector.sources import SourceViewer
-from pagemill.server.inspector.stored import Stored
 
 
 def create_viewer(out: StrPath, settings: Settings) -> FastAPI:
-    library, viewer = Stored(out, settings), SourceViewer(build_config(settings))
+    library, viewer = OutLibrary(out, settings), SourceViewer(build_config(settings))
 
     @asynccontextmanager
     async def lifespan(app: FastAPI) -> AsyncIterator[None]:

@@ -5,7 +5,7 @@ A fingerprint is a digest of the settings, and then the version of the code.
 
 import pyarrow.compute as pc
 
-from pagemill.chunking.chunks import CHUNKER_VERSION
+from pagemill.chunking.chunker import CHUNKER_VERSION
 from pagemill.config import Config
 from pagemill.formats.registry import FORMATS
 

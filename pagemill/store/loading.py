@@ -8,7 +8,7 @@ import msgspec
 import pyarrow as pa
 from deltalake import DeltaTable
 
-from pagemill.chunking.chunks import Chunk
+from pagemill.chunking.chunker import Chunk
 from pagemill.document import Document
 from pagemill.sources.storage import storage_errors
 from pagemill.store.schema import SCHEMAS

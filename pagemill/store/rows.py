@@ -7,9 +7,9 @@ import msgspec
 import pyarrow as pa
 from msgspec import Struct
 
-from pagemill.chunking.chunks import Chunk
+from pagemill.chunking.chunker import Chunk
 from pagemill.config import Config
-from pagemill.document import Document, titled
+from pagemill.document import Document, with_visible_title
 from pagemill.sources.source import Source, address_of
 from pagemill.store.fingerprints import chunking_fingerprint, reading_fingerprint
 from pagemill.store.schema import SCHEMAS
@@ -50,7 +50,7 @@ def to_rows(
         "retryable": failure is not None and failure.code.retryable,
         "page_count": len(document.pages),
         "chunk_count": len(chunks),
-        "title": titled(document, hidden=config.hidden).title,
+        "title": with_visible_title(document, hidden=config.hidden).title,
         "pages": msgspec.to_builtins(document.pages),
         "metadata": source.metadata,
         "manifest": source.manifest,

@@ -9,7 +9,7 @@ import pytest
 
 import pagemill
 from pagemill import PagemillError
-from pagemill.chunking.chunks import chunk_document
+from pagemill.chunking.chunker import chunk_document
 from pagemill.commands.parse import parse_to
 from pagemill.config import Config, build_config
 from pagemill.document import Document, Kind

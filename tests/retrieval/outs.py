@@ -5,7 +5,7 @@ import json
 import msgspec
 import pyarrow as pa
 
-from pagemill.chunking.chunks import chunk_document
+from pagemill.chunking.chunker import chunk_document
 from pagemill.config import build_config
 from pagemill.document import Kind
 from pagemill.inference.embedding.embedder import load_embedder

@@ -4,7 +4,7 @@ import pytest
 
 import pagemill
 from pagemill import PagemillError, UsageError
-from pagemill.chunking.chunks import chunk_document
+from pagemill.chunking.chunker import chunk_document
 from pagemill.config import Config, build_config
 from pagemill.document import Kind
 from pagemill.store.committer import Committer

@@ -13,7 +13,7 @@ from msgspec.structs import replace
 
 import pagemill
 from pagemill import PagemillError, UsageError
-from pagemill.chunking.chunks import chunk_document
+from pagemill.chunking.chunker import chunk_document
 from pagemill.commands import run as running
 from pagemill.config import Config
 from pagemill.document import Document, Kind

@@ -7,7 +7,7 @@ from uuid import uuid4
 
 import pyarrow as pa
 
-from pagemill.chunking.chunks import chunk_document
+from pagemill.chunking.chunker import chunk_document
 from pagemill.document import Document
 from pagemill.inference.embedding.embedder import Embedder, load_embedder
 from pagemill.runners.ray_data.batching import pack_ranges

@@ -1,1 +1,1 @@
-"""The page that shows what was read, beside the page that it was read from."""
+"""A web page that shows each block and chunk beside the page that it was read from."""

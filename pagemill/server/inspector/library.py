@@ -1,4 +1,4 @@
-"""What the inspector looks into: an OUT, or the uploads of one browser."""
+"""The protocol of a set of documents to inspect: an OUT, or the uploads of one browser."""
 
 from collections.abc import Sequence
 from typing import NamedTuple, Protocol
@@ -6,7 +6,7 @@ from typing import NamedTuple, Protocol
 import pyarrow as pa
 from msgspec import Struct
 
-from pagemill.chunking.chunks import Chunk
+from pagemill.chunking.chunker import Chunk
 from pagemill.document import Document
 from pagemill.sources.source import Source
 
@@ -17,14 +17,14 @@ CATALOG = pa.schema(
 HITS = 20
 
 
-class Opened(NamedTuple):
+class LibraryEntry(NamedTuple):
     document: Document
     chunks: Sequence[Chunk]
     source: Source
     sha256: str | None
 
 
-class Found(Struct, frozen=True):
+class LibraryHit(Struct, frozen=True):
     doc_id: str
     name: str
     chunk: int  # its position
@@ -34,14 +34,14 @@ class Found(Struct, frozen=True):
 
 
 class Library(Protocol):
-    """`own` are the ids of a browser's uploads: no one is shown another's."""
+    """Documents to inspect. `own` are the ids of a browser's uploads: it sees no others."""
 
     name: str
     takes_uploads: bool
 
     def catalog(self, own: Sequence[str]) -> pa.Table:
-        """With the columns of CATALOG, in the order to show."""
+        """Lists the documents, with the columns of CATALOG, in the order to show."""
 
-    def open(self, doc_id: str) -> Opened: ...
+    def open(self, doc_id: str) -> LibraryEntry: ...
 
-    def search(self, query: str, own: Sequence[str]) -> list[Found]: ...
+    def search(self, query: str, own: Sequence[str]) -> list[LibraryHit]: ...

@@ -18,7 +18,7 @@ from pagemill.server.inspector.sources import SourceViewer
 _MEDIA_TYPES = {"html": "text/html", "css": "text/css", "js": "text/javascript"}
 
 T = TypeVar("T")
-Own = Annotated[list[str], Query(default_factory=list)]
+UploadIds = Annotated[list[str], Query(default_factory=list)]
 
 
 def add_inspector(app: FastAPI, library: Library, viewer: SourceViewer, key: str | None) -> None:
@@ -35,7 +35,7 @@ def _routes(library: Library, viewer: SourceViewer) -> APIRouter:
 
     @router.get("/documents")
     def catalog(
-        own: Own,
+        own: UploadIds,
         name: str = "",
         status: str = "",
         code: str = "",
@@ -45,8 +45,8 @@ def _routes(library: Library, viewer: SourceViewer) -> APIRouter:
         return _json(about | views.catalog_view(library.catalog(own), name, status, code, offset))
 
     @router.get("/search")
-    async def search(request: Request, own: Own, q: str) -> Response:
-        return _json(await _in_turn(searching, request, partial(library.search, q, own)))
+    async def search(request: Request, own: UploadIds, q: str) -> Response:
+        return _json(await _unless_abandoned(searching, request, partial(library.search, q, own)))
 
     @router.get("/documents/{id}")
     def document(id: str) -> Response:
@@ -54,8 +54,8 @@ def _routes(library: Library, viewer: SourceViewer) -> APIRouter:
         return _json(views.document_view(opened) | {"source": viewer.state(opened)})
 
     @router.get("/documents/{id}/chunks/{position}")
-    def place(id: str, position: int, q: str = "") -> Response:
-        return _json(views.place_view(library.open(id), position, q))
+    def hit(id: str, position: int, q: str = "") -> Response:
+        return _json(views.hit_view(library.open(id), position, q))
 
     @router.get("/documents/{id}/pages/{number}")
     def page(id: str, number: int) -> Response:
@@ -65,16 +65,16 @@ def _routes(library: Library, viewer: SourceViewer) -> APIRouter:
     async def image(request: Request, id: str, number: int) -> Response:
         opened = await asyncio.to_thread(library.open, id)
         render = partial(viewer.image, opened, views.page_of(opened.document, number))
-        jpeg, is_slide = await _in_turn(rendering, request, render)
+        jpeg, is_slide = await _unless_abandoned(rendering, request, render)
         shows = "pictures" if is_slide else "page"
         return Response(jpeg, headers={"Pagemill-Shows": shows}, media_type="image/jpeg")
 
     return router
 
 
-async def _in_turn(turn: asyncio.Lock, request: Request, work: Callable[[], T]) -> T:
-    """A held arrow key asks for many pages, and waits only for the last."""
-    async with turn:
+async def _unless_abandoned(lock: asyncio.Lock, request: Request, work: Callable[[], T]) -> T:
+    """Skips the work of a client that has gone: a held arrow key asks for many pages."""
+    async with lock:
         if await request.is_disconnected():
             raise HttpError(400, "bad_request", "the client did not wait")
         return await asyncio.to_thread(work)

@@ -14,7 +14,7 @@ from pagemill.document import Page
 from pagemill.errors import UsageError
 from pagemill.formats.reader import OcrRegion
 from pagemill.server.errors import HttpError
-from pagemill.server.inspector.library import Opened
+from pagemill.server.inspector.library import LibraryEntry
 from pagemill.sources.source import Source
 from pagemill.sources.storage import describe_storage_error, version_of
 from pagemill.stages.parse import SourceReader
@@ -38,10 +38,10 @@ class SourceViewer:
         self._reader = SourceReader(rendering)
         self._lock = threading.Lock()
 
-    def state(self, opened: Opened) -> SourceState:
+    def state(self, opened: LibraryEntry) -> SourceState:
         return self._look(opened)[0]
 
-    def image(self, opened: Opened, page: Page) -> tuple[bytes, bool]:
+    def image(self, opened: LibraryEntry, page: Page) -> tuple[bytes, bool]:
         """A JPEG, and whether it is of a slide, which shows only its pictures."""
         state, source = self._look(opened)
         if state.message:
@@ -60,7 +60,7 @@ class SourceViewer:
         with self._lock:
             self._reader.close()
 
-    def _look(self, opened: Opened) -> tuple[SourceState, Source]:
+    def _look(self, opened: LibraryEntry) -> tuple[SourceState, Source]:
         was = opened.source
         try:
             fs, path = was.locate()

@@ -1,4 +1,4 @@
-"""What the page is sent: a slice of the catalog, a document's summary, one page of it."""
+"""Builds the JSON that the inspector shows: the catalog, a document's summary, one page."""
 
 import unicodedata
 from collections import defaultdict
@@ -8,12 +8,12 @@ from typing import Any
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from pagemill.chunking.chunks import Chunk
+from pagemill.chunking.chunker import Chunk
 from pagemill.document import Block, Document, Page, PageBox
 from pagemill.retrieval.analyzer import query_terms
 from pagemill.retrieval.bm25 import best_passages
 from pagemill.server.errors import HttpError
-from pagemill.server.inspector.library import Opened
+from pagemill.server.inspector.library import LibraryEntry
 
 ROWS = 100  # of the catalog at a time
 PAGES_NAMED = 30  # for each kind of region
@@ -42,7 +42,7 @@ def catalog_view(documents: pa.Table, name: str, status: str, code: str, offset:
     }
 
 
-def document_view(opened: Opened) -> View:
+def document_view(opened: LibraryEntry) -> View:
     document = opened.document
     routed: defaultdict[tuple[str, str | None, str], list[int]] = defaultdict(list)
     for region in document.regions:
@@ -62,7 +62,7 @@ def document_view(opened: Opened) -> View:
     }
 
 
-def page_view(opened: Opened, number: int) -> View:
+def page_view(opened: LibraryEntry, number: int) -> View:
     document = opened.document
     starts: defaultdict[int, list[View]] = defaultdict(list)
     for chunk, position, within in _chunk_starts(opened.chunks):
@@ -89,8 +89,8 @@ def page_of(document: Document, number: int) -> Page:
     return document.pages[number - 1]
 
 
-def place_view(opened: Opened, position: int, query: str) -> View:
-    """The block of a chunk that answers the query best, and its page."""
+def hit_view(opened: LibraryEntry, position: int, query: str) -> View:
+    """Finds the block of a chunk that answers the query best, and its page."""
     if not 0 <= position < len(opened.chunks):
         raise HttpError(404, "not_found", f"the document has no chunk {position}")
     chunk, blocks = opened.chunks[position], opened.document.blocks
@@ -106,7 +106,7 @@ def _page_in(chunk: Chunk, block: Block) -> int:
 
 
 def _chunk_starts(chunks: Sequence[Chunk]) -> Iterator[tuple[Chunk, int, bool]]:
-    """Each with its first new block, and whether the chunk before it has some of that too."""
+    """Yields each chunk, its first new block, and whether the chunk before shares that block."""
     last = -1
     for chunk in chunks:
         # Those before `last` are repeated, as a long table's caption is.

@@ -1,6 +1,6 @@
 import numpy as np
 
-from pagemill.chunking.chunks import chunk_document
+from pagemill.chunking.chunker import chunk_document
 from pagemill.config import build_config
 from pagemill.document import Kind
 from pagemill.inference.embedding.embedder import Embedder

@@ -1,7 +1,7 @@
 // The side of the page: uploads, documents by status and reason, and search hits.
 
 import { badge, byId, counted, linkTo, make, place } from "./dom.js";
-import { ask, get, latestOnly } from "./server.js";
+import { request, get, latestOnly } from "./server.js";
 
 const ROWS = 100;
 const POLL_MS = 500;
@@ -106,7 +106,7 @@ function documentRow(row) {
   if (!isUnfinished(row)) return make("li", {}, link);
   const cancel = make("button", {}, "Cancel");
   cancel.dataset.key = `cancel ${row.doc_id}`;
-  cancel.onclick = () => ask(`v1/jobs/${row.doc_id}`, { method: "DELETE" }).then(refresh).catch(complain);
+  cancel.onclick = () => request(`v1/jobs/${row.doc_id}`, { method: "DELETE" }).then(refresh).catch(complain);
   return make("li", {}, link, cancel);
 }
 
@@ -159,7 +159,7 @@ async function upload(files) {
     const body = new FormData();
     body.append("file", file);
     try {
-      const job = await (await ask("v1/jobs", { method: "POST", body })).json();
+      const job = await (await request("v1/jobs", { method: "POST", body })).json();
       own = [job.id, ...own].slice(0, MOST_UPLOADS);
       sessionStorage.setItem("uploads", JSON.stringify(own));
       if (index === refused.length) awaited = job.id;

@@ -8,7 +8,7 @@ const REASONS = {
   garbled: "its font gives nonsense for letters",
   outlined: "its text is drawn as outlines",
   picture: "it is a picture that may hold words",
-  table: "the rules doubt this table",
+  table: "the rules may have misread this table",
   formula: "it is a formula",
   chart: "it is a chart",
   seal: "it is a seal",

@@ -4,7 +4,7 @@ import { markCurrent, startCatalog } from "./catalog.js";
 import { badge, byId, counted, linkTo, make, place } from "./dom.js";
 import { ITEMS, NOTHING, regionsOfDocument } from "./items.js";
 import { get, latestOnly } from "./server.js";
-import { clearImage, focusItem, showImage, showItems, step } from "./sheet.js";
+import { clearImage, focusItem, showImage, showItems, step } from "./canvas.js";
 
 const [opening, imaging] = [latestOnly(), latestOnly()];
 let open = null; // { doc, page, tab, about }

@@ -4,7 +4,7 @@ import { byId } from "./dom.js";
 
 let unlocking = null;
 
-export async function ask(path, options = {}) {
+export async function request(path, options = {}) {
   for (;;) {
     const key = sessionStorage.getItem("key");
     // A header holds bytes, and a key may hold any letter.
@@ -24,7 +24,7 @@ export async function ask(path, options = {}) {
 
 export async function get(path, query = {}, signal = null) {
   const pairs = Object.entries(query).flatMap(([name, all]) => [all].flat().map((v) => [name, v]));
-  return (await ask(`inspect/${path}?${new URLSearchParams(pairs)}`, { signal })).json();
+  return (await request(`inspect/${path}?${new URLSearchParams(pairs)}`, { signal })).json();
 }
 
 // Gives a signal for each new request, and drops the one before: a late reply must not win.

@@ -1,4 +1,4 @@
-"""An OUT as a library. It follows a run that is writing to it."""
+"""Gives the inspector the documents of an OUT, and follows a run that is writing to it."""
 
 import threading
 from collections.abc import Sequence
@@ -10,7 +10,7 @@ import pyarrow.compute as pc
 from pagemill.config import Settings, StrPath
 from pagemill.retrieval.search import Searcher
 from pagemill.server.errors import HttpError
-from pagemill.server.inspector.library import CATALOG, HITS, Found, Opened
+from pagemill.server.inspector.library import CATALOG, HITS, LibraryEntry, LibraryHit
 from pagemill.sources.storage import storage_errors
 from pagemill.store.loading import Row, belonging_to, load_rows
 from pagemill.store.rows import source_of
@@ -19,25 +19,25 @@ from pagemill.store.tables import Store
 OPEN_DOCUMENTS = 4
 
 
-class Stored:
+class OutLibrary:
     takes_uploads = False
 
     def __init__(self, out: StrPath, settings: Settings) -> None:
         self._store, self._settings = Store.existing(out), settings
         self.name = self._store.name
         self._lock = threading.Lock()
-        self._snapshot = _Snapshot(self._store, settings, self._versions())
+        self._snapshot = _OutSnapshot(self._store, settings, self._versions())
 
     def catalog(self, own: Sequence[str]) -> pa.Table:
-        return self._now().documents.select(CATALOG.names)
+        return self._current().documents.select(CATALOG.names)
 
-    def open(self, doc_id: str) -> Opened:
-        return self._now().open(doc_id)
+    def open(self, doc_id: str) -> LibraryEntry:
+        return self._current().open(doc_id)
 
-    def search(self, query: str, own: Sequence[str]) -> list[Found]:
-        now = self._now()
+    def search(self, query: str, own: Sequence[str]) -> list[LibraryHit]:
+        snapshot = self._current()
         return [
-            Found(
+            LibraryHit(
                 hit["doc_id"],
                 row["relative_path"],
                 hit["position"],
@@ -45,14 +45,14 @@ class Stored:
                 hit["headings"],
                 hit["text"],
             )
-            for hit in now.searcher.search(query, HITS)
-            for row in _having(now.documents, hit["doc_id"])
+            for hit in snapshot.searcher.search(query, HITS)
+            for row in _rows_of(snapshot.documents, hit["doc_id"])
         ]
 
-    def _now(self) -> "_Snapshot":
+    def _current(self) -> "_OutSnapshot":
         with self._lock:
             if (versions := self._versions()) != self._snapshot.versions:
-                self._snapshot = _Snapshot(self._store, self._settings, versions)
+                self._snapshot = _OutSnapshot(self._store, self._settings, versions)
             return self._snapshot
 
     def _versions(self) -> list[tuple[str, int]]:
@@ -61,7 +61,7 @@ class Stored:
             return [(str(table.metadata().id), table.version()) for table in tables if table]
 
 
-class _Snapshot:
+class _OutSnapshot:
     def __init__(self, store: Store, settings: Settings, versions: list[tuple[str, int]]) -> None:
         self._store, self._settings, self.versions = store, settings, versions
         self.documents = store.current_documents(CATALOG.names).sort_by("relative_path")
@@ -73,13 +73,13 @@ class _Snapshot:
         return Searcher(self._store.url, self._settings)
 
 
-def _having(documents: pa.Table, doc_id: str) -> list[Row]:
+def _rows_of(documents: pa.Table, doc_id: str) -> list[Row]:
     return list(documents.filter(pc.field("doc_id") == doc_id).to_pylist())
 
 
-def _open(store: Store, documents: pa.Table, doc_id: str) -> Opened:
-    rows = store.read("documents", None, belonging_to(_having(documents, doc_id)))[:1]
+def _open(store: Store, documents: pa.Table, doc_id: str) -> LibraryEntry:
+    rows = store.read("documents", None, belonging_to(_rows_of(documents, doc_id)))[:1]
     if not rows.num_rows:
         raise HttpError(404, "not_found", f"{store.name} holds no such document")
     ((row, document, chunks),) = load_rows(store, rows, "blocks", "chunks")
-    return Opened(document, chunks, source_of(row), row["content_sha256"])
+    return LibraryEntry(document, chunks, source_of(row), row["content_sha256"])

@@ -1,4 +1,4 @@
-from pagemill.chunking.tables import read_table
+from pagemill.chunking.tables import table_lines
 from pagemill.document import WHOLE_PAGE, Cell, PageBox, table_block
 
 
@@ -8,5 +8,5 @@ def test_values_keep_their_columns_and_their_merged_labels():
         *(Cell(1, 1, "3"), Cell(1, 2, "4")),
         *(Cell(2, 0, "New", column_span=2), Cell(2, 2, "5")),
     ]
-    rows = read_table(table_block(cells, PageBox(1, WHOLE_PAGE))).rows
+    rows = table_lines(table_block(cells, PageBox(1, WHOLE_PAGE))).rows
     assert [row[0] for row in rows] == ["Busan|1|2", "Busan|3|4", "New||5"]

@@ -1,13 +1,13 @@
 // A page's boxes beside its items, each lighting the other.
 
 import { byId, make } from "./dom.js";
-import { ask } from "./server.js";
+import { request } from "./server.js";
 
 let shown = [];
 let chosen = -1;
 
 export function showItems(items, page, extra) {
-  byId("sheet").style.aspectRatio = `${page.width || 3} / ${page.height || 4}`;
+  byId("canvas").style.aspectRatio = `${page.width || 3} / ${page.height || 4}`;
   chosen = -1;
   const sharing = Map.groupBy(items, (item) => String(item.boxes));
   shown = items.map((item, index) => {
@@ -41,23 +41,23 @@ export function clearImage() {
   URL.revokeObjectURL(byId("image").src);
   byId("image").hidden = true;
   byId("image").removeAttribute("src");
-  byId("sheet").classList.remove("sketch");
+  byId("canvas").classList.remove("sketch");
   byId("left").scrollTop = 0;
 }
 
 // Without the page's own image, each box shows its text. Returns why, if so.
 export async function showImage(path, signal) {
   try {
-    const reply = await ask(path, { signal });
+    const reply = await request(path, { signal });
     const blob = await reply.blob();
     signal.throwIfAborted();
     Object.assign(byId("image"), { src: URL.createObjectURL(blob), hidden: false });
     if (reply.headers.get("Pagemill-Shows") === "page") return null;
-    byId("sheet").classList.add("sketch");
+    byId("canvas").classList.add("sketch");
     return "A slide is shown as its pictures and its text in place, without its design.";
   } catch (error) {
     signal.throwIfAborted();
-    byId("sheet").classList.add("sketch");
+    byId("canvas").classList.add("sketch");
     return error.message;
   }
 }

@@ -5,7 +5,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from pagemill.chunking.chunks import chunk_document
+from pagemill.chunking.chunker import chunk_document
 from pagemill.chunking.tokens import estimate_tokens
 from pagemill.config import Chunking, Visibility
 from pagemill.document import WHOLE_PAGE, Block, Cell, Kind, PageBox, clean_text, table_block
@@ -214,3 +214,11 @@ def test_tables_keep_their_text_and_a_models_own_limit_holds(content):
     assert all(c.token_count == tokens.count_tokens(c.embed_text) <= 40 for c in found)
     written = iter("".join(chunk.text for chunk in found))
     assert all(letter in written for b in content for letter in b.text if letter not in " |\n")
+
+
+@pytest.mark.parametrize("cycle", [["word"], ["a"], list("abcdefg"), list(map(str, range(997)))])
+def test_a_paragraph_with_no_stops_keeps_every_word_within_the_limit(cycle):
+    words = (cycle * 10_000)[:10_000]
+    chunks = chunk_document(document(block(Kind.PARAGRAPH, " ".join(words))), Chunking())
+    assert [word for chunk in chunks for word in chunk.text.split()] == words
+    assert max(chunk.token_count for chunk in chunks) <= Chunking().max_tokens

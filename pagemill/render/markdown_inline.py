@@ -1,10 +1,10 @@
-"""Keeps a document's text, links and LaTeX from being taken for Markdown."""
+"""Writes inline text as Markdown, escaping whatever could be taken for markup."""
 
 import re
 from collections.abc import Sequence
 
 from pagemill.document import Span
-from pagemill.render.inline import pieces
+from pagemill.render.inline import split_inline
 
 # Only what could be taken for markup, so that ordinary text stays readable.
 _INLINE_MARKUP = re.compile(
@@ -38,24 +38,24 @@ def escape_inline(
 ) -> str:
     markup = _MARKUP_AMONG_SPANS if spans or bracketed else _INLINE_MARKUP
     written = []
-    for piece in pieces(text, spans, start):
-        if piece.is_formula:
-            written.append(f"${escape_latex(piece.text)}$")
-        elif piece.url:
-            label, url = markup.sub(r"\\\g<0>", piece.text), _ENTITY.sub(r"\\&", piece.url)
+    for inline in split_inline(text, spans, start):
+        if inline.is_formula:
+            written.append(f"${escape_latex(inline.text)}$")
+        elif inline.url:
+            label, url = markup.sub(r"\\\g<0>", inline.text), _ENTITY.sub(r"\\&", inline.url)
             written.append(f"[{label}]({url})")
         else:
-            written.append(markup.sub(r"\\\g<0>", piece.text))
+            written.append(markup.sub(r"\\\g<0>", inline.text))
     return "".join(written)
 
 
 def escape_lines(inline: str, indent: str = "") -> str:
-    """Takes what `escape_inline` gives."""
+    """Escapes the start of each line of what `escape_inline` gives."""
     return f"  \n{indent}".join(_LINE_MARKUP.sub(r"\g<0>\\", line) for line in inline.split("\n"))
 
 
 def escape_latex(latex: str) -> str:
-    """The same formula, which a viewer that knows no mathematics shows as plain text."""
+    """Respells a formula so that it is no markup to a viewer without mathematics."""
     latex = _LATEX_TOKEN.sub(lambda token: _LATEX_SPELLINGS.get(token[0], token[0]), latex)
     latex = _LATEX_MARKUP.sub(r"\1 ", latex)
     return latex + "{}" if latex.endswith(" ") else latex  # a space may not precede the dollar

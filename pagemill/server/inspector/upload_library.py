@@ -1,4 +1,4 @@
-"""The jobs of `serve` as a library."""
+"""Gives the inspector the documents that were uploaded to `serve`."""
 
 from collections.abc import Sequence
 from functools import lru_cache
@@ -8,11 +8,11 @@ import pyarrow as pa
 from pagemill.retrieval.analyzer import query_terms
 from pagemill.retrieval.bm25 import best_passages
 from pagemill.server.admission import DocumentService
-from pagemill.server.inspector.library import CATALOG, HITS, Found, Opened
+from pagemill.server.inspector.library import CATALOG, HITS, LibraryEntry, LibraryHit
 from pagemill.server.jobs import JobState
 
 
-class Uploaded:
+class UploadLibrary:
     name = "Uploads"
     takes_uploads = True
 
@@ -23,12 +23,14 @@ class Uploaded:
     def catalog(self, own: Sequence[str]) -> pa.Table:
         return pa.Table.from_pylist(list(map(_row, self._states(own))), CATALOG)
 
-    def open(self, doc_id: str) -> Opened:
+    def open(self, doc_id: str) -> LibraryEntry:
         return self._cached(doc_id, self._service.jobs.require(doc_id).state.status)
 
-    def search(self, query: str, own: Sequence[str]) -> list[Found]:
+    def search(self, query: str, own: Sequence[str]) -> list[LibraryHit]:
         found = [
-            Found(job.id, job.name, chunk.position, chunk.page_start, chunk.headings, chunk.text)
+            LibraryHit(
+                job.id, job.name, chunk.position, chunk.page_start, chunk.headings, chunk.text
+            )
             for job in self._states(own)
             if job.status == "done"
             for chunk in self.open(job.id).chunks
@@ -40,12 +42,12 @@ class Uploaded:
         states = (job.state for job in map(self._service.jobs.get, dict.fromkeys(own)) if job)
         return [state for state in states if state.status != "cancelled"]
 
-    def _load(self, doc_id: str, status: str) -> Opened:
+    def _load(self, doc_id: str, status: str) -> LibraryEntry:
         """`status` is for the cache, which must not show a job that has since been erased."""
         job = self._service.jobs.require(doc_id)
         document = job.document()
         job.collected = True
-        return Opened(document, self._service.chunks(document), job.source, None)
+        return LibraryEntry(document, self._service.chunks(document), job.source, None)
 
 
 def _row(job: JobState) -> dict[str, object]:

@@ -1,0 +1,123 @@
+"""Chunks a document: splits the blocks that are too long, then merges neighbours that fit.
+
+The weakest boundaries are merged first, in an order that comes from the text at each. Filling one
+chunk after another would move every later cut when a sentence is added.
+"""
+
+from collections import Counter
+from typing import Any
+from uuid import UUID, uuid5
+from zlib import crc32
+
+from msgspec import Struct
+
+from pagemill.chunking.boundaries import Boundary, outline
+from pagemill.chunking.serializer import Fragment, Serializer, shared_headings
+from pagemill.chunking.splitter import split_blocks
+from pagemill.chunking.tokens import TokenCounter, estimate_tokens
+from pagemill.config import AS_SEEN, Chunking, Visibility
+from pagemill.document import Document, PageBox, visible_content
+
+CHUNKER_VERSION = 2  # raise it when some blocks give other chunks, and stored ones become stale
+NEAR_ROWS = 40  # about a page of a table
+# These boundaries are merged only if one side is so small a share of a chunk that it says little.
+SMALL_SHARES = {Boundary.TABLE: 0.25, Boundary.SECTION: 0.125}
+KEY_CHARACTERS = 32  # of the text after a boundary, which decide when it is merged
+
+
+class Chunk(Struct, frozen=True):
+    chunk_id: str
+    doc_id: str
+    position: int
+    source_uri: str
+    page_start: int
+    page_end: int
+    headings: tuple[str, ...]
+    boxes: tuple[PageBox, ...]
+    block_positions: tuple[int, ...]
+    text: str
+    embed_text: str
+    token_count: int
+    metadata: dict[str, Any]
+
+
+def chunk_document(
+    document: Document,
+    settings: Chunking,
+    tokens: TokenCounter | None = None,
+    visibility: Visibility = AS_SEEN,
+) -> list[Chunk]:
+    """Lengths are estimated, unless `tokens` (an embedder) counts them and adds its own limit."""
+    document = visible_content(document, hidden=visibility.hidden, notes=visibility.notes)
+    if tokens:
+        limit = min(settings.max_tokens, tokens.max_tokens)
+        serializer = Serializer(document, tokens.count_tokens, limit)
+    else:
+        serializer = Serializer(document, estimate_tokens, settings.max_tokens)
+    chunks: list[Chunk] = []
+    seen: Counter[str] = Counter()
+    in_order = split_blocks(outline(document.blocks), serializer)
+    for start, end in _merge(in_order, serializer):
+        fragments = in_order[start:end]
+        headings, text = shared_headings(fragments), serializer.text(fragments)
+        embed_text = serializer.with_table_hints(fragments, _other_rows(in_order, start, end))
+        positions = {*fragments[0].head.positions, *(fragment.position for fragment in fragments)}
+        boxes = tuple(dict.fromkeys(box for fragment in fragments for box in fragment.boxes))
+        # From the content and not the position, so that an edit elsewhere leaves the id alone.
+        content = "\n".join((*headings, text))
+        seen[content] += 1
+        chunks.append(
+            Chunk(
+                chunk_id=str(uuid5(UUID(document.doc_id), f"{seen[content]}\n{content}")),
+                doc_id=document.doc_id,
+                position=len(chunks),
+                source_uri=document.source_uri,
+                page_start=min(box.page for box in boxes),
+                page_end=max(box.page for box in boxes),
+                headings=headings,
+                boxes=boxes,
+                block_positions=tuple(sorted(positions)),
+                text=text,
+                embed_text=embed_text,
+                token_count=serializer.count(embed_text),
+                metadata={},
+            )
+        )
+    return chunks
+
+
+def _other_rows(fragments: list[Fragment], start: int, end: int) -> list[str]:
+    """Returns the labels of the rows around a chunk that holds only part of a table."""
+    first, last = fragments[start].position, fragments[end - 1].position
+    above = [f for f in fragments[max(0, start - NEAR_ROWS) : start] if f.position == first]
+    below = [f for f in fragments[end : end + NEAR_ROWS] if f.position == last]
+    held = {label for fragment in fragments[start:end] for label in fragment.labels}
+    labels = (label for fragment in (*above, *below) for label in fragment.labels)
+    return list(dict.fromkeys(label for label in labels if label and label not in held))
+
+
+def _merge(fragments: list[Fragment], serializer: Serializer) -> list[tuple[int, int]]:
+    """Returns where each chunk starts and ends in `fragments`."""
+    ends = {index: index + 1 for index in range(len(fragments))}  # of each run, by its start
+    starts = {end: start for start, end in ends.items()}
+    for cut in sorted(range(1, len(fragments)), key=lambda index: _merge_order(fragments[index])):
+        start, end = starts[cut], ends[cut]
+        if _belong_together(fragments[start:cut], fragments[cut:end], serializer):
+            del starts[cut], ends[cut]
+            starts[end], ends[start] = start, end
+    return list(ends.items())
+
+
+def _merge_order(after: Fragment) -> tuple[int, int, int]:
+    return after.boundary, -len(after.headings), crc32(after.text[:KEY_CHARACTERS].encode())
+
+
+def _belong_together(above: list[Fragment], below: list[Fragment], serializer: Serializer) -> bool:
+    boundary = below[0].boundary
+    if boundary is Boundary.PAGE:
+        return False
+    if boundary in SMALL_SHARES:
+        smaller = min(serializer.count(serializer.text(run)) for run in (above, below))
+        if smaller > serializer.limit * SMALL_SHARES[boundary]:
+            return False
+    return serializer.fits(above + below)
