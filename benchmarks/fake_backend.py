@@ -11,10 +11,10 @@ from functools import partial
 
 from benchmarks.fake_engine import SPREAD, Settings, settings
 from pagemill.inference.engine import ModelSpec
-from pagemill.inference.vlm.adapter import Options, Request
-from pagemill.inference.vlm.adapters import find_adapter
-from pagemill.inference.vlm.backends.backend import Transcript
+from pagemill.inference.vlm.adapter import Options, VlmRequest
+from pagemill.inference.vlm.backends.protocol import Transcript
 from pagemill.inference.vlm.engine import RetryingEngine
+from pagemill.inference.vlm.models import find_adapter
 
 ADAPTER = find_adapter("granite-docling")
 REPLY = "<doctag><text><loc_0><loc_0><loc_500><loc_500>fake text</text></doctag>"
@@ -30,7 +30,7 @@ class FakeBackend:
     def check_health(self) -> None:
         """It cannot die."""
 
-    async def generate(self, request: Request) -> Transcript:
+    async def generate(self, request: VlmRequest) -> Transcript:
         async with self._slots:
             self._began()
             await asyncio.sleep(self._mean * self._random.lognormvariate(-(SPREAD**2) / 2, SPREAD))

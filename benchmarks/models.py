@@ -35,12 +35,11 @@ from pagemill.errors import PagemillError
 from pagemill.inference.registry import checked_model, configured_model, load_engine, with_revision
 from pagemill.inference.segmentation.pool import SegmenterPool
 from pagemill.inference.slots import Answer, Ask, EngineSlots
-from pagemill.inference.vlm.adapter import Task
-from pagemill.inference.vlm.adapters import ADAPTERS, find_adapter
+from pagemill.inference.vlm.adapter import Task, options_of
 from pagemill.inference.vlm.backend_choice import engine_name
-from pagemill.inference.vlm.backends.backend import RefusedError
+from pagemill.inference.vlm.backends.protocol import RefusedError
 from pagemill.inference.vlm.engine import RetryingEngine
-from pagemill.inference.vlm.options import options_of
+from pagemill.inference.vlm.models import ADAPTERS, find_adapter
 from pagemill.runners.ray_cluster.connection import connected
 from pagemill.runners.ray_cluster.logs import quiet_ray
 from pagemill.runners.ray_serve.client import ModelClient, model_application

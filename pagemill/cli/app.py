@@ -16,7 +16,7 @@ from pagemill.config import Ocr, Redo, build_config, given_settings
 from pagemill.errors import PagemillError, UsageError
 from pagemill.exports.writer import FORMATS
 from pagemill.inference.registry import MODELS
-from pagemill.inference.vlm.adapters import ADAPTERS
+from pagemill.inference.vlm.models import ADAPTERS
 from pagemill.stages.report import Report, raise_problems
 
 EXIT_ERROR, EXIT_USAGE, EXIT_FAILURES = 1, 2, 3

@@ -8,9 +8,9 @@ from pagemill.config import Config
 from pagemill.config.engine import EngineSettings
 from pagemill.errors import PagemillError, UsageError, describe
 from pagemill.inference.engine import Engine, ModelSpec
-from pagemill.inference.vlm.adapters import ADAPTERS, find_adapter
 from pagemill.inference.vlm.backend_choice import adapter_model, check_settings, require_gpu_here
 from pagemill.inference.vlm.backends.weights import current_revision
+from pagemill.inference.vlm.models import ADAPTERS, find_adapter
 
 MODELS = {
     "rapidocr": "pagemill.inference.ocr.rapidocr:MODEL",

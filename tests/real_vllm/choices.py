@@ -19,9 +19,9 @@ from pathlib import Path
 from types import SimpleNamespace
 
 from pagemill.config.engine import EngineSettings
-from pagemill.inference.vlm.adapters import find_adapter
 from pagemill.inference.vlm.backends.vllm import VllmBackend
 from pagemill.inference.vlm.backends.vllm_slots import vllm_slots
+from pagemill.inference.vlm.models import find_adapter
 from tests.real_vllm import fake_gpu
 
 FOR_GPUS = (

@@ -9,7 +9,7 @@ from pathlib import Path
 
 import pytest
 
-from pagemill.inference.vlm.adapters import ADAPTERS, find_adapter
+from pagemill.inference.vlm.models import ADAPTERS, find_adapter
 from tests.real_vllm import cpu_shim, tiny_models
 from tests.real_vllm.fake_gpu import GPUS
 

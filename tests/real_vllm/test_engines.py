@@ -19,8 +19,8 @@ import pagemill
 from pagemill.config import build_config
 from pagemill.inference.registry import load_engine
 from pagemill.inference.vlm.adapter import Fault, Options, Task
-from pagemill.inference.vlm.adapters import find_adapter
-from pagemill.inference.vlm.backends.vllm_arguments import as_flags
+from pagemill.inference.vlm.backends.vllm import as_flags
+from pagemill.inference.vlm.models import find_adapter
 from pagemill.runners.ray_serve.client import ModelClient, model_application
 from tests.real_vllm import cpu_shim, tiny_models
 from tests.s3_server import free_port

@@ -8,21 +8,27 @@ from msgspec.structs import replace
 
 from pagemill.document import Block, Box, Kind, Page, PageBox, Reason, Region
 from pagemill.errors import DocumentError, Failure
-from pagemill.formats.pptx.charts import read_chart
-from pagemill.formats.pptx.diagrams import read_diagram
-from pagemill.formats.pptx.geometry import (
+from pagemill.formats.ooxml.charts import read_chart
+from pagemill.formats.ooxml.geometry import (
     TO_POINTS,
     Transform,
     frame_of,
     group_transform,
     placement,
 )
-from pagemill.formats.pptx.hiding.pictures import covered_parts, is_unseen
-from pagemill.formats.pptx.hiding.scene import Scene
-from pagemill.formats.pptx.hiding.table_styles import TableStyles
-from pagemill.formats.pptx.hiding.words import part_words
-from pagemill.formats.pptx.markup import (
-    SHAPES,
+from pagemill.formats.ooxml.package import XmlPart
+from pagemill.formats.ooxml.pictures import PictureContent, PictureLoader, alt_text
+from pagemill.formats.ooxml.smartart import read_diagram
+from pagemill.formats.ooxml.text import (
+    DrawingParagraph,
+    DrawingText,
+    joined,
+    link_target,
+    paragraphs,
+    text_of,
+    with_typed_lists,
+)
+from pagemill.formats.ooxml.xml import (
     Element,
     attribute,
     child,
@@ -32,20 +38,12 @@ from pagemill.formats.pptx.markup import (
     name_of,
     qualified,
 )
-from pagemill.formats.pptx.order import Item, leaves
-from pagemill.formats.pptx.package import Part
-from pagemill.formats.pptx.pictures import Picture, Pictures, alt_text
+from pagemill.formats.pptx.hidden_text.scene import Scene, covered_parts, is_hidden_picture
+from pagemill.formats.pptx.hidden_text.table_layout import TableStyles
+from pagemill.formats.pptx.hidden_text.words import split_by_visibility
+from pagemill.formats.pptx.reading_order import SlideItem, leaves
 from pagemill.formats.pptx.tables import cell_pictures, read_table
-from pagemill.formats.pptx.templates import FURNITURE_ROLES, Inherited, Template, role_of
-from pagemill.formats.pptx.text import (
-    Paragraph,
-    Text,
-    joined,
-    link_target,
-    paragraphs,
-    text_of,
-    with_typed_lists,
-)
+from pagemill.formats.pptx.templates import FURNITURE_ROLES, SHAPES, Inherited, Template, role_of
 from pagemill.formats.reader import ImageFile, OcrRegion
 from pagemill.layout.structure.slide_margins import margin_kind
 
@@ -55,37 +53,37 @@ Content = list[Block | OcrRegion]
 
 
 @dataclass
-class Shapes:
+class ShapeReader:
     """What one slide holds, gathered."""
 
     page: Page
     template: Template
-    pictures: Pictures
+    pictures: PictureLoader
     table_styles: TableStyles
     titles: list[Block] = field(default_factory=list)
     hidden_titles: list[Block] = field(default_factory=list)
     furniture: list[Block] = field(default_factory=list)
-    unseen: list[Item] = field(default_factory=list)
+    unseen: list[SlideItem] = field(default_factory=list)
     files: dict[str, ImageFile] = field(default_factory=dict)
     failure: Failure | None = None
     _scene: Scene = field(init=False)
 
     @contextmanager
-    def apart(self) -> Iterator[None]:
+    def isolating_damage(self) -> Iterator[None]:
         """A damaged chart or comment costs only itself, and makes the document partial."""
         try:
             yield
         except DocumentError as error:
             self.failure = self.failure or error.failure
 
-    def look_at(self, slide: Part) -> None:
+    def build_scene(self, slide: XmlPart) -> None:
         """Before anything is read, and once the template is set."""
         self._scene = Scene(slide, self.template, self.page, self.pictures, self.table_styles)
 
-    def of_slide(self, slide: Part) -> list[Item]:
+    def of_slide(self, slide: XmlPart) -> list[SlideItem]:
         return self._group(child(slide.root, "cSld", "spTree"), slide, TO_POINTS, False)
 
-    def background(self, slide: Part) -> Content:
+    def background(self, slide: XmlPart) -> Content:
         """Its own only: some programs export each slide as one background picture."""
         fill = child(slide.root, "cSld", "bg", "bgPr", "blipFill")
         whole = Transform(a=self.page.width, d=self.page.height)
@@ -95,16 +93,16 @@ class Shapes:
             else self._fill(fill, slide, whole, covered_parts(None, whole, self._scene))
         )
 
-    def of_template(self, slide: Part) -> Iterator[Item]:
+    def of_template(self, slide: XmlPart) -> Iterator[SlideItem]:
         """The fixed text that shows through. A master's, and any in a margin, is furniture."""
-        for part in self.template.shown_under(slide):
+        for part in self.template.visible_parts(slide):
             for fixed, where in _fixed_text(child(part.root, "cSld", "spTree"), TO_POINTS):
                 if self._is_off_slide(where.bounds):
                     continue
                 shape, place = fixed, self._place(where)
                 kind = margin_kind(place.box) or (part is self.template.master and Kind.WATERMARK)
                 if not kind:
-                    shape, hidden, _ = part_words(
+                    shape, hidden, _ = split_by_visibility(
                         shape, self.template.inherit(shape), where, self._scene
                     )
                     self._hide(hidden, where)
@@ -113,18 +111,20 @@ class Shapes:
                 if kind:
                     self.furniture.append(text.block(kind, place))
                 else:
-                    yield Item(where.bounds, [text.block(Kind.PARAGRAPH, place)])
+                    yield SlideItem(where.bounds, [text.block(Kind.PARAGRAPH, place)])
 
-    def _group(self, group: Element | None, part: Part, to: Transform, hidden: bool) -> list[Item]:
+    def _group(
+        self, group: Element | None, part: XmlPart, to: Transform, hidden: bool
+    ) -> list[SlideItem]:
         items = []
         for shape in () if group is None else group.iterchildren(*SHAPES):
             properties = child(shape[0], "cNvPr") if len(shape) else None
             inherited = self.template.inherit(shape)
             where = to.after(placement(inherited.frame))
             is_hidden = hidden or flag(properties, "hidden")
-            seen = None if is_hidden else self._seen_of(shape, inherited, to)
+            seen = None if is_hidden else self._visible_part(shape, inherited, to)
             content, size = self._content(shape, seen, properties, part, inherited, where)
-            own = [Item(where.bounds, content, size)] if content else []
+            own = [SlideItem(where.bounds, content, size)] if content else []
             if own and seen is None:
                 self.unseen.append(own.pop())
             if name_of(shape) == "grpSp":
@@ -133,11 +133,11 @@ class Shapes:
                 )
             if len(own) > 1:
                 size = max(item.size for item in leaves(own))
-                own = [Item(Box.around(item.frame for item in own), size=size, members=own)]
+                own = [SlideItem(Box.around(item.frame for item in own), size=size, members=own)]
             items += own
         return items
 
-    def _seen_of(self, shape: Element, inherited: Inherited, to: Transform) -> Element | None:
+    def _visible_part(self, shape: Element, inherited: Inherited, to: Transform) -> Element | None:
         """The shape without its hidden words, or None if nothing of it is seen."""
         where = to.after(placement(inherited.frame))
         if self._is_off_slide(where.bounds):
@@ -149,9 +149,9 @@ class Shapes:
         has_picture = descendant(shape, "blip") is not None
         if not has_text(shape):
             shows = described or has_picture or name_of(shape) == "graphicFrame"
-            return None if shows and is_unseen(shape, where, self._scene) else shape
-        seen, hidden, wholly = part_words(shape, inherited, where, self._scene)
-        if wholly and (not has_picture or is_unseen(shape, where, self._scene)):
+            return None if shows and is_hidden_picture(shape, where, self._scene) else shape
+        seen, hidden, wholly = split_by_visibility(shape, inherited, where, self._scene)
+        if wholly and (not has_picture or is_hidden_picture(shape, where, self._scene)):
             return None
         self._hide(hidden, where)
         return seen
@@ -164,27 +164,27 @@ class Shapes:
             inner = to.after(group_transform(inherited.frame))
             return any(self._shows_anything(member, inner) for member in members)
         where = to.after(placement(inherited.frame))
-        is_covered = is_unseen(shape, where, self._scene)
+        is_covered = is_hidden_picture(shape, where, self._scene)
         if not has_text(shape) or (not is_covered and self._scene.paints(shape)):
             return not is_covered
-        return not part_words(shape, inherited, where, self._scene).wholly
+        return not split_by_visibility(shape, inherited, where, self._scene).wholly
 
     def _hide(self, texts: list[str], where: Transform) -> None:
         blocks = [Block(Kind.PARAGRAPH, text, (self._place(where),)) for text in texts]
-        self.unseen += [Item(where.bounds, blocks)] if blocks else []
+        self.unseen += [SlideItem(where.bounds, blocks)] if blocks else []
 
     def _content(
         self,
         whole: Element,
         seen: Element | None,
         properties: Element | None,
-        part: Part,
+        part: XmlPart,
         inherited: Inherited,
         where: Transform,
     ) -> tuple[Content, float]:
         """What is `seen` of the shape, or else the `whole`. With the size of its largest type."""
         shape, hidden = (whole, True) if seen is None else (seen, False)
-        alt = Text(alt_text(properties))
+        alt = DrawingText(alt_text(properties))
         link = link_target(properties, part)
         fills = (child(shape, *path, "blipFill") for path in ((), ("spPr",), ("grpSpPr",)))
         fill = next((each for each in fills if each is not None), None)
@@ -200,7 +200,7 @@ class Shapes:
         elif alt.text and not found:
             content.append(alt.linked(link).block(Kind.FIGURE, place))
         if graphic is not None:
-            with self.apart():
+            with self.isolating_damage():
                 content += self._graphic(graphic, part, where)
         kind = FURNITURE_ROLES.get(inherited.role or "") or _footer_kind(shape, found, place)
         if found and inherited.role == "title":
@@ -218,7 +218,7 @@ class Shapes:
         return content, 0.0
 
     def _graphic(
-        self, graphic: Element, part: Part, where: Transform
+        self, graphic: Element, part: XmlPart, where: Transform
     ) -> Iterator[Block | OcrRegion]:
         place = self._place(where)
         if (table := child(graphic, "tbl")) is not None:
@@ -236,23 +236,25 @@ class Shapes:
         elif (preview := descendant(graphic, "blipFill")) is not None:  # of an embedded object
             yield from self._fill(preview, part, where)
         elif name := attribute(child(graphic, "oleObj"), "spid"):
-            for drawing, link_id in _legacy_previews(part, name):
-                yield from self._figure(self.pictures.of_link(link_id, drawing, where), where)
+            for drawing, rel_id in _legacy_previews(part, name):
+                yield from self._figure(self.pictures.of_link(rel_id, drawing, where), where)
 
     def _fill(
         self,
         fill: Element,
-        part: Part,
+        part: XmlPart,
         where: Transform,
         covered: Sequence[Box] = (),
-        alt: Text | None = None,
+        alt: DrawingText | None = None,
     ) -> Content:
         picture = self.pictures.without(self.pictures.of_fill(fill, part, where), covered)
         return self._figure(picture, where, alt)
 
-    def _figure(self, picture: Picture, where: Transform, alt: Text | None = None) -> Content:
-        place, alt = self._place(where), alt or Text("")
-        if picture == Picture() and not alt.text:
+    def _figure(
+        self, picture: PictureContent, where: Transform, alt: DrawingText | None = None
+    ) -> Content:
+        place, alt = self._place(where), alt or DrawingText("")
+        if picture == PictureContent() and not alt.text:
             return []
         figure = alt.block(Kind.FIGURE, place)
         if picture.file:
@@ -278,7 +280,7 @@ class Shapes:
         )
 
 
-def _footer_kind(shape: Element, found: list[Paragraph], place: PageBox) -> Kind | None:
+def _footer_kind(shape: Element, found: list[DrawingParagraph], place: PageBox) -> Kind | None:
     """A plain text box in a margin that shows the slide's number or the date is a footer too."""
     if len(found) != 1 or not (kind := margin_kind(place.box)):
         return None
@@ -300,11 +302,11 @@ def _fixed_text(group: Element | None, to: Transform) -> Iterator[tuple[Element,
             yield shape, to.after(placement(frame_of(shape)))
 
 
-def _legacy_previews(slide: Part, name: str) -> Iterator[tuple[Part, str]]:
+def _legacy_previews(slide: XmlPart, name: str) -> Iterator[tuple[XmlPart, str]]:
     """PowerPoint 2007 kept the picture of an embedded object in a VML drawing."""
     for drawing in slide.related("vmlDrawing"):
         for shape in drawing.root.iter("{*}shape"):
             if name in (attribute(shape, "id"), qualified(shape, "spid")):
                 image = child(shape, "imagedata")
-                if link_id := qualified(image, "relid") or qualified(image, "id"):
-                    yield drawing, link_id
+                if rel_id := qualified(image, "relid") or qualified(image, "id"):
+                    yield drawing, rel_id

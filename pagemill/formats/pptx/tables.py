@@ -6,13 +6,13 @@ from itertools import accumulate
 from msgspec.structs import replace
 
 from pagemill.document import Block, Cell, PageBox, Span, table_block
-from pagemill.formats.pptx.geometry import Transform
-from pagemill.formats.pptx.markup import Element, child, children, flag, number
-from pagemill.formats.pptx.package import Part
-from pagemill.formats.pptx.text import text_of
+from pagemill.formats.ooxml.geometry import Transform
+from pagemill.formats.ooxml.package import XmlPart
+from pagemill.formats.ooxml.text import text_of
+from pagemill.formats.ooxml.xml import Element, child, children, flag, number
 
 
-def read_table(table: Element, part: Part, place: PageBox) -> Block:
+def read_table(table: Element, part: XmlPart, place: PageBox) -> Block:
     cells: list[Cell] = []
     spans: list[Span] = []
     grid = list(cells_of(table))

@@ -6,10 +6,11 @@ from typing import NamedTuple
 
 from pagemill.document import Kind
 from pagemill.errors import DocumentError
-from pagemill.formats.pptx.geometry import frame_of
-from pagemill.formats.pptx.markup import Element, attribute, child, flag
-from pagemill.formats.pptx.package import Part
+from pagemill.formats.ooxml.geometry import frame_of
+from pagemill.formats.ooxml.package import XmlPart
+from pagemill.formats.ooxml.xml import Element, attribute, child, flag
 
+SHAPES = ("{*}sp", "{*}pic", "{*}graphicFrame", "{*}grpSp", "{*}cxnSp")
 FURNITURE_ROLES = {
     "hdr": Kind.PAGE_HEADER,
     "ftr": Kind.PAGE_FOOTER,
@@ -36,7 +37,9 @@ class _Placeholder(NamedTuple):
 class Template:
     """A layout with its master. A slide that has neither inherits only the deck's defaults."""
 
-    def __init__(self, layout: Part | None, master: Part | None, defaults: Element | None) -> None:
+    def __init__(
+        self, layout: XmlPart | None, master: XmlPart | None, defaults: Element | None
+    ) -> None:
         self.layout, self.master = layout, master
         self._defaults = defaults
         self._styles = child(master.root, "txStyles") if master else None
@@ -61,7 +64,7 @@ class Template:
         styles = [*(child(each, "txBody", "lstStyle") for each in line), last]
         return Inherited(role, frame, [s for s in styles if s is not None and len(s)], line)
 
-    def shown_under(self, slide: Part) -> list[Part]:
+    def visible_parts(self, slide: XmlPart) -> list[XmlPart]:
         """Those of the two whose own shapes the slide shows."""
         if not (self.layout and flag(slide.root, "showMasterSp", True)):
             return []
@@ -92,6 +95,6 @@ def _placeholder(shape: Element) -> _Placeholder | None:
     return _Placeholder(shape, type, role, attribute(mark, "idx", "0"))
 
 
-def _placeholders(part: Part | None) -> list[_Placeholder]:
+def _placeholders(part: XmlPart | None) -> list[_Placeholder]:
     shapes = part.root.iter("{*}sp", "{*}pic", "{*}graphicFrame") if part else ()
     return [found for found in map(_placeholder, shapes) if found]

@@ -1,22 +1,85 @@
-"""The encoders that run from their safetensors, since many models are published with no ONNX file.
+"""Builds an encoder's ONNX graph from its safetensors, since many models have no ONNX file.
 
-Tokens are looked up outside the graph: a multilingual vocabulary is most of a model's weights, and
-here it stays in the 16 bits that it is stored in.
+A new architecture is a function and an entry in `BUILDERS`. Tokens are looked up outside the graph:
+a multilingual vocabulary is most of a model's weights, and there it stays in its stored 16 bits.
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
-from onnx import TensorProto
+from onnx import TensorProto, helper, numpy_helper
 
-from pagemill.inference.embedding.graph import ACTIVATIONS, RUNTIME, Floats, Graph, Weights
+Floats = NDArray[np.float32]
+Weights = Mapping[str, NDArray[Any]]
+
+RUNTIME = "com.microsoft"  # the domain of ONNX Runtime's fused operators
+_OPSETS = (("", 18), (RUNTIME, 1))
+_IR_VERSION = 9
 
 Ids = NDArray[np.int64]  # texts by tokens, as is a mask
 Feed = Callable[[Ids, Ids], dict[str, NDArray[Any]]]
 
-_UNSEEN = np.float32(-1e9)
+_MASKED = np.float32(-1e9)
+
+
+class OnnxGraph:
+    def __init__(self, weights: Weights) -> None:
+        self._weights = weights
+        self._inputs: list[Any] = []
+        self._nodes: list[Any] = []
+        self._constants: list[Any] = []
+
+    def input(self, name: str, kind: int = TensorProto.FLOAT) -> str:
+        self._inputs.append(helper.make_tensor_value_info(name, kind, None))
+        return name
+
+    def node(self, operator: str, *inputs: str, **attributes: Any) -> str:
+        output = f"value{len(self._nodes)}"
+        self._nodes.append(helper.make_node(operator, inputs, [output], **attributes))
+        return output
+
+    def linear(self, value: str, name: str, part: int = 0, parts: int = 1) -> str:
+        """With `parts`, one of the layers whose weights are stored as one."""
+        weight = np.split(self._weights[f"{name}.weight"], parts)[part]
+        product = self.node("MatMul", value, self._constant(weight.T))
+        if (bias := self._weights.get(f"{name}.bias")) is None:
+            return product
+        return self.node("Add", product, self._constant(np.split(bias, parts)[part]))
+
+    def norm(self, value: str, name: str, epsilon: float) -> str:
+        stored = (self._weights[f"{name}.weight"], self._weights.get(f"{name}.bias"))
+        constants = [self._constant(each) for each in stored if each is not None]
+        return self.node("LayerNormalization", value, *constants, epsilon=epsilon)
+
+    def attention(self, query: str, key: str, value: str, *, bias: str, heads: int) -> str:
+        inputs = (query, key, value, "", "", bias)
+        return self.node("MultiHeadAttention", *inputs, domain=RUNTIME, num_heads=heads)
+
+    def activation(self, value: str, name: str) -> str:
+        operator, attributes = ACTIVATIONS[name]
+        return self.node(operator, value, domain=RUNTIME, **attributes)
+
+    def serialized(self, output: str) -> bytes:
+        result = helper.make_tensor_value_info(output, TensorProto.FLOAT, None)
+        graph = helper.make_graph(self._nodes, "encoder", self._inputs, [result], self._constants)
+        opsets = [helper.make_opsetid(*opset) for opset in _OPSETS]
+        model = helper.make_model(graph, opset_imports=opsets, ir_version=_IR_VERSION)
+        return bytes(model.SerializeToString())
+
+    def _constant(self, array: NDArray[Any]) -> str:
+        name = f"weight{len(self._constants)}"
+        self._constants.append(numpy_helper.from_array(array.astype(np.float32), name))
+        return name
+
+
+ACTIVATIONS: dict[str, tuple[str, dict[str, float]]] = {
+    "gelu": ("Gelu", {}),
+    "gelu_new": ("FastGelu", {}),
+    "gelu_pytorch_tanh": ("FastGelu", {}),
+    "silu": ("QuickGelu", {"alpha": 1.0}),
+}
 
 
 class Encoder(NamedTuple):
@@ -34,7 +97,7 @@ def can_build(config: dict[str, Any]) -> bool:
 
 
 def _bert(config: dict[str, Any], weights: Weights) -> Encoder:
-    graph, epsilon = Graph(weights), config["layer_norm_eps"]
+    graph, epsilon = OnnxGraph(weights), config["layer_norm_eps"]
     state = graph.norm(graph.input("tokens"), "embeddings.LayerNorm", epsilon)
     bias = graph.input("bias")
 
@@ -46,8 +109,8 @@ def _bert(config: dict[str, Any], weights: Weights) -> Encoder:
         views = [
             graph.linear(state, f"{layer}.attention.self.{n}") for n in ("query", "key", "value")
         ]
-        seen = graph.attention(*views, bias=bias, heads=config["num_attention_heads"])
-        state = added(state, seen, f"{layer}.attention.output")
+        attended = graph.attention(*views, bias=bias, heads=config["num_attention_heads"])
+        state = added(state, attended, f"{layer}.attention.output")
         wide = graph.linear(state, f"{layer}.intermediate.dense")
         state = added(state, graph.activation(wide, config["hidden_act"]), f"{layer}.output")
 
@@ -66,7 +129,7 @@ def _bert(config: dict[str, Any], weights: Weights) -> Encoder:
 
 
 def _modernbert(config: dict[str, Any], weights: Weights) -> Encoder:
-    graph, epsilon, heads = Graph(weights), config["norm_eps"], config["num_attention_heads"]
+    graph, epsilon, heads = OnnxGraph(weights), config["norm_eps"], config["num_attention_heads"]
     state = graph.norm(graph.input("tokens"), "embeddings.norm", epsilon)
     places = graph.input("places", TensorProto.INT64)
     reaches = {"full_attention": None, "sliding_attention": config["local_attention"] // 2}
@@ -79,8 +142,8 @@ def _modernbert(config: dict[str, Any], weights: Weights) -> Encoder:
         query, key = (
             graph.node("RotaryEmbedding", view, places, *angles, domain=RUNTIME) for view in turned
         )
-        seen = graph.attention(query, key, value, bias=bias, heads=heads)
-        state = graph.node("Add", state, graph.linear(seen, f"{layer}.attn.Wo"))
+        attended = graph.attention(query, key, value, bias=bias, heads=heads)
+        state = graph.node("Add", state, graph.linear(attended, f"{layer}.attn.Wo"))
         normed = graph.norm(state, f"{layer}.mlp_norm", epsilon)
         wide, gate = (graph.linear(normed, f"{layer}.mlp.Wi", n, 2) for n in range(2))
         gated = graph.node("Mul", graph.activation(wide, config["hidden_activation"]), gate)
@@ -120,7 +183,7 @@ def _bias(mask: Ids, distance: int | None = None) -> Floats:
     """Keeps each token from seeing padding, and tokens further away than `distance`."""
     places = np.arange(mask.shape[1])
     near = abs(places[:, None] - places) <= (distance or len(places))
-    return np.where(near & (mask[:, None, None, :] == 1), np.float32(0), _UNSEEN)
+    return np.where(near & (mask[:, None, None, :] == 1), np.float32(0), _MASKED)
 
 
 BUILDERS = {"bert": _bert, "roberta": _bert, "xlm-roberta": _bert, "modernbert": _modernbert}

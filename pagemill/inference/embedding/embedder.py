@@ -11,10 +11,8 @@ from numpy.typing import NDArray
 
 from pagemill.config import Config
 from pagemill.errors import PagemillError, UsageError
-from pagemill.inference.embedding.card import Card, read_card
-from pagemill.inference.embedding.files import ModelFiles
+from pagemill.inference.embedding.model_files import ModelCard, ModelFiles, Tokenizer, read_card
 from pagemill.inference.embedding.record import EmbeddingRecord
-from pagemill.inference.embedding.tokenizing import Tokenizer
 
 DEFAULT_MODEL = "ibm-granite/granite-embedding-97m-multilingual-r2"
 DEFAULT_REVISION = "d0638e6c9b1f30388df3fd3187951b547c422883"
@@ -35,7 +33,7 @@ class Embedder:
 
     def __init__(self, name: str, files: ModelFiles | None, config: Config) -> None:
         settings = config.embedding
-        card = read_card(files) if files else Card()
+        card = read_card(files) if files else ModelCard()
         self._card = replace(card, **settings.shaping)
         self._name, self._files = files.name if files else name, files
         self._tokenizer = Tokenizer(files, card) if files else None
@@ -47,7 +45,7 @@ class Embedder:
 
             self._engine = Endpoint(settings.endpoint, settings.served_name or name, settings)
         else:
-            from pagemill.inference.embedding.runtime import Runtime
+            from pagemill.inference.embedding.onnx_runtime import Runtime
 
             assert files and self._tokenizer
             self._engine = Runtime(files, card, self._tokenizer, settings)

@@ -24,19 +24,19 @@ REQUEST_SECONDS = 120
 FIRST_PAUSE, LONGEST_PAUSE = 0.25, 10  # seconds
 # Times `wait_seconds`, for the pauses that a server asks for: workers that share a quota by the
 # minute may each be sent away several times.
-ASKED_WAITS = 10
+RETRY_AFTER_WAITS = 10
 QUOTED_CHARACTERS = 300
-_PASSING = (408, 429, 500, 502, 503, 504)
+_TRANSIENT = (408, 429, 500, 502, 503, 504)
 _REFUSED = (400, 413, 422)  # each server has its own status and words for too large a batch
 
 
-class _Item(Struct):
+class _Embedding(Struct):
     embedding: list[float]
     index: int | None = None
 
 
-class _Reply(Struct):
-    data: list[_Item]
+class _EmbeddingList(Struct):
+    data: list[_Embedding]
 
 
 class _BatchError(PagemillError):
@@ -57,14 +57,14 @@ class Endpoint:
 
     @cached_property
     def dimension(self) -> int:
-        return len(self._ask(["."])[0])
+        return len(self._request(["."])[0])
 
     def embed(self, texts: Sequence[str], prefix: str) -> NDArray[np.float32]:
         vectors: list[list[float]] = []
         cause = ""
         while batch := texts[len(vectors) : len(vectors) + self._batch]:
             try:
-                vectors += self._ask([prefix + text for text in batch])
+                vectors += self._request([prefix + text for text in batch])
             except _BatchError as error:
                 if len(batch) == 1:
                     raise PagemillError(str(error)) from None
@@ -72,10 +72,12 @@ class Endpoint:
         if cause:
             log.warning("%s; it now gets %d texts at once", cause, self._batch)
         if any(len(vector) != self.dimension for vector in vectors):
-            raise PagemillError(self._said(f"gave vectors of another size than {self.dimension}"))
+            raise PagemillError(
+                self._error_message(f"gave vectors of another size than {self.dimension}")
+            )
         return np.array(vectors, np.float32)
 
-    def _ask(self, texts: list[str]) -> list[list[float]]:
+    def _request(self, texts: list[str]) -> list[list[float]]:
         response = self._post(self._fields | {"input": texts})
         # Floats are the default. Voyage refuses to be asked for them, and ModelScope insists on it.
         if response.status_code in _REFUSED and "encoding_format" in response.text:
@@ -84,21 +86,21 @@ class Endpoint:
                 self._fields, response = fields, second
         if not response.is_success:
             kind = _BatchError if response.status_code in _REFUSED else PagemillError
-            raise kind(self._said(f"answered {response.status_code}", response.text))
+            raise kind(self._error_message(f"answered {response.status_code}", response.text))
         try:
-            items = msgspec.json.decode(response.content, type=_Reply).data
+            items = msgspec.json.decode(response.content, type=_EmbeddingList).data
         except msgspec.DecodeError as error:
-            raise PagemillError(self._said("gave no embeddings", str(error))) from None
+            raise PagemillError(self._error_message("gave no embeddings", str(error))) from None
         if len(items) != len(texts) or not all(item.embedding for item in items):
             given = sum(bool(item.embedding) for item in items)
-            raise _BatchError(self._said(f"gave {given} vectors for {len(texts)} texts"))
+            raise _BatchError(self._error_message(f"gave {given} vectors for {len(texts)} texts"))
         if not (vectors := _in_order(items)):
-            raise _BatchError(self._said("does not say which vector is of which text"))
+            raise _BatchError(self._error_message("does not say which vector is of which text"))
         return vectors
 
     def _post(self, body: Mapping[str, object]) -> httpx.Response:
         """Waits out a server that is busy or away."""
-        deadline, allowance = time.monotonic() + self._wait, ASKED_WAITS * self._wait
+        deadline, allowance = time.monotonic() + self._wait, RETRY_AFTER_WAITS * self._wait
         pause = FIRST_PAUSE
         while True:
             asked = 0.0
@@ -106,27 +108,29 @@ class Endpoint:
                 response = self._client.post(self._url, json=body)
             except (httpx.HTTPError, httpx.InvalidURL) as error:
                 if not isinstance(error, httpx.TransportError) or time.monotonic() >= deadline:
-                    raise PagemillError(self._said("does not answer", describe(error))) from None
+                    raise PagemillError(
+                        self._error_message("does not answer", describe(error))
+                    ) from None
             else:
-                if response.status_code not in _PASSING:
+                if response.status_code not in _TRANSIENT:
                     return response
                 asked = asked_pause(response)
                 if asked > allowance:
                     problem = f"asks for a pause of {asked:.0f} s (raise embedding.wait_seconds)"
-                    raise PagemillError(self._said(problem, response.text))
+                    raise PagemillError(self._error_message(problem, response.text))
                 if asked < pause and time.monotonic() >= deadline:
                     return response
             time.sleep(max(asked, pause))
             deadline, allowance = deadline + asked, allowance - asked
             pause = min(2 * pause, LONGEST_PAUSE)
 
-    def _said(self, problem: str, detail: str = "") -> str:
+    def _error_message(self, problem: str, detail: str = "") -> str:
         detail = detail.replace(self._key, f"${KEY_VARIABLE}") if self._key else detail
         detail = " ".join(detail.split())[:QUOTED_CHARACTERS]
         return f"the embedding server {self._url} {problem}: {detail}".rstrip(": ")
 
 
-def _in_order(items: list[_Item]) -> list[list[float]] | None:
+def _in_order(items: list[_Embedding]) -> list[list[float]] | None:
     """None if their indexes leave any doubt."""
     if len(items) == 1 or all(item.index in (None, at) for at, item in enumerate(items)):
         return [item.embedding for item in items]

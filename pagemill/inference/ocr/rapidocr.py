@@ -15,8 +15,7 @@ MAX_SIDE = 3600  # pixels: A4 at 300 dpi, or A3 at 200
 class RapidOcrEngine:
     def __init__(self) -> None:
         # Imported late, here and below: NumPy and OpenCV would slow every command's start.
-        from pagemill.inference.ocr.ppocr.detector import Detector
-        from pagemill.inference.ocr.ppocr.recognizer import Recognizer
+        from pagemill.inference.ocr.ppocr import Detector, Recognizer
 
         self._recognizer = Recognizer()
         self._detector = Detector()
@@ -25,9 +24,11 @@ class RapidOcrEngine:
         return await asyncio.to_thread(self._read, image)
 
     def _read(self, image: bytes) -> list[Block]:
-        from pagemill.inference.ocr.scans.page import read_scan, to_blocks
-        from pagemill.inference.ocr.scans.scripts import without_other_scripts
-        from pagemill.inference.ocr.scans.vietnamese import in_vietnamese
+        from pagemill.inference.ocr.scans.pipeline import read_scan, to_blocks
+        from pagemill.inference.ocr.scans.unknown_scripts import (
+            in_vietnamese,
+            without_other_scripts,
+        )
 
         scan = read_scan(image, DPI, self._detector, self._recognizer)
         readings, unread = without_other_scripts(scan.readings, scan.illegible)

@@ -9,13 +9,13 @@ from PIL import Image
 
 from pagemill.document import Box, Kind
 from pagemill.formats.pdf.areas import Area, AreaFinder
-from pagemill.inference.ocr.ppocr.recognizer import Recognizer
-from pagemill.inference.ocr.scans.page import right_way_up
-from pagemill.inference.ocr.scans.records import grown
-from pagemill.inference.ocr.scans.straightening import View, straighten
+from pagemill.inference.ocr.ppocr import Recognizer
+from pagemill.inference.ocr.scans.deskew import DeskewedImage, deskew
+from pagemill.inference.ocr.scans.pipeline import right_way_up
+from pagemill.inference.ocr.scans.text_lines import grown
 from pagemill.inference.segmentation.segments import Segment
 from pagemill.inference.vlm.adapter import Task
-from pagemill.inference.vlm.sizing import as_png, on_white
+from pagemill.inference.vlm.images import as_png, on_white
 
 LETTER_POINTS = 7.5  # the capitals of the body type that the layout model has mostly seen
 PADDING = 0.3  # letters around a crop, for accents and descenders
@@ -40,7 +40,7 @@ class PageSegmenter:
 
     def cut(self, png: bytes) -> Iterator[Segment]:
         picture = on_white(Image.open(io.BytesIO(png)))
-        scan = right_way_up(straighten(np.asarray(picture.convert("L"))), self._recognizer)
+        scan = right_way_up(deskew(np.asarray(picture.convert("L"))), self._recognizer)
         view = scan.view
         if not scan.lines:
             return
@@ -59,7 +59,7 @@ class PageSegmenter:
             yield Segment(view.as_given(box), task, as_png(crop), kind, LEVELS.get(area.label))
 
 
-def _upright(picture: Image.Image, view: View) -> Image.Image:
+def _upright(picture: Image.Image, view: DeskewedImage) -> Image.Image:
     """Turned as the view is, but in its own colours and size."""
     turn = view.to_view[:2] / view.scale
     if np.allclose(turn, np.eye(2, 3)):

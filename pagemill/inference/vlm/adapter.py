@@ -19,10 +19,11 @@ from typing import TYPE_CHECKING, Any, Literal
 from msgspec import Struct
 from msgspec.structs import replace
 
+from pagemill.config.engine import EngineSettings
 from pagemill.document import FURNITURE, Block, Box, Kind, Reason
 from pagemill.errors import UsageError
-from pagemill.inference.vlm.replies.guards import has_loop, is_blank, looks_printed
-from pagemill.inference.vlm.sizing import on_white
+from pagemill.inference.vlm.images import on_white
+from pagemill.inference.vlm.replies.checks import has_loop, is_blank, looks_printed
 
 if TYPE_CHECKING:
     from PIL.Image import Image
@@ -102,7 +103,17 @@ class Options(Struct, frozen=True, forbid_unknown_fields=True):
     max_tokens: int | None = None  # of the first reply, for each image
 
 
-class Request(Struct, frozen=True, kw_only=True):
+def options_of(settings: EngineSettings) -> Options:
+    return Options(
+        version=settings.version,
+        mode=settings.page_mode,
+        min_pixels=settings.min_pixels,
+        max_pixels=settings.max_pixels,
+        max_tokens=settings.max_tokens,
+    )
+
+
+class VlmRequest(Struct, frozen=True, kw_only=True):
     """One user turn in the model's chat template: the images, then the prompt."""
 
     images: tuple["Image", ...]  # RGB, and sized
@@ -126,7 +137,7 @@ class Request(Struct, frozen=True, kw_only=True):
     sources: tuple["Image", ...] = ()  # the images before they were sized
 
 
-class Reply(Struct, frozen=True):
+class VlmReply(Struct, frozen=True):
     text: str
     # The engine's finish reason. Plain text cannot show a cut, so only "stop" counts as whole:
     # "length", "abort" and None (a stream that broke off) do not.
@@ -156,8 +167,8 @@ class Adapter(Struct, frozen=True, kw_only=True):
     vllm_args: Mapping[str, Any]  # for `AsyncEngineArgs`, less model, revision and remote code
     dpi: int
     max_side: int  # pixels
-    build: Callable[[Sequence["Image"], Task, Options, Attempt], Request]
-    read: Callable[[str, Request], list[list[Block]]]
+    build: Callable[[Sequence["Image"], Task, Options, Attempt], VlmRequest]
+    read: Callable[[str, VlmRequest], list[list[Block]]]
     vllm_environment: Mapping[str, str] = {}  # what it cannot load without, and no flag sets
     modes: tuple[str, ...] = ()  # the first is the default
     reads: frozenset[Reason] = frozenset()  # of tables, formulas, charts and seals
@@ -198,14 +209,14 @@ class Adapter(Struct, frozen=True, kw_only=True):
 
     def request(
         self, images: Sequence["Image"], task: Task, options: Options, faults: Sequence[Fault] = ()
-    ) -> Request:
+    ) -> VlmRequest:
         """Every adapter takes every task. `faults` are those of the attempts so far."""
         if not 1 <= len(images) <= self.pages_per_request(options):
             raise ValueError(f"`{self.name}` cannot take {len(images)} images in one request")
         sources = tuple(map(on_white, images))
         return replace(self.build(sources, task, options, Attempt(tuple(faults))), sources=sources)
 
-    def parse(self, reply: Reply, request: Request) -> list[list[Block]]:
+    def parse(self, reply: VlmReply, request: VlmRequest) -> list[list[Block]]:
         """The blocks of each image, boxed as if it were page 1. Raises only `BadReplyError`."""
         looped, cut = has_loop(reply.text), reply.finish != "stop"
         # A block that loops uses up its tokens, and the other blocks may still be whole.
@@ -232,7 +243,7 @@ class Adapter(Struct, frozen=True, kw_only=True):
             raise FlawedReplyError(flaws, pages[0])
         return pages
 
-    def _checked(self, pages: list[list[Block]], request: Request) -> list[list[Block]]:
+    def _checked(self, pages: list[list[Block]], request: VlmRequest) -> list[list[Block]]:
         for image, blocks in zip(request.sources, pages, strict=True):
             if any(block.text for block in blocks) and is_blank(image):
                 raise BadReplyError(Fault.INVENTED, "the reply has text for a blank image")

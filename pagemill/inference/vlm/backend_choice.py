@@ -10,10 +10,9 @@ from urllib.parse import urlsplit
 from pagemill.config.engine import EngineSettings
 from pagemill.errors import UsageError
 from pagemill.inference.engine import ModelSpec
-from pagemill.inference.vlm.adapter import Adapter, EngineName
+from pagemill.inference.vlm.adapter import Adapter, EngineName, options_of
 from pagemill.inference.vlm.backends.vllm_slots import vllm_slots
 from pagemill.inference.vlm.engine import RetryingEngine
-from pagemill.inference.vlm.options import options_of
 
 BACKENDS: dict[EngineName, str] = {
     "vllm": "pagemill.inference.vlm.backends.vllm:VllmBackend",

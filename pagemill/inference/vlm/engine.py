@@ -16,11 +16,16 @@ from pagemill.inference.vlm.adapter import (
     Fault,
     FlawedReplyError,
     Options,
-    Request,
     Task,
+    VlmRequest,
 )
-from pagemill.inference.vlm.backends.backend import Backend, RefusedError, Transcript, probe_request
-from pagemill.inference.vlm.replies.guards import is_blank
+from pagemill.inference.vlm.backends.protocol import (
+    Backend,
+    RefusedError,
+    Transcript,
+    probe_request,
+)
+from pagemill.inference.vlm.replies.checks import is_blank
 
 if TYPE_CHECKING:
     from PIL.Image import Image
@@ -52,11 +57,11 @@ class RetryingEngine:
     def check_health(self) -> None:
         self._backend.check_health()
 
-    async def generate(self, request: Request) -> Transcript:
+    async def generate(self, request: VlmRequest) -> Transcript:
         work = asyncio.run_coroutine_threadsafe(self._in_a_slot(request), self._loop)
         return await asyncio.wrap_future(work)
 
-    async def _in_a_slot(self, request: Request) -> Transcript:
+    async def _in_a_slot(self, request: VlmRequest) -> Transcript:
         async with self._slots:
             reply = await self._backend.generate(request)
         self._has_replied = True

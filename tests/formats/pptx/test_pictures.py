@@ -8,7 +8,7 @@ import pytest
 from PIL import Image
 
 from pagemill.config import Limits
-from pagemill.formats.pptx.package import Package
+from pagemill.formats.ooxml.package import Package
 from tests import decks
 from tests.decks import add, attach, dib, emf, fill, graphic, pages, pic, sent, shape, texts, wmf
 from tests.samples import encoded, new_slide, picture

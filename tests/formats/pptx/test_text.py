@@ -1,7 +1,7 @@
 import pytest
 
 from pagemill.document import Span
-from pagemill.formats.pptx.equations import to_latex
+from pagemill.formats.ooxml.equations import to_latex
 from tests.decks import OFFICE, add, alternate, attach, body, pages, run, shape, texts, xml
 from tests.samples import new_slide
 

@@ -4,7 +4,7 @@ import pytest
 from rapidfuzz.distance import Levenshtein
 
 from pagemill import UsageError
-from pagemill.inference.ocr.tesseract.installed import installed_names
+from pagemill.inference.ocr.tesseract.installation import installed_names
 from tests.inference.ocr.scanner import ENGLISH, KOREAN, parse, scanned, text_of
 from tests.samples import picture, run_pagemill, write
 

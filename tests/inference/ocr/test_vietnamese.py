@@ -4,14 +4,14 @@ import numpy as np
 import pytest
 
 from pagemill.document import Box
-from pagemill.inference.ocr.scans.records import Letter, Line, Reading
-from pagemill.inference.ocr.scans.vietnamese import in_vietnamese
+from pagemill.inference.ocr.scans.text_lines import Letter, LineImage, LineReading
+from pagemill.inference.ocr.scans.unknown_scripts import in_vietnamese
 
 
 def flagged(text):
     readings = [
-        Reading(
-            Line(Box(0, 20 * row, 300, 20 * row + 16), np.zeros((16, 300), np.uint8)),
+        LineReading(
+            LineImage(Box(0, 20 * row, 300, 20 * row + 16), np.zeros((16, 300), np.uint8)),
             tuple(Letter(sign, x, 1.0) for x, sign in enumerate(line)),
         )
         for row, line in enumerate(text.split("|"))

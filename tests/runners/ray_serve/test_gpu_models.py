@@ -11,7 +11,7 @@ from ray.serve.schema import ServeDeploySchema
 import pagemill
 from pagemill import PagemillError
 from pagemill.config import build_config, given_settings
-from pagemill.inference.vlm.adapters import ADAPTERS
+from pagemill.inference.vlm.models import ADAPTERS
 from pagemill.runners.ray_serve.deployment import build
 from tests.fake_server import Fails, Says, doctags, fake_server, images_of
 from tests.samples import BODY, ROOT, picture, run_pagemill, write

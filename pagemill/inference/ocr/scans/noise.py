@@ -2,8 +2,7 @@
 
 from dataclasses import replace
 
-from pagemill.inference.ocr.scans.records import SURE, Letter, Reading
-from pagemill.inference.ocr.scans.type import is_wide
+from pagemill.inference.ocr.scans.text_lines import SURE, Letter, LineReading, is_wide
 
 KEPT = 0.6  # mean confidence below which a line is noise
 KEPT_ALONE = 0.75  # likewise for one or two letters, which any speck resembles
@@ -14,7 +13,7 @@ TICK = 0.6  # letters; a lone stroke that is lower marks a chart's axis
 ZERO = 0.78  # width over height; a zero is narrower, the letter O wider
 
 
-def without_noise(readings: list[Reading], letter: float) -> list[Reading]:
+def without_noise(readings: list[LineReading], letter: float) -> list[LineReading]:
     square_script = any(len(r.text) > 1 and r.confidence >= SURE and _square(r) for r in readings)
     named = [_by_shape(reading, letter) for reading in readings]
     if not square_script:
@@ -26,21 +25,21 @@ def without_noise(readings: list[Reading], letter: float) -> list[Reading]:
     return kept if any(sum(map(str.isalnum, r.text)) >= fewest for r in kept) else []
 
 
-def _square(reading: Reading) -> bool:
+def _square(reading: LineReading) -> bool:
     return any(map(is_wide, reading.text))
 
 
-def _without_strays(reading: Reading) -> Reading:
+def _without_strays(reading: LineReading) -> LineReading:
     """A doubtful Chinese character among other letters is a misread sign, such as an asterisk."""
     kept = tuple(one for one in reading.letters if one.confidence >= SURE or not is_wide(one.text))
     return replace(reading, letters=kept) if len(kept) > len(reading.letters) / 2 else reading
 
 
-def _is_tick(reading: Reading, letter: float) -> bool:
+def _is_tick(reading: LineReading, letter: float) -> bool:
     return reading.text in STROKES and reading.line.ink.any(axis=1).sum() < TICK * letter
 
 
-def _believable(reading: Reading, square_script: bool) -> bool:
+def _believable(reading: LineReading, square_script: bool) -> bool:
     signs = set(reading.text) - {" "}
     if len(reading.text) > 2 and (len(signs) > 1 or not _square(reading)):
         return reading.confidence >= KEPT
@@ -48,7 +47,7 @@ def _believable(reading: Reading, square_script: bool) -> bool:
     return reading.confidence >= KEPT_ALONE and (square_script or not _square(reading))
 
 
-def _by_shape(reading: Reading, letter: float) -> Reading:
+def _by_shape(reading: LineReading, letter: float) -> LineReading:
     """A glyph that stands alone gives the reader no context to go by."""
     ink = reading.line.ink
     if len(reading.text) > 1 or not ink.any():

@@ -7,18 +7,17 @@ from pagemill.config.languages import script_of
 from pagemill.document import Block
 from pagemill.inference.engine import ModelSpec
 from pagemill.inference.ocr.rapidocr import DPI, MAX_SIDE
-from pagemill.inference.ocr.tesseract.installed import check_installed, data_names
+from pagemill.inference.ocr.tesseract.installation import check_installed, data_names
 
 
 class TesseractEngine:
     """Tesseract reads the lines. Finding them, and all else, is as for the default model."""
 
     def __init__(self, languages: Sequence[str] = ()) -> None:
-        from pagemill.inference.ocr.ppocr.detector import Detector
-        from pagemill.inference.ocr.ppocr.recognizer import Recognizer
-        from pagemill.inference.ocr.scans.records import LineReader
+        from pagemill.inference.ocr.ppocr import Detector, Recognizer
+        from pagemill.inference.ocr.scans.text_lines import LineReader
         from pagemill.inference.ocr.tesseract.korean import KoreanReader
-        from pagemill.inference.ocr.tesseract.program import Tesseract
+        from pagemill.inference.ocr.tesseract.recognizer import Tesseract
 
         check_installed(languages)
         self._detector = Detector()
@@ -30,7 +29,7 @@ class TesseractEngine:
         return await asyncio.to_thread(self._read, image)
 
     def _read(self, image: bytes) -> list[Block]:
-        from pagemill.inference.ocr.scans.page import read_scan, to_blocks
+        from pagemill.inference.ocr.scans.pipeline import read_scan, to_blocks
 
         return to_blocks(read_scan(image, DPI, self._detector, self._reader))
 

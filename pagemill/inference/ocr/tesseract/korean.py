@@ -1,7 +1,7 @@
-"""Korean prose is full of Latin words, which Tesseract garbles even when it is given `kor+eng`.
+"""Reads Korean with Latin words in it, which Tesseract garbles even when given `kor+eng`.
 
-So the words that Tesseract doubts go to the default model's recognizer, one at a time, because in
-a line of Hangul it passes over the Latin too. What is left of them goes back to Tesseract.
+The words that Tesseract is unsure of go to the default model's recognizer, one at a time, because
+in a line of Hangul it skips the Latin too. What it cannot read of them goes back to Tesseract.
 """
 
 import re
@@ -12,9 +12,18 @@ from typing import NamedTuple
 
 import numpy as np
 
-from pagemill.inference.ocr.scans.records import Letter, Line, LineReader, Reading, stretches
+from pagemill.inference.ocr.scans.text_lines import (
+    SURE,
+    Letter,
+    LineImage,
+    LineReader,
+    LineReading,
+    confidence_of,
+    glyphs_at,
+    is_wide,
+    true_runs,
+)
 from pagemill.inference.ocr.scans.words import word_spans
-from pagemill.inference.ocr.tesseract.latin import latin_runs
 
 SURE_HANGUL = 0.8  # the confidence of each letter of a word that needs no second reading
 SYLLABLE = (0.55, 1.05)  # line heights across; a word that is wider has lost something
@@ -25,8 +34,19 @@ BLANK = 0.7  # line heights between the pieces: more than Tesseract misplaces a 
 _SIGNS = str.maketrans("ㅡㆍㅣ", "—·|")
 _HANGUL_WORD = re.compile(r"([가-힣]+)[.,]?")
 
+SURE_LETTER = 0.8  # a run begins and ends with a letter at least this sure
+SURE_ALONE = 0.97  # or it may be part of a syllable
+STEP = 0.8  # line heights from one letter to the next; more, and something was passed over
+HALF_LETTER = 0.4  # line heights from a letter's place to its edge, at most
+LEAST_SYLLABLE = 0.6  # line heights; less ink beyond the last letter's place is no Hangul
+LOW = 0.33  # line heights
 
-class Piece(NamedTuple):
+_FLAT_SIGNS = str.maketrans("一二，。", "—=,.")
+# What it makes of 이, 기, 가, 개, 애 and their kin.
+_HANGUL_LOOKALIKE = re.compile(r"[oO0ō7][|\]}ł]|(?<![A-Za-z])[o7][HIl](?![a-z])|[ł]")
+
+
+class WordSegment(NamedTuple):
     start: int  # columns of the line's image
     end: int
     letters: tuple[Letter, ...] = ()  # none until it is read
@@ -37,12 +57,12 @@ class KoreanReader:
         self._hangul = hangul
         self._latin = latin
 
-    def read(self, lines: Sequence[Line]) -> list[Reading]:
+    def read(self, lines: Sequence[LineImage]) -> list[LineReading]:
         words = [(reading.line, _words(reading)) for reading in self._hangul.read(lines)]
-        doubted = [_alone(line, word) for line, own in words for word in own if not word.letters]
-        latin = iter(self._latin.read(doubted))
+        unsure = [_alone(line, word) for line, own in words for word in own if not word.letters]
+        latin = iter(self._latin.read(unsure))
         cut = [
-            (line, [[word] if word.letters else _pieces(word, next(latin)) for word in own])
+            (line, [[word] if word.letters else _segments(word, next(latin)) for word in own])
             for line, own in words
         ]
         rests = [_unread(line, own) for line, own in cut]
@@ -53,28 +73,30 @@ class KoreanReader:
         ]
 
 
-def _share(line: Line, heights: float) -> int:
+def _share(line: LineImage, heights: float) -> int:
     return round(heights * len(line.image))
 
 
-def _words(reading: Reading) -> list[Piece]:
+def _words(reading: LineReading) -> list[WordSegment]:
     """Tesseract's sure words, and the rest of the ink, parted at its gaps and still unread."""
     height, inked = len(reading.line.image), reading.line.columns.copy()
     spaced = groupby(reading.letters, lambda letter: letter.text == " ")
     spelled = [list(letters) for space, letters in spaced if not space]
-    spans = word_spans(spelled, stretches(inked)) if spelled and inked.any() else []
-    read = [Piece(int(a), int(b), tuple(w)) for (a, b), w in zip(spans, spelled, strict=False)]
+    spans = word_spans(spelled, true_runs(inked)) if spelled and inked.any() else []
+    read = [
+        WordSegment(int(a), int(b), tuple(w)) for (a, b), w in zip(spans, spelled, strict=False)
+    ]
     sure = [word for word in read if _is_sure(word, height)]
     for word in sure:
         inked[word.start : word.end] = False
-    rest: list[Piece] = []
-    for start, end in stretches(inked):
+    rest: list[WordSegment] = []
+    for start, end in true_runs(inked):
         joined = rest and start - rest[-1].end <= SPACE * height
-        rest.append(Piece(rest.pop().start if joined else start, end))
+        rest.append(WordSegment(rest.pop().start if joined else start, end))
     return sorted(sure + rest)
 
 
-def _is_sure(word: Piece, height: int) -> bool:
+def _is_sure(word: WordSegment, height: int) -> bool:
     hangul = _HANGUL_WORD.fullmatch("".join(letter.text for letter in word.letters))
     return (
         hangul is not None
@@ -83,35 +105,39 @@ def _is_sure(word: Piece, height: int) -> bool:
     )
 
 
-def _alone(line: Line, word: Piece) -> Line:
+def _alone(line: LineImage, word: WordSegment) -> LineImage:
     margins = (0, 0), (_share(line, MARGIN),) * 2
     image = np.pad(line.image[:, word.start : word.end], margins, constant_values=255)
     return replace(line, image=image)
 
 
-def _pieces(word: Piece, reading: Reading) -> list[Piece]:
+def _segments(word: WordSegment, reading: LineReading) -> list[WordSegment]:
     """All of the word's ink, from left to right."""
     inked = reading.line.columns
-    pieces = [Piece(*run) for run in latin_runs(reading)]
-    edges = [0, *(edge for piece in pieces for edge in piece[:2]), len(inked)]
+    segments = _latin_segments(reading)
+    edges = [0, *(edge for segment in segments for edge in segment[:2]), len(inked)]
     for start, end in zip(edges[::2], edges[1::2], strict=True):
-        if glyphs := stretches(inked[start:end]):
-            pieces.append(Piece(start + glyphs[0][0], start + glyphs[-1][1]))
+        if glyphs := true_runs(inked[start:end]):
+            segments.append(WordSegment(start + glyphs[0][0], start + glyphs[-1][1]))
     shift = word.start - _share(reading.line, MARGIN)
     return [
-        Piece(start + shift, end + shift, tuple(one._replace(x=one.x + shift) for one in letters))
-        for start, end, letters in sorted(pieces)
+        WordSegment(
+            start + shift, end + shift, tuple(one._replace(x=one.x + shift) for one in letters)
+        )
+        for start, end, letters in sorted(segments)
     ]
 
 
-def _unread(line: Line, words: list[list[Piece]]) -> Line | None:
+def _unread(line: LineImage, words: list[list[WordSegment]]) -> LineImage | None:
     blank = np.full((len(line.image), _share(line, BLANK)), 255, np.uint8)
     kept = [line.image[:, p.start : p.end] for word in words for p in word if not p.letters]
     parts = [part for image in kept for part in (image, blank)]
     return replace(line, image=np.hstack(parts)) if parts else None
 
 
-def _merged(line: Line, words: list[list[Piece]], hangul: Sequence[Letter]) -> Reading:
+def _merged(
+    line: LineImage, words: list[list[WordSegment]], hangul: Sequence[Letter]
+) -> LineReading:
     letters: list[Letter] = []
     blank, shown_at = _share(line, BLANK), 0
     for word in words:
@@ -126,4 +152,47 @@ def _merged(line: Line, words: list[list[Piece]], hangul: Sequence[Letter]) -> R
                 if text != " " and -blank / 2 <= x - shown_at < end - start + blank / 2
             ]
             shown_at += end - start + blank
-    return Reading(line, tuple(letters))
+    return LineReading(line, tuple(letters))
+
+
+def _latin_segments(reading: LineReading) -> list[WordSegment]:
+    """From left to right."""
+    height = len(reading.line.image)
+    glyphs = np.array(true_runs(reading.line.columns))
+    left, right = int(glyphs[0, 0]), int(glyphs[-1, 1])
+    if np.ptp(reading.line.ink.nonzero()[0]) < LOW * height:  # no syllable is so flat
+        sign = reading.text.translate(_FLAT_SIGNS) or ("—" if right - left > height / 2 else "-")
+        return [WordSegment(left, right, (Letter(sign, (left + right) / 2, SURE),))]
+    stretch = _stretches_of_latin(reading)
+    whole = stretch == [reading.letters] and reading.legibility >= SURE_LETTER
+    if whole and max(stretch[0][0].x - left, right - stretch[0][-1].x) < LEAST_SYLLABLE * height:
+        return [WordSegment(left, right, reading.letters)]
+    segments: list[WordSegment] = []
+    for letters in filter(None, map(_sure_part, stretch)):
+        first, last = letters[0].x, letters[-1].x
+        (start, _), (_, end) = glyphs[glyphs_at(glyphs, [first, last])].tolist()
+        start = max(start, round(first - HALF_LETTER * height), segments[-1].end if segments else 0)
+        end = max(start, min(end, round(last + HALF_LETTER * height)))
+        segments.append(WordSegment(start, end, letters))
+    return segments
+
+
+def _stretches_of_latin(reading: LineReading) -> list[tuple[Letter, ...]]:
+    text = "".join(letter.text for letter in reading.letters)
+    lookalikes = {at for found in _HANGUL_LOOKALIKE.finditer(text) for at in range(*found.span())}
+    found: list[list[Letter]] = [[]]
+    for at, letter in enumerate(reading.letters):
+        foreign = is_wide(letter.text) or at in lookalikes
+        if foreign or (found[-1] and letter.x - found[-1][-1].x > STEP * len(reading.line.image)):
+            found.append([])
+        if not foreign:
+            found[-1].append(letter)
+    return [tuple(letters) for letters in found if letters]
+
+
+def _sure_part(letters: tuple[Letter, ...]) -> tuple[Letter, ...]:
+    sure = [
+        at for at, (text, _, chance) in enumerate(letters) if chance >= SURE_LETTER and text != " "
+    ]
+    part = letters[sure[0] : sure[-1] + 1] if sure else ()
+    return part if confidence_of(part) >= (SURE if len(part) > 1 else SURE_ALONE) else ()

@@ -9,12 +9,12 @@ from typing import Any
 from pagemill.config.engine import EngineSettings
 from pagemill.errors import describe
 from pagemill.inference.engine import EngineDiedError
-from pagemill.inference.vlm.adapter import Adapter, Request
-from pagemill.inference.vlm.backends.backend import RefusedError, Transcript
+from pagemill.inference.vlm.adapter import Adapter, VlmRequest
+from pagemill.inference.vlm.backends.protocol import RefusedError, Transcript
 from pagemill.inference.vlm.backends.weights import weights_folder
-from pagemill.inference.vlm.replies.guards import is_looping
+from pagemill.inference.vlm.replies.checks import is_looping
 
-LOOK_TOKENS = 64  # between two looks for a loop
+LOOP_CHECK_TOKENS = 64  # between two looks for a loop
 
 
 class TransformersBackend:
@@ -35,7 +35,7 @@ class TransformersBackend:
         if self._death:
             raise EngineDiedError(f"the GPU failed: {self._death}")
 
-    async def generate(self, request: Request) -> Transcript:
+    async def generate(self, request: VlmRequest) -> Transcript:
         import torch
 
         abandoned = threading.Event()
@@ -50,7 +50,7 @@ class TransformersBackend:
         finally:
             abandoned.set()
 
-    def _generate(self, request: Request, abandoned: threading.Event) -> Transcript:
+    def _generate(self, request: VlmRequest, abandoned: threading.Event) -> Transcript:
         import torch
 
         inputs = self._inputs(request)
@@ -64,7 +64,7 @@ class TransformersBackend:
 
         def is_over(sequences: Any, *_: object, **__: object) -> Any:
             tokens = sequences[0, start:]
-            looping = len(tokens) % LOOK_TOKENS == 0 and is_looping(text_of(tokens))
+            looping = len(tokens) % LOOP_CHECK_TOKENS == 0 and is_looping(text_of(tokens))
             return torch.tensor([looping or abandoned.is_set()], device=sequences.device)
 
         torch.manual_seed(request.seed or 0)
@@ -85,7 +85,7 @@ class TransformersBackend:
         transcript.add(text, len(tokens), "stop" if whole else "length")
         return transcript
 
-    def _inputs(self, request: Request) -> Any:
+    def _inputs(self, request: VlmRequest) -> Any:
         content = [*({"type": "image"} for _ in request.images)]
         content.append({"type": "text", "text": request.prompt})
         prompt = self._processor.apply_chat_template(

@@ -1,6 +1,7 @@
-"""A server at an OpenAI-compatible URL, through one pooled client."""
+"""Runs a model through a server with OpenAI's chat completions API, such as vLLM or SGLang."""
 
 import asyncio
+import base64
 import os
 import random
 import re
@@ -9,16 +10,17 @@ from typing import Any
 
 import httpx
 import msgspec
+from msgspec import Struct
+from PIL.Image import Image
 
 from pagemill.config.engine import EngineSettings
 from pagemill.document import clean_text
 from pagemill.errors import describe
 from pagemill.inference.engine import EngineDownError
 from pagemill.inference.retry_after import asked_pause
-from pagemill.inference.vlm.adapter import Adapter, Request
-from pagemill.inference.vlm.backends.backend import RefusedError, Transcript, probe_request
-from pagemill.inference.vlm.backends.chat import Listing, Served, request_body, take_event
-from pagemill.inference.vlm.options import options_of
+from pagemill.inference.vlm.adapter import Adapter, VlmRequest, options_of
+from pagemill.inference.vlm.backends.protocol import RefusedError, Transcript, probe_request
+from pagemill.inference.vlm.images import as_png
 
 KEY_VARIABLE = "PAGEMILL_API_KEY"
 CONNECT_SECONDS = 10
@@ -26,10 +28,73 @@ FIRST_CONTACT_SECONDS = 5  # an endpoint that has never answered is most likely 
 FIRST_PAUSE, LONGEST_PAUSE = 0.25, 10  # seconds
 BUSY = (429, 503)
 GONE = (502, 504)  # a gateway's words for a server that is away
-NOT_FOR_US = (401, 403, 404, 405)
+REJECTED = (401, 403, 404, 405)
 QUOTED_CHARACTERS = 300  # of a server's complaint
 
 _OVER_CONTEXT = re.compile(r"context length|max_tokens|max_model_len", re.I)
+
+
+class ServedModel(Struct, frozen=True):
+    id: str
+    owned_by: str | None = None
+
+
+class _ModelList(Struct):
+    data: list[ServedModel]
+
+
+class _Message(Struct):
+    content: str | None = None
+
+
+class _Choice(Struct):
+    delta: _Message | None = None
+    message: _Message | None = None  # if the reply is not streamed
+    finish_reason: str | None = None
+
+
+class _Usage(Struct):
+    completion_tokens: int | None = None
+
+
+class _Event(Struct):
+    choices: list[_Choice]
+    usage: _Usage | None = None
+
+
+def request_body(request: VlmRequest, served: ServedModel) -> dict[str, Any]:
+    sglang = served.owned_by == "sglang"
+    images = [{"type": "image_url", "image_url": {"url": _url(image)}} for image in request.images]
+    text = {"type": "text", "text": (sglang and request.sglang_prompt) or request.prompt}
+    body = {
+        "model": served.id,
+        "messages": [{"role": "user", "content": [*images, text]}],
+        "max_tokens": request.max_tokens,
+        "temperature": request.temperature,
+        "top_p": request.top_p,
+        "repetition_penalty": request.repetition_penalty,
+        "skip_special_tokens": request.skip_special_tokens,
+        "stream": request.stream,
+    }
+    if request.stream:
+        body["stream_options"] = {"include_usage": True}
+    vllm = {"vllm_xargs": request.extra_args, "mm_processor_kwargs": request.processor_kwargs}
+    more = {"seed": request.seed, **(request.sglang_body if sglang else vllm)}
+    return body | {name: value for name, value in more.items() if value not in (None, {})}
+
+
+def _add_event(data: str | bytes, transcript: Transcript) -> None:
+    """Raises msgspec.DecodeError for anything but a piece of a reply, such as an error."""
+    event = msgspec.json.decode(data, type=_Event)
+    for choice in event.choices[:1]:
+        text = (choice.delta or choice.message or _Message()).content or ""
+        transcript.add(text, bool(text), choice.finish_reason)
+    if event.usage and event.usage.completion_tokens:  # until now each piece counted as one
+        transcript.tokens = event.usage.completion_tokens
+
+
+def _url(image: Image) -> str:
+    return f"data:image/png;base64,{base64.b64encode(as_png(image)).decode()}"
 
 
 class _FailedError(Exception):
@@ -59,19 +124,19 @@ class UrlBackend:
             limits=httpx.Limits(max_connections=None, max_keepalive_connections=None),
         )
         self._adapter, self._settings = adapter, settings
-        self._served: Served | None = None
+        self._served: ServedModel | None = None
         self._listing = asyncio.Lock()
         self._last_reply = 0.0
-        self._quiet_until = 0.0
+        self._paused_until = 0.0
 
     def check_health(self) -> None:
         """A new replica would mend no server."""
 
-    async def generate(self, request: Request) -> Transcript:
+    async def generate(self, request: VlmRequest) -> Transcript:
         """Waits out a server that is busy or away. Only one that works can refuse an image."""
         began, failures = time.monotonic(), 0
         while True:
-            await self._keep_quiet()
+            await self._wait_out_pause()
             sent = time.monotonic()
             try:
                 return await self._complete(request, self._settings.timeout_seconds)
@@ -102,10 +167,10 @@ class UrlBackend:
     def _note_pause(self, failure: _FailedError) -> None:
         """It holds for every request."""
         asked = min(failure.pause, self._settings.outage_seconds)
-        self._quiet_until = max(self._quiet_until, time.monotonic() + asked)
+        self._paused_until = max(self._paused_until, time.monotonic() + asked)
 
-    async def _keep_quiet(self) -> None:
-        await asyncio.sleep(self._quiet_until - time.monotonic())
+    async def _wait_out_pause(self) -> None:
+        await asyncio.sleep(self._paused_until - time.monotonic())
 
     async def _back_off(self, failure: _FailedError, failures: int) -> None:
         self._note_pause(failure)
@@ -116,14 +181,14 @@ class UrlBackend:
         """If it takes a plain image, the fault was with the last one."""
         probe = probe_request(self._adapter, options_of(self._settings))
         seconds = min(self._settings.timeout_seconds, self._settings.outage_seconds)
-        await self._keep_quiet()
+        await self._wait_out_pause()
         try:
             await self._complete(probe, seconds)
         except _FailedError as error:
             return error
         return None
 
-    async def _complete(self, request: Request, seconds: float) -> Transcript:
+    async def _complete(self, request: VlmRequest, seconds: float) -> Transcript:
         try:
             async with asyncio.timeout(seconds):
                 served = await self._served_model()
@@ -138,7 +203,7 @@ class UrlBackend:
         self._last_reply = time.monotonic()
         return transcript
 
-    async def _served_model(self) -> Served:
+    async def _served_model(self) -> ServedModel:
         """Servers name the same weights by repository, by folder or as they please."""
         async with self._listing:
             if self._served is None:
@@ -146,20 +211,20 @@ class UrlBackend:
                 if response.status_code in (*BUSY, *GONE):
                     raise _failure(response)
                 try:
-                    listed = msgspec.json.decode(response.content, type=Listing).data
+                    listed = msgspec.json.decode(response.content, type=_ModelList).data
                 except msgspec.DecodeError:
                     listed = []  # a gateway may pass on completions alone
                 self._served = self._choose(listed)
             return self._served
 
-    def _choose(self, listed: list[Served]) -> Served:
+    def _choose(self, listed: list[ServedModel]) -> ServedModel:
         adapter, named = self._adapter, self._settings.served_name
         repo = adapter.repo(options_of(self._settings))
         names = [named] if named else [adapter.served_name or repo, repo]
         if matches := [served for served in listed if served.id in names]:
             return matches[0]
         if named or not listed:
-            return Served(names[0])
+            return ServedModel(names[0])
         if len(listed) > 1:
             ids = ", ".join(served.id for served in listed)[:QUOTED_CHARACTERS]
             raise EngineDownError(
@@ -210,14 +275,14 @@ class UrlBackend:
 
 def _take(data: bytes, transcript: Transcript) -> None:
     try:
-        take_event(data, transcript)
+        _add_event(data, transcript)
     except (msgspec.DecodeError, UnicodeDecodeError):
         raise _FailedError(f"it sent no completion but {_one_line(data)}") from None
 
 
 def _failure(response: httpx.Response) -> _FailedError:
     status = response.status_code
-    kind = _UnreachableError if status in (*BUSY, *NOT_FOR_US) else _FailedError
+    kind = _UnreachableError if status in (*BUSY, *REJECTED) else _FailedError
     message = f"HTTP {status} {_one_line(response.content)}".strip()
     return kind(message, status, asked_pause(response))
 

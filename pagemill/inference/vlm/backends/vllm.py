@@ -1,23 +1,40 @@
-"""vLLM's async engine, inside this process."""
+"""Runs a model on vLLM's async engine, inside this process.
+
+The arguments and the environment keep vLLM to kernels that are in its wheel or that Triton and the
+CuTe DSL build. FlashInfer's and DeepGEMM's are compiled with nvcc, or downloaded, as it starts.
+"""
 # mypy: disable-error-code="import-not-found"
 
 import atexit
-from contextlib import aclosing
-from typing import Any
+import json
+import os
+import shlex
+from collections.abc import Iterator, Mapping
+from contextlib import aclosing, contextmanager
+from typing import Any, NoReturn
 from uuid import uuid4
 
 from pagemill.config.engine import EngineSettings
-from pagemill.errors import PagemillError, describe
+from pagemill.errors import PagemillError, UsageError, describe
 from pagemill.inference.engine import EngineDiedError
-from pagemill.inference.vlm.adapter import Adapter, Request
-from pagemill.inference.vlm.backends.backend import RefusedError, Transcript
-from pagemill.inference.vlm.backends.vllm_arguments import engine_arguments, environment
+from pagemill.inference.vlm.adapter import Adapter, VlmRequest
+from pagemill.inference.vlm.backends.protocol import RefusedError, Transcript
 from pagemill.inference.vlm.backends.vllm_errors import FatalErrors
 from pagemill.inference.vlm.backends.weights import weights_folder
 
 STREAM_TOKENS = 16  # in each piece of a reply; one at a time would keep a core busy
 SHUTDOWN_SECONDS = 10
 SILENT_END = "its process ended without an exception, as when the node runs out of memory"
+
+# Each unless the user has set it.
+ENVIRONMENT = {
+    "VLLM_NO_USAGE_STATS": "1",
+    "VLLM_LOGGING_LEVEL": "WARNING",
+    "VLLM_LOGGING_STREAM": "ext://sys.stderr",  # `parse` prints to stdout
+    "VLLM_USE_FLASHINFER_SAMPLER": "0",  # warmed up even if every request is greedy
+    "VLLM_USE_DEEP_GEMM": "0",  # for weights in FP8
+}
+BLACKWELL = 100  # compute capability 10.0
 
 
 class VllmBackend:
@@ -51,7 +68,7 @@ class VllmBackend:
         if self._engine.errored:
             raise EngineDiedError(f"vLLM's engine died: {self._errors.first() or SILENT_END}")
 
-    async def generate(self, request: Request) -> Transcript:
+    async def generate(self, request: VlmRequest) -> Transcript:
         transcript = Transcript()
         try:
             prompt = await self._rendered(request)
@@ -67,7 +84,7 @@ class VllmBackend:
             raise RefusedError(describe(error.__cause__ or error)) from None
         return transcript
 
-    async def _rendered(self, request: Request) -> Any:
+    async def _rendered(self, request: VlmRequest) -> Any:
         """As its server does it: the template and the image processor run in vLLM's threads."""
         from vllm.renderers import ChatParams
 
@@ -87,7 +104,7 @@ class VllmBackend:
         return prompt
 
 
-def _sampling(request: Request) -> Any:
+def _sampling(request: VlmRequest) -> Any:
     from vllm.sampling_params import RequestOutputKind, SamplingParams
 
     return SamplingParams(
@@ -101,3 +118,58 @@ def _sampling(request: Request) -> Any:
         output_kind=RequestOutputKind.DELTA,
         stream_interval=STREAM_TOKENS,
     )
+
+
+@contextmanager
+def environment(adapter: Adapter) -> Iterator[None]:
+    """Import and start vLLM in this. The adapter's own variables do not reach the next model."""
+    os.environ.update(ENVIRONMENT | dict(os.environ))
+    before = {name: os.environ[name] for name in adapter.vllm_environment if name in os.environ}
+    os.environ.update(adapter.vllm_environment)
+    try:
+        yield
+    finally:
+        for name in adapter.vllm_environment:
+            os.environ.pop(name, None)
+        os.environ.update(before)
+
+
+def as_flags(arguments: Mapping[str, Any]) -> Iterator[str]:
+    """As `vllm serve` takes them."""
+    for name, value in arguments.items():
+        yield f"--{'no-' * (value is False)}{name.replace('_', '-')}"
+        if not isinstance(value, bool):
+            values = value if isinstance(value, list | tuple) else [value]
+            yield from (each if isinstance(each, str) else json.dumps(each) for each in values)
+
+
+def engine_arguments(adapter: Adapter, settings: EngineSettings, weights: str) -> Any:
+    """The adapter's and then the user's, through vLLM's own parser."""
+    from vllm import AsyncEngineArgs
+    from vllm.utils.argparse_utils import FlexibleArgumentParser
+
+    def refuse(message: str) -> NoReturn:
+        raise UsageError(f"wrong value for `engine.arguments`: {message}")
+
+    parser = AsyncEngineArgs.add_cli_args(FlexibleArgumentParser())
+    parser.error = refuse
+    ours = {"model": weights, "trust_remote_code": settings.trust_remote_code}
+    flags = as_flags({**adapter.vllm_args, **ours, "disable_log_stats": True})
+    arguments = AsyncEngineArgs.from_cli_args(
+        parser.parse_args([*flags, *shlex.split(settings.arguments)])
+    )
+    _avoid_flashinfer(arguments)
+    return arguments
+
+
+def _avoid_flashinfer(arguments: Any) -> None:
+    """On Blackwell it is vLLM's first choice, for attention even where there is no nvcc."""
+    from vllm.platforms import current_platform
+
+    if not (current_platform.is_cuda() and current_platform.has_device_capability(BLACKWELL)):
+        return
+    if arguments.moe_backend == arguments.kernel_config.moe_backend == "auto":
+        arguments.moe_backend = "triton"
+    chosen = arguments.attention_backend or arguments.attention_config.backend
+    if not chosen and current_platform.is_device_capability_family(BLACKWELL):
+        arguments.attention_backend = "FLASH_ATTN"

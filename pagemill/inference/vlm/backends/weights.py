@@ -7,8 +7,7 @@ from pathlib import Path
 
 from pagemill.config.engine import EngineSettings
 from pagemill.errors import PagemillError, describe
-from pagemill.inference.vlm.adapter import Adapter
-from pagemill.inference.vlm.options import options_of
+from pagemill.inference.vlm.adapter import Adapter, options_of
 
 # No pickles, which run code when they load, and none of a model card's pictures.
 FILES = ["*.json", "*.safetensors", "*.txt", "*.jinja", "*.model", "*.tiktoken"]

@@ -47,18 +47,18 @@ _PICTURE_CLASS = re.compile(r"^(\s*<(?!(?:[felux]cel|[cr]hed|srow)>)[a-z_]+>)+")
 _LANGUAGE = re.compile(r"^\s*<_[^<>]+_>")
 
 
-class _Element(Struct):
+class _DocTag(Struct):
     name: str
     corners: list[str] = []
-    content: list["_Element | str"] = []
+    content: list["_DocTag | str"] = []
 
     @property
     def text(self) -> str:
         return "".join(part for part in self.content if isinstance(part, str))
 
     @property
-    def children(self) -> list["_Element"]:
-        return [part for part in self.content if isinstance(part, _Element)]
+    def children(self) -> list["_DocTag"]:
+        return [part for part in self.content if isinstance(part, _DocTag)]
 
 
 def doctags_blocks(doctags: str, place: PageBox | None = None) -> list[Block]:
@@ -66,8 +66,8 @@ def doctags_blocks(doctags: str, place: PageBox | None = None) -> list[Block]:
     return list(_blocks(_tree(_UNPAIRED.sub("", doctags)), place, 0))
 
 
-def _tree(doctags: str) -> _Element:
-    path = [_Element("doctag")]
+def _tree(doctags: str) -> _DocTag:
+    path = [_DocTag("doctag")]
     end = 0
     for tag in _TAG.finditer(doctags):
         closes, name, corner = tag.groups()
@@ -76,7 +76,7 @@ def _tree(doctags: str) -> _Element:
         if corner:
             path[-1].corners.append(corner)
         elif not closes:
-            path.append(_Element(name))
+            path.append(_DocTag(name))
             path[-2].content.append(path[-1])
         elif len(path) == 1 or path.pop().name != name:
             raise malformed("a tag closes that is not open", tag[0])
@@ -88,7 +88,7 @@ def _tree(doctags: str) -> _Element:
     return path[0]
 
 
-def _blocks(element: _Element, outer: PageBox | None, depth: int) -> Iterator[Block]:
+def _blocks(element: _DocTag, outer: PageBox | None, depth: int) -> Iterator[Block]:
     name, text, children = element.name, element.text, element.children
     places = _places(element)
     place = places[0] if places else outer
@@ -127,7 +127,7 @@ def _own_blocks(name: str, text: str, place: PageBox, depth: int) -> list[Block]
     return text_blocks(kind, text, place, min(level, DEEPEST_HEADING))
 
 
-def _run_on(element: _Element) -> str:
+def _run_on(element: _DocTag) -> str:
     """The runs of one paragraph, which DocTags stores without the spaces between them."""
     if element.name == "formula":
         return marked(element.text)
@@ -135,12 +135,12 @@ def _run_on(element: _Element) -> str:
     return " ".join(_LANGUAGE.sub("", part) for part in parts)
 
 
-def _places(element: _Element) -> tuple[PageBox, ...]:
+def _places(element: _DocTag) -> tuple[PageBox, ...]:
     corners = element.corners
     return tuple(place_of(corners[at : at + 4], BOX_SCALE) for at in range(0, len(corners), 4))
 
 
-def _around(element: _Element) -> PageBox | None:
+def _around(element: _DocTag) -> PageBox | None:
     places = _places(element) or filter(None, map(_around, element.children))
     boxes = [place.box for place in places]
     return PageBox(1, Box.around(boxes)) if boxes else None

@@ -33,7 +33,7 @@ _NO_ENTITY = re.compile(r"&(?!#?\w{1,8};)")
 _SCRIPTS = {"sup": RAISED, "sub": LOWERED}
 
 
-class _Builder(HTMLParser):
+class _TreeBuilder(HTMLParser):
     """lxml and browsers mend a cut without a word, and a cut is what must be seen."""
 
     def __init__(self) -> None:
@@ -66,7 +66,7 @@ class _Builder(HTMLParser):
 def html_tree(html: str) -> Element:
     """Each stretch of text is an element `text`."""
     html = _MATH.sub(lambda math: math[1] + escape(_unescaped(math[2])), html)
-    builder = _Builder()
+    builder = _TreeBuilder()
     builder.feed(_NO_TAG.sub("&lt;", _NO_ENTITY.sub("&amp;", html)))
     builder.close()
     for element in builder.path:

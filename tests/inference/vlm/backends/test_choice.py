@@ -9,9 +9,9 @@ from pagemill import PagemillError, UsageError
 from pagemill.config import build_config
 from pagemill.inference.registry import checked_model, load_engine, with_revision
 from pagemill.inference.vlm import backend_choice as choice
-from pagemill.inference.vlm.adapters import find_adapter
 from pagemill.inference.vlm.backends import vllm_slots
 from pagemill.inference.vlm.backends.weights import weights_folder
+from pagemill.inference.vlm.models import find_adapter
 
 URL = "http://127.0.0.1:8000/v1"
 COMMIT = "c0ffee00" * 5

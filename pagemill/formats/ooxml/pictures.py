@@ -1,0 +1,224 @@
+"""From a picture in the archive to bytes for the model, text of its own, or the reason for neither.
+
+The bytes go beside the text, never into it.
+"""
+
+import re
+from collections.abc import Sequence
+from contextlib import suppress
+from functools import lru_cache
+from typing import NamedTuple
+
+from pagemill.document import WHOLE_PAGE, Box, Outcome, clean_text
+from pagemill.errors import DocumentError, describe
+from pagemill.formats.ooxml.geometry import Orientation, Transform
+from pagemill.formats.ooxml.package import Package, XmlPart
+from pagemill.formats.ooxml.vector_images import EXTENSIONS, VectorImage, read_vector
+from pagemill.formats.ooxml.xml import (
+    Element,
+    attribute,
+    child,
+    descendant,
+    fraction,
+    name_of,
+    number,
+    qualified,
+)
+from pagemill.formats.reader import ImageFile, ReadOptions
+
+ICON_POINTS = 36  # half an inch; a picture shown no larger either way is an icon
+SOLID = 95_000  # opacity, in thousandths of a percent
+PLAIN_BYTES = 200_000  # a picture of one colour is stored in fewer
+CACHED_PICTURES = 16  # pictures, so that one which is on every slide is decoded once
+# What programs put for alt text when the author gave none.
+_NO_ALT_TEXT = re.compile(
+    r"data:\w+/.*|https?://\S+|[a-z]:\\.*|.*\.(png|jpe?g|gif|tiff?|bmp|[we]mf|svg|webp|pdf)",
+    re.I | re.S,
+)
+_DISCLAIMER = re.compile(
+    r"\n(Description (automatically )?generated|AI-generated content may be).*"
+)
+
+
+class PictureContent(NamedTuple):
+    """With no field set, there is nothing to read in it: an icon, or a blank."""
+
+    outcome: Outcome | None = None  # SKIPPED too if it is yet to be read, from `image`
+    error: str | None = None
+    image: bytes | None = None
+    text: str = ""  # a vector picture's own
+    file: ImageFile | None = None
+
+
+def alt_text(properties: Element | None) -> str:
+    for name in ("descr", "title"):
+        text = clean_text(attribute(properties, name))
+        if text and not _NO_ALT_TEXT.fullmatch(text):
+            return _DISCLAIMER.sub("", text)
+    return ""
+
+
+class PictureLoader:
+    def __init__(self, package: Package, options: ReadOptions) -> None:
+        self._package = package
+        self._options = options
+        self._load = lru_cache(CACHED_PICTURES)(self._guarded)
+        self._is_opaque = lru_cache(CACHED_PICTURES)(self._has_no_alpha)
+        self._plain_colour = lru_cache(CACHED_PICTURES)(self._only_colour)
+
+    def is_opaque(self, fill: Element, part: XmlPart) -> bool:
+        """Whether nothing shows through a `blipFill`."""
+        blip = child(fill, "blip")
+        link = part.relationships.get(qualified(blip, "embed"))
+        faded = number(child(blip, "alphaModFix"), "amt", 100_000) < SOLID
+        cut, inset = child(fill, "srcRect"), child(fill, "stretch", "fillRect")
+        short = any(number(cut, side) < 0 or number(inset, side) > 0 for side in "ltrb")
+        if not link or link.external or faded or short or child(blip, "clrChange") is not None:
+            return False
+        return self._is_opaque(link.target)
+
+    def _has_no_alpha(self, name: str) -> bool:
+        from pagemill.formats.ooxml import pixels
+
+        try:
+            return pixels.is_opaque(self._package.read(name), self._options.limits)
+        except Exception:  # a drawing, or a damaged picture, which reading it reports
+            return False
+
+    def plain_colour(self, fill: Element, part: XmlPart) -> tuple[float, float, float] | None:
+        """That of a `blipFill` which has only one."""
+        blip = child(fill, "blip")
+        link = part.relationships.get(qualified(blip, "embed"))
+        if (
+            not link
+            or link.external
+            or blip is None
+            or any(name_of(each) != "extLst" for each in blip)
+        ):
+            return None
+        colour = self._plain_colour(link.target)
+        return colour if colour and self.is_opaque(fill, part) else None
+
+    def _only_colour(self, name: str) -> tuple[float, float, float] | None:
+        from pagemill.formats.ooxml import pixels
+
+        try:
+            if (stored := self._package.stored(name)) > PLAIN_BYTES:
+                return None
+            return pixels.plain_colour(self._package.read(name), stored, self._options.limits)
+        except Exception:  # likewise
+            return None
+
+    def without(self, picture: PictureContent, parts: Sequence[Box]) -> PictureContent:
+        """With these parts painted out."""
+        if not (parts and (picture.image or picture.file)):
+            return picture
+        from pagemill.formats.ooxml import pixels
+
+        image, file, limits = picture.image, picture.file, self._options.limits
+        if file and file.path.endswith((".png", ".jpg", ".gif", ".webp")):
+            with suppress(OSError):  # its pixels are damaged, so it shows nothing
+                file = ImageFile.of(pixels.painted_out(file.data, parts, limits), "png")
+        return picture._replace(image=image and pixels.painted_out(image, parts, limits), file=file)
+
+    def of_fill(self, fill: Element, part: XmlPart, where: Transform) -> PictureContent:
+        """For a `blipFill`."""
+        blip = child(fill, "blip")
+        own = qualified(blip, "embed") or qualified(blip, "link")
+        svg = qualified(descendant(blip, "svgBlip"), "embed")
+        if child(fill, "tile") is not None or not (own or svg):  # a texture, or nothing
+            return PictureContent()
+        picture = self.of_link(own or svg, part, where, _crop(fill))
+        if own and svg and (text := self.of_link(svg, part, where).text):
+            return PictureContent(text=text, file=picture.file)  # the raster twin need not be read
+        return picture
+
+    def of_link(
+        self, rel_id: str, part: XmlPart, where: Transform, crop: Box = WHOLE_PAGE
+    ) -> PictureContent:
+        if 0 < max(where.bounds.width, where.bounds.height) <= ICON_POINTS:
+            link = part.relationships.get(rel_id)
+            # A formula that is pasted as a metafile may be as small, and costs no model.
+            if link and not link.external and link.target.lower().endswith(EXTENSIONS):
+                return PictureContent(text=self._load(link.target, crop, where.turn, False).text)
+            return PictureContent()
+        if (link := part.relationships.get(rel_id)) is None:
+            return PictureContent(Outcome.UNDECODABLE, f"{part.name} lacks its picture `{rel_id}`")
+        if link.external:
+            return PictureContent(
+                Outcome.SKIPPED, "the picture is only a link, which is never fetched"
+            )
+        return self._load(link.target, crop, where.turn, True)
+
+    def _guarded(self, name: str, crop: Box, turn: Orientation, wanted: bool) -> PictureContent:
+        read, keep = wanted and self._options.ocr != "off", wanted and self._options.images
+        if not (read or keep or name.lower().endswith(EXTENSIONS)):
+            return PictureContent(Outcome.SKIPPED)
+        try:
+            return self._read(self._package.read(name), crop, turn, read=read, keep=keep)
+        except Exception as error:  # the boundary around a picture: it costs only itself
+            cause = error.message if isinstance(error, DocumentError) else describe(error)
+            outcome = Outcome.UNDECODABLE if read or keep else Outcome.SKIPPED
+            return PictureContent(outcome, f"cannot decode the picture {name}: {cause}")
+
+    def _read(
+        self, data: bytes, crop: Box, turn: Orientation, *, read: bool, keep: bool
+    ) -> PictureContent:
+        vector = read_vector(data)
+        if vector is None:
+            return self._raster(data, None, crop, turn, read=read, keep=keep)
+        picture = PictureContent()
+        if vector.bitmaps:
+            picture = self._raster(data, vector, crop, turn, read=read, keep=keep)
+        if not (vector.text or picture.outcome):
+            error = f"a {vector.type.upper()} drawing holds no text or bitmap, and is not rendered"
+            picture = (
+                PictureContent(Outcome.UNDECODABLE, error)
+                if read
+                else PictureContent(Outcome.SKIPPED)
+            )
+        if keep and (vector.text or not picture.file):
+            gzipped = data.startswith(b"\x1f\x8b")
+            extension = f"{vector.type.removesuffix('f')}z" if gzipped else vector.type
+            picture = picture._replace(file=ImageFile.of(data, extension))
+        return picture._replace(text=vector.text)
+
+    def _raster(
+        self,
+        data: bytes,
+        vector: VectorImage | None,
+        crop: Box,
+        turn: Orientation,
+        *,
+        read: bool,
+        keep: bool,
+    ) -> PictureContent:
+        if not (read or keep):
+            return PictureContent(Outcome.SKIPPED)
+        from pagemill.formats.ooxml import pixels
+
+        limits = self._options.limits
+        if vector:
+            image, data = pixels.composite(vector.bitmaps, limits), vector.bitmaps[0].data
+        else:
+            image = pixels.open_image(data, limits)
+        if pixels.is_icon(image, crop):
+            return PictureContent()
+        file = pixels.image_file(data, image, crop, turn) if keep else None
+        if not read:
+            return PictureContent(Outcome.SKIPPED, file=file)
+        encoded = pixels.for_model(data, image, crop, turn, self._options)
+        return PictureContent(Outcome.SKIPPED if encoded else None, image=encoded, file=file)
+
+
+def _crop(fill: Element) -> Box:
+    """The part of the picture that shows: what is not cut off, nor stretched beyond its shape."""
+    cut, stretched = child(fill, "srcRect"), child(fill, "stretch", "fillRect")
+    ends = []
+    for near, far in ("lr", "tb"):
+        start, end = fraction(cut, near), 1 - fraction(cut, far)
+        before, after = fraction(stretched, near), fraction(stretched, far)
+        scale = (end - start) / (1 - before - after) if before + after < 1 else 0.0
+        ends.append((start - min(0.0, before) * scale, end + min(0.0, after) * scale))
+    (x0, x1), (y0, y1) = ends
+    return Box.on_page((x0, y0, max(x0, x1), max(y0, y1)), 1, 1)

@@ -1,0 +1,291 @@
+"""Finds the words that are covered, tiny, transparent or the colour of what is behind them."""
+
+import math
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Sequence
+from copy import deepcopy
+from itertools import accumulate, pairwise
+from typing import NamedTuple
+
+from pagemill.document import Box, clean_text
+from pagemill.formats.ooxml.colours import CLEAR, SOLID
+from pagemill.formats.ooxml.geometry import Point, Transform
+from pagemill.formats.ooxml.xml import Element, child, content, name_of
+from pagemill.formats.pptx.hidden_text.font_metrics import EXACT
+from pagemill.formats.pptx.hidden_text.outlines import BOUNDS_ONLY, BOX, text_frame
+from pagemill.formats.pptx.hidden_text.scene import PaintedArea, Scene
+from pagemill.formats.pptx.hidden_text.text_layout import (
+    LIKELIEST,
+    NARROWEST,
+    WIDEST,
+    FontRun,
+    PlacedWord,
+    TextBody,
+    TextDefaults,
+    TextFrame,
+    body_of,
+    is_plain,
+    lay_out_text,
+)
+from pagemill.formats.pptx.templates import Inherited
+
+RunSlice = tuple[Element, int, int]  # of a run's text
+HiddenSlices = dict[Element, set[tuple[int, int]]]  # for each run, stretches of its text
+
+TINY = 1.5  # points
+OVERFLOW = 24.0  # points; a word outside its frame may only have been wrapped too soon
+WHOLE = [(x / 4, y / 4) for x in range(5) for y in range(5)]  # points all over a frame
+
+PATCH_HEIGHT = (
+    4.0  # ems; a taller shape is a patch only if it is narrow, as over a column of figures
+)
+PATCH_WIDTH = 8.0  # ems
+PATCH_SLOPE = 0.05  # the slope by which a patch may differ from its line
+STEP = 0.008  # of a line's length, between the settings that are tried
+UNLIKELY = 0.4  # ems of misfit that the narrowest and the widest setting start with
+FEWEST_LETTERS = 3  # letters; fewer at one end of a word go with the rest of it
+
+
+class VisibilitySplit(NamedTuple):
+    seen: Element  # the shape without its hidden words
+    hidden: list[str]  # those, for each paragraph that has any
+    wholly: bool = False
+
+
+def split_hidden(shape: Element, unseen: HiddenSlices) -> VisibilitySplit:
+    seen, wholly = deepcopy(shape), True
+    hidden: list[str] = []
+    for paragraph, copy in zip(shape.iter("{*}p"), list(seen.iter("{*}p")), strict=True):
+        taken = ""
+        for run, twin in zip(paragraph, copy, strict=True):
+            name, kept = name_of(run), ""
+            for left, gone in _cut(content(child(run, "t")), unseen.get(run, set())):
+                # The two ends of a word whose middle is covered do not make a word.
+                is_inside = kept[-1:].strip() and left[:1].strip() and left < "\u2e80"
+                kept += " " + left if is_inside else left
+                kept += " " * any(map(str.isspace, gone))  # it still parts the words around it
+                taken += " " * bool(left) + gone
+            taken += " " * (name == "br")
+            wholly = wholly and not kept.strip() and name not in ("m", "oMath", "oMathPara")
+            if run in unseen and (holder := child(twin, "t")) is not None:
+                holder.text = kept
+        hidden += filter(None, [clean_text(taken)])
+    return VisibilitySplit(seen, hidden, wholly)
+
+
+def _cut(text: str, unseen: set[tuple[int, int]]) -> Iterator[tuple[str, str]]:
+    """What is kept, and what is taken after it, in turn."""
+    done = 0
+    for start, end in sorted(unseen):
+        if end > done:
+            yield text[done:start], text[max(start, done) : end]
+            done = end
+    yield text[done:], ""
+
+
+def split_by_visibility(
+    shape: Element, inherited: Inherited, where: Transform, scene: Scene
+) -> VisibilitySplit:
+    unseen: HiddenSlices = {}
+    if child(shape, "graphic", "graphicData", "tbl") is not None:
+        for body, place, fill in scene.cells(shape, where):
+            paint = PaintedArea(
+                scene.order_of(shape), place, fill, BOX if fill.opacity >= SOLID else BOUNDS_ONLY
+            )
+            unseen |= _hidden_slices(shape, body, place, scene, paint)
+    elif (text := child(shape, "txBody")) is not None:
+        where = text_frame(inherited, where)
+        own = (child(each, "txBody", "bodyPr") for each in inherited.line)
+        frame = TextFrame(*where.size, [each for each in own if each is not None])
+        body = body_of(
+            text, frame, inherited.styles, _text_defaults(inherited, scene), scene.palette
+        )
+        unseen = _hidden_slices(shape, body, where, scene)
+    return split_hidden(shape, unseen) if unseen else VisibilitySplit(shape, [])
+
+
+def _text_defaults(inherited: Inherited, scene: Scene) -> TextDefaults:
+    for shape in inherited.line:
+        if (font := child(shape, "style", "fontRef")) is not None and len(font):
+            return TextDefaults(scene.palette.colour_in(font), styled=True)
+    return TextDefaults(scene.palette.named("tx1"), styled=False)
+
+
+def _hidden_slices(
+    shape: Element, body: TextBody, where: Transform, scene: Scene, cell: PaintedArea | None = None
+) -> HiddenSlices:
+    runs = [run for paragraph in body.paragraphs for run in paragraph.runs if run.text.strip()]
+    fills = set(body.fills.values())
+    clear = {text_fill for text_fill in fills if not text_fill.shows_on(None)}
+    unseen: HiddenSlices = defaultdict(set)
+    for run in runs:
+        if run.font.size < TINY or body.fills[run.element] in clear:
+            unseen[run.element].add((0, len(run.text)))
+    if not (runs and body.frame.width and body.frame.height):
+        return unseen
+    reach = _reach(body, where)
+    under, over = scene.around(shape, reach)
+    if cell:
+        under = [*(p for p in under if p.order != cell.order), *[cell] * (cell.fill != CLEAR)]
+    backdrops = scene.backdrops(under)
+    faint = not all(text_fill.shows_on(backdrop) for text_fill in fills for backdrop in backdrops)
+    # Text that is to shrink is made to fit by the program that shows it.
+    runs_off = body.frame.shrinking is None and (scene.is_off(reach[:2]) or scene.is_off(reach[2:]))
+    if not (over or faint or runs_off):
+        return unseen
+    bounds = where.bounds
+
+    def hides(element: Element, point: Point) -> bool:
+        return (
+            (runs_off and scene.is_off(point, 0 if _lies_in(point, bounds) else OVERFLOW))
+            or scene.is_covered(point, over)
+            or (faint and not body.fills[element].shows_on(scene.backdrop(point, under)))
+        )
+
+    if min(where.a, where.d) < 0 or not is_plain(body.frame, body.paragraphs):
+        everywhere = [where.apply(point) for point in WHOLE]
+        found = _whole([r for r in runs if all(hides(r.element, point) for point in everywhere)])
+    else:
+        limit = _lowest(body.frame, where, scene) if runs_off else math.inf
+        places, beyond = _places(body, where, limit)
+        found = [word for word, own in places.items() if all(hides(word[0], p) for p in own)]
+        found += beyond
+        covers = (paint for paint in over if scene.is_opaque(paint))
+        found += under_redactions(body, where, covers, limit)
+    for element, start, end in found:
+        unseen[element].add((start, end))
+    return unseen
+
+
+def _whole(runs: Sequence[FontRun]) -> list[RunSlice]:
+    return [(run.element, 0, len(run.text)) for run in runs]
+
+
+def _lies_in(point: Point, box: Box) -> bool:
+    return box.x0 <= point[0] <= box.x1 and box.y0 <= point[1] <= box.y1
+
+
+def _reach(body: TextBody, where: Transform) -> Box:
+    """The frame, and at least as far as its text may run out of it."""
+    frame, wraps = body.frame, body.frame.get("wrap") != "none"
+    lengths = [sum(len(run.text) * run.font.size for run in each.runs) for each in body.paragraphs]
+    height = sum(
+        2
+        * max([each.size, *(run.font.size for run in each.runs)])
+        * (1 + breaks + wraps * length // frame.width)
+        for each, length in zip(body.paragraphs, lengths, strict=True)
+        for breaks in [sum(run.text == "\n" for run in each.runs)]
+    )
+    across, down = 0 if wraps else max(0, max(lengths) - frame.width), max(0, height - frame.height)
+    x0, y0, x1, y1 = where.bounds
+    up = down if frame.get("anchor", "t") != "t" else 0
+    return Box(x0 - across, y0 - up, x1 + across, y1 + down)
+
+
+def _lowest(frame: TextFrame, where: Transform, scene: Scene) -> float:
+    """How far below the frame's top a line is sure to be off the slide."""
+    if where.b or where.c or frame.get("anchor", "t") != "t":
+        return math.inf
+    return scene.page.height + OVERFLOW - where.f
+
+
+def _places(
+    body: TextBody, where: Transform, limit: float
+) -> tuple[dict[RunSlice, list[Point]], list[RunSlice]]:
+    """For each word, points on the slide: it is hidden only if all of them are.
+
+    With the text that is beyond the limit even in the narrowest type.
+    """
+    frame = body.frame
+    narrow = lay_out_text(frame, body.paragraphs, NARROWEST, limit)
+    wide = lay_out_text(frame, body.paragraphs, WIDEST, limit)
+    places: dict[RunSlice, list[Point]] = defaultdict(list)
+    for line in (*narrow.lines, *wide.lines):
+        for run, start, end, box in line:
+            places[run.element, start, end] += [
+                where.apply(((box.x0 + share * box.width) / frame.width, y / frame.height))
+                for share, y in ((0.3, box.y0), (0.7, box.y1))
+            ]
+    return places, [(run.element, start, len(run.text)) for run, start in narrow.beyond]
+
+
+def under_redactions(
+    body: TextBody, where: Transform, covers: Iterable[PaintedArea], limit: float
+) -> list[RunSlice]:
+    runs = [run for paragraph in body.paragraphs for run in paragraph.runs]
+    size = max(run.font.size for run in runs)
+    boxes = filter(None, (_in_frame(paint, body, where) for paint in covers))
+    patches = [
+        box for box in boxes if box.height <= PATCH_HEIGHT * size or box.width <= PATCH_WIDTH * size
+    ]
+    if not patches:
+        return []
+    if body.frame.get("anchor", "t") == "t":
+        limit = min(limit, max(patch.y1 for patch in patches))
+    likeliest = lay_out_text(body.frame, body.paragraphs, LIKELIEST, limit).lines
+    # Where lines break is in doubt too, but a patch that is level with none of them hides nothing.
+    if not (patches := [patch for patch in patches if any(_words_in_rows_of(patch, likeliest))]):
+        return []
+    steps = round(_width_error(runs) / STEP)
+    best: dict[Box, tuple[float, float, list[PlacedWord]]] = {}
+    for stretch in (step / steps for step in range(-steps, steps + 1)):
+        lines = lay_out_text(body.frame, body.paragraphs, stretch, limit).lines
+        for patch in patches:
+            words = [w for w in _words_in_rows_of(patch, lines) if _overlap(w.box, patch) > 0]
+            cost = _misfit(patch, words) / size + UNLIKELY * stretch**2
+            if patch not in best or cost < best[patch][0]:
+                best[patch] = cost, stretch, words
+    return [
+        found
+        for patch, (_, stretch, words) in best.items()
+        for word in words
+        if (found := _covered(word, patch, stretch))
+    ]
+
+
+def _width_error(runs: Sequence[FontRun]) -> float:
+    return max(EXACT, *(run.font.face.error for run in runs))
+
+
+def _in_frame(paint: PaintedArea, body: TextBody, where: Transform) -> Box | None:
+    """In points from the frame's corner."""
+    if not (inner := paint.outline.inner_box):
+        return None
+    place = paint.where.after(inner)
+    corners = (where.invert(place.apply(point)) for point in ((0, 0), (1, 0), (1, 1)))
+    (x0, y0), (x, y), (x1, y1) = ((x * body.frame.width, y * body.frame.height) for x, y in corners)
+    across, down = sorted((abs(x - x0), abs(y - y0)))
+    if across > PATCH_SLOPE * down:
+        return None
+    return Box(min(x0, x1), min(y0, y1), max(x0, x1), max(y0, y1))
+
+
+def _words_in_rows_of(patch: Box, lines: Sequence[Sequence[PlacedWord]]) -> Iterator[PlacedWord]:
+    for line in lines:
+        if line and patch.y0 < line[0].box.y1 and line[0].box.y0 < patch.y1:
+            yield from (word for word in line if patch.y0 <= word.box.y0 < word.box.y1 <= patch.y1)
+
+
+def _overlap(word: Box, patch: Box) -> float:
+    return min(word.x1, patch.x1) - max(word.x0, patch.x0)
+
+
+def _misfit(patch: Box, words: Sequence[PlacedWord]) -> float:
+    """How far its two sides are from the gaps between words, in points."""
+    cuts = (
+        min(side - word.box.x0, word.box.x1 - side)
+        for word in words
+        for side in (patch.x0, patch.x1)
+    )
+    return sum(cut for cut in cuts if cut > 0)
+
+
+def _covered(word: PlacedWord, patch: Box, stretch: float) -> RunSlice | None:
+    text = word.run.text[word.start : word.end]
+    edges = accumulate((word.run.font.width(sign, stretch) for sign in text), initial=word.box.x0)
+    under = [n for n, (x0, x1) in enumerate(pairwise(edges)) if patch.x0 < (x0 + x1) / 2 < patch.x1]
+    if 2 * len(under) > len(text) and len(text) - len(under) < FEWEST_LETTERS:
+        return word.run.element, word.start, word.end
+    if len(under) < FEWEST_LETTERS:
+        return None
+    return word.run.element, word.start + under[0], word.start + under[-1] + 1

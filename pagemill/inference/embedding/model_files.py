@@ -1,0 +1,199 @@
+"""Reads an embedding model's files, from a folder or the hub: its usage settings and tokenizer."""
+
+import hashlib
+import re
+from collections.abc import Sequence
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+import msgspec
+from msgspec import Struct
+
+from pagemill.errors import PagemillError, UsageError, describe
+from pagemill.inference.embedding.record import Metric
+
+_DESCRIPTIONS = [
+    "README.md",
+    "config*.json",
+    "modules.json",
+    "sentence_bert_config.json",
+    "tokenizer*.json",
+    "*Pooling/config.json",
+]
+_HASHED_SUFFIXES = (".json", ".safetensors", ".onnx", ".onnx_data")
+
+_POOLING_FLAGS = {
+    "pooling_mode_cls_token": "cls",
+    "pooling_mode_max_tokens": "max",
+    "pooling_mode_mean_tokens": "mean",
+    "pooling_mode_mean_sqrt_len_tokens": "mean_sqrt_len_tokens",
+    "pooling_mode_weightedmean_tokens": "weightedmean",
+    "pooling_mode_lasttoken": "lasttoken",
+}
+_METRICS: dict[str, Metric] = {"dot": "dot", "dot_product": "dot", "euclidean": "euclidean"}
+# The E5 and Nomic families give their prefixes only in the README's examples.
+_README_PREFIXES = (("query: ", "passage: "), ("search_query: ", "search_document: "))
+_BASE_MODEL = re.compile(r"^base_model:\s*(?:-\s*)?([\w.-]+/[\w.-]+)", re.M)
+_NO_LIMIT = 1 << 20
+
+
+class ModelFiles:
+    def __init__(self, name: str, revision: str | None = None) -> None:
+        folder = Path(name).expanduser().absolute()
+        self._is_local = folder.is_dir()
+        self.name = str(folder) if self._is_local else name
+        self._folder = folder if self._is_local else self._download(_DESCRIPTIONS, revision)
+        self.need("config.json")
+
+    @cached_property
+    def revision(self) -> str:
+        """The hub's commit, or a digest of the folder."""
+        if not self._is_local:
+            return self._folder.name
+        digest = hashlib.sha256()
+        for path in sorted(self._folder.rglob("*")):
+            if path.suffix in _HASHED_SUFFIXES and path.is_file():
+                with path.open("rb") as file:
+                    digest.update(hashlib.file_digest(file, "sha256").digest())
+        return digest.hexdigest()[:40]
+
+    def find(self, file: str) -> Path | None:
+        return path if (path := self._folder / file).is_file() else None
+
+    def weights(self, file: str) -> Path | None:
+        """With the files whose names begin with its name, where ONNX keeps what is over 2 GB."""
+        if not self._is_local:
+            self._download([f"{file}*", "config.json"], self.revision)  # it warns if none match
+        return self.find(file)
+
+    def need(self, file: str) -> Path:
+        if path := self.find(file):
+            return path
+        raise UsageError(f"the embedding model {self.name} has no {file}")
+
+    def json(self, file: str) -> Any:
+        """None if there is no such file."""
+        path = self.find(file)
+        try:
+            return path and msgspec.json.decode(path.read_bytes())
+        except msgspec.DecodeError as error:
+            raise UsageError(f"{file} of the embedding model {self.name}: {error}") from None
+
+    def _download(self, patterns: list[str], revision: str | None) -> Path:
+        from huggingface_hub import errors, snapshot_download
+        from huggingface_hub.utils.tqdm import disable_progress_bars
+
+        disable_progress_bars()
+        try:
+            return Path(snapshot_download(self.name, revision=revision, allow_patterns=patterns))
+        except (errors.HFValidationError, errors.RepositoryNotFoundError):
+            raise UsageError(
+                f"the embedding model `{self.name}` is no folder, and no model that the "
+                "Hugging Face hub gives you (a private one needs HF_TOKEN)"
+            ) from None
+        except Exception as error:
+            raise PagemillError(
+                f"cannot download the embedding model {self.name}: "
+                f"{describe(error.__cause__ or error)}; with no hub, name a folder that holds it"
+            ) from None
+
+
+class ModelCard(Struct, frozen=True):
+    max_tokens: int = _NO_LIMIT
+    pooling: tuple[str, ...] = ("mean",)
+    pools_prefix: bool = True
+    normalize: bool = False
+    lower_case: bool = False
+    query_prefix: str = ""
+    passage_prefix: str = ""
+    metric: Metric = "cosine"
+    other_modules: tuple[str, ...] = ()  # which only a server can run
+
+
+def read_card(files: ModelFiles) -> ModelCard:
+    if not files.find("modules.json") and (base := _BASE_MODEL.search(_readme(files))):
+        files = ModelFiles(base[1])  # an ONNX export leaves these files with its original
+    try:
+        return _card(files)
+    except (KeyError, TypeError, AttributeError) as error:
+        raise UsageError(f"cannot understand the files of {files.name}: {error!r}") from None
+
+
+def _card(files: ModelFiles) -> ModelCard:
+    modules = {m["type"].rpartition(".")[2]: m["path"] for m in files.json("modules.json") or ()}
+    pooling = files.json(f"{modules['Pooling']}/config.json") if "Pooling" in modules else {}
+    usage = files.json("config_sentence_transformers.json") or {}
+    transformer = files.json("sentence_bert_config.json") or {}
+    query_prefix, passage_prefix = _prefixes(files, usage)
+    return ModelCard(
+        max_tokens=transformer.get("max_seq_length") or _most_tokens(files),
+        pooling=_pooling_modes(pooling),
+        pools_prefix=pooling.get("include_prompt", True),
+        normalize="Normalize" in modules,
+        lower_case=transformer.get("do_lower_case", False),
+        query_prefix=query_prefix,
+        passage_prefix=passage_prefix,
+        metric=_METRICS.get(usage.get("similarity_fn_name", ""), "cosine"),
+        other_modules=tuple(sorted(modules.keys() - {"Transformer", "Pooling", "Normalize"})),
+    )
+
+
+def _pooling_modes(pooling: dict[str, Any]) -> tuple[str, ...]:
+    modes = pooling.get("pooling_mode") or [m for f, m in _POOLING_FLAGS.items() if pooling.get(f)]
+    return (modes,) if isinstance(modes, str) else tuple(modes) or ("mean",)
+
+
+def _most_tokens(files: ModelFiles) -> int:
+    tokenizer = (files.json("tokenizer_config.json") or {}).get("model_max_length", _NO_LIMIT)
+    return int(min(tokenizer, files.json("config.json").get("max_position_embeddings", _NO_LIMIT)))
+
+
+def _prefixes(files: ModelFiles, usage: dict[str, Any]) -> tuple[str, str]:
+    if prompts := usage.get("prompts"):
+        default = prompts.get(usage.get("default_prompt_name"), "")
+        passage = (prompts[name] for name in ("document", "passage", "corpus") if prompts.get(name))
+        return prompts.get("query") or default, next(passage, default)
+    readme = _readme(files)
+    for pair in _README_PREFIXES:
+        if all(re.search(f"[\"']{prefix}", readme) for prefix in pair):
+            return pair
+    return "", ""
+
+
+def _readme(files: ModelFiles) -> str:
+    path = files.find("README.md")
+    return path.read_text(encoding="utf-8", errors="replace") if path else ""
+
+
+class Tokenizer:
+    def __init__(self, files: ModelFiles, card: ModelCard) -> None:
+        import tokenizers
+
+        self._card = card
+        path = files.need("tokenizer.json")
+        try:
+            loaded: Any = tokenizers.Tokenizer.from_file(str(path))
+        except Exception as error:
+            raise UsageError(f"cannot read {path}: {describe(error)}") from None
+        # The file may ask to pad and to truncate, which would falsify every count.
+        if hasattr(loaded, "compile"):
+            loaded.padding = loaded.truncation = None
+            loaded = loaded.compile()
+        else:  # before tokenizers 1.0, as vLLM installs it
+            loaded.no_padding()
+            loaded.no_truncation()
+        self._tokenizer = loaded
+        empty = self.ids("")
+        self.closing = len(empty) - (empty[:1] == self.ids("a")[:1])  # special tokens at the end
+
+    def ids(self, text: str) -> Sequence[int]:
+        ids: Sequence[int] = self._tokenizer.encode(
+            text.lower() if self._card.lower_case else text
+        ).ids
+        return ids
+
+    def truncated_ids(self, text: str) -> list[int]:
+        ids, most = list(self.ids(text)), self._card.max_tokens
+        del ids[most - self.closing : max(most, len(ids)) - self.closing]
+        return ids

@@ -1,1 +1,0 @@
-"""PaddleOCR's two small networks, run straight from the ONNX files in RapidOCR's wheel."""

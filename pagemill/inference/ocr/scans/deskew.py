@@ -1,0 +1,130 @@
+"""Makes a picture's lines level and its letters a handy size, and finds the way back."""
+
+import math
+from typing import NamedTuple
+
+import cv2
+import numpy as np
+
+from pagemill.document import Box
+from pagemill.inference.ocr.scans.morphology import (
+    as_mask,
+    blob_labels,
+    blobs,
+    closed,
+    median,
+    resized,
+)
+from pagemill.inference.ocr.scans.text_lines import Pixels
+
+MEASURED_PIXELS = 4e6  # a larger picture is measured at this size, which is A4 at 200 dpi
+BACKGROUND_SIDE = 60  # pixels; most of a square this large is paper, whatever is printed on it
+MARK_CONTRAST = 0.4  # of the strongest contrast with the paper; less is grain
+FAINTEST = 16  # grey levels of contrast; less is grain even on an empty page
+SMALLEST_LETTER = 5  # pixels
+TALL_LETTERS = 70  # the percentile of heights at which capitals, digits and ascenders lie
+LETTER_RANGE = (15, 28)  # pixels; smaller letters run together, larger ones only cost time
+MOST_PIXELS = 16e6  # of a picture that is enlarged
+MOST_SKEW = 20  # degrees
+SKEW_STEPS = (0.5, 0.1, 0.02)  # degrees; each search refines the one before
+SKEW_SAMPLE = 15_000  # pixels of ink
+SKEW_GAIN = 1.02  # in sharpness; a word or two are as sharp at any angle, and stay as they are
+LONG_LINES = 600  # pixels; any gain in sharpness is then real
+FEWER_WORDS = 0.8  # times as many, joined downwards, on a page that lies sideways
+LETTER_GAP = 0.4  # letters; closes the gaps in a word, but not those between lines
+
+
+class DeskewedImage(NamedTuple):
+    grey: Pixels
+    letter: float  # the height of the common type's capitals, in pixels: every pass's unit
+    to_view: Pixels  # the affine map from the picture as it was given
+    given: tuple[int, int]  # its width and height
+
+    @property
+    def scale(self) -> float:
+        return math.hypot(*self.to_view[0, :2])
+
+    def turned(self, quarters: int) -> "DeskewedImage":
+        """Anticlockwise."""
+        view = self
+        for _ in range(quarters):
+            turn = np.array([[0, 1, 0], [-1, 0, view.grey.shape[1]], [0, 0, 1]])
+            grey = cv2.rotate(view.grey, cv2.ROTATE_90_COUNTERCLOCKWISE)
+            view = view._replace(grey=grey, to_view=turn @ view.to_view)
+        return view
+
+    def as_given(self, box: Box) -> Box:
+        """From fractions of the view to fractions of the picture as it was given."""
+        height, width = self.grey.shape
+        corners = [(x * width, y * height, 1) for x in (box.x0, box.x1) for y in (box.y0, box.y1)]
+        xs, ys, _ = (np.linalg.inv(self.to_view) @ np.transpose(corners)).tolist()
+        return Box.on_page((min(xs), min(ys), max(xs), max(ys)), *self.given)
+
+
+def deskew(grey: Pixels) -> DeskewedImage:
+    """The lines come out level, but may be upside down: only reading them tells."""
+    shrink = min(1.0, math.sqrt(MEASURED_PIXELS / grey.size))
+    marks, sides = _letter_marks(resized(grey, shrink))
+    if not len(sides):
+        return _warped(grey, 0, 1, LETTER_RANGE[0])
+    sideways = _runs_down(marks, float(np.median(sides.max(axis=1))))
+    # Weighted by width, so that specks and dots count for little.
+    heights, widths = sides.T if sideways else sides.T[::-1]
+    tall = np.percentile(heights, TALL_LETTERS, weights=widths, method="inverted_cdf")
+    letter = max(SMALLEST_LETTER, float(tall)) / shrink
+    scale = float(np.clip(letter, *LETTER_RANGE)) / letter
+    scale = min(scale, max(1.0, math.sqrt(MOST_PIXELS / grey.size)))
+    skew = _skew(np.rot90(marks) if sideways else marks)
+    return _warped(grey, skew, scale, letter * scale).turned(int(sideways))
+
+
+def _letter_marks(grey: Pixels) -> tuple[Pixels, Pixels]:
+    """The blobs, dark or light, that could be letters; and the width and height of each."""
+    contrast = cv2.absdiff(grey, median(grey, BACKGROUND_SIDE, step=6))
+    strongest = float(cv2.blur(contrast, (2, 2)).max())
+    labels, stats = blobs(as_mask(contrast > max(FAINTEST, MARK_CONTRAST * strongest)))
+    long, short = stats[:, 2:4].max(axis=1), stats[:, 2:4].min(axis=1)
+    likely = (long >= SMALLEST_LETTER) & (short > 1) & (long < 8 * short)
+    if likely.any():
+        likely &= long < 6 * np.median(long[likely])
+    return as_mask(np.append(False, likely).take(labels)), stats[likely, 2:4]
+
+
+def _runs_down(marks: Pixels, size: float) -> bool:
+    """Letters lie closer along their line than across it, so they join into fewer words."""
+    gap = LETTER_GAP * size + 1
+    across, down = (blob_labels(closed(marks, *sides)).max() for sides in ((gap, 1), (1, gap)))
+    return bool(down < FEWER_WORDS * across)
+
+
+def _skew(marks: Pixels) -> float:
+    """The angle at which the ink falls into the sharpest rows."""
+    inked = np.flatnonzero(marks.view(bool))
+    sample = inked[np.random.default_rng(0).integers(len(inked), size=SKEW_SAMPLE)]
+    ys, xs = np.array(np.divmod(sample, marks.shape[1]), float)
+
+    def sharpness(degrees: float) -> float:
+        rows = ys * math.cos(math.radians(degrees)) - xs * math.sin(math.radians(degrees))
+        counts = np.bincount((rows - rows.min() + 0.5).astype(np.intp))
+        return float(np.square(counts).sum())
+
+    best, reach = 0.0, float(MOST_SKEW)
+    for step in SKEW_STEPS:
+        offsets = np.arange(-reach, reach + step / 2, step).tolist()
+        best, reach = max((best + offset for offset in offsets), key=sharpness), step
+    long_lines = np.ptp(xs) > LONG_LINES
+    return best if sharpness(best) > (1 if long_lines else SKEW_GAIN) * sharpness(0) else 0.0
+
+
+def _warped(grey: Pixels, degrees: float, scale: float, letter: float) -> DeskewedImage:
+    given = grey.shape[1], grey.shape[0]
+    grey = resized(grey, scale)
+    height, width = grey.shape
+    turn = np.vstack([cv2.getRotationMatrix2D((0, 0), degrees, 1), (0, 0, 1)])
+    corners = turn[:2, :2] @ [[0, width, 0, width], [0, 0, height, height]]
+    turn[:2, 2] = -corners.min(axis=1)
+    if degrees:
+        size = np.ceil(np.ptp(corners, axis=1)).astype(int).tolist()
+        paper = (float(np.median(grey[::4, ::4])),)
+        grey = cv2.warpAffine(grey, turn[:2], size, flags=cv2.INTER_CUBIC, borderValue=paper)
+    return DeskewedImage(grey, letter, turn @ np.diag([scale, scale, 1]), given)

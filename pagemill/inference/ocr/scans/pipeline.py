@@ -1,0 +1,130 @@
+"""The passes of OCR, in order."""
+
+import io
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import cv2
+import numpy as np
+from msgspec.structs import replace
+from PIL import Image
+
+from pagemill.document import Block, Box, PageBox
+from pagemill.inference.ocr.scans.background import remove_background
+from pagemill.inference.ocr.scans.deskew import DeskewedImage, deskew
+from pagemill.inference.ocr.scans.line_detection import find_lines
+from pagemill.inference.ocr.scans.noise import without_noise
+from pagemill.inference.ocr.scans.second_pass import LineFinder, second_pass
+from pagemill.inference.ocr.scans.table_rules import find_rules
+from pagemill.inference.ocr.scans.text_lines import (
+    LEGIBLE,
+    SURE,
+    LineImage,
+    LineReader,
+    LineReading,
+)
+from pagemill.inference.ocr.scans.words import CAP_HEIGHT, measure_type, to_words
+from pagemill.layout.page.pipeline import lay_out
+from pagemill.layout.page.sheet import Sheet
+
+TRIAL_LINES, TRIAL_LENGTH = 3, 10  # lines, and line heights of each, read to tell which way is up
+SCRAPS = 8  # line heights in a trial; a page on its side gives single letters, some legible
+CLEARLY_BETTER = 0.15  # in legibility; a picture stays as it came unless a turn gains this
+GUESSED = 0.6  # legibility below which no way up is right, as in a script that is not read
+BODY_POINTS = (6, 24)  # a common type outside this means that the picture's resolution is wrong
+
+cv2.setNumThreads(0)  # one core a region: parallelism comes from the pool
+
+
+class ScanLayout(NamedTuple):
+    view: DeskewedImage
+    lines: list[LineImage]
+    rest: list[Box]
+    rules: list[Box]
+    fills: list[Box]
+
+
+class _Trial(NamedTuple):
+    length: float  # line heights
+    read: float  # how many of them were legible
+
+
+class RecognizedScan(NamedTuple):
+    scan: ScanLayout
+    readings: list[LineReading]
+    illegible: list[LineReading]
+    dpi: float
+
+
+def read_scan(png: bytes, dpi: float, finder: LineFinder, reader: LineReader) -> RecognizedScan:
+    """`dpi` holds unless the picture gives its own."""
+    picture = Image.open(io.BytesIO(png))
+    scan = right_way_up(deskew(np.asarray(picture.convert("L"))), reader)
+    readings, illegible = second_pass(scan.view, reader.read(scan.lines), scan.rest, finder, reader)
+    return RecognizedScan(scan, readings, illegible, picture.info.get("dpi", [dpi])[0])
+
+
+def to_blocks(read: RecognizedScan) -> list[Block]:
+    view = read.scan.view
+    return [
+        replace(block, boxes=tuple(PageBox(1, view.as_given(place.box)) for place in block.boxes))
+        for block in lay_out(to_sheet(read))
+    ]
+
+
+def to_sheet(read: RecognizedScan) -> Sheet:
+    scan, view = read.scan, read.scan.view
+    body = view.letter / CAP_HEIGHT
+    points = float(np.clip(body * 72 / (read.dpi * view.scale), *BODY_POINTS)) / body
+    readings = without_noise(read.readings, view.letter)
+    readings.sort(key=lambda reading: (reading.line.box.y0, reading.line.box.x0))
+    types = measure_type(readings, view.letter)
+    runs = [(r.line, to_words(r, type, points)) for r, type in zip(readings, types, strict=True)]
+
+    def in_points(boxes: Sequence[Box]) -> list[Box]:
+        return [Box(*(edge * points for edge in box)) for box in boxes]
+
+    height, width = view.grey.shape
+    return Sheet(
+        width * points,
+        height * points,
+        [run for line, run in runs if run and line.horizontal],
+        rules=in_points(scan.rules),
+        fills=in_points(scan.fills),
+        measured=True,
+        turned=[word for line, run in runs if not line.horizontal for word in run],
+    )
+
+
+def _analyse(view: DeskewedImage) -> ScanLayout:
+    flat, fills = remove_background(view.grey, view.letter)
+    rules, ruled = find_rules(flat, view.letter)
+    return ScanLayout(view, *find_lines(flat, ruled, view.letter), rules, fills)
+
+
+def right_way_up(view: DeskewedImage, reader: LineReader) -> ScanLayout:
+    """Reads a few lines either way up, and sideways too if that makes no sense."""
+    scan = _analyse(view)
+    trials = {0: _trial(scan.lines, reader)}
+    if trials[0].read >= SURE * max(trials[0].length, SCRAPS):
+        return scan
+    trials[2] = _trial(scan.lines, reader, over=True)
+    if max(trials[0].read, trials[2].read) < LEGIBLE * max(trials[0].length, SCRAPS):
+        sideways = _analyse(view.turned(1)).lines
+        trials |= {1: _trial(sideways, reader), 3: _trial(sideways, reader, over=True)}
+    best = max(trials, key=lambda quarters: trials[quarters].read)
+    length = max(trial.length for trial in trials.values())
+    if trials[best].read > max(GUESSED * length, trials[0].read + CLEARLY_BETTER * length):
+        return _analyse(view.turned(best))
+    return scan
+
+
+def _trial(lines: list[LineImage], reader: LineReader, *, over: bool = False) -> _Trial:
+    longest = sorted(lines, key=lambda line: -line.length)[:TRIAL_LINES]
+    images = [line.image[:, : TRIAL_LENGTH * len(line.image)] for line in longest]
+    samples = [
+        LineImage(line.box, cv2.rotate(image, cv2.ROTATE_180) if over else image)
+        for line, image in zip(longest, images, strict=True)
+    ]
+    read = sum(reading.legibility * reading.line.length for reading in reader.read(samples))
+    return _Trial(sum(line.length for line in samples), read)

@@ -1,0 +1,77 @@
+"""Finds the ruling lines of tables and forms."""
+
+import numpy as np
+
+from pagemill.document import Box
+from pagemill.inference.ocr.scans.morphology import (
+    as_mask,
+    blob_boxes,
+    blobs,
+    closed,
+    opened,
+    spread,
+)
+from pagemill.inference.ocr.scans.text_lines import Pixels, grown, window
+
+FAINT_INK = 205  # of 255; a hairline is much paler than type
+LONG = 3.0  # letters; no stroke of the common type is as long
+SHORT = 1.2  # letters; the side of a cell one line tall, which counts between two other rules
+SLENDER = 16  # length over thickness; the strokes of a large heading are stouter
+BREAK = 0.25  # letters; a gap this small in a rule is the scanner's
+TEXT_BESIDE = 0.3  # of its length; serifs that run together have their letters along them
+
+
+def find_rules(flat: Pixels, letter: float) -> tuple[list[Box], Pixels]:
+    """The rules, and a mask of their pixels."""
+    ink = as_mask(flat < FAINT_INK)
+    horizontal, horizontal_mask = _horizontal_rules(ink, letter)
+    vertical, vertical_mask = _horizontal_rules(np.ascontiguousarray(ink.T), letter)
+    vertical, vertical_mask = (
+        [Box(b.y0, b.x0, b.y1, b.x1) for b in vertical],
+        vertical_mask.T.copy(),
+    )
+    dividers = _dividers(ink & ~(horizontal_mask | vertical_mask), horizontal_mask, letter)
+    mask = horizontal_mask | vertical_mask
+    for box in dividers:
+        mask[window(box)] = 1
+    rules = [_thin(box, letter) for box in (*horizontal, *vertical, *dividers)]
+    return rules, spread(mask, 3, 3)
+
+
+def _horizontal_rules(ink: Pixels, letter: float) -> tuple[list[Box], Pixels]:
+    straight = closed(opened(ink, LONG * letter, 1), BREAK * letter * 2, 1)
+    labels, stats = blobs(straight)
+    boxes, mask = [], np.zeros_like(ink)
+    for label, (x, y, width, height, pixels) in enumerate(stats.tolist(), 1):
+        box = Box(x, y, x + width, y + height)
+        if width * width >= SLENDER * pixels and not _in_type(box, ink):
+            boxes.append(box)
+            mask[window(box)] |= labels[window(box)] == label
+    return boxes, mask
+
+
+def _in_type(box: Box, ink: Pixels) -> bool:
+    if box.width > 60 * box.height:
+        return False
+    rows, columns = window(grown(box, 0, 2))
+    edges = ink[rows, columns][[0, -1]]
+    return bool(edges.mean(axis=1).max() > TEXT_BESIDE)
+
+
+def _dividers(ink: Pixels, horizontal: Pixels, letter: float) -> list[Box]:
+    """Short upright lines that touch a rule at both ends."""
+    return [
+        box
+        for box in blob_boxes(opened(ink, 1, SHORT * letter))
+        if box.width < BREAK * letter + 1
+        and horizontal[window(box._replace(y0=box.y0 - 2, y1=box.y0))].any()
+        and horizontal[window(box._replace(y0=box.y1, y1=box.y1 + 2))].any()
+    ]
+
+
+def _thin(box: Box, letter: float) -> Box:
+    """Its middle line, a little longer, so that the corners of a grid meet."""
+    x, y, reach = (box.x0 + box.x1) / 2, (box.y0 + box.y1) / 2, BREAK * letter
+    if box.width > box.height:
+        return Box(box.x0 - reach, y - 1, box.x1 + reach, y + 1)
+    return Box(x - 1, box.y0 - reach, x + 1, box.y1 + reach)

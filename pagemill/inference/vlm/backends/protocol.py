@@ -1,0 +1,56 @@
+"""The seam behind which engines differ: a request in, its text out."""
+
+from typing import Protocol
+
+from msgspec.structs import replace
+
+from pagemill.inference.vlm.adapter import Adapter, Options, Task, VlmReply, VlmRequest
+from pagemill.inference.vlm.replies.checks import is_looping
+
+LOOP_CHECK_CHARACTERS = 200  # characters between two looks for a loop
+PROBE_SIDE = 448  # pixels
+
+
+class RefusedError(Exception):
+    """The engine works, but gave no reply to this request."""
+
+
+def probe_request(adapter: Adapter, options: Options) -> VlmRequest:
+    """What any engine that works takes: a plain image, and one token in reply."""
+    from PIL import Image
+
+    plain = Image.new("RGB", (PROBE_SIDE, PROBE_SIDE), "white")
+    return replace(adapter.request([plain], Task.PAGE, options), max_tokens=1)
+
+
+class Transcript:
+    """A reply as it grows."""
+
+    def __init__(self) -> None:
+        self.text = ""
+        self.tokens = 0
+        self.finish: str | None = None
+        self.looping = False  # and so not worth finishing
+        self._checked = 0
+
+    def add(self, text: str, tokens: int, finish: str | None = None) -> None:
+        self.text += text
+        self.tokens += tokens
+        self.finish = finish or self.finish
+        if len(self.text) - self._checked >= LOOP_CHECK_CHARACTERS:
+            self._checked = len(self.text)
+            self.looping = is_looping(self.text)
+
+    @property
+    def reply(self) -> VlmReply:
+        return VlmReply(self.text, self.finish)
+
+
+class Backend(Protocol):
+    """Built and used on one event loop."""
+
+    async def generate(self, request: VlmRequest) -> Transcript:
+        """Stops early at a loop, if it streams. Raises RefusedError or EngineDownError."""
+
+    def check_health(self) -> None:
+        """From any thread. Raises EngineDiedError."""

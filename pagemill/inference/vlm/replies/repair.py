@@ -1,0 +1,96 @@
+"""What can be kept of one block's text when it loops, or its markup is broken."""
+
+import re
+from collections.abc import Iterator
+from contextlib import suppress
+
+from pagemill.document import Block, Kind, PageBox
+from pagemill.inference.vlm.adapter import BadReplyError
+from pagemill.inference.vlm.replies.blocks import text_blocks
+from pagemill.inference.vlm.replies.checks import LONGEST_PERIOD, SCAN_STEP, is_looping
+from pagemill.inference.vlm.replies.labels import KINDS, labelled_blocks
+from pagemill.inference.vlm.replies.markdown import inline
+
+_TABLE_TAG = re.compile(r"</?t(?:able|head|body|foot|[rdh])\b[^<>]*>")
+_TABLE_OPENS = re.compile(r"<t(?:able|[rdh])\b")
+_CUT_TAG = re.compile(r"</?(?:t[a-z]*(?: [^<>]*)?)?$")
+_ROW_EDGE = re.compile(r"</?tr\b[^<>]*>")
+_CELL_OPENS = re.compile(r"<(t[dh])\b([^<>]*)>")
+_SPAN = re.compile(r"""(?:row|col)span\s*=\s*(["']?)[0-9]{1,2}\1(?!\S)""")
+_CAPTION = re.compile(r"<caption>([^<>]*)</caption>")
+_WHOLE_ROWS = re.compile(r"</(?:tr|tbody|tfoot)>\s*$")
+_DELIMITER = re.compile(r"\$\$|(?<!\\)\\[\[\]()]")
+_UNFINISHED = re.compile(r"(?:[-+=<>^_&/(\[]|\\[a-zA-Z]*)\s*$")
+
+
+def without_loops(text: str) -> str:
+    """With one copy of whatever repeats. A text that is nothing but a loop leaves nothing."""
+    while end := next((at for at in range(len(text), 0, -SCAN_STEP) if is_looping(text, at)), 0):
+        start, period = min(_runs(text, end))
+        unit = text[end - period : end]
+        while text.startswith(unit, end):
+            end += period
+        if start < period and len(text) - end < period:
+            return ""
+        text = text[: start + period] + text[end:]
+    return text
+
+
+def _runs(text: str, end: int) -> Iterator[tuple[int, int]]:
+    """The start and the period of each repetition that reaches `end`."""
+    for period in range(1, min(LONGEST_PERIOD, end // 2) + 1):
+        unit, start = text[end - period : end], end - period
+        while text.endswith(unit, 0, start):
+            start -= period
+        if start < end - period and (unit * 2).find(unit, 1) == period:
+            yield start, period
+
+
+def is_cut_short(label: str, text: str) -> bool:
+    """Of markup that does not parse: whether more is missing than a closing mark."""
+    if KINDS.get(label) is Kind.FORMULA:
+        pairs = (
+            (r"(?<!\\)\{", r"(?<!\\)\}"),
+            (r"\\begin\b", r"\\end\b"),
+            (r"\\left\b", r"\\right\b"),
+        )
+        still_open = any(len(re.findall(a, text)) > len(re.findall(b, text)) for a, b in pairs)
+        return still_open or bool(_UNFINISHED.search(text))
+    if not _TABLE_OPENS.search(text) or _WHOLE_ROWS.search(text):
+        return False
+    return _TABLE_TAG.findall(text)[-1:] != ["</table>"]
+
+
+def repaired_blocks(label: str, text: str, place: PageBox) -> list[Block]:
+    """All the words of markup that does not parse: in their structure if possible, else plain."""
+    if KINDS.get(label) is Kind.FORMULA:
+        return text_blocks(Kind.FORMULA, _DELIMITER.sub(" ", text), place)
+    text = _CUT_TAG.sub("", text)
+    with suppress(BadReplyError):
+        return labelled_blocks(label, _with_whole_table(text), place)
+    return text_blocks(
+        Kind.PARAGRAPH, inline(_TABLE_TAG.sub(" ", _ROW_EDGE.sub("\n", text))), place
+    )
+
+
+def _with_whole_table(text: str) -> str:
+    """Rows and cells go by their opening tags, so no closing one is needed."""
+    if not (tags := list(_TABLE_TAG.finditer(text))):
+        return text
+    start, end = tags[0].start(), tags[-1].end() if tags[-1][0] == "</table>" else len(text)
+    table = text[start:end]
+    captions = "".join(found[0] for found in _CAPTION.finditer(table))
+    rows = filter(None, map(_whole_cells, _ROW_EDGE.split(_CAPTION.sub("", table))))
+    whole = "".join(f"<tr>{row}</tr>" for row in rows)
+    return f"{text[:start]}<table>{captions}{whole}</table>{text[end:]}"
+
+
+def _whole_cells(row: str) -> str:
+    loose, *rest = _CELL_OPENS.split(row)
+    cells = [("td", "", loose)] if _TABLE_TAG.sub("", loose).strip() else []
+    cells += zip(rest[::3], rest[1::3], rest[2::3], strict=True)
+    return "".join(
+        f"<{tag} {' '.join(span[0] for span in _SPAN.finditer(attributes))}>"
+        f"{_TABLE_TAG.sub(' ', content)}</{tag}>"
+        for tag, attributes, content in cells
+    )
