@@ -43,7 +43,7 @@ from pagemill.inference.vlm.models import ADAPTERS, find_adapter
 from pagemill.runners.ray_cluster.connection import connected
 from pagemill.runners.ray_cluster.logs import quiet_ray
 from pagemill.runners.ray_serve.client import ModelClient, model_application
-from pagemill.sources.listing import list_files, sort_out
+from pagemill.sources.listing import classify_files, list_files
 from pagemill.stages.assemble import assemble
 from pagemill.stages.parse import SourceReader
 from pagemill.stages.recognize import RegionPool
@@ -79,7 +79,7 @@ def read_pages(
     images, layers = SourceReader(replace(config, ocr="always")), SourceReader(Config(ocr="off"))
     ranges: list[PartRange] = []
     with closing(images), closing(layers):
-        for source in sort_out(list_files(corpus)).documents:
+        for source in classify_files(list_files(corpus)).documents:
             if (left := most - sum(len(range.pages) for range in ranges)) <= 0:
                 break
             (whole,) = images.plan(source, split=False)

@@ -31,7 +31,7 @@ from pagemill.config import Config
 from pagemill.sources.listing import list_files
 from pagemill.store.committer import Committer
 from pagemill.store.heartbeat import read_heartbeat
-from pagemill.store.rows import filled, to_rows
+from pagemill.store.rows import to_rows, with_constants
 from pagemill.store.tables import Store
 
 LOOK_SECONDS = 3.0
@@ -132,7 +132,9 @@ def committer(work: Path, options: argparse.Namespace) -> str:
     core = pages / (time.monotonic() - started)
     writer, started = Committer(Store(work / "committed"), config), time.monotonic()
     for number in range(copies):
-        writer.add({name: filled(batch, doc_id=str(number)) for name, batch in rows.items()})
+        writer.add(
+            {name: with_constants(batch, doc_id=str(number)) for name, batch in rows.items()}
+        )
         writer.commit_if_due()
     writer.commit()
     rate = pages * copies / (time.monotonic() - started)

@@ -63,15 +63,15 @@ def test_lang_is_taken_as_people_type_it_and_chooses_the_model(typed, codes, mod
 
 
 def test_lang_replaces_a_remembered_default_model_but_not_a_chosen_one():
-    assert build_config(Config().remembered, {"lang": "ko"}).model == "tesseract"
+    assert build_config(Config().stored_settings, {"lang": "ko"}).model == "tesseract"
     assert build_config({"model": "mine:MODEL"}, {"lang": "ko"}).model == "mine:MODEL"
 
 
 def test_lang_is_remembered_and_fingerprinted_only_when_set():
     korean = build_config({"lang": "ko,en"})
-    assert build_config(korean.remembered) == korean
+    assert build_config(korean.stored_settings) == korean
     assert korean.reading_fingerprint != build_config({"model": "tesseract"}).reading_fingerprint
-    assert "lang" not in Config().remembered
+    assert "lang" not in Config().stored_settings
 
 
 @pytest.mark.parametrize(
@@ -86,5 +86,5 @@ def test_lang_is_remembered_and_fingerprinted_only_when_set():
 )
 def test_remembered_weights_do_not_follow_to_another_model(asked, kept):
     engine = {"version": "1.5", "revision": "abc", "max_tokens": 99}
-    remembered = build_config({"model": "paddleocr-vl", "engine": engine}).remembered
-    assert set(build_config(remembered, asked).engine.shaping) == kept
+    remembered = build_config({"model": "paddleocr-vl", "engine": engine}).stored_settings
+    assert set(build_config(remembered, asked).engine.output_settings) == kept

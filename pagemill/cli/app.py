@@ -3,9 +3,11 @@
 import logging
 import signal
 import sys
-from collections.abc import Callable, Sequence
+import textwrap
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import suppress
 from functools import partial
-from typing import Any, NoReturn, TypeVar, get_args
+from typing import TYPE_CHECKING, Any, NoReturn, TypeVar, get_args
 
 import click
 import msgspec
@@ -21,6 +23,19 @@ from pagemill.stages.report import Report, raise_problems
 
 EXIT_ERROR, EXIT_USAGE, EXIT_FAILURES = 1, 2, 3
 Command = TypeVar("Command", bound=Callable[..., Any])
+if TYPE_CHECKING:
+    from pagemill.preflight.findings import Finding
+if TYPE_CHECKING:
+    from pagemill.retrieval.sync import IndexReport
+
+SHOWN_CHARACTERS = 400  # of a hit's text
+
+index_option = click.option(
+    "--index", metavar="TARGET", help="lancedb (in OUT), qdrant://… or postgresql://… [lancedb]."
+)
+LOOPBACK = "127.0.0.1"
+
+say = partial(click.echo, err=True)
 
 
 def config_options(command: Command) -> Command:
@@ -207,3 +222,139 @@ def main(arguments: Sequence[str] | None = None) -> NoReturn:
     except PagemillError as error:
         click.echo(f"pagemill: {plain(str(error))}", err=True)
         sys.exit(EXIT_USAGE if isinstance(error, UsageError) else EXIT_ERROR)
+
+
+@commands.command()
+@click.argument("source")
+@click.option("--out", required=True, metavar="OUT", help="A folder or an s3:// URL.")
+@reading_options
+@flag("--manifest", help="SOURCE is a list of documents: text, CSV, JSON Lines or Parquet.")
+@embedding_options
+@click.option("--index", metavar="TARGET", help="Try lancedb, qdrant://… or postgresql://… too.")
+@config_options
+def check(source: str, out: str, **options: Any) -> None:
+    """Try what `ingest` would need on each kind of node, and store nothing."""
+    settings = settings_from(**options)
+    from pagemill.preflight.checks import run_checks
+
+    if not run_checks(source, out, settings, lambda finding: click.echo(_line(finding))):
+        raise PagemillError("not every check passed")
+
+
+def _line(finding: "Finding") -> str:
+    remedy = f". Remedy: {finding.remedy}" if finding.remedy else ""
+    text = f"{finding.place}: {finding.text.rstrip('.')}{remedy}"
+    return f"{finding.outcome:<4}  {finding.subject:<8}  {plain(text)}"
+
+
+@commands.command()
+@click.argument("out")
+@index_option
+@click.option("--forget", is_flag=True, help="Stop keeping it in sync; lancedb is deleted.")
+@config_options
+def index(out: str, forget: bool, **options: Any) -> None:
+    """Bring a vector database level with OUT's chunks."""
+    target = build_config(settings_from(**options)).index
+    from pagemill.retrieval.databases.registry import without_secrets
+    from pagemill.retrieval.sync import sync_index
+    from pagemill.store import indexes
+    from pagemill.store.tables import Store
+
+    if forget and not target:
+        raise UsageError("--forget needs --index TARGET; `pagemill status` lists them")
+    if forget and target:
+        indexes.unregister_index(Store.existing(out), without_secrets(target))
+        click.echo("index      forgotten: runs no longer keep it in sync", err=True)
+    else:
+        click.echo(index_line(sync_index(out, target or "lancedb")), err=True)
+
+
+@commands.command()
+@click.argument("out")
+@click.argument("query")
+@click.option("-k", type=click.IntRange(min=1), default=5, metavar="N", help="Hits to show [5].")
+@click.option("--where", multiple=True, metavar="KEY=VALUE", help="Only chunks with this metadata.")
+@index_option
+@click.option("--json", "as_json", is_flag=True, help="Print a JSON list of chunks.")
+@config_options
+def search(
+    out: str, query: str, k: int, where: Sequence[str], as_json: bool, **options: Any
+) -> None:
+    """Find the passages of OUT that answer QUERY."""
+    settings, pairs = settings_from(**options), [_pair(text) for text in where]
+    from pagemill.retrieval.search import Searcher
+
+    hits = Searcher(out, settings).search(query, k, pairs)
+    if as_json:
+        click.echo(msgspec.json.format(msgspec.json.encode(hits)))
+    elif hits:
+        click.echo("\n\n".join("\n".join(_hit_lines(n, hit)) for n, hit in enumerate(hits, 1)))
+    else:
+        click.echo("nothing found", err=True)
+
+
+def index_line(report: "IndexReport") -> str:
+    return (
+        f"index      {report.chunks:,} chunks ({report.written:,} written); "
+        f"documents: {report.documents_written:,} written, {report.documents_removed:,} removed"
+    )
+
+
+def _pair(text: str) -> tuple[str, str]:
+    key, equals, value = text.partition("=")
+    if not (equals and key.strip()):
+        raise UsageError(f"--where takes KEY=VALUE, not `{text}`")
+    return key.strip(), value.strip()
+
+
+def _hit_lines(rank: int, hit: dict[str, Any]) -> Iterator[str]:
+    first, last = hit["page_start"], hit["page_end"]
+    pages = f"page {first}" if first == last else f"pages {first}-{last}"
+    yield plain(f"{rank}. {hit['source_uri'].removeprefix('file://')}, {pages}")
+    if hit["headings"]:
+        yield plain(f"   {' > '.join(hit['headings'])}")
+    text = " ".join(hit["text"].split())
+    text = plain(text[:SHOWN_CHARACTERS] + "…" * (len(text) > SHOWN_CHARACTERS))
+    yield textwrap.fill(text, 100, initial_indent="   ", subsequent_indent="   ")
+
+
+def port_option(default: int) -> Callable[[Command], Command]:
+    help = f"With 0, any that is free [{default}]."
+    return click.option(
+        "--port", type=click.IntRange(0, 65535), default=default, metavar="N", help=help
+    )
+
+
+@commands.command()
+@reading_options
+@click.option("--host", default=LOOPBACK, help=f"The address to listen on [{LOOPBACK}].")
+@port_option(8000)
+@config_options
+def serve(host: str, port: int, **options: Any) -> None:
+    """Read uploaded documents over HTTP, with the inspector at the root.
+
+    With PAGEMILL_SERVE_KEY set, requests must carry it as `Authorization: Bearer KEY`.
+    """
+    settings = settings_from(**options)
+    if signal.getsignal(signal.SIGHUP) == signal.SIG_DFL:  # a closed terminal frees the model too
+        signal.signal(signal.SIGHUP, lambda *_: signal.raise_signal(signal.SIGTERM))
+    from pagemill.server.app import open_port
+
+    with open_port(host, port) as listener, suppress(KeyboardInterrupt):
+        from pagemill.server.serve import run_service
+
+        run_service(settings, listener, say)
+
+
+@commands.command()
+@click.argument("out")
+@port_option(8001)
+@config_options
+def view(out: str, port: int, **options: Any) -> None:
+    """Look at what OUT holds in a browser, beside the pages that it came from."""
+    settings = settings_from(**options)
+    from pagemill.server.app import open_port
+    from pagemill.server.view import run_viewer
+
+    with open_port(LOOPBACK, port) as listener, suppress(KeyboardInterrupt):
+        run_viewer(out, settings, listener, say)

@@ -14,7 +14,7 @@ LINE_SECONDS = 10.0
 BAR_SECONDS = 0.2
 
 
-class Progress:
+class ProgressObserver:
     def __init__(self, say: Callable[[str], object]) -> None:
         self.say = say
         self.total: int | None = None
@@ -45,14 +45,14 @@ class Progress:
 
 
 @contextmanager
-def progress(*, bar: bool = True) -> Iterator[Progress]:
+def progress(*, bar: bool = True) -> Iterator[ProgressObserver]:
     with _bar() if bar and sys.stderr.isatty() else _lines() as observer:
         yield observer
 
 
 @contextmanager
-def _lines() -> Iterator[Progress]:
-    observer = Progress(lambda line: sys.stderr.write(f"{line}\n"))
+def _lines() -> Iterator[ProgressObserver]:
+    observer = ProgressObserver(lambda line: sys.stderr.write(f"{line}\n"))
     started = time.monotonic()
     with _every(
         LINE_SECONDS, lambda: observer.say(f"{time.monotonic() - started:.0f} s: {observer}")
@@ -61,11 +61,11 @@ def _lines() -> Iterator[Progress]:
 
 
 @contextmanager
-def _bar() -> Iterator[Progress]:
+def _bar() -> Iterator[ProgressObserver]:
     from rich import console, progress
 
     terminal = console.Console(stderr=True, markup=False, emoji=False, highlight=False)
-    observer = Progress(partial(terminal.print, soft_wrap=True))
+    observer = ProgressObserver(partial(terminal.print, soft_wrap=True))
     columns = progress.BarColumn(), progress.TimeElapsedColumn(), "{task.description}"
     with progress.Progress(
         *columns, console=terminal, auto_refresh=False, transient=True, redirect_stdout=False

@@ -24,8 +24,8 @@ from pagemill.stages.parse import SourceReader
 from pagemill.stages.report import Estimate
 from pagemill.store.block_cache import BlockCache
 from pagemill.store.change_detection import ChangeSet
-from pagemill.store.loading import load_rows
-from pagemill.store.tables import Store, among, split_superseded
+from pagemill.store.reader import load_rows
+from pagemill.store.tables import Store, split_superseded, sql_in
 from pagemill.store.vectors import stored_model
 
 DOCUMENTS = 40
@@ -88,7 +88,7 @@ def estimate(selection: ChangeSet, store: Store, config: Config, pruned: int) ->
         cores=cores,
         reading_hours=sum(sample.seconds * weight for sample, weight in read) / cores / 3600,
         model_hours=None if each is None else regions * each / cores / 3600,
-        relabelled=len(selection.to_relabel),
+        relabelled=len(selection.new_metadata),
         pruned=pruned,
         embedding_hours=None if pace is None else characters * pace / cores / 3600,
     )
@@ -130,7 +130,7 @@ def _area(ocr_region: OcrRegion) -> float:
 def _stored_texts(ids: Sequence[str], store: Store, config: Config) -> dict[str, list[str]]:
     if not ids:
         return {}
-    rows = split_superseded(store.read("documents", None, among("doc_id", ids)))[0]
+    rows = split_superseded(store.read("documents", None, sql_in("doc_id", ids)))[0]
     return {
         document.doc_id: [
             chunk.embed_text

@@ -9,15 +9,14 @@ from msgspec.structs import replace
 from pagemill.config import Settings, StrPath, Visibility, build_config
 from pagemill.document import Document
 from pagemill.errors import Code, Failure, UsageError
-from pagemill.exports.folder import CHUNKS, Folder, origin_of, stem_of
-from pagemill.exports.history import ever_held
-from pagemill.exports.marks import Mark, folded
+from pagemill.exports.folder import CHUNKS, ExportFolder, origin_of, stem_of
+from pagemill.exports.history import document_versions
+from pagemill.exports.marks import OwnerMark, folded
 from pagemill.exports.writer import open_output
 from pagemill.render import RENDERERS
 from pagemill.stages.image_folder import ImageFolder
 from pagemill.stages.report import Observer, Report, RunStats
-from pagemill.store.indexes import place_of
-from pagemill.store.loading import load_rows
+from pagemill.store.reader import load_rows
 from pagemill.store.tables import Store
 
 _WHOLE = ("", "")  # `chunks.jsonl` is of no one document
@@ -33,8 +32,8 @@ def export_to(
 ) -> Report:
     stats = RunStats(observer)
     store = Store.existing(out)
-    remembered = build_config(store.remembered_settings).visibility
-    visibility = build_config(store.remembered_settings, settings).visibility
+    remembered = build_config(store.stored_settings).visibility
+    visibility = build_config(store.stored_settings, settings).visibility
     if format == "chunks" and visibility != remembered:
         raise UsageError(
             "`export` writes chunks as they are stored; to change `hidden` or `notes` for them, "
@@ -47,7 +46,7 @@ def export_to(
     stats.listed, stats.skipped = documents.num_rows, documents.num_rows - rows.num_rows
     # It is the same OUT if it has moved, and if it was made anew in its place.
     table = store.open("documents")
-    origin = f"{origin_of(place_of(store))} {origin_of(str(table.metadata().id if table else out))}"
+    origin = f"{origin_of(store.real_url)} {origin_of(str(table.metadata().id if table else out))}"
     versions = _versions(rows)
     with open_output(to, format) as output:
         folder = output.folder
@@ -75,12 +74,16 @@ def _versions(rows: pa.Table) -> dict[tuple[str, str], str]:
     return each | {_WHOLE: hashlib.sha256(repr(sorted(each.items())).encode()).hexdigest()}
 
 
-def _adopt_unmarked(folder: Folder, store: Store, visibility: Visibility, origin: str) -> None:
+def _adopt_unmarked(
+    folder: ExportFolder, store: Store, visibility: Visibility, origin: str
+) -> None:
     """An older pagemill left no marks, and copying a folder may lose them."""
     if not (unmarked := folder.unmarked()):
         return
     renderers = {renderer.suffix: renderer.render for renderer in RENDERERS.values()}
-    for batch_id, document in ever_held(store, lambda path: folded(stem_of(path)) in unmarked):
+    for batch_id, document in document_versions(
+        store, lambda path: folded(stem_of(path)) in unmarked
+    ):
         stem, doc_id = stem_of(document.relative_path), document.doc_id
         for name in unmarked[folded(stem)]:
             render = renderers[f".{name.rpartition('.')[2]}"]
@@ -88,17 +91,21 @@ def _adopt_unmarked(folder: Folder, store: Store, visibility: Visibility, origin
             texts = (
                 render(document, each).encode() for each in (visibility, Visibility(hidden=True))
             )
-            folder.adopt(Mark(name, "", origin, doc_id, stem, str(batch_id)), texts)
+            folder.adopt(OwnerMark(name, "", origin, doc_id, stem, str(batch_id)), texts)
 
 
 def _remove_outdated(
-    folder: Folder, format: str, origin: str, versions: dict[tuple[str, str], str], held: pa.Table
+    folder: ExportFolder,
+    format: str,
+    origin: str,
+    versions: dict[tuple[str, str], str],
+    held: pa.Table,
 ) -> None:
     """In every format. A file that is about to be written anew stays until then."""
     suffix = CHUNKS if format == "chunks" else RENDERERS[format].suffix
     ids = set(held["doc_id"].to_pylist())
 
-    def is_outdated(mark: Mark) -> bool:
+    def is_outdated(mark: OwnerMark) -> bool:
         version = versions.get((mark.doc_id, mark.stem))
         is_old = not version or (version != mark.version and not mark.name.endswith(suffix))
         return mark.is_from(origin) and is_old

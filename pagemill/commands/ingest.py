@@ -15,14 +15,14 @@ from pagemill.retrieval.databases.registry import check_target
 from pagemill.retrieval.sync import sync_all
 from pagemill.runners.ray_cluster.connection import will_start_cluster
 from pagemill.runners.ray_cluster.environment import private_environment
-from pagemill.sources.listing import Files
+from pagemill.sources.listing import FileListing
 from pagemill.sources.manifest import Manifest
 from pagemill.stages.image_folder import ImageFolder
 from pagemill.stages.report import Observer, Report, RunStats, raise_problems
 from pagemill.store.change_detection import ChangeSet
-from pagemill.store.removals import Removals
+from pagemill.store.removals import RemovalPlan
 from pagemill.store.tables import OWN_NAMES, Store
-from pagemill.store.updates import relabel, restamp
+from pagemill.store.updates import update_file_times, update_metadata
 
 log = logging.getLogger(__name__)
 
@@ -47,17 +47,17 @@ def run_ingest(
     stats = RunStats(observer)
     with private_environment() if will_start_cluster() else nullcontext():
         store = Store(out)
-        config = build_config(store.remembered_settings, settings)
+        config = build_config(store.stored_settings, settings)
         checked_model(config)
         own = [f"{store.url}/{name}" for name in OWN_NAMES]
         encoding = config.manifest_encoding
-        files = Manifest(source, encoding) if config.manifest else Files(source, exclude=own)
+        files = Manifest(source, encoding) if config.manifest else FileListing(source, exclude=own)
         if config.dry_run:
             selection, removals = _select(files, store, config, stats)
-            removals.foresee()
+            removals.preview()
             guess = estimate(selection, store, config, pruned=len(stats.removed))
             return replace(stats.report(config.max_failure_rate), estimate=guess, pruned=0)
-        if will_start_cluster() and config.model != store.remembered_settings.get("model"):
+        if will_start_cluster() and config.model != store.stored_settings.get("model"):
             checked_model(config, here=True)  # even with nothing to read: OUT would remember it
         # Before OUT is looked at, so that no older run adds to it afterwards.
         run = Run(store, config, stats)
@@ -69,38 +69,38 @@ def run_ingest(
 
 
 def _update(
-    run: Run, files: Files | Manifest, store: Store, config: Config, stats: RunStats
+    run: Run, files: FileListing | Manifest, store: Store, config: Config, stats: RunStats
 ) -> None:
     selection, removals = _select(files, store, config, stats)
     if selection.to_read and will_start_cluster():
         checked_model(config, here=True)  # a missing GPU need not wait for Ray to start
-    selection.memo.save()
-    removals.moves.note()
+    selection.ignored_cache.save()
+    removals.moves.save()
     stats.begin(len(selection.to_read))
-    restamp(selection.to_restamp, run.committer)
-    if selection.to_relabel:
-        selection.redo.forget()  # or the new batches would pass for documents read again
-        relabel(selection.to_relabel, store, run.committer)
-        stats.relabelled = len(selection.to_relabel)
+    update_file_times(selection.touched, run.committer)
+    if selection.new_metadata:
+        selection.redo.clear()  # or the new batches would pass for documents read again
+        update_metadata(selection.new_metadata, store, run.committer)
+        stats.relabelled = len(selection.new_metadata)
         if selection.to_read:  # a withdrawn permission must not wait for hours of reading
             sync_all(store, None)  # what fails is tried again, and told, at the end
     selection.redo.begin()
     if selection.to_read:
-        run.process(selection.to_read, selection.have_good_version, selection.were_whole)
+        run.process(selection.to_read, selection.have_good_version, selection.were_ok)
     removals.apply(run.committer)
     if config.redo == "stale" and not config.limit:
-        run.rechunk(removals.left())
-    if selection.to_read or selection.to_relabel:
+        run.rechunk(removals.absent_ids())
+    if selection.to_read or selection.new_metadata:
         run.committer.sweep()
     run.committer.compact()
-    if not selection.leaves_stored:
-        selection.redo.forget()
+    if not selection.is_cut_by_limit:
+        selection.redo.clear()
     stats.out_of_date = store.read("documents", ["doc_id"], "out_of_date IS NOT NULL").num_rows
 
 
 def _select(
-    files: Files | Manifest, store: Store, config: Config, stats: RunStats
-) -> tuple[ChangeSet, Removals]:
+    files: FileListing | Manifest, store: Store, config: Config, stats: RunStats
+) -> tuple[ChangeSet, RemovalPlan]:
     images = ImageFolder(store.url)
     selection = ChangeSet((f for f in files if not images.holds(f)), files.url, store, config)
     stats.listed, stats.skipped = selection.listed, selection.skipped
@@ -109,5 +109,5 @@ def _select(
         log.warning("%s", collision)
     stats.problems += selection.collisions[:1]
     if config.manifest:
-        stats.problems += files.faults[:1]
-    return selection, Removals(files, selection, store, config, stats)
+        stats.problems += files.errors[:1]
+    return selection, RemovalPlan(files, selection, store, config, stats)

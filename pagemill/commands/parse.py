@@ -12,7 +12,7 @@ from pagemill.errors import DocumentError, UsageError
 from pagemill.exports.folder import origin_of
 from pagemill.exports.writer import open_output
 from pagemill.runners.local import LocalWorkers
-from pagemill.sources.listing import Files, list_files, sort_out
+from pagemill.sources.listing import FileListing, classify_files, list_files
 from pagemill.stages.report import Observer, Report, RunStats
 
 log = logging.getLogger(__name__)
@@ -39,7 +39,7 @@ def parse_to(
 ) -> Report:
     stats = RunStats(observer)
     # Reversed, so that a file named twice keeps the relative path of its first mention.
-    places = [Files(path) for path in reversed(paths)]
+    places = [FileListing(path) for path in reversed(paths)]
     listed = [(file, origin_of(place.url)) for place in places for file in place]
     files = {file.uri: file for file, _ in listed}
     origins = {file.doc_id: origin for file, origin in listed}
@@ -47,14 +47,14 @@ def parse_to(
         log.warning(_NOWHERE)
     with open_output(to, format) as output, LocalWorkers(config, stats, output.images) as workers:
         others = [f for f in files.values() if not (output.images and output.images.holds(f))]
-        listing = sort_out(sorted(others, key=lambda file: (file.relative_path, file.uri)))
+        listing = classify_files(sorted(others, key=lambda file: (file.relative_path, file.uri)))
         sources = listing.documents[: config.limit]
         stats.listed = len(listing.documents)
         stats.begin(len(sources), listing.ignored)
         if output.folder:
             # A PATH that has lost everything, or was not wholly listed, may be only unmounted.
             whole = {origins[source.doc_id] for source in listing.documents}
-            whole -= {origin_of(place.url) for place in places if place.faults}
+            whole -= {origin_of(place.url) for place in places if place.errors}
             output.folder.remove(
                 lambda mark: mark.origin in whole and mark.doc_id not in origins and bool(mark.stem)
             )

@@ -19,7 +19,7 @@ from pagemill.runners.ray_cluster.connection import connected, will_start_cluste
 from pagemill.runners.ray_data.dataset import ARROW, harvests
 from pagemill.runners.ray_data.job import Job
 from pagemill.runners.ray_data.messages import Harvest, from_batch
-from pagemill.sources.listing import list_files, sort_out
+from pagemill.sources.listing import classify_files, list_files
 from pagemill.sources.manifest import Manifest
 from pagemill.store.schema import SCHEMAS
 from pagemill.store.scratch import Scratch
@@ -44,7 +44,7 @@ def read_chunks(source: StrPath, *, config: StrPath | None = None, **settings: A
         resources.callback(scratch.clear)
     encoding = resolved.manifest_encoding
     files = list(Manifest(source, encoding)) if resolved.manifest else list_files(source)
-    sources = sort_out(files).documents[: resolved.limit]
+    sources = classify_files(files).documents[: resolved.limit]
     if not sources:
         empty = SCHEMAS["chunks"].empty_table().drop_columns(dropped)
         return cast(Dataset, ray.data.from_blocks([empty]))

@@ -14,7 +14,7 @@ from pagemill.runners.ray_cluster.connection import will_start_cluster
 from pagemill.runners.ray_cluster.environment import private_environment
 from pagemill.stages.image_folder import ImageFolder
 from pagemill.stages.report import Observer, Report, RunStats
-from pagemill.store.rebuild_diff import extra_documents, missing_documents
+from pagemill.store.rebuild_diff import rebuild_diff
 from pagemill.store.tables import Store
 from pagemill.store.updates import prune
 
@@ -28,18 +28,18 @@ def run_rebuild(
         old, store = Store.existing(out), Store(new)
         if old.url == store.url:
             raise UsageError("--out must be a new place; `ingest --redo stale` works in place")
-        inherited = dict(old.remembered_settings)
+        inherited = dict(old.stored_settings)
         if "embed_model" in settings or store.exists:  # the old model's prefixes are its own
             inherited.pop("embedding", None)
-        config = build_config(inherited, store.remembered_settings, settings)
-        if config.reading_fingerprint != build_config(old.remembered_settings).reading_fingerprint:
+        config = build_config(inherited, store.stored_settings, settings)
+        if config.reading_fingerprint != build_config(old.stored_settings).reading_fingerprint:
             raise UsageError("`rebuild` reads nothing, so it cannot change how files are read")
         run = Run(store, config, stats)
-        sources, stats.listed = missing_documents(store, old, config)
+        sources, gone, stats.listed = rebuild_diff(store, old, config)
         stats.skipped = stats.listed - len(sources)
         stats.begin(len(sources))
         with run.recorded(old.url):
-            if gone := extra_documents(store, old):
+            if gone:
                 prune(gone, run.committer, config)
                 stats.removed = sorted(source.uri for source in gone)
             _copy_images(old, store, stats)

@@ -21,20 +21,20 @@ from pagemill.runners.ray_data.job import Job
 from pagemill.runners.ray_data.messages import Harvest
 from pagemill.runners.ray_data.metrics import Metrics
 from pagemill.runners.ray_data.stream import stream
-from pagemill.sources.downloads import Downloads
+from pagemill.sources.fetcher import Downloads
 from pagemill.sources.source import SourceList
 from pagemill.sources.storage import storage_errors
 from pagemill.stages.assemble import failed_document
 from pagemill.stages.report import DocumentDone, Report, RunStats, Work
 from pagemill.store.committer import Committer
 from pagemill.store.fencing import TakenOverError
-from pagemill.store.fingerprints import FINGERPRINTS, is_chunked_otherwise
+from pagemill.store.fingerprints import FINGERPRINTS, has_stale_chunks
 from pagemill.store.heartbeat import heartbeat
 from pagemill.store.rows import SOURCE_COLUMNS, Rows, source_of, to_rows
-from pagemill.store.scratch import clear_dead_runs, scratch_of
+from pagemill.store.scratch import clear_scratch, scratch_of
 from pagemill.store.tables import Store
 from pagemill.store.updates import mark_out_of_date
-from pagemill.store.vectors import is_asked_alike, model_for, stored_model
+from pagemill.store.vectors import embedding_model_for, has_same_embedding_settings, stored_model
 
 CLEAN_UP_SECONDS = 10
 MODEL_SETTINGS = ("model", "lang", "engine")
@@ -43,8 +43,8 @@ DAMAGE = (Code.DAMAGED, Code.TRUNCATED, Code.CRASHED, Code.TIMEOUT)
 
 class Run:
     def __init__(self, store: Store, config: Config, stats: RunStats) -> None:
-        self._embedding = model_for(store, config)
-        self._before = store.remembered_settings, store.embedding
+        self._embedding = embedding_model_for(store, config)
+        self._before = store.stored_settings, store.embedding
         self.committer = Committer(store, config, msgspec.to_builtins(self._embedding))
         self._store, self._config, self._stats = store, config, stats
         self._arrived: set[str] = set()
@@ -59,7 +59,7 @@ class Run:
         """Leaves a row in `runs`, however it ends."""
         try:
             with heartbeat(self._store, self._progress):
-                clear_dead_runs(self._store, self._config.pipeline.scratch)
+                clear_scratch(self._store, self._config.pipeline.scratch)
                 yield
         except BaseException as error:
             with suppress(PagemillError):  # the first error is the one to report
@@ -83,7 +83,7 @@ class Run:
         scratch = scratch_of(self._store, config.pipeline.scratch).within(run_id)
         self._used = config if old else with_revision(config)
         held, model = old or self._store, self._embedding
-        has_vectors = stored_model(held) == model and is_asked_alike(held, config)
+        has_vectors = stored_model(held) == model and has_same_embedding_settings(held, config)
         job = Job(
             config, f"pagemill-{run_id}", scratch.url, held.url, bool(old), model, has_vectors
         )
@@ -112,7 +112,7 @@ class Run:
         rows = self._store.current_documents([*SOURCE_COLUMNS, "status", *FINGERPRINTS])
         unread = pc.field("doc_id").isin(pa.array({*self._kept, *others}, pa.string()))
         sources = SourceList()
-        for row in rows.filter(unread & is_chunked_otherwise(self._config)).to_pylist():
+        for row in rows.filter(unread & has_stale_chunks(self._config)).to_pylist():
             sources.append(source_of(row))
         if sources:
             stats, used, self._stats = self._stats, self._used, RunStats(None)
@@ -172,12 +172,12 @@ class Run:
         if self._arrived:  # stored with the other settings, and with these vectors
             if self._stats.replicas:
                 return
-            others = self._store.remembered_settings.items()
+            others = self._store.stored_settings.items()
             settings = {key: value for key, value in settings.items() if key in MODEL_SETTINGS}
             settings |= {key: value for key, value in others if key not in MODEL_SETTINGS}
             embedding = self._store.embedding
         with storage_errors(f"write to {self._store.name}"):
-            self._store.redescribe(settings, embedding)
+            self._store.save_description(settings, embedding)
 
     def _progress(self) -> dict[str, Any]:
         return {

@@ -10,8 +10,8 @@ from pagemill.config import StrPath, build_config
 from pagemill.stages.report import STATUSES, FileFailure
 from pagemill.store.fingerprints import FINGERPRINTS, is_stale
 from pagemill.store.heartbeat import read_heartbeat
-from pagemill.store.indexes import remembered
-from pagemill.store.out_of_date import FailedVersion
+from pagemill.store.indexes import registered_indexes
+from pagemill.store.rows import FailedVersion
 from pagemill.store.tables import Store
 
 _COLUMNS = ("source_uri", "status", "error_code", "error", "page_count", "chunk_count")
@@ -40,7 +40,7 @@ def status(out: StrPath) -> Status:
 
 def status_with(out: StrPath, settings: dict[str, Any]) -> Status:
     store = Store.existing(out)
-    config = build_config(store.remembered_settings, settings)
+    config = build_config(store.stored_settings, settings)
     documents = store.current_documents([*_COLUMNS, *FINGERPRINTS, "out_of_date"])
     documents = documents.sort_by("source_uri")
     kept = map(FailedVersion.decoded, documents["out_of_date"].drop_null().to_pylist())
@@ -58,9 +58,9 @@ def status_with(out: StrPath, settings: dict[str, Any]) -> Status:
         chunks=pc.sum(documents["chunk_count"]).as_py() or 0,
         failures=with_status("failed"),
         partial=with_status("partial"),
-        settings=dict(store.remembered_settings),
+        settings=dict(store.stored_settings),
         last_run=runs[-1:].to_pylist()[0] if runs.num_rows else None,
         running=read_heartbeat(store),
         out_of_date=[FileFailure(new.source_uri, new.error_code.value, new.error) for new in kept],
-        indexes=[entry.target for entry in remembered(store)],
+        indexes=[entry.target for entry in registered_indexes(store)],
     )

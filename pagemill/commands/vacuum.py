@@ -8,8 +8,8 @@ from pagemill.retrieval.databases.registry import open_index
 from pagemill.retrieval.sync import sync_index
 from pagemill.sources.storage import storage_errors
 from pagemill.store.indexes import EMBEDDED_FOLDER, erase_embedded, has_embedded
+from pagemill.store.maintenance import erase_unused
 from pagemill.store.tables import Store
-from pagemill.store.vacuum import erase_unused
 
 
 def vacuum(out: StrPath, retain_hours: int, scratch: str | None = None) -> int:

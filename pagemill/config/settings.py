@@ -1,14 +1,102 @@
 """Every setting, and which of them shape what is stored."""
 
 import hashlib
-from typing import Annotated, Any
+import os
+import re
+from collections.abc import Mapping
+from typing import Annotated, Any, Literal
 
 import msgspec
 from msgspec import Meta, Struct
 
-from pagemill.config.chunking import Chunking, Embedding, Visibility
-from pagemill.config.engine import EngineSettings
-from pagemill.config.values import Count, Ocr, Redo, Seconds, Settings, Share, changed
+from pagemill.errors import UsageError
+
+Settings = Mapping[str, Any]
+StrPath = str | os.PathLike[str]
+Count = Annotated[int, Meta(ge=1)]
+Seconds = Annotated[float, Meta(gt=0, le=1e6)]
+Share = Annotated[float, Meta(ge=0, le=1)]
+Ocr = Literal["auto", "off", "always"]
+Redo = Literal["failed", "partial", "stale", "all"]
+_PLAIN_URL = re.compile(r"https?://[^\s/@?#]+(/[^\s?#]*)?")
+
+
+def changed(section: Struct, *names: str) -> dict[str, Any]:
+    """Those of the named settings that are not at their defaults.
+
+    A fingerprint holds only these, so that a new setting makes nothing stale.
+    """
+    values, defaults = msgspec.to_builtins(section), msgspec.to_builtins(type(section)())
+    return {name: values[name] for name in names if values[name] != defaults[name]}
+
+
+class Chunking(Struct, frozen=True):
+    max_tokens: Annotated[int, Meta(ge=16)] = 400
+
+    @property
+    def output_settings(self) -> dict[str, Any]:
+        """What changes the chunks."""
+        return {"max_tokens": self.max_tokens}
+
+
+class Visibility(Struct, frozen=True):
+    """What chunks, titles, Markdown and HTML hold besides the text that a page shows."""
+
+    hidden: bool = False
+    notes: bool = True  # a speaker's, and comments
+
+
+AS_SEEN = Visibility()
+
+
+class Embedding(Struct, frozen=True):
+    gpu: bool = False
+    endpoint: str | None = None
+    served_name: str | None = None
+    batch_size: Count | None = None
+    wait_seconds: Seconds = 60.0
+    query_prefix: str | None = None
+    passage_prefix: str | None = None
+
+    def __post_init__(self) -> None:
+        if self.endpoint is not None and not _PLAIN_URL.fullmatch(self.endpoint):
+            raise UsageError(
+                "`embedding.endpoint` must be an http(s) URL with no password or query, such as "
+                "http://127.0.0.1:8000/v1; a key goes in PAGEMILL_EMBED_API_KEY"
+            )
+
+    @property
+    def output_settings(self) -> dict[str, Any]:
+        """What changes the vectors, besides `embed_model`."""
+        return changed(self, "query_prefix", "passage_prefix")
+
+
+class EngineSettings(Struct, frozen=True):
+    name: Literal["vllm", "transformers"] | None = None
+    device: Literal["gpu", "cpu"] = "gpu"
+    concurrency: Count | None = None
+    arguments: str = ""
+    weights: str | None = None
+    revision: str | None = None
+    trust_remote_code: bool = False
+    served_name: str | None = None
+    timeout_seconds: Seconds = 600.0
+    outage_seconds: Seconds = 120.0
+    version: str | None = None
+    page_mode: str | None = None
+    min_pixels: Count | None = None
+    max_pixels: Count | None = None
+    max_tokens: Count | None = None
+
+    @property
+    def request_settings(self) -> dict[str, Any]:
+        """What changes how a model is asked."""
+        return changed(self, "version", "page_mode", "min_pixels", "max_pixels", "max_tokens")
+
+    @property
+    def output_settings(self) -> dict[str, Any]:
+        """What changes a model's text."""
+        return self.request_settings | changed(self, "weights", "revision")
 
 
 class Limits(Struct, frozen=True):
@@ -76,11 +164,13 @@ class Config(Struct, frozen=True):
     service: Service = Service()
 
     @property
-    def remembered(self) -> Settings:
+    def stored_settings(self) -> Settings:
         """The settings that shape the output, which OUT keeps for its next run."""
-        first = {"model": self.model, "ocr": self.ocr, "chunking": self.chunking.shaping}
+        first = {"model": self.model, "ocr": self.ocr, "chunking": self.chunking.output_settings}
         embedded = changed(self, "embed", "embed_model")
-        if own := self.embedding.shaping | changed(self.embedding, "endpoint", "served_name"):
+        if own := self.embedding.output_settings | changed(
+            self.embedding, "endpoint", "served_name"
+        ):
             embedded["embedding"] = own
         return first | self._added_reading | self._added_chunking | embedded
 
@@ -94,7 +184,7 @@ class Config(Struct, frozen=True):
 
     @property
     def _added_reading(self) -> dict[str, Any]:
-        engine = {"engine": self.engine.shaping} if self.engine.shaping else {}
+        engine = {"engine": self.engine.output_settings} if self.engine.output_settings else {}
         return changed(self, "images", "lang") | engine
 
     @property
@@ -113,11 +203,11 @@ class Config(Struct, frozen=True):
 
     @property
     def chunking_fingerprint(self) -> str:
-        return _fingerprint(self.chunking.shaping | self._added_chunking)
+        return _fingerprint(self.chunking.output_settings | self._added_chunking)
 
     @property
     def embedding_fingerprint(self) -> str | None:
-        model = {"model": self.embed_model} | self.embedding.shaping
+        model = {"model": self.embed_model} | self.embedding.output_settings
         return _fingerprint(model) if self.embed else None
 
 

@@ -16,7 +16,7 @@ import msgspec
 from msgspec.structs import replace
 
 from pagemill.chunking.chunker import Chunk
-from pagemill.exports.marks import Mark, Marks, folded, sha256_of
+from pagemill.exports.marks import OwnerMark, OwnerMarks, folded, sha256_of
 from pagemill.formats.reader import IMAGES
 from pagemill.formats.registry import has_document_name
 from pagemill.render import RENDERERS
@@ -42,12 +42,12 @@ def origin_of(*urls: str) -> str:
     return hashlib.sha256(os.fsencode("\n".join(sorted(urls)))).hexdigest()[:16]
 
 
-class Folder:
+class ExportFolder:
     """Removes and replaces only files that bear a mark and have not been edited."""
 
     def __init__(self, path: Path) -> None:
-        self.path, self._marks = path, Marks(path)
-        self.own: dict[str, Mark] = {}  # by the name on the disk
+        self.path, self._marks = path, OwnerMarks(path)
+        self.own: dict[str, OwnerMark] = {}  # by the name on the disk
         self._foreign: set[str] = set()  # with a suffix of ours
         self._drafts: list[str] = []
         for name in self._walk():
@@ -69,7 +69,7 @@ class Folder:
             stems[folded(re.sub(r"(~\d+)?\.\w+\Z", "", name))].append(name)
         return stems
 
-    def adopt(self, mark: Mark, contents: Iterable[bytes]) -> None:
+    def adopt(self, mark: OwnerMark, contents: Iterable[bytes]) -> None:
         """If the file holds just what pagemill would have written."""
         path = self.path / mark.name
         base, suffix = mark.name.rsplit(".", 1)
@@ -79,7 +79,7 @@ class Folder:
             self._record(replace(mark, sha256=sha256_of(path)), path)
             self._adopted[mark.doc_id].add(base)
 
-    def remove(self, is_outdated: Callable[[Mark], bool]) -> None:
+    def remove(self, is_outdated: Callable[[OwnerMark], bool]) -> None:
         for name, mark in list(self.own.items()):
             if not is_kept_image(name) and is_outdated(mark):
                 self._remove(name)
@@ -111,7 +111,7 @@ class Folder:
         finally:
             path.unlink(missing_ok=True)
 
-    def place(self, file: BinaryIO, mark: Mark) -> None:
+    def place(self, file: BinaryIO, mark: OwnerMark) -> None:
         file.close()
         draft, target = self._draft_of(mark.name), self.path / mark.name
         mark = replace(mark, sha256=sha256_of(draft))
@@ -132,7 +132,7 @@ class Folder:
         for name in set(filter(is_kept_image, names)) - self._used_images:
             self._used_images.add(name)
             if name not in self.own and (self.path / name).is_file():
-                self._record(Mark(name), self.path / name)
+                self._record(OwnerMark(name), self.path / name)
 
     def remove_unused_images(self) -> None:
         if (self.path / "pagemill.json").exists():  # an OUT, whose tables name them
@@ -185,13 +185,13 @@ class Folder:
         own = hashlib.sha256(name.encode()).hexdigest()[:32]
         return (self.path / name).with_name(f".pagemill-{own}")
 
-    def _record(self, mark: Mark, file: Path) -> None:
+    def _record(self, mark: OwnerMark, file: Path) -> None:
         if self.own.get(mark.name) != mark or file != self.path / mark.name:
             self._marks.put(mark, file)
         self.own[mark.name] = mark
         self._foreign.discard(mark.name)
 
-    def _may_replace(self, new: Mark, sha256: str) -> bool:
+    def _may_replace(self, new: OwnerMark, sha256: str) -> bool:
         old = self.own.get(new.name) or self._marks.get(new.name)
         if not old:
             return new.name == CHUNKS and _holds_chunks(self.path / CHUNKS)

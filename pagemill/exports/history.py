@@ -8,7 +8,7 @@ from deltalake import DeltaTable
 from pagemill.document import Document
 from pagemill.errors import PagemillError
 from pagemill.sources.storage import storage_errors
-from pagemill.store.loading import load_rows
+from pagemill.store.reader import load_rows
 from pagemill.store.tables import Store
 
 
@@ -24,7 +24,9 @@ class _Earlier(Store):
         return table
 
 
-def ever_held(store: Store, is_wanted: Callable[[str], bool]) -> Iterator[tuple[int, Document]]:
+def document_versions(
+    store: Store, is_wanted: Callable[[str], bool]
+) -> Iterator[tuple[int, Document]]:
     """Each version with its batch, newest first, of the documents whose relative path is wanted."""
     with storage_errors(f"read {store.name}"):
         commits = list(table.history()) if (table := store.open("documents")) else []

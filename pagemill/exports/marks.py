@@ -15,13 +15,13 @@ import msgspec
 from fsspec.implementations.local import LocalFileSystem
 from msgspec import Struct
 
-from pagemill.sources.storage import write_whole
+from pagemill.sources.storage import write_atomically
 
 ATTRIBUTE = "user.pagemill"
 JOURNAL = ".pagemill-files"
 
 
-class Mark(Struct, frozen=True):
+class OwnerMark(Struct, frozen=True):
     name: str  # in the folder, so that a copy of the file is the user's
     sha256: str = ""  # and so is the file, once it is edited
     origin: str = ""  # hashes, with spaces between, of the OUT or of the PATH that was parsed
@@ -43,25 +43,25 @@ def sha256_of(path: Path) -> str:
         return hashlib.file_digest(file, "sha256").hexdigest()
 
 
-class Marks:
+class OwnerMarks:
     def __init__(self, folder: Path) -> None:
         self._folder, self._journal = folder, folder / JOURNAL
-        self._listed: dict[str, Mark] = {}
+        self._listed: dict[str, OwnerMark] = {}
         with suppress(FileNotFoundError):
             for line in self._journal.read_bytes().splitlines():
                 with suppress(msgspec.DecodeError):  # a killed run's last
-                    mark = msgspec.json.decode(line, type=Mark)
+                    mark = msgspec.json.decode(line, type=OwnerMark)
                     self._listed[folded(mark.name)] = mark
 
-    def get(self, name: str) -> Mark | None:
+    def get(self, name: str) -> OwnerMark | None:
         mark = self._listed.get(folded(name))
         if not mark and hasattr(os, "getxattr"):
             with suppress(OSError, msgspec.DecodeError):
                 found = os.getxattr(self._folder / name, ATTRIBUTE, follow_symlinks=False)
-                mark = msgspec.json.decode(found, type=Mark)
+                mark = msgspec.json.decode(found, type=OwnerMark)
         return mark if mark and folded(mark.name) == folded(name) else None
 
-    def put(self, mark: Mark, file: Path) -> None:
+    def put(self, mark: OwnerMark, file: Path) -> None:
         """`file` may be the draft that is about to get the mark's name."""
         encoded = msgspec.json.encode(mark)
         if not self._listed and hasattr(os, "setxattr"):
@@ -72,8 +72,8 @@ class Marks:
         self._listed[folded(mark.name)] = mark
         return None
 
-    def keep_only(self, marks: Iterable[Mark]) -> None:
+    def keep_only(self, marks: Iterable[OwnerMark]) -> None:
         """Or the journal would grow, and go on naming what was pruned."""
         if self._listed:
             lines = b"\n".join(map(msgspec.json.encode, marks))
-            write_whole(LocalFileSystem(), str(self._journal), lines)
+            write_atomically(LocalFileSystem(), str(self._journal), lines)

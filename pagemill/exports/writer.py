@@ -13,8 +13,8 @@ from pagemill.chunking.chunker import Chunk
 from pagemill.config import StrPath, Visibility
 from pagemill.document import Document
 from pagemill.errors import Code, Failure, PagemillError, UsageError
-from pagemill.exports.folder import CHUNKS, Folder, stem_of
-from pagemill.exports.marks import Mark
+from pagemill.exports.folder import CHUNKS, ExportFolder, stem_of
+from pagemill.exports.marks import OwnerMark
 from pagemill.render import RENDERERS
 from pagemill.sources.storage import local_path
 from pagemill.stages.image_folder import ImageFolder
@@ -31,8 +31,8 @@ def encode(
     return RENDERERS[format].render(document, visibility).encode()
 
 
-class Output:
-    def __init__(self, format: str, folder: Folder | None, stream: BinaryIO | None) -> None:
+class ExportWriter:
+    def __init__(self, format: str, folder: ExportFolder | None, stream: BinaryIO | None) -> None:
         self._format = format
         self.folder = folder
         self._stream = stream
@@ -63,7 +63,9 @@ class Output:
             try:
                 with self.folder.draft(name) as file:
                     file.write(data)
-                    self.folder.place(file, Mark(name, "", origin, document.doc_id, stem, version))
+                    self.folder.place(
+                        file, OwnerMark(name, "", origin, document.doc_id, stem, version)
+                    )
                 self.folder.use_images(block.image for block in document.blocks if block.image)
             except OSError as error:
                 message = f"cannot write {self.folder.path / name}: {error.strerror}"
@@ -78,14 +80,14 @@ class Output:
             return
         if self._stream:
             if self._written or even_empty or not (self.folder.path / CHUNKS).exists():
-                self.folder.place(self._stream, Mark(CHUNKS, origin=origin, version=version))
+                self.folder.place(self._stream, OwnerMark(CHUNKS, origin=origin, version=version))
             else:
                 self.folder.note("left as it was, since no document was read", CHUNKS)
         self.folder.remove_unused_images()
 
 
 @contextmanager
-def open_output(to: StrPath | None, format: str) -> Iterator[Output]:
+def open_output(to: StrPath | None, format: str) -> Iterator[ExportWriter]:
     """With no folder, prints."""
     if format not in FORMATS:
         raise UsageError(f"unknown format `{format}`; choose from {', '.join(FORMATS)}")
@@ -93,13 +95,13 @@ def open_output(to: StrPath | None, format: str) -> Iterator[Output]:
         raise UsageError("--to must be a folder on this machine, not a URL")
     try:
         if to is None:
-            yield Output(format, None, sys.stdout.buffer)
+            yield ExportWriter(format, None, sys.stdout.buffer)
             return
         local_path(to).mkdir(parents=True, exist_ok=True)
-        folder = Folder(local_path(to))
+        folder = ExportFolder(local_path(to))
         try:
             with folder.draft(CHUNKS) if format == "chunks" else nullcontext() as stream:
-                yield Output(format, folder, stream)
+                yield ExportWriter(format, folder, stream)
         finally:
             folder.announce()
     except BrokenPipeError:

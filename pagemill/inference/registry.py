@@ -4,8 +4,7 @@ import pkgutil
 
 from msgspec.structs import replace
 
-from pagemill.config import Config
-from pagemill.config.engine import EngineSettings
+from pagemill.config import Config, EngineSettings
 from pagemill.errors import PagemillError, UsageError, describe
 from pagemill.inference.engine import Engine, ModelSpec
 from pagemill.inference.vlm.backend_choice import adapter_model, check_settings, require_gpu_here

@@ -16,7 +16,7 @@ NO_DRIVER = (
 )
 
 
-class Card(NamedTuple):
+class GpuInfo(NamedTuple):
     name: str
     memory: str
     driver: str
@@ -28,7 +28,7 @@ class Card(NamedTuple):
 def check_gpu() -> str:
     """Only work on the GPU proves it, so `nvidia-smi` is there to name it and to explain."""
     if not find_spec("torch"):
-        return str(_card())
+        return str(_gpu_info())
     torch = import_module("torch")
     try:
         ones = torch.ones(8, 8, device="cuda")
@@ -36,26 +36,26 @@ def check_gpu() -> str:
     except Exception as error:
         raise _explained(error, torch.version.cuda) from None
     try:
-        return f"{_card()}; it computes with CUDA {torch.version.cuda}"
+        return f"{_gpu_info()}; it computes with CUDA {torch.version.cuda}"
     except CheckError:  # another maker's, or a container without the utilities
         return f"{torch.cuda.get_device_name()}; it computes"
 
 
 def _explained(error: Exception, cuda: str | None) -> CheckError:
-    card = _card()
+    gpu = _gpu_info()
     if not cuda:
-        return CheckError(f"{card}: PyTorch is built without CUDA", "install its CUDA build")
+        return CheckError(f"{gpu}: PyTorch is built without CUDA", "install its CUDA build")
     oldest = OLDEST_DRIVERS.get(cuda.partition(".")[0], 0)
-    if int(card.driver.partition(".")[0]) < oldest:
+    if int(gpu.driver.partition(".")[0]) < oldest:
         return CheckError(
-            f"{card}: that is too old for PyTorch's CUDA {cuda}",
+            f"{gpu}: that is too old for PyTorch's CUDA {cuda}",
             f"install driver {oldest} or later, or boot a machine image that has it",
         )
     remedy = "see with `nvidia-smi` that nothing else holds it, and that PyTorch supports this GPU"
-    return CheckError(f"{card}: {describe(error)}", remedy)
+    return CheckError(f"{gpu}: {describe(error)}", remedy)
 
 
-def _card() -> Card:
+def _gpu_info() -> GpuInfo:
     own = os.environ.get("CUDA_VISIBLE_DEVICES", "").partition(",")[0]
     command = [
         "nvidia-smi",
@@ -69,7 +69,7 @@ def _card() -> Card:
     except FileNotFoundError:
         raise CheckError("no NVIDIA driver is seen: there is no nvidia-smi", NO_DRIVER) from None
     fields = done.stdout.partition("\n")[0].rsplit(", ", 2)
-    if done.returncode or len(fields) != len(Card._fields):
+    if done.returncode or len(fields) != len(GpuInfo._fields):
         said = " ".join((done.stdout + done.stderr).split())
         raise CheckError(f"no GPU is seen: nvidia-smi says: {said}", NO_DRIVER)
-    return Card(*fields)
+    return GpuInfo(*fields)

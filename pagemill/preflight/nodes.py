@@ -5,12 +5,19 @@ from typing import Any, NamedTuple, Self, TypeVar
 
 import ray
 
+from pagemill.errors import PagemillError
 from pagemill.preflight.findings import CheckError
 from pagemill.runners.ray_cluster.resources import NODE_GROUP, NODE_ID
 
 UNLABELLED_SECONDS = 60.0  # for a node to join a head that is alone and shows no autoscaler
 FREE_SECONDS = 60.0  # for a GPU to come free
 T = TypeVar("T")
+# Those whose objects pass between nodes, or that decide what a document is read as.
+LIBRARIES = (
+    *("ray", "pyarrow", "msgspec", "numpy", "deltalake", "s3fs"),
+    *("pymupdf", "python-pptx", "pillow", "rapidocr", "onnxruntime", "tokenizers"),
+)
+Versions = dict[str, str]
 
 
 class Node(NamedTuple):
@@ -77,3 +84,43 @@ class NodeRequest:
             )
         node_id = ray.get(self._arrival)
         return next(Node.of(found) for found in ray.nodes() if found["NodeID"] == node_id)
+
+
+def version_probe() -> Callable[[], Versions]:
+    """Ray sends an inner function by value, so this runs on a node that lacks pagemill too."""
+    libraries = LIBRARIES
+
+    def versions() -> dict[str, str]:
+        import contextlib
+        import hashlib
+        import importlib.metadata
+        import importlib.util
+        import pathlib
+        import platform
+
+        found = {"Python": platform.python_version()}
+        for name in libraries:
+            with contextlib.suppress(importlib.metadata.PackageNotFoundError):
+                found[name] = importlib.metadata.version(name)
+        # Installs from two commits have one version number.
+        if (spec := importlib.util.find_spec("pagemill")) and spec.origin:
+            files = sorted(pathlib.Path(spec.origin).parent.rglob("*.py"))
+            source = b"".join(file.read_bytes() for file in files)
+            found["pagemill"] = hashlib.sha256(source).hexdigest()[:8]
+        return found
+
+    return versions
+
+
+def compare_versions(driver: Versions, node: Versions) -> str:
+    if "pagemill" not in node:
+        raise PagemillError("pagemill is not installed")
+    # A library may be absent by choice, as onnxruntime is where onnxruntime-gpu replaces it.
+    differing = [name for name in driver if node.get(name, driver[name]) != driver[name]]
+    if differing:
+        told = (f"{name} is {node[name]}, and {driver[name]} on the driver" for name in differing)
+        raise PagemillError("; ".join(told))
+    return (
+        f"as on the driver: Python {node['Python']}, Ray {node['ray']}, "
+        f"pagemill's source {node['pagemill']}"
+    )

@@ -10,11 +10,17 @@ import pyarrow as pa
 from deltalake import write_deltalake
 
 from pagemill.errors import PagemillError
+from pagemill.inference.embedding.record import EmbeddingRecord
 from pagemill.preflight.findings import CheckError
-from pagemill.sources.listing import Files, sort_out
+from pagemill.retrieval.databases.protocol import Description
+from pagemill.retrieval.databases.registry import masked, open_index
+from pagemill.retrieval.snapshot import Snapshot
+from pagemill.retrieval.sync import require_same_out
+from pagemill.sources.listing import FileListing, classify_files
 from pagemill.sources.manifest import Manifest
 from pagemill.sources.source import Source
-from pagemill.sources.storage import is_local, locate, remove_tree, storage_errors, write_whole
+from pagemill.sources.storage import is_local, locate, remove_tree, storage_errors, write_atomically
+from pagemill.store.indexes import EMBEDDED
 from pagemill.store.schema import SCHEMAS
 from pagemill.store.tables import Store
 
@@ -25,13 +31,15 @@ MARK = "mark"
 SHARE_IT = "on a cluster, use a bucket, or a folder that every node mounts at the same path"
 
 
-def sample_documents(files: Files | Manifest) -> list[Source]:
+def sample_documents(files: FileListing | Manifest) -> list[Source]:
     """A few from the start of the listing, which may be too long to wait for."""
     listing, documents = islice(files, MOST_FILES), list[Source]()
     while not documents and (some := list(islice(listing, FILES_AT_ONCE))):
-        documents = [found for found in sort_out(some).documents if found.size or found.version]
-    if files.faults:
-        raise PagemillError(files.faults[0])
+        documents = [
+            found for found in classify_files(some).documents if found.size or found.version
+        ]
+    if files.errors:
+        raise PagemillError(files.errors[0])
     if not documents:
         problem = "no file that it lists exists" if files.missing else "it holds no document"
         raise CheckError(f"{files.url}: {problem}", "correct SOURCE, or its paths")
@@ -82,7 +90,7 @@ def begin_trial(folder: str, *, tables: bool) -> str:
         raise CheckError("it would lie in the job's temporary working folder", remedy)
     _try_files(folder)
     with storage_errors(f"write to {_parent(folder)}"):
-        write_whole(fs, f"{path}/{MARK}", b"")
+        write_atomically(fs, f"{path}/{MARK}", b"")
     if tables:
         with storage_errors(f"commit to a Delta table in {_parent(folder)}"):
             store = Store(folder)
@@ -112,9 +120,9 @@ def _try_files(folder: str) -> None:
     fs, path = locate(folder)
     own, name = f"{path}/{uuid4().hex}", _parent(folder)
     with storage_errors(f"write to {name}"):
-        write_whole(fs, f"{own}/file", b"first", replace=False)
+        write_atomically(fs, f"{own}/file", b"first", replace=False)
         with suppress(FileExistsError):
-            write_whole(fs, f"{own}/file", b"second", replace=False)
+            write_atomically(fs, f"{own}/file", b"second", replace=False)
             raise CheckError(
                 f"{name} lets a create-only write replace a file, so commits could be lost",
                 "use storage that honours If-None-Match, or upgrade this server",
@@ -131,3 +139,15 @@ def _try_files(folder: str) -> None:
 
 def _parent(folder: str) -> str:
     return folder.rpartition("/")[0].removeprefix("file://")
+
+
+def check_index(target: str, store: Store, trial: str, model: EmbeddingRecord | None) -> str:
+    """`trial` is a folder in OUT that is removed afterwards."""
+    stored = Snapshot(store.url).description if store.exists else Description(trial, None)
+    wanted = Description(stored.out_id, model or stored.embedding)
+    home = Store(trial) if target == EMBEDDED else store
+    with open_index(target, home, "use") as index:
+        if found := index.description():
+            require_same_out(found, wanted, store.name, target)
+        index.try_writing(wanted)
+    return f"{masked(target)} can be {'updated' if found else 'written'}"

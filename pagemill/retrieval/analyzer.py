@@ -53,7 +53,7 @@ def weight(count: N, length: N) -> N:
     return count / (count + damping)
 
 
-def rarity(holders: int, total: int) -> float:
+def idf(holders: int, total: int) -> float:
     return math.log(1 + (total - holders + 0.5) / (holders + 0.5))
 
 

@@ -11,7 +11,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
-from pagemill.retrieval.analyzer import passage_terms, rarity, weight
+from pagemill.retrieval.analyzer import idf, passage_terms, weight
 
 PASSAGES_AT_ONCE = 4000
 
@@ -38,8 +38,8 @@ def best_passages(passages: Iterable[tuple[K, str]], terms: Sequence[str], limit
     if not matching:
         return []
     table = np.concatenate(weights)
-    rarities = [rarity(holders, total) for holders in (table > 0).sum(axis=0)]
-    scored = zip((table * rarities).sum(axis=1).tolist(), matching, strict=True)
+    idfs = [idf(holders, total) for holders in (table > 0).sum(axis=0)]
+    scored = zip((table * idfs).sum(axis=1).tolist(), matching, strict=True)
     return [key for _, key in nlargest(limit, scored)]
 
 

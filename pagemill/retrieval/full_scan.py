@@ -12,7 +12,7 @@ from pagemill.retrieval.filters import tags_of
 from pagemill.retrieval.snapshot import Snapshot, metadata_of
 
 
-class Scan:
+class FullScan:
     def __init__(self, current: Snapshot) -> None:
         self._snapshot = current
 

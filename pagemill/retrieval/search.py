@@ -13,11 +13,11 @@ from pagemill.config import Settings, StrPath, build_config, given_settings
 from pagemill.errors import PagemillError, UsageError
 from pagemill.retrieval.analyzer import query_terms
 from pagemill.retrieval.databases.protocol import Hit, Ranker
-from pagemill.retrieval.databases.registry import open_index, shown
+from pagemill.retrieval.databases.registry import masked, open_index
 from pagemill.retrieval.filters import tags_of
-from pagemill.retrieval.full_scan import Scan
+from pagemill.retrieval.full_scan import FullScan
 from pagemill.retrieval.snapshot import Snapshot, metadata_of
-from pagemill.retrieval.sync import refuse_another
+from pagemill.retrieval.sync import require_same_out
 from pagemill.store.indexes import EMBEDDED, EMBEDDED_FOLDER
 from pagemill.store.schema import SCHEMAS
 
@@ -53,9 +53,9 @@ class Searcher:
 
     def __init__(self, out: StrPath, settings: Settings) -> None:
         self._snapshot = Snapshot(out)
-        self._config = build_config(self._snapshot.store.remembered_settings, settings)
+        self._config = build_config(self._snapshot.store.stored_settings, settings)
         self._embedder: Any = None
-        self._is_level = False  # OUT's own index; finding that out reads all its stamps
+        self._is_in_sync = False  # OUT's own index; finding that out reads all its stamps
 
     def search(self, query: str, k: int, where: Where = (), mode: Mode = "both") -> list[Row]:
         query = query.encode(errors="replace").decode().strip()
@@ -90,24 +90,24 @@ class Searcher:
         if target != EMBEDDED:
             with open_index(target, current.store, "search") as index:
                 if found := index.description():
-                    refuse_another(found, current.description, current.store.name, target)
+                    require_same_out(found, current.description, current.store.name, target)
                 if found != current.description:
-                    raise PagemillError(f"{shown(target)} is not filled yet; run `pagemill index`")
+                    raise PagemillError(f"{masked(target)} is not filled yet; run `pagemill index`")
                 if index.count() != current.chunk_count:
-                    log.warning("%s is behind OUT; `pagemill index` catches up", shown(target))
+                    log.warning("%s is behind OUT; `pagemill index` catches up", masked(target))
                 yield index
             return
         if current.store.fs.exists(f"{current.store.path}/{EMBEDDED_FOLDER}"):
             with open_index(target, current.store, "search") as index:
-                self._is_level = index.description() == current.description and (
-                    self._is_level or index.stamps() == current.counts
+                self._is_in_sync = index.description() == current.description and (
+                    self._is_in_sync or index.stamps() == current.counts
                 )
-                if self._is_level:
+                if self._is_in_sync:
                     yield index
                     return
         if current.chunk_count > SLOW_SCAN:
             log.warning("reading all the chunks; after `pagemill index`, search is faster")
-        yield Scan(current)
+        yield FullScan(current)
 
     def _rows(self, scores: dict[Hit, float], tags: Sequence[str]) -> list[Row]:
         """From OUT, so that an index that is behind cannot show what was deleted or restricted."""

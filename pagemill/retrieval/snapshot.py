@@ -13,9 +13,9 @@ import pyarrow.compute as pc
 from pagemill.config import StrPath
 from pagemill.retrieval.databases.protocol import Description
 from pagemill.sources.storage import storage_errors
-from pagemill.store.loading import belonging_to
+from pagemill.store.reader import sql_for_documents
 from pagemill.store.schema import SCHEMAS
-from pagemill.store.tables import Store, among
+from pagemill.store.tables import Store, sql_in
 from pagemill.store.vectors import stored_model
 
 BATCH_ROWS = 1000
@@ -69,9 +69,9 @@ class Snapshot:
             zip(*documents.select(["doc_id", "batch_id"]).to_pydict().values(), strict=True)
         )
         if documents.num_rows <= BATCH_ROWS:
-            wanted = belonging_to(documents.select(["doc_id", "batch_id"]).to_pylist())
+            wanted = sql_for_documents(documents.select(["doc_id", "batch_id"]).to_pylist())
         else:
-            wanted = among("batch_id", batch_of.values())
+            wanted = sql_in("batch_id", batch_of.values())
         with storage_errors(f"read {self.store.name}/chunks"):
             for found in self._chunks.scan(schema.names, wanted):
                 rows = pa.record_batch(found).select(schema.names).cast(schema)

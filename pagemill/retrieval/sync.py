@@ -12,11 +12,11 @@ from msgspec.structs import astuple
 from pagemill.config import StrPath
 from pagemill.errors import PagemillError, UsageError
 from pagemill.retrieval.analyzer import passage_terms
-from pagemill.retrieval.databases.protocol import FIELDS, Description, Entry, Index
-from pagemill.retrieval.databases.registry import open_index, shown, without_secrets
+from pagemill.retrieval.databases.protocol import FIELDS, Description, Index, IndexEntry
+from pagemill.retrieval.databases.registry import masked, open_index, without_secrets
 from pagemill.retrieval.filters import tags_of
 from pagemill.retrieval.snapshot import BATCH_ROWS, Snapshot, metadata_of
-from pagemill.store.indexes import EMBEDDED, place_of, remember, remembered
+from pagemill.store.indexes import EMBEDDED, register_index, registered_indexes
 from pagemill.store.tables import Store
 
 
@@ -32,8 +32,8 @@ def sync_index(out: StrPath, target: str = EMBEDDED) -> IndexReport:
     with open_index(target, current.store, "update") as index:
         found = index.description()
         if found and (target != EMBEDDED or not found.out_id):  # OUT's own is made anew
-            refuse_another(found, current.description, current.store.name, target)
-        remember(current.store, without_secrets(target))  # before it can fall behind
+            require_same_out(found, current.description, current.store.name, target)
+        register_index(current.store, without_secrets(target))  # before it can fall behind
         if found != current.description:
             index.create(current.description)
         held, wanted = index.stamps(), current.counts
@@ -56,10 +56,10 @@ def sync_index(out: StrPath, target: str = EMBEDDED) -> IndexReport:
 def sync_all(store: Store, given: str | None) -> tuple[int | None, list[str]]:
     """The one given and those that OUT remembers: the chunks written, and what was left behind."""
     targets, problems = [given] if given else [], []
-    for target, out in map(astuple, remembered(store)):
+    for target, out in map(astuple, registered_indexes(store)):
         if given and target == without_secrets(given):
             continue
-        if out == place_of(store):
+        if out == store.real_url:
             targets.append(target)
         else:
             problems.append(
@@ -76,7 +76,7 @@ def sync_all(store: Store, given: str | None) -> tuple[int | None, list[str]]:
     return sum(written) if written else None, problems
 
 
-def refuse_another(found: Description, wanted: Description, out: str, target: str) -> None:
+def require_same_out(found: Description, wanted: Description, out: str, target: str) -> None:
     if not found.out_id:
         problem = "was not made by pagemill"
     elif found.embedding and found.embedding != wanted.embedding:
@@ -85,7 +85,7 @@ def refuse_another(found: Description, wanted: Description, out: str, target: st
         problem = f"follows another OUT than {out}"
     else:
         return
-    raise UsageError(f"{shown(target)} {problem}; name another collection, or drop that one")
+    raise UsageError(f"{masked(target)} {problem}; name another collection, or drop that one")
 
 
 def _doc_id(stamp: str) -> str:
@@ -97,14 +97,16 @@ def _delete(index: Index, stamps: Sequence[str]) -> None:
         index.delete(stamps[start : start + BATCH_ROWS])
 
 
-def _entries(current: Snapshot, doc_ids: Sequence[str]) -> Iterator[list[Entry]]:
+def _entries(current: Snapshot, doc_ids: Sequence[str]) -> Iterator[list[IndexEntry]]:
     columns = [*FIELDS, "embed_text", "metadata", *["embedding"] * bool(current.embedding)]
-    entries: list[Entry] = []
+    entries: list[IndexEntry] = []
     for batch in current.chunks(current.having(doc_ids), columns):
         for row in batch.to_pylist():
             fields = {name: row[name] for name in FIELDS} | {"stamp": current.stamps[row["doc_id"]]}
             metadata, terms = metadata_of(row["metadata"]), passage_terms(row["embed_text"])
-            entries.append(Entry(fields, metadata, tags_of(metadata), terms, row.get("embedding")))
+            entries.append(
+                IndexEntry(fields, metadata, tags_of(metadata), terms, row.get("embedding"))
+            )
             if len(entries) == BATCH_ROWS:
                 yield entries
                 entries = []

@@ -35,7 +35,7 @@ from pagemill.sources.storage import (
     with_retries,
 )
 
-LOOKS_AT_ONCE = 16  # each look at a remote file is one round trip
+STORAGE_THREADS = 16  # each look at a remote file is one round trip
 _NO_CONTENT = re.compile(
     r"\..*|thumbs\.db|desktop\.ini|(readme|[^.]*mount[^.]*)(\.txt|\.md)?", re.I
 )
@@ -44,12 +44,12 @@ log = logging.getLogger(__name__)
 Info = dict[str, Any]
 
 
-class Listing(NamedTuple):
+class ClassifiedFiles(NamedTuple):
     documents: list[Source]
     ignored: list[Source]
 
 
-class Files:
+class FileListing:
     """The files under SOURCE, as storage gives them, by relative path. No list is held."""
 
     def __init__(self, source: StrPath, exclude: Collection[str] = ()) -> None:
@@ -57,8 +57,8 @@ class Files:
         self._name = os.fspath(source)
         self._fs, path = locate(source)
         self._excluded = tuple(os.fsencode(f"{url}/") for url in exclude)
-        self.faults: list[str] = []  # what could not be listed
-        self.doubts: list[str] = []  # what stops only a prune
+        self.errors: list[str] = []  # what could not be listed
+        self.prune_blockers: list[str] = []  # what stops only a prune
         self.missing: set[str] = set()  # only a manifest can list what does not exist
         with storage_errors(f"list {source}"):
             self._root, self._tops, self._pattern = self._find(path)
@@ -145,7 +145,7 @@ class Files:
             except OSError as error:
                 if not above:
                     raise
-                self._note_fault(info["name"], error)
+                self._note_error(info["name"], error)
                 return
             children = []
             for path in paths:
@@ -153,13 +153,13 @@ class Files:
                     found = self._fs.info(path)
                     children.append({key: found[key] for key in ("name", "type", "size", "mtime")})
                 except OSError as error:
-                    self._note_fault(path, error)
+                    self._note_error(path, error)
             for child in sorted(children, key=_in_order):
                 yield from self._walk_disk(child, above | {real})
 
-    def _note_fault(self, path: str, error: OSError) -> None:
-        self.faults.append(f"cannot list {printable(path)}: {describe(error)}")
-        log.warning("%s", self.faults[-1])
+    def _note_error(self, path: str, error: OSError) -> None:
+        self.errors.append(f"cannot list {printable(path)}: {describe(error)}")
+        log.warning("%s", self.errors[-1])
 
 
 def _in_order(info: Info) -> str:
@@ -184,34 +184,34 @@ def is_empty_folder(address: bytes) -> bool:
     if address.startswith(b"http"):
         return False
     try:
-        files = Files(os.fsdecode(address))
+        files = FileListing(os.fsdecode(address))
         return all(not f.size or _NO_CONTENT.fullmatch(posixpath.basename(f.uri)) for f in files)
     except PagemillError:
         return True
 
 
 def list_files(source: StrPath) -> list[Source]:
-    return sorted(Files(source), key=lambda file: file.relative_path)
+    return sorted(FileListing(source), key=lambda file: file.relative_path)
 
 
 def count_by_extension(files: Iterable[Source]) -> Counter[str]:
     return Counter(extension(file.uri) or "(none)" for file in files)
 
 
-def sort_out(
+def classify_files(
     files: list[Source],
     known_documents: Collection[Source] = (),
     known_others: Collection[Source] = (),
-) -> Listing:
+) -> ClassifiedFiles:
     """A file is a document if a manifest, its name or, failing those, its first bytes say so."""
     documents = {file for file in files if file.manifest or file in known_documents}
     candidates = [file for file in files if file not in documents and not is_sidecar(file.uri)]
     documents.update(file for file in candidates if has_document_name(file.uri))
     unknown = [file for file in candidates if file not in documents and file not in known_others]
-    with ThreadPoolExecutor(LOOKS_AT_ONCE) as pool:
+    with ThreadPoolExecutor(STORAGE_THREADS) as pool:
         verdicts = pool.map(_begins_like_a_document, unknown)
         documents.update(file for file, verdict in zip(unknown, verdicts, strict=True) if verdict)
-    return Listing(
+    return ClassifiedFiles(
         [file for file in files if file in documents],
         [file for file in files if file not in documents],
     )

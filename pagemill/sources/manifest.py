@@ -23,16 +23,15 @@ from msgspec.structs import replace
 from pagemill.config import StrPath
 from pagemill.errors import UsageError, describe
 from pagemill.formats.registry import detect_format, extension, has_document_name
-from pagemill.sources.decoding import ADVICE, NO_TEXT, decode
-from pagemill.sources.listing import LOOKS_AT_ONCE
-from pagemill.sources.names import structure_of
+from pagemill.sources.listing import STORAGE_THREADS
+from pagemill.sources.manifest_text import ADVICE, NO_TEXT, decode, structure_of
 from pagemill.sources.source import Source, printable
 from pagemill.sources.storage import (
     info_as_typed,
     is_bucket,
     is_gone,
+    is_transient,
     locate,
-    may_pass,
     spellings,
     storage_errors,
     with_retries,
@@ -59,8 +58,8 @@ class Manifest:
     def __init__(self, source: StrPath, encoding: str | None = None) -> None:
         self._name, self._encoding = os.fspath(source), encoding
         self._fs, path = locate(source)
-        self.faults: list[str] = []
-        self.doubts: list[str] = []
+        self.errors: list[str] = []
+        self.prune_blockers: list[str] = []
         self._guess: str | None = None
         self.missing: set[str] = set()  # the ids of those that it lists and that do not exist
         with storage_errors(f"read the manifest {source}"):
@@ -77,7 +76,7 @@ class Manifest:
 
     def __iter__(self) -> Iterator[Source]:
         entries, seen = self._entries(), dict[str, int]()
-        with ThreadPoolExecutor(LOOKS_AT_ONCE) as pool:
+        with ThreadPoolExecutor(STORAGE_THREADS) as pool:
             while page := list(islice(entries, ROWS_AT_ONCE)):
                 sources = pool.map(self._source, [entry for _, entry in page])
                 for (number, _), source in zip(page, sources, strict=True):
@@ -86,7 +85,7 @@ class Manifest:
                         seen[source.doc_id] = content
                         yield source
                     elif seen[source.doc_id] != content:
-                        self._note_fault(number, "an earlier row gives this document otherwise")
+                        self._note_error(number, "an earlier row gives this document otherwise")
 
     def has_dropped(self, uri: str, manifest: str | None) -> bool:
         return manifest == self.url
@@ -112,7 +111,7 @@ class Manifest:
                     uri = self._fs.unstrip_protocol(posixpath.normpath(f"{self._folder}/{uri}"))
                 locate(uri)
             except UsageError as error:
-                self._note_fault(number, str(error))
+                self._note_error(number, str(error))
                 continue
             own_id = None if key is None else str(uuid5(NAMESPACE_URL, f"id:{key}"))
             yield number, _Entry(uri, own_id, msgspec.json.encode(values, order="sorted").decode())
@@ -124,7 +123,7 @@ class Manifest:
             try:
                 info = with_retries(fs, lambda: _info(fs, path))
             except Exception as error:  # Read meets it too, and fails this document alone
-                if may_pass(error) and is_bucket(fs):
+                if is_transient(error) and is_bucket(fs):
                     raise
                 is_missing = is_gone(fs, error)
         source = Source.of(fs, self._folder, info)
@@ -132,7 +131,9 @@ class Manifest:
         if is_missing:
             self.missing.add(source.doc_id)
             if self._guess and not source.relative_path.isascii():
-                self.doubts.append(f"{self._guess}, and {source.uri} is not found; {ADVICE}")
+                self.prune_blockers.append(
+                    f"{self._guess}, and {source.uri} is not found; {ADVICE}"
+                )
         return source
 
     def _rows(self) -> Iterator[Row]:
@@ -199,9 +200,9 @@ class Manifest:
         if "uri" not in map(_column, names):
             raise UsageError(f"the manifest {self._name} has no column `uri`: {', '.join(names)}")
 
-    def _note_fault(self, number: int, cause: str) -> None:
-        self.faults.append(f"{self._name}, row {number}, is left out: {cause}")
-        log.warning("%s", self.faults[-1])
+    def _note_error(self, number: int, cause: str) -> None:
+        self.errors.append(f"{self._name}, row {number}, is left out: {cause}")
+        log.warning("%s", self.errors[-1])
 
 
 def _info(fs: AbstractFileSystem, path: str) -> dict[str, Any]:

@@ -5,8 +5,8 @@ import glob
 import os
 import re
 import unicodedata
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager, suppress
 from itertools import islice, product
 from pathlib import Path
 from typing import Any, TypeVar
@@ -25,6 +25,7 @@ DISK_FULL = errno.ENOSPC, errno.EDQUOT
 MOST_SPELLINGS = 32
 T = TypeVar("T")
 _SIGNED_QUERY = re.compile(r"[?&][\w-]*(signature|sig|token|credential|secret|password)=", re.I)
+DRAFT = r"\.[0-9a-f]{32}"  # the name under which `write_whole` writes to a disk
 
 
 def local_path(path: StrPath) -> Path:
@@ -79,7 +80,7 @@ def with_retries(fs: AbstractFileSystem, work: Callable[[], T]) -> T:
     if not is_bucket(fs):
         return work()
     retrying = tenacity.Retrying(
-        retry=tenacity.retry_if_exception(may_pass),
+        retry=tenacity.retry_if_exception(is_transient),
         wait=tenacity.wait_random_exponential(0.25, max=8),
         stop=tenacity.stop_after_delay(OUTAGE_SECONDS),
         reraise=True,
@@ -87,7 +88,7 @@ def with_retries(fs: AbstractFileSystem, work: Callable[[], T]) -> T:
     return retrying(work)
 
 
-def may_pass(error: BaseException) -> bool:
+def is_transient(error: BaseException) -> bool:
     refused = (FileNotFoundError, FileExistsError, PermissionError, ValueError, PagemillError)
     return (
         isinstance(error, Exception)
@@ -138,7 +139,9 @@ def ctime_of(fs: AbstractFileSystem, path: str) -> str | None:
         return None
 
 
-def write_whole(fs: AbstractFileSystem, path: str, data: bytes, *, replace: bool = True) -> None:
+def write_atomically(
+    fs: AbstractFileSystem, path: str, data: bytes, *, replace: bool = True
+) -> None:
     """Others see all of the file or none. Without `replace`, raises FileExistsError."""
     if not is_local(fs):
         try:
@@ -185,3 +188,25 @@ def storage_errors(action: str) -> Iterator[None]:
         raise
     except Exception as error:
         raise PagemillError(f"cannot {action}: {describe_storage_error(error)}") from None
+
+
+def find_files(fs: AbstractFileSystem, folder: str, pattern: str) -> list[str]:
+    """Those whose path from `folder` matches."""
+    found = with_retries(fs, lambda: fs.find(folder))
+    return [path for path in found if re.fullmatch(pattern, path.removeprefix(f"{folder}/"))]
+
+
+def remove_files(fs: AbstractFileSystem, paths: Sequence[str]) -> None:
+    if is_local(fs):
+        for path in paths:
+            Path(path).unlink(missing_ok=True)
+    elif paths:  # a bucket's `rm` would take brackets in a path for a pattern
+        with suppress(FileNotFoundError):
+            with_retries(fs, lambda: fs.rm([glob.escape(path) for path in paths]))
+
+
+def remove_empty_folders(fs: AbstractFileSystem, folder: str) -> None:
+    if is_local(fs):
+        for parent, _, _ in fs.walk(folder, topdown=False):
+            with suppress(OSError):
+                Path(parent).rmdir()

@@ -8,7 +8,7 @@ from msgspec.structs import replace
 from pagemill.config import StrPath
 from pagemill.formats.reader import IMAGES, ImageFile, PartContent
 from pagemill.sources.source import Source
-from pagemill.sources.storage import locate, storage_errors, with_retries, write_whole
+from pagemill.sources.storage import locate, storage_errors, with_retries, write_atomically
 
 _KEPT = re.compile(rf"{IMAGES}/[0-9a-f]{{64}}\.[a-z]+")
 
@@ -53,4 +53,4 @@ class ImageFolder:
 
     def _write(self, file: ImageFile) -> None:
         with storage_errors(f"write to {self._url}/{IMAGES}"):
-            write_whole(self._fs, f"{self._root}/{file.path}", file.data)
+            write_atomically(self._fs, f"{self._root}/{file.path}", file.data)

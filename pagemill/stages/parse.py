@@ -14,7 +14,7 @@ from pagemill.formats.reader import PartContent, ReadOptions
 from pagemill.formats.sandbox.messages import LocalFile
 from pagemill.formats.sandbox.process import ReaderProcess
 from pagemill.inference.registry import configured_model
-from pagemill.sources.fetching import Fetcher
+from pagemill.sources.fetcher import Fetcher
 from pagemill.sources.source import Source
 from pagemill.stages.image_folder import ImageFolder
 from pagemill.stages.records import ParsedRange, PartRange

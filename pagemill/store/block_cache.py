@@ -9,10 +9,10 @@ from pagemill.document import Document
 from pagemill.errors import PagemillError
 from pagemill.sources.source import Source
 from pagemill.stages.records import PartRange
-from pagemill.store.fingerprints import current_readings
-from pagemill.store.loading import Row, belonging_to, load_rows
+from pagemill.store.fingerprints import current_reading_fingerprints
+from pagemill.store.reader import Row, load_rows, sql_for_documents
 from pagemill.store.rows import is_same_file
-from pagemill.store.tables import Store, among, split_superseded
+from pagemill.store.tables import Store, split_superseded, sql_in
 
 _COLUMNS = (
     *("doc_id", "batch_id", "source_size", "source_version", "content_sha256", "page_count"),
@@ -24,7 +24,7 @@ class BlockCache:
     def __init__(self, out: str, config: Config, *, rebuilding: bool = False) -> None:
         """In a rebuild every document is taken from `out`, however it was read."""
         self._store = Store(out)
-        self._fingerprints = current_readings(config)
+        self._fingerprints = current_reading_fingerprints(config)
         self._redo = config.redo
         self._rebuilding = rebuilding
 
@@ -51,7 +51,9 @@ class BlockCache:
         rows = list({row["content_sha256"]: row for row in rows}.values())
         if not rows:
             return list(plans)
-        asked = self._store.read("regions", ["doc_id"], belonging_to(rows))["doc_id"].to_pylist()
+        asked = self._store.read("regions", ["doc_id"], sql_for_documents(rows))[
+            "doc_id"
+        ].to_pylist()
         twins = {row["content_sha256"]: row for row in rows if row["doc_id"] in asked}
         return [
             [_as_copy(plan[0].source, twins[plan[0].sha256])] if plan[0].sha256 in twins else plan
@@ -61,7 +63,7 @@ class BlockCache:
     def load(self, ranges: Sequence[PartRange]) -> Iterator[tuple[PartRange, Document, str]]:
         """Each with its document and the fingerprint of how that was read."""
         keys = [{"doc_id": r.copy_of[0], "batch_id": r.copy_of[1]} for r in ranges if r.copy_of]
-        rows = self._store.read("documents", None, belonging_to(keys))
+        rows = self._store.read("documents", None, sql_for_documents(keys))
         loaded = {
             (row["doc_id"], row["batch_id"]): (document, row["reading_fingerprint"])
             for row, document, _ in load_rows(self._store, rows, "blocks")
@@ -80,7 +82,7 @@ class BlockCache:
         return not (asked_again or row["retryable"] or row["status"] == "failed")
 
     def _find(self, column: str, values: list[str]) -> list[Row]:
-        rows = self._store.read("documents", _COLUMNS, among(column, values))
+        rows = self._store.read("documents", _COLUMNS, sql_in(column, values))
         return list(split_superseded(rows)[0].to_pylist())
 
 

@@ -13,17 +13,15 @@ from msgspec.structs import replace
 from pyarrow.dataset import dataset
 
 from pagemill.config import Config
-from pagemill.sources.hashing import content_hashes
-from pagemill.sources.listing import LOOKS_AT_ONCE, count_by_extension, sort_out
+from pagemill.sources.fetcher import content_hashes
+from pagemill.sources.listing import STORAGE_THREADS, classify_files, count_by_extension
 from pagemill.sources.source import Source, SourceList
-from pagemill.sources.storage import storage_errors, write_whole
-from pagemill.store.collisions import Collisions, replaced_manifest
-from pagemill.store.fingerprints import FINGERPRINTS, is_read_otherwise, is_stale
-from pagemill.store.id_changes import IdChanges
-from pagemill.store.loading import Row
-from pagemill.store.out_of_date import FailedVersion
-from pagemill.store.redo_checkpoint import RedoCheckpoint
-from pagemill.store.rows import SOURCE_COLUMNS, is_same_file, source_of
+from pagemill.sources.storage import storage_errors, write_atomically
+from pagemill.store.checkpoint import RedoCheckpoint
+from pagemill.store.fingerprints import FINGERPRINTS, has_stale_blocks, is_stale
+from pagemill.store.id_changes import Collisions, IdChanges, replaced_manifest
+from pagemill.store.reader import Row
+from pagemill.store.rows import SOURCE_COLUMNS, FailedVersion, is_same_file, source_of
 from pagemill.store.tables import CACHE, Store
 
 FILES_AT_ONCE = 10_000
@@ -33,16 +31,16 @@ _COLUMNS = (*SOURCE_COLUMNS, "content_sha256", "status", "retryable", *FINGERPRI
 class ChangeSet:
     def __init__(self, files: Iterable[Source], url: str, store: Store, config: Config) -> None:
         self.to_read = SourceList()
-        self.to_relabel: dict[str, Source] = {}  # by id: their metadata has changed
-        self.to_restamp = SourceList()  # their time has changed, or their stored bytes are back
+        self.new_metadata: dict[str, Source] = {}  # by id: their metadata has changed
+        self.touched = SourceList()  # their time has changed, or their stored bytes are back
         self.collisions: list[str] = []  # why each was left out
         self.have_good_version: set[str] = set()  # the ids of those to read that OUT can show
-        self.were_whole: set[str] = set()  # those of them that are `ok`, and whose files changed
+        self.were_ok: set[str] = set()  # those of them that are `ok`, and whose files changed
         self.listed = self.skipped = 0
-        self.leaves_stored = False  # for a later run, because of the limit
+        self.is_cut_by_limit = False  # for a later run, because of the limit
         self.stale = 0  # among the skipped
         self.ignored: Counter[str] = Counter()  # by extension
-        self.memo = _IgnoredMemo(store, url)
+        self.ignored_cache = _IgnoredMemo(store, url)
         self.redo = RedoCheckpoint(store, url, config)
         self._config, self._url, self._replaced = config, url, replaced_manifest(config)
         self._refused: set[str] = set()
@@ -51,7 +49,7 @@ class ChangeSet:
         self._retries: list[tuple[Source, Row]] = []
         stored = store.current_documents(_COLUMNS)
         again = pc.field("retryable") | _asked_again(config, self.redo.after_batch)
-        marks = {"stale": is_stale(config), "again": again, "misread": is_read_otherwise(config)}
+        marks = {"stale": is_stale(config), "again": again, "misread": has_stale_blocks(config)}
         columns = {name: pc.field(name) for name in stored.column_names}
         stored = dataset(stored).to_table(columns=columns | marks)
         self.id_changes = IdChanges(stored, list(filter(None, (url, self._replaced))))
@@ -70,7 +68,7 @@ class ChangeSet:
         if config.manifest and self._replaced not in (None, url):
             # What it dropped is this manifest's to count and to prune, in later runs too.
             for row in self.unlisted.filter(pc.field("manifest") == self._replaced).to_pylist():
-                self.to_relabel[row["doc_id"]] = replace(source_of(row), manifest=url)
+                self.new_metadata[row["doc_id"]] = replace(source_of(row), manifest=url)
         self.known = stored.num_rows - self.unlisted.num_rows  # listed, and in OUT
 
     def new_content(self) -> Iterator[Source]:
@@ -100,24 +98,24 @@ class ChangeSet:
             is_there = ~pc.field("doc_id").isin(pa.array(missing, pa.string()))
             coming.update(self._failed.filter(is_there)["source_uri"].to_pylist())
         sources = [
-            replace(source, manifest=self._url) if source.doc_id in self.to_relabel else source
+            replace(source, manifest=self._url) if source.doc_id in self.new_metadata else source
             for source in sources
             if source.uri not in coming
         ]
-        with ThreadPoolExecutor(LOOKS_AT_ONCE) as pool:
+        with ThreadPoolExecutor(STORAGE_THREADS) as pool:
             verdicts = pool.map(lambda source: has_dropped(source.uri, source.manifest), sources)
             return [source for source, gone in zip(sources, verdicts, strict=True) if gone]
 
     def _sort(self, ids: dict[Source, str], rows: dict[str, Row]) -> None:
         stamps = {file: f"{id} {file.size} {file.version} {file.ctime}" for file, id in ids.items()}
         known = {file for file, id in ids.items() if id in rows}
-        others = {file for file, stamp in stamps.items() if stamp in self.memo.before}
-        listing = sort_out(list(ids), known_documents=known, known_others=others)
-        self.memo.now.update(stamps[file] for file in listing.ignored)
+        others = {file for file, stamp in stamps.items() if stamp in self.ignored_cache.before}
+        listing = classify_files(list(ids), known_documents=known, known_others=others)
+        self.ignored_cache.now.update(stamps[file] for file in listing.ignored)
         self.ignored += count_by_extension(listing.ignored)
         self.listed += len(listing.documents)
         stored = {file: rows[ids[file]] for file in listing.documents if ids[file] in rows}
-        refused = self._colliding.among(stored)
+        refused = self._colliding.find(stored)
         self.collisions += refused.values()
         self._refused.update(ids[file] for file in refused)
         self.listed -= len(refused)
@@ -137,12 +135,12 @@ class ChangeSet:
         elif file.uri != row["source_uri"] and row["status"] != "failed":
             self.id_changes.reassigned[row["doc_id"]] = file
         elif (file.metadata, file.manifest) != (row["metadata"], row["manifest"]):
-            self.to_relabel[row["doc_id"]] = file  # even if it is read again, which may fail
+            self.new_metadata[row["doc_id"]] = file  # even if it is read again, which may fail
         if is_same and (row["out_of_date"] or not is_same_file(file, row)):
-            self.to_restamp.append(file)
+            self.touched.append(file)
         elif not is_same and self._would_fail_again(file, row):
             # The stored version stands in for it, and can be chunked or embedded again.
-            labels = self.to_relabel.get(row["doc_id"], source_of(row))
+            labels = self.new_metadata.get(row["doc_id"], source_of(row))
             file = replace(source_of(row), metadata=labels.metadata, manifest=labels.manifest)
             is_same = True
         if is_same and not row["again"]:
@@ -168,9 +166,9 @@ class ChangeSet:
             if row and row["status"] != "failed":
                 self.have_good_version.add(row["doc_id"])
             if row and row["status"] == "ok" and row["doc_id"] not in self._unchanged:
-                self.were_whole.add(row["doc_id"])
+                self.were_ok.add(row["doc_id"])
         elif row:
-            self.leaves_stored = True
+            self.is_cut_by_limit = True
 
 
 def _with_stored_bytes(stored: dict[Source, Row], config: Config) -> set[Source]:
@@ -229,4 +227,4 @@ class _IgnoredMemo:
     def save(self) -> None:
         if self.now != self.before:
             with storage_errors(f"write to {self._store.name}"):
-                write_whole(self._store.fs, self._path, "\n".join(sorted(self.now)).encode())
+                write_atomically(self._store.fs, self._path, "\n".join(sorted(self.now)).encode())

@@ -14,11 +14,11 @@ from deltalake import write_deltalake
 from pagemill.config import Config
 from pagemill.sources.storage import storage_errors
 from pagemill.stages.report import Report
-from pagemill.store import maintenance as upkeep
-from pagemill.store.fencing import Writer
-from pagemill.store.rows import Rows, filled
+from pagemill.store import maintenance
+from pagemill.store.fencing import FencedWriter
+from pagemill.store.rows import Rows, with_constants
 from pagemill.store.schema import DOCUMENT_TABLES, SCHEMAS
-from pagemill.store.tables import Store, among, scan
+from pagemill.store.tables import Store, scan, sql_in
 
 BATCHES_PER_RUN = 10**9  # a run's batch ids start at its epoch times this
 
@@ -36,9 +36,9 @@ class Committer:
         self._started_at = datetime.now(UTC)
         self.run_id = f"{self._started_at:%Y%m%d-%H%M%S}-{uuid4().hex[:6]}"
         with storage_errors(f"write to {store.name}"):
-            store.describe(config.remembered, embedding)
+            store.describe(config.stored_settings, embedding)
             store.create("runs")
-        self._writer = Writer(store)
+        self._writer = FencedWriter(store)
         self._batch_id = self._writer.epoch * BATCHES_PER_RUN
         self.sweep()
 
@@ -58,14 +58,14 @@ class Committer:
         if self._held:
             self._writer.run(self._write_batch)
             self._held, self._held_bytes = {}, 0
-            if self._batch_id % upkeep.SMALL_FILES == 0:
+            if self._batch_id % maintenance.SMALL_FILES == 0:
                 self.compact()
 
     def sweep(self) -> None:
-        self._writer.run(lambda: upkeep.sweep(self._writer))
+        self._writer.run(lambda: maintenance.sweep(self._writer))
 
     def compact(self) -> None:
-        self._writer.run(lambda: upkeep.compact(self._writer))
+        self._writer.run(lambda: maintenance.compact(self._writer))
 
     def forget(self, doc_ids: list[str]) -> None:
         """Deletes the rows in `documents` of some that have no others."""
@@ -74,7 +74,7 @@ class Committer:
             keys = scan(self._writer.table("documents"), "documents", ["doc_id", "batch_id"])
             own = keys.filter(pc.is_in(keys["doc_id"], pa.array(doc_ids, pa.string())))
             if own.num_rows:
-                upkeep.delete(self._writer, "documents", own)
+                maintenance.delete(self._writer, "documents", own)
 
         self._writer.run(delete)
 
@@ -95,7 +95,7 @@ class Committer:
 
     def committed_ids(self) -> list[str]:
         """The documents of this run, read back from the table."""
-        ours = among("run_id", [self.run_id])
+        ours = sql_in("run_id", [self.run_id])
         table = partial(self._writer.table, "documents")
         rows = self._writer.run(lambda: scan(table(), "documents", ["doc_id"], ours))
         return list(rows["doc_id"].to_pylist())
@@ -119,8 +119,8 @@ class Committer:
         self._batch_id += 1  # on each attempt: the sweep takes what an earlier one wrote
         for name in DOCUMENT_TABLES:
             rows = pa.Table.from_batches(each[name] for each in self._held.values())
-            rows = filled(rows.combine_chunks(), batch_id=self._batch_id)
+            rows = with_constants(rows.combine_chunks(), batch_id=self._batch_id)
             if name == "documents":
-                rows = filled(rows, run_id=self.run_id)
+                rows = with_constants(rows, run_id=self.run_id)
             if rows.num_rows:
                 self._writer.append(name, rows)

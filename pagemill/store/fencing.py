@@ -20,7 +20,7 @@ class TakenOverError(PagemillError):
     """A newer run has the right to write."""
 
 
-class Writer:
+class FencedWriter:
     """Every commit carries the run's epoch. So an older run that is still alive conflicts with a
     newer one's first commits, or sees their epoch when it opens the tables again."""
 

@@ -18,7 +18,7 @@ def reading_fingerprint(config: Config, reader_version: str | None) -> str:
     return f"{config.reading_fingerprint}/{reader_version or ''}"
 
 
-def current_readings(config: Config) -> list[str]:
+def current_reading_fingerprints(config: Config) -> list[str]:
     return [reading_fingerprint(config, format.version) for format in FORMATS]
 
 
@@ -26,13 +26,13 @@ def chunking_fingerprint(config: Config) -> str:
     return f"{config.chunking_fingerprint}/{CHUNKER_VERSION}"
 
 
-def is_read_otherwise(config: Config) -> pc.Expression:
-    return ~pc.field("reading_fingerprint").isin(current_readings(config))
+def has_stale_blocks(config: Config) -> pc.Expression:
+    return ~pc.field("reading_fingerprint").isin(current_reading_fingerprints(config))
 
 
-def is_chunked_otherwise(config: Config) -> pc.Expression:
+def has_stale_chunks(config: Config) -> pc.Expression:
     return _HAS_TEXT & (pc.field("chunking_fingerprint") != chunking_fingerprint(config))
 
 
 def is_stale(config: Config) -> pc.Expression:
-    return (_HAS_TEXT & is_read_otherwise(config)) | is_chunked_otherwise(config)
+    return (_HAS_TEXT & has_stale_blocks(config)) | has_stale_chunks(config)

@@ -8,7 +8,7 @@ from typing import Any
 
 import msgspec
 
-from pagemill.sources.storage import storage_errors, write_whole
+from pagemill.sources.storage import storage_errors, write_atomically
 from pagemill.store.tables import CACHE, Store
 
 BEAT_SECONDS = 3.0
@@ -26,7 +26,7 @@ def heartbeat(store: Store, state: Callable[[], State]) -> Iterator[None]:
         while not stopped.is_set():
             with suppress(Exception):
                 encoded = msgspec.json.encode(state() | {"updated_at": time.time()})
-                write_whole(store.fs, _path(store), encoded)
+                write_atomically(store.fs, _path(store), encoded)
             stopped.wait(BEAT_SECONDS)
 
     thread = threading.Thread(target=beat, daemon=True)

@@ -1,7 +1,6 @@
 """The indexes that follow an OUT. Each run syncs them all, or a withdrawn permission would stay."""
 
 import hashlib
-import os
 import re
 from contextlib import suppress
 
@@ -9,8 +8,14 @@ import msgspec
 from msgspec import Struct
 
 from pagemill.errors import UsageError
-from pagemill.sources.storage import is_local, storage_errors, with_retries, write_whole
-from pagemill.store.own_files import own_files, remove_empty_folders, remove_files
+from pagemill.sources.storage import (
+    find_files,
+    remove_empty_folders,
+    remove_files,
+    storage_errors,
+    with_retries,
+    write_atomically,
+)
 from pagemill.store.tables import INDEXES, Store
 
 EMBEDDED = "lancedb"
@@ -25,34 +30,34 @@ _CONTENT = (
 _VERSIONS = r"_versions/(d?\d+\.manifest[\w#-]*|latest_version_hint\.json(#\d+)?|\.tmp\w+)"
 
 
-class Remembered(Struct, frozen=True):
+class RegisteredIndex(Struct, frozen=True):
     target: str  # with no secret, here and below
     out: str  # where OUT was: a copy that is made for a trial must not write to this index
 
 
-def remembered(store: Store) -> list[Remembered]:
-    def read() -> list[Remembered]:
-        found = [Remembered(EMBEDDED, place_of(store))] if has_embedded(store) else []
+def registered_indexes(store: Store) -> list[RegisteredIndex]:
+    def read() -> list[RegisteredIndex]:
+        found = [RegisteredIndex(EMBEDDED, store.real_url)] if has_embedded(store) else []
         with suppress(FileNotFoundError):
             paths = sorted(store.fs.ls(f"{store.path}/{INDEXES}", detail=False))
             files = [store.fs.cat_file(path) for path in paths if _NOTE.search(path)]
-            found += [msgspec.json.decode(file, type=Remembered) for file in files]
+            found += [msgspec.json.decode(file, type=RegisteredIndex) for file in files]
         return found
 
     with storage_errors(f"read {store.name}/{INDEXES}"):
         return with_retries(store.fs, read)
 
 
-def remember(store: Store, target: str) -> None:
-    entry = Remembered(target, place_of(store))
-    if target != EMBEDDED and entry not in remembered(store):
+def register_index(store: Store, target: str) -> None:
+    entry = RegisteredIndex(target, store.real_url)
+    if target != EMBEDDED and entry not in registered_indexes(store):
         with storage_errors(f"note the index in {store.name}"):
-            write_whole(store.fs, _path(store, target), msgspec.json.encode(entry) + b"\n")
+            write_atomically(store.fs, _path(store, target), msgspec.json.encode(entry) + b"\n")
 
 
-def forget(store: Store, target: str) -> None:
+def unregister_index(store: Store, target: str) -> None:
     """Another database keeps what it has. The embedded one is part of OUT, and is deleted."""
-    known = [entry.target for entry in remembered(store)]
+    known = [entry.target for entry in registered_indexes(store)]
     if target not in known:
         raise UsageError(f"{store.name} has no such index; it has {', '.join(known) or 'none'}")
     with storage_errors(f"write to {store.name}"):
@@ -63,19 +68,15 @@ def forget(store: Store, target: str) -> None:
 
 
 def has_embedded(store: Store) -> bool:
-    return bool(own_files(store.fs, _embedded_table(store), _VERSIONS))
+    return bool(find_files(store.fs, _embedded_table(store), _VERSIONS))
 
 
 def erase_embedded(store: Store) -> None:
     """The versions go last, so that the next attempt finishes one that was stopped."""
     table = _embedded_table(store)
     for pattern in (_CONTENT, _VERSIONS):
-        remove_files(store.fs, own_files(store.fs, table, pattern))
+        remove_files(store.fs, find_files(store.fs, table, pattern))
     remove_empty_folders(store.fs, table)
-
-
-def place_of(store: Store) -> str:
-    return os.path.realpath(store.path) if is_local(store.fs) else store.url
 
 
 def _embedded_table(store: Store) -> str:

@@ -1,35 +1,51 @@
 """Deletes the rows that no longer count, and joins small files."""
 
+import posixpath
+import re
+from contextlib import suppress
+from datetime import UTC, datetime, timedelta
+from functools import partial
+from hashlib import sha256
+from itertools import chain
 from typing import Any
 
 import pyarrow as pa
 import pyarrow.compute as pc
+import pyarrow.parquet as pq
 from deltalake import DeltaTable
 
-from pagemill.store.fencing import Writer
+from pagemill.errors import PagemillError
+from pagemill.formats.reader import IMAGES
+from pagemill.sources.storage import DRAFT, find_files, is_local, remove_files, storage_errors
+from pagemill.stages.image_folder import is_kept_image
+from pagemill.store.fencing import FencedWriter
+from pagemill.store.heartbeat import is_being_written
 from pagemill.store.schema import CONTENT_TABLES, DOCUMENT_TABLES
-from pagemill.store.tables import among, scan, split_superseded
+from pagemill.store.scratch import clear_scratch
+from pagemill.store.tables import Store, scan, split_superseded, sql_in
 
 FILE_BYTES = 32 << 20  # what compaction aims at; a delete rewrites each file that it touches
 SMALL_FILES = 16  # of less than a quarter of that, before a table is compacted
+_LOG_RETENTION = "delta.logRetentionDuration"
+_PART = r"part-\d[\w.-]*\.parquet"
 
 
-def sweep(writer: Writer) -> None:
+def sweep(writer: FencedWriter) -> None:
     """The rows of batches that were left half written, and of old versions."""
     keys = scan(writer.table("documents"), "documents", ["doc_id", "batch_id"])
     whole = set(pc.unique(keys["batch_id"]).to_pylist())
     for name in CONTENT_TABLES:
         if orphans := distinct(writer.table(name), "batch_id") - whole:
-            writer.table(name).delete(among("batch_id", orphans), commit_properties=writer.tag)
+            writer.table(name).delete(sql_in("batch_id", orphans), commit_properties=writer.tag)
     superseded = split_superseded(keys)[1]
     # `documents` last: its old rows are the record of what is left to delete.
     for name in DOCUMENT_TABLES if superseded.num_rows else ():
         delete(writer, name, superseded)
 
 
-def delete(writer: Writer, name: str, keys: pa.Table) -> None:
+def delete(writer: FencedWriter, name: str, keys: pa.Table) -> None:
     # The list of batches lets Delta pass over the files of all the others.
-    batches = among("t.batch_id", pc.unique(keys["batch_id"]).to_pylist())
+    batches = sql_in("t.batch_id", pc.unique(keys["batch_id"]).to_pylist())
     writer.table(name).merge(
         keys,
         f"{batches} AND t.batch_id = s.batch_id AND t.doc_id = s.doc_id",
@@ -39,7 +55,7 @@ def delete(writer: Writer, name: str, keys: pa.Table) -> None:
     ).when_matched_delete().execute()
 
 
-def compact(writer: Writer) -> None:
+def compact(writer: FencedWriter) -> None:
     for name in DOCUMENT_TABLES:
         sizes = pa.table(writer.table(name).get_add_actions())["size_bytes"].to_pylist()
         if sum(size < FILE_BYTES / 4 for size in sizes) >= SMALL_FILES:
@@ -56,3 +72,99 @@ def distinct(table: DeltaTable, column: str) -> set[Any]:
     for rows in pa.RecordBatchReader.from_stream(table.scan([column])):
         found.update(pc.unique(rows[column]).to_pylist())
     return found
+
+
+def erase_unused(store: Store, retain_hours: int, scratch: str | None = None) -> int:
+    """Returns the number of files."""
+    if is_being_written(store):
+        raise PagemillError(f"a run is writing to {store.name}; vacuum it when that has ended")
+    with storage_errors(f"write to {store.name}"):
+        store.describe(store.stored_settings)  # the tables gain today's columns
+    writer = FencedWriter(store)
+    writer.run(lambda: sweep(writer))
+    writer.run(lambda: compact(writer))
+    clear_scratch(store, scratch)
+    erased = writer.run(partial(_erase_images, writer, retain_hours))
+    for name in DOCUMENT_TABLES:
+        erased += writer.run(partial(_erase_files, writer, name, retain_hours))
+    return erased + _erase_drafts(store)
+
+
+def _erase_drafts(store: Store) -> int:
+    """What a killed run was writing to a disk. Delta's vacuum passes over them."""
+    if not is_local(store.fs):
+        return 0
+    patterns = dict.fromkeys(DOCUMENT_TABLES, rf"{_PART}#\d+") | {IMAGES: DRAFT}
+    with storage_errors(f"write to {store.name}"):
+        found = (
+            find_files(store.fs, f"{store.path}/{name}", own) for name, own in patterns.items()
+        )
+        drafts = list(chain.from_iterable(found))
+        remove_files(store.fs, drafts)
+    return len(drafts)
+
+
+def _unused_files(writer: FencedWriter, name: str, hours: int) -> list[str]:
+    """Delta's full vacuum would take a user's files too, and stops at a name that it dislikes."""
+    fs, folder, table = writer.store.fs, f"{writer.store.path}/{name}", writer.table(name)
+    replaced = partial(table.vacuum, dry_run=True, enforce_retention_duration=False)
+    expired, known = (
+        set(replaced(hours)),
+        {*replaced(0), *map(posixpath.basename, table.file_uris())},
+    )
+    since = datetime.now(UTC) - timedelta(hours=hours)
+
+    def is_stray(file: str) -> bool:
+        """A killed run's, or one that the log has forgotten. Others name their files alike."""
+        if file in known or not re.fullmatch(_PART, file):
+            return False
+        if hours and fs.modified(f"{folder}/{file}") > since:
+            return False
+        with fs.open(f"{folder}/{file}", "rb") as stream, suppress(pa.ArrowInvalid):
+            about = pq.read_metadata(stream)
+            return "delta-rs" in about.created_by and {"doc_id", "batch_id"} <= {
+                *about.schema.names
+            }
+        return False
+
+    paths = (file["name"] for file in fs.ls(folder, detail=True) if file["type"] == "file")
+    files = map(posixpath.basename, paths)
+    return [f"{folder}/{file}" for file in files if file in expired or is_stray(file)]
+
+
+def _erase_files(writer: FencedWriter, name: str, hours: int) -> int:
+    erased = _unused_files(writer, name, hours)
+    remove_files(writer.store.fs, erased)
+    # The log of a table of format 1 holds the least and greatest text of each file.
+    table = writer.table(name)
+    usual = table.metadata().configuration.get(_LOG_RETENTION, "interval 30 days")
+    table.alter.set_table_properties(
+        {_LOG_RETENTION: f"interval {hours} hours"}, commit_properties=writer.tag
+    )
+    table.create_checkpoint()
+    table.cleanup_metadata()
+    table.alter.set_table_properties({_LOG_RETENTION: usual}, commit_properties=writer.tag)
+    return len(erased)
+
+
+def _erase_images(writer: FencedWriter, hours: int) -> int:
+    """Keeps those that any version within the retention may name."""
+    fs, folder = writer.store.fs, f"{writer.store.path}/{IMAGES}"
+    if not fs.exists(folder):
+        return 0
+    blocks = writer.table("blocks")
+    since = datetime.now(UTC) - timedelta(hours=hours)
+    deletes = [c for c in blocks.history() if c.get("operation") in ("MERGE", "DELETE")]
+    recent = [c["version"] - 1 for c in deletes if c["timestamp"] / 1000 > since.timestamp()]
+    used: set[str] = set()
+    for version in [None, *recent]:
+        table = writer.store.create("blocks")
+        if version is not None:
+            table.load_as_version(version)
+        used |= distinct(table, "image")
+    files = (file["name"] for file in fs.ls(folder, detail=True) if file["type"] == "file")
+    names = (f"{IMAGES}/{posixpath.basename(path)}" for path in files)
+    paths = (f"{writer.store.path}/{n}" for n in names if is_kept_image(n) and n not in used)
+    unused = [path for path in paths if sha256(fs.cat_file(path)).hexdigest() in path]
+    remove_files(fs, unused)
+    return len(unused)

@@ -1,23 +1,30 @@
 """Which documents of one OUT a rebuild must bring into another, or take out of it."""
 
-import pyarrow as pa
+from typing import NamedTuple
+
 import pyarrow.compute as pc
 
 from pagemill.config import Config
 from pagemill.sources.source import Source, SourceList
 from pagemill.store.fingerprints import chunking_fingerprint
-from pagemill.store.loading import Row
+from pagemill.store.reader import Row
 from pagemill.store.rows import SOURCE_COLUMNS, source_of
-from pagemill.store.tables import Store, among
+from pagemill.store.tables import Store, sql_in
 
 _READ = ("reading_fingerprint", "status", *SOURCE_COLUMNS)
 _MADE = ("chunking_fingerprint", "embedding_fingerprint")
 
 
-def missing_documents(new: Store, old: Store, config: Config) -> tuple[SourceList, int]:
-    """And how many `old` holds."""
+class RebuildDiff(NamedTuple):
+    missing: SourceList  # in the old OUT, and absent or outdated in the new one
+    extra: list[Source]  # copied by an earlier rebuild, and since removed from the old OUT
+    total: int  # the documents of the old OUT
+
+
+def rebuild_diff(new: Store, old: Store, config: Config) -> RebuildDiff:
     made = chunking_fingerprint(config), config.embedding_fingerprint
-    rebuilds = set(_rebuilds(new, old).to_pylist())
+    runs = new.read("runs", ["run_id"], sql_in("source", [old.url]))["run_id"].combine_chunks()
+    rebuilds = set(runs.to_pylist())
 
     def is_held(row: Row) -> bool:
         if row["new run_id"] is None:
@@ -28,27 +35,18 @@ def missing_documents(new: Store, old: Store, config: Config) -> tuple[SourceLis
         return is_current and tuple(row[f"new {name}"] for name in _MADE) == made
 
     held = new.current_documents([*_READ, *_MADE, "run_id"])
+    rows = old.current_documents([*_READ, "run_id"])
+    is_gone = ~pc.field("doc_id").isin(rows["doc_id"].combine_chunks())
+    extra = held.filter(is_gone & pc.field("run_id").isin(runs)).to_pylist()
     held = held.rename_columns([f"new {name}" for name in held.column_names])
-    rows = old.current_documents([*_READ, "run_id"]).join(held, "doc_id", "new doc_id")
+    rows = rows.join(held, "doc_id", "new doc_id")
     sources = SourceList()
     # In the order of their batches, so that a worker's documents lie in few files.
     for batch in rows.sort_by("batch_id").to_batches(1024):
         for row in batch.to_pylist():
             if not is_held(row):
                 sources.append(source_of(row))
-    return sources, rows.num_rows
-
-
-def extra_documents(new: Store, old: Store) -> list[Source]:
-    """Those that a rebuild brought, and that `old` has since pruned or replaced."""
-    is_gone = ~pc.field("doc_id").isin(old.current_documents(["status"])["doc_id"].combine_chunks())
-    rows = new.current_documents([*SOURCE_COLUMNS, "run_id"])
-    rows = rows.filter(is_gone & pc.field("run_id").isin(_rebuilds(new, old)))
-    return list(map(source_of, rows.to_pylist()))
-
-
-def _rebuilds(new: Store, old: Store) -> pa.Array:
-    return new.read("runs", ["run_id"], among("source", [old.url]))["run_id"].combine_chunks()
+    return RebuildDiff(sources, list(map(source_of, extra)), rows.num_rows)
 
 
 def _started(run_id: str) -> str:

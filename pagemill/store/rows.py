@@ -1,7 +1,7 @@
 """From the document model to Arrow rows. The committer fills in `batch_id` and `run_id`."""
 
 from collections.abc import Mapping, Sequence
-from typing import Any, TypeVar
+from typing import Any, Self, TypeVar
 
 import msgspec
 import pyarrow as pa
@@ -10,6 +10,7 @@ from msgspec import Struct
 from pagemill.chunking.chunker import Chunk
 from pagemill.config import Config
 from pagemill.document import Document, with_visible_title
+from pagemill.errors import Code, Failure
 from pagemill.sources.source import Source, address_of
 from pagemill.store.fingerprints import chunking_fingerprint, reading_fingerprint
 from pagemill.store.schema import SCHEMAS
@@ -85,7 +86,7 @@ def is_same_file(source: Source, row: Mapping[str, Any]) -> bool:
     return (source.uri, source.size, source.version, source.ctime) == stored
 
 
-def filled(rows: Tabular, **values: object) -> Tabular:
+def with_constants(rows: Tabular, **values: object) -> Tabular:
     """With one value in every row of each named column."""
     for column, value in values.items():
         field = rows.schema.field(column)
@@ -106,3 +107,30 @@ def _batch(table: str, doc_id: str, records: Sequence[Struct], **given: Any) -> 
         if name not in columns:
             columns[name] = msgspec.to_builtins([getattr(record, name) for record in records])
     return pa.RecordBatch.from_pydict(columns, SCHEMAS[table])
+
+
+class FailedVersion(Struct, frozen=True):
+    """`documents.out_of_date` holds one as JSON."""
+
+    source_uri: str
+    source_size: int
+    source_version: str
+    source_ctime: str | None
+    error_code: Code
+    error: str
+
+    @classmethod
+    def of(cls, source: Source, failure: Failure) -> Self:
+        file = source.uri, source.size, source.version, source.ctime
+        return cls(*file, failure.code, failure.message)
+
+    @classmethod
+    def decoded(cls, text: str) -> Self:
+        return msgspec.json.decode(text, type=cls)
+
+    def encoded(self) -> str:
+        return msgspec.json.encode(self).decode()
+
+    def would_fail_again(self, source: Source) -> bool:
+        is_same = self == self.of(source, Failure(self.error_code, self.error))
+        return is_same and bool(source.version) and not self.error_code.retryable

@@ -7,14 +7,16 @@ from contextlib import suppress
 from msgspec import msgpack
 
 from pagemill.sources.storage import (
-    is_local,
+    DRAFT,
+    find_files,
     locate,
+    remove_empty_folders,
+    remove_files,
     storage_errors,
     with_retries,
-    write_whole,
+    write_atomically,
 )
 from pagemill.stages.records import ParsedRange
-from pagemill.store.own_files import DRAFT, own_files, remove_empty_folders, remove_files
 from pagemill.store.tables import SCRATCH, Store
 
 # From one run's folder, or from the folder of all runs.
@@ -26,27 +28,27 @@ class Scratch:
         self._fs, self._path = locate(url)
         self.url: str = self._fs.unstrip_protocol(self._path)  # absolute, for other processes
 
-    def meet(self, part: ParsedRange) -> list[ParsedRange] | None:
+    def gather(self, part: ParsedRange) -> list[ParsedRange] | None:
         """All the document's parts, for exactly one of them however often each comes."""
         folder = f"{self._path}/{part.range.source.doc_id}"
         name = str(part.range.first)
         with storage_errors(f"use the scratch folder {self.url}"):
-            write_whole(self._fs, f"{folder}/{name}.part", msgpack.encode(part))
+            write_atomically(self._fs, f"{folder}/{name}.part", msgpack.encode(part))
             found = with_retries(self._fs, lambda: self._fs.ls(folder, detail=False))
             paths = [path for path in found if path.endswith(".part")]
             if len(paths) < part.range.siblings:
                 return None
             # The claim names its maker, so that the same range emits the document on a retry.
             with suppress(FileExistsError):
-                write_whole(self._fs, f"{folder}/claim", name.encode(), replace=False)
+                write_atomically(self._fs, f"{folder}/claim", name.encode(), replace=False)
             if self._read(f"{folder}/claim").decode() != name:
                 return None
             return [msgpack.decode(self._read(path), type=ParsedRange) for path in paths]
 
-    def mark(self) -> str:
+    def write_probe(self) -> str:
         """The URL of a new file in it, by which a node can tell that it sees this folder."""
         with storage_errors(f"use the scratch folder {self.url}"):
-            write_whole(self._fs, f"{self._path}/mark", b"")
+            write_atomically(self._fs, f"{self._path}/mark", b"")
         return f"{self.url}/mark"
 
     def _read(self, path: str) -> bytes:
@@ -57,7 +59,7 @@ class Scratch:
 
     def clear(self) -> None:
         with storage_errors(f"clear the scratch folder {self.url}"), suppress(FileNotFoundError):
-            remove_files(self._fs, own_files(self._fs, self._path, _OWN))
+            remove_files(self._fs, find_files(self._fs, self._path, _OWN))
             remove_empty_folders(self._fs, self._path)
 
 
@@ -65,10 +67,10 @@ def scratch_of(store: Store, elsewhere: str | None) -> Scratch:
     """Holds a folder for each run. Runs on other OUTs may share `elsewhere`."""
     if not elsewhere:
         return Scratch(f"{store.url}/{SCRATCH}")
-    out = os.path.realpath(store.path) if is_local(store.fs) else store.url
-    return Scratch(elsewhere).within(f"out-{hashlib.sha256(os.fsencode(out)).hexdigest()[:16]}")
+    out = os.fsencode(store.real_url)
+    return Scratch(elsewhere).within(f"out-{hashlib.sha256(out).hexdigest()[:16]}")
 
 
-def clear_dead_runs(store: Store, elsewhere: str | None) -> None:
+def clear_scratch(store: Store, elsewhere: str | None) -> None:
     for place in {None, elsewhere}:
         scratch_of(store, place).clear()

@@ -22,7 +22,7 @@ from pagemill.sources.storage import (
     locate,
     storage_errors,
     with_retries,
-    write_whole,
+    write_atomically,
 )
 from pagemill.store.s3 import storage_options
 from pagemill.store.schema import FORMAT_VERSION, SCHEMAS
@@ -53,8 +53,13 @@ class Store:
         return store
 
     @property
-    def remembered_settings(self) -> Settings:
+    def stored_settings(self) -> Settings:
         return dict(self._description.get("settings", {}))
+
+    @property
+    def real_url(self) -> str:
+        """Where OUT is, with links resolved, so that it is the same however it was typed."""
+        return os.path.realpath(self.path) if is_local(self.fs) else str(self.url)
 
     @property
     def exists(self) -> bool:
@@ -69,16 +74,16 @@ class Store:
         """Writes `pagemill.json`, which makes a folder an OUT."""
         if not self._description:
             self.refuse_foreign_files()
-        self.redescribe(settings, embedding or self.embedding)
+        self.save_description(settings, embedding or self.embedding)
 
-    def redescribe(self, settings: Settings, embedding: dict[str, Any] | None) -> None:
+    def save_description(self, settings: Settings, embedding: dict[str, Any] | None) -> None:
         self._description = {
             "format_version": FORMAT_VERSION,
             "settings": settings,
             "embedding": embedding,
         }
         encoded = msgspec.json.format(msgspec.json.encode(self._description)) + b"\n"
-        write_whole(self.fs, f"{self.path}/pagemill.json", encoded)
+        write_atomically(self.fs, f"{self.path}/pagemill.json", encoded)
 
     def create(self, name: str) -> DeltaTable:
         """The table with today's columns, made if it is not there."""
@@ -167,7 +172,7 @@ def scan(
     return rows.select(schema.names).cast(schema)
 
 
-def among(column: str, values: Iterable[str | int]) -> str:
+def sql_in(column: str, values: Iterable[str | int]) -> str:
     """A predicate for `scan`."""
     quoted = {str(v) if isinstance(v, int) else "'" + v.replace("'", "''") + "'" for v in values}
     return f"{column} IN ({', '.join(sorted(quoted))})" if quoted else "false"

@@ -12,14 +12,13 @@ from pagemill.sources.source import Source
 from pagemill.sources.storage import storage_errors
 from pagemill.stages.assemble import failed_document
 from pagemill.store.committer import Committer
-from pagemill.store.loading import belonging_to, in_groups
-from pagemill.store.out_of_date import FailedVersion
-from pagemill.store.rows import SOURCE_COLUMNS, filled, is_same_file, to_rows
+from pagemill.store.reader import in_groups, sql_for_documents
+from pagemill.store.rows import SOURCE_COLUMNS, FailedVersion, is_same_file, to_rows, with_constants
 from pagemill.store.schema import DOCUMENT_TABLES, SCHEMAS
 from pagemill.store.tables import Store, scan
 
 
-def relabel(sources: Mapping[str, Source], store: Store, committer: Committer) -> None:
+def update_metadata(sources: Mapping[str, Source], store: Store, committer: Committer) -> None:
     """Writes each one's rows again as a new version, so that all its tables change at once."""
     documents = store.current_documents(["relative_path", "source_uri", "page_count"])
     documents = documents.filter(pc.is_in(documents["doc_id"], pa.array(list(sources))))
@@ -27,21 +26,21 @@ def relabel(sources: Mapping[str, Source], store: Store, committer: Committer) -
         tables = {name: store.open(name) for name in DOCUMENT_TABLES}
         for group in in_groups(documents):
             found = {
-                name: _by_document(scan(table, name, None, belonging_to(group)))
+                name: _by_document(scan(table, name, None, sql_for_documents(group)))
                 for name, table in tables.items()
             }
             for row in group:
                 key, source = (row["doc_id"], row["batch_id"]), sources[row["doc_id"]]
                 rows = {name: found[name].get(key) or _no_rows(name) for name in tables}
                 labels = {"metadata": source.metadata, "manifest": source.manifest}
-                rows["documents"] = filled(rows["documents"], **labels)
-                rows["chunks"] = filled(rows["chunks"], metadata=source.metadata)
+                rows["documents"] = with_constants(rows["documents"], **labels)
+                rows["chunks"] = with_constants(rows["chunks"], metadata=source.metadata)
                 committer.add(rows)
             committer.commit_if_due()
     committer.commit()
 
 
-def restamp(sources: Iterable[Source], committer: Committer) -> None:
+def update_file_times(sources: Iterable[Source], committer: Committer) -> None:
     """For files that hold the stored bytes under a new time. No chunk or index changes."""
     rows = [(source.doc_id, source.version, source.ctime) for source in sources]
     names = ("doc_id", "source_version", "source_ctime", "out_of_date")

@@ -10,26 +10,28 @@ from pagemill.config import Config, build_config
 from pagemill.errors import UsageError
 from pagemill.inference.embedding.embedder import load_embedder
 from pagemill.inference.embedding.record import EmbeddingRecord
-from pagemill.store.loading import belonging_to
-from pagemill.store.tables import Store, among
+from pagemill.store.reader import sql_for_documents
+from pagemill.store.tables import Store, sql_in
 
 
 def stored_model(store: Store) -> EmbeddingRecord | None:
     return msgspec.convert(store.embedding, EmbeddingRecord | None)
 
 
-def is_asked_alike(store: Store, config: Config) -> bool:
+def has_same_embedding_settings(store: Store, config: Config) -> bool:
     """With the same prefixes and, of a server, under the same name."""
-    before, now = build_config(store.remembered_settings).embedding, config.embedding
+    before, now = build_config(store.stored_settings).embedding, config.embedding
     renamed = before.endpoint and now.endpoint and before.served_name != now.served_name
-    return before.shaping == now.shaping and not renamed
+    return before.output_settings == now.output_settings and not renamed
 
 
-def model_for(store: Store, config: Config) -> EmbeddingRecord | None:
+def embedding_model_for(store: Store, config: Config) -> EmbeddingRecord | None:
     """That of a run's vectors. Raises UsageError if they would mix with others."""
     stored = stored_model(store)
-    names = (stored and stored.name, build_config(store.remembered_settings).embed_model)
-    if stored and (config.embed_model not in (None, *names) or not is_asked_alike(store, config)):
+    names = (stored and stored.name, build_config(store.stored_settings).embed_model)
+    if stored and (
+        config.embed_model not in (None, *names) or not has_same_embedding_settings(store, config)
+    ):
         raise UsageError(
             f"{store.name} holds vectors of {stored}, which must not mix with those of another "
             "model or prefix; `pagemill rebuild` moves to another"
@@ -44,9 +46,9 @@ def model_for(store: Store, config: Config) -> EmbeddingRecord | None:
 
 def stored_vectors(store: Store, doc_ids: Sequence[str]) -> dict[str, NDArray[np.float32]]:
     """By `embed_text`."""
-    keys = store.read("documents", ["doc_id", "batch_id"], among("doc_id", doc_ids)).to_pylist()
+    keys = store.read("documents", ["doc_id", "batch_id"], sql_in("doc_id", doc_ids)).to_pylist()
     if not keys:
         return {}
-    rows = store.read("chunks", ["embed_text", "embedding"], belonging_to(keys)).drop_null()
+    rows = store.read("chunks", ["embed_text", "embedding"], sql_for_documents(keys)).drop_null()
     vectors = rows["embedding"].to_numpy(zero_copy_only=False)
     return dict(zip(rows["embed_text"].to_pylist(), vectors, strict=True))

@@ -17,9 +17,9 @@ from pagemill.errors import Code, Failure
 from pagemill.exports import writer as output
 from pagemill.formats.reader import ImageFile
 from pagemill.sources.source import Source
-from pagemill.store import maintenance as upkeep
+from pagemill.store import maintenance
 from pagemill.store.committer import Committer
-from pagemill.store.fencing import Writer
+from pagemill.store.fencing import FencedWriter
 from pagemill.store.rows import to_rows
 from pagemill.store.schema import DOCUMENT_TABLES
 from pagemill.store.tables import Store
@@ -62,10 +62,10 @@ def store(out, texts):
 
 
 def prune(out, *paths):
-    rows, writer = Store(out).read("documents"), Writer(Store(out))
+    rows, writer = Store(out).read("documents"), FencedWriter(Store(out))
     rows = rows.filter([uri[8:] in paths for uri in rows["source_uri"].to_pylist()])
     for name in DOCUMENT_TABLES:
-        upkeep.delete(writer, name, rows.select(["doc_id", "batch_id"]))
+        maintenance.delete(writer, name, rows.select(["doc_id", "batch_id"]))
 
 
 def held(to):

@@ -8,7 +8,7 @@ import pytest
 import pagemill
 from pagemill.cli.summary import estimate_lines, summary_lines
 from pagemill.commands.rebuild import run_rebuild
-from pagemill.store.removals import Removals
+from pagemill.store.removals import RemovalPlan
 from tests.nightly.drive import held, indexed, ingest, put, saying, words
 
 pytestmark = pytest.mark.usefixtures("no_cluster")
@@ -71,7 +71,7 @@ def test_a_manifests_row_that_follows_its_file_takes_the_old_permission_away(tmp
 def test_a_move_is_settled_by_the_run_after_one_that_was_stopped(docs, out, monkeypatch):
     (docs / "a.pdf").rename(docs / "z.pdf")
     with monkeypatch.context() as stopping, pytest.raises(ZeroDivisionError):
-        stopping.setattr(Removals, "apply", lambda *_: 1 / 0)
+        stopping.setattr(RemovalPlan, "apply", lambda *_: 1 / 0)
         ingest(docs, out)
     assert places(out, "alpha") == ["a.pdf", "z.pdf"]
     ingest(docs, out)

@@ -6,7 +6,7 @@ import pytest
 
 import pagemill
 from pagemill import UsageError
-from pagemill.preflight.checking import run_checks
+from pagemill.preflight.checks import run_checks
 from tests.inference.embedding.fake_model import write_fake_model
 from tests.samples import BODY, FAKE, files_under, pdf, run_pagemill, write
 

@@ -6,7 +6,7 @@ import pytest
 
 from benchmarks.local_cluster import autoscaling, node_type
 from pagemill import PagemillError
-from pagemill.preflight.versions import compare_versions, version_probe
+from pagemill.preflight.nodes import compare_versions, version_probe
 from tests.samples import BODY, pdf, run_pagemill, write
 
 

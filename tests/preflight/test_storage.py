@@ -4,7 +4,7 @@ import pytest
 
 from pagemill.preflight import storage
 from pagemill.preflight.findings import attempt
-from pagemill.sources.listing import Files
+from pagemill.sources.listing import FileListing
 from pagemill.sources.manifest import Manifest
 from tests.samples import write
 
@@ -44,16 +44,16 @@ def test_an_out_that_a_run_could_not_use_fails_with_its_remedy(aws, bucket, rule
 
 def test_a_source_that_can_be_listed_but_not_read_fails(aws, bucket, s3):
     s3.pipe_file(f"{bucket}/a.pdf", b"%PDF-1.7")
-    assert try_source(Files, bucket).passed
+    assert try_source(FileListing, bucket).passed
     aws.behave(denies=r"^GET \S+/a\.pdf")
-    finding = try_source(Files, bucket)
+    finding = try_source(FileListing, bucket)
     assert f"cannot read {bucket}/a.pdf" in finding.text
     assert "s3:GetObject" in finding.remedy
 
 
 def test_documents_are_found_behind_many_other_files(tmp_path):
     write(tmp_path, {f"{number}.txt": b"hi" for number in range(450)} | {"z.pdf": b"%PDF-1.7"})
-    assert try_source(Files, tmp_path).text == "read from 1 of its documents"
+    assert try_source(FileListing, tmp_path).text == "read from 1 of its documents"
 
 
 @pytest.mark.parametrize(

@@ -18,7 +18,7 @@ from functools import _lru_cache_wrapper
 from pathlib import Path
 from types import SimpleNamespace
 
-from pagemill.config.engine import EngineSettings
+from pagemill.config import EngineSettings
 from pagemill.inference.vlm.backends.vllm import VllmBackend
 from pagemill.inference.vlm.backends.vllm_slots import vllm_slots
 from pagemill.inference.vlm.models import find_adapter

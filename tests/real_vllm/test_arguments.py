@@ -6,7 +6,7 @@ import pytest
 from PIL import Image
 
 from pagemill import UsageError
-from pagemill.config.engine import EngineSettings
+from pagemill.config import EngineSettings
 from pagemill.inference.vlm.adapter import Fault, Options, Task
 from pagemill.inference.vlm.backends.url import ServedModel, request_body
 from pagemill.inference.vlm.backends.vllm import _sampling, engine_arguments

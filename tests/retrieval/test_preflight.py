@@ -8,8 +8,7 @@ import pytest
 
 from pagemill.inference.embedding.record import EmbeddingRecord
 from pagemill.preflight.findings import attempt
-from pagemill.preflight.index import check_index
-from pagemill.preflight.storage import trial_folder
+from pagemill.preflight.storage import check_index, trial_folder
 from pagemill.retrieval.databases.registry import open_index
 from pagemill.retrieval.sync import sync_index
 from pagemill.store.tables import Store

@@ -5,7 +5,7 @@ from pagemill.config import build_config
 from pagemill.retrieval.databases.registry import check_target
 from pagemill.store.committer import Committer
 from pagemill.store.tables import Store
-from pagemill.store.vectors import is_asked_alike
+from pagemill.store.vectors import has_same_embedding_settings
 from tests.retrieval.outs import Out
 
 
@@ -33,4 +33,7 @@ def test_another_name_at_a_server_is_another_model(tmp_path):
         return build_config({"embedding": {"endpoint": "http://127.0.0.1/v1", "served_name": name}})
 
     Committer(Store(tmp_path), served("a"))
-    assert [is_asked_alike(Store(tmp_path), served(name)) for name in "ab"] == [True, False]
+    assert [has_same_embedding_settings(Store(tmp_path), served(name)) for name in "ab"] == [
+        True,
+        False,
+    ]

@@ -10,7 +10,7 @@ from qdrant_client import QdrantClient
 
 from pagemill.commands.vacuum import vacuum
 from pagemill.errors import PagemillError, UsageError
-from pagemill.retrieval.databases.registry import check_target, shown
+from pagemill.retrieval.databases.registry import check_target, masked
 from pagemill.retrieval.search import Searcher, search
 from pagemill.retrieval.sync import IndexReport, sync_index
 from pagemill.store.tables import Store
@@ -209,4 +209,4 @@ def test_many_vectors_get_an_approximate_index(tmp_path, model, monkeypatch):
 def test_a_wrong_target_is_refused_and_its_password_is_never_shown(wrong):
     with pytest.raises(UsageError) as raised:
         check_target(wrong)
-    assert "secret" not in f"{raised.value} {shown(wrong)} {shown(wrong + '&password=secret')}"
+    assert "secret" not in f"{raised.value} {masked(wrong)} {masked(wrong + '&password=secret')}"

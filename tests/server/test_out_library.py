@@ -4,7 +4,7 @@ import os
 import shutil
 
 from pagemill.server.view import create_viewer
-from pagemill.sources.listing import Files
+from pagemill.sources.listing import FileListing
 from tests.retrieval.outs import Out
 from tests.samples import BODY, pdf, write
 from tests.server.servers import serving
@@ -29,7 +29,7 @@ def test_it_follows_a_run_and_an_out_that_is_made_anew(tmp_path):
 
 def test_a_source_whose_name_is_not_utf_8_is_found(tmp_path):
     name = os.fsdecode("계약.pdf".encode("cp949"))
-    (source,) = Files(write(tmp_path / "docs", {name: pdf([BODY])}))
+    (source,) = FileListing(write(tmp_path / "docs", {name: pdf([BODY])}))
     store(tmp_path / "out", [source])
     with serving(create_viewer(tmp_path / "out", {})) as client:
         assert client.get(f"/inspect/documents/{source.doc_id}").json()["source"]["state"] == "same"

@@ -7,9 +7,9 @@ import pytest
 
 from pagemill import DocumentError, UsageError
 from pagemill.config import Limits
-from pagemill.sources.fetching import Fetcher
-from pagemill.sources.listing import Files, list_files, sort_out
-from pagemill.sources.storage import locate, write_whole
+from pagemill.sources.fetcher import Fetcher
+from pagemill.sources.listing import FileListing, classify_files, list_files
+from pagemill.sources.storage import locate, write_atomically
 from tests.samples import deck_of_pictures, pdf, write
 
 NAMES = ["a.pdf", "b.txt", "sub/보고서 #1 50%20?.pdf", "sub/deep/[x].pdf"]
@@ -18,11 +18,11 @@ NAMES = ["a.pdf", "b.txt", "sub/보고서 #1 50%20?.pdf", "sub/deep/[x].pdf"]
 def put(url, files):
     fs, path = locate(url)
     for name, data in files.items():
-        write_whole(fs, f"{path}/{name}", data)
+        write_atomically(fs, f"{path}/{name}", data)
 
 
 def listed(source, **options):
-    return sorted(file.relative_path for file in Files(source, **options))
+    return sorted(file.relative_path for file in FileListing(source, **options))
 
 
 def test_a_folder_a_file_and_a_glob(anywhere):
@@ -88,7 +88,7 @@ def test_a_document_is_known_by_its_name_or_its_first_bytes(tmp_path):
     write(tmp_path, documents | others)
     with zipfile.ZipFile(tmp_path / "archive", "w") as archive:
         archive.writestr("a.pdf", pdf(["x"]))
-    listing = sort_out(list_files(tmp_path))
+    listing = classify_files(list_files(tmp_path))
     assert {file.relative_path for file in listing.documents} == set(documents)
     assert {file.relative_path for file in listing.ignored} == {*others, "archive"}
 

@@ -10,8 +10,8 @@ import pytest
 from hypothesis import given, strategies
 
 from pagemill import UsageError
-from pagemill.sources.decoding import decode
 from pagemill.sources.manifest import Manifest
+from pagemill.sources.manifest_text import decode
 from tests.samples import write
 
 NAME = "항만 보고서, 2판.pdf"
@@ -21,7 +21,7 @@ TEAM = "항만 운영팀 회의 자료"
 def listed(folder, data, name="list.csv", *encoding):
     write(folder, {NAME: b"x", "b.pdf": b"y", name: data})
     manifest = Manifest(folder / name, *encoding)
-    return [(s.relative_path, json.loads(s.metadata)) for s in manifest], manifest.faults
+    return [(s.relative_path, json.loads(s.metadata)) for s in manifest], manifest.errors
 
 
 def sheet(delimiter=",", header=("uri", "team")):

@@ -10,8 +10,8 @@ from pagemill import PagemillError
 from pagemill.config import Config, Limits
 from pagemill.document import Kind
 from pagemill.sources import storage
-from pagemill.sources.fetching import Fetcher
-from pagemill.sources.listing import Files, list_files
+from pagemill.sources.fetcher import Fetcher
+from pagemill.sources.listing import FileListing, list_files
 from pagemill.store.committer import Committer
 from pagemill.store.rows import to_rows
 from pagemill.store.tables import Store
@@ -51,7 +51,7 @@ def test_the_readers_of_one_machine_download_a_file_once(s3, bucket, proxy):
 @pytest.mark.slow
 def test_a_listing_comes_page_by_page(s3, bucket, proxy):
     s3.pipe({f"{bucket}/{n:04}.pdf": b"x" for n in range(1001)})
-    files = iter(Files(bucket))
+    files = iter(FileListing(bucket))
     next(files)
     requests = proxy.passed.total()
     assert [file.relative_path for file in files] == [f"{n:04}.pdf" for n in range(1, 1001)]

@@ -15,17 +15,17 @@ def parts(count, name="a.pdf"):
 
 def test_the_last_part_gets_them_all_and_again_on_a_retry(anywhere):
     first, second, third = parts(3)
-    assert [Scratch(anywhere).meet(part) for part in (third, first, first)] == [None] * 3
+    assert [Scratch(anywhere).gather(part) for part in (third, first, first)] == [None] * 3
     for _ in range(2):
-        assert set(Scratch(anywhere).meet(second)) == {first, second, third}
-        assert Scratch(anywhere).meet(first) is None
+        assert set(Scratch(anywhere).gather(second)) == {first, second, third}
+        assert Scratch(anywhere).gather(first) is None
 
 
 def test_of_parts_that_race_exactly_one_emits(anywhere):
     scratch = Scratch(anywhere)
     with ThreadPoolExecutor(3) as pool:
         for name in "abc":
-            emitted = [found for found in pool.map(scratch.meet, parts(3, name)) if found]
+            emitted = [found for found in pool.map(scratch.gather, parts(3, name)) if found]
             assert [len(found) for found in emitted] == [3]
     scratch.clear()
     fs, path = locate(anywhere)
@@ -34,8 +34,8 @@ def test_of_parts_that_race_exactly_one_emits(anywhere):
 
 def test_a_closing_slash_names_the_same_folder(anywhere):
     first, second = parts(2)
-    assert Scratch(f"{anywhere}/").within("run").meet(first) is None
-    assert len(Scratch(anywhere).within("run").meet(second)) == 2
+    assert Scratch(f"{anywhere}/").within("run").gather(first) is None
+    assert len(Scratch(anywhere).within("run").gather(second)) == 2
 
 
 def test_an_out_has_one_folder_by_whatever_link_it_is_reached(tmp_path):

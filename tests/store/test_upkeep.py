@@ -18,18 +18,17 @@ from pagemill.commands import run as running
 from pagemill.config import Config
 from pagemill.document import Document, Kind
 from pagemill.formats.reader import ImageFile
-from pagemill.sources.listing import Files
+from pagemill.sources.listing import FileListing
 from pagemill.sources.manifest import Manifest
-from pagemill.store import heartbeat, tables
-from pagemill.store import maintenance as upkeep
+from pagemill.store import heartbeat, maintenance, tables
 from pagemill.store.block_cache import BlockCache
 from pagemill.store.change_detection import ChangeSet
 from pagemill.store.committer import Committer
-from pagemill.store.rebuild_diff import missing_documents
+from pagemill.store.maintenance import erase_unused
+from pagemill.store.rebuild_diff import rebuild_diff
 from pagemill.store.rows import to_rows
 from pagemill.store.scratch import scratch_of
 from pagemill.store.tables import Store
-from pagemill.store.vacuum import erase_unused
 from tests.inference.embedding.fake_model import write_fake_model
 from tests.samples import BODY, block, files_under, pdf, picture, run_pagemill, write
 
@@ -66,7 +65,7 @@ def names(out):
 @pytest.fixture
 def docs(tmp_path):
     write(tmp_path, {f"docs/{name}.pdf": b"x" for name in "abc"} | {"docs2/z.pdf": b"x"})
-    store(tmp_path / "out", [*Files(tmp_path / "docs"), *Files(tmp_path / "docs2")])
+    store(tmp_path / "out", [*FileListing(tmp_path / "docs"), *FileListing(tmp_path / "docs2")])
     return tmp_path / "docs"
 
 
@@ -85,7 +84,7 @@ def test_prune_removes_what_is_gone_from_under_source_alone(docs, tmp_path, patt
 def test_prune_on_s3(s3, bucket):
     for name in ("a", "b #1", "c"):
         s3.pipe_file(f"{bucket}/in/{name}.pdf", b"x")
-    store(f"{bucket}/out", Files(f"{bucket}/in"))
+    store(f"{bucket}/out", FileListing(f"{bucket}/in"))
     s3.rm_file(f"{bucket}/in/b #1.pdf")
     pagemill.ingest(f"{bucket}/in", f"{bucket}/out", prune=True)
     assert names(f"{bucket}/out") == ["a", "c"]
@@ -191,7 +190,7 @@ def test_a_web_hosts_outage_is_not_taken_for_a_file_that_is_gone(tmp_path, statu
 
 def test_a_second_rebuild_brings_what_is_newer_and_rolls_nothing_back(docs, tmp_path):
     def to_bring():
-        sources, _ = missing_documents(Store(new), Store(old), Config())
+        sources = rebuild_diff(Store(new), Store(old), Config()).missing
         return "".join(sorted(source.relative_path[0] for source in sources))
 
     def store_on(day, out, sources):
@@ -199,7 +198,7 @@ def test_a_second_rebuild_brings_what_is_newer_and_rolls_nothing_back(docs, tmp_
         committer.run_id = f"2999010{day}-000000-abcdef"
         commit(committer, sources)
 
-    old, new, (a, b, c) = tmp_path / "out", tmp_path / "new", Files(docs)
+    old, new, (a, b, c) = tmp_path / "out", tmp_path / "new", FileListing(docs)
     assert to_bring() == "abcz"
     store_on(1, new, [a, b, c])
     assert to_bring() == "z"
@@ -209,14 +208,14 @@ def test_a_second_rebuild_brings_what_is_newer_and_rolls_nothing_back(docs, tmp_
 
 
 def test_an_id_that_moves_to_a_file_of_the_same_size_and_time_is_read(docs, tmp_path):
-    first = next(iter(Files(docs)))
+    first = next(iter(FileListing(docs)))
     moved = replace(first, uri="file:///other.pdf", own_id=first.doc_id)
     assert list(BlockCache(tmp_path / "out", Config()).unchanged([first, moved])) == [first]
 
 
 def test_a_document_with_no_extension_that_becomes_none_is_read_again(tmp_path):
-    store(tmp_path / "out", Files(write(tmp_path / "docs", {"scan": pdf([BODY])})))
-    files = Files(write(tmp_path / "docs", {"scan": b""}))
+    store(tmp_path / "out", FileListing(write(tmp_path / "docs", {"scan": pdf([BODY])})))
+    files = FileListing(write(tmp_path / "docs", {"scan": b""}))
     assert len(ChangeSet(files, files.url, Store(tmp_path / "out"), Config()).to_read) == 1
 
 
@@ -305,7 +304,7 @@ def test_vacuum_erases_pruned_text_and_images(tmp_path, monkeypatch, properties)
     monkeypatch.setattr(tables, "PROPERTIES", properties)
     docs, out = write(tmp_path / "docs", {"kept.pdf": b"x", "secret.pdf": b"x"}), tmp_path / "out"
     images = [ImageFile.of(name, "png") for name in (b"1", b"2")]
-    for source, image in zip(Files(docs), images, strict=True):
+    for source, image in zip(FileListing(docs), images, strict=True):
         store(out, [source], image=image.path)
         write(out, {image.path: image.data})
     (docs / "secret.pdf").unlink()
@@ -332,8 +331,8 @@ def test_status_shows_a_live_run_and_vacuum_leaves_it_alone(docs, tmp_path, monk
 
 
 def test_many_commits_leave_few_files(docs, tmp_path, monkeypatch):
-    monkeypatch.setattr(upkeep, "SMALL_FILES", 4)
-    first = next(iter(Files(docs)))
+    monkeypatch.setattr(maintenance, "SMALL_FILES", 4)
+    first = next(iter(FileListing(docs)))
     sources = [replace(first, uri=f"file:///{n}", relative_path=f"{n}.pdf") for n in range(9)]
     store(out := tmp_path / "long", sources, one_by_one=True)
     assert len(Store(out).open("chunks").file_uris()) == 2
@@ -358,7 +357,7 @@ def test_a_dry_run_estimates_and_writes_nothing(tmp_path):
 
 def test_a_dry_run_counts_embedding_and_no_reading_of_what_is_stored(tmp_path):
     docs = write(tmp_path / "docs", {"a.pdf": pdf([BODY, picture()])})
-    store(tmp_path / "out", Files(docs))
+    store(tmp_path / "out", FileListing(docs))
     write_fake_model(model := tmp_path / "model")
     settings = {"dry_run": True, "embed": True, "embed_model": str(model)}
     estimate = pagemill.ingest(docs, tmp_path / "out", **settings).estimate

@@ -10,8 +10,8 @@ import pagemill
 from pagemill.commands.vacuum import vacuum
 from pagemill.retrieval.sync import sync_index
 from pagemill.sources.storage import locate
-from pagemill.store import maintenance as upkeep
-from pagemill.store.fencing import Writer
+from pagemill.store import maintenance
+from pagemill.store.fencing import FencedWriter
 from pagemill.store.tables import Store
 from tests.commands.test_folder import prune, store
 from tests.samples import files_under, write
@@ -68,7 +68,7 @@ def test_compaction_leaves_the_users_old_files(tmp_path, monkeypatch):
     write(tmp_path, mine := users_files())
     for name in mine:
         os.utime(tmp_path / name, (1, 1))
-    monkeypatch.setattr(upkeep, "SMALL_FILES", 2)
-    upkeep.compact(Writer(Store(tmp_path)))
+    monkeypatch.setattr(maintenance, "SMALL_FILES", 2)
+    maintenance.compact(FencedWriter(Store(tmp_path)))
     assert len(Store(tmp_path).open("chunks").file_uris()) == 1
     assert mine.items() <= files_under(tmp_path).items()

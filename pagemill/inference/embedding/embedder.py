@@ -34,7 +34,7 @@ class Embedder:
     def __init__(self, name: str, files: ModelFiles | None, config: Config) -> None:
         settings = config.embedding
         card = read_card(files) if files else ModelCard()
-        self._card = replace(card, **settings.shaping)
+        self._card = replace(card, **settings.output_settings)
         self._name, self._files = files.name if files else name, files
         self._tokenizer = Tokenizer(files, card) if files else None
         self.max_tokens = card.max_tokens

@@ -12,7 +12,7 @@ import numpy as np
 from msgspec import Struct
 from numpy.typing import NDArray
 
-from pagemill.config.chunking import Embedding
+from pagemill.config import Embedding
 from pagemill.errors import PagemillError, UsageError, describe
 from pagemill.inference.retry_after import asked_pause
 

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from pagemill.config.chunking import Embedding
+from pagemill.config import Embedding
 from pagemill.errors import PagemillError, UsageError, describe
 from pagemill.inference.embedding.architectures import BUILDERS, Encoder, Floats, Ids, can_build
 from pagemill.inference.embedding.model_files import ModelCard, ModelFiles, Tokenizer

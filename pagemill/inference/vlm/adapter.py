@@ -19,7 +19,7 @@ from typing import TYPE_CHECKING, Any, Literal
 from msgspec import Struct
 from msgspec.structs import replace
 
-from pagemill.config.engine import EngineSettings
+from pagemill.config import EngineSettings
 from pagemill.document import FURNITURE, Block, Box, Kind, Reason
 from pagemill.errors import UsageError
 from pagemill.inference.vlm.images import on_white

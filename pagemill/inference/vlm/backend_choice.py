@@ -7,7 +7,7 @@ from importlib.util import find_spec
 from pathlib import Path
 from urllib.parse import urlsplit
 
-from pagemill.config.engine import EngineSettings
+from pagemill.config import EngineSettings
 from pagemill.errors import UsageError
 from pagemill.inference.engine import ModelSpec
 from pagemill.inference.vlm.adapter import Adapter, EngineName, options_of

@@ -13,7 +13,7 @@ import msgspec
 import pyarrow as pa
 from lancedb.index import FTS, BTree, IvfSq, LabelList
 
-from pagemill.retrieval.databases.protocol import FIELDS, Description, Entry, Hit
+from pagemill.retrieval.databases.protocol import FIELDS, Description, Hit, IndexEntry
 from pagemill.sources.storage import is_local
 from pagemill.store.indexes import EMBEDDED_FOLDER, EMBEDDED_TABLE
 from pagemill.store.s3 import storage_options
@@ -80,7 +80,7 @@ class LanceIndex:
             stamps.update(batch["stamp"].to_pylist())
         return stamps
 
-    def upsert(self, entries: Sequence[Entry], *, new: bool) -> None:
+    def upsert(self, entries: Sequence[IndexEntry], *, new: bool) -> None:
         rows = [
             entry.fields
             | {

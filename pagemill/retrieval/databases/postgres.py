@@ -11,8 +11,8 @@ from psycopg import sql
 from psycopg.types.json import Jsonb
 
 from pagemill.errors import UsageError
-from pagemill.retrieval.analyzer import rarity, weights
-from pagemill.retrieval.databases.protocol import FIELDS, Description, Entry, Hit
+from pagemill.retrieval.analyzer import idf, weights
+from pagemill.retrieval.databases.protocol import FIELDS, Description, Hit, IndexEntry
 from pagemill.store.tables import Store
 
 DEFAULT_TABLE = "pagemill_chunks"
@@ -75,7 +75,7 @@ class PostgresIndex:
     def stamps(self) -> Counter[str]:
         return Counter(dict(self._run("SELECT stamp, count(*) FROM {table} GROUP BY stamp")))
 
-    def upsert(self, entries: Sequence[Entry], *, new: bool) -> None:
+    def upsert(self, entries: Sequence[IndexEntry], *, new: bool) -> None:
         rows = [
             entry.fields
             | {"metadata": entry.metadata, "tags": entry.tags, "terms": weights(entry.terms)}
@@ -112,7 +112,7 @@ class PostgresIndex:
             "WHERE terms ?| %s::text[] AND tags @> %s::text[] ORDER BY "
             "(SELECT sum((terms ->> key)::float * value::float) FROM jsonb_each_text(%s)) DESC, "
             "chunk_id DESC LIMIT %s",
-            *(list(terms), list(tags), Jsonb({t: rarity(n, total) for t, n in holders}), limit),
+            *(list(terms), list(tags), Jsonb({t: idf(n, total) for t, n in holders}), limit),
         )
         return [Hit(*row) for row in rows]
 

@@ -40,7 +40,7 @@ class Description(Struct, frozen=True):
             return cls("", None)
 
 
-class Entry(NamedTuple):
+class IndexEntry(NamedTuple):
     fields: dict[str, Any]  # FIELDS, and `stamp`, which names one version of one document
     metadata: dict[str, Any]
     tags: list[str]
@@ -76,7 +76,7 @@ class Index(Ranker, Protocol):
     def stamps(self) -> Counter[str]:
         """How many chunks bear each."""
 
-    def upsert(self, entries: Sequence[Entry], *, new: bool) -> None:
+    def upsert(self, entries: Sequence[IndexEntry], *, new: bool) -> None:
         """`new` promises that none of them is there yet."""
 
     def delete(self, stamps: Sequence[str]) -> None: ...

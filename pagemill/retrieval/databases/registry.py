@@ -39,7 +39,7 @@ def check_target(target: str) -> None:
         import_module(_module(target)).check(target)
 
 
-def shown(target: str) -> str:
+def masked(target: str) -> str:
     """Safe to print."""
     return _SECRETS.sub(lambda found: f"{found[1]}***@" if found[1] else f"{found[3]}***", target)
 
@@ -65,7 +65,7 @@ def open_index(target: str, store: Store, action: str) -> Iterator[Index]:
         cause = describe(error)
         for secret in filter(None, (found[2] or found[4] for found in _SECRETS.finditer(target))):
             cause = cause.replace(secret, "***").replace(unquote(secret), "***")
-        raise PagemillError(f"cannot {action} the index {shown(target)}: {cause}") from None
+        raise PagemillError(f"cannot {action} the index {masked(target)}: {cause}") from None
 
 
 def _module(target: str) -> str:
@@ -80,4 +80,4 @@ def _module(target: str) -> str:
         )
     if not find_spec(kind.client):
         raise UsageError(f"a {scheme}:// index needs `pip install 'pagemill[{kind.extra}]'`")
-    return f"pagemill.retrieval.{kind.module}"
+    return f"pagemill.retrieval.databases.{kind.module}"

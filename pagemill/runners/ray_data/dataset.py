@@ -33,7 +33,7 @@ def harvests(sources: Sequence[Source] | SourceList, job: Job) -> Iterator[Datas
     probes = [] if job.rebuilding else [Probe.of_sources(sources)]
     if job.out and (config.images or job.rebuilding):
         probes.append(Probe.of(job.out, f"{job.out}/pagemill.json"))
-    scratch = Probe.of(job.scratch, Scratch(job.scratch).mark()) if job.scratch else Probe()
+    scratch = Probe.of(job.scratch, Scratch(job.scratch).write_probe()) if job.scratch else Probe()
     groups = [to_batch(*group) for group in pack_sources(sources)]
     rows_per_group = math.ceil(ROWS_PER_READER * pools.readers / len(groups))
     served = model_application(config, job.name, pools.replica_cpus)

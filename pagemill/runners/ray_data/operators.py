@@ -19,7 +19,7 @@ from pagemill.stages.image_folder import ImageFolder
 from pagemill.stages.parse import SourceReader
 from pagemill.stages.records import ParsedRange, PartRange
 from pagemill.stages.report import DocumentDone, RangeDone, Work
-from pagemill.store.rows import filled, to_rows
+from pagemill.store.rows import to_rows, with_constants
 from pagemill.store.scratch import Scratch
 
 # One for each worker process: starting a parser costs more than planning a hundred small files.
@@ -81,7 +81,7 @@ class Assemble:
             return [part]
         assert self._scratch
         self._scratch_probe.require()
-        return self._scratch.meet(part)
+        return self._scratch.gather(part)
 
     def _finish(
         self, range: PartRange, document: Document, as_stored: str | None = None
@@ -91,5 +91,5 @@ class Assemble:
         chunks = chunk_document(document, config.chunking, self._tokens, config.visibility)
         rows = to_rows(document, chunks, range.source, range.sha256, config, range.reader_version)
         if as_stored:
-            rows["documents"] = filled(rows["documents"], reading_fingerprint=as_stored)
+            rows["documents"] = with_constants(rows["documents"], reading_fingerprint=as_stored)
         return Finished.of(DocumentDone.of(document, len(chunks)), rows)

@@ -41,7 +41,7 @@ class Expectation(NamedTuple):
 
     @classmethod
     def of(cls, config: Config) -> Self:
-        return cls(config.model, config.lang, config.engine.shaping)
+        return cls(config.model, config.lang, config.engine.output_settings)
 
 
 class ModelReplica:
@@ -86,7 +86,7 @@ class ModelReplica:
             served, asked = (",".join(c) or "none" for c in (config.lang, expected.languages))
             raise UsageError(f"the Serve application's `lang` is {served}, not {asked}")
         # A job need not know where the weights lie, but must agree on how they are asked.
-        for name in {*expected.engine, *config.engine.asking}:
+        for name in {*expected.engine, *config.engine.request_settings}:
             if (ours := getattr(config.engine, name)) != (theirs := expected.engine.get(name)):
                 raise UsageError(
                     f"the Serve application's `engine.{name}` is {ours or 'not set'}, "

@@ -12,7 +12,7 @@ from pagemill.retrieval.search import Searcher
 from pagemill.server.errors import HttpError
 from pagemill.server.inspector.library import CATALOG, HITS, LibraryEntry, LibraryHit
 from pagemill.sources.storage import storage_errors
-from pagemill.store.loading import Row, belonging_to, load_rows
+from pagemill.store.reader import Row, load_rows, sql_for_documents
 from pagemill.store.rows import source_of
 from pagemill.store.tables import Store
 
@@ -78,7 +78,7 @@ def _rows_of(documents: pa.Table, doc_id: str) -> list[Row]:
 
 
 def _open(store: Store, documents: pa.Table, doc_id: str) -> LibraryEntry:
-    rows = store.read("documents", None, belonging_to(_rows_of(documents, doc_id)))[:1]
+    rows = store.read("documents", None, sql_for_documents(_rows_of(documents, doc_id)))[:1]
     if not rows.num_rows:
         raise HttpError(404, "not_found", f"{store.name} holds no such document")
     ((row, document, chunks),) = load_rows(store, rows, "blocks", "chunks")

@@ -10,7 +10,7 @@ from types import SimpleNamespace
 
 import pytest
 
-from pagemill.config.chunking import Embedding
+from pagemill.config import Embedding
 from pagemill.errors import PagemillError
 from pagemill.inference.embedding.endpoint import Endpoint
 

@@ -6,7 +6,7 @@ import threading
 from concurrent.futures import ThreadPoolExecutor
 from typing import Any
 
-from pagemill.config.engine import EngineSettings
+from pagemill.config import EngineSettings
 from pagemill.errors import describe
 from pagemill.inference.engine import EngineDiedError
 from pagemill.inference.vlm.adapter import Adapter, VlmRequest

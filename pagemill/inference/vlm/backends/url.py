@@ -13,7 +13,7 @@ import msgspec
 from msgspec import Struct
 from PIL.Image import Image
 
-from pagemill.config.engine import EngineSettings
+from pagemill.config import EngineSettings
 from pagemill.document import clean_text
 from pagemill.errors import describe
 from pagemill.inference.engine import EngineDownError

@@ -14,7 +14,7 @@ from contextlib import aclosing, contextmanager
 from typing import Any, NoReturn
 from uuid import uuid4
 
-from pagemill.config.engine import EngineSettings
+from pagemill.config import EngineSettings
 from pagemill.errors import PagemillError, UsageError, describe
 from pagemill.inference.engine import EngineDiedError
 from pagemill.inference.vlm.adapter import Adapter, VlmRequest

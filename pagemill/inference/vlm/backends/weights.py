@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from pagemill.config.engine import EngineSettings
+from pagemill.config import EngineSettings
 from pagemill.errors import PagemillError, describe
 from pagemill.inference.vlm.adapter import Adapter, options_of
 

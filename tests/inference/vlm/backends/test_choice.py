@@ -92,7 +92,7 @@ def test_a_node_with_no_internet_reads_its_cache_at_the_recorded_commit(offline_
     (repo / "refs").mkdir()
     (repo / "refs" / "main").write_text(COMMIT)
     config = with_revision(build_config({"model": "granite-docling"}))
-    assert config.remembered["engine"] == {"revision": COMMIT}
+    assert config.stored_settings["engine"] == {"revision": COMMIT}
     assert weights_folder(find_adapter("granite-docling"), config.engine) == str(snapshot)
 
 

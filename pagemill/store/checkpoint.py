@@ -7,7 +7,7 @@ import msgspec
 import pyarrow.compute as pc
 
 from pagemill.config import Config
-from pagemill.sources.storage import storage_errors, write_whole
+from pagemill.sources.storage import storage_errors, write_atomically
 from pagemill.store.tables import CACHE, Store
 
 
@@ -24,7 +24,7 @@ class RedoCheckpoint:
         self._store, self._path = store, f"{store.path}/{CACHE}/redo.json"
         self._is_wanted = config.redo == "all"
         server = (config.endpoint or "").rpartition("@")[2].partition("?")[0]  # with no secret
-        asked = source_url, config.remembered, config.limits, server, bool(config.password)
+        asked = source_url, config.stored_settings, config.limits, server, bool(config.password)
         self._asked = hashlib.sha256(msgspec.json.encode(asked, order="sorted")).hexdigest()
         self.after_batch: int | None = None  # the documents of later ones have been read again
         with storage_errors(f"read {store.name}"), suppress(FileNotFoundError, msgspec.DecodeError):
@@ -34,14 +34,14 @@ class RedoCheckpoint:
 
     def begin(self) -> None:
         if not self._is_wanted:
-            self.forget()
+            self.clear()
         elif self.after_batch is None:
             batches = self._store.read("documents", ["batch_id"])["batch_id"]
             note = _Note(self._asked, pc.max(batches).as_py() or 0)
             with storage_errors(f"write to {self._store.name}"):
-                write_whole(self._store.fs, self._path, msgspec.json.encode(note))
+                write_atomically(self._store.fs, self._path, msgspec.json.encode(note))
 
-    def forget(self) -> None:
+    def clear(self) -> None:
         self.after_batch = None
         with storage_errors(f"write to {self._store.name}"):
             if self._store.fs.exists(self._path):

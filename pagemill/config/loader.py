@@ -10,8 +10,7 @@ import msgspec
 
 from pagemill.config.languages import beyond_default_model, language_codes
 from pagemill.config.scopes import refuse_unhonoured
-from pagemill.config.settings import Config
-from pagemill.config.values import Settings, StrPath
+from pagemill.config.settings import Config, Settings, StrPath
 from pagemill.errors import UsageError, describe
 
 

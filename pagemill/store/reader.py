@@ -12,7 +12,7 @@ from pagemill.chunking.chunker import Chunk
 from pagemill.document import Document
 from pagemill.sources.storage import storage_errors
 from pagemill.store.schema import SCHEMAS
-from pagemill.store.tables import Store, among, scan
+from pagemill.store.tables import Store, scan, sql_in
 
 PAGES_AT_ONCE = 2000  # a scan for each document is slow, and one for all does not fit in memory
 
@@ -33,10 +33,10 @@ def load_rows(
                 yield row, _document(row | own), list(map(_chunk, own.get("chunks", ())))
 
 
-def belonging_to(documents: Sequence[Row]) -> str:
+def sql_for_documents(documents: Sequence[Row]) -> str:
     """A predicate. It may let through another version of one, in another's batch."""
     columns = ("batch_id", "doc_id")
-    return " AND ".join(among(name, [row[name] for row in documents]) for name in columns)
+    return " AND ".join(sql_in(name, [row[name] for row in documents]) for name in columns)
 
 
 def in_groups(documents: pa.Table) -> Iterator[list[Row]]:
@@ -53,7 +53,7 @@ def _rows_by_document(
     table: DeltaTable | None, name: str, documents: list[Row]
 ) -> defaultdict[tuple[str, int], list[Row]]:
     columns = [column for column in SCHEMAS[name].names if column != "embedding"]
-    found = scan(table, name, columns, belonging_to(documents))
+    found = scan(table, name, columns, sql_for_documents(documents))
     grouped = defaultdict(list)
     for row in found.sort_by("position").to_pylist():
         # A null leaves the field at its default, which is all that an older format could mean.

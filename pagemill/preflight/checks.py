@@ -23,10 +23,16 @@ from pagemill.preflight.findings import (
     in_background,
 )
 from pagemill.preflight.gpu import check_gpu
-from pagemill.preflight.index import check_index
 from pagemill.preflight.models import check_embedding, check_layout, check_reading
-from pagemill.preflight.nodes import FREE_SECONDS, Node, NodeRequest, kinds_of_node
-from pagemill.preflight.versions import compare_versions, version_probe
+from pagemill.preflight.nodes import (
+    FREE_SECONDS,
+    Node,
+    NodeRequest,
+    compare_versions,
+    kinds_of_node,
+    version_probe,
+)
+from pagemill.preflight.storage import check_index
 from pagemill.retrieval.databases.registry import check_target
 from pagemill.runners.ray_cluster.connection import connected, will_start_cluster
 from pagemill.runners.ray_cluster.environment import private_environment
@@ -34,12 +40,12 @@ from pagemill.runners.ray_cluster.logs import quiet_ray
 from pagemill.runners.ray_cluster.resources import can_grow, require_gpu
 from pagemill.runners.ray_data.pools import with_room_for_replicas
 from pagemill.runners.ray_serve.client import model_application
-from pagemill.sources.listing import Files
+from pagemill.sources.listing import FileListing
 from pagemill.sources.manifest import Manifest
 from pagemill.sources.source import Source
 from pagemill.store.indexes import EMBEDDED
 from pagemill.store.tables import OWN_NAMES, Store
-from pagemill.store.vectors import model_for
+from pagemill.store.vectors import embedding_model_for
 
 WORKER_SECONDS = 60.0  # for a node to start a process and import pagemill
 
@@ -130,7 +136,7 @@ class _Checks:
         store = Store(out)
         if not store.exists:
             store.refuse_foreign_files()
-        self._store, self._config = store, build_config(store.remembered_settings, settings)
+        self._store, self._config = store, build_config(store.stored_settings, settings)
         return self._begin("OUT", store.url)
 
     def _begin(self, subject: str, url: str) -> str:
@@ -142,14 +148,18 @@ class _Checks:
     def _begin_source(self, source: StrPath) -> str:
         own = [f"{self._store.url}/{name}" for name in OWN_NAMES] if self._store else []
         encoding = self._config.manifest_encoding
-        files = Manifest(source, encoding) if self._config.manifest else Files(source, exclude=own)
+        files = (
+            Manifest(source, encoding)
+            if self._config.manifest
+            else FileListing(source, exclude=own)
+        )
         samples = storage.sample_documents(files)
         seen = storage.read_documents(samples)
         self._samples = samples
         return f"listed, and {seen}"
 
     def _begin_embedder(self, store: Store) -> str:
-        if not (record := model_for(store, self._config)):
+        if not (record := embedding_model_for(store, self._config)):
             return "it is off, so new chunks will have no vectors"
         on_gpu = self._config.embedding.gpu
         seen = f"{record} was found" if on_gpu else check_embedding(self._config, record)

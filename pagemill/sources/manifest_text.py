@@ -1,14 +1,28 @@
 """A manifest's bytes as text, or a refusal: its metadata may decide who sees what."""
 
+import re
 from typing import NamedTuple
 
 import chardet
+
+from pagemill.formats.registry import has_document_name
 
 UNICODE = ["ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32"]
 # What Windows saves in. With all of them to choose from, none is taken for its neighbour.
 LEGACY = ["cp949", "cp932", "gb18030", "big5hkscs", "cp874", *(f"cp{n}" for n in range(1250, 1259))]
 ADVICE = 'save it as UTF-8 ("CSV UTF-8"), or name its encoding'
 NO_TEXT = "save it as text, CSV, JSON Lines or Parquet"
+_TABLE = "a table's row; a table needs a header with `uri` in its first ten rows, and commas, "
+_TABLE += "semicolons or tabs"
+_OTHER = "; save it as CSV, JSON Lines, Parquet, or text with only a name on each line"
+_SHAPES = {
+    f"JSON{_OTHER}": re.compile(r"""[\[\]{},\s]+$|[\[{][\[{\s]*["']|"[^"]*"\s*:"""),
+    f"XML or HTML{_OTHER}": re.compile(r"<.*>$|<[!?]"),
+    f"YAML or TOML{_OTHER}": re.compile(r"(?i)---$|- |\w+:$|uri\s*[:=]|\[\[\w+\]\]$"),
+    _TABLE: re.compile(r'(?i).*\t|\|.*\|$|(.*[,;|]\s*)?"?uri"?(\s*[,;|]|\s*$)|uri\s[^.]*$'),
+}
+_DELIMITER = re.compile("[,;|]")
+_URL_PARAMETERS = re.compile(r"https?://[^,|]*[?;]\S*=")
 
 
 class Decoded(NamedTuple):
@@ -47,3 +61,14 @@ def decode(data: bytes, named: str | None) -> Decoded:
         raise ValueError(NO_TEXT)
     is_guess = is_sure and encoding in LEGACY and not data.isascii()
     return Decoded(text, encoding if is_guess else None)
+
+
+def structure_of(line: str, *, is_first: bool) -> str | None:
+    """What the line is if it is no name, with the remedy. A file may yet be called so."""
+    if shape := next((shape for shape, form in _SHAPES.items() if form.match(line)), None):
+        return shape
+    *cells, last = (cell.strip(' "') for cell in _DELIMITER.split(line))
+    if not cells or _URL_PARAMETERS.match(line):
+        return None
+    is_header = is_first and "://" not in line and not has_document_name(last)
+    return _TABLE if is_header or any(map(has_document_name, cells)) else None
