@@ -1,4 +1,4 @@
-"""A chart as its titles and a table of the values that it keeps of its workbook."""
+"""Reads a chart as its titles and a table of the values that it caches from its workbook."""
 
 import re
 from collections.abc import Iterator
@@ -59,7 +59,7 @@ def _title(title: Element | None, part: XmlPart) -> str:
 
 
 def _labels(chart: Element | None, part: XmlPart) -> Iterator[str]:
-    """Axis titles and units, labels that were typed over, and text boxes drawn on the chart."""
+    """Yields axis titles and units, labels that were typed over, and text boxes on the chart."""
     plot = child(chart, "plotArea")
     for title in () if plot is None else plot.iter("{*}title", "{*}dispUnitsLbl", "{*}dLbl"):
         if descendant(title, "fld") is None:  # a field stands for a value that the table has
@@ -83,7 +83,7 @@ def _series(root: Element, day_zero: datetime) -> Iterator[_Series]:
 
 
 def _extended_series(root: Element, day_zero: datetime) -> Iterator[_Series]:
-    """Waterfalls, treemaps and the other charts of Office 2016 keep their data apart."""
+    """Yields the series of Office 2016 charts (waterfall, treemap), which store data apart."""
     sets = {attribute(data, "id"): data for data in children(child(root, "chartData"), "data")}
     for series in root.iter("{*}series"):
         if (data := sets.get(attribute(child(series, "dataId"), "val"))) is not None:
@@ -104,14 +104,14 @@ def _levels(data: Element | None, day_zero: datetime) -> list[Points]:
             text = clean_text(content(child(point, "v")) or content(point))
             if name_of(point.getparent()).startswith("num") or name_of(data) == "numDim":
                 own = attribute(point, "formatCode") or attribute(level, "formatCode") or code
-                text = _shown(text, own, day_zero)
+                text = _format_number(text, own, day_zero)
             points[int(number(point, "idx"))] = text
         levels += [points] if points else []
     return levels
 
 
-def _shown(text: str, code: str, day_zero: datetime) -> str:
-    """A number in full, unless its format makes it a date, a time or a percentage."""
+def _format_number(text: str, code: str, day_zero: datetime) -> str:
+    """Writes a number in full, unless its format makes it a date, a time or a percentage."""
     code = _LITERAL.sub("", code).lower()
     try:
         value = float(text)

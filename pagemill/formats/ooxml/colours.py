@@ -1,4 +1,4 @@
-"""The colours and fills that a slide's markup names, through its theme."""
+"""Resolves the colours and fills of DrawingML through the document's theme."""
 
 import colorsys
 import re
@@ -10,7 +10,7 @@ from pagemill.formats.ooxml.xml import Element, attribute, child, fraction, name
 Colour = tuple[float, float, float]
 
 SOLID = 0.95  # opacity
-CONTRAST = 18 / 255  # text that differs less from its ground is not noticed
+CONTRAST = 18 / 255  # text that differs less from its backdrop is not noticed
 CHANNELS = (0.8, 1.0, 0.5)  # how well the eye tells shades of red, green and blue apart
 BACKGROUNDS = 1000  # a style's number above this counts among the theme's background fills
 GAMMA = 2.2
@@ -24,7 +24,7 @@ _USUAL_MAP = {"bg1": "lt1", "tx1": "dk1", "bg2": "lt2", "tx2": "dk2"}
 
 class Fill(NamedTuple):
     colour: Colour | None  # None if it has several, or one that is not understood
-    opacity: float = 1.0  # its least
+    opacity: float = 1.0  # the lowest, if it has several
 
     def shows_on(self, backdrop: Colour | None) -> bool:
         if self.colour is None or backdrop is None:
@@ -37,7 +37,7 @@ CLEAR, UNKNOWN = Fill(WHITE, 0.0), Fill(None, 0.0)
 
 
 def fill_in(owners: Iterable[Element | None]) -> Element | None:
-    """That of the first which names one."""
+    """Returns the fill element of the first owner that has one."""
     named = (fill for owner in owners if owner is not None for fill in owner.iterchildren(*FILLS))
     return next(named, None)
 
@@ -49,7 +49,7 @@ class Palette:
         self._mapping = _USUAL_MAP | (dict(mapping.attrib) if mapping is not None else {})
 
     def fill(self, fill: Element, given: Fill = UNKNOWN) -> Fill:
-        """`given` is the colour that a theme's style leaves to the shape."""
+        """Resolves a fill element. `given` is the colour that a theme's style leaves open."""
         kind = name_of(fill)
         if kind == "noFill":
             return CLEAR
@@ -62,7 +62,7 @@ class Palette:
         return stops.pop() if stops else UNKNOWN
 
     def styled(self, reference: Element | None) -> Fill:
-        """For a `fillRef` or a `bgRef`."""
+        """Resolves a `fillRef` or a `bgRef` to the theme's fill."""
         index = int(number(reference, "idx"))
         if index in (0, BACKGROUNDS):
             return CLEAR
@@ -77,7 +77,7 @@ class Palette:
         return Fill(_plain(own[0])) if own is not None and len(own) else Fill(None)
 
     def typeface(self, name: str) -> str:
-        """`+mn-lt` and `+mj-lt` stand for the theme's."""
+        """Resolves `+mn-lt` and `+mj-lt` to the theme's typefaces."""
         if not name.startswith("+"):
             return name
         group = "majorFont" if name.startswith("+mj") else "minorFont"

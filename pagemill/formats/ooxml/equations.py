@@ -1,4 +1,4 @@
-"""Office's equations (OMML) as LaTeX. A function for each structure; any other is its content."""
+"""Converts Office's equations (OMML) to LaTeX. An unknown structure gives only its content."""
 
 import re
 import unicodedata

@@ -1,4 +1,4 @@
-"""Where a shape lies on its slide, through any nesting of scaled, turned and flipped groups."""
+"""Works out where a shape lies, through any nesting of scaled, rotated and flipped groups."""
 
 import math
 from collections.abc import Sequence
@@ -23,7 +23,7 @@ class Orientation(NamedTuple):
 
 
 class Transform(NamedTuple):
-    """Takes (x, y) to (a x + c y + e, b x + d y + f)."""
+    """An affine map, which takes (x, y) to (a x + c y + e, b x + d y + f)."""
 
     a: float = 1.0
     b: float = 0.0
@@ -48,21 +48,21 @@ class Transform(NamedTuple):
         return self.a * x + self.c * y + self.e, self.b * x + self.d * y + self.f
 
     def invert(self, point: Point) -> Point:
-        """The point that it takes to this one; one far away, if it flattens everything."""
+        """Returns the point that maps to this one; one outside the unit square if none does."""
         a, b, c, d, e, f = self
         x, y, area = point[0] - e, point[1] - f, a * d - b * c
         return ((d * x - c * y) / area, (a * y - b * x) / area) if area else (-1.0, -1.0)
 
     @property
     def bounds(self) -> Box:
-        """Of the unit square."""
+        """The bounding box of the mapped unit square."""
         a, b, c, d, e, f = self
         xs, ys = (e, e + a, e + c, e + a + c), (f, f + b, f + d, f + b + d)
         return Box(min(xs), min(ys), max(xs), max(ys))
 
     @property
     def size(self) -> Point:
-        """The lengths of the unit square's sides."""
+        """The lengths of the mapped unit square's sides."""
         return math.hypot(self.a, self.b), math.hypot(self.c, self.d)
 
     @property
@@ -76,13 +76,13 @@ TO_POINTS = Transform(a=1 / EMU_PER_POINT, d=1 / EMU_PER_POINT)
 
 
 def frame_of(shape: Element) -> Element | None:
-    """The shape's own `xfrm`. A placeholder's may be left out, or empty, to inherit one."""
+    """Returns the shape's own `xfrm`. A placeholder leaves it out, or empty, to inherit one."""
     frames = (child(shape, "spPr", "xfrm"), child(shape, "grpSpPr", "xfrm"), child(shape, "xfrm"))
     return next((frame for frame in frames if child(frame, "off") is not None), None)
 
 
 def placement(frame: Element | None) -> Transform:
-    """From the unit square to the shape, in its parent's coordinates."""
+    """Returns the map from the unit square to the shape, in its parent's coordinates."""
     offset, extent = child(frame, "off"), child(frame, "ext")
     width, height = number(extent, "cx"), number(extent, "cy")
     across = -width if flag(frame, "flipH") else width
@@ -95,7 +95,7 @@ def placement(frame: Element | None) -> Transform:
 
 
 def group_transform(frame: Element | None) -> Transform:
-    """From the coordinates of a group's members to those of its parent."""
+    """Returns the map from the coordinates of a group's members to those of its parent."""
     offset, extent = child(frame, "chOff"), child(frame, "chExt")
     width, height = number(extent, "cx"), number(extent, "cy")
     if not (width and height):

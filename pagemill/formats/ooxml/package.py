@@ -1,4 +1,4 @@
-"""A deck's ZIP archive: its parts, read only when asked for, and the links between them."""
+"""Reads the ZIP package of an Office file: its parts, on demand, and their relationships."""
 
 import posixpath
 import zipfile
@@ -45,8 +45,7 @@ class Package:
     def __contains__(self, name: str) -> bool:
         return _key(name) in self._entries
 
-    def stored(self, name: str) -> int:
-        """Its bytes in the file."""
+    def compressed_size(self, name: str) -> int:
         return self._entries[_key(name)].compress_size
 
     def read(self, name: str, growth: int = 2) -> bytes:
@@ -75,7 +74,7 @@ class Package:
 
 
 class XmlPart:
-    """An XML part. The one with no name is the package itself, which has only links."""
+    """An XML part. The one with no name is the package itself, which has only relationships."""
 
     def __init__(self, package: Package, name: str) -> None:
         self.package = package
@@ -90,7 +89,7 @@ class XmlPart:
         folder, file = posixpath.split(self.name)
         name = posixpath.join(folder, "_rels", f"{file}.rels")
         rows = self.package.xml(name) if name in self.package else ()
-        return {attribute(row, "Id"): _link(row, folder) for row in rows}
+        return {attribute(row, "Id"): _relationship(row, folder) for row in rows}
 
     def follow(self, rel_id: str) -> "XmlPart":
         link = self.relationships.get(rel_id)
@@ -106,7 +105,7 @@ class XmlPart:
         return [XmlPart(self.package, link.target) for link in relationships]
 
 
-def _link(row: Element, folder: str) -> Relationship:
+def _relationship(row: Element, folder: str) -> Relationship:
     kind, target = attribute(row, "Type").rpartition("/")[2], attribute(row, "Target")
     if attribute(row, "TargetMode") == "External":
         return Relationship(kind, target, True)

@@ -1,7 +1,4 @@
-"""From a picture in the archive to bytes for the model, text of its own, or the reason for neither.
-
-The bytes go beside the text, never into it.
-"""
+"""Turns an embedded picture into bytes for OCR, text of its own, or the reason for neither."""
 
 import re
 from collections.abc import Sequence
@@ -41,7 +38,7 @@ _DISCLAIMER = re.compile(
 
 
 class PictureContent(NamedTuple):
-    """With no field set, there is nothing to read in it: an icon, or a blank."""
+    """What a picture gives. With no field set, it is an icon or a blank."""
 
     outcome: Outcome | None = None  # SKIPPED too if it is yet to be read, from `image`
     error: str | None = None
@@ -62,12 +59,12 @@ class PictureLoader:
     def __init__(self, package: Package, options: ReadOptions) -> None:
         self._package = package
         self._options = options
-        self._load = lru_cache(CACHED_PICTURES)(self._guarded)
+        self._load = lru_cache(CACHED_PICTURES)(self._load_or_report)
         self._is_opaque = lru_cache(CACHED_PICTURES)(self._has_no_alpha)
         self._plain_colour = lru_cache(CACHED_PICTURES)(self._only_colour)
 
     def is_opaque(self, fill: Element, part: XmlPart) -> bool:
-        """Whether nothing shows through a `blipFill`."""
+        """Tells whether nothing shows through a `blipFill`."""
         blip = child(fill, "blip")
         link = part.relationships.get(qualified(blip, "embed"))
         faded = number(child(blip, "alphaModFix"), "amt", 100_000) < SOLID
@@ -86,7 +83,7 @@ class PictureLoader:
             return False
 
     def plain_colour(self, fill: Element, part: XmlPart) -> tuple[float, float, float] | None:
-        """That of a `blipFill` which has only one."""
+        """Returns the colour of a `blipFill` that has only one."""
         blip = child(fill, "blip")
         link = part.relationships.get(qualified(blip, "embed"))
         if (
@@ -103,14 +100,14 @@ class PictureLoader:
         from pagemill.formats.ooxml import pixels
 
         try:
-            if (stored := self._package.stored(name)) > PLAIN_BYTES:
+            if (stored := self._package.compressed_size(name)) > PLAIN_BYTES:
                 return None
             return pixels.plain_colour(self._package.read(name), stored, self._options.limits)
-        except Exception:  # likewise
+        except Exception:  # a drawing, or a damaged picture
             return None
 
     def without(self, picture: PictureContent, parts: Sequence[Box]) -> PictureContent:
-        """With these parts painted out."""
+        """Returns the picture with these parts painted white."""
         if not (parts and (picture.image or picture.file)):
             return picture
         from pagemill.formats.ooxml import pixels
@@ -122,7 +119,7 @@ class PictureLoader:
         return picture._replace(image=image and pixels.painted_out(image, parts, limits), file=file)
 
     def of_fill(self, fill: Element, part: XmlPart, where: Transform) -> PictureContent:
-        """For a `blipFill`."""
+        """Loads the picture of a `blipFill`."""
         blip = child(fill, "blip")
         own = qualified(blip, "embed") or qualified(blip, "link")
         svg = qualified(descendant(blip, "svgBlip"), "embed")
@@ -150,7 +147,9 @@ class PictureLoader:
             )
         return self._load(link.target, crop, where.turn, True)
 
-    def _guarded(self, name: str, crop: Box, turn: Orientation, wanted: bool) -> PictureContent:
+    def _load_or_report(
+        self, name: str, crop: Box, turn: Orientation, wanted: bool
+    ) -> PictureContent:
         read, keep = wanted and self._options.ocr != "off", wanted and self._options.images
         if not (read or keep or name.lower().endswith(EXTENSIONS)):
             return PictureContent(Outcome.SKIPPED)
@@ -212,7 +211,7 @@ class PictureLoader:
 
 
 def _crop(fill: Element) -> Box:
-    """The part of the picture that shows: what is not cut off, nor stretched beyond its shape."""
+    """Returns the part of a picture that is neither cropped nor stretched beyond its shape."""
     cut, stretched = child(fill, "srcRect"), child(fill, "stretch", "fillRect")
     ends = []
     for near, far in ("lr", "tb"):

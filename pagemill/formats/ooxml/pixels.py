@@ -1,4 +1,4 @@
-"""A picture's pixels as its slide shows them. Imported only when some are needed."""
+"""Decodes, crops and encodes embedded pictures. It is imported late, as it loads PIL."""
 
 import io
 import math
@@ -27,7 +27,7 @@ _WEB_TYPES = {"PNG": "png", "JPEG": "jpg", "MPO": "jpg", "GIF": "gif", "WEBP": "
 
 
 def open_image(data: bytes, limits: Limits) -> Image.Image:
-    """Reads only its header."""
+    """Opens a picture by its header, and checks its size without decoding it."""
     try:
         image = Image.open(io.BytesIO(data), formats=(*RASTER_FORMATS, "DIB"))
     except UnidentifiedImageError:
@@ -47,7 +47,7 @@ def _check_size(size: tuple[int, int], limits: Limits) -> None:
 
 
 def composite(bitmaps: Sequence[Bitmap], limits: Limits) -> Image.Image:
-    """A metafile's bitmaps in their places: programs cut a large one into strips."""
+    """Pastes a metafile's bitmaps into one image: programs cut a large one into strips."""
     placed = [(open_image(data, limits), frame) for data, frame in bitmaps]
     largest, frame = max(placed, key=lambda pair: pair[0].width * pair[0].height)
     if len(placed) == 1 or not frame.area:
@@ -79,7 +79,7 @@ def is_opaque(data: bytes, limits: Limits) -> bool:
 
 
 def plain_colour(data: bytes, stored: int, limits: Limits) -> tuple[float, float, float] | None:
-    """Its colour, if it has only one. Most pictures are too dense for that, and are not decoded."""
+    """Returns a picture's colour if it has only one. A dense file is not even decoded."""
     image = open_image(data, limits)
     pixels = image.width * image.height
     if stored > HEADER_BYTES + pixels / PLAIN_PIXELS or pixels > PLAIN_MOST:
@@ -93,7 +93,7 @@ def plain_colour(data: bytes, stored: int, limits: Limits) -> tuple[float, float
 
 
 def painted_out(data: bytes, parts: Sequence[Box], limits: Limits) -> bytes:
-    """A PNG that is white in these parts, which are fractions of it."""
+    """Returns a PNG that is white in these parts, which are fractions of the picture."""
     image = open_image(data, limits)
     if image.mode not in ("L", "RGB") or image.has_transparency_data:
         image = image.convert("RGBA")
@@ -106,7 +106,7 @@ def painted_out(data: bytes, parts: Sequence[Box], limits: Limits) -> bytes:
 
 
 def _as_shown(image: Image.Image, crop: Box, turn: Orientation) -> Image.Image:
-    """The image itself, still not decoded, if it is neither cropped nor turned."""
+    """Crops and turns an image. One that needs neither is returned itself, still not decoded."""
     if crop != WHOLE_PAGE:
         width, height = image.size
         image = image.crop((crop.x0 * width, crop.y0 * height, crop.x1 * width, crop.y1 * height))
@@ -121,7 +121,7 @@ def _as_shown(image: Image.Image, crop: Box, turn: Orientation) -> Image.Image:
 def for_model(
     data: bytes, image: Image.Image, crop: Box, turn: Orientation, options: ReadOptions
 ) -> bytes | None:
-    """None for a blank picture."""
+    """Encodes a picture for OCR, or returns None if it is blank."""
     excess = max(image.width * crop.width, image.height * crop.height) / options.max_side
     if excess >= 2 and image.format == "JPEG":  # it decodes at half its size in a third of the time
         image = open_image(data, options.limits)
@@ -135,7 +135,7 @@ def for_model(
 
 
 def image_file(data: bytes, image: Image.Image, crop: Box, turn: Orientation) -> ImageFile:
-    """The deck's own bytes if a browser would show just this, so what is cropped off stays off."""
+    """Returns the file to keep: the stored bytes, unless they show more than the document."""
     type, shown = _WEB_TYPES.get(image.format or ""), _as_shown(image, crop, turn)
     if type and shown is image:
         return ImageFile.of(data, type)

@@ -1,4 +1,4 @@
-"""SmartArt as a nested list."""
+"""Reads a SmartArt diagram as a nested list."""
 
 from collections import defaultdict
 from collections.abc import Iterator
@@ -16,7 +16,7 @@ def read_diagram(data: XmlPart, place: PageBox) -> Iterator[Block]:
 
 
 def _outline(model: Element) -> Iterator[tuple[Element, int]]:
-    """Each point after its parent; the text on a connector stands beside the point it leads to."""
+    """Yields each point after its parent, and a connector's text beside the point it leads to."""
     points = {attribute(p, "modelId"): p for p in children(child(model, "ptLst"), "pt")}
     below: dict[str, list[str]] = defaultdict(list)
     relationships = children(child(model, "cxnLst"), "cxn")

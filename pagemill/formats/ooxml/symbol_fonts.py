@@ -1,4 +1,4 @@
-"""Characters that mean something else than their code says: symbol fonts, and raised digits."""
+"""Maps the characters of symbol fonts, and raised or lowered digits, to Unicode."""
 
 import re
 
@@ -17,13 +17,13 @@ _PRIVATE = range(0xF020, 0xF100)  # where Office puts a symbol font's codes
 
 
 def in_font(text: str, font: str) -> str:
-    """Text that is set wholly in this font."""
+    """Maps text that is set wholly in this font."""
     text = text.translate(_FONTS.get(font.lower(), {}))
     return _LETTER.sub("•", text) if _DINGBATS.search(font) else text
 
 
 def with_symbols(text: str, font: str) -> str:
-    """Text whose private characters are set in this font. Those that are not known stay."""
+    """Maps the private-use characters of text by this font. Unknown ones stay."""
     if (table := _FONTS.get(font.lower())) is None:
         return text
 
@@ -39,7 +39,7 @@ def with_symbols(text: str, font: str) -> str:
 
 
 def shifted(text: str, baseline: float) -> str:
-    """So that ten to the sixth does not read as 106. Letters, as in `2nd`, stay as they are."""
+    """Raises or lowers digits, so that 10⁶ does not read as 106. Letters, as in `2nd`, stay."""
     if not baseline or any(character.isalpha() for character in text):
         return text
     return text.translate(RAISED if baseline > 0 else LOWERED)

@@ -52,7 +52,7 @@ class DrawingText(NamedTuple):
         return DrawingText(self.text[start:], tuple(spans))
 
     def linked(self, target: str | None) -> "DrawingText":
-        """As a whole, unless it has spans of its own."""
+        """Links the whole text, unless it has spans of its own."""
         if not (target and self.text) or self.spans:
             return self
         return DrawingText(self.text, (Span("link", 0, len(self.text), target),))
@@ -78,7 +78,7 @@ class _DrawingRun(NamedTuple):
 def paragraphs(
     body: Element | None, part: XmlPart, styles: Sequence[Element] = ()
 ) -> list[DrawingParagraph]:
-    """Those that have any text."""
+    """Reads the paragraphs of a text body that have any text."""
     found = []
     numbering = Numbering()
     for element in children(body, "p"):
@@ -98,7 +98,7 @@ def paragraphs(
 
 
 def with_typed_lists(found: Sequence[DrawingParagraph]) -> Iterator[DrawingParagraph]:
-    """Bullets and numbers that are only characters. A lone dash or number is not yet a list."""
+    """Turns typed bullets and numbers into list items. A lone dash or number is no list."""
     marks = [None if each.level else _typed_mark(each.text) for each in found]
     several = sum(map(bool, marks)) > 1
     for paragraph, mark in zip(found, marks, strict=True):
@@ -109,7 +109,7 @@ def with_typed_lists(found: Sequence[DrawingParagraph]) -> Iterator[DrawingParag
 
 
 def _typed_mark(text: DrawingText) -> re.Match[str] | None:
-    """Not the minus that a formula begins with, nor a bullet that has others on the lines below."""
+    """Matches a typed bullet, unless it is a formula's minus or has others on lines below."""
     first, *others = map(_TYPED_MARK.match, text.text.split("\n"))
     is_formula = any(span.kind == "formula" and not span.start for span in text.spans)
     return None if is_formula or any(others) else first
@@ -130,7 +130,7 @@ def joined(texts: Iterable[DrawingText], separator: str) -> DrawingText:
 
 
 def link_target(properties: Element | None, part: XmlPart) -> str | None:
-    """Where a click on a run or a shape leads, if that is outside the deck."""
+    """Returns the URL that a click on a run or a shape opens, if there is one."""
     if (click := child(properties, "hlinkClick")) is None:
         return None
     link = part.relationships.get(qualified(click, "id"))
@@ -174,13 +174,13 @@ def _cleaned(runs: Iterable[_DrawingRun]) -> DrawingText:
 
 
 class Numbering:
-    """Counts the paragraphs of one text body."""
+    """Computes the automatic numbers of one text body's list items, which no file stores."""
 
     def __init__(self) -> None:
         self._open: dict[int, tuple[str, int, int]] = {}  # by level: scheme, start, last number
 
     def label(self, level: int, automatic: Element | None) -> str:
-        """Any paragraph ends the counts below its level; one with no number ends its own too."""
+        """Returns the next number. A paragraph ends deeper counts, and if unnumbered its own."""
         before = self._open.get(level)
         self._open = {above: count for above, count in self._open.items() if above < level}
         if automatic is None:

@@ -30,7 +30,7 @@ _CHARSETS = {
 _WMF_OBJECTS = (0x00F7, 0x0142, 0x01F9, 0x02FA, 0x02FC, 0x06FF)
 # By record type, where its destination rectangle and its bitmap begin.
 _WMF_BITMAPS = {0x0940: (8, 16), 0x0B41: (12, 20), 0x0F43: (14, 22)}
-# Likewise, where its corner, its size and the offsets of its bitmap begin.
+# By EMF record type, where its corner, its size and the offsets of its bitmap begin.
 _EMF_BITMAPS = {76: (24, 32, 84), 77: (24, 32, 84), 80: (24, 40, 48), 81: (24, 72, 48)}
 _EMF_BITMAPS[114] = _EMF_BITMAPS[77]
 
@@ -59,7 +59,7 @@ class _DrawnString(NamedTuple):
         return abs(self.width) / len(self.text)
 
     def repeats(self, other: "_DrawnString") -> bool:
-        """Text is drawn twice, less than a character apart, for a shadow or to look bold."""
+        """Tells whether this draws `other` again, for a shadow or to look bold."""
         distance = max(abs(self.x - other.x), abs(self.y - other.y))
         reach = self.step if len(self.text) > 1 else self.step * WORD_GAP
         return self.text == other.text and distance <= reach
@@ -70,7 +70,7 @@ class _DrawnString(NamedTuple):
         return "" if abs(self.x - last.x - last.width) <= WORD_GAP * last.step else " "
 
     def in_font(self, face: str, tenths_of_degree: int) -> "_DrawnString":
-        """With its symbols spelled, and with x along its line however that is turned."""
+        """Maps symbols to Unicode, and rotates the place so that x runs along the line."""
         angle = math.radians(tenths_of_degree / 10)
         cos, sin = math.cos(angle), math.sin(angle)
         x, y = round(self.x * cos - self.y * sin), round(self.x * sin + self.y * cos)
@@ -84,7 +84,7 @@ class Metafile:
 
     @property
     def text(self) -> str:
-        """In the order of drawing, which programs keep to that of reading."""
+        """The text in the order of drawing, which programs keep to that of reading."""
         strings: list[_DrawnString] = []
         for string in self.strings:
             if string.text and not any(map(string.repeats, strings[-SHADOW_RUNS:])):
@@ -107,7 +107,7 @@ def read_metafile(data: bytes) -> Metafile:
 
 
 def _records(data: bytes, start: int, layout: str, unit: int) -> Iterator[bytes]:
-    """`layout` unpacks a record's size, which counts in `unit` bytes."""
+    """Yields a metafile's records. `layout` unpacks the size of one, in `unit` bytes."""
     least = struct.calcsize(layout)
     while start + least <= len(data):
         size = struct.unpack_from(layout, data, start)[0] * unit
@@ -158,7 +158,7 @@ def _read_wmf(data: bytes) -> Metafile:
 
 
 def _wmf_text(body: bytes, *, extended: bool) -> tuple[bytes, tuple[int, ...], int]:
-    """The characters, their place as (y, x) and their width."""
+    """Returns a text record's characters, their place as (y, x) and their width."""
     if not extended:
         (length,) = struct.unpack_from("<H", body)
         return body[2 : 2 + length], struct.unpack_from("<2h", body, 2 + length + length % 2), 0
@@ -169,7 +169,7 @@ def _wmf_text(body: bytes, *, extended: bool) -> tuple[bytes, tuple[int, ...], i
 
 
 def _read_emf(data: bytes) -> Metafile:
-    """A file may say everything twice, in GDI records and in EMF+ ones; the first are taken."""
+    """Reads the GDI records, and the EMF+ ones only where the file does not say it twice."""
     metafile, plus = Metafile(), Metafile()
     fonts: dict[int, tuple[str, int]] = {}  # by handle: face and angle
     font, pen, at_pen = ("", 0), (0, 0), False
@@ -201,7 +201,7 @@ def _read_emf(data: bytes) -> Metafile:
 
 
 def _emf_text(type: int, record: bytes) -> _DrawnString | None:
-    """None for text that is given as a font's glyph numbers."""
+    """Reads a text record, or returns None if that holds a font's glyph numbers."""
     if type == 108:  # SMALLTEXTOUT
         x, y, length, options = struct.unpack_from("<2i2I", record, 8)
         start, steps = 36 if options & _NO_RECTANGLE else 52, 0
@@ -254,7 +254,7 @@ class VectorImage(NamedTuple):
 
 
 def read_vector(data: bytes) -> VectorImage | None:
-    """None if it is of none of these types."""
+    """Reads a WMF, EMF or SVG picture, gzipped or not. Returns None for any other type."""
     if data.startswith(b"\x1f\x8b"):
         data = gzip.GzipFile(fileobj=io.BytesIO(data)).read(MOST_UNZIPPED)
     if type := metafile_type(data):
@@ -285,7 +285,7 @@ def _is_switched_off(element: Element) -> bool:
 
 
 def _svg_bitmaps(root: Element) -> Iterator[Bitmap]:
-    """Those that it holds itself, each below the last. One that it links to is not fetched."""
+    """Yields an SVG's embedded bitmaps, each below the last. Linked ones are not fetched."""
     urls = (qualified(image, "href") or image.get("href", "") for image in root.iter("{*}image"))
     held = (url[start.end() :] for url in urls if (start := _DATA_URL.match(url)))
     for top, encoded in enumerate(held):

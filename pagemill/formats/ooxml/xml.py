@@ -1,4 +1,4 @@
-"""Reading a deck's XML. Names are matched in any namespace, so Strict files read like the rest."""
+"""Helpers for Office's XML. Names match in any namespace, so Strict files read like the rest."""
 
 import math
 from typing import Any, TypeAlias
@@ -40,7 +40,7 @@ def name_of(element: Element) -> str:
 
 
 def child(element: Element | None, *names: str) -> Element | None:
-    """The first element down this path of names. Several times faster than lxml's `find`."""
+    """Returns the first element down this path of names, much faster than lxml's `find`."""
     for name in names:
         if element is None:
             break
@@ -61,7 +61,7 @@ def attribute(element: Element | None, name: str, default: str = "") -> str:
 
 
 def qualified(element: Element | None, name: str, default: str = "") -> str:
-    """An attribute that has a namespace, as `r:id` has and the `id` beside it has not."""
+    """Returns an attribute that has a namespace, as `r:id` has and the `id` beside it has not."""
     pairs = () if element is None else element.items()
     return str(next((value for key, value in pairs if key.endswith("}" + name)), default))
 
@@ -79,7 +79,7 @@ def flag(element: Element | None, name: str, default: bool = False) -> bool:
 
 
 def number(element: Element | None, name: str, default: float = 0.0) -> float:
-    """Some exporters write fractions, or `NaN`, where the standard has whole numbers."""
+    """Returns a numeric attribute. Some exporters write fractions or `NaN` for whole numbers."""
     text = attribute(element, name)
     try:
         value = float(text[:-1]) * 1000 if text.endswith("%") else float(text or default)

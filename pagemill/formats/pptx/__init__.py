@@ -1,1 +1,1 @@
-"""PowerPoint decks, read straight from their XML parts."""
+"""Reads PowerPoint decks straight from their XML parts."""

@@ -52,7 +52,7 @@ class DeckReader:
         self.part_count = len(self._slides)
 
     def part_weights(self, options: ReadOptions) -> list[int]:
-        """A slide counts once for each picture, since a range holds all its pictures at once."""
+        """Counts a slide once for each picture, since a range holds all its pictures at once."""
         weights = [1] * self.part_count
         for index, rel_id in enumerate(self._slides if options.ocr != "off" else ()):
             with suppress(DocumentError):  # reading the slide will report it
@@ -65,7 +65,7 @@ class DeckReader:
 
     @cached_property
     def _duplicate_size(self) -> int:
-        """The size of the slides' repeats. No program lists a slide twice: a copy is a new part."""
+        """The size of slides that are listed again. No program does so: a copy is a new part."""
         relationships = self._deck.relationships
         names = Counter(
             relationships[each].target.lower() for each in self._slides if each in relationships
@@ -101,6 +101,8 @@ class _Markup(NamedTuple):
 
 
 class SlideMeasurer:
+    """Measures the text and markup that a slide uses, from its parts' bytes without parsing."""
+
     def __init__(self, package: Package) -> None:
         self._package = package
         self._scan = lru_cache(CACHED_PARTS)(self._scanned)
@@ -109,7 +111,7 @@ class SlideMeasurer:
         )
 
     def measure(self, slide: str, *, bare: bool = False) -> Measure:
-        """If `bare`, without its layout and master."""
+        """Measures a slide, without its layout and master if `bare`."""
         references = self._scan(slide).references
         uses, stored = Counter([slide]), [slide]
         fixed = 0
@@ -130,10 +132,12 @@ class SlideMeasurer:
             characters += times * markup.characters
             size += times * each
             repeated += (times - 1) * each
-        return Measure(characters, size, repeated, {n: self._package.stored(n) for n in stored})
+        return Measure(
+            characters, size, repeated, {n: self._package.compressed_size(n) for n in stored}
+        )
 
     def _template_characters(self, layout: str) -> int:
-        """Most are prompts, which no slide shows, so they are no part of its characters."""
+        """Counts a layout's and its master's text, mostly prompts that no slide shows."""
         masters = [
             link.target
             for link in self._relationships(layout).values()

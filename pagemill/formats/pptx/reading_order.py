@@ -1,4 +1,4 @@
-"""The order in which a person reads the things on a slide.
+"""Puts the shapes of a slide in reading order, by a recursive XY-cut.
 
 The slide is cut, again and again, along the white bands between them. Where it could be cut either
 way, the pieces that look alike are the units: three like columns, or five like rows.
@@ -34,7 +34,7 @@ class _Band(NamedTuple):
 
 
 def reading_order(items: Sequence[SlideItem], *, right_to_left: bool = False) -> list[SlideItem]:
-    """With groups opened where they stand."""
+    """Sorts the shapes, and puts the members of each group in the group's place."""
     return list(_ordered([_mirrored(item) for item in items] if right_to_left else items, 0))
 
 
@@ -76,7 +76,7 @@ def _cut(items: Sequence[SlideItem]) -> list[list[SlideItem]]:
 
 
 def _sections(rows: list[_Band], shared: int) -> list[list[SlideItem]]:
-    """Rows, but that those stay together which stand in more columns than all have `shared`."""
+    """Splits into rows, but keeps together those that form more than `shared` columns."""
     sections = [rows[0].items]
     for row in rows[1:]:
         above, both = len(_columns(sections[-1])), len(_columns(sections[-1] + row.items))
@@ -88,7 +88,7 @@ def _sections(rows: list[_Band], shared: int) -> list[list[SlideItem]]:
 
 
 def _ends_in_small_print(rows: list[_Band]) -> bool:
-    """Sources and footers, far below the columns, belong to none of them."""
+    """Tells whether the last row is a source or footer far below the columns."""
     *gaps, last_gap = _gaps(rows)
     *sizes, last_size = (max(item.size for item in row.items) for row in rows)
     smallest = min(filter(None, sizes), default=0.0)  # a picture has no size
@@ -96,7 +96,7 @@ def _ends_in_small_print(rows: list[_Band]) -> bool:
 
 
 def _rows_of_cards(rows: list[_Band]) -> list[list[SlideItem]] | None:
-    """Rows that come in equal bunches, as a heading and a text do in a grid of cards."""
+    """Groups rows that come in equal bunches, as heading and text do in a grid of cards."""
     gaps = _gaps(rows)
     starts = [0, *(n for n, gap in enumerate(gaps, 1) if gap > APART * min(gaps)), len(rows)]
     bunches = [rows[start:end] for start, end in pairwise(starts)]
@@ -116,7 +116,7 @@ def _reads_across(rows: list[_Band], columns: list[_Band]) -> bool:
 
 
 def _lines_up(row: _Band) -> bool:
-    """Things that merely lie beside each other, as a menu beside a text, are no row."""
+    """Tells whether things are aligned as a row, unlike a menu that only lies beside a text."""
     cells = [Box.around(item.frame for item in column.items) for column in _columns(row.items)]
     lines = zip(*((cell.y0, (cell.y0 + cell.y1) / 2, cell.y1) for cell in cells), strict=True)
     return len(cells) > 1 and any(max(ys) - min(ys) <= _slack(row) for ys in lines)
@@ -129,7 +129,7 @@ def _alike(bands: list[_Band]) -> bool:
 
 
 def _untangled(items: Sequence[SlideItem], depth: int) -> list[SlideItem]:
-    """Opens the largest group, or else lifts out the largest thing, which others lie on."""
+    """Orders overlapping shapes by opening the largest group or lifting out the largest one."""
     largest = max(items, key=lambda item: (bool(item.members), item.frame.area))
     others = [item for item in items if item is not largest]
     if largest.members:
@@ -147,7 +147,7 @@ def _untangled(items: Sequence[SlideItem], depth: int) -> list[SlideItem]:
 
 
 def _gaps(bands: list[_Band]) -> list[float]:
-    """Never below SLACK, so that frames which touch compare as close and not as nothing."""
+    """Returns the gaps between bands, at least SLACK so that touching frames still compare."""
     return [max(SLACK, after.start - before.end) for before, after in pairwise(bands)]
 
 

@@ -1,4 +1,4 @@
-"""Walks a slide's shapes and turns each into blocks and OCR regions, in no order yet."""
+"""Walks a slide's shapes and turns each into blocks and OCR regions, not yet in reading order."""
 
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
@@ -54,7 +54,7 @@ Content = list[Block | OcrRegion]
 
 @dataclass
 class ShapeReader:
-    """What one slide holds, gathered."""
+    """Reads the shapes of one slide, and collects its titles, furniture and hidden content."""
 
     page: Page
     template: Template
@@ -63,28 +63,28 @@ class ShapeReader:
     titles: list[Block] = field(default_factory=list)
     hidden_titles: list[Block] = field(default_factory=list)
     furniture: list[Block] = field(default_factory=list)
-    unseen: list[SlideItem] = field(default_factory=list)
+    hidden_items: list[SlideItem] = field(default_factory=list)
     files: dict[str, ImageFile] = field(default_factory=dict)
     failure: Failure | None = None
     _scene: Scene = field(init=False)
 
     @contextmanager
     def isolating_damage(self) -> Iterator[None]:
-        """A damaged chart or comment costs only itself, and makes the document partial."""
+        """Records a damaged chart or comment as a failure, and lets the reading go on."""
         try:
             yield
         except DocumentError as error:
             self.failure = self.failure or error.failure
 
     def build_scene(self, slide: XmlPart) -> None:
-        """Before anything is read, and once the template is set."""
+        """Works out what covers what. Call it once the template is set, before reading."""
         self._scene = Scene(slide, self.template, self.page, self.pictures, self.table_styles)
 
     def of_slide(self, slide: XmlPart) -> list[SlideItem]:
         return self._group(child(slide.root, "cSld", "spTree"), slide, TO_POINTS, False)
 
     def background(self, slide: XmlPart) -> Content:
-        """Its own only: some programs export each slide as one background picture."""
+        """Reads the slide's own background picture: some programs export a slide as just that."""
         fill = child(slide.root, "cSld", "bg", "bgPr", "blipFill")
         whole = Transform(a=self.page.width, d=self.page.height)
         return (
@@ -94,7 +94,7 @@ class ShapeReader:
         )
 
     def of_template(self, slide: XmlPart) -> Iterator[SlideItem]:
-        """The fixed text that shows through. A master's, and any in a margin, is furniture."""
+        """Yields a template's fixed text. A master's, and any in a margin, is furniture."""
         for part in self.template.visible_parts(slide):
             for fixed, where in _fixed_text(child(part.root, "cSld", "spTree"), TO_POINTS):
                 if self._is_off_slide(where.bounds):
@@ -126,7 +126,7 @@ class ShapeReader:
             content, size = self._content(shape, seen, properties, part, inherited, where)
             own = [SlideItem(where.bounds, content, size)] if content else []
             if own and seen is None:
-                self.unseen.append(own.pop())
+                self.hidden_items.append(own.pop())
             if name_of(shape) == "grpSp":
                 own += self._group(
                     shape, part, to.after(group_transform(inherited.frame)), is_hidden
@@ -138,7 +138,7 @@ class ShapeReader:
         return items
 
     def _visible_part(self, shape: Element, inherited: Inherited, to: Transform) -> Element | None:
-        """The shape without its hidden words, or None if nothing of it is seen."""
+        """Returns the shape without its hidden words, or None if nothing of it is visible."""
         where = to.after(placement(inherited.frame))
         if self._is_off_slide(where.bounds):
             return None
@@ -171,7 +171,7 @@ class ShapeReader:
 
     def _hide(self, texts: list[str], where: Transform) -> None:
         blocks = [Block(Kind.PARAGRAPH, text, (self._place(where),)) for text in texts]
-        self.unseen += [SlideItem(where.bounds, blocks)] if blocks else []
+        self.hidden_items += [SlideItem(where.bounds, blocks)] if blocks else []
 
     def _content(
         self,
@@ -182,7 +182,7 @@ class ShapeReader:
         inherited: Inherited,
         where: Transform,
     ) -> tuple[Content, float]:
-        """What is `seen` of the shape, or else the `whole`. With the size of its largest type."""
+        """Reads what is `seen` of a shape, or else the `whole`, and its largest font size."""
         shape, hidden = (whole, True) if seen is None else (seen, False)
         alt = DrawingText(alt_text(properties))
         link = link_target(properties, part)

@@ -30,15 +30,15 @@ def read_slide(slide: XmlPart, deck: XmlPart, shapes: ShapeReader) -> PartConten
     ordered = reading_order(items, right_to_left=_reads_right_to_left(leaves(items)))
     body = [piece for item in ordered for piece in item.content]
     titles = sorted(shapes.titles, key=lambda title: title.boxes[0].box.y0)
-    if not titles and (title := _typed_title(ordered) or _banner(ordered)):
+    if not titles and (title := _text_box_title(ordered) or _banner_title(ordered)):
         body = [piece for piece in body if piece is not title]
         titles = [replace(title, kind=Kind.HEADING, level=1, text=title.text.replace("\n", " "))]
     elif not titles and shapes.page.number > 1:
         titles = [Block(Kind.HEADING, "", (whole,), level=1)]  # see `Block.is_break`
 
     content: Content = [*titles, *shapes.hidden_titles, *shapes.background(slide), *body]
-    unseen = reading_order(shapes.unseen)
-    content += [replace(piece, hidden=True) for item in unseen for piece in item.content]
+    hidden_items = reading_order(shapes.hidden_items)
+    content += [replace(piece, hidden=True) for item in hidden_items for piece in item.content]
     for annotations in (read_notes(slide, whole), read_comments(slide, deck, whole)):
         with shapes.isolating_damage():
             content += annotations
@@ -57,8 +57,8 @@ def _reads_right_to_left(items: Iterable[SlideItem]) -> bool:
     return 2 * sum(len(text) for text in texts if has_right_to_left(text)) > sum(map(len, texts))
 
 
-def _typed_title(items: Sequence[SlideItem]) -> Block | None:
-    """A text box that does a title's job: one short paragraph, the largest and the highest."""
+def _text_box_title(items: Sequence[SlideItem]) -> Block | None:
+    """Finds a text box that acts as the title: one short paragraph, the largest and highest."""
     texts = sorted(filter(_has_words, items), key=lambda item: -item.size)
     if not texts or (len(texts) > 1 and texts[0].size < TITLE_LARGER * texts[1].size):
         return None
@@ -73,8 +73,8 @@ def _typed_title(items: Sequence[SlideItem]) -> Block | None:
     return title if large and len(title.text) <= TITLE_CHARACTERS else None
 
 
-def _banner(items: Sequence[SlideItem]) -> Block | None:
-    """The only large text in the top margin, though others match it or a subtitle follows it."""
+def _banner_title(items: Sequence[SlideItem]) -> Block | None:
+    """Finds the only large text in the top margin, though others match it or a subtitle follows."""
     large = (item.content for item in items if item.size >= TITLE_SIZE and _has_words(item))
     texts = [piece for content in large for piece in content if isinstance(piece, Block)]
     high = [block for block in texts if margin_kind(block.boxes[0].box) is Kind.PAGE_HEADER]
@@ -85,7 +85,7 @@ def _banner(items: Sequence[SlideItem]) -> Block | None:
 
 
 def _has_words(item: SlideItem) -> bool:
-    """Figures such as `$4.2M`, and signs, are often set larger than the title."""
+    """Tells words from figures such as `$4.2M`, which are often set larger than the title."""
     text = "".join(piece.text for piece in item.content if isinstance(piece, Block))
     return bool(item.size) and sum(map(str.isalpha, text)) >= TITLE_LETTERS
 
@@ -106,7 +106,7 @@ def read_notes(slide: XmlPart, place: PageBox) -> Iterator[Block]:
 
 
 def read_comments(slide: XmlPart, deck: XmlPart, place: PageBox) -> Iterator[Block]:
-    """Of the old kind and of the threaded kind, each with its author's name."""
+    """Yields the slide's comments, old-style and threaded, each with its author's name."""
     for part in slide.related("comments"):
         lists = deck.related("commentAuthors", "authors")
         authors = {

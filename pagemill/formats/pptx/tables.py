@@ -1,4 +1,4 @@
-"""A table with its merged cells."""
+"""Reads a table on a slide, with its merged cells."""
 
 from collections.abc import Iterator
 from itertools import accumulate
@@ -26,7 +26,7 @@ def read_table(table: Element, part: XmlPart, place: PageBox) -> Block:
 
 
 def cell_pictures(table: Element) -> Iterator[tuple[Element, Transform]]:
-    """Each picture that fills a cell, with the cell's place in the table's unit square."""
+    """Yields each picture that fills a cell, and the cell's place in the table's unit square."""
     across = _edges(
         [number(column, "w") for column in children(child(table, "tblGrid"), "gridCol")]
     )
@@ -39,7 +39,7 @@ def cell_pictures(table: Element) -> Iterator[tuple[Element, Transform]]:
 
 
 def cells_of(table: Element) -> Iterator[tuple[Cell, Element]]:
-    """The cells that no other covers, as yet with no text."""
+    """Yields the cells that no merged cell covers, without their text."""
     rows = [children(row, "tc") for row in children(table, "tr")]
     width = max([len(children(child(table, "tblGrid"), "gridCol")), *map(len, rows)])
     covered: set[tuple[int, int]] = set()
@@ -58,7 +58,7 @@ def _ends(start: int, span: int) -> tuple[int, int]:
 
 
 def _edges(sizes: list[float]) -> list[float]:
-    """As fractions of the whole. Sizes that are left out are taken to be equal."""
+    """Returns the edges of rows or columns as fractions. Sizes that are left out count as equal."""
     sizes = [max(size, 1.0) for size in sizes]
     total = sum(sizes) or 1.0
     return [edge / total for edge in accumulate(sizes, initial=0.0)]

@@ -1,4 +1,4 @@
-"""What a slide's shapes inherit from its layout and master: places, roles, bullets and sizes."""
+"""Resolves what shapes inherit from a slide's layout and master: frames, roles and text styles."""
 
 from contextlib import suppress
 from functools import cached_property
@@ -65,7 +65,7 @@ class Template:
         return Inherited(role, frame, [s for s in styles if s is not None and len(s)], line)
 
     def visible_parts(self, slide: XmlPart) -> list[XmlPart]:
-        """Those of the two whose own shapes the slide shows."""
+        """Returns the layout and the master, as far as the slide shows their own shapes."""
         if not (self.layout and flag(slide.root, "showMasterSp", True)):
             return []
         if self.master and flag(self.layout.root, "showMasterSp", True):

@@ -1,1 +1,1 @@
-"""From text to vectors. `pagemill.inference.embedding.embedder.load_embedder` is the way in."""
+"""Turns text into vectors. `embedder.load_embedder` is the entry point."""

@@ -41,7 +41,7 @@ class OnnxGraph:
         return output
 
     def linear(self, value: str, name: str, part: int = 0, parts: int = 1) -> str:
-        """With `parts`, one of the layers whose weights are stored as one."""
+        """Adds a linear layer: number `part` of `parts` whose weights are stored as one."""
         weight = np.split(self._weights[f"{name}.weight"], parts)[part]
         product = self.node("MatMul", value, self._constant(weight.T))
         if (bias := self._weights.get(f"{name}.bias")) is None:

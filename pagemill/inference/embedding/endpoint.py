@@ -1,4 +1,4 @@
-"""Asks an OpenAI-compatible server for vectors."""
+"""Gets vectors from an OpenAI-compatible embeddings server."""
 
 import logging
 import os
@@ -40,7 +40,7 @@ class _EmbeddingList(Struct):
 
 
 class _BatchError(PagemillError):
-    """Fewer texts at once may do."""
+    """A failure that a smaller batch may avoid."""
 
 
 class Endpoint:
@@ -99,7 +99,7 @@ class Endpoint:
         return vectors
 
     def _post(self, body: Mapping[str, object]) -> httpx.Response:
-        """Waits out a server that is busy or away."""
+        """Posts a request, and retries while the server is busy or away."""
         deadline, allowance = time.monotonic() + self._wait, RETRY_AFTER_WAITS * self._wait
         pause = FIRST_PAUSE
         while True:
@@ -131,7 +131,7 @@ class Endpoint:
 
 
 def _in_order(items: list[_Embedding]) -> list[list[float]] | None:
-    """None if their indexes leave any doubt."""
+    """Returns the vectors in the order of their texts, or None if the indexes are ambiguous."""
     if len(items) == 1 or all(item.index in (None, at) for at, item in enumerate(items)):
         return [item.embedding for item in items]
     vectors = {item.index or 0: item.embedding for item in items}  # Gemini leaves out a 0

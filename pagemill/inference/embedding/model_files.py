@@ -62,7 +62,7 @@ class ModelFiles:
         return path if (path := self._folder / file).is_file() else None
 
     def weights(self, file: str) -> Path | None:
-        """With the files whose names begin with its name, where ONNX keeps what is over 2 GB."""
+        """Fetches a weights file, and its companions in which ONNX keeps what is over 2 GB."""
         if not self._is_local:
             self._download([f"{file}*", "config.json"], self.revision)  # it warns if none match
         return self.find(file)
@@ -73,7 +73,7 @@ class ModelFiles:
         raise UsageError(f"the embedding model {self.name} has no {file}")
 
     def json(self, file: str) -> Any:
-        """None if there is no such file."""
+        """Returns the content of a JSON file, or None if there is no such file."""
         path = self.find(file)
         try:
             return path and msgspec.json.decode(path.read_bytes())
@@ -100,6 +100,8 @@ class ModelFiles:
 
 
 class ModelCard(Struct, frozen=True):
+    """How a model is to be used, by the files that sentence-transformers reads."""
+
     max_tokens: int = _NO_LIMIT
     pooling: tuple[str, ...] = ("mean",)
     pools_prefix: bool = True

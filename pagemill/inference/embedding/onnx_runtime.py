@@ -1,4 +1,4 @@
-"""Runs a model in this process with ONNX Runtime, on the CPU or a GPU."""
+"""Runs an embedding model in this process with ONNX Runtime, on the CPU or a GPU."""
 
 import os
 import re
@@ -78,7 +78,7 @@ class Runtime:
 
     @cached_property
     def _loaded(self) -> tuple[Any, Callable[[Ids, Ids], dict[str, NDArray[Any]]]]:
-        """On first use, because whoever only counts tokens needs no weights."""
+        """The session and its feed, loaded on first use: counting tokens needs no weights."""
         # ONNX Runtime reports to Microsoft unless this is set before it loads.
         os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")
         import onnxruntime

@@ -1,4 +1,4 @@
-"""Which model made an OUT's vectors."""
+"""Records which embedding model made the vectors in an output folder."""
 
 from typing import Literal
 
@@ -8,7 +8,7 @@ Metric = Literal["cosine", "dot", "euclidean"]
 
 
 class EmbeddingRecord(Struct, frozen=True):
-    """Stored under `embedding` in `pagemill.json`. Vectors may meet only if these are equal."""
+    """The `embedding` entry of `pagemill.json`. Vectors may mix only if theirs are equal."""
 
     name: str
     revision: str | None  # none for a model that only a server knows

@@ -35,7 +35,7 @@ PER_GLYPH = 2.0  # frames: narrow type gets more than its width, wide type fewer
 NARROWEST, WIDEST = 1.1, 2.0  # of a line's true shape
 CROWDED = 0.7  # letters a frame; the network needs spare frames, or it drops doubled letters
 UNSURE = 0.97  # the legibility below which a line is read again, with care
-UNSURE_CJK = 0.9  # likewise for a single character: they have more strokes to lose
+UNSURE_CJK = 0.9  # the confidence below which a CJK character has its line read again
 SPARSE = 0.45  # letters a frame, for a second reading
 BATCH = 80  # frames; a table's short cells, read one by one, cost twice as much
 FIRST_CJK = "\u2e80"  # nine tenths of the alphabet lie from here on
@@ -47,12 +47,12 @@ def bundled(name: str) -> bytes:
 
 
 def as_planes(greys: Pixels) -> Pixels:
-    """Pictures of one size, as both networks take them."""
+    """Converts grey pictures of one size to the normalized RGB that both networks take."""
     return np.repeat((greys.astype(np.float32) / 127.5 - 1)[:, None], 3, axis=1)
 
 
 class Network:
-    """One with a single input and a single output."""
+    """An ONNX network with one input and one output, run on one core."""
 
     def __init__(self, model: bytes) -> None:
         # ONNX Runtime reports to Microsoft unless this is set before it loads.
@@ -72,12 +72,14 @@ class Network:
 
 
 class Detector:
+    """Finds lines of text on any background, at any angle. A whole page takes it seconds."""
+
     @cached_property
     def _network(self) -> Network:  # most scans never need it
         return Network(bundled("PP-OCRv6_det_small.onnx"))
 
     def find(self, grey: Pixels, scale: float) -> list[cv2.typing.RotatedRect]:
-        """The lines of text, looked for at `scale` times the picture's size."""
+        """Returns the lines of text, looked for at `scale` times the picture's size."""
         small = resized(grey, scale)
         padding = [(0, -side % STRIDE) for side in small.shape]
         padded = np.pad(small, padding, constant_values=np.median(small))
@@ -107,7 +109,7 @@ def _parsed(model: bytes) -> Any:
 
 
 class RecognizerGraph:
-    """A body that turns a line into frames of features, and a head that scores each character."""
+    """Splits the recognizer into a body, which gives features, and a head, which scores."""
 
     def __init__(self) -> None:
         self._model = _parsed(bundled("PP-OCRv6_rec_small.onnx"))
@@ -116,7 +118,7 @@ class RecognizerGraph:
         self.alphabet = ["", *listed.removesuffix("\n").split("\n"), " "]
 
     def body(self, height: int) -> Network:
-        """For lines of this height, whatever it was exported for."""
+        """Returns the network from a line of this height to frames of features."""
         model = type(self._model)()
         model.CopyFrom(self._model)
         graph = model.graph
@@ -130,7 +132,7 @@ class RecognizerGraph:
         return Network(model.SerializeToString())
 
     def head(self, characters: list[int]) -> Network:
-        """From frames to the logits of these characters of the alphabet."""
+        """Returns the network from frames to the logits of these characters of the alphabet."""
         whole = self._model
         model = type(whole)(ir_version=whole.ir_version, opset_import=whole.opset_import)
         product, total = whole.graph.node[-4:-2]
@@ -153,6 +155,8 @@ def _end_at(graph: Any, name: str) -> None:
 
 
 class Recognizer:
+    """Reads lines of Latin, Greek, Chinese and Japanese print. Its cost is the lines' area."""
+
     def __init__(self) -> None:
         graph = RecognizerGraph()
         self._alphabet = graph.alphabet
@@ -178,7 +182,7 @@ class Recognizer:
     def _read_in(
         self, lines: Sequence[LineImage], widths: list[int], height: int
     ) -> list[LineReading]:
-        """Only lines of one width share a batch: padding would cost what it saves."""
+        """Reads lines in batches of one width: padding would cost what batching saves."""
         by_width: defaultdict[int, list[int]] = defaultdict(list)
         for index, frames in enumerate(widths):
             by_width[frames].append(index)
@@ -210,8 +214,8 @@ class Recognizer:
         return LineReading(line, tuple(letters))
 
     def _scores(self, features: Pixels) -> tuple[Pixels, Pixels]:
-        """The logits and the best character of each frame. Chinese is a fifth of a line's cost, so
-        it is scored only on a line whose doubtful frames show some."""
+        """Returns the logits and the best character of each frame. Chinese is a fifth of a line's
+        cost, so it is scored only on a line whose unsure frames show some."""
         logits = self._common_head(features)
         unsure = features[logits.max(axis=1) < PLAIN]
         if len(unsure) and self._is_cjk[self._whole_head(unsure).argmax(axis=1)].any():

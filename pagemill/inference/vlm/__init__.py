@@ -1,1 +1,1 @@
-"""Vision-language models: an adapter for each model, and a backend for each way to run one."""
+"""Vision-language models: `models` has an adapter for each, and `backends` the ways to run one."""

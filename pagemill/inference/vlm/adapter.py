@@ -1,4 +1,4 @@
-"""What an engine knows about a model: its facts, and pure functions to a request and from a reply.
+"""The `Adapter` that describes a model: its facts, and how to build a request and parse a reply.
 
     faults = []
     while len(faults) < adapter.attempts:
@@ -9,7 +9,7 @@
             faults.append(error.reason)  # a FlawedReplyError also holds blocks worth keeping
 
 Both calls work on pixels, so keep them off an event loop. While a reply streams,
-`guards.is_looping` says when to abort it; `guards.is_blank` says which images need no request.
+`checks.is_looping` says when to abort it; `checks.is_blank` says which images need no request.
 """
 
 from collections.abc import Callable, Mapping, Sequence
@@ -81,7 +81,7 @@ class Flaw(Struct, frozen=True):
 
     reason: Fault
     message: str
-    gap: Gap | None = None  # None if it was mended and nothing is lost
+    gap: Gap | None = None  # None if it was repaired and nothing is lost
 
 
 class FlawedReplyError(BadReplyError):
@@ -94,7 +94,7 @@ class FlawedReplyError(BadReplyError):
 
 
 class Options(Struct, frozen=True, forbid_unknown_fields=True):
-    """What config can change. None is the makers' choice."""
+    """The settings that an adapter reads. None leaves the choice to the model's makers."""
 
     version: str | None = None
     mode: str | None = None
@@ -145,16 +145,16 @@ class VlmReply(Struct, frozen=True):
 
 
 class Attempt(Struct, frozen=True):
-    """What went wrong with the earlier replies, and so how to ask now."""
+    """The faults of the earlier replies, which decide how to ask now."""
 
     faults: tuple[Fault, ...] = ()
 
     def budget(self, first: int, most: int) -> int:
-        """Tokens: twice as many after each cut, as far as the model's context has room."""
+        """Returns the token limit, which doubles after each truncated reply, up to `most`."""
         return min(first << self.faults.count(Fault.TRUNCATED), most)
 
     def resamplings(self, first: int, most: int) -> int:
-        """How many of the faults a larger budget could not mend."""
+        """Counts the faults that a larger token limit could not fix."""
         cuts = self.faults.count(Fault.TRUNCATED)
         return len(self.faults) - sum(first << cut < most for cut in range(cuts))
 
@@ -200,24 +200,24 @@ class Adapter(Struct, frozen=True, kw_only=True):
         return options.mode or next(iter(self.modes), "")
 
     def pages_per_request(self, options: Options) -> int:
-        """Only `Task.PAGE` images may share a request."""
+        """Returns how many pages may share a request. Regions never share one."""
         return self.pages_by_mode.get(self.mode(options), 1)
 
     def needs_layout(self, options: Options) -> bool:
-        """If so, ask for each region of a page by its task. `Task.PAGE` works too, but worse."""
+        """Tells whether pages are first cut into regions, each read by its own task."""
         return self.mode(options) in self.layout_modes
 
     def request(
         self, images: Sequence["Image"], task: Task, options: Options, faults: Sequence[Fault] = ()
     ) -> VlmRequest:
-        """Every adapter takes every task. `faults` are those of the attempts so far."""
+        """Builds the request for any task. `faults` are those of the attempts so far."""
         if not 1 <= len(images) <= self.pages_per_request(options):
             raise ValueError(f"`{self.name}` cannot take {len(images)} images in one request")
         sources = tuple(map(on_white, images))
         return replace(self.build(sources, task, options, Attempt(tuple(faults))), sources=sources)
 
     def parse(self, reply: VlmReply, request: VlmRequest) -> list[list[Block]]:
-        """The blocks of each image, boxed as if it were page 1. Raises only `BadReplyError`."""
+        """Returns each image's blocks, boxed as if on page 1. Raises only `BadReplyError`."""
         looped, cut = has_loop(reply.text), reply.finish != "stop"
         # A block that loops uses up its tokens, and the other blocks may still be whole.
         if looped and not (self.parallel_blocks and reply.finish in ("stop", "length")):

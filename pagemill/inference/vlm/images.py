@@ -1,4 +1,4 @@
-"""Images at the size and in the colours that a model takes."""
+"""Resizes and encodes images as vision-language models take them."""
 
 import io
 import math
@@ -11,7 +11,7 @@ LONGEST_RATIO = 200  # of the sides; processors that cut patches refuse more
 
 
 def on_white(image: "Image") -> "Image":
-    """RGB. Dropping transparency instead would leave black text on black."""
+    """Converts to RGB on white. Dropping transparency would leave black text on black."""
     from PIL import Image
 
     if not image.has_transparency_data:
@@ -21,7 +21,7 @@ def on_white(image: "Image") -> "Image":
 
 
 def as_png(image: "Image") -> bytes:
-    """Hardly compressed: it only travels to a model."""
+    """Encodes a PNG with little compression, since it only travels to a model."""
     encoded = io.BytesIO()
     image.save(encoded, "PNG", compress_level=1)
     return encoded.getvalue()
@@ -34,7 +34,7 @@ def resized(image: "Image", size: tuple[int, int], resample: str = "LANCZOS") ->
 
 
 def within(image: "Image", fewest: int | None, most: int | None) -> "Image":
-    """Scaled to a number of pixels between the two."""
+    """Scales an image to between `fewest` and `most` pixels."""
     pixels = image.width * image.height
     wanted = min(max(pixels, fewest or 0), most or math.inf)
     scale = math.sqrt(wanted / pixels)

@@ -1,1 +1,1 @@
-"""Finds what on a slide its audience does not see. Slides are not rendered."""
+"""Finds the text and pictures of a slide that its audience does not see, without rendering it."""

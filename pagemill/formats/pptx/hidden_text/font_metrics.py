@@ -1,4 +1,4 @@
-"""How wide the letters of common typefaces are. A deck names its fonts and does not bring them."""
+"""Gives the character widths of common typefaces, since a deck names its fonts but has none."""
 
 import unicodedata
 from functools import cache
@@ -8,7 +8,7 @@ MONOSPACED = 0.6  # ems
 EXACT, CLOSE, UNKNOWN_FACE = 0.025, 0.06, 0.15  # by how much of its length a line may be misjudged
 
 _CHARACTERS = "".join(map(chr, range(32, 127))) + "€£–—\u2018\u2019“”•"
-# Thousandths of an em for each sign, plain and bold. Measured in Liberation Sans, Carlito,
+# Thousandths of an em for each character, plain and bold. Measured in Liberation Sans, Carlito,
 # Caladea and Liberation Serif, which are made to the same widths.
 _TABLES = {
     "arial": (
@@ -94,11 +94,11 @@ _FACES = {
 
 class FontMetrics(NamedTuple):
     ems: dict[str, float]
-    other: float  # for a sign that it does not list
-    error: float
+    other: float  # for a character that it does not list
+    error: float  # the share of its length by which a line may be misjudged
 
     def width(self, text: str) -> float:
-        """In ems."""
+        """Returns the width of the text in ems."""
         return sum(self.ems.get(character) or self._unlisted(character) for character in text)
 
     def _unlisted(self, character: str) -> float:

@@ -27,7 +27,7 @@ _SLANTED = ("isometric", "perspective", "oblique")  # cameras
 
 Area = Sequence[Ring]  # a ring inside another is a hole
 
-PIECES = 6  # for each curve
+SEGMENTS = 6  # for each curve
 MOST_STEPS = 200  # a freeform with more is artwork, and too slow to test words against
 
 ARROWHEAD = 2.0  # widths of the line; near its tip, an arrow is thinner than its line
@@ -35,7 +35,7 @@ _STRAIGHT = ("line", "straightConnector1")
 
 
 class Outline:
-    """In the unit square. Its areas are worked out only if something lies under or on it."""
+    """The filled part of a shape, in the unit square. It is worked out only when it is needed."""
 
     def __init__(self, areas: Callable[[], Sequence[Area]] = tuple) -> None:
         self._find_areas = areas
@@ -44,15 +44,15 @@ class Outline:
     def _areas(self) -> Sequence[Area]:
         return self._find_areas()
 
-    def may_hold(self, point: Point) -> bool:
+    def may_contain(self, point: Point) -> bool:
         return -EDGE <= point[0] <= 1 + EDGE and -EDGE <= point[1] <= 1 + EDGE
 
-    def holds(self, point: Point) -> bool:
-        return self.may_hold(point) and any(_is_inside(point, area) for area in self._areas)
+    def contains(self, point: Point) -> bool:
+        return self.may_contain(point) and any(_is_inside(point, area) for area in self._areas)
 
     @cached_property
     def inner_box(self) -> Transform | None:
-        """The largest that it holds around its middle, if that is most of its frame."""
+        """The largest centred box inside the outline, or None unless that is most of its frame."""
         corners = [corner for area in self._areas for ring in area for corner in ring]
         boxes = (Transform(1 - 2 * x, 0, 0, 1 - 2 * y, x, y) for x, y in product(INSETS, INSETS))
         for box in sorted(boxes, key=lambda box: -box.a * box.d):
@@ -60,7 +60,7 @@ class Outline:
                 break
             pierced = any(0 < x < 1 and 0 < y < 1 for x, y in map(box.invert, corners))
             points = map(box.apply, product((0, 0.5, 1), (0, 0.5, 1)))
-            if not pierced and all(map(self.holds, points)):
+            if not pierced and all(map(self.contains, points)):
                 return box
         return None
 
@@ -68,17 +68,17 @@ class Outline:
 class _Box(Outline):
     inner_box = Transform()
 
-    def holds(self, point: Point) -> bool:
-        return self.may_hold(point)
+    def contains(self, point: Point) -> bool:
+        return self.may_contain(point)
 
 
 class _Oval(Outline):
     inner_box = None
 
-    def holds(self, point: Point) -> bool:
+    def contains(self, point: Point) -> bool:
         return (point[0] - 0.5) ** 2 + (point[1] - 0.5) ** 2 <= 0.25
 
-    may_hold = holds
+    may_contain = contains
 
 
 BOX, OVAL = _Box(), _Oval()
@@ -90,7 +90,7 @@ def outline_of(inherited: Inherited, where: Transform) -> Outline:
         _SLANTED
     ):
         return BOUNDS_ONLY
-    own = _drawn(inherited)
+    own = _geometry_owner(inherited)
     if child(own, "custGeom") is not None:
         return Outline(lambda: [path.rings for path in paths_of(own) if path.filled])
     name = attribute(preset := child(own, "prstGeom"), "prst", "rect")
@@ -101,14 +101,14 @@ def outline_of(inherited: Inherited, where: Transform) -> Outline:
 
 
 def text_frame(inherited: Inherited, where: Transform) -> Transform:
-    """The part of a shape in which its text is set."""
-    if (preset := child(_drawn(inherited), "prstGeom")) is None:
+    """Returns the part of a shape in which its text is set."""
+    if (preset := child(_geometry_owner(inherited), "prstGeom")) is None:
         return where
     x0, y0, x1, y1 = text_rectangle(preset, where.size)
     return where.after(Transform(x1 - x0, 0, 0, y1 - y0, x0, y0)) if x0 < x1 and y0 < y1 else where
 
 
-def _drawn(inherited: Inherited) -> Element | None:
+def _geometry_owner(inherited: Inherited) -> Element | None:
     owners = (child(shape, "spPr") for shape in inherited.line)
     return next((e for e in owners if any(child(e, n) is not None for n in _GEOMETRIES)), None)
 
@@ -130,7 +130,7 @@ class FreeformPath(NamedTuple):
 
 
 def paths_of(properties: Element | None) -> list[FreeformPath]:
-    """None at all if a formula gives any of their points."""
+    """Returns a freeform's paths as polylines in the unit square; none if a formula gives one."""
     paths = children(child(properties, "custGeom", "pathLst"), "path")
     extent = child(properties, "xfrm", "ext")
     if sum(map(len, paths)) > MOST_STEPS:
@@ -161,7 +161,7 @@ def _rings(path: Element) -> list[list[Point]]:
         elif kind == "arcTo":
             ring += _arc(ring[-1], step)
         elif len(points) > 1:
-            ring += [_on_curve([ring[-1], *points], n / PIECES) for n in range(1, PIECES + 1)]
+            ring += [_on_curve([ring[-1], *points], n / SEGMENTS) for n in range(1, SEGMENTS + 1)]
         else:
             ring += points
     return [ring for ring in rings if len(ring) > 1]
@@ -181,12 +181,12 @@ def _arc(start: Point, step: Element) -> list[Point]:
         angle = math.atan2(across * math.sin(angle), down * math.cos(angle))
         return across * math.cos(angle), down * math.sin(angle)
 
-    (x0, y0), *rest = (from_centre(n / (2 * PIECES)) for n in range(2 * PIECES + 1))
+    (x0, y0), *rest = (from_centre(n / (2 * SEGMENTS)) for n in range(2 * SEGMENTS + 1))
     return [(start[0] + x - x0, start[1] + y - y0) for x, y in rest]
 
 
 def strokes(shape: Element, where: Transform, palette: Palette) -> Iterator[Transform]:
-    """A box for each of its straight pieces."""
+    """Yields a box for each straight segment of a shape's line, if that is solid and opaque."""
     own = child(shape, "spPr")
     line, style = child(own, "ln"), child(shape, "style", "lnRef")
     fill = fill_in([line])

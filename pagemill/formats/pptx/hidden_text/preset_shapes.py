@@ -1,4 +1,4 @@
-"""For each of Office's solid shapes, a polygon that lies inside it, and the room for its text."""
+"""Gives a polygon inside each of Office's preset shapes, and the rectangle that holds its text."""
 
 import math
 from collections.abc import Callable
@@ -43,11 +43,11 @@ def _oval(across: float, down: float, middle: float = 0.5) -> Ring:
 
 
 def _mirrored(upper: Ring) -> Ring:
-    """With a lower half like this upper one."""
+    """Completes the upper half of a polygon with its mirror image."""
     return [*upper, *((x, 1 - y) for x, y in reversed(upper))]
 
 
-def _cut(x: float, y: float) -> Ring:
+def _chamfered(x: float, y: float) -> Ring:
     x, y = min(x, 0.5), min(y, 0.5)
     return _mirrored([(0, y), (x, 0), (1 - x, 0), (1, y)])
 
@@ -58,7 +58,7 @@ def _cross(x: float, y: float) -> Ring:
 
 
 def _arrow(shaft: float, head: float, tail: float = 0.0) -> Ring:
-    """It points to the right."""
+    """Returns an arrow that points to the right."""
     side, neck = max(0.0, 1 - shaft) / 2, max(0.0, 1 - head)
     return _mirrored([(min(tail, neck), side), (neck, side), (neck, 0), (1, 0.5)])
 
@@ -79,11 +79,11 @@ _FIXED: dict[str, Ring] = {
     "heart": [(0.05, 0.25), (0.95, 0.25), (0.85, 0.6), (0.5, 0.95), (0.15, 0.6)],
     "irregularSeal1": _box(0.22, 0.3, 0.77, 0.64),
     "irregularSeal2": _box(0.25, 0.3, 0.67, 0.73),
-    "flowChartTerminator": _cut(0.16, 0.5),
+    "flowChartTerminator": _chamfered(0.16, 0.5),
     "flowChartDocument": _box(0, 0, 1, 0.8),
     "flowChartMultidocument": _box(0, 0.17, 0.86, 0.8),
     "flowChartInputOutput": [(0.2, 0), (1, 0), (0.8, 1), (0, 1)],
-    "flowChartPreparation": _cut(0.2, 0.5),
+    "flowChartPreparation": _chamfered(0.2, 0.5),
     "flowChartManualInput": [(0, 0.2), (1, 0), (1, 1), (0, 1)],
     "flowChartManualOperation": [(0, 0), (1, 0), (0.8, 1), (0.2, 1)],
     "flowChartOffpageConnector": [(0, 0), (1, 0), (1, 0.8), (0.5, 1), (0, 0.8)],
@@ -96,25 +96,25 @@ _FIXED: dict[str, Ring] = {
     "flowChartMagneticDisk": _box(0, 0.17, 1, 0.83),
     "flowChartMagneticDrum": _box(0.17, 0, 0.83, 1),
     "flowChartMagneticTape": _oval(0.5, 0.5),
-    "flowChartDisplay": _cut(0.17, 0.5),
+    "flowChartDisplay": _chamfered(0.17, 0.5),
 }
 # The defaults of a shape's adjustments, and its polygon. That is given the adjustments, and the
 # shorter side over the width and over the height, since most adjustments are shares of that side.
 _Polygon = Callable[[list[float], float, float], Ring]
 _ADJUSTED: dict[str, tuple[tuple[float, ...], _Polygon]] = {
     **dict.fromkeys(
-        ("snip1Rect", "foldedCorner"), ((0.167,), lambda a, x, y: _cut(a[0] * x, a[0] * y))
+        ("snip1Rect", "foldedCorner"), ((0.167,), lambda a, x, y: _chamfered(a[0] * x, a[0] * y))
     ),
     **dict.fromkeys(
         ("snip2SameRect", "snip2DiagRect", "snipRoundRect"),
-        ((0.167, 0.167), lambda a, x, y: _cut(max(a) * x, max(a) * y)),
+        ((0.167, 0.167), lambda a, x, y: _chamfered(max(a) * x, max(a) * y)),
     ),
-    "octagon": ((0.293,), lambda a, x, y: _cut(a[0] * x, a[0] * y)),
-    "hexagon": ((0.25,), lambda a, x, y: _cut(a[0] * x, 0.5)),
-    "cube": ((0.25,), lambda a, x, y: _cut(a[0] * x, a[0] * y)),
+    "octagon": ((0.293,), lambda a, x, y: _chamfered(a[0] * x, a[0] * y)),
+    "hexagon": ((0.25,), lambda a, x, y: _chamfered(a[0] * x, 0.5)),
+    "cube": ((0.25,), lambda a, x, y: _chamfered(a[0] * x, a[0] * y)),
     "plaque": ((0.167,), lambda a, x, y: _cross(a[0] * x, a[0] * y)),
     "plus": ((0.25,), lambda a, x, y: _cross(a[0] * x, a[0] * y)),
-    "can": ((0.25,), lambda a, x, y: _cut(0.5, a[0] * y / 2)),
+    "can": ((0.25,), lambda a, x, y: _chamfered(0.5, a[0] * y / 2)),
     "teardrop": ((1.0,), lambda a, x, y: _oval(0.5, 0.5) if a[0] >= 0.71 else ()),
     "triangle": ((0.5,), lambda a, x, y: [(min(a[0], 1), 0), (1, 1), (0, 1)]),
     "parallelogram": (
@@ -166,7 +166,7 @@ _ADJUSTED: dict[str, tuple[tuple[float, ...], _Polygon]] = {
 }
 _Rectangle = tuple[float, float, float, float]
 _WHOLE: _Rectangle = (0, 0, 1, 1)
-# Of the shapes whose text stands well inside their frame. Each is given what a drawing is.
+# For shapes whose text stands well inside their frame. The arguments are those of a _Polygon.
 _TEXT_RECTANGLES: dict[str, Callable[[list[float], float, float], _Rectangle]] = {
     **dict.fromkeys(OVALS, lambda a, x, y: (0.146, 0.146, 0.854, 0.854)),
     **dict.fromkeys(("diamond", "flowChartDecision"), lambda a, x, y: (0.25, 0.25, 0.75, 0.75)),
@@ -192,7 +192,7 @@ _TEXT_RECTANGLES: dict[str, Callable[[list[float], float, float], _Rectangle]] =
 
 
 def inner_polygon(preset: Element, size: Point) -> Ring:
-    """In the unit square. Empty for a shape that is hollow, thin or not known."""
+    """Returns a polygon in the unit square, or none for a hollow, thin or unknown shape."""
     name = attribute(preset, "prst")
     if name not in _ADJUSTED:
         return _FIXED.get(name, ())

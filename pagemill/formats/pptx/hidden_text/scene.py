@@ -26,7 +26,7 @@ from pagemill.formats.pptx.hidden_text.outlines import (
     outline_of,
     strokes,
 )
-from pagemill.formats.pptx.hidden_text.table_layout import TableCell, TableStyles, cells_in
+from pagemill.formats.pptx.hidden_text.table_layout import PlacedCell, TableStyles, cells_in
 from pagemill.formats.pptx.templates import SHAPES, Inherited, Template
 from pagemill.layout.page.finding import BoxIndex
 
@@ -46,9 +46,9 @@ class PaintedArea(NamedTuple):
     outline: Outline
     picture: tuple[Element, XmlPart] | None = None
 
-    def holds(self, point: Point) -> bool:
-        """For certain."""
-        return self.outline.holds(self.where.invert(point))
+    def contains(self, point: Point) -> bool:
+        """Tells whether the point is certain to lie in this area."""
+        return self.outline.contains(self.where.invert(point))
 
 
 class Scene:
@@ -61,7 +61,7 @@ class Scene:
         styles: TableStyles,
     ) -> None:
         self._styles = styles
-        self._cells: dict[Element, list[TableCell]] = {}
+        self._cells: dict[Element, list[PlacedCell]] = {}
         self.page, self._template, self._pictures = page, template, pictures
         parts = [part for part in (slide, template.layout, template.master) if part]
         maps = (child(part.root, "clrMapOvr", "overrideClrMapping") for part in parts)
@@ -73,23 +73,23 @@ class Scene:
         moving = () if timing is None else timing.iter("{*}spTgt")
         self._moving = {attribute(target, "spid") for target in moving}
         self._orders: dict[Element, int] = {}
-        self._paints: list[PaintedArea] = []
+        self._areas: list[PaintedArea] = []
         for part in (*reversed(template.visible_parts(slide)), slide):
             tree = child(part.root, "cSld", "spTree")
-            self._paints += self._walk(tree, part, TO_POINTS, CLEAR, own=part is slide)
-        self._painting = {paint.order for paint in self._paints}
-        boxes = (paint.where.bounds for paint in self._paints)
+            self._areas += self._walk(tree, part, TO_POINTS, CLEAR, own=part is slide)
+        self._painting_orders = {area.order for area in self._areas}
+        boxes = (area.where.bounds for area in self._areas)
         self._index = BoxIndex(boxes, page.width, page.height)
 
     def order_of(self, shape: Element | None) -> int:
-        """None stands for the background."""
+        """Returns a shape's place in the z-order, where None stands for the background."""
         return self._orders.get(shape, -1)
 
     def paints(self, shape: Element) -> bool:
-        """Anything but its text."""
-        return self.order_of(shape) in self._painting
+        """Tells whether the shape paints anything but its text."""
+        return self.order_of(shape) in self._painting_orders
 
-    def cells(self, shape: Element, where: Transform) -> list[TableCell]:
+    def cells(self, shape: Element, where: Transform) -> list[PlacedCell]:
         if shape not in self._cells:
             table = child(shape, "graphic", "graphicData", "tbl")
             self._cells[shape] = cells_in(table, where, self._styles, self.palette)
@@ -98,21 +98,21 @@ class Scene:
     def around(
         self, shape: Element | None, box: Box
     ) -> tuple[list[PaintedArea], list[PaintedArea]]:
-        """The paints in `box` under the shape, its own last, and those that may cover it."""
+        """Returns the areas in `box` under the shape (its own last), and those over it."""
         order = self.order_of(shape)
-        near = [self._paints[position] for position in self._index.at(box)]
+        near = [self._areas[position] for position in self._index.at(box)]
         over = [
             p
             for p in near
             if p.order > order and p.fill.opacity >= SOLID and p.outline is not BOUNDS_ONLY
         ]
-        return [paint for paint in near if paint.order <= order], over
+        return [area for area in near if area.order <= order], over
 
     def is_covered(self, point: Point, over: Sequence[PaintedArea]) -> bool:
-        return any(paint.holds(point) and self.is_opaque(paint) for paint in over)
+        return any(area.contains(point) and self.is_opaque(area) for area in over)
 
-    def is_opaque(self, paint: PaintedArea) -> bool:
-        return not paint.picture or self._pictures.is_opaque(*paint.picture)
+    def is_opaque(self, area: PaintedArea) -> bool:
+        return not area.picture or self._pictures.is_opaque(*area.picture)
 
     def is_off(self, point: Point, by: float = 0.0) -> bool:
         x, y = point
@@ -122,15 +122,15 @@ class Scene:
         return {self._background, *map(self._colour, under)}
 
     def backdrop(self, point: Point, under: Sequence[PaintedArea]) -> Colour | None:
-        """None if it is not known to be of one colour."""
-        for paint in reversed(under):
-            if paint.outline.may_hold(own := paint.where.invert(point)):
-                known = paint.fill.opacity >= SOLID and paint.outline.holds(own)
-                return self._colour(paint) if known else None
+        """Returns the colour behind a point, or None if that is not known to be one colour."""
+        for area in reversed(under):
+            if area.outline.may_contain(own := area.where.invert(point)):
+                known = area.fill.opacity >= SOLID and area.outline.contains(own)
+                return self._colour(area) if known else None
         return self._background
 
-    def _colour(self, paint: PaintedArea) -> Colour | None:
-        return self._pictures.plain_colour(*paint.picture) if paint.picture else paint.fill.colour
+    def _colour(self, area: PaintedArea) -> Colour | None:
+        return self._pictures.plain_colour(*area.picture) if area.picture else area.fill.colour
 
     def _background_of(self, parts: Sequence[XmlPart]) -> Colour | None:
         for part in parts:
@@ -193,7 +193,7 @@ class Scene:
                 order, where, fill, BOUNDS_ONLY if moves else outline_of(inherited, where), picture
             )
         if not moves and child(shape, "graphic", "graphicData", "tbl") is not None:
-            # Rows are placed too roughly for a cell's colour to be the ground of other shapes.
+            # Rows are placed too roughly for a cell's colour to be the backdrop of other shapes.
             for cell in self.cells(shape, where):
                 if cell.fill.opacity >= SOLID and (place := _within(cell.place, where)):
                     yield PaintedArea(order, place, OPAQUE, BOX)
@@ -228,7 +228,7 @@ def _is_empty(shape: Element) -> bool:
 
 
 def _within(cell: Transform, table: Transform) -> Transform | None:
-    """Whether rows have grown out of the table's frame is only a guess."""
+    """Clips a cell to its table's frame, since how far rows have grown is only a guess."""
     top, bottom = (table.invert(cell.apply((0, y)))[1] for y in (0, 1))
     if top >= min(bottom, 1):
         return None
@@ -240,7 +240,7 @@ def _widened(box: Box, by: float) -> Transform:
 
 
 def is_hidden_picture(shape: Element, where: Transform, scene: Scene) -> bool:
-    """For a shape with no text of its own."""
+    """Tells whether a shape with no text is faded out, tiny, covered or off the slide."""
     fading = child(shape, "blipFill", "blip", "alphaModFix")
     if number(fading, "amt", 100_000) < CONTRAST * 100_000:
         return True
@@ -254,16 +254,14 @@ def is_hidden_picture(shape: Element, where: Transform, scene: Scene) -> bool:
 
 
 def covered_parts(shape: Element | None, where: Transform, scene: Scene) -> list[Box]:
-    """What lies under upright opaque boxes or off the slide, in fractions of the picture."""
+    """Returns the parts of a picture, as fractions, under opaque boxes or off the slide."""
     own, page = where.bounds, scene.page
     if not _is_upright(where):
         return []
     boxes = [
-        paint.where.after(inner).bounds
-        for paint in scene.around(shape, own)[1]
-        if _is_upright(paint.where)
-        and (inner := paint.outline.inner_box)
-        and scene.is_opaque(paint)
+        area.where.after(inner).bounds
+        for area in scene.around(shape, own)[1]
+        if _is_upright(area.where) and (inner := area.outline.inner_box) and scene.is_opaque(area)
     ]
     boxes += [own._replace(x1=0), own._replace(y1=0)]
     boxes += [own._replace(x0=page.width), own._replace(y0=page.height)]

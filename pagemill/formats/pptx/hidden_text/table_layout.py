@@ -50,22 +50,22 @@ _MARGINS = {"marL": "lIns", "marT": "tIns", "marR": "rIns", "marB": "bIns", "anc
 
 
 class TableStyle:
-    """As one table uses it. With no `definition`, nothing is known of its colours."""
+    """A style as one table uses it. With no `definition`, nothing is known of its colours."""
 
     def __init__(self, definition: Element | None, options: Element, palette: Palette) -> None:
         self._definition, self._options, self._palette = definition, options, palette
-        self._looks: dict[tuple[str, ...], tuple[Fill, TextDefaults]] = {}
+        self._resolved: dict[tuple[str, ...], tuple[Fill, TextDefaults]] = {}
         behind = child(definition, "tblBg") is not None or fill_in([options]) is not None
         self.behind = UNKNOWN if behind else CLEAR  # what shows through a cell with no fill
 
     def of(self, cell: Cell, rows: int, columns: int) -> tuple[Fill, TextDefaults]:
         if self._definition is None:
             return UNKNOWN, TextDefaults(UNKNOWN, styled=True)
-        if (names := tuple(self._parts(cell, rows, columns))) not in self._looks:
-            self._looks[names] = self._look(names)
-        return self._looks[names]
+        if (names := tuple(self._parts(cell, rows, columns))) not in self._resolved:
+            self._resolved[names] = self._resolve(names)
+        return self._resolved[names]
 
-    def _look(self, names: tuple[str, ...]) -> tuple[Fill, TextDefaults]:
+    def _resolve(self, names: tuple[str, ...]) -> tuple[Fill, TextDefaults]:
         palette = self._palette
         fill, text_fill, bold = CLEAR, palette.named("tx1"), False
         for part in (child(self._definition, name) for name in names):
@@ -80,7 +80,7 @@ class TableStyle:
         return fill, TextDefaults(text_fill, styled=True, bold=bold)
 
     def _parts(self, cell: Cell, rows: int, columns: int) -> Iterator[str]:
-        """Each goes before those ahead of it."""
+        """Yields the parts of the style that apply to a cell; a later one overrides an earlier."""
         options = self._options
         at = {
             "lastCol": cell.column + cell.column_span >= columns,
@@ -138,7 +138,7 @@ def _built_in(accent: str | None) -> Element:
     return parse_xml(f"<tblStyle>{''.join(parts) if accent else ''}</tblStyle>".encode())
 
 
-class TableCell(NamedTuple):
+class PlacedCell(NamedTuple):
     body: TextBody
     place: Transform
     fill: Fill
@@ -146,7 +146,7 @@ class TableCell(NamedTuple):
 
 def cells_in(
     table: Element, where: Transform, styles: TableStyles, palette: Palette
-) -> list[TableCell]:
+) -> list[PlacedCell]:
     widths = [number(c, "w") / EMU_PER_POINT for c in children(child(table, "tblGrid"), "gridCol")]
     heights = [number(row, "h") / EMU_PER_POINT for row in children(table, "tr")]
     across = list(accumulate(widths, initial=0.0))
@@ -177,5 +177,5 @@ def cells_in(
         inner = Transform(
             frame.width / width, 0, 0, frame.height / height, left / width, top / height
         )
-        cells.append(TableCell(body._replace(frame=frame), where.after(inner), fill))
+        cells.append(PlacedCell(body._replace(frame=frame), where.after(inner), fill))
     return cells

@@ -27,9 +27,9 @@ from pagemill.formats.pptx.hidden_text.font_metrics import CLOSE, FontMetrics, m
 LEADING = 1.2  # ems
 TAB = 72.0  # points
 LETTERS = (0.45, 0.85)  # of a line's height, between which its small letters stand
-NARROWEST, LIKELIEST, WIDEST = -1.0, 0.0, 1.0  # a stretch: how much of a face's doubt is added
+NARROWEST, LIKELIEST, WIDEST = -1.0, 0.0, 1.0  # stretches: shares of a font's width error
 
-_TOKEN = re.compile(r"\s|[\u2e80-\ud7ff]|[^\s\u2e80-\ud7ff]+")  # a space, a square letter or a word
+_TOKEN = re.compile(r"\s|[\u2e80-\ud7ff]|[^\s\u2e80-\ud7ff]+")  # a space, a CJK character or a word
 _INSETS = {"lIns": 7.2, "tIns": 3.6, "rIns": 7.2, "bIns": 3.6}  # points
 _ALIGNED = {"ctr": 0.5, "r": 1.0, "b": 1.0}
 _BULLETS = ("{*}buNone", "{*}buAutoNum", "{*}buChar", "{*}buBlip")
@@ -46,7 +46,7 @@ class RunFont(NamedTuple):
 
     def width(self, text: str, stretch: float) -> float:
         ems = self.face.width(text.upper() if self.capitals else text)
-        if text < "\u2e80":  # square letters are as wide in every face
+        if text < "\u2e80":  # CJK characters are as wide in every face
             is_latin = text < "\u0250" or text >= "\u2000"
             ems *= 1 + stretch * (self.face.error if is_latin else max(self.face.error, 2 * CLOSE))
         return ems * self.size * self.scale + self.spacing * len(text)
@@ -59,7 +59,7 @@ class FontRun(NamedTuple):
 
 
 class ParagraphStyle(NamedTuple):
-    """A paragraph's. Lengths are in points."""
+    """The indents, tabs and spacing of a paragraph. Lengths are in points."""
 
     margin: float
     indent: float  # of its first line's text
@@ -72,7 +72,7 @@ class ParagraphStyle(NamedTuple):
     reversed: bool
 
 
-class FontParagraph(NamedTuple):
+class BodyParagraph(NamedTuple):
     style: ParagraphStyle
     runs: list[FontRun]
     size: float  # of its lines that have no text
@@ -87,8 +87,8 @@ class PlacedWord(NamedTuple):
 
 class TextLayout(NamedTuple):
     lines: list[list[PlacedWord]]
-    height: float  # that they need
-    beyond: list[tuple[FontRun, int]]  # from where on each run is below the limit, and not set
+    height: float  # that the lines need
+    beyond: list[tuple[FontRun, int]]  # the runs below the limit, each with its first such offset
 
 
 class TextFrame(NamedTuple):
@@ -122,7 +122,7 @@ def first_with(elements: Sequence[Element], name: str) -> Element | None:
 
 
 def style_of(styles: Sequence[Element]) -> ParagraphStyle:
-    """From a paragraph's own properties, then those that it inherits."""
+    """Builds a style from a paragraph's own properties, followed by those that it inherits."""
 
     def length(name: str) -> float:
         return number(first_with(styles, name), name) / EMU_PER_POINT
@@ -147,17 +147,17 @@ def style_of(styles: Sequence[Element]) -> ParagraphStyle:
     )
 
 
-def is_plain(frame: TextFrame, paragraphs: Sequence[FontParagraph]) -> bool:
-    """Whether its lines run from left to right, in one column."""
+def is_plain(frame: TextFrame, paragraphs: Sequence[BodyParagraph]) -> bool:
+    """Tells whether the lines run from left to right, in one column."""
     turned = frame.get("vert", "horz") != "horz" or frame.get("rot", "0") != "0"
     reversed_ = any(each.style.reversed for each in paragraphs)
     return not (turned or reversed_ or frame.get("numCol", "1") != "1")
 
 
 def lay_out_text(
-    frame: TextFrame, paragraphs: Sequence[FontParagraph], stretch: float, limit: float = math.inf
+    frame: TextFrame, paragraphs: Sequence[BodyParagraph], stretch: float, limit: float = math.inf
 ) -> TextLayout:
-    """`limit` is for text that is anchored at the top: how far down it is worth setting."""
+    """Places each word in the frame. Lines more than `limit` below its top are left out."""
     lines: list[list[PlacedWord]] = []
     left, wraps = frame.inset("lIns"), frame.get("wrap") != "none"
     width = frame.width - left - frame.inset("rIns")
@@ -181,7 +181,7 @@ def lay_out_text(
     return TextLayout(lines, height, [])
 
 
-def _rest(paragraphs: Sequence[FontParagraph], first: _Token) -> list[tuple[FontRun, int]]:
+def _rest(paragraphs: Sequence[BodyParagraph], first: _Token) -> list[tuple[FontRun, int]]:
     runs = [run for paragraph in paragraphs for run in paragraph.runs]
     return [(first.run, first.found.start()), *((r, 0) for r in runs[runs.index(first.run) + 1 :])]
 
@@ -217,7 +217,7 @@ def _lowered(word: PlacedWord, by: float) -> PlacedWord:
 def _lines(
     runs: Sequence[FontRun], style: ParagraphStyle, line_width: float, stretch: float
 ) -> Iterator[tuple[list[_Token], bool]]:
-    """Each with whether it ended for want of room."""
+    """Yields each line, and whether it ended by wrapping."""
     line: list[_Token] = []
     x = style.indent
     for run in runs:
@@ -255,13 +255,13 @@ def _points(spacing: tuple[float, float], size: float) -> float:
 
 
 class TextBody(NamedTuple):
-    paragraphs: list[FontParagraph]
+    paragraphs: list[BodyParagraph]
     fills: dict[Element, Fill]  # of each run
     frame: TextFrame
 
 
 class TextDefaults(NamedTuple):
-    """How text looks that says nothing of it."""
+    """The look of text that states no colour or weight of its own."""
 
     text_fill: Fill
     styled: bool  # by the style of its shape or table, which goes before the deck's defaults
@@ -274,7 +274,7 @@ class _Level(NamedTuple):
     style: ParagraphStyle
     defaults: list[Element]
     blank: float
-    looks: dict[bytes, tuple[RunFont, Fill]]  # by a run's own properties
+    formats: dict[bytes, tuple[RunFont, Fill]]  # by a run's own properties
 
 
 def body_of(
@@ -291,21 +291,21 @@ def body_of(
         own = child(paragraph, "pPr")
         if (key := _key(own)) not in levels:
             levels[key] = _level(own, lists)
-        style, defaults, blank, looks = levels[key]
+        style, defaults, blank, formats = levels[key]
         runs = []
         for run in paragraph.iterchildren("{*}r", "{*}fld", "{*}br"):
-            if (key := _key(font := child(run, "rPr"))) not in looks:
+            if (key := _key(font := child(run, "rPr"))) not in formats:
                 direct = [] if font is None else [font]
                 coloured = [e for e in defaults if not fallback.styled or _is_in_text_body(e)]
-                looks[key] = (
+                formats[key] = (
                     _font([*direct, *defaults], scale, fallback, palette),
                     _text_fill([*direct, *coloured], fallback.text_fill, palette),
                 )
             words = "\n" if name_of(run) == "br" else content(child(run, "t"))
-            runs.append(FontRun(run, words, looks[key][0]))
-            fills[run] = looks[key][1]
+            runs.append(FontRun(run, words, formats[key][0]))
+            fills[run] = formats[key][1]
         blank = number(child(paragraph, "endParaRPr"), "sz") / 100 or blank
-        paragraphs.append(FontParagraph(style, runs, scale * blank))
+        paragraphs.append(BodyParagraph(style, runs, scale * blank))
     return TextBody(paragraphs, fills, frame)
 
 
@@ -343,7 +343,7 @@ def _size(fonts: Sequence[Element]) -> float:
 
 
 def _text_fill(fonts: Sequence[Element], fallback: Fill, palette: Palette) -> Fill:
-    """Unknown, and so seen, if more than its fill draws it."""
+    """Returns a run's fill: UNKNOWN, and so visible, if it has an outline, effect or link."""
     for font in filter(len, fonts):
         edge, effects = fill_in([child(font, "ln")]), child(font, "effectLst")
         outlined = edge is not None and name_of(edge) != "noFill"

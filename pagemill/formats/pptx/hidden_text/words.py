@@ -30,51 +30,51 @@ from pagemill.formats.pptx.hidden_text.text_layout import (
 from pagemill.formats.pptx.templates import Inherited
 
 RunSlice = tuple[Element, int, int]  # of a run's text
-HiddenSlices = dict[Element, set[tuple[int, int]]]  # for each run, stretches of its text
+HiddenSlices = dict[
+    Element, set[tuple[int, int]]
+]  # for each run, the ranges of its text that are hidden
 
 TINY = 1.5  # points
 OVERFLOW = 24.0  # points; a word outside its frame may only have been wrapped too soon
 WHOLE = [(x / 4, y / 4) for x in range(5) for y in range(5)]  # points all over a frame
 
-PATCH_HEIGHT = (
-    4.0  # ems; a taller shape is a patch only if it is narrow, as over a column of figures
-)
+PATCH_HEIGHT = 4.0  # ems; a taller shape is a patch only if narrow, as over a column of figures
 PATCH_WIDTH = 8.0  # ems
 PATCH_SLOPE = 0.05  # the slope by which a patch may differ from its line
-STEP = 0.008  # of a line's length, between the settings that are tried
-UNLIKELY = 0.4  # ems of misfit that the narrowest and the widest setting start with
+STEP = 0.008  # of a line's length, between the font widths that are tried
+UNLIKELY = 0.4  # ems of misfit that the narrowest and the widest font start with
 FEWEST_LETTERS = 3  # letters; fewer at one end of a word go with the rest of it
 
 
 class VisibilitySplit(NamedTuple):
     seen: Element  # the shape without its hidden words
-    hidden: list[str]  # those, for each paragraph that has any
-    wholly: bool = False
+    hidden: list[str]  # the hidden words of each paragraph that has any
+    wholly: bool = False  # nothing of its text is visible
 
 
-def split_hidden(shape: Element, unseen: HiddenSlices) -> VisibilitySplit:
+def _split_hidden(shape: Element, unseen: HiddenSlices) -> VisibilitySplit:
     seen, wholly = deepcopy(shape), True
     hidden: list[str] = []
     for paragraph, copy in zip(shape.iter("{*}p"), list(seen.iter("{*}p")), strict=True):
         taken = ""
-        for run, twin in zip(paragraph, copy, strict=True):
+        for run, copied in zip(paragraph, copy, strict=True):
             name, kept = name_of(run), ""
-            for left, gone in _cut(content(child(run, "t")), unseen.get(run, set())):
+            for left, gone in _alternating(content(child(run, "t")), unseen.get(run, set())):
                 # The two ends of a word whose middle is covered do not make a word.
                 is_inside = kept[-1:].strip() and left[:1].strip() and left < "\u2e80"
                 kept += " " + left if is_inside else left
-                kept += " " * any(map(str.isspace, gone))  # it still parts the words around it
+                kept += " " * any(map(str.isspace, gone))  # it still separates the words around it
                 taken += " " * bool(left) + gone
             taken += " " * (name == "br")
             wholly = wholly and not kept.strip() and name not in ("m", "oMath", "oMathPara")
-            if run in unseen and (holder := child(twin, "t")) is not None:
+            if run in unseen and (holder := child(copied, "t")) is not None:
                 holder.text = kept
         hidden += filter(None, [clean_text(taken)])
     return VisibilitySplit(seen, hidden, wholly)
 
 
-def _cut(text: str, unseen: set[tuple[int, int]]) -> Iterator[tuple[str, str]]:
-    """What is kept, and what is taken after it, in turn."""
+def _alternating(text: str, unseen: set[tuple[int, int]]) -> Iterator[tuple[str, str]]:
+    """Yields pairs of visible text and the hidden text that follows it."""
     done = 0
     for start, end in sorted(unseen):
         if end > done:
@@ -89,10 +89,10 @@ def split_by_visibility(
     unseen: HiddenSlices = {}
     if child(shape, "graphic", "graphicData", "tbl") is not None:
         for body, place, fill in scene.cells(shape, where):
-            paint = PaintedArea(
+            area = PaintedArea(
                 scene.order_of(shape), place, fill, BOX if fill.opacity >= SOLID else BOUNDS_ONLY
             )
-            unseen |= _hidden_slices(shape, body, place, scene, paint)
+            unseen |= _hidden_slices(shape, body, place, scene, area)
     elif (text := child(shape, "txBody")) is not None:
         where = text_frame(inherited, where)
         own = (child(each, "txBody", "bodyPr") for each in inherited.line)
@@ -101,7 +101,7 @@ def split_by_visibility(
             text, frame, inherited.styles, _text_defaults(inherited, scene), scene.palette
         )
         unseen = _hidden_slices(shape, body, where, scene)
-    return split_hidden(shape, unseen) if unseen else VisibilitySplit(shape, [])
+    return _split_hidden(shape, unseen) if unseen else VisibilitySplit(shape, [])
 
 
 def _text_defaults(inherited: Inherited, scene: Scene) -> TextDefaults:
@@ -123,7 +123,7 @@ def _hidden_slices(
             unseen[run.element].add((0, len(run.text)))
     if not (runs and body.frame.width and body.frame.height):
         return unseen
-    reach = _reach(body, where)
+    reach = _overflow_bounds(body, where)
     under, over = scene.around(shape, reach)
     if cell:
         under = [*(p for p in under if p.order != cell.order), *[cell] * (cell.fill != CLEAR)]
@@ -147,11 +147,11 @@ def _hidden_slices(
         found = _whole([r for r in runs if all(hides(r.element, point) for point in everywhere)])
     else:
         limit = _lowest(body.frame, where, scene) if runs_off else math.inf
-        places, beyond = _places(body, where, limit)
+        places, beyond = _sample_points(body, where, limit)
         found = [word for word, own in places.items() if all(hides(word[0], p) for p in own)]
         found += beyond
-        covers = (paint for paint in over if scene.is_opaque(paint))
-        found += under_redactions(body, where, covers, limit)
+        covers = (area for area in over if scene.is_opaque(area))
+        found += _under_patches(body, where, covers, limit)
     for element, start, end in found:
         unseen[element].add((start, end))
     return unseen
@@ -165,8 +165,8 @@ def _lies_in(point: Point, box: Box) -> bool:
     return box.x0 <= point[0] <= box.x1 and box.y0 <= point[1] <= box.y1
 
 
-def _reach(body: TextBody, where: Transform) -> Box:
-    """The frame, and at least as far as its text may run out of it."""
+def _overflow_bounds(body: TextBody, where: Transform) -> Box:
+    """Returns the frame, grown by as far as its text may overflow."""
     frame, wraps = body.frame, body.frame.get("wrap") != "none"
     lengths = [sum(len(run.text) * run.font.size for run in each.runs) for each in body.paragraphs]
     height = sum(
@@ -183,18 +183,18 @@ def _reach(body: TextBody, where: Transform) -> Box:
 
 
 def _lowest(frame: TextFrame, where: Transform, scene: Scene) -> float:
-    """How far below the frame's top a line is sure to be off the slide."""
+    """Returns how far below the frame's top a line is sure to be off the slide."""
     if where.b or where.c or frame.get("anchor", "t") != "t":
         return math.inf
     return scene.page.height + OVERFLOW - where.f
 
 
-def _places(
+def _sample_points(
     body: TextBody, where: Transform, limit: float
 ) -> tuple[dict[RunSlice, list[Point]], list[RunSlice]]:
-    """For each word, points on the slide: it is hidden only if all of them are.
+    """Returns points on the slide for each word, which is hidden only if all of them are.
 
-    With the text that is beyond the limit even in the narrowest type.
+    The second value is the text that is below the limit even in the narrowest type.
     """
     frame = body.frame
     narrow = lay_out_text(frame, body.paragraphs, NARROWEST, limit)
@@ -209,12 +209,17 @@ def _places(
     return places, [(run.element, start, len(run.text)) for run, start in narrow.beyond]
 
 
-def under_redactions(
+def _under_patches(
     body: TextBody, where: Transform, covers: Iterable[PaintedArea], limit: float
 ) -> list[RunSlice]:
+    """Finds the text under patches: small opaque shapes on a line, as over a price.
+
+    Far along a line, a word's estimated place may be off by more than its length. But whoever drew
+    the patch fitted it to the words, so the font width that fits it best is taken for the true one.
+    """
     runs = [run for paragraph in body.paragraphs for run in paragraph.runs]
     size = max(run.font.size for run in runs)
-    boxes = filter(None, (_in_frame(paint, body, where) for paint in covers))
+    boxes = filter(None, (_in_frame(area, body, where) for area in covers))
     patches = [
         box for box in boxes if box.height <= PATCH_HEIGHT * size or box.width <= PATCH_WIDTH * size
     ]
@@ -223,7 +228,7 @@ def under_redactions(
     if body.frame.get("anchor", "t") == "t":
         limit = min(limit, max(patch.y1 for patch in patches))
     likeliest = lay_out_text(body.frame, body.paragraphs, LIKELIEST, limit).lines
-    # Where lines break is in doubt too, but a patch that is level with none of them hides nothing.
+    # Line breaks are uncertain too, but a patch at the height of no line hides nothing.
     if not (patches := [patch for patch in patches if any(_words_in_rows_of(patch, likeliest))]):
         return []
     steps = round(_width_error(runs) / STEP)
@@ -247,11 +252,11 @@ def _width_error(runs: Sequence[FontRun]) -> float:
     return max(EXACT, *(run.font.face.error for run in runs))
 
 
-def _in_frame(paint: PaintedArea, body: TextBody, where: Transform) -> Box | None:
-    """In points from the frame's corner."""
-    if not (inner := paint.outline.inner_box):
+def _in_frame(area: PaintedArea, body: TextBody, where: Transform) -> Box | None:
+    """Returns an area's inner box in points from the text frame's corner, unless it slants."""
+    if not (inner := area.outline.inner_box):
         return None
-    place = paint.where.after(inner)
+    place = area.where.after(inner)
     corners = (where.invert(place.apply(point)) for point in ((0, 0), (1, 0), (1, 1)))
     (x0, y0), (x, y), (x1, y1) = ((x * body.frame.width, y * body.frame.height) for x, y in corners)
     across, down = sorted((abs(x - x0), abs(y - y0)))
@@ -271,7 +276,7 @@ def _overlap(word: Box, patch: Box) -> float:
 
 
 def _misfit(patch: Box, words: Sequence[PlacedWord]) -> float:
-    """How far its two sides are from the gaps between words, in points."""
+    """Returns how far the sides of a patch are from the gaps between words, in points."""
     cuts = (
         min(side - word.box.x0, word.box.x1 - side)
         for word in words
@@ -282,7 +287,9 @@ def _misfit(patch: Box, words: Sequence[PlacedWord]) -> float:
 
 def _covered(word: PlacedWord, patch: Box, stretch: float) -> RunSlice | None:
     text = word.run.text[word.start : word.end]
-    edges = accumulate((word.run.font.width(sign, stretch) for sign in text), initial=word.box.x0)
+    edges = accumulate(
+        (word.run.font.width(character, stretch) for character in text), initial=word.box.x0
+    )
     under = [n for n, (x0, x1) in enumerate(pairwise(edges)) if patch.x0 < (x0 + x1) / 2 < patch.x1]
     if 2 * len(under) > len(text) and len(text) - len(under) < FEWEST_LETTERS:
         return word.run.element, word.start, word.end

@@ -1,1 +1,1 @@
-"""From pixels to a sheet for layout: all of OCR except the reading of a line."""
+"""All of OCR but recognizing a line: from a scan's pixels to the words that layout takes."""

@@ -1,4 +1,4 @@
-"""Takes the paper away: whatever the shade and the light, print comes out black on white."""
+"""Removes a scan's background: whatever the shade and the light, print comes out black on white."""
 
 from typing import NamedTuple
 
@@ -9,14 +9,14 @@ from pagemill.document import Box
 from pagemill.inference.ocr.scans.morphology import as_mask, blobs, closed, median, opened
 from pagemill.inference.ocr.scans.text_lines import Pixels, window
 
-STROKE = 0.7  # letters; anything dark that is thicker is ground, not ink
+STROKE = 0.7  # letters; anything dark that is thicker is background, not ink
 BACKGROUND_SIDE = 1.8  # letters; print covers less than half of a square this large
-PAPER = 80  # the percentile of the ground's brightness at which bare paper lies
+PAPER = 80  # the percentile of the background's brightness that is bare paper
 DARK = 0.8  # of the paper's brightness; a darker panel may carry light text
 SHADED = 0.95  # of the paper's brightness; a darker cell is shaded
 PANEL = (3.0, 1.0)  # letters across and down; a smaller dark patch is bold type
 SOLID = 0.7  # of its box: what a panel covers, less its text
-STANDS_OUT = 50  # grey levels from a panel's ground
+STANDS_OUT = 50  # grey levels from a panel's background
 BLACK_POINT = 90  # the percentile of the ink's darkness that becomes black
 LEAST_CONTRAST = 60  # grey levels; stretching any less to black would make ink of grain
 

@@ -1,4 +1,4 @@
-"""Makes a picture's lines level and its letters a handy size, and finds the way back."""
+"""Deskews a scan and scales its letters to a handy size, keeping the map back to the original."""
 
 import math
 from typing import NamedTuple
@@ -45,7 +45,7 @@ class DeskewedImage(NamedTuple):
         return math.hypot(*self.to_view[0, :2])
 
     def turned(self, quarters: int) -> "DeskewedImage":
-        """Anticlockwise."""
+        """Rotates the image anticlockwise by quarter turns."""
         view = self
         for _ in range(quarters):
             turn = np.array([[0, 1, 0], [-1, 0, view.grey.shape[1]], [0, 0, 1]])
@@ -54,7 +54,7 @@ class DeskewedImage(NamedTuple):
         return view
 
     def as_given(self, box: Box) -> Box:
-        """From fractions of the view to fractions of the picture as it was given."""
+        """Maps a box from fractions of this image to fractions of the original picture."""
         height, width = self.grey.shape
         corners = [(x * width, y * height, 1) for x in (box.x0, box.x1) for y in (box.y0, box.y1)]
         xs, ys, _ = (np.linalg.inv(self.to_view) @ np.transpose(corners)).tolist()
@@ -62,7 +62,7 @@ class DeskewedImage(NamedTuple):
 
 
 def deskew(grey: Pixels) -> DeskewedImage:
-    """The lines come out level, but may be upside down: only reading them tells."""
+    """Makes the lines horizontal. They may be upside down, which only reading them tells."""
     shrink = min(1.0, math.sqrt(MEASURED_PIXELS / grey.size))
     marks, sides = _letter_marks(resized(grey, shrink))
     if not len(sides):
@@ -79,7 +79,7 @@ def deskew(grey: Pixels) -> DeskewedImage:
 
 
 def _letter_marks(grey: Pixels) -> tuple[Pixels, Pixels]:
-    """The blobs, dark or light, that could be letters; and the width and height of each."""
+    """Returns a mask of the blobs that could be letters, and the width and height of each."""
     contrast = cv2.absdiff(grey, median(grey, BACKGROUND_SIDE, step=6))
     strongest = float(cv2.blur(contrast, (2, 2)).max())
     labels, stats = blobs(as_mask(contrast > max(FAINTEST, MARK_CONTRAST * strongest)))
@@ -91,14 +91,14 @@ def _letter_marks(grey: Pixels) -> tuple[Pixels, Pixels]:
 
 
 def _runs_down(marks: Pixels, size: float) -> bool:
-    """Letters lie closer along their line than across it, so they join into fewer words."""
+    """Tells whether lines run vertically: letters join into fewer words along their line."""
     gap = LETTER_GAP * size + 1
     across, down = (blob_labels(closed(marks, *sides)).max() for sides in ((gap, 1), (1, gap)))
     return bool(down < FEWER_WORDS * across)
 
 
 def _skew(marks: Pixels) -> float:
-    """The angle at which the ink falls into the sharpest rows."""
+    """Returns the angle at which the ink falls into the sharpest rows."""
     inked = np.flatnonzero(marks.view(bool))
     sample = inked[np.random.default_rng(0).integers(len(inked), size=SKEW_SAMPLE)]
     ys, xs = np.array(np.divmod(sample, marks.shape[1]), float)

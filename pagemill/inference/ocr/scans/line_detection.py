@@ -23,7 +23,7 @@ STACK_GAP = 0.25  # letters between the parts of a syllable
 PIECE = 0.6  # of a line's height; something lower that lies within the line is part of it
 COMMA = 0.75  # of a line's height; something lower may hang mostly below it
 MARGIN = (0.3, 0.12)  # line heights across and down
-ROUGH = 22  # grey levels by which the ground between letters is off white in a photograph
+ROUGH = 22  # grey levels by which a photograph is off white between its letters
 
 
 class DetectedLines(NamedTuple):
@@ -59,7 +59,7 @@ def _around(boxes: Pixels) -> Box:
 
 
 def _joined(boxes: Pixels, letters: Pixels, rules: Pixels, letter: float) -> list[Pixels]:
-    """Letters that reach each other with no rule between them."""
+    """Groups the letters that reach each other with no table rule between them."""
     canvas = np.zeros_like(rules)
     for x0, y0, x1, y1 in boxes[letters].tolist():
         reach, trim = round(REACH * max(y1 - y0, letter)), int(CORE * (y1 - y0))
@@ -138,13 +138,13 @@ def _with_marks(boxes: Pixels, groups: list[Pixels], marks: Pixels, letter: floa
 
 
 def _is_leader(dot: Pixels, loose: Pixels, letter: float) -> bool:
-    """It is no full stop if a row of dots goes on from it."""
+    """Tells a dot leader from a full stop, by the row of dots that goes on from it."""
     aside, above = abs(loose[:, :2] - dot[:2]).T
     return int(((aside < LEADER[0] * letter) & (above < LEADER[1] * letter)).sum()) > 1
 
 
 def _cut_out(flat: Pixels, labels: Pixels, group: Pixels, box: Box, letter: float) -> LineImage:
-    """The line alone, without the tails of its neighbours."""
+    """Crops a line's image, without the ascenders and descenders of its neighbours."""
     inner = window(grown(box, 1, 1))
     own = spread(as_mask(np.isin(labels[inner], group + 1, kind="table")), 5, 5)
     others = (labels[inner] > 0) & ~own.view(bool)

@@ -1,4 +1,4 @@
-"""OpenCV's morphology, in the terms that the passes use."""
+"""Wraps OpenCV's morphology, connected components and filters."""
 
 import cv2
 import numpy as np
@@ -8,7 +8,7 @@ from pagemill.inference.ocr.scans.text_lines import Pixels
 
 
 def odd(length: float) -> int:
-    """A kernel with no middle pixel would shift the picture."""
+    """Rounds to an odd length, since a kernel with no middle pixel would shift the picture."""
     return int(length) | 1
 
 
@@ -17,13 +17,13 @@ def _kernel(across: float, down: float) -> Pixels:
 
 
 def opened(mask: Pixels, across: float, down: float) -> Pixels:
-    """Only what a rectangle of this size fits into."""
+    """Keeps only what a rectangle of this size fits into."""
     kernel = _kernel(across, down)
     return cv2.dilate(cv2.erode(mask, kernel, borderValue=(0,)), kernel)
 
 
 def closed(image: Pixels, across: float, down: float) -> Pixels:
-    """With the gaps, or the dark strokes, that are smaller than this filled in."""
+    """Fills in the gaps, or the dark strokes, that are smaller than this rectangle."""
     return cv2.morphologyEx(image, cv2.MORPH_CLOSE, _kernel(across, down))
 
 
@@ -36,7 +36,7 @@ def as_mask(flags: Pixels) -> Pixels:
 
 
 def blobs(mask: Pixels) -> tuple[Pixels, Pixels]:
-    """Each pixel's blob, from 1, and a row for each blob: left, top, width, height, pixels."""
+    """Returns each pixel's blob, from 1, and a row for each: left, top, width, height, pixels."""
     # Three times as fast as the default algorithm, when it measures too.
     _, labels, stats, _ = cv2.connectedComponentsWithStatsWithAlgorithm(
         mask, 8, cv2.CV_32S, cv2.CCL_GRANA
@@ -49,7 +49,7 @@ def blob_labels(mask: Pixels) -> Pixels:
 
 
 def blob_boxes(mask: Pixels) -> list[Box]:
-    """From their outlines, which on a nearly empty page is much faster than labelling it."""
+    """Returns the blobs' boxes from their contours, which is fast on a nearly empty page."""
     outlines = cv2.findContours(mask, cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE)[0]
     return [Box(x, y, x + w, y + h) for x, y, w, h in map(cv2.boundingRect, outlines)]
 
@@ -60,7 +60,7 @@ def resized(grey: Pixels, scale: float) -> Pixels:
 
 
 def median(grey: Pixels, side: float, step: int) -> Pixels:
-    """A median filter, worked out on every `step`th pixel."""
+    """Applies a median filter, worked out on every `step`th pixel."""
     small = cv2.medianBlur(np.ascontiguousarray(grey[::step, ::step]), max(3, odd(side / step)))
     large = cv2.resize(small, None, fx=step, fy=step, interpolation=cv2.INTER_NEAREST)
     return large[: grey.shape[0], : grey.shape[1]]

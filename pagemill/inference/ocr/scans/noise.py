@@ -1,11 +1,11 @@
-"""Drops what a reader made of specks and drawings, and names the shapes that it cannot."""
+"""Drops what the recognizer made of specks and drawings, and names lone bullets and dashes."""
 
 from dataclasses import replace
 
 from pagemill.inference.ocr.scans.text_lines import SURE, Letter, LineReading, is_wide
 
 KEPT = 0.6  # mean confidence below which a line is noise
-KEPT_ALONE = 0.75  # likewise for one or two letters, which any speck resembles
+KEPT_ALONE = 0.75  # the same for one or two letters, which any speck resembles
 BULLET = (0.25, 0.9)  # letters across
 SOLID = 0.7  # of its box; a disc covers 0.79
 STROKES = frozenset("1Il|")
@@ -14,23 +14,23 @@ ZERO = 0.78  # width over height; a zero is narrower, the letter O wider
 
 
 def without_noise(readings: list[LineReading], letter: float) -> list[LineReading]:
-    square_script = any(len(r.text) > 1 and r.confidence >= SURE and _square(r) for r in readings)
+    cjk_page = any(len(r.text) > 1 and r.confidence >= SURE and _has_cjk(r) for r in readings)
     named = [_by_shape(reading, letter) for reading in readings]
-    if not square_script:
+    if not cjk_page:
         named = [_without_strays(reading) for reading in named]
-    kept = [reading for reading in named if _believable(reading, square_script)]
+    kept = [reading for reading in named if _believable(reading, cjk_page)]
     kept = [reading for reading in kept if not _is_tick(reading, letter)]
     # Dashes, dots and stray letters among noise, with no word anywhere, are a photograph's.
     fewest = 1 if len(kept) == len(readings) else 2
     return kept if any(sum(map(str.isalnum, r.text)) >= fewest for r in kept) else []
 
 
-def _square(reading: LineReading) -> bool:
+def _has_cjk(reading: LineReading) -> bool:
     return any(map(is_wide, reading.text))
 
 
 def _without_strays(reading: LineReading) -> LineReading:
-    """A doubtful Chinese character among other letters is a misread sign, such as an asterisk."""
+    """Drops unsure CJK characters among other letters: they are signs such as asterisks."""
     kept = tuple(one for one in reading.letters if one.confidence >= SURE or not is_wide(one.text))
     return replace(reading, letters=kept) if len(kept) > len(reading.letters) / 2 else reading
 
@@ -39,16 +39,16 @@ def _is_tick(reading: LineReading, letter: float) -> bool:
     return reading.text in STROKES and reading.line.ink.any(axis=1).sum() < TICK * letter
 
 
-def _believable(reading: LineReading, square_script: bool) -> bool:
+def _believable(reading: LineReading, cjk_page: bool) -> bool:
     signs = set(reading.text) - {" "}
-    if len(reading.text) > 2 and (len(signs) > 1 or not _square(reading)):
+    if len(reading.text) > 2 and (len(signs) > 1 or not _has_cjk(reading)):
         return reading.confidence >= KEPT
     # Among 16,000 Chinese characters there is one for every icon, and for each of a row of stars.
-    return reading.confidence >= KEPT_ALONE and (square_script or not _square(reading))
+    return reading.confidence >= KEPT_ALONE and (cjk_page or not _has_cjk(reading))
 
 
 def _by_shape(reading: LineReading, letter: float) -> LineReading:
-    """A glyph that stands alone gives the reader no context to go by."""
+    """Names a lone glyph by its shape, since it gives the recognizer no context."""
     ink = reading.line.ink
     if len(reading.text) > 1 or not ink.any():
         return reading

@@ -1,4 +1,4 @@
-"""The passes of OCR, in order."""
+"""Runs the passes of OCR in order: deskew, find the lines, recognize them, and lay out the page."""
 
 import io
 from collections.abc import Sequence
@@ -57,7 +57,7 @@ class RecognizedScan(NamedTuple):
 
 
 def read_scan(png: bytes, dpi: float, finder: LineFinder, reader: LineReader) -> RecognizedScan:
-    """`dpi` holds unless the picture gives its own."""
+    """Finds and recognizes the lines of a picture. `dpi` holds unless it states its own."""
     picture = Image.open(io.BytesIO(png))
     scan = right_way_up(deskew(np.asarray(picture.convert("L"))), reader)
     readings, illegible = second_pass(scan.view, reader.read(scan.lines), scan.rest, finder, reader)

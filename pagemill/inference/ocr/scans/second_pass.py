@@ -1,4 +1,4 @@
-"""A second look, with the detector network, at whatever the blobs of ink did not explain."""
+"""Runs the detector network over the areas where blobs of ink gave no line, or an unsure one."""
 
 import math
 from collections.abc import Sequence
@@ -25,7 +25,7 @@ from pagemill.layout.page.lines import shared_width
 
 WORD = 2.5  # letters; what is smaller is not worth a second look
 SCRAP = 1.7  # line heights across: a letter or two
-AROUND = (2.0, 1.0)  # letters across and down that are looked at with each doubt
+AROUND = (2.0, 1.0)  # letters across and down that are looked at around an unsure area
 DETECTED_LETTER = 9  # pixels; the detector finds type this small, and its cost is its area
 DETECTED_PIXELS = 1.2e6  # at most, for an area: three seconds
 SMALL_AREA = 320  # pixels on its longer side; it is cheap enough not to shrink any further
@@ -45,7 +45,7 @@ def second_pass(
     finder: LineFinder,
     reader: LineReader,
 ) -> tuple[list[LineReading], list[LineReading]]:
-    """The best readings, and those of the detector's lines that nothing could read."""
+    """Returns the best readings, and those of the detector's lines that are illegible."""
     sure = [reading.line for reading in readings if reading.legibility >= SURE]
     across, down = (side * view.letter for side in AROUND)
     areas = [grown(box, across, down) for box in rest + _unsure_areas(view, readings)]
@@ -66,7 +66,7 @@ def second_pass(
 
 
 def _unsure_areas(view: DeskewedImage, readings: list[LineReading]) -> list[Box]:
-    """A lone scrap is a speck or a bullet, however it reads; a pile of them is a turned label."""
+    """Returns unsure lines, and piles of one-letter lines, which may be a rotated label."""
     unsure = [reading.line.box for reading in readings if reading.legibility < SURE]
     scraps = [reading.line.box for reading in readings if reading.line.length < SCRAP]
     piles = [pile for pile in _merged(view, scraps) if any(map(pile.overlap, unsure))]
@@ -74,7 +74,7 @@ def _unsure_areas(view: DeskewedImage, readings: list[LineReading]) -> list[Box]
 
 
 def _merged(view: DeskewedImage, areas: list[Box]) -> list[Box]:
-    """Rectangles that hold all of these, and do not overlap."""
+    """Returns rectangles that hold all these areas, and do not overlap."""
     canvas = np.zeros_like(view.grey)
     while areas:
         for area in areas:
@@ -115,7 +115,7 @@ def _cut_out(grey: Pixels, place: cv2.typing.RotatedRect) -> LineImage:
 
 
 def _black_on_white(image: Pixels) -> Pixels:
-    """The ground is what the line's edge shows."""
+    """Stretches a line's contrast, taking the shade at its edge for the background."""
     edge = np.concatenate([image[0], image[-1], image[:, 0], image[:, -1]])
     if np.median(edge) < image.mean():
         image = ~image
@@ -124,7 +124,7 @@ def _black_on_white(image: Pixels) -> Pixels:
 
 
 def _either_way_up(lines: list[LineImage], reader: LineReader) -> list[LineReading]:
-    """A line that runs up the page cannot be told from one that runs down, except by reading."""
+    """Reads the lines, and rotated ones both ways: only that tells up from down."""
     turned = [line for line in lines if not line.horizontal]
     over = [replace(line, image=cv2.rotate(line.image, cv2.ROTATE_180)) for line in turned]
     pairs = zip(reader.read(turned), reader.read(over), strict=True)
@@ -147,5 +147,5 @@ def _within(old: Box, new: Box) -> bool:
 
 
 def _correct_letters(reading: LineReading) -> float:
-    """About the number of letters that are right."""
+    """Estimates the number of letters that are right."""
     return sum(letter.confidence**4 for letter in reading.letters if letter.text.strip())

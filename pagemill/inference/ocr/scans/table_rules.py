@@ -22,7 +22,7 @@ TEXT_BESIDE = 0.3  # of its length; serifs that run together have their letters 
 
 
 def find_rules(flat: Pixels, letter: float) -> tuple[list[Box], Pixels]:
-    """The rules, and a mask of their pixels."""
+    """Returns the boxes of the rules, and a mask of their pixels."""
     ink = as_mask(flat < FAINT_INK)
     horizontal, horizontal_mask = _horizontal_rules(ink, letter)
     vertical, vertical_mask = _horizontal_rules(np.ascontiguousarray(ink.T), letter)
@@ -59,7 +59,7 @@ def _in_type(box: Box, ink: Pixels) -> bool:
 
 
 def _dividers(ink: Pixels, horizontal: Pixels, letter: float) -> list[Box]:
-    """Short upright lines that touch a rule at both ends."""
+    """Finds the short vertical lines that touch a rule at both ends."""
     return [
         box
         for box in blob_boxes(opened(ink, 1, SHORT * letter))
@@ -70,7 +70,7 @@ def _dividers(ink: Pixels, horizontal: Pixels, letter: float) -> list[Box]:
 
 
 def _thin(box: Box, letter: float) -> Box:
-    """Its middle line, a little longer, so that the corners of a grid meet."""
+    """Returns a rule's middle line, a little longer, so that the corners of a grid meet."""
     x, y, reach = (box.x0 + box.x1) / 2, (box.y0 + box.y1) / 2, BREAK * letter
     if box.width > box.height:
         return Box(box.x0 - reach, y - 1, box.x1 + reach, y + 1)

@@ -1,4 +1,4 @@
-"""What the passes hand each other. Lengths are pixels of the straightened picture."""
+"""A line's image and its recognized letters. Lengths are in pixels of the deskewed picture."""
 
 import unicodedata
 from collections.abc import Sequence
@@ -21,11 +21,11 @@ INK = 150  # of 255: below it, a pixel of a line's image is ink
 
 @dataclass(frozen=True, eq=False)
 class LineImage:
-    """Words close together on one baseline: a line of a column, or of a table's cell."""
+    """The image of words close together on one baseline: a line of a column or a cell."""
 
     box: Box  # where `image` lies, margins included
-    image: Pixels  # black on white, level
-    horizontal: bool = True  # False if it was turned to be so, like the label of a chart's axis
+    image: Pixels  # black on white, horizontal
+    horizontal: bool = True  # False if it was rotated, like the label of a chart's axis
 
     @cached_property
     def ink(self) -> Pixels:
@@ -33,12 +33,12 @@ class LineImage:
 
     @cached_property
     def columns(self) -> Pixels:
-        """Whether each holds ink."""
+        """Whether each column of pixels holds ink."""
         return np.asarray(self.ink.any(axis=0))
 
     @property
     def length(self) -> float:
-        """In line heights."""
+        """The line's length in line heights."""
         return float(self.image.shape[1] / len(self.image))
 
 
@@ -86,7 +86,7 @@ def confidence_of(letters: Sequence[Letter]) -> float:
 
 
 def window(box: Box) -> tuple[slice, slice]:
-    """The rows and columns of a picture that a box covers."""
+    """Returns the rows and columns of a picture that a box covers."""
     x0, y0, x1, y1 = (max(0, round(edge)) for edge in box)
     return slice(y0, y1), slice(x0, x1)
 
@@ -96,13 +96,13 @@ def grown(box: Box, across: float, down: float) -> Box:
 
 
 def true_runs(flags: Pixels) -> list[tuple[int, int]]:
-    """The start and end of each stretch of true values."""
+    """Returns the start and end of each run of true values."""
     padded = np.concatenate([[False], flags, [False]])
     edges = (padded[1:] != padded[:-1]).nonzero()[0].tolist()
     return list(zip(edges[::2], edges[1::2], strict=True))
 
 
 def glyphs_at(glyphs: Pixels, xs: Sequence[float]) -> list[int]:
-    """Which of these stretches lies nearest to each place."""
+    """Returns for each x the index of the nearest glyph, given as a start and an end."""
     places = np.array(xs)[:, None]
     return list(np.maximum(glyphs[:, 0] - places, places - glyphs[:, 1]).argmin(axis=1).tolist())

@@ -40,7 +40,7 @@ SHORTEST = 2.0  # of a line; a shorter one may be an icon
 GUESSED = 0.85  # confidence
 AWAY = 0.7  # of the usual step between letters; a glyph so far from any was passed over
 TWIN = 0.8  # correlation
-AS_CLOSE = 0.02  # likewise; now and then it is sure of a wrong guess at a twin
+AS_CLOSE = 0.02  # correlation; now and then it is sure of a wrong guess at a twin
 MOST_COMPARED = 1000  # glyphs
 FEWEST = 5  # unknown letters on a page
 IN_LINE = 0.03  # of a line's characters
@@ -68,7 +68,7 @@ _LineWord = tuple[str, LineReading]
 def without_other_scripts(
     readings: list[LineReading], illegible: list[LineReading]
 ) -> tuple[list[LineReading], bool]:
-    """The readings that can be believed, and whether any writing was left unread."""
+    """Returns the readings that can be believed, and whether any writing was left unread."""
     foreign = [reading.line for reading in illegible if _is_writing(reading.line)]
     garbled = [*(r.line for r in in_vietnamese(readings)), *_with_letters_missing(readings)]
     unknown = unknown_letters(readings)
@@ -93,7 +93,7 @@ def _among(box: Box, others: list[Box]) -> bool:
 
 
 def _is_writing(line: LineImage) -> bool:
-    """Not so a row of boxes, stars or dots."""
+    """Tells writing from a row of boxes, stars or dots, whose glyphs are all alike."""
     glyphs = glyphs_of(line)
     if line.length < SHORTEST or len(glyphs) < 2:
         return False
@@ -106,7 +106,7 @@ def _is_writing(line: LineImage) -> bool:
 
 
 def _with_letters_missing(readings: list[LineReading]) -> list[LineImage]:
-    """An alphabet that is known in part reads surely, with holes in its words."""
+    """Finds lines in a partly known alphabet: they read surely, but with letters skipped."""
     long = [r for r in readings if r.line.length >= LONG and not any(map(is_wide, r.text))]
     shares = [(reading.line, skipped_share(reading)) for reading in long]
     gapped = sum(share > SKIPPED_SHARE and _is_writing(line) for line, share in shares)
@@ -128,7 +128,7 @@ def glyphs_of(line: LineImage) -> list[tuple[int, int]]:
 
 
 def unknown_letters(readings: Sequence[LineReading]) -> Counter[LineReading]:
-    """How many each line has."""
+    """Counts each line's unknown letters: missed glyphs that, unlike blots, have a twin."""
     lines = [r for r in readings if r.line.length > SHORTEST and not any(map(is_wide, r.text))]
     glyphs = [glyph for reading in lines for glyph in _glyphs(reading)]
     missed = np.flatnonzero([glyph.missed for glyph in glyphs])[:MOST_COMPARED]
@@ -148,7 +148,7 @@ def unknown_letters(readings: Sequence[LineReading]) -> Counter[LineReading]:
 
 
 def skipped_share(reading: LineReading) -> float:
-    """The share of its glyphs."""
+    """Returns the share of a line's glyphs for which the recognizer wrote nothing."""
     letters, places = _letters(reading), glyphs_of(reading.line)
     return float(_far_from(letters, places).mean()) if len(letters) > 1 and places else 0.0
 
@@ -166,7 +166,7 @@ def _far_from(letters: list[Letter], places: list[tuple[int, int]]) -> Pixels:
 
 
 def _glyphs(reading: LineReading) -> Iterator[_Glyph]:
-    """Those that are one letter each. A missed one counts only in a word with a sure letter."""
+    """Yields the glyphs of single letters. A missed one counts only beside a sure letter."""
     line, letters, places = reading.line, _letters(reading), glyphs_of(reading.line)
     if len(letters) < 2 or not places:
         return
@@ -201,6 +201,7 @@ def _shape(line: LineImage, start: int, end: int) -> Pixels:
 
 
 def in_vietnamese(readings: Sequence[LineReading]) -> list[LineReading]:
+    """Finds Vietnamese lines, by the syllables that survive the loss of most of its vowels."""
     ordered = sorted(readings, key=lambda r: (r.line.box.y1 // r.line.box.height, r.line.box.x0))
     words = [(word, r) for r in ordered for word in re.findall(r"[^\W\d_]+", r.text)]
     marked = {word.lower() for word, _ in words if not word.isascii() and _is_syllable(word)}
@@ -221,7 +222,7 @@ def _by_marks(window: Sequence[_LineWord], marked: set[str]) -> set[str]:
 
 
 def _by_remnants(window: Sequence[_LineWord], marked: set[str]) -> set[str]:
-    """As in `Đc lp - T do - Hnh phúc`. They count only beside what no acronym has."""
+    """Finds syllables that lost their vowel (`Hnh phúc`), beside marks that no acronym has."""
     if not marked or sum(_is_syllable(word) for word, _ in window) < SYLLABLE_SHARE * len(window):
         return set()
     remnants = {word.lower() for word, reading in window if _is_remnant(word, reading)}

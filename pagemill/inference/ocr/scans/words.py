@@ -23,15 +23,15 @@ from pagemill.layout.page.sheet import Word
 TALL_LETTERS = frozenset("ABCDEFGHIKLMNOPRSTUVWXYZ0123456789bdhkl")
 SHORT_LETTERS = frozenset("acemnorsuvwxz")
 CAP_HEIGHT, X_HEIGHT = 0.7, 0.49  # sizes, between those of Times and Arial
-SQUARE_HEIGHT, SQUARE_DESCENT = 0.93, 0.13  # sizes, of a line of Hangul or Chinese
+CJK_HEIGHT, CJK_DESCENT = 0.93, 0.13  # sizes, of a line of Hangul or Chinese
 OTHER_HEIGHT = 0.95  # sizes, of a line of any other script
 SAME_SIZE = 0.08  # share by which two measurements of one type differ
-SAME_SIZE_ROUGHLY = 0.2  # likewise, if one had few tall letters to go by
+SAME_SIZE_ROUGHLY = 0.2  # the same, if one had few tall letters to go by
 ENOUGH_LETTERS = 3
 BOLD = 1.3  # times the stroke of the page's common type, for its size
 
-SURE_GAP = 0.5  # sizes; a gap this wide parts two words even if the reader saw no space
-SURE_SQUARE_GAP = 0.8  # likewise in Chinese and Japanese, whose narrow letters leave more room
+SURE_GAP = 0.5  # sizes; a gap this wide separates two words even if the reader saw no space
+SURE_CJK_GAP = 0.8  # sizes, in Chinese and Japanese, whose narrow letters leave wider gaps
 DESCENT = 0.2  # sizes below the baseline, as layout expects
 
 _CAPITAL_I = re.compile(r"^l(?=[A-Z]{2})")  # in a sans face, `I` and `l` are one shape
@@ -66,13 +66,13 @@ def _measured(reading: LineReading, letter: float) -> TypeMetrics:
     rows = np.logical_or.reduceat(ink, glyphs[:, 0], axis=1)
     tops, bottoms = rows.argmax(axis=0), len(rows) - rows[::-1].argmax(axis=0)
     letters = reading.letters
-    square = glyphs_at(glyphs, [x for text, x, _ in letters if text.isalpha() and is_wide(text)])
+    cjk = glyphs_at(glyphs, [x for text, x, _ in letters if text.isalpha() and is_wide(text)])
     tall = glyphs_at(glyphs, [x for text, x, _ in letters if text in TALL_LETTERS])
     short = glyphs_at(glyphs, [x for text, x, _ in letters if text in SHORT_LETTERS])
-    if len(square) > len(tall) / 3:
-        top, bottom = np.percentile(tops[square], 10), np.percentile(bottoms[square], 90)
-        size = float(bottom - top) / SQUARE_HEIGHT
-        return TypeMetrics(float(bottom) - SQUARE_DESCENT * size, size, len(square) // 2)
+    if len(cjk) > len(tall) / 3:
+        top, bottom = np.percentile(tops[cjk], 10), np.percentile(bottoms[cjk], 90)
+        size = float(bottom - top) / CJK_HEIGHT
+        return TypeMetrics(float(bottom) - CJK_DESCENT * size, size, len(cjk) // 2)
     if tall or short:
         baseline = _typical(bottoms[tall + short])
         top, share = (tops[tall], CAP_HEIGHT) if tall else (tops[short], X_HEIGHT)
@@ -84,7 +84,7 @@ def _measured(reading: LineReading, letter: float) -> TypeMetrics:
 
 
 def _typical(rows: Pixels) -> float:
-    """The median, to a fraction of a pixel."""
+    """Returns the median row, to a fraction of a pixel."""
     middle = np.sort(rows)[len(rows) // 2]
     return float(rows[abs(rows - middle) <= 1].mean())
 
@@ -107,14 +107,14 @@ def _snap_sizes(types: list[TypeMetrics]) -> list[TypeMetrics]:
 
 
 def _stroke(image: Pixels) -> float:
-    """The mean width of the strokes: twice their area over their outline."""
+    """Returns the mean width of the strokes: twice their area over their outline."""
     ink = (200 - image.astype(np.float32)).clip(0)
     outline = np.hypot(np.diff(ink, axis=0)[:, 1:], np.diff(ink, axis=1)[1:]).sum()
     return float(2 * ink.sum() / max(1, outline))
 
 
 def to_words(reading: LineReading, type: TypeMetrics, points: float) -> list[Word]:
-    """`points` is the size of a pixel."""
+    """Splits a line into words with boxes in points. `points` is the size of a pixel."""
     line = reading.line
     inked = true_runs(line.columns) or [(0, line.image.shape[1])]
     gaps = [(end, start) for (_, end), (start, _) in pairwise(inked)]
@@ -161,15 +161,15 @@ def _split_words(
 
 
 def _is_word_break(last: Letter, letter: Letter, wide_gaps: list[_Columns], size: float) -> bool:
-    # Punctuation has room around it in Chinese, Japanese and typewriter faces.
+    # Punctuation has space around it in Chinese, Japanese and typewriter faces.
     if not (last.text + letter.text).isalnum():
         return False
-    least = SURE_SQUARE_GAP * size if is_wide(last.text) or is_wide(letter.text) else 0
+    least = SURE_CJK_GAP * size if is_wide(last.text) or is_wide(letter.text) else 0
     return any(last.x < (x0 + x1) / 2 < letter.x for x0, x1 in wide_gaps if x1 - x0 > least)
 
 
 def word_spans(words: list[list[Letter]], inked: list[_Columns]) -> list[tuple[float, float]]:
-    """Each word's two edges. The words are in logical order, which may be right to left."""
+    """Returns the left and right edge of each word. The words may run from right to left."""
     gaps = [(end, start) for (_, end), (start, _) in pairwise(inked)]
     places = [[letter.x for letter in word] for word in words]
     order = sorted(range(len(words)), key=lambda index: fmean(places[index]))

@@ -1,4 +1,4 @@
-"""Whether this machine's Tesseract reads the languages, and what to install if not."""
+"""Checks that this machine's Tesseract reads the languages, and says what to install if not."""
 
 import subprocess
 from collections.abc import Sequence
@@ -16,7 +16,7 @@ def data_names(languages: Sequence[str]) -> list[str]:
 
 
 def installed_names() -> list[str] | None:
-    """None if there is no Tesseract."""
+    """Returns the names of Tesseract's installed languages, or None if it is missing."""
     try:
         listed = subprocess.run(["tesseract", "--list-langs"], capture_output=True, text=True)
     except OSError:

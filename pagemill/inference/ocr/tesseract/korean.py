@@ -27,10 +27,10 @@ from pagemill.inference.ocr.scans.words import word_spans
 
 SURE_HANGUL = 0.8  # the confidence of each letter of a word that needs no second reading
 SYLLABLE = (0.55, 1.05)  # line heights across; a word that is wider has lost something
-SPACE = 0.22  # line heights; a wider gap parts two words
+SPACE = 0.22  # line heights; a wider gap separates two words
 MARGIN = 0.25  # line heights of white beside a word that is read alone
 BLANK = 0.7  # line heights between the pieces: more than Tesseract misplaces a letter by
-# It has no dash, dot or bar, and writes the lone vowels that look like them.
+# Tesseract has no dash, dot or bar, and writes the lone vowels that look like them.
 _SIGNS = str.maketrans("ㅡㆍㅣ", "—·|")
 _HANGUL_WORD = re.compile(r"([가-힣]+)[.,]?")
 
@@ -42,12 +42,12 @@ LEAST_SYLLABLE = 0.6  # line heights; less ink beyond the last letter's place is
 LOW = 0.33  # line heights
 
 _FLAT_SIGNS = str.maketrans("一二，。", "—=,.")
-# What it makes of 이, 기, 가, 개, 애 and their kin.
+# What the Latin recognizer makes of 이, 기, 가, 개, 애 and their kin.
 _HANGUL_LOOKALIKE = re.compile(r"[oO0ō7][|\]}ł]|(?<![A-Za-z])[o7][HIl](?![a-z])|[ł]")
 
 
 class WordSegment(NamedTuple):
-    start: int  # columns of the line's image
+    start: int  # columns of the line's or the word's image
     end: int
     letters: tuple[Letter, ...] = ()  # none until it is read
 
@@ -78,7 +78,7 @@ def _share(line: LineImage, heights: float) -> int:
 
 
 def _words(reading: LineReading) -> list[WordSegment]:
-    """Tesseract's sure words, and the rest of the ink, parted at its gaps and still unread."""
+    """Returns Tesseract's sure words, and the rest of the ink as unread words."""
     height, inked = len(reading.line.image), reading.line.columns.copy()
     spaced = groupby(reading.letters, lambda letter: letter.text == " ")
     spelled = [list(letters) for space, letters in spaced if not space]
@@ -112,7 +112,7 @@ def _alone(line: LineImage, word: WordSegment) -> LineImage:
 
 
 def _segments(word: WordSegment, reading: LineReading) -> list[WordSegment]:
-    """All of the word's ink, from left to right."""
+    """Splits a word's ink, from left to right, into Latin segments and unread ones."""
     inked = reading.line.columns
     segments = _latin_segments(reading)
     edges = [0, *(edge for segment in segments for edge in segment[:2]), len(inked)]
@@ -156,19 +156,19 @@ def _merged(
 
 
 def _latin_segments(reading: LineReading) -> list[WordSegment]:
-    """From left to right."""
+    """Returns the Latin letters, digits and signs in a Korean word, from left to right."""
     height = len(reading.line.image)
     glyphs = np.array(true_runs(reading.line.columns))
     left, right = int(glyphs[0, 0]), int(glyphs[-1, 1])
     if np.ptp(reading.line.ink.nonzero()[0]) < LOW * height:  # no syllable is so flat
         sign = reading.text.translate(_FLAT_SIGNS) or ("—" if right - left > height / 2 else "-")
         return [WordSegment(left, right, (Letter(sign, (left + right) / 2, SURE),))]
-    stretch = _stretches_of_latin(reading)
-    whole = stretch == [reading.letters] and reading.legibility >= SURE_LETTER
-    if whole and max(stretch[0][0].x - left, right - stretch[0][-1].x) < LEAST_SYLLABLE * height:
+    latin = _latin_sequences(reading)
+    whole = latin == [reading.letters] and reading.legibility >= SURE_LETTER
+    if whole and max(latin[0][0].x - left, right - latin[0][-1].x) < LEAST_SYLLABLE * height:
         return [WordSegment(left, right, reading.letters)]
     segments: list[WordSegment] = []
-    for letters in filter(None, map(_sure_part, stretch)):
+    for letters in filter(None, map(_sure_part, latin)):
         first, last = letters[0].x, letters[-1].x
         (start, _), (_, end) = glyphs[glyphs_at(glyphs, [first, last])].tolist()
         start = max(start, round(first - HALF_LETTER * height), segments[-1].end if segments else 0)
@@ -177,7 +177,7 @@ def _latin_segments(reading: LineReading) -> list[WordSegment]:
     return segments
 
 
-def _stretches_of_latin(reading: LineReading) -> list[tuple[Letter, ...]]:
+def _latin_sequences(reading: LineReading) -> list[tuple[Letter, ...]]:
     text = "".join(letter.text for letter in reading.letters)
     lookalikes = {at for found in _HANGUL_LOOKALIKE.finditer(text) for at in range(*found.span())}
     found: list[list[Letter]] = [[]]

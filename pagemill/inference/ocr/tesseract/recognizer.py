@@ -73,7 +73,7 @@ def _letters(page: ElementTree.Element) -> Iterator[Letter]:
 
 
 def _spaced(letters: list[Letter], text: str) -> Iterator[Letter]:
-    """hOCR has the positions, but only the plain text has the spaces right."""
+    """Adds the spaces of the plain text to the letters of hOCR, which has them wrong."""
     rest = _DIRECTION_MARKS.sub("", text).strip()
     for letter in letters:
         if rest[:1].isspace():

@@ -1,1 +1,1 @@
-"""What runs an adapter: vLLM, an OpenAI-compatible URL, or transformers."""
+"""The ways to run a vision-language model: vLLM, an OpenAI-compatible URL, or transformers."""

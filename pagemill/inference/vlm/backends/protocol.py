@@ -1,4 +1,4 @@
-"""The seam behind which engines differ: a request in, its text out."""
+"""The interface that every backend implements: a request goes in, and its text comes out."""
 
 from typing import Protocol
 
@@ -7,7 +7,7 @@ from msgspec.structs import replace
 from pagemill.inference.vlm.adapter import Adapter, Options, Task, VlmReply, VlmRequest
 from pagemill.inference.vlm.replies.checks import is_looping
 
-LOOP_CHECK_CHARACTERS = 200  # characters between two looks for a loop
+LOOP_CHECK_CHARACTERS = 200  # characters between two checks for a loop
 PROBE_SIDE = 448  # pixels
 
 
@@ -16,7 +16,7 @@ class RefusedError(Exception):
 
 
 def probe_request(adapter: Adapter, options: Options) -> VlmRequest:
-    """What any engine that works takes: a plain image, and one token in reply."""
+    """Builds a request that any working backend takes: a plain image, and one token back."""
     from PIL import Image
 
     plain = Image.new("RGB", (PROBE_SIDE, PROBE_SIDE), "white")
@@ -24,7 +24,7 @@ def probe_request(adapter: Adapter, options: Options) -> VlmRequest:
 
 
 class Transcript:
-    """A reply as it grows."""
+    """A reply as it streams in, watched for loops."""
 
     def __init__(self) -> None:
         self.text = ""
@@ -47,10 +47,10 @@ class Transcript:
 
 
 class Backend(Protocol):
-    """Built and used on one event loop."""
+    """A way to run a model. It is built and used on one event loop."""
 
     async def generate(self, request: VlmRequest) -> Transcript:
         """Stops early at a loop, if it streams. Raises RefusedError or EngineDownError."""
 
     def check_health(self) -> None:
-        """From any thread. Raises EngineDiedError."""
+        """Raises EngineDiedError if the backend has died. Any thread may call it."""

@@ -1,4 +1,4 @@
-"""Hugging Face transformers: one request at a time, for a machine without vLLM."""
+"""Runs a model on Hugging Face transformers, one request at a time, where there is no vLLM."""
 # mypy: disable-error-code="import-not-found"
 
 import asyncio
@@ -14,7 +14,7 @@ from pagemill.inference.vlm.backends.protocol import RefusedError, Transcript
 from pagemill.inference.vlm.backends.weights import weights_folder
 from pagemill.inference.vlm.replies.checks import is_looping
 
-LOOP_CHECK_TOKENS = 64  # between two looks for a loop
+LOOP_CHECK_TOKENS = 64  # between two checks for a loop
 
 
 class TransformersBackend:

@@ -84,7 +84,7 @@ def request_body(request: VlmRequest, served: ServedModel) -> dict[str, Any]:
 
 
 def _add_event(data: str | bytes, transcript: Transcript) -> None:
-    """Raises msgspec.DecodeError for anything but a piece of a reply, such as an error."""
+    """Adds an event to the transcript. Raises msgspec.DecodeError if it is no completion."""
     event = msgspec.json.decode(data, type=_Event)
     for choice in event.choices[:1]:
         text = (choice.delta or choice.message or _Message()).content or ""
@@ -130,7 +130,7 @@ class UrlBackend:
         self._paused_until = 0.0
 
     def check_health(self) -> None:
-        """A new replica would mend no server."""
+        """Never fails, since restarting this replica would not fix the server."""
 
     async def generate(self, request: VlmRequest) -> Transcript:
         """Waits out a server that is busy or away. Only one that works can refuse an image."""
@@ -165,7 +165,7 @@ class UrlBackend:
             raise EngineDownError(f"the endpoint {self._shown} {problem}: {cause}{hint}")
 
     def _note_pause(self, failure: _FailedError) -> None:
-        """It holds for every request."""
+        """Makes every request wait as long as the server has asked."""
         asked = min(failure.pause, self._settings.outage_seconds)
         self._paused_until = max(self._paused_until, time.monotonic() + asked)
 
@@ -178,7 +178,7 @@ class UrlBackend:
         await asyncio.sleep(random.uniform(pause / 2, pause))
 
     async def _probe(self) -> _FailedError | None:
-        """If it takes a plain image, the fault was with the last one."""
+        """Sends a plain image, and returns its failure. None puts the fault with the last one."""
         probe = probe_request(self._adapter, options_of(self._settings))
         seconds = min(self._settings.timeout_seconds, self._settings.outage_seconds)
         await self._wait_out_pause()

@@ -26,7 +26,7 @@ STREAM_TOKENS = 16  # in each piece of a reply; one at a time would keep a core 
 SHUTDOWN_SECONDS = 10
 SILENT_END = "its process ended without an exception, as when the node runs out of memory"
 
-# Each unless the user has set it.
+# Defaults, which the user's own environment overrides.
 ENVIRONMENT = {
     "VLLM_NO_USAGE_STATS": "1",
     "VLLM_LOGGING_LEVEL": "WARNING",
@@ -43,7 +43,7 @@ class VllmBackend:
         self._errors = FatalErrors()
         with environment(adapter):
             self._engine = self._start(engine_arguments(adapter, settings, weights))
-        # Or it takes the end of `parse` for a crash.
+        # Otherwise vLLM takes the end of `parse` for a crash.
         atexit.register(self._engine.shutdown, SHUTDOWN_SECONDS)
 
     def _start(self, arguments: Any) -> Any:
@@ -85,7 +85,7 @@ class VllmBackend:
         return transcript
 
     async def _rendered(self, request: VlmRequest) -> Any:
-        """As its server does it: the template and the image processor run in vLLM's threads."""
+        """Applies the chat template and the image processor in vLLM's threads, as its server."""
         from vllm.renderers import ChatParams
 
         images = [{"type": "image_pil", "image_pil": image} for image in request.images]
@@ -122,7 +122,7 @@ def _sampling(request: VlmRequest) -> Any:
 
 @contextmanager
 def environment(adapter: Adapter) -> Iterator[None]:
-    """Import and start vLLM in this. The adapter's own variables do not reach the next model."""
+    """Sets vLLM's variables while it starts. An adapter's own do not reach the next model."""
     os.environ.update(ENVIRONMENT | dict(os.environ))
     before = {name: os.environ[name] for name in adapter.vllm_environment if name in os.environ}
     os.environ.update(adapter.vllm_environment)
@@ -135,7 +135,7 @@ def environment(adapter: Adapter) -> Iterator[None]:
 
 
 def as_flags(arguments: Mapping[str, Any]) -> Iterator[str]:
-    """As `vllm serve` takes them."""
+    """Writes arguments as the flags of `vllm serve`."""
     for name, value in arguments.items():
         yield f"--{'no-' * (value is False)}{name.replace('_', '-')}"
         if not isinstance(value, bool):
@@ -144,7 +144,7 @@ def as_flags(arguments: Mapping[str, Any]) -> Iterator[str]:
 
 
 def engine_arguments(adapter: Adapter, settings: EngineSettings, weights: str) -> Any:
-    """The adapter's and then the user's, through vLLM's own parser."""
+    """Parses the adapter's arguments, and then the user's, with vLLM's own parser."""
     from vllm import AsyncEngineArgs
     from vllm.utils.argparse_utils import FlexibleArgumentParser
 
@@ -163,7 +163,7 @@ def engine_arguments(adapter: Adapter, settings: EngineSettings, weights: str) -
 
 
 def _avoid_flashinfer(arguments: Any) -> None:
-    """On Blackwell it is vLLM's first choice, for attention even where there is no nvcc."""
+    """Picks other kernels on Blackwell, where vLLM takes FlashInfer even with no nvcc."""
     from vllm.platforms import current_platform
 
     if not (current_platform.is_cuda() and current_platform.has_device_capability(BLACKWELL)):

@@ -1,4 +1,4 @@
-"""Why vLLM's engine stopped.
+"""Captures the exception that stopped vLLM's engine.
 
 The engine core is another process. It logs the exception that ends it and tells ours only to "see
 root cause above", so a handler in its logging configuration writes that exception to a file.
@@ -54,7 +54,7 @@ class FatalErrors:
         return config
 
     def first(self) -> str | None:
-        """The others follow from it."""
+        """Returns the first fatal error, from which the others follow."""
         with suppress(FileNotFoundError):
             return self._file.read_text("utf-8").partition("\n")[0]
         return None
@@ -81,7 +81,7 @@ def _with_cause(error: BaseException) -> str:
 
 
 def _default_logging(settings: Any) -> dict[str, Any]:
-    """Given a file, vLLM applies none of its other logging settings."""
+    """Rebuilds vLLM's default logging, since it ignores those settings when given a file."""
     from vllm.logger import DEFAULT_LOGGING_CONFIG
     from vllm.logging_utils.formatter import JSON_FORMAT
 

@@ -1,4 +1,4 @@
-"""How many requests vLLM is given at once: all that it batches, if the node's memory holds them."""
+"""Chooses how many requests vLLM gets at once: all that it batches, if memory holds them."""
 # mypy: disable-error-code="import-not-found"
 
 import os
@@ -18,7 +18,7 @@ MEMORY_LIMITS = ("/sys/fs/cgroup/memory.max", "/sys/fs/cgroup/memory/memory.limi
 
 
 def vllm_slots(adapter: Adapter, cut: bool) -> int:
-    """`cut`: a request holds a region of a page."""
+    """Returns the number of requests. `cut` says that each holds a region, and not a page."""
     gpus = gpus_here()
     large = gpus and all(size >= LARGE_GPU and "A100" not in name for name, size in gpus)
     sequences = adapter.vllm_args.get("max_num_seqs", LARGE_GPU_SEQUENCES if large else SEQUENCES)
@@ -28,7 +28,7 @@ def vllm_slots(adapter: Adapter, cut: bool) -> int:
 
 @cache
 def gpus_here() -> tuple[tuple[str, int], ...]:
-    """The name and bytes of each. NVML, which comes with vLLM, does not initialize CUDA."""
+    """Returns each GPU's name and bytes, from NVML, which does not initialize CUDA."""
     try:
         import pynvml
     except ImportError:
@@ -48,7 +48,7 @@ def gpus_here() -> tuple[tuple[str, int], ...]:
 
 
 def _memory_here() -> int:
-    """The machine's, or its container's."""
+    """Returns the machine's memory in bytes, or its container's limit if that is less."""
     limits = [os.sysconf("SC_PAGE_SIZE") * os.sysconf("SC_PHYS_PAGES")]
     for path in MEMORY_LIMITS:
         with suppress(OSError, ValueError):  # it says `max` if there is none

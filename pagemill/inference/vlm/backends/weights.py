@@ -1,4 +1,4 @@
-"""Weights from a folder, or from the hub through this node's cache."""
+"""Finds a model's weights in a folder, or on the Hugging Face hub through this node's cache."""
 
 import re
 from collections.abc import Iterator
@@ -15,7 +15,7 @@ _COMMIT = re.compile(r"[0-9a-f]{40}")
 
 
 def current_revision(adapter: Adapter, settings: EngineSettings) -> str | None:
-    """The commit that `engine.revision`, or else the main branch, names. A folder has none."""
+    """Returns the commit that `engine.revision`, or else main, names. A folder has none."""
     if settings.weights or _COMMIT.fullmatch(settings.revision or ""):
         return settings.revision
     with _from_hub(adapter, settings) as repo:

@@ -1,4 +1,4 @@
-"""How each vision-language model is asked and understood. A new one is a file and a line here."""
+"""One adapter for each vision-language model. A new model is a file here and a line below."""
 
 import pkgutil
 
@@ -14,6 +14,6 @@ ADAPTERS = {
 
 
 def find_adapter(name: str) -> Adapter:
-    """Imports no PIL, lxml or numpy: those wait for the first request."""
+    """Imports a model's adapter, but not PIL, lxml or numpy, which wait for a request."""
     adapter: Adapter = pkgutil.resolve_name(ADAPTERS[name])
     return adapter

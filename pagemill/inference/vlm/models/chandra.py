@@ -64,7 +64,7 @@ def _build(images: Sequence["Image"], task: Task, options: Options, attempt: Att
 
 
 def on_grid(width: int, height: int, fewest: int, most: int) -> tuple[int, int]:
-    """Whole steps of the grid, as near the image's shape as `most` pixels allow."""
+    """Returns a size in whole grid steps, as near the image's shape as `most` pixels allow."""
     pixels = width * height
     scale = math.sqrt(min(max(pixels, fewest), most) / pixels)
     across, down = (max(1, round(side * scale / GRID)) for side in (width, height))

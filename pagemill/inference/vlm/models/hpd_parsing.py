@@ -96,14 +96,14 @@ def _read(reply: str, request: VlmRequest) -> list[list[Block]]:
 
 
 def _at_unmarked_heads(part: str, marked: bool) -> list[str]:
-    """Cut wherever a type, a box and a <CHILD> show a block whose <BLOCK> is missing."""
+    """Splits wherever a type, a box and a <CHILD> show a block with no <BLOCK>."""
     own = (_HEAD.match(part) or _LOOSE_HEAD.match(part)) if marked else None
     starts = [head.start() for head in _UNMARKED_HEAD.finditer(part, own.end() if own else 0)]
     return [part[start:end] for start, end in pairwise([0, *starts, len(part)])]
 
 
 class _PageParser:
-    """The blocks of a reply so far, and what was wrong with them."""
+    """Collects the blocks of a reply, and what was wrong with them."""
 
     def __init__(self) -> None:
         self.blocks: list[Block] = []
@@ -168,7 +168,7 @@ class _PageParser:
         return plain
 
     def _add_text(self, label: str, text: str, box: Box | None) -> bool:
-        """Whether anything of it could be used."""
+        """Adds a block's text, and returns whether any of it could be used."""
         start, place = len(self.blocks), PageBox(1, box) if box else WHOLE_IMAGE
         loss, kept = None, without_loops(text)
         if kept != text:
@@ -189,7 +189,7 @@ class _PageParser:
 
 
 def _split(part: str, marked: bool) -> tuple[str, str, str]:
-    """The type, the box and the rest. Whatever is not plainly a head is text."""
+    """Splits a block into its type, its box and the rest. What is not plainly a head is text."""
     head = _HEAD.match(part) if marked or _UNMARKED_HEAD.match(part) else None
     if head := head or (_LOOSE_HEAD.match(part) if marked else None):
         return head[1].lower(), head[2], part[head.end() :]
@@ -197,7 +197,7 @@ def _split(part: str, marked: bool) -> tuple[str, str, str]:
 
 
 def _reads_downwards(boxes: list[Box]) -> bool:
-    """Columns may come in any order, but each is read mostly downwards."""
+    """Tells whether each column is read mostly downwards; columns may be in any order."""
     upwards = [
         second.y1 <= first.y0
         for first, second in pairwise(boxes)

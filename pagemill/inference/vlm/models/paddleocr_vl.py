@@ -42,7 +42,7 @@ FIRST_TOKENS = 4096
 TEMPLATE_TOKENS = 64
 PATCH = 28  # pixels a side of one image token
 MIN_PIXELS, MAX_PIXELS, SPOTTING_PIXELS = 144 * PATCH**2, 1280 * PATCH**2, 2048 * PATCH**2
-MOST_PIXELS = CONTEXT // 2 * PATCH**2  # whatever config says, the reply needs room
+MOST_PIXELS = CONTEXT // 2 * PATCH**2  # whatever config says, the reply needs tokens too
 SPOTTING_SMALL = 1500  # pixels; an image with no longer side is doubled
 FORMULA_INK = 200 / 255  # of the way from the darkest pixel to the lightest
 BOX_SCALE = 1000
@@ -99,7 +99,7 @@ def _without_margins(image: "Image") -> "Image":
 
 
 def _fit_patches(size: tuple[int, int], fewest: int, most: int) -> tuple[int, int]:
-    """The nearest whole patches, or else the nearest within the bounds."""
+    """Returns the nearest size in whole patches that has `fewest` to `most` pixels."""
     sides = [round(side * max(1, PATCH / min(size))) for side in size]
     patches = [round(side / PATCH) for side in sides]
     pixels = math.prod(patches) * PATCH**2
@@ -132,7 +132,7 @@ def _cell_text(text: str) -> str:
 
 
 def _spots(reply: str) -> list[Block]:
-    """Each line's text, then the four corners around it."""
+    """Parses a spotting reply: each line's text, then the four corners around it."""
     *parts, rest = _SPOT.split(_SPOT_FRAMES.sub("", reply))
     if rest.strip():
         raise BadReplyError(Fault.TRUNCATED, "the last line has no box")

@@ -80,7 +80,7 @@ def _build(images: Sequence["Image"], task: Task, options: Options, attempt: Att
 
 
 def _padded(image: "Image") -> "Image":
-    """As its makers do and vLLM does not. Boxes count on the page all the same."""
+    """Pads a page to a square, as the makers do and vLLM does not. Boxes ignore the padding."""
     from PIL import ImageOps
 
     fewest = math.ceil(max(image.size) / BASE_SIDE)  # or a sliver would scale to nothing

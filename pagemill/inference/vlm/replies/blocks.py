@@ -1,4 +1,4 @@
-"""Blocks from the pieces that every adapter's reply is made of: boxes, text, LaTeX and cells.
+"""Builds blocks from what every model's reply is made of: boxes, text, LaTeX and cells.
 
 Parsers hand text around as plain strings, with each inline formula between two marks.
 """
@@ -33,7 +33,7 @@ def malformed(problem: str, text: str) -> BadReplyError:
 
 
 def place_of(corners: Sequence[str], scale: int) -> PageBox:
-    """From x0, y0, x1 and y1, each from 0 to `scale`."""
+    """Parses a box from x0, y0, x1 and y1, each from 0 to `scale`."""
     shown = ", ".join(corners)
     if len(corners) != 4 or not all(_COORDINATE.fullmatch(part.strip()) for part in corners):
         raise malformed("a box is not four numbers", shown)
@@ -50,7 +50,7 @@ def marked(latex: str) -> str:
 
 
 def text_blocks(kind: Kind, text: str, place: PageBox, level: int | None = None) -> list[Block]:
-    """One block, or none if there is no text."""
+    """Returns one block, or none if there is no text."""
     if kind is Kind.LIST_ITEM and (bullet := BULLET.match(text.lstrip())):
         text = text.lstrip()[bullet.end() :]
     if kind is Kind.FORMULA:
@@ -65,7 +65,7 @@ def text_blocks(kind: Kind, text: str, place: PageBox, level: int | None = None)
 
 
 def table_blocks(cells: Iterable[Cell], place: PageBox) -> list[Block]:
-    """One table, or none if no cell has text."""
+    """Returns one table, or none if no cell has text."""
     plain: list[Cell] = []
     spans: list[Span] = []
     for index, cell in enumerate(cells):

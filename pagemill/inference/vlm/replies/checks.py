@@ -1,4 +1,4 @@
-"""Signs of a bad reply that need no grammar."""
+"""Detects loops in a reply and blank images, whatever markup the model writes."""
 
 import re
 from itertools import accumulate
@@ -13,10 +13,10 @@ if TYPE_CHECKING:
 PROBE = 64  # characters at the end, whose earlier copies give a loop's possible periods
 PERIODS = 24  # tried, shortest first
 LONGEST_PERIOD = 4000  # characters
-SCAN_STEP = 200  # characters between two looks at a finished reply
+SCAN_STEP = 200  # characters between two checks of a finished reply
 # How much exact repetition no page holds, by what repeats:
 BOX_REPEATS = 4  # nothing is printed twice in one place
-CELL_REPEATS = 300  # rows, or cells in a row; an image has no room for more
+CELL_REPEATS = 300  # rows, or cells in a row; no image holds more
 WORD_REPEATS, WORD_LETTERS = 8, 500
 FILLER_CHARACTERS = 4000  # leader dots, rules, zeros
 
@@ -31,7 +31,7 @@ _NOT_WORDS = re.compile(r"\\[a-zA-Z]+|&\w+;|<[^<>]*>|[\W\d_]")
 
 
 def is_looping(text: str, end: int | None = None) -> bool:
-    """Whether the text ends in a loop. It looks only at the end, so call it as a reply grows."""
+    """Tells whether the text ends in a loop. It looks only there, so call it as a reply grows."""
     end = len(text) if end is None else end
     if end <= PROBE:
         return False
@@ -54,7 +54,7 @@ def is_looping(text: str, end: int | None = None) -> bool:
 
 
 def has_loop(text: str) -> bool:
-    """Anywhere: a model may leave a loop, and parts decoded in parallel each have their own end."""
+    """Tells whether the text loops anywhere: a model may leave a loop and go on."""
     return any(is_looping(text, end) for end in range(len(text), 0, -SCAN_STEP))
 
 
@@ -70,7 +70,7 @@ def _most_repeats(unit: str) -> int:
 
 
 def is_blank(image: "Image") -> bool:
-    """Whether it is bare paper, of any shade and grain. In doubt it is not."""
+    """Tells whether an image is clearly bare paper, of any shade and grain."""
     from PIL import ImageChops, ImageFilter
 
     image = on_white(image)

@@ -1,4 +1,4 @@
-"""DocTags, the markup of granite-docling: nested tags, each with a box on a grid of 500."""
+"""Parses DocTags, the markup of granite-docling: nested tags, each with a box on a grid of 500."""
 
 import re
 from collections.abc import Iterator
@@ -62,7 +62,7 @@ class _DocTag(Struct):
 
 
 def doctags_blocks(doctags: str, place: PageBox | None = None) -> list[Block]:
-    """`place` is for what has no box, which is otherwise a fault."""
+    """Parses DocTags. Text with no box gets `place`, and is a fault without that."""
     return list(_blocks(_tree(_UNPAIRED.sub("", doctags)), place, 0))
 
 
@@ -128,7 +128,7 @@ def _own_blocks(name: str, text: str, place: PageBox, depth: int) -> list[Block]
 
 
 def _run_on(element: _DocTag) -> str:
-    """The runs of one paragraph, which DocTags stores without the spaces between them."""
+    """Joins the runs of one paragraph, which DocTags stores without the spaces between them."""
     if element.name == "formula":
         return marked(element.text)
     parts = [part if isinstance(part, str) else _run_on(part) for part in element.content]

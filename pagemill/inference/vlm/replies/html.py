@@ -1,4 +1,4 @@
-"""HTML as models write it: a tree that must be whole, and the blocks and cells in it."""
+"""Parses HTML as models write it into blocks and cells, and rejects it if it is cut off."""
 
 import re
 from collections.abc import Callable, Iterator
@@ -34,7 +34,7 @@ _SCRIPTS = {"sup": RAISED, "sub": LOWERED}
 
 
 class _TreeBuilder(HTMLParser):
-    """lxml and browsers mend a cut without a word, and a cut is what must be seen."""
+    """A strict parser: lxml and browsers silently repair a truncation, which must be seen."""
 
     def __init__(self) -> None:
         super().__init__()
@@ -64,7 +64,7 @@ class _TreeBuilder(HTMLParser):
 
 
 def html_tree(html: str) -> Element:
-    """Each stretch of text is an element `text`."""
+    """Parses HTML into a tree in which each piece of text is an element named `text`."""
     html = _MATH.sub(lambda math: math[1] + escape(_unescaped(math[2])), html)
     builder = _TreeBuilder()
     builder.feed(_NO_TAG.sub("&lt;", _NO_ENTITY.sub("&amp;", html)))
@@ -76,7 +76,7 @@ def html_tree(html: str) -> Element:
 
 
 def _unescaped(latex: str) -> str:
-    """Only whole entities: in `a &not b` the ampersand is LaTeX's."""
+    """Unescapes only whole entities: in `a &not b` the ampersand is LaTeX's."""
     return re.sub(r"&#?\w{1,8};", lambda entity: unescape(entity[0]), latex)
 
 
@@ -87,7 +87,7 @@ def html_blocks(
     inline: Callable[[str], str] = str,
     level: int = 0,
 ) -> Iterator[Block]:
-    """What `parent` holds. Text that no tag explains is of `kind`."""
+    """Yields the blocks in `parent`. Text that no tag explains is of `kind`."""
     for is_block, run in groupby(parent, key=_is_block):
         if is_block:
             for element in run:

@@ -1,4 +1,4 @@
-"""The loose Markdown inside a box: text with LaTeX, lists, listings, and tables in pipes or HTML.
+"""Parses the loose Markdown that models write: LaTeX, lists, code, and tables in pipes or HTML.
 
 Most of it is the page's own text, so no inline mark but `**` is taken for markup.
 """
@@ -39,7 +39,7 @@ _RULE_ROW = re.compile(r"[\s|:]*-[\s|:-]*")
 
 
 def inline(text: str, line_break: str = "<br>") -> str:
-    """With its formulas marked."""
+    """Returns the text without inline markup, and with each formula between two marks."""
     parts, end = [], 0
     for math in _MATH.finditer(text):
         parts += [_plain(text[end : math.start()], line_break), marked(math[math.lastindex or 0])]
@@ -56,7 +56,7 @@ def _plain(text: str, line_break: str) -> str:
 
 
 def markdown_blocks(text: str, kind: Kind, place: PageBox, level: int | None = None) -> list[Block]:
-    """`kind` is what the box was said to hold."""
+    """Parses the Markdown of one box. `kind` is what the model said that it holds."""
     if kind is Kind.FORMULA:
         return list(_formulas(text, place))
     if kind is Kind.CODE:
@@ -70,7 +70,7 @@ def markdown_blocks(text: str, kind: Kind, place: PageBox, level: int | None = N
 
 
 def pipe_cells(lines: list[str]) -> list[Cell]:
-    """The first row is the head. Markdown would drop the cells of a row longer than that."""
+    """Parses a pipe table, whose first row is the head. Longer rows keep all their cells."""
     if len(lines) > 1 and _RULE_ROW.fullmatch(lines[1]):
         lines = [lines[0], *lines[2:]]
     framed = all(line.strip().startswith("|") for line in lines)
@@ -163,5 +163,5 @@ def _prose(text: str, place: PageBox) -> Iterator[Block]:
 
 
 def _unwrapped(text: str) -> str:
-    """A line that goes on with a sentence joins the one above."""
+    """Joins each line that goes on with a sentence to the one above."""
     return _WRAPPED.sub(lambda wrap: "" if text.endswith("-", 0, wrap.start()) else " ", text)

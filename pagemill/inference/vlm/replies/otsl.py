@@ -1,4 +1,4 @@
-"""OTSL, the table language of PaddleOCR-VL and DocTags: a token for each place in the grid."""
+"""Parses OTSL, the table language of PaddleOCR-VL and DocTags: a token for each grid position."""
 
 import re
 from collections.abc import Callable
@@ -14,7 +14,7 @@ _HEADERS = ("ched", "rhed", "srow")
 
 
 def otsl_cells(otsl: str, inline: Callable[[str], str] = str) -> list[Cell]:
-    """A short row ends in empty places, as both makers read it."""
+    """Returns a table's cells. A short row ends in empty ones, as both makers read it."""
     grid = _grid(otsl)
     covered: set[tuple[int, int]] = set()
 
@@ -46,7 +46,7 @@ def otsl_cells(otsl: str, inline: Callable[[str], str] = str) -> list[Cell]:
 
 
 def _grid(otsl: str) -> dict[tuple[int, int], tuple[str, str]]:
-    """The token and the text at each row and column."""
+    """Returns the token and the text at each row and column."""
     before, *parts = TOKEN.split(otsl)
     if before.strip():
         raise malformed("text stands before a table's first cell", before)

@@ -1,4 +1,4 @@
-"""What can be kept of one block's text when it loops, or its markup is broken."""
+"""Salvages the text of a block that loops, or whose markup is broken."""
 
 import re
 from collections.abc import Iterator
@@ -24,9 +24,9 @@ _UNFINISHED = re.compile(r"(?:[-+=<>^_&/(\[]|\\[a-zA-Z]*)\s*$")
 
 
 def without_loops(text: str) -> str:
-    """With one copy of whatever repeats. A text that is nothing but a loop leaves nothing."""
+    """Keeps one copy of whatever repeats, and nothing of a text that is only a loop."""
     while end := next((at for at in range(len(text), 0, -SCAN_STEP) if is_looping(text, at)), 0):
-        start, period = min(_runs(text, end))
+        start, period = min(_repetitions(text, end))
         unit = text[end - period : end]
         while text.startswith(unit, end):
             end += period
@@ -36,8 +36,8 @@ def without_loops(text: str) -> str:
     return text
 
 
-def _runs(text: str, end: int) -> Iterator[tuple[int, int]]:
-    """The start and the period of each repetition that reaches `end`."""
+def _repetitions(text: str, end: int) -> Iterator[tuple[int, int]]:
+    """Yields the start and the period of each repetition that reaches `end`."""
     for period in range(1, min(LONGEST_PERIOD, end // 2) + 1):
         unit, start = text[end - period : end], end - period
         while text.endswith(unit, 0, start):
@@ -47,7 +47,7 @@ def _runs(text: str, end: int) -> Iterator[tuple[int, int]]:
 
 
 def is_cut_short(label: str, text: str) -> bool:
-    """Of markup that does not parse: whether more is missing than a closing mark."""
+    """Tells whether markup that does not parse has lost more than a closing mark."""
     if KINDS.get(label) is Kind.FORMULA:
         pairs = (
             (r"(?<!\\)\{", r"(?<!\\)\}"),
@@ -62,7 +62,7 @@ def is_cut_short(label: str, text: str) -> bool:
 
 
 def repaired_blocks(label: str, text: str, place: PageBox) -> list[Block]:
-    """All the words of markup that does not parse: in their structure if possible, else plain."""
+    """Keeps all the words of markup that does not parse, in their structure if possible."""
     if KINDS.get(label) is Kind.FORMULA:
         return text_blocks(Kind.FORMULA, _DELIMITER.sub(" ", text), place)
     text = _CUT_TAG.sub("", text)
@@ -74,7 +74,7 @@ def repaired_blocks(label: str, text: str, place: PageBox) -> list[Block]:
 
 
 def _with_whole_table(text: str) -> str:
-    """Rows and cells go by their opening tags, so no closing one is needed."""
+    """Rebuilds a table from the opening tags of its rows and cells alone."""
     if not (tags := list(_TABLE_TAG.finditer(text))):
         return text
     start, end = tags[0].start(), tags[-1].end() if tags[-1][0] == "</table>" else len(text)
