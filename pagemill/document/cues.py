@@ -1,4 +1,4 @@
-"""What one page's layout knows of a block and only the whole document can use."""
+"""Cues: what the layout of one page knows of a block, for the passes over the whole document."""
 
 from typing import Literal
 
@@ -12,7 +12,7 @@ BREAK_SPACE = "\u2063"
 # A skipped picture's error, which makes its document partial.
 LOOKS_PRINTED = "a picture holds text, and OCR is off"
 
-Doubt = Literal["table", "formula", "chart"]
+ModelTask = Literal["table", "formula", "chart"]
 
 
 class Cues(Struct, frozen=True, omit_defaults=True):
@@ -24,4 +24,4 @@ class Cues(Struct, frozen=True, omit_defaults=True):
     open_end: bool = False  # its last line is full, so it may go on in the next column
     entry: bool = False  # in a table of contents
     measured: bool = False  # its font size is an estimate
-    doubt: Doubt | None = None  # a model that reads such things would do better
+    model_task: ModelTask | None = None  # a model that reads such things would do better

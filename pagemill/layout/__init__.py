@@ -1,1 +1,1 @@
-"""From words and rules on a page to blocks in reading order, for text layers and OCR alike."""
+"""Layout analysis: turns a page's words and lines, from a text layer or OCR, into blocks."""

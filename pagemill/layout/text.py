@@ -1,4 +1,4 @@
-"""What a piece of text looks like, and how the lines of a paragraph join."""
+"""Patterns that tell what a text is (a number, a caption, a list marker), and line joining."""
 
 import re
 from collections.abc import Iterable
@@ -39,19 +39,18 @@ _HANGUL = re.compile(f"[{HANGUL}]")
 
 
 def is_number(text: str) -> bool:
-    """A value as tables hold them: `(1,204)`, `3.5 kg`, `20-29`, a dash for none."""
+    """Whether it is a value as tables hold them: `(1,204)`, `3.5 kg`, `20-29`, a dash."""
     if _WORD.search(text):
         return False
     return bool(_DIGIT.search(text) or _NO_VALUE.fullmatch(text))
 
 
 def is_period(text: str) -> bool:
-    """A year or a quarter, which heads a column more often than it is a value."""
+    """Whether it is a year or a quarter, which more often heads a column than is a value."""
     return bool(_YEAR.fullmatch(text))
 
 
 def is_caption_or_note(text: str) -> bool:
-    """It stands beside a table or a chart, and is no part of it."""
     return bool(CAPTION.match(text) or TABLE_NOTE.match(text))
 
 
@@ -81,7 +80,10 @@ def is_unspaced(before: str, after: str) -> bool:
 
 
 def join_lines(lines: Iterable[str]) -> str:
-    """A line that ends in a space is known to end at a word."""
+    """Joins a paragraph's lines, and marks the breaks that may lie inside a word.
+
+    A line that ends in a space is known to end at a word.
+    """
     lines = list(lines)
     # Korean wraps inside words too. A file that keeps some spaces at line ends keeps them all.
     spaces_kept = any(line.endswith(" ") for line in lines[:-1])

@@ -10,10 +10,10 @@ from pagemill.document.cues import LOOKS_PRINTED
 from pagemill.errors import Code, Failure
 from pagemill.formats.reader import PartContent
 from pagemill.formats.text_budget import characters_in, too_many_characters
-from pagemill.layout.structure.breaks import mend_breaks
+from pagemill.layout.structure.continuations import join_continued
 from pagemill.layout.structure.furniture import mark_furniture
 from pagemill.layout.structure.headings import rank_headings
-from pagemill.layout.structure.joining import join_continued
+from pagemill.layout.structure.line_breaks import mend_breaks
 from pagemill.layout.structure.slide_margins import mark_repeats
 from pagemill.sources.source import Source
 from pagemill.stages.records import ParsedRange

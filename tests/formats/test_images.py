@@ -7,7 +7,7 @@ from PIL import Image, ImageChops, ImageOps
 
 from pagemill.errors import DocumentError
 from pagemill.formats.image import reader as images
-from pagemill.formats.image import view as shown
+from pagemill.formats.image import view
 from pagemill.formats.image.reader import ImageReader, encode_for_model
 from pagemill.formats.reader import ReadOptions
 from tests.samples import deck_of_pictures, encoded, picture
@@ -65,7 +65,7 @@ def test_a_long_image_is_cut_as_it_is_shown(format, orientation):
 
 
 def test_shrinking_band_by_band_leaves_no_seams(monkeypatch):
-    monkeypatch.setattr(shown, "BAND_PIXELS", 9000)
+    monkeypatch.setattr(view, "BAND_PIXELS", 9000)
     image = speckled((370, 310))
     image.paste("grey", (0, 0, 370, 90))  # so that the first bands have no colour
     _, (small,) = sent(encoded(image), max_side=100)

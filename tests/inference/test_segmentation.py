@@ -9,7 +9,7 @@ from PIL import Image
 import pagemill
 from pagemill.config import build_config
 from pagemill.document import Box, Kind
-from pagemill.formats.pdf.areas import Area
+from pagemill.formats.pdf.layout_model import Area
 from pagemill.inference.segmentation.pool import SegmenterPool
 from pagemill.inference.segmentation.segmenter import _apart, _with_rest
 from tests.fake_server import Says, fake_server, images_of, prompt_of

@@ -6,8 +6,8 @@ import pstats
 import pytest
 
 from pagemill.document import Box
-from pagemill.layout.page.pipeline import lay_out
-from pagemill.layout.page.sheet import Sheet, Word
+from pagemill.layout.page.analysis import lay_out
+from pagemill.layout.page.elements import PageContent, Word
 
 
 def calls(rows, columns, *, apart=False):
@@ -21,7 +21,7 @@ def calls(rows, columns, *, apart=False):
         rules += [Box(x + d, y + 2, x + d, y + 14) for x, y in places for d in (2, 38)]
     stripes = [Box(0, y, width, y + 16) for y in range(0, height, 32)]
     with cProfile.Profile() as profile:
-        (table,) = lay_out(Sheet(width, height, words, rules, stripes))
+        (table,) = lay_out(PageContent(width, height, words, rules, stripes))
     assert len(table.cells) == rows * columns
     return pstats.Stats(profile).total_calls
 

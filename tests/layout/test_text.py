@@ -6,8 +6,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from pagemill.document import Box
-from pagemill.layout.page.pipeline import lay_out
-from pagemill.layout.page.sheet import Sheet, Word
+from pagemill.layout.page.analysis import lay_out
+from pagemill.layout.page.elements import PageContent, Word
 from tests.typesetting import PROSE, Pdf
 
 
@@ -117,7 +117,9 @@ def test_any_arrangement_keeps_every_word_once(placed, rules):
         Box(48 + 40 * x, 198 + 13 * y, 48 + 40 * (x + n * level), 198 + 13 * (y + n * (not level)))
         for (x, y), n, level in rules
     ]
-    text = " ".join(block.text for block in lay_out(Sheet(600, 800, [[w] for w in words], boxes)))
+    text = " ".join(
+        block.text for block in lay_out(PageContent(600, 800, [[w] for w in words], boxes))
+    )
     assert [text.count(word.text) for word in words] == [1] * len(words)
 
 

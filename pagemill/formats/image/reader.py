@@ -1,4 +1,4 @@
-"""Image files as documents, and any picture as a model takes it."""
+"""Reads image files as documents, and encodes any picture for a model."""
 
 import io
 import warnings
@@ -9,8 +9,7 @@ from PIL import ExifTags, Image, UnidentifiedImageError
 
 from pagemill.document import WHOLE_PAGE, Box, Page, Reason, Region
 from pagemill.errors import Code, DocumentError
-from pagemill.formats.image.tiling import strips
-from pagemill.formats.image.view import UPRIGHT, Corners, Shown
+from pagemill.formats.image.view import UPRIGHT, Corners, ImageView, strips
 from pagemill.formats.reader import OcrRegion, PartContent, ReadOptions
 
 # Pillow would also hand EPS to Ghostscript, which a stranger's file should not get to run.
@@ -74,7 +73,7 @@ class ImageReader:
             return PartContent(
                 page, ocr_regions=(OcrRegion(Region(number, WHOLE_PAGE, Reason.SCAN), 0),)
             )
-        shown = Shown(decoded, turn=turn)
+        shown = ImageView(decoded, turn=turn)
         ocr_regions = [
             OcrRegion(Region(number, Box.on_page(corners, *shown.size), Reason.SCAN), 0, png)
             for corners in strips(shown, options.max_side, stretch)
@@ -84,7 +83,7 @@ class ImageReader:
 
 
 def open_image(file: BinaryIO, options: ReadOptions) -> Image.Image:
-    """Refuses one over `limits.megapixels` before it is decoded."""
+    """Opens an image, and refuses one over `limits.megapixels` before it is decoded."""
     _limit_pixels(options)
     try:
         return Image.open(file, formats=RASTER_FORMATS)
@@ -101,13 +100,13 @@ def _too_large(options: ReadOptions, what: str) -> DocumentError:
     return DocumentError(Code.TOO_LARGE, message)
 
 
-def encode_for_model(image: Image.Image | Shown, options: ReadOptions) -> bytes | None:
+def encode_for_model(image: Image.Image | ImageView, options: ReadOptions) -> bytes | None:
     """An opaque PNG within the model's size, or None for a blank image."""
-    shown = image if isinstance(image, Shown) else Shown(image)
+    shown = image if isinstance(image, ImageView) else ImageView(image)
     return _encoded(shown, (0, 0, *shown.size), options.max_side)
 
 
-def _encoded(shown: Shown, corners: Corners, max_side: int, stretch: float = 1) -> bytes | None:
+def _encoded(shown: ImageView, corners: Corners, max_side: int, stretch: float = 1) -> bytes | None:
     width, height = corners[2] - corners[0], (corners[3] - corners[1]) * stretch
     scale = min(1, max_side / max(width, height))
     image = shown.part(corners, (max(1, round(width * scale)), max(1, round(height * scale))))
@@ -119,7 +118,7 @@ def _encoded(shown: Shown, corners: Corners, max_side: int, stretch: float = 1) 
 
 
 def _decoded(image: Image.Image, file: BinaryIO, max_side: int) -> Image.Image:
-    """Smaller, where that saves memory and it would be shrunk anyway."""
+    """Decodes an image, smaller where that saves memory and it would be shrunk anyway."""
     excess = max(1, min(image.size) // max_side)  # a long image is cut rather than shrunk
     size = image.width // excess, image.height // excess
     if image.format == "WEBP" and image.width * image.height > LARGE_WEBP:
@@ -131,7 +130,7 @@ def _decoded(image: Image.Image, file: BinaryIO, max_side: int) -> Image.Image:
 
 
 def _large_webp(file: BinaryIO, size: tuple[int, int]) -> Image.Image | None:
-    """Pillow's decoder holds four copies of the pixels, and OpenCV's one or two."""
+    """Decodes with OpenCV, which holds one or two copies of the pixels where Pillow holds four."""
     import cv2
     import numpy as np
 

@@ -10,7 +10,7 @@ from pagemill.config import Limits
 from pagemill.document import WHOLE_PAGE, Box
 from pagemill.errors import Code, DocumentError
 from pagemill.formats.image.reader import RASTER_FORMATS, encode_for_model
-from pagemill.formats.image.view import Shown
+from pagemill.formats.image.view import ImageView
 from pagemill.formats.ooxml.geometry import Orientation
 from pagemill.formats.ooxml.vector_images import Bitmap
 from pagemill.formats.reader import ImageFile, ReadOptions
@@ -129,7 +129,7 @@ def for_model(
     as_stored = crop == WHOLE_PAGE and not any(turn)
     plain = image.mode in ("L", "RGB") and not image.info.keys() & {"transparency", "exif"}
     if not (as_stored and image.format == "PNG" and plain and excess <= 1):
-        return encode_for_model(Shown(image, crop, turn), options)
+        return encode_for_model(ImageView(image, crop, turn), options)
     # Encoding it again would cost more than all else. Counting its colours checks that it decodes.
     return None if image.getcolors(1) else data
 

@@ -1,4 +1,4 @@
-"""What people added to a page: form fields, typed text and comments."""
+"""Reads what people added to a page: form fields, typed text and comments."""
 
 from collections.abc import Iterable, Iterator
 
@@ -6,8 +6,8 @@ import pymupdf
 from pymupdf import mupdf
 
 from pagemill.document import Block, Box, Kind, PageBox, clean_text
-from pagemill.formats.pdf.frame import Frame
-from pagemill.layout.page.sheet import Word
+from pagemill.formats.pdf.frame import PageFrame
+from pagemill.layout.page.elements import Word
 
 SIZE = 10.0  # points, for a field that leaves it to the viewer
 LETTER = 0.5  # ems
@@ -21,24 +21,24 @@ _ON_THE_PAGE = (pymupdf.PDF_ANNOT_FREE_TEXT, pymupdf.PDF_ANNOT_STAMP)
 _UNSEEN = pymupdf.PDF_ANNOT_IS_HIDDEN | pymupdf.PDF_ANNOT_IS_NO_VIEW
 
 
-def filled_in(frame: Frame, *, hidden: bool = False) -> Iterator[Word]:
-    """Whole values, set at their places: their own appearance may be clipped, stale or missing.
+def added_words(frame: PageFrame, *, hidden: bool = False) -> Iterator[Word]:
+    """The values of fields and typed annotations that are seen, or else those that are `hidden`.
 
-    Those that are seen, or else those that are `hidden`.
+    Each is set whole at its place, since its own appearance may be clipped, stale or missing.
     """
     for widget in frame.page.widgets():
         if _is_hidden(widget.xref, widget.rect, frame) == hidden:
             value = _value(widget, frame.page.parent)
             value = "" if hidden and value == UNTICKED else value
-            yield from _set(value, frame.place(widget.rect), widget.text_fontsize or SIZE)
+            yield from _as_word(value, frame.place(widget.rect), widget.text_fontsize or SIZE)
     for annotation in frame.page.annots(_ON_THE_PAGE):
         if _is_hidden(annotation.xref, annotation.rect, frame) == hidden:
             typed = annotation.type[0] == pymupdf.PDF_ANNOT_FREE_TEXT and annotation.info["content"]
-            yield from _set(typed or annotation.get_text(), frame.place(annotation.rect), SIZE)
+            yield from _as_word(typed or annotation.get_text(), frame.place(annotation.rect), SIZE)
 
 
-def other_text(frame: Frame) -> Iterator[Block]:
-    """Sticky notes and the like, and watermarks that were added as annotations."""
+def comment_blocks(frame: PageFrame) -> Iterator[Block]:
+    """Blocks for sticky notes and the like, and for watermarks that are annotations."""
     for annotation in frame.page.annots():
         type = annotation.type[0]
         if type in _ON_THE_PAGE:
@@ -50,12 +50,12 @@ def other_text(frame: Frame) -> Iterator[Block]:
             yield Block(Kind.WATERMARK if marks else Kind.COMMENT, text, (place,), hidden=hidden)
 
 
-def _is_hidden(xref: int, rect: Iterable[float], frame: Frame) -> bool:
+def _is_hidden(xref: int, rect: Iterable[float], frame: PageFrame) -> bool:
     on_page = frame.place(rect).overlap(Box(0, 0, frame.width, frame.height)) > SPECK
-    return not on_page or xref in frame.sight.annotations or _is_switched_off(xref, frame)
+    return not on_page or xref in frame.visibility.annotations or _is_switched_off(xref, frame)
 
 
-def _is_switched_off(xref: int, frame: Frame) -> bool:
+def _is_switched_off(xref: int, frame: PageFrame) -> bool:
     document = pymupdf._as_pdf_document(frame.page.parent)
     own = mupdf.pdf_new_indirect(document, xref, 0)
     if mupdf.pdf_dict_get_int(own, mupdf.PDF_ENUM_NAME_F) & _UNSEEN:
@@ -82,14 +82,14 @@ def _value(widget: pymupdf.Widget, document: pymupdf.Document) -> str:
 
 
 def _chosen(widget: pymupdf.Widget, document: pymupdf.Document) -> list[str]:
-    """PyMuPDF gives nothing for a list with several choices."""
+    """The choices of a list field. PyMuPDF gives nothing if there are several."""
     field = mupdf.pdf_load_object(pymupdf._as_pdf_document(document), widget.xref)
     values = mupdf.pdf_dict_get_inheritable(field, mupdf.PDF_ENUM_NAME_V)
     return [mupdf.pdf_array_get_text_string(values, n) for n in range(mupdf.pdf_array_len(values))]
 
 
-def _set(text: str, box: Box, size: float) -> Iterator[Word]:
-    """As one word on one line, squeezed into the box, so that layout never takes it apart."""
+def _as_word(text: str, box: Box, size: float) -> Iterator[Word]:
+    """Squeezes a text into the box as one word, so that layout never takes it apart."""
     if text := " ".join(clean_text(text).split()):
         size = max(1.0, min(size, box.height))
         top = box.y0 + ((box.height - size) / 2 if box.height < ONE_LINE * size else 2)

@@ -7,11 +7,11 @@ import pymupdf
 from msgspec import Struct, field
 
 from pagemill.document import Box
-from pagemill.formats.pdf.frame import Frame, Json
+from pagemill.formats.pdf.frame import Json, PageFrame
 
 THIN = 3.0  # points; a filled rectangle this thin is a rule
 THICK_STROKE = 5.0  # a thicker line is a band of shading
-STRAIGHT = 0.5  # points by which the ends of a level line may differ
+STRAIGHT = 0.5  # points by which the ends of a horizontal line may differ
 DOT = (2.0, 7.0)  # points a side
 SQUARE = 0.3  # points by which a dot's sides may differ
 REPAINTED = 0.9  # of a fill's area; so much inside another of its colour adds nothing
@@ -28,8 +28,8 @@ class Drawings(Struct):
     contours: list[Box] = field(default_factory=list)  # closed and filled, as letters are
 
 
-def read_drawings(frame: Frame, blocks: list[Json]) -> Drawings:
-    """Filled rectangles and thin lines come with the text; other paths need the page run again."""
+def read_drawings(frame: PageFrame, blocks: list[Json]) -> Drawings:
+    """Sorts a page's vectors. Any but rectangles and thin lines need the page run again."""
     drawings = Drawings()
     lines, shaded = [], []
     has_paths = False
@@ -65,13 +65,13 @@ def _edges(box: Box) -> list[Box]:
 
 
 def _merged(shaded: list[tuple[int, Box]]) -> list[Box]:
-    """A shaded row is painted cell by cell, and again behind each line of a cell's text."""
+    """Joins the fills of a shaded row, which is painted cell by cell and line by line."""
     rows: list[tuple[int, Box]] = []
     shaded.sort(key=lambda fill: (fill[0], round(fill[1].y0), round(fill[1].y1), fill[1].x0))
     for colour, box in shaded:
         last_colour, last = rows[-1] if rows else (None, box)
-        level = abs(last.y0 - box.y0) + abs(last.y1 - box.y1) < 2
-        if colour == last_colour and level and box.x0 < last.x1 + 1.5:
+        aligned = abs(last.y0 - box.y0) + abs(last.y1 - box.y1) < 2
+        if colour == last_colour and aligned and box.x0 < last.x1 + 1.5:
             rows[-1] = (colour, last._replace(x1=max(last.x1, box.x1)))
         else:
             rows.append((colour, box))
@@ -85,7 +85,7 @@ def _merged(shaded: list[tuple[int, Box]]) -> list[Box]:
     return [box for _, box in kept]
 
 
-def _add_path(drawings: Drawings, path: Json, frame: Frame) -> None:
+def _add_path(drawings: Drawings, path: Json, frame: PageFrame) -> None:
     items = [item for item in path["items"] if item[0] in "lc"]
     straight = [item for item in items if item[0] == "l" and _is_straight(*item[1], *item[2])]
     if "s" in path["type"] and path["stroke_opacity"] and path["width"] < THICK_STROKE:
@@ -114,7 +114,7 @@ def _is_straight(x0: float, y0: float, x1: float, y1: float) -> bool:
 
 
 def _contours(items: list[tuple[object, ...]]) -> Iterator[Box]:
-    """One path may hold a letter or a whole paragraph."""
+    """The box of each closed contour. One path may hold a letter or a whole paragraph."""
     breaks = [n for n, (a, b) in enumerate(pairwise(items), 1) if a[-1] != b[1]]
     for start, end in pairwise([0, *breaks, len(items)]):
         xs, ys = zip(*[point for item in items[start:end] for point in item[1:]], strict=True)

@@ -1,4 +1,4 @@
-"""A page, turned so that its text runs across. Lengths in a frame are points."""
+"""A page's coordinates, in points, once it is turned so that its text runs across."""
 
 from collections.abc import Iterable, Iterator
 from typing import Any
@@ -7,7 +7,7 @@ import pymupdf
 from pymupdf import mupdf
 
 from pagemill.document import Box
-from pagemill.formats.pdf.hiding.sight import Sight
+from pagemill.formats.pdf.hidden_text.visibility import PageVisibility
 
 # Ligatures are spelled out, and a glyph with no Unicode is U+FFFD, so that it shows.
 TEXT = pymupdf.TEXT_CLIP | pymupdf.TEXT_PRESERVE_WHITESPACE
@@ -15,14 +15,14 @@ TEXT_AND_VECTORS = TEXT | pymupdf.TEXT_COLLECT_VECTORS | pymupdf.TEXT_LAZY_VECTO
 TEXT_AND_TAGS = TEXT | pymupdf.TEXT_COLLECT_STRUCTURE
 
 Json = dict[str, Any]
-Found = tuple[float, float, float, float, str]  # a word: its box and its text
+RawWord = tuple[float, float, float, float, str]  # a word: its box and its text
 _TAG = 2  # MuPDF's type of block
 
 
-class Frame:
-    def __init__(self, page: pymupdf.Page, sight: Sight, angle: int = 0) -> None:
+class PageFrame:
+    def __init__(self, page: pymupdf.Page, visibility: PageVisibility, angle: int = 0) -> None:
         """`angle` is clockwise from the page as displayed."""
-        self.page, self.sight, self.angle = page, sight, angle
+        self.page, self.visibility, self.angle = page, visibility, angle
         turn = pymupdf.Matrix(angle)
         turned = page.rect * turn
         self.width, self.height = turned.width, turned.height
@@ -31,35 +31,35 @@ class Frame:
         self._is_stored = not angle and not page.rotation
 
     def text_page(self, flags: int) -> pymupdf.TextPage:
-        """What is seen of the page's own content, without its fields and annotations."""
+        """The visible text of the page's own content, without its fields and annotations."""
         text = mupdf.FzStextPage(mupdf.FzRect(0, 0, self.width, self.height))
         device = mupdf.fz_new_stext_device(text, mupdf.FzStextOptions(flags))
         matrix = mupdf.FzMatrix(*self._from_displayed)
-        self.sight.omission.run(mupdf.fz_run_page_contents, self.page, device, matrix)
+        self.visibility.content_filter.run(mupdf.fz_run_page_contents, self.page, device, matrix)
         return pymupdf.TextPage(text)
 
     def place(self, corners: Iterable[float]) -> Box:
-        """From PyMuPDF's coordinates, which ignore /Rotate."""
+        """Converts a box from PyMuPDF's coordinates, which ignore /Rotate, to the frame."""
         if self._is_stored:
             return Box(*corners)
         return Box(*(pymupdf.Rect(*corners) * self._from_stored))
 
     def turned(self, box: Box) -> Box:
-        """From points on the page as displayed."""
+        """Converts a box from points on the page as displayed to the frame."""
         return Box(*(pymupdf.Rect(*box) * self._from_displayed))
 
     def fractions(self, box: Box) -> Box:
         return Box.on_page(box, self.width, self.height)
 
     def displayed(self, fractions: Box) -> Box:
-        """From fractions of the frame to fractions of the page as displayed."""
+        """Converts fractions of the frame to fractions of the page as displayed."""
         for _ in range(self.angle // 90):
             x0, y0, x1, y1 = fractions
             fractions = Box.on_page((y0, 1 - x1, y1, 1 - x0), 1, 1)
         return fractions
 
     def on_page(self, box: Box) -> Box:
-        """From points in the frame to fractions of the page as displayed."""
+        """Converts points in the frame to fractions of the page as displayed."""
         return self.displayed(self.fractions(box))
 
 

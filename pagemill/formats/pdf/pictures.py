@@ -1,15 +1,15 @@
-"""Where a page's pictures are, and which of them may hold words that its text layer lacks."""
+"""Finds the pictures, outlined text and pasted patches that may hold words for OCR."""
 
 from collections.abc import Iterator, Sequence
+from itertools import pairwise
 from typing import NamedTuple
 
 from pagemill.document import Box, Reason
 from pagemill.formats.pdf.layer import Layer
-from pagemill.formats.pdf.lettering import IN_A_TEXT, find_lettering
-from pagemill.formats.pdf.pixels import Canvas, Look
-from pagemill.formats.pdf.text import Run
-from pagemill.layout.page.columns import MARGIN
-from pagemill.layout.page.lines import bounds, clusters, holds, shared_width
+from pagemill.formats.pdf.renderer import Appearance, RegionRenderer
+from pagemill.formats.pdf.text_layer import TextRun
+from pagemill.layout.geometry import bounds, clusters, holds, shared_width
+from pagemill.layout.page.reading_order import MARGIN
 
 PICTURE_AREA = 0.03  # of the page; smaller ones are logos and icons, unless they are lines:
 LINE_WIDTH = 0.2  # of the page; and in its margins:
@@ -24,29 +24,41 @@ STAMP_POINTS = 24.0  # larger type over a picture is no copy of its words
 OCR_LAYER_COVER = 0.01  # of a picture; less invisible text is a filing mark, not its words
 SEAL_SIDES = (25.0, 180.0)  # points
 SEAL_SHAPE = 1.6  # length over width, at most; a seal is round, square or oval
-SEAM = 0.7  # points between the strips of one picture
+STRIP_GAP = 0.7  # points between the strips of one picture
+
+SMALLEST_LETTER, LARGEST_LETTER = 2.5, 80.0  # points; a letter's height
+IN_A_WORD = 3  # contours side by side on one baseline
+FEWEST_LETTERS = 8
+IN_A_TEXT = 20  # a logo has fewer
+SHAPES = 4  # of different widths; a chart's markers are all alike
+IN_WORDS = 0.4  # of the contours around them; in a map or a drawing some line up by chance
+
+PATCH_RIM = 0.5  # points, where a patch's edge would pass for a stroke
+LOW_PATCH = 40.0  # points; a lower patch is part of a line
+STRIP_WIDTH = 0.8  # of the page; so wide a picture beside an OCR layer is a part of its scan
+PATCH_REACH = 6.0  # points from a patch to the words beside it
 
 
-class Picture(NamedTuple):
+class PagePicture(NamedTuple):
     box: Box  # points in the frame
     reason: Reason
     under_text: bool = False
     printed: bool = True  # to leave it unread is to lose text
 
 
-def find_pictures(layer: Layer, canvas: Canvas, *, seals: bool) -> Iterator[Picture]:
+def find_pictures(layer: Layer, renderer: RegionRenderer, *, seals: bool) -> Iterator[PagePicture]:
     frame = layer.frame
     page = Box(0, 0, frame.width, frame.height)
     runs = [*layer.runs, *layer.watermarks]
     images = _images(layer, page)
     for box in images:
-        if seals and _is_seal(box, layer, canvas):
-            yield Picture(box, Reason.SEAL, under_text=True, printed=False)
+        if seals and _is_seal(box, layer, renderer):
+            yield PagePicture(box, Reason.SEAL, under_text=True, printed=False)
         elif box.area >= PICTURE_AREA * page.area or _is_line(box, page):
-            yield from _judged(box, page, runs, layer, canvas)
-        elif _is_phrase(box, layer, canvas):
-            yield Picture(box, Reason.PICTURE)
-    for box, letters in find_lettering(layer.drawings.contours):
+            yield from _judged(box, page, runs, layer, renderer)
+        elif _is_phrase(box, layer, renderer):
+            yield PagePicture(box, Reason.PICTURE)
+    for box, letters in _find_outlined_text(layer.drawings.contours):
         over = [run for run in runs if box.overlap(run.box)]
         in_margin = box.y1 < MARGIN * page.height or box.y0 > (1 - MARGIN) * page.height
         is_logo = in_margin and box.width < MARGIN_LINE_WIDTH * page.width
@@ -54,46 +66,48 @@ def find_pictures(layer: Layer, canvas: Canvas, *, seals: bool) -> Iterator[Pict
         # Some producers draw the letters, and put their text in an invisible layer.
         known = _cover([run for run in over if run.invisible], box) > BACKGROUND_COVER
         if not is_logo and not known:
-            yield Picture(box, Reason.OUTLINED, under_text=bool(over))
+            yield PagePicture(box, Reason.OUTLINED, under_text=bool(over))
 
 
 def _judged(
-    box: Box, page: Box, runs: Sequence[Run], layer: Layer, canvas: Canvas
-) -> Iterator[Picture]:
+    box: Box, page: Box, runs: Sequence[TextRun], layer: Layer, renderer: RegionRenderer
+) -> Iterator[PagePicture]:
     over = [run for run in runs if box.overlap(run.box) > run.box.area / 2]
     invisible = [run for run in over if run.invisible]
-    level = [run for run in over if run.angle is not None]
-    covered = _cover(level, box) > BACKGROUND_COVER
-    if (covered and len(level) > STAMP_LINES) or _cover(invisible, box) > OCR_LAYER_COVER:
+    horizontal = [run for run in over if run.angle is not None]
+    covered = _cover(horizontal, box) > BACKGROUND_COVER
+    if (covered and len(horizontal) > STAMP_LINES) or _cover(invisible, box) > OCR_LAYER_COVER:
         return
     bare = bool(over) or any(holds(box, word) for word in layer.added)
     # Some OCR puts its text behind the scan, in place of making it invisible.
-    known = [layer.frame.on_page(r.box) for r in level if r.size < STAMP_POINTS]
-    look = canvas.look(layer.frame.on_page(box), bare=bare, known=known)
+    known = [layer.frame.on_page(r.box) for r in horizontal if r.size < STAMP_POINTS]
+    appearance = renderer.appearance(layer.frame.on_page(box), bare=bare, known=known)
     is_scan = box.area > SCAN_AREA * page.area
-    if look is Look.BLANK or (
-        look is Look.OTHER and (covered or box.area < PICTURE_AREA * page.area)
+    if appearance is Appearance.BLANK or (
+        appearance is Appearance.OTHER and (covered or box.area < PICTURE_AREA * page.area)
     ):
         return
     # A cover's photograph is as large as a scan, but has no words to lose.
-    printed = look is Look.PRINT or (is_scan and all(run.invisible for run in runs))
-    yield Picture(box, Reason.SCAN if is_scan and printed else Reason.PICTURE, bare, printed)
+    printed = appearance is Appearance.PRINT or (is_scan and all(run.invisible for run in runs))
+    yield PagePicture(box, Reason.SCAN if is_scan and printed else Reason.PICTURE, bare, printed)
 
 
 def _images(layer: Layer, page: Box) -> list[Box]:
-    """Pictures that touch are one: scanners store a page as strips, or as layers."""
+    """The boxes of the pictures. Those that touch are one, as a scanner's strips or layers are."""
     # Finding pictures runs the page again. Its resources list all but inline ones, and a page
     # full of text is no inline scan.
     if not layer.frame.page.get_images() and _cover(layer.runs, page) > BACKGROUND_COVER:
         return []
     boxes = [layer.frame.place(image["bbox"]) for image in layer.frame.page.get_image_info()]
     boxes = [_within(box, page) for box in boxes if box.overlap(page)]
-    grounds = [box for box in boxes if _is_ground(box, page, layer.runs)]
-    return [bounds(group) for group in clusters([b for b in boxes if b not in grounds], SEAM)]
+    backgrounds = [box for box in boxes if _is_background(box, page, layer.runs)]
+    return [
+        bounds(group) for group in clusters([b for b in boxes if b not in backgrounds], STRIP_GAP)
+    ]
 
 
-def _is_ground(box: Box, page: Box, runs: Sequence[Run]) -> bool:
-    """Stationery, which would swallow every picture that is printed on it."""
+def _is_background(box: Box, page: Box, runs: Sequence[TextRun]) -> bool:
+    """Whether a picture is stationery, which would swallow every picture printed on it."""
     if box.area < SCAN_AREA * page.area:
         return False
     over = [run for run in runs if holds(box, run.box)]
@@ -110,28 +124,92 @@ def _is_line(box: Box, page: Box) -> bool:
     return box.width > narrowest and box.height > LINE_HEIGHT
 
 
-def _is_phrase(box: Box, layer: Layer, canvas: Canvas) -> bool:
-    """A browser prints text with a filter, such as a shadow, as a picture."""
+def _is_phrase(box: Box, layer: Layer, renderer: RegionRenderer) -> bool:
+    """Whether a small picture is words, as which a browser prints text with a shadow."""
     if box.height <= LINE_HEIGHT or box.width < PHRASE_SHAPE * box.height:
         return False
     if any(holds(box, word) for run in layer.runs if run.box.overlap(box) for word in run.words):
         return False
     amid = _is_amid_text(box, layer.runs)
-    return amid and canvas.has_writing(layer.frame.on_page(box), PHRASE_STROKES)
+    return amid and renderer.has_writing(layer.frame.on_page(box), PHRASE_STROKES)
 
 
-def _is_amid_text(box: Box, runs: Sequence[Run]) -> bool:
-    """A logo heads its page or ends it."""
+def _is_amid_text(box: Box, runs: Sequence[TextRun]) -> bool:
+    """Whether text lies both above and below a box, unlike a logo."""
     long = [run.box for run in runs if len(run.words) > 5 and shared_width(run.box, box) > 0]
     return any(line.y0 < box.y0 for line in long) and any(line.y1 > box.y1 for line in long)
 
 
-def _is_seal(box: Box, layer: Layer, canvas: Canvas) -> bool:
+def _is_seal(box: Box, layer: Layer, renderer: RegionRenderer) -> bool:
     short, long = sorted((box.width, box.height))
     fits = SEAL_SIDES[0] < short and long < min(SEAL_SIDES[1], SEAL_SHAPE * short)
     below_letterhead = box.y0 > MARGIN * layer.frame.height
-    return fits and below_letterhead and canvas.is_red(layer.frame.on_page(box))
+    return fits and below_letterhead and renderer.is_red(layer.frame.on_page(box))
 
 
-def _cover(runs: Sequence[Run], box: Box) -> float:
+def _cover(runs: Sequence[TextRun], box: Box) -> float:
     return sum([run.box.area for run in runs]) / box.area
+
+
+def _find_outlined_text(contours: Sequence[Box]) -> list[tuple[Box, int]]:
+    """The areas where text is drawn as outlines, each with its number of letters."""
+    letters = [
+        c
+        for c in contours
+        if SMALLEST_LETTER < c.height < LARGEST_LETTER and c.width < 2.5 * c.height
+    ]
+    if len(letters) < FEWEST_LETTERS:
+        return []
+    words = _outlined_words(letters)
+    grown = {_grown(bounds(word)): word for word in words}
+    found = []
+    for cluster in clusters(grown, 0):
+        own = [letter for box in cluster for letter in grown[box]]
+        area = bounds(cluster)
+        if len(own) >= FEWEST_LETTERS and len({round(4 * c.width) for c in own}) >= SHAPES:
+            around = sum(area.overlap(contour) > 0 for contour in contours)
+            if len(own) > IN_WORDS * around:
+                found.append((area, len(own)))
+    return found
+
+
+def _outlined_words(letters: list[Box]) -> list[list[Box]]:
+    rows: list[list[Box]] = []
+    for letter in sorted(letters, key=lambda box: box.y1):
+        if rows and letter.y1 - rows[-1][0].y1 < letter.height / 8:
+            rows[-1].append(letter)
+        else:
+            rows.append([letter])
+    words = []
+    for row in rows:
+        row.sort()
+        gaps = [n for n, (a, b) in enumerate(pairwise(row), 1) if b.x0 - a.x1 > 2 * b.height]
+        words += [row[start:end] for start, end in pairwise([0, *gaps, len(row)])]
+    return [word for word in words if len(word) >= IN_A_WORD]
+
+
+def _grown(box: Box) -> Box:
+    """Widens a word's box to meet the next line, and to take in a short word at either end."""
+    return Box(
+        box.x0 - 3 * box.height, box.y0 - box.height, box.x1 + 3 * box.height, box.y1 + box.height
+    )
+
+
+def find_patches(
+    layer: Layer, renderer: RegionRenderer, pictures: Sequence[PagePicture]
+) -> Iterator[Box]:
+    """Where a picture replaces text, widened to meet its line. `pictures` are read anyway."""
+    frame = layer.frame
+    for box in map(frame.turned, frame.visibility.patches):
+        if box.width > STRIP_WIDTH * frame.width and any(run.invisible for run in layer.runs):
+            continue
+        if any(holds(picture.box, box) for picture in pictures if picture.printed):
+            continue
+        if box.height > LOW_PATCH and any(holds(picture.box, box) for picture in pictures):
+            continue
+        # It is then a scan whose layer has lost a word, or the background of newer text.
+        if any(holds(box, w) for run in layer.runs if run.box.overlap(box) for w in run.words):
+            continue
+        inner = Box(box.x0 + PATCH_RIM, box.y0 + PATCH_RIM, box.x1 - PATCH_RIM, box.y1 - PATCH_RIM)
+        if renderer.has_writing(frame.on_page(inner), 1):
+            yield Box(box.x0 - PATCH_REACH, box.y0, box.x1 + PATCH_REACH, box.y1)

@@ -12,11 +12,11 @@ import pymupdf
 
 from pagemill.document import Block, Page, clean_text
 from pagemill.errors import OUT_OF_MEMORY, Code, DocumentError, Failure
+from pagemill.formats.pdf.attachments import omitted_on
+from pagemill.formats.pdf.declared_headings import DeclaredHeadings
 from pagemill.formats.pdf.layer import read_layers
-from pagemill.formats.pdf.measuring import Streams
-from pagemill.formats.pdf.omissions import omitted_on
-from pagemill.formats.pdf.outline import DeclaredHeadings
-from pagemill.formats.pdf.routing import Router
+from pagemill.formats.pdf.router import Router
+from pagemill.formats.pdf.text_meter import TextMeter
 from pagemill.formats.reader import (
     ImageFile,
     OcrRegion,
@@ -35,7 +35,7 @@ _OUT_OF_MEMORY = re.compile(r"Insufficient memory|alloc .*failed")
 
 @contextmanager
 def _young_collections_only() -> Iterator[None]:
-    """A full collection walks every word of the page, which makes a large table dearer per cell."""
+    """Puts off full collections, which walk every word and make a large table dearer per cell."""
     young, middle, old = gc.get_threshold()
     gc.set_threshold(young, middle, 1_000_000)
     try:
@@ -60,11 +60,11 @@ class PdfReader:
             why = "the password given does not open it" if options.password else _NO_PASSWORD
             raise DocumentError(Code.ENCRYPTED, f"the PDF is encrypted and {why}")
         self._headings = DeclaredHeadings(self._document)
-        self._streams = Streams(self._document)
+        self._meter = TextMeter(self._document)
         self.part_count: int = self._document.page_count
 
     def measure(self, number: int) -> Measure:
-        return self._streams.measure(number)
+        return self._meter.measure(number)
 
     @_young_collections_only()
     def read_part(self, number: int, options: ReadOptions) -> PartContent:
@@ -94,7 +94,7 @@ class PdfReader:
 
 
 def _swallowed_failure(document: pymupdf.Document) -> Failure | None:
-    """MuPDF logs what it cannot read of a page and goes on, so damage looks like a blank."""
+    """The damage that MuPDF only logged, which would otherwise look like a blank page."""
     log = pymupdf.TOOLS.mupdf_warnings()
     if _OUT_OF_MEMORY.search(log):
         return OUT_OF_MEMORY

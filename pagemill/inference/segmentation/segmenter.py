@@ -8,7 +8,7 @@ import numpy as np
 from PIL import Image
 
 from pagemill.document import Box, Kind
-from pagemill.formats.pdf.areas import Area, AreaFinder
+from pagemill.formats.pdf.layout_model import Area, AreaFinder
 from pagemill.inference.ocr.ppocr import Recognizer
 from pagemill.inference.ocr.scans.deskew import DeskewedImage, deskew
 from pagemill.inference.ocr.scans.pipeline import right_way_up

@@ -1,4 +1,4 @@
-"""Charts and diagrams. Their gridlines are no table, and their labels no paragraphs."""
+"""Finds charts and diagrams, so that their gridlines and labels make no table or paragraph."""
 
 import re
 from bisect import bisect_left, bisect_right
@@ -10,10 +10,9 @@ from operator import attrgetter
 
 from pagemill.document import Box, Kind
 from pagemill.document.cues import Cues
-from pagemill.layout.page.lines import Phrase, bounds, clusters, group_lines, holds, touch
-from pagemill.layout.page.pieces import Piece
-from pagemill.layout.page.rules import Rules
-from pagemill.layout.page.sheet import Sheet
+from pagemill.layout.geometry import bounds, clusters, holds, touch
+from pagemill.layout.page.elements import DraftBlock, PageContent, Phrase, group_lines
+from pagemill.layout.page.ruling_lines import Rules
 from pagemill.layout.text import is_caption_or_note
 
 SMALLEST = 50.0  # points a side; less is an icon or a logo
@@ -23,22 +22,22 @@ TICKS = 4  # labels on an axis
 BARS = 3
 INK = 0.16  # of its area; where text covers more, the drawing is only its decoration
 LABEL_REACH = 2.0  # ems from the drawing
-FRAME = 0.7  # of the page's area; a larger drawing is the page's border or ground
+FRAME = 0.7  # of the page's area; a larger drawing is the page's border or background
 TOUCHING = 3.0  # points between the strokes of one drawing
 
 _BASE = attrgetter("y1")
 _TICK = re.compile(r"[$€£]?([-−]?\d[\d,]*(?:\.\d+)?) ?[%kKM]?")
 
 
-def find_charts(sheet: Sheet, phrases: Sequence[Phrase], rules: Rules) -> list[Piece]:
-    largest = nlargest(CURVES, sheet.shapes, key=attrgetter("area"))
+def find_charts(content: PageContent, phrases: Sequence[Phrase], rules: Rules) -> list[DraftBlock]:
+    largest = nlargest(CURVES, content.shapes, key=attrgetter("area"))
     curves = [shape for shape in largest if _is_curve(shape, phrases)]
-    seeds = [*curves, *_bars(sheet.fills), *_axes(phrases)]
+    seeds = [*curves, *_bars(content.fills), *_axes(phrases)]
     if not seeds:
         return []
-    drawn = [*rules.boxes(), *sheet.fills, *sheet.shapes, *seeds]
-    drawn = [box for box in drawn if box.area < FRAME * sheet.width * sheet.height]
-    charts: list[Piece] = []
+    drawn = [*rules.boxes(), *content.fills, *content.shapes, *seeds]
+    drawn = [box for box in drawn if box.area < FRAME * content.width * content.height]
+    charts: list[DraftBlock] = []
     areas = [bounds(cluster) for cluster in clusters(drawn, TOUCHING)]
     for area in areas:
         evidence = [seed for seed in seeds if holds(area, seed)]
@@ -51,24 +50,26 @@ def find_charts(sheet: Sheet, phrases: Sequence[Phrase], rules: Rules) -> list[P
             lines = group_lines(labels)
             text = "\n".join(line.text for line in lines)
             box = bounds([area, *lines])
-            charts.append(Piece.at(Kind.FIGURE, box, labels, text=text, cues=Cues(doubt="chart")))
+            charts.append(
+                DraftBlock.at(Kind.FIGURE, box, labels, text=text, cues=Cues(model_task="chart"))
+            )
     return charts
 
 
 def _is_curve(shape: Box, phrases: Sequence[Phrase]) -> bool:
-    """Not so a rounded box around text."""
+    """Whether a shape may be a chart's curve, unlike a rounded box around text."""
     if shape.width < CURVE or shape.height < CURVE:
         return False
     return _ink(shape, phrases) < INK / 2 * shape.area
 
 
 def _ink(box: Box, phrases: Sequence[Phrase]) -> float:
-    """The area that text covers in it."""
+    """The area that text covers in the box."""
     return sum((phrase.x1 - phrase.x0) * phrase.size for phrase in phrases if holds(box, phrase))
 
 
 def _bars(fills: Sequence[Box]) -> Iterator[Box]:
-    """Fills of one thickness on one base, of different lengths, with room between them."""
+    """Finds bar charts: fills of one thickness and different lengths on one base."""
     standing, lying = defaultdict(list), defaultdict(list)
     for fill in fills:
         standing[round(fill.y1), round(fill.width / 2)].append(fill)
@@ -83,7 +84,7 @@ def _bars(fills: Sequence[Box]) -> Iterator[Box]:
 
 
 def _axes(phrases: Sequence[Phrase]) -> Iterator[Box]:
-    """Numbers that fall by equal steps at equal distances, with little level with them."""
+    """Finds axes: numbers that fall by equal steps at equal distances, and are in no table row."""
     ticks = [
         (phrase, float(match[1].replace(",", "").replace("−", "-")))
         for phrase in phrases
@@ -121,16 +122,16 @@ def _even_runs(stack: list[tuple[Phrase, float]]) -> Iterator[list[Phrase]]:
 
 
 def _has_row(label: Phrase, by_base: Sequence[Phrase]) -> bool:
-    """One number level with it may be a second axis, and running text another column."""
+    """Whether a number is in a table's row. One other number beside it may be a second axis."""
     start = bisect_right(by_base, label.y1 - label.size / 5, key=_BASE)
     end = bisect_left(by_base, label.y1 + label.size / 5, key=_BASE)
     others = (by_base[index] for index in range(start, end))
-    level = list(islice((p for p in others if p is not label and not p.is_wordy), 2))
-    return len(level) > 1 or any(abs(p.centre - label.centre) < 15 * label.size for p in level)
+    aligned = list(islice((p for p in others if p is not label and not p.is_wordy), 2))
+    return len(aligned) > 1 or any(abs(p.centre - label.centre) < 15 * label.size for p in aligned)
 
 
 def _labels(area: Box, phrases: Sequence[Phrase]) -> list[Phrase]:
-    """All that is inside it, the ticks around it, and the axes' titles beyond those."""
+    """A chart's text: all that is inside it, the ticks around it, and the axes' titles."""
     phrases = [p for p in phrases if not is_caption_or_note(p.text)]
     labels = [p for p in phrases if holds(area, p) or _is_label(p, area)]
     wider = bounds([area, *labels])
@@ -140,7 +141,7 @@ def _labels(area: Box, phrases: Sequence[Phrase]) -> list[Phrase]:
 
 
 def _is_label(phrase: Phrase, area: Box) -> bool:
-    """What stands above a chart is its title, or the end of a paragraph."""
+    """Whether a phrase labels a chart. Text above it is a title, or the end of a paragraph."""
     if not touch(area, phrase, LABEL_REACH * phrase.size):
         return False
     beside = phrase.y1 > area.y0 - phrase.size / 2

@@ -8,8 +8,8 @@ from typing import NamedTuple, Self
 
 from pagemill.document import Kind
 from pagemill.document.cues import Cues
-from pagemill.layout.page.lines import Line, bounds, shared_width
-from pagemill.layout.page.pieces import Piece
+from pagemill.layout.geometry import bounds, shared_width
+from pagemill.layout.page.elements import DraftBlock, Line
 from pagemill.layout.text import (
     BULLET,
     CAPTION,
@@ -33,8 +33,8 @@ FAR_APART = 6.0  # ems; two phrases of a line are then two things, as in a runni
 _MARK = re.compile(r"(?:\d{1,3}|[*†‡§¶]{1,3}|[a-z])(?=\s)|[*†‡]")
 
 
-class Setting(NamedTuple):
-    """How the text of an area is set."""
+class AreaMetrics(NamedTuple):
+    """The margins and line spacing of an area's text."""
 
     left: float
     right: float
@@ -55,28 +55,28 @@ class Setting(NamedTuple):
         return cls(box.x0, box.x1, max(pitch, TIGHTEST), measured)
 
 
-class _Look(NamedTuple):
+class _StyledLine(NamedTuple):
     line: Line
     text: str
     bold: bool
     italic: bool
 
 
-def find_paragraphs(lines: Sequence[Line], setting: Setting) -> Iterator[Piece]:
-    for stack in _stacks([_look(line) for line in lines], setting):
-        right = _right_margin(stack, setting)
+def find_paragraphs(lines: Sequence[Line], metrics: AreaMetrics) -> Iterator[DraftBlock]:
+    for stack in _stacks([_styled(line) for line in lines], metrics):
+        right = _right_margin(stack, metrics)
         group = stack[:1]
-        for look in stack[1:]:
-            if _continues(group, look, right):
-                group.append(look)
+        for styled in stack[1:]:
+            if _continues(group, styled, right):
+                group.append(styled)
             else:
-                yield _piece(group, setting)
-                group = [look]
-        yield _piece(group, setting)
+                yield _draft(group, metrics)
+                group = [styled]
+        yield _draft(group, metrics)
 
 
 def split_far_apart(lines: Sequence[Line]) -> list[Line]:
-    """For the margins: a header's left and right ends repeat, or change, each by itself."""
+    """Splits lines at wide gaps, since each end of a running header repeats by itself."""
     parts = []
     for line in lines:
         phrases = line.phrases[:1]
@@ -89,29 +89,29 @@ def split_far_apart(lines: Sequence[Line]) -> list[Line]:
     return parts
 
 
-def _look(line: Line) -> _Look:
+def _styled(line: Line) -> _StyledLine:
     words = line.words
     if len(words) > 1 and len(words[0].text) < 4:
         words = words[1:]  # a marker has a face of its own
     bold = words[-1].bold and all(word.bold for word in words)
     italic = words[-1].italic and all(word.italic for word in words)
-    return _Look(line, line.text, bold, italic)
+    return _StyledLine(line, line.text, bold, italic)
 
 
-def _stacks(looks: list[_Look], setting: Setting) -> Iterator[list[_Look]]:
-    """Lines of one size with no extra space between them."""
-    tolerance = SAME_MEASURED_SIZE if setting.measured else SAME_SIZE
-    stack = looks[:1]
-    for above, look in pairwise(looks):
-        a, b = above.line, look.line
+def _stacks(styled_lines: list[_StyledLine], metrics: AreaMetrics) -> Iterator[list[_StyledLine]]:
+    """Groups the lines that have one size and no extra space between them."""
+    tolerance = SAME_MEASURED_SIZE if metrics.measured else SAME_SIZE
+    stack = styled_lines[:1]
+    for above, styled in pairwise(styled_lines):
+        a, b = above.line, styled.line
         runs_on = not ends_sentence(above.text) and (
-            look.text[0].islower() or (is_caseless(look.text) and a.phrases[-1].is_wordy)
+            styled.text[0].islower() or (is_caseless(styled.text) and a.phrases[-1].is_wordy)
         )
         # Scripts with no capitals are set more openly, and each at a pitch of its own.
         open_set = (
-            is_caseless(look.text) and a.phrases[-1].is_wordy and setting.right - a.x1 < a.size
+            is_caseless(styled.text) and a.phrases[-1].is_wordy and metrics.right - a.x1 < a.size
         )
-        pitch = max(setting.pitch, 1.6 if runs_on else 1.35 if open_set else 0)
+        pitch = max(metrics.pitch, 1.6 if runs_on else 1.35 if open_set else 0)
         if (
             abs(a.size - b.size) > tolerance * (2 if runs_on else 1) * a.size
             or b.y1 - a.y1 > LOOSER * pitch * max(a.size, b.size)
@@ -119,58 +119,58 @@ def _stacks(looks: list[_Look], setting: Setting) -> Iterator[list[_Look]]:
         ):
             yield stack
             stack = []
-        stack.append(look)
+        stack.append(styled)
     if stack:
         yield stack
 
 
-def _right_margin(stack: list[_Look], setting: Setting) -> float:
-    """A stack that is narrower than its area has its own margin, if its lines wrap at it."""
+def _right_margin(stack: list[_StyledLine], metrics: AreaMetrics) -> float:
+    """The x at which the lines wrap. A stack that is narrower than its area may have its own."""
     wrapped = [
         a.line.x1
         for a, b in pairwise(stack)
         if not _marker(b.text)
         and (b.text[0].islower() or (is_caseless(b.text) and a.line.phrases[-1].is_wordy))
     ]
-    right = max(look.line.x1 for look in stack)
-    flush = sum(right - look.line.x1 < look.line.size for look in stack) > 2
-    return right if wrapped or (flush and stack[0].line.phrases[-1].is_wordy) else setting.right
+    right = max(styled.line.x1 for styled in stack)
+    flush = sum(right - styled.line.x1 < styled.line.size for styled in stack) > 2
+    return right if wrapped or (flush and stack[0].line.phrases[-1].is_wordy) else metrics.right
 
 
-def _continues(group: list[_Look], look: _Look, right: float) -> bool:
-    above, em = group[-1], look.line.size
-    a, b = above.line, look.line
+def _continues(group: list[_StyledLine], styled: _StyledLine, right: float) -> bool:
+    above, em = group[-1], styled.line.size
+    a, b = above.line, styled.line
     full = _is_full(a, b, right)
     closed = ends_sentence(above.text)
-    if _starts_item(look, after_full_line=full and not closed and above.text[-1] != ";"):
+    if _starts_item(styled, after_full_line=full and not closed and above.text[-1] != ";"):
         return False
-    if _marker(look.text) and _marker(group[0].text) and abs(b.x0 - group[0].line.x0) < em:
+    if _marker(styled.text) and _marker(group[0].text) and abs(b.x0 - group[0].line.x0) < em:
         return False
     if a.x0 - b.x0 > DISPLAYED * em and right - a.x1 > DISPLAYED * em:
         return False
     if len(a.phrases) > 1 and a.phrases[-1].x0 - a.phrases[-2].x1 > FAR_APART * em:
         return False
     if (
-        look.text[0].islower()
+        styled.text[0].islower()
         and not closed
         and (
             full
             or a.phrases[-1].is_wordy
             or above.text[-1] == "-"
-            or above.bold == look.bold is True
+            or above.bold == styled.bold is True
         )
     ):
         return True
-    if above.bold != look.bold and not (full and b.words[0].bold == a.words[-1].bold):
+    if above.bold != styled.bold and not (full and b.words[0].bold == a.words[-1].bold):
         return False
     if (
         len(group) == 1
-        and _is_shouted(above.text)
-        and look.text.split()[0].istitle()
-        and look.text[-4:].islower()
+        and _is_in_capitals(above.text)
+        and styled.text.split()[0].istitle()
+        and styled.text[-4:].islower()
     ):
         return False  # a heading in a face that does not say that it is bold
-    if above.italic and not look.italic and not full:
+    if above.italic and not styled.italic and not full:
         return False
     centred = abs(a.x0 + a.x1 - b.x0 - b.x1) < em and abs(a.x0 - b.x0) > em / 2
     if centred and not closed:
@@ -183,12 +183,12 @@ def _continues(group: list[_Look], look: _Look, right: float) -> bool:
     return full
 
 
-def _is_shouted(text: str) -> bool:
+def _is_in_capitals(text: str) -> bool:
     return text.isupper() and text[-1].isalpha() and text.isascii()
 
 
 def _is_full(line: Line, below: Line, right: float) -> bool:
-    """Whether the next line's first word had no room on it."""
+    """Whether the next line's first word would not have fitted on this line."""
     word = below.phrases[0].words[0]
     needed = line.size if is_caseless(word.text) and len(word.text) > 8 else word.x1 - word.x0
     slack = min(needed + 1.5 * line.size, (right - line.x0) / 2)
@@ -201,31 +201,33 @@ def _marker(text: str) -> re.Match[str] | None:
     return BULLET.match(text) or ENUMERATOR.match(text)
 
 
-def _starts_item(look: _Look, *, after_full_line: bool) -> bool:
-    """A dash or `(a)` may also begin a line in mid-sentence; then no tab follows it."""
-    text, words = look.text, look.line.words
-    tabbed = len(words) > 1 and words[1].x0 - words[0].x1 > look.line.size / 2
+def _starts_item(styled: _StyledLine, *, after_full_line: bool) -> bool:
+    """Whether a line begins a list item. A dash or `(a)` in mid-sentence has no tab after it."""
+    text, words = styled.text, styled.line.words
+    tabbed = len(words) > 1 and words[1].x0 - words[0].x1 > styled.line.size / 2
     if _marker(text):
         return tabbed or not after_full_line or not (text[0].isascii() or text[0] in "–—")
-    if _MARK.match(text) and len(words) > 1 and (tabbed or words[0].size < 0.85 * look.line.size):
+    if _MARK.match(text) and len(words) > 1 and (tabbed or words[0].size < 0.85 * styled.line.size):
         return True
     return not after_full_line and is_caption_or_note(text)
 
 
-def _piece(group: list[_Look], setting: Setting) -> Piece:
-    lines = [look.line for look in group]
+def _draft(group: list[_StyledLine], metrics: AreaMetrics) -> DraftBlock:
+    lines = [styled.line for styled in group]
     first, last, box = lines[0], lines[-1], bounds(lines)
     em = lines[len(lines) // 2].size
-    text = join_lines(look.text + " " * look.line.phrases[-1].words[-1].spaced for look in group)
-    margins = box.x0 - setting.left, setting.right - box.x1
+    text = join_lines(
+        styled.text + " " * styled.line.phrases[-1].words[-1].spaced for styled in group
+    )
+    margins = box.x0 - metrics.left, metrics.right - box.x1
     cues = Cues(
-        bold=all(look.bold for look in group),
-        italic=all(look.italic for look in group),
+        bold=all(styled.bold for styled in group),
+        italic=all(styled.italic for styled in group),
         lines=len(lines),
         centred=min(margins) > 2 * em and abs(margins[0] - margins[1]) < 3 * em,
         indented=len(lines) > 1 and first.x0 - lines[1].x0 > INDENT * em,
         open_end=last.phrases[-1].is_wordy
-        and last.x1 - box.x0 > RAGGED * ((box.x1 if len(lines) > 1 else setting.right) - box.x0),
+        and last.x1 - box.x0 > RAGGED * ((box.x1 if len(lines) > 1 else metrics.right) - box.x0),
     )
     kind = Kind.PARAGRAPH
     if bullet := BULLET.match(text):
@@ -235,4 +237,4 @@ def _piece(group: list[_Look], setting: Setting) -> Piece:
     elif ENUMERATOR.match(text) and " " in text:
         kind = Kind.LIST_ITEM
     phrases = [phrase for line in lines for phrase in line.phrases]
-    return Piece.at(kind, box, phrases, text=text, size=em, cues=cues)
+    return DraftBlock.at(kind, box, phrases, text=text, size=em, cues=cues)

@@ -1,24 +1,15 @@
-"""From runs of words to phrases: cut at leaders and wide gaps, with signs kept on numbers."""
+"""Builds phrases from words: mends split and overprinted words, and cuts at wide gaps."""
 
 import re
 from collections.abc import Iterator, Sequence
 from itertools import pairwise
+from statistics import median
 
 from msgspec.structs import replace
 
 from pagemill.document import Box
-from pagemill.layout.page.lines import Phrase, group_lines
-from pagemill.layout.page.sheet import Word
-from pagemill.layout.page.words import (
-    SPACE,
-    STRETCHED_SPACE,
-    attach_drop_caps,
-    glued,
-    join_letters,
-    join_touching,
-    layers_of,
-)
-from pagemill.layout.text import LONE_BULLET, is_number, is_period
+from pagemill.layout.page.elements import Line, Phrase, Word, group_lines
+from pagemill.layout.text import LONE_BULLET, is_number, is_period, is_unspaced
 
 # All in ems.
 MONO_SPACE = 1.0  # a typewriter's space is 0.6
@@ -34,22 +25,31 @@ _SIGN = re.compile(r"(?:US|[ACR])?[$€£¥₩]\(?|\(")
 _SUFFIX = re.compile(r"\)%?|%\)?")
 _THOUSANDS = re.compile(r"\d{3}\b")
 
+# In ems.
+SPACE = 0.7  # the widest gap inside a phrase: two spaces after a full stop
+NO_SPACE = 0.08  # two runs this close are one word
+STRETCHED_SPACE = 2.5  # the widest that justification makes
+OVERPRINT = 0.25  # the shift between the copies of a word that is printed again for bold
+LETTER_SPACING = 1.05  # the widest between the letters of one word
+
+DROP_CAP = 1.9  # times the size of the text beside it
+
 
 def find_phrases(runs: Sequence[Sequence[Word]]) -> tuple[list[Phrase], list[Box]]:
     """The phrases, and the rules that were typed as dashes."""
     phrases: list[Phrase] = []
     typed_rules: list[Box] = []
-    for line in group_lines(attach_drop_caps([Phrase.of(list(run)) for run in runs if run])):
-        for words in layers_of(line):
+    for line in group_lines(_attach_drop_caps([Phrase.of(list(run)) for run in runs if run])):
+        for words in _overprint_layers(line):
             text = " ".join([word.text for word in words])
             if _TYPED_RULE.search(text):
                 typed_rules += [_as_rule(w) for w in words if _TYPED_RULE.fullmatch(w.text)]
                 words = [word for word in words if not _TYPED_RULE.fullmatch(word.text)]
-            words = join_letters(join_touching(words))
+            words = _join_spaced_letters(_join_touching(words))
             led = ". . . ." in text or _LEADER.search(text)
             for stretch, leader in _cut_at_leaders(words) if led else [(words, False)]:
-                pieces = _attach_signs(_mend_justified(_cut_at_gaps(stretch)))
-                phrases += [Phrase.of(p, leader=leader and p is pieces[-1]) for p in pieces]
+                groups = _attach_signs(_mend_justified(_cut_at_gaps(stretch)))
+                phrases += [Phrase.of(p, leader=leader and p is groups[-1]) for p in groups]
     return phrases, typed_rules
 
 
@@ -94,18 +94,18 @@ def _split_leader(word: Word) -> Iterator[Word]:
 
 
 def _cut_at_gaps(words: list[Word]) -> list[list[Word]]:
-    pieces: list[list[Word]] = []
+    groups: list[list[Word]] = []
     start = 0
     for index in range(1, len(words)):
         before, word = words[index - 1], words[index]
         gap = (word.x0 - before.x1) / (word.size if word.size > before.size else before.size)
-        if (gap > NUMBER_GAP or word.text == "$") and _parts(before, word, gap):
-            pieces.append(words[start:index])
+        if (gap > NUMBER_GAP or word.text == "$") and _is_phrase_break(before, word, gap):
+            groups.append(words[start:index])
             start = index
-    return [*pieces, words[start:]] if words else []
+    return [*groups, words[start:]] if words else []
 
 
-def _parts(before: Word, word: Word, gap: float) -> bool:
+def _is_phrase_break(before: Word, word: Word, gap: float) -> bool:
     if before.mono and word.mono:
         if gap > MONO_SPACE:  # typed text is justified with extra spaces
             return gap > STRETCHED_SPACE or not (word.text[0].islower() and len(before.text) > 1)
@@ -117,35 +117,35 @@ def _parts(before: Word, word: Word, gap: float) -> bool:
     return bool(ends_value) and (word.text == "$" or is_number(word.text))
 
 
-def _mend_justified(pieces: list[list[Word]]) -> list[list[Word]]:
-    """Single words at equal gaps, most of them in lower case, are one stretched line."""
-    if len(pieces) < 3:
-        return pieces
-    gaps = [(after[0].x0 - before[-1].x1) / after[0].size for before, after in pairwise(pieces)]
-    mended, start = [pieces[0]], 0
-    lower_case = sum(piece[0].text[0].islower() for piece in pieces)
+def _mend_justified(groups: list[list[Word]]) -> list[list[Word]]:
+    """Joins a justified line: single words at equal gaps, most of them in lower case."""
+    if len(groups) < 3:
+        return groups
+    gaps = [(after[0].x0 - before[-1].x1) / after[0].size for before, after in pairwise(groups)]
+    mended, start = [groups[0]], 0
+    lower_case = sum(group[0].text[0].islower() for group in groups)
     while start < len(gaps):
         end = start + 1
         # No longer a run can pass, and a table's row would be searched from each of its cells.
         last = min(len(gaps), end + 2 * lower_case) if gaps[start] < STRETCHED_SPACE else end
-        while end < last and len(pieces[end]) == 1 and abs(gaps[end] - gaps[start]) < 0.1:
+        while end < last and len(groups[end]) == 1 and abs(gaps[end] - gaps[start]) < 0.1:
             end += 1
-        following = pieces[start + 1 : end + 1]
-        lower = sum(piece[0].text[0].islower() for piece in following)
+        following = groups[start + 1 : end + 1]
+        lower = sum(group[0].text[0].islower() for group in following)
         if end - start > 1 and gaps[start] < STRETCHED_SPACE and 2 * lower >= len(following):
-            mended[-1] = mended[-1] + [word for piece in following for word in piece]
+            mended[-1] = mended[-1] + [word for group in following for word in group]
             start = end
         else:
             start += 1
-            mended.append(pieces[start])
+            mended.append(groups[start])
     return mended
 
 
-def _attach_signs(pieces: list[list[Word]]) -> list[list[Word]]:
-    """Statements set `$`, `%` and `)` in columns of their own, and lists their bullets."""
-    attached = pieces[:1]
-    for piece in pieces[1:]:
-        last, word = attached[-1], piece[0]
+def _attach_signs(groups: list[list[Word]]) -> list[list[Word]]:
+    """Joins `$`, `%`, `)` and bullets to their text, though they have columns of their own."""
+    attached = groups[:1]
+    for group in groups[1:]:
+        last, word = attached[-1], group[0]
         gap = (word.x0 - last[-1].x1) / word.size
         lone = last[0].text if len(last) == 1 else ""
         signed = gap < SIGN_REACH and _SIGN.fullmatch(lone) and is_number(word.text)
@@ -153,30 +153,138 @@ def _attach_signs(pieces: list[list[Word]]) -> list[list[Word]]:
             gap < SUFFIX_REACH
             and _SUFFIX.fullmatch(word.text)
             and is_number(last[-1].text)
-            and (len(piece) == 1 or gap < 1.2)
+            and (len(group) == 1 or gap < 1.2)
             and not is_period(last[-1].text)
         ):
-            attached[-1] = [*last[:-1], glued(last[-1], word), *piece[1:]]
+            attached[-1] = [*last[:-1], _merged(last[-1], word), *group[1:]]
         elif (
             gap < BULLET_REACH
             and LONE_BULLET.fullmatch(lone)
-            and len(word.text + piece[-1].text) > 2
+            and len(word.text + group[-1].text) > 2
         ):
-            attached[-1] = last + piece
+            attached[-1] = last + group
         else:
-            attached.append(piece)
-    return [_tightened(piece) if 1 < len(piece) < 5 else piece for piece in attached]
+            attached.append(group)
+    return [_tightened(group) if 1 < len(group) < 5 else group for group in attached]
 
 
 def _tightened(words: list[Word]) -> list[Word]:
-    """`$ (12 )` as `$(12)`."""
+    """Turns `$ (12 )` into `$(12)`."""
     tight = words[:1]
     for word in words[1:]:
         before = tight[-1].text
         if (_SIGN.fullmatch(before) and is_number(word.text)) or (
             _SUFFIX.fullmatch(word.text) and is_number(before)
         ):
-            tight[-1] = glued(tight[-1], word)
+            tight[-1] = _merged(tight[-1], word)
         else:
             tight.append(word)
     return tight
+
+
+def _attach_drop_caps(runs: list[Phrase]) -> list[Phrase]:
+    for cap in [run for run in runs if len(run.text) == 1 and run.text.isupper()]:
+        beside = [
+            run
+            for run in runs
+            if run.size * DROP_CAP < cap.size
+            and cap.y0 < run.middle < cap.y1
+            and -run.size < run.x0 - cap.x1 < run.size
+        ]
+        if len(beside) > 1:
+            first = min(beside, key=lambda run: run.y0)
+            for run in beside:
+                start = cap.text if run is first else ""
+                run.words[0] = replace(run.words[0], text=start + run.words[0].text, x0=cap.x0)
+            runs = [run for run in runs if run is not cap]
+    return runs
+
+
+def _overprint_layers(line: Line) -> list[list[Word]]:
+    """A line's words from left to right. Text printed over other text stays apart from it."""
+    layers = [line.phrases[0].words]
+    for run in line.phrases[1:]:
+        words, main = run.words, layers[0]
+        if run.x0 < main[-1].x1 - run.size / 4:
+            words = [word for word in words if not any(_reprints(word, seen) for seen in layers)]
+            if not words:
+                continue
+        gap = words[0].x0 - main[-1].x1
+        if gap < -run.size:
+            layers.append(words)
+        elif gap < NO_SPACE * run.size or (
+            gap < SPACE * run.size and is_unspaced(main[-1].text, words[0].text)
+        ):
+            main[-1:] = [_merged(main[-1], words[0]), *words[1:]]
+        else:
+            main += words
+    return layers
+
+
+def _reprints(word: Word, seen: list[Word]) -> bool:
+    reach = OVERPRINT * word.size
+    for index, other in enumerate(seen):
+        if other.x0 - reach < word.x0 and word.x1 < other.x1 + reach and word.text in other.text:
+            seen[index] = replace(other, bold=True)
+            return True
+        # Overprinted letter by letter, each run begins with the last letter of the one before.
+        if 0 < other.x1 - word.x0 < word.size and other.text[-1] == word.text[0] != word.text:
+            seen[index] = replace(other, text=other.text + word.text[1:], x1=word.x1, bold=True)
+            return True
+    return False
+
+
+def _merged(first: Word, second: Word) -> Word:
+    main = second if second.size > first.size or len(second.text) > len(first.text) else first
+    text = first.text + second.text
+    return replace(main, text=text, x0=first.x0, x1=second.x1, spaced=second.spaced)
+
+
+def _join_touching(words: list[Word]) -> list[Word]:
+    """Joins words around a space of no width, such as a link's anchor leaves."""
+    joined = words[:1]
+    for word in words[1:]:
+        if (
+            -NO_SPACE < (word.x0 - joined[-1].x1) / word.size < NO_SPACE / 2
+            and word.confidence is None
+        ):
+            joined[-1] = _merged(joined[-1], word)
+        else:
+            joined.append(word)
+    return joined
+
+
+def _join_spaced_letters(words: list[Word]) -> list[Word]:
+    """Turns `A N N U A L  R E P O R T` into two words, at the wider gaps."""
+    if len(words) < 3 or sum([len(word.text) == 1 for word in words]) < 3:
+        return words
+    mended: list[Word] = []
+    start = 0
+    for end in range(1, len(words) + 1):
+        if end < len(words) and _spaced_letters(words[end - 1], words[end]):
+            continue
+        letters = words[start:end]
+        start = end
+        whole_line = len(letters) == len(words)
+        gaps = [after.x0 - before.x1 for before, after in pairwise(letters)]
+        # Korean has many words of one syllable, and formulas many names of one letter.
+        enough = 3 if whole_line else 5
+        if (
+            sum(w.text.isalpha() for w in letters) < enough
+            or median(gaps) > LETTER_SPACING * letters[0].size
+        ):
+            mended += letters
+            continue
+        inside_word = 1.25 * median(gaps) + 0.05 * letters[0].size
+        mended.append(letters[0])
+        for letter, gap in zip(letters[1:], gaps, strict=True):
+            if gap <= inside_word:
+                mended[-1] = _merged(mended[-1], letter)
+            else:  # widened, so that the words stay one phrase
+                mended.append(replace(letter, x0=mended[-1].x1 + letter.size / 3))
+    return mended
+
+
+def _spaced_letters(before: Word, after: Word) -> bool:
+    single = len(before.text) == len(after.text) == 1 and after.text not in "=+<>|"
+    return single and after.x0 - before.x1 < STRETCHED_SPACE * after.size

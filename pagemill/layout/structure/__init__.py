@@ -1,1 +1,1 @@
-"""What only the whole document shows. These passes touch only the blocks that carry cues."""
+"""Passes over the whole document. They touch only the blocks that layout gave cues."""

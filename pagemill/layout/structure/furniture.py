@@ -1,4 +1,4 @@
-"""Running headers, footers and page numbers: what repeats at the edge of nearby pages."""
+"""Finds running headers, footers and page numbers: what repeats at the edge of nearby pages."""
 
 import re
 from collections import defaultdict
@@ -8,7 +8,7 @@ from typing import NamedTuple
 from msgspec.structs import replace
 
 from pagemill.document import Block, Box, Kind
-from pagemill.layout.structure.body import body_size, is_larger
+from pagemill.layout.structure.headings import body_size, is_larger
 from pagemill.layout.text import ends_sentence
 
 # Of the page's height.
@@ -35,11 +35,11 @@ _PAGE_NUMBER = re.compile(
     r"(?: ?(?:of|/|von|de) ?\d{1,4})? ?(?:쪽|페이지|页|頁)? ?[-–—)\]|]?"
 )
 _ROMAN = re.compile("[IVX]{1,5}")
-_FOLIO = re.compile(r"(?i)(?:page|seite|página|\bp\.) ?\d|\d ?(?:쪽|페이지|页|頁)")
+_PAGE_WORD = re.compile(r"(?i)(?:page|seite|página|\bp\.) ?\d|\d ?(?:쪽|페이지|页|頁)")
 _CAN_RUN = (Kind.PARAGRAPH, Kind.LIST_ITEM, Kind.FOOTNOTE, Kind.TABLE, Kind.CODE)
 
 
-class _Edge(NamedTuple):
+class _EdgeBlock(NamedTuple):
     """A block near the top or the bottom of its page."""
 
     position: int
@@ -70,7 +70,9 @@ def mark_furniture(blocks: Sequence[Block]) -> list[Block]:
                 break
             if _is_numbered_content(edge, nearby, short=short):
                 kind = None
-            elif not kind and not alone and _goes_with_folio(edge, own[0], nearby, numbered, body):
+            elif (
+                not kind and not alone and _is_by_page_number(edge, own[0], nearby, numbered, body)
+            ):
                 kind = Kind.PAGE_HEADER if top else Kind.PAGE_FOOTER
             if kind:
                 marked[edge.position] = replace(edge.block, kind=kind, level=None, cells=())
@@ -82,7 +84,7 @@ def mark_furniture(blocks: Sequence[Block]) -> list[Block]:
 
 
 def _side_notices(pages: dict[int, list[tuple[int, Block]]]) -> Iterator[int]:
-    """A line that runs up the side of page after page."""
+    """The positions of lines that run up the side of page after page."""
     found: dict[tuple[int, str], int] = {}
     for page, own in pages.items():
         for position, block in own:
@@ -94,12 +96,12 @@ def _side_notices(pages: dict[int, list[tuple[int, Block]]]) -> Iterator[int]:
             yield position
 
 
-def _is_numbered_content(edge: _Edge, nearby: Sequence[_Edge], *, short: bool) -> bool:
-    """`Article 2` counts up with the pages if each article has one, as a header's folio does."""
+def _is_numbered_content(edge: _EdgeBlock, nearby: Sequence[_EdgeBlock], *, short: bool) -> bool:
+    """Whether it is content like `Article 2`, which may count up as a page number does."""
     block = edge.block
     if edge.depth < OUTER_MARGIN or not edge.numbers or _PAGE_NUMBER.fullmatch(block.text):
         return False
-    if any(other.block.text == block.text for other in nearby) or _FOLIO.search(block.text):
+    if any(other.block.text == block.text for other in nearby) or _PAGE_WORD.search(block.text):
         return False
     titled = edge.top and (block.text.count(" ") < 2 or bool(block.cues and block.cues.bold))
     titled = titled and not block.text[0].isdigit()
@@ -108,11 +110,11 @@ def _is_numbered_content(edge: _Edge, nearby: Sequence[_Edge], *, short: bool) -
     )
 
 
-def _counts_up(edge: _Edge, nearby: Sequence[_Edge]) -> bool:
+def _counts_up(edge: _EdgeBlock, nearby: Sequence[_EdgeBlock]) -> bool:
     return any(_says_the_same(edge, other) for other in nearby)
 
 
-def _edges(page: list[tuple[int, Block]], top: bool) -> Iterator[_Edge]:
+def _edges(page: list[tuple[int, Block]], top: bool) -> Iterator[_EdgeBlock]:
     def depth(box: Box) -> float:
         middle = (box.y0 + box.y1) / 2
         return middle if top else 1 - middle
@@ -125,11 +127,11 @@ def _edges(page: list[tuple[int, Block]], top: bool) -> Iterator[_Edge]:
             text = block.text[:COMPARED]
             pattern = _NUMBER.sub("#", text).replace(" ", "").casefold()
             numbers = list(map(int, _NUMBER.findall(text)))
-            yield _Edge(position, block, place.page, top, depth(place.box), pattern, numbers)
+            yield _EdgeBlock(position, block, place.page, top, depth(place.box), pattern, numbers)
 
 
 def _kind(
-    edge: _Edge, nearby: Sequence[_Edge], body: float, *, alone: bool, short: bool
+    edge: _EdgeBlock, nearby: Sequence[_EdgeBlock], body: float, *, alone: bool, short: bool
 ) -> Kind | None:
     block = edge.block
     if block.kind not in _CAN_RUN or (block.cues and block.cues.lines > LINES):
@@ -161,29 +163,33 @@ def _kind(
     return Kind.PAGE_HEADER if edge.top else Kind.PAGE_FOOTER
 
 
-def _goes_with_folio(
-    edge: _Edge, outermost: _Edge, nearby: Sequence[_Edge], numbered: Sequence[float], body: float
+def _is_by_page_number(
+    edge: _EdgeBlock,
+    outermost: _EdgeBlock,
+    nearby: Sequence[_EdgeBlock],
+    numbered: Sequence[float],
+    body: float,
 ) -> bool:
-    """A header that names the section seldom repeats, but it shares a line with the page number."""
+    """Whether a block shares a line with the page number, as a header naming the section does."""
     block = edge.block
-    level = [other for other in nearby if abs(other.depth - edge.depth) < SAME_LINE]
+    aligned = [other for other in nearby if abs(other.depth - edge.depth) < SAME_LINE]
     if block.kind is not Kind.PARAGRAPH or not block.cues or block.cues.lines > 1:
         return False
     if edge.depth > min(WIDE_MARGIN, outermost.depth + SAME_LINE) or is_larger(block, body):
         return False
-    if level and any(abs(depth - edge.depth) < SAME_LINE for depth in numbered):
+    if aligned and any(abs(depth - edge.depth) < SAME_LINE for depth in numbered):
         return True
-    return sum(bool(_offsets(edge) & _offsets(other)) for other in level) > 1
+    return sum(bool(_offsets(edge) & _offsets(other)) for other in aligned) > 1
 
 
-def _offsets(edge: _Edge) -> set[int]:
-    """By how much a number at either end of it differs from its page's."""
+def _offsets(edge: _EdgeBlock) -> set[int]:
+    """The differences between the page's number and a number at either end of the block."""
     words = edge.block.text.split()
     return {int(w) - edge.page for w in (words[0], words[-1]) if _NUMBER.fullmatch(w)}
 
 
-def _says_the_same(edge: _Edge, other: _Edge) -> bool:
-    """But for one number, which goes up with the page."""
+def _says_the_same(edge: _EdgeBlock, other: _EdgeBlock) -> bool:
+    """Whether two blocks are the same, but for one number that goes up with the page."""
     if edge.pattern != other.pattern or len(edge.numbers) != len(other.numbers):
         return False
     steps = [b - a for a, b in zip(edge.numbers, other.numbers, strict=True) if a != b]
@@ -191,7 +197,7 @@ def _says_the_same(edge: _Edge, other: _Edge) -> bool:
 
 
 def _is_body_text(block: Block, body: float) -> bool:
-    """A sentence in the body's type, or a table's note, that happens to come again."""
+    """Whether it is a sentence in the body's type, or a table's note, that happens to repeat."""
     if block.kind is Kind.FOOTNOTE:
         numbered = any(map(str.isdigit, block.text.split()[0] + block.text[-1]))
         return not numbered or ends_sentence(block.text)

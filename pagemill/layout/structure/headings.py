@@ -1,15 +1,14 @@
-"""Which blocks are headings, and their levels, from how their type stands out."""
+"""The rules for which blocks are headings, and of what level, by how their type stands out."""
 
 import re
 from collections import Counter, defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from itertools import groupby
 from typing import NamedTuple
 
 from msgspec.structs import replace
 
 from pagemill.document import Block, Kind
-from pagemill.layout.structure.body import body_size, is_larger
 from pagemill.layout.text import DEEPEST_HEADING, ENUMERATOR, ends_sentence, section_depth
 
 HEADING_CHARACTERS = 150  # two lines or so; longer text in large or bold type is emphasis
@@ -22,9 +21,12 @@ _SUBSECTION = re.compile(
     r"(?:\d{1,2}(?:\.\d{1,2})+\.?|제 ?\d+ ?[장절관]|第.{1,3}[章节節]) [^\sa-z\d]"
 )
 
+LARGER_TYPE = 1.15  # times the body's size; less is a font's own variation
+LARGER_MEASURED_TYPE = 1.3
+
 
 class _Style(NamedTuple):
-    """The greater is the more prominent."""
+    """A heading's type. Of two styles, the greater is the more prominent."""
 
     size: float
     bold: bool
@@ -34,7 +36,7 @@ class _Style(NamedTuple):
 
 
 def rank_headings(blocks: Sequence[Block]) -> list[Block]:
-    """Those that the file declared keep their levels, and pass them on to their like."""
+    """Marks headings. Those that the file declared keep their levels and set their style's."""
     whole = body_size(blocks)
     styles: dict[int, _Style] = {}
     for _, on_page in groupby(enumerate(blocks), lambda placed: placed[1].boxes[0].page):
@@ -64,7 +66,13 @@ def rank_headings(blocks: Sequence[Block]) -> list[Block]:
 
 def _is_heading(block: Block, below: Block | None, body: float, whole: float) -> bool:
     text, cues = block.text, block.cues
-    if not cues or cues.doubt or cues.entry or cues.lines > 3 or len(text) > HEADING_CHARACTERS:
+    if (
+        not cues
+        or cues.model_task
+        or cues.entry
+        or cues.lines > 3
+        or len(text) > HEADING_CHARACTERS
+    ):
         return False
     numbered = block.kind is Kind.LIST_ITEM and ENUMERATOR.match(text)
     if not (block.kind is Kind.PARAGRAPH or numbered) or not _WORD.search(text):
@@ -105,7 +113,7 @@ def _style(block: Block, body: float) -> _Style:
 
 
 def _levels(counts: Counter[_Style], declared: list[tuple[_Style, int]]) -> dict[_Style, int]:
-    """A cover has more styles than there are levels, so a rare one shares the next one's level."""
+    """A level for each style. A cover has too many styles, so a rare one shares the next level."""
     votes: dict[_Style, Counter[int]] = defaultdict(Counter)
     for style, level in declared:
         votes[style][level] += 1
@@ -118,3 +126,17 @@ def _levels(counts: Counter[_Style], declared: list[tuple[_Style, int]]) -> dict
         levels[style] = min(level, DEEPEST_HEADING)
         level += style in common or bool(votes[style])
     return levels
+
+
+def body_size(blocks: Iterable[Block], *, characters: int = 0) -> float:
+    """The size of the running text, or 0 unless more than `characters` are set in it."""
+    sizes: Counter[float] = Counter()
+    for block in blocks:
+        if block.font_size and block.cues:
+            sizes[block.font_size] += len(block.text)
+    return next((size for size, count in sizes.most_common(1) if count > characters), 0.0)
+
+
+def is_larger(block: Block, body: float) -> bool:
+    measured = block.cues and block.cues.measured
+    return (block.font_size or 0) >= (LARGER_MEASURED_TYPE if measured else LARGER_TYPE) * body

@@ -1,4 +1,4 @@
-"""Footers, slide numbers and logos that were pasted on each slide instead of on the master."""
+"""Finds footers, slide numbers and logos that were pasted on each slide, and not on the master."""
 
 import re
 from collections import defaultdict
@@ -30,22 +30,22 @@ def mark_repeats(blocks: Sequence[Block], slide_count: int) -> list[Block]:
     """Makes furniture of what stands at one height in a margin of most slides."""
     twins: dict[tuple[Kind, Hashable], dict[int, float]] = defaultdict(dict)
     for position, block in enumerate(blocks):
-        for key in _readings(block):
+        for key in _repeat_keys(block):
             box = block.boxes[0].box
             twins[key][position] = (box.y0 + box.y1) / 2
     marked = list(blocks)
     for (kind, _), heights in twins.items():
         usual = median(heights.values())
-        level = [position for position, height in heights.items() if abs(height - usual) <= DRIFT]
-        slides = {blocks[position].boxes[0].page for position in level}
+        aligned = [position for position, height in heights.items() if abs(height - usual) <= DRIFT]
+        slides = {blocks[position].boxes[0].page for position in aligned}
         if len(slides) >= max(FEWEST_SLIDES, FEWEST_SHARE * slide_count):
-            for position in level:
+            for position in aligned:
                 marked[position] = replace(blocks[position], kind=kind)
     return marked
 
 
-def _readings(block: Block) -> Iterator[tuple[Kind, Hashable]]:
-    """What it would be, with what its twins would share: its text, or all but a rising number."""
+def _repeat_keys(block: Block) -> Iterator[tuple[Kind, Hashable]]:
+    """Each kind that a block may be, with what its repeats share: all but a rising number."""
     text, place = block.text, block.boxes[0]
     kind = margin_kind(place.box)
     if not (kind and block.kind in (Kind.PARAGRAPH, Kind.FIGURE) and 0 < len(text) <= LONGEST):

@@ -5,9 +5,9 @@ from collections.abc import Iterator, Sequence
 from itertools import pairwise
 
 from pagemill.document import Box
-from pagemill.layout.page.lines import Line, Phrase, bounds, shared_width
-from pagemill.layout.page.pieces import Piece
-from pagemill.layout.page.rules import Rules
+from pagemill.layout.geometry import bounds, shared_width
+from pagemill.layout.page.elements import DraftBlock, Line, Phrase
+from pagemill.layout.page.ruling_lines import Rules
 from pagemill.layout.tables.cells import read_table
 from pagemill.layout.tables.rows import is_record
 from pagemill.layout.text import (
@@ -28,11 +28,11 @@ WRAP_GAP = 0.6
 LABELS_IN_A_ROW = 4  # lines with a first cell only: a section's name, a wrapped label
 ALIGNED = 0.75  # of the gaps in one row are open in the other too
 TITLE_SIZE = 1.25  # times the size of the rows; larger type above them is no header
-NOTE_SIZE = 0.92  # likewise; smaller type below them is no end of a cell
+NOTE_SIZE = 0.92  # times the size of the rows; smaller type below them is no end of a cell
 
 
-def find_aligned_tables(lines: list[Line], rules: Rules) -> Iterator[Line | Piece]:
-    """The lines, with each table in the place of its own."""
+def find_aligned_tables(lines: list[Line], rules: Rules) -> Iterator[Line | DraftBlock]:
+    """The lines, with each table in place of the lines that it is made of."""
     done = 0
     spans = _merged(lines, list(_stretches(lines)))
     for position, (start, end) in enumerate(spans):
@@ -51,7 +51,7 @@ def find_aligned_tables(lines: list[Line], rules: Rules) -> Iterator[Line | Piec
 
 
 def _is_row(line: Line) -> bool:
-    """Not so a list item or a numbered heading, with a tab after its marker."""
+    """Whether a line may be a row, unlike a list item or a heading with a tab after its marker."""
     phrases = line.phrases
     if len(phrases) == 1 or is_caption_or_note(phrases[0].text):
         return False
@@ -64,7 +64,7 @@ def _is_row(line: Line) -> bool:
 
 
 def _stretches(lines: list[Line]) -> Iterator[tuple[int, int]]:
-    """From a row to a row, with nothing between them but what fits their columns."""
+    """The ranges of lines from a row to a row, with only what fits their columns between."""
     rows = [index for index, line in enumerate(lines) if _is_row(line)]
     start = rows[0] if rows else 0
     for above, below in pairwise([*rows, None]):
@@ -88,7 +88,7 @@ def _connected(lines: list[Line]) -> bool:
 
 
 def _heads_a_table(lines: list[Line]) -> bool:
-    """Whether the last does, after a space or a sentence that introduces it."""
+    """Whether the last line heads a new table, after a space or an introducing sentence."""
     last = lines[-1]
     numbers = sum(is_number(phrase.text) for phrase in last.phrases[1:])
     spaced = last.y0 - lines[-2].y1 > last.size
@@ -97,7 +97,7 @@ def _heads_a_table(lines: list[Line]) -> bool:
 
 
 def _merged(lines: list[Line], spans: list[tuple[int, int]]) -> list[tuple[int, int]]:
-    """A wide gap or a long section label parts no table, if its rows go on with no new header."""
+    """Joins ranges across a wide gap or a long label, if the rows go on with no new header."""
     merged = spans[:1]
     for start, end in spans[1:]:
         above, between = lines[merged[-1][0] : merged[-1][1]], lines[merged[-1][1] : start]
@@ -125,7 +125,7 @@ def _share_columns(above: Line, below: Line) -> bool:
 
 
 def _with_header(lines: list[Line], start: int, end: int, earliest: int) -> int:
-    """Takes in the lines above that stand over the value columns, as spanning headers do."""
+    """A table's first line, counting those that stand over its values as spanning headers do."""
     rows = [line for line in lines[start:end] if len(line.phrases) > 1]
     box = bounds(rows)
     fullest = max(rows, key=lambda line: (is_record(line), -round(line.x0 / 30), len(line.phrases)))
@@ -147,7 +147,7 @@ def _with_header(lines: list[Line], start: int, end: int, earliest: int) -> int:
 
 
 def _is_title(lines: list[Line], index: int, box: Box) -> bool:
-    """Centred on the whole table, or the last line of a caption."""
+    """Whether a line is centred on the whole table, or is the last line of a caption."""
     line = lines[index]
     above = lines[index - 1] if index else None
     if above and is_caption_or_note(above.text) and line.y0 - above.y1 < WRAP_GAP * line.size:
@@ -156,7 +156,7 @@ def _is_title(lines: list[Line], index: int, box: Box) -> bool:
 
 
 def _with_tail(lines: list[Line], start: int, end: int, limit: int) -> int:
-    """Takes in the wrapped ends of the last row's cells."""
+    """A table's end, counting the wrapped lines of the last row's cells."""
     last = lines[end - 1].phrases
     while end < limit and lines[end].y0 - lines[end - 1].y1 < WRAP_GAP * lines[end].size:
         line = lines[end]
@@ -174,7 +174,7 @@ def _with_tail(lines: list[Line], start: int, end: int, limit: int) -> int:
 def _is_tabular(lines: Sequence[Line], rules: Rules) -> bool:
     rows = [line for line in lines if len(line.phrases) > 1]
     box = bounds(rows)
-    ruled = sum(rule.end - rule.start > box.width / 2 for rule in rules.level) > 1
+    ruled = sum(rule.end - rule.start > box.width / 2 for rule in rules.horizontal) > 1
     records = sum(map(is_record, rows))
     wide = sum(len(line.phrases) > 2 for line in rows)
     evident = (records and (wide == 2 or ruled or rules.fills)) or (ruled and wide)
@@ -205,7 +205,7 @@ def _gaps_line_up(above: list[Phrase], below: list[Phrase]) -> bool:
 
 
 def _is_list(rows: Sequence[Line]) -> bool:
-    """Two columns of text, of which the first holds only the marks of notes."""
+    """Whether the first of two columns holds only bullets or the marks of notes."""
     marks = sum(len(line.phrases[0].text) < 3 and line.phrases[1].is_wordy for line in rows)
     bullets = sum(bool(BULLET.match(line.phrases[0].text)) for line in rows)
     return 2 * (marks + bullets) > len(rows)

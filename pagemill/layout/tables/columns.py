@@ -1,4 +1,4 @@
-"""A table's columns: between its upright rules, and where its rows leave the same gaps."""
+"""Finds a table's columns: between its vertical rules, and where its rows leave the same gaps."""
 
 from bisect import bisect_left, bisect_right
 from collections.abc import Iterator, Sequence
@@ -8,8 +8,8 @@ from operator import attrgetter
 
 from msgspec import Struct
 
-from pagemill.layout.page.lines import Line, Phrase
-from pagemill.layout.page.rules import SNAP, Rules
+from pagemill.layout.page.elements import Line, Phrase
+from pagemill.layout.page.ruling_lines import SNAP, Rules
 from pagemill.layout.tables.rows import is_record
 from pagemill.layout.text import is_number
 
@@ -19,7 +19,7 @@ WIDE_SPACE = 0.42  # ems; more than a space, so over a gutter it parts two heade
 class Column(Struct, eq=False):
     x0: float  # the extent of its text
     x1: float
-    wall: float | None = None  # the upright rule on its left
+    divider: float | None = None  # the vertical rule on its left
 
     @property
     def centre(self) -> float:
@@ -39,7 +39,7 @@ class ColumnIndex:
         return [n for n in near if self.columns[n].x0 < x1 and x0 < self.columns[n].x1]
 
     def span_of(self, phrase: Phrase) -> tuple[int, int]:
-        """The first and last column that it reaches, or else the nearest."""
+        """The first and last column that a phrase reaches, or else the nearest."""
         x0, x1 = phrase.x0 + 0.5, phrase.x1 - 0.5
         if met := self.met(x0, x1):
             return met[0], met[-1]
@@ -48,11 +48,11 @@ class ColumnIndex:
         return nearest, nearest
 
 
-def cut_at_walls(phrases: Sequence[Phrase], rules: Rules) -> Iterator[Phrase]:
+def cut_at_dividers(phrases: Sequence[Phrase], rules: Rules) -> Iterator[Phrase]:
     for phrase in phrases:
-        crossing = rules.upright_between(phrase.x0 + SNAP, phrase.x1 - SNAP)
-        walls = [wall.at for wall in crossing if wall.crosses(phrase.middle)]
-        yield from _cut(phrase, walls) if walls else [phrase]
+        crossing = rules.vertical_between(phrase.x0 + SNAP, phrase.x1 - SNAP)
+        dividers = [divider.at for divider in crossing if divider.crosses(phrase.middle)]
+        yield from _cut(phrase, dividers) if dividers else [phrase]
 
 
 def _cut(phrase: Phrase, places: Sequence[float]) -> list[Phrase]:
@@ -64,33 +64,33 @@ def _cut(phrase: Phrase, places: Sequence[float]) -> list[Phrase]:
 
 def find_columns(lines: Sequence[Line], rules: Rules) -> list[Column]:
     left, right = min(line.x0 for line in lines), max(line.x1 for line in lines)
-    walls = sorted({wall.at for wall in rules.upright_between(left, right)})
-    strips: list[list[list[Phrase]]] = [[[] for _ in lines] for _ in range(len(walls) + 1)]
+    dividers = sorted({divider.at for divider in rules.vertical_between(left, right)})
+    strips: list[list[list[Phrase]]] = [[[] for _ in lines] for _ in range(len(dividers) + 1)]
     for number, line in enumerate(lines):
         for phrase in line.phrases:
             slack = min(phrase.size / 2, (phrase.x1 - phrase.x0) / 2)
-            strip = bisect_right(walls, phrase.x0 + slack)
-            if strip == bisect_right(walls, phrase.x1 - slack) or _overhangs(phrase, rules):
-                strips[bisect_right(walls, phrase.centre)][number].append(phrase)
+            strip = bisect_right(dividers, phrase.x0 + slack)
+            if strip == bisect_right(dividers, phrase.x1 - slack) or _overhangs(phrase, rules):
+                strips[bisect_right(dividers, phrase.centre)][number].append(phrase)
     records = [is_record(line) for line in lines]
     columns: list[Column] = []
-    for wall, rows in zip([None, *walls], strips, strict=True):
+    for divider, rows in zip([None, *dividers], strips, strict=True):
         found = _by_gaps(rows, records)
-        if walls and len(found) > 1 and not _are_columns(rows, records, found):
+        if dividers and len(found) > 1 and not _are_columns(rows, records, found):
             found = [Column(found[0].x0, found[-1].x1)]
         if found:
-            found[0].wall = wall
+            found[0].divider = divider
         columns += found
     return columns
 
 
 def _overhangs(phrase: Phrase, rules: Rules) -> bool:
-    crossed = rules.upright_between(phrase.x0, phrase.x1)
-    return bool(crossed) and all(wall.crosses(phrase.middle) for wall in crossed)
+    crossed = rules.vertical_between(phrase.x0, phrase.x1)
+    return bool(crossed) and all(divider.crosses(phrase.middle) for divider in crossed)
 
 
 def _by_gaps(rows: Sequence[list[Phrase]], records: Sequence[bool]) -> list[Column]:
-    """The fullest rows of values lay the columns out; other phrases widen them or span them."""
+    """Finds columns from the fullest rows of values; other phrases widen them or span them."""
     columns: list[Column] = []  # from the left; they never overlap
     order = sorted(range(len(rows)), key=lambda n: (not records[n], -len(rows[n]), -n))
     for number in order:
@@ -107,7 +107,7 @@ def _by_gaps(rows: Sequence[list[Phrase]], records: Sequence[bool]) -> list[Colu
     indexes = [ColumnIndex([Column(p.x0, p.x1) for p in row]) for row in rows if row]
     merged = columns[:1]
     for column in columns[1:]:
-        if _are_one(merged[-1], column, indexes):
+        if _are_one_column(merged[-1], column, indexes):
             merged[-1].x1 = column.x1
         else:
             merged.append(column)
@@ -115,13 +115,13 @@ def _by_gaps(rows: Sequence[list[Phrase]], records: Sequence[bool]) -> list[Colu
 
 
 def _sits_in(phrase: Phrase, column: Column) -> bool:
-    """Not so a header that spans two columns and happens to reach only one."""
+    """Whether a phrase belongs to a column, unlike a header of two that reaches only one."""
     flush = min(abs(phrase.x0 - column.x0), abs(phrase.x1 - column.x1)) < phrase.size
     return flush or column.x0 <= phrase.centre <= column.x1
 
 
-def _are_one(left: Column, right: Column, rows: Sequence[ColumnIndex]) -> bool:
-    """No row has text in both, or more rows run across the gap than stop at it."""
+def _are_one_column(left: Column, right: Column, rows: Sequence[ColumnIndex]) -> bool:
+    """Whether no row has text in both columns, or more rows cross the gap than stop at it."""
     both = across = 0
     for row in rows:
         in_left, in_right = row.met(left.x0, left.x1), row.met(right.x0, right.x1)
@@ -134,7 +134,7 @@ def _are_one(left: Column, right: Column, rows: Sequence[ColumnIndex]) -> bool:
 def _are_columns(
     rows: Sequence[list[Phrase]], records: Sequence[bool], found: list[Column]
 ) -> bool:
-    """Between two rules, a gap parts columns only if most rows have it, and have values."""
+    """Whether gaps between two rules make columns: most rows must have them, and values."""
     parted = [number for number, row in enumerate(rows) if len(row) > 1]
     valued = [number for number in parted if is_number(rows[number][-1].text)]
     if len(valued) < max(2, sum(map(bool, rows)) / 3):
@@ -145,7 +145,7 @@ def _are_columns(
 
 
 def cut_at_gutters(line: Line, index: ColumnIndex, rules: Rules) -> Line:
-    """Parts neighbours that stand so close that they were taken for one phrase."""
+    """Splits neighbouring cells that stand so close that they were taken for one phrase."""
     phrases: list[Phrase] = []
     columns, record = index.columns, cache(partial(is_record, line))
     for phrase in line.phrases:
@@ -165,11 +165,11 @@ def cut_at_gutters(line: Line, index: ColumnIndex, rules: Rules) -> Line:
 
 
 def _is_ruled_as_one(phrase: Phrase, columns: Sequence[Column], rules: Rules) -> bool:
-    """A short rule under all of it, and little more, makes it one spanning header."""
+    """Whether a short rule under the phrase shows it to be one spanning header."""
     return any(
         rule.covers(phrase.x0)
         and rule.covers(phrase.x1)
         and not rule.covers(columns[0].centre)
         and abs((rule.start + rule.end) / 2 - phrase.centre) < 2 * phrase.size
-        for rule in rules.level_between(phrase.middle, phrase.y1 + phrase.size / 2)
+        for rule in rules.horizontal_between(phrase.middle, phrase.y1 + phrase.size / 2)
     )

@@ -5,11 +5,11 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 
 from pagemill.document import Box
-from pagemill.layout.page.lines import Phrase, bounds, group_lines, holds
-from pagemill.layout.page.pieces import Piece
-from pagemill.layout.page.rules import SNAP, Rule, Rules
+from pagemill.layout.geometry import bounds, holds
+from pagemill.layout.page.elements import DraftBlock, Phrase, group_lines
+from pagemill.layout.page.ruling_lines import SNAP, Rule, Rules
 from pagemill.layout.tables.cells import read_table
-from pagemill.layout.tables.columns import cut_at_walls
+from pagemill.layout.tables.columns import cut_at_dividers
 from pagemill.layout.text import is_caption_or_note, is_number
 
 MEET = 3.0  # points by which two rules may fall short of each other
@@ -22,18 +22,18 @@ NOTE_WORDS = 12  # a line across a frame with no more may be a row that spans it
 
 def find_ruled_tables(
     phrases: Sequence[Phrase], turned: Sequence[Phrase], rules: Rules
-) -> list[Piece]:
+) -> list[DraftBlock]:
     tables = []
     free = [*phrases, *turned]
     # Small ones first: a frame around a table must not take its text.
-    for grid in sorted(_grids(rules), key=lambda grid: bounds(grid.boxes()).area):
+    for grid in sorted(_find_grids(rules), key=lambda grid: bounds(grid.boxes()).area):
         box = bounds(grid.boxes())
-        if not grid.upright_between(box.x0 + SNAP, box.x1 - SNAP):
+        if not grid.vertical_between(box.x0 + SNAP, box.x1 - SNAP):
             continue  # a plain frame; cells that are drawn apart make thousands
         box = _without_caption_and_notes(box, grid, free)
         inside = [phrase for phrase in free if holds(box, phrase)]
-        texts = len(list(cut_at_walls(inside, grid)))
-        if texts < 3 or not _has_walls(box, grid, inside) or _goes_on_below(box, free):
+        texts = len(list(cut_at_dividers(inside, grid)))
+        if texts < 3 or not _has_dividers(box, grid, inside) or _goes_on_below(box, free):
             continue
         inside += _row_labels(box, inside, free)
         grid = grid.within(box)._replace(fills=rules.within(box).fills)
@@ -45,9 +45,9 @@ def find_ruled_tables(
     return tables
 
 
-def _grids(rules: Rules) -> Iterator[Rules]:
+def _find_grids(rules: Rules) -> Iterator[Rules]:
     """The sets of rules that cross or meet."""
-    leaders = list(range(len(rules.upright)))
+    leaders = list(range(len(rules.vertical)))
 
     def leader(index: int) -> int:
         while leaders[index] != index:
@@ -56,39 +56,46 @@ def _grids(rules: Rules) -> Iterator[Rules]:
         return index
 
     crossed: dict[Rule, list[int]] = defaultdict(list)
-    for index, upright in enumerate(rules.upright):
-        for level in rules.level_between(upright.start - MEET, upright.end + MEET):
-            if level.start - MEET <= upright.at <= level.end + MEET:
-                crossed[level].append(index)
-                leaders[leader(index)] = leader(crossed[level][0])
+    for index, vertical in enumerate(rules.vertical):
+        for horizontal in rules.horizontal_between(vertical.start - MEET, vertical.end + MEET):
+            if horizontal.start - MEET <= vertical.at <= horizontal.end + MEET:
+                crossed[horizontal].append(index)
+                leaders[leader(index)] = leader(crossed[horizontal][0])
     grids: dict[int, tuple[list[Rule], list[Rule]]] = defaultdict(lambda: ([], []))
-    for level, indexes in crossed.items():
-        grids[leader(indexes[0])][0].append(level)
-    for index, upright in enumerate(rules.upright):
-        grids[leader(index)][1].append(upright)
-    return (Rules(sorted(level), upright) for level, upright in grids.values() if len(level) > 1)
+    for horizontal, indexes in crossed.items():
+        grids[leader(indexes[0])][0].append(horizontal)
+    for index, vertical in enumerate(rules.vertical):
+        grids[leader(index)][1].append(vertical)
+    return (
+        Rules(sorted(horizontal), vertical)
+        for horizontal, vertical in grids.values()
+        if len(horizontal) > 1
+    )
 
 
-def _has_walls(box: Box, grid: Rules, inside: Sequence[Phrase]) -> bool:
-    """Whether upright rules part its text, and not only frame it."""
+def _has_dividers(box: Box, grid: Rules, inside: Sequence[Phrase]) -> bool:
+    """Whether vertical rules divide the grid's text, and do not only frame it."""
     text = bounds(inside)
-    walls = grid.upright_between(text.x0 + SNAP, text.x1 - SNAP)
+    dividers = grid.vertical_between(text.x0 + SNAP, text.x1 - SNAP)
     heights: dict[float, float] = defaultdict(float)
-    for wall in walls:
-        heights[wall.at] += min(wall.end, box.y1) - max(wall.start, box.y0)
+    for divider in dividers:
+        heights[divider.at] += min(divider.end, box.y1) - max(divider.start, box.y0)
     if max(heights.values(), default=0) < text.height / 3:
         return False
     # A rule between two columns of prose meets those of the page's header and footer.
-    parted = grid.level_between(text.y0, text.y1)
+    parted = grid.horizontal_between(text.y0, text.y1)
     return bool(parted) or 2 * sum(phrase.is_wordy for phrase in inside) < len(inside)
 
 
 def _without_caption_and_notes(box: Box, grid: Rules, phrases: Sequence[Phrase]) -> Box:
-    """A frame may hold them too, above and below where the columns are ruled."""
-    walls = grid.upright_between(box.x0 + 4 * SNAP, box.x1 - 4 * SNAP)
-    if not walls:
+    """Trims a frame's caption and notes, which lie above and below the ruled columns."""
+    dividers = grid.vertical_between(box.x0 + 4 * SNAP, box.x1 - 4 * SNAP)
+    if not dividers:
         return box
-    top, bottom = min(wall.start for wall in walls), max(wall.end for wall in walls)
+    top, bottom = (
+        min(divider.start for divider in dividers),
+        max(divider.end for divider in dividers),
+    )
     if _is_not_a_row([p for p in phrases if holds(box._replace(y1=top), p)]):
         box = box._replace(y0=top)
     if _is_not_a_row([p for p in phrases if holds(box._replace(y0=bottom), p)]):
@@ -107,7 +114,7 @@ def _is_not_a_row(phrases: list[Phrase]) -> bool:
 
 
 def _goes_on_below(box: Box, phrases: Sequence[Phrase]) -> bool:
-    """Only the header is ruled, and the rows under it are found by their alignment."""
+    """Whether only the header is ruled. Such a table is found by the alignment of its rows."""
     if box.height > HEADER_HEIGHT:
         return False
     under = box._replace(y0=box.y1, y1=box.y1 + FIRST_ROWS)
@@ -117,18 +124,18 @@ def _goes_on_below(box: Box, phrases: Sequence[Phrase]) -> bool:
 
 
 def _row_labels(box: Box, inside: Sequence[Phrase], phrases: Sequence[Phrase]) -> list[Phrase]:
-    """Text left of the grid, if each line of it is level with a row of numbers."""
+    """The text left of the grid, if each line of it lines up with a row of numbers."""
     lines = group_lines(inside)
     if 2 * sum(is_number(line.phrases[0].text) for line in lines) < len(lines):
         return []
     reach = box.x0 - STUB_REACH * inside[0].size
     left = [p for p in phrases if box.y0 < p.middle < box.y1 and reach < p.x1 <= box.x0 + SNAP]
     bases = sorted(line.y1 for line in lines)
-    level = [
+    aligned = [
         p
         for p in left
         if bisect_right(bases, p.y1 - p.size / 4) < bisect_left(bases, p.y1 + p.size / 4)
     ]
-    labels = [phrase for phrase in level if not phrase.text[0].islower()]
+    labels = [phrase for phrase in aligned if not phrase.text[0].islower()]
     fitting = 0.7 * len(lines) <= len(labels) and 0.8 * len(left) <= len(labels) <= len(lines)
     return left if fitting else []

@@ -7,8 +7,8 @@ import pymupdf
 import pytest
 from PIL import Image, ImageDraw
 
-from pagemill.formats.pdf.hiding import suspects
-from tests.formats.pdf.test_hidden import BLACK, NAVY, PAGE, SECRET, WHITE, box, line, parted
+from pagemill.formats.pdf.hidden_text import candidates
+from tests.formats.pdf.test_hidden_text import BLACK, NAVY, PAGE, SECRET, WHITE, box, line, parted
 from tests.samples import encoded
 from tests.typesetting import PROSE, Pdf, scan_of
 
@@ -121,12 +121,12 @@ def test_a_glyph_is_compared_with_its_own_cell_only(monkeypatch):
     for number in range(60):
         box(pdf, NAVY, (60, 100 + 10 * number, 200, 110 + 10 * number))
     pdf.text(65, 108, ["480"] * 60, 8, color=WHITE, lineheight=1.25)
-    blends_in = suspects._blends_in
+    blends_in = candidates._blends_in
 
     def counted(text, glyph, under, clashing):
         counts.append(len(under))
         return blends_in(text, glyph, under, clashing)
 
-    monkeypatch.setattr(suspects, "_blends_in", counted)
+    monkeypatch.setattr(candidates, "_blends_in", counted)
     seen, hidden = parted(pdf)
     assert (seen.count("480"), hidden, max(counts)) == (60, [], 1)

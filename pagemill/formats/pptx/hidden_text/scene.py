@@ -28,7 +28,7 @@ from pagemill.formats.pptx.hidden_text.outlines import (
 )
 from pagemill.formats.pptx.hidden_text.table_layout import PlacedCell, TableStyles, cells_in
 from pagemill.formats.pptx.templates import SHAPES, Inherited, Template
-from pagemill.layout.page.finding import BoxIndex
+from pagemill.layout.geometry import BoxIndex
 
 THICK_LINE = 76_200  # EMU, six points: text may stand on such a line, or lie under it
 OPAQUE = Fill(None)

@@ -24,8 +24,8 @@ from pagemill.inference.ocr.scans.text_lines import (
     LineReading,
 )
 from pagemill.inference.ocr.scans.words import CAP_HEIGHT, measure_type, to_words
-from pagemill.layout.page.pipeline import lay_out
-from pagemill.layout.page.sheet import Sheet
+from pagemill.layout.page.analysis import lay_out
+from pagemill.layout.page.elements import PageContent
 
 TRIAL_LINES, TRIAL_LENGTH = 3, 10  # lines, and line heights of each, read to tell which way is up
 SCRAPS = 8  # line heights in a trial; a page on its side gives single letters, some legible
@@ -72,7 +72,7 @@ def to_blocks(read: RecognizedScan) -> list[Block]:
     ]
 
 
-def to_sheet(read: RecognizedScan) -> Sheet:
+def to_sheet(read: RecognizedScan) -> PageContent:
     scan, view = read.scan, read.scan.view
     body = view.letter / CAP_HEIGHT
     points = float(np.clip(body * 72 / (read.dpi * view.scale), *BODY_POINTS)) / body
@@ -85,7 +85,7 @@ def to_sheet(read: RecognizedScan) -> Sheet:
         return [Box(*(edge * points for edge in box)) for box in boxes]
 
     height, width = view.grey.shape
-    return Sheet(
+    return PageContent(
         width * points,
         height * points,
         [run for line, run in runs if run and line.horizontal],

@@ -21,7 +21,7 @@ from pagemill.inference.ocr.scans.text_lines import (
     grown,
     window,
 )
-from pagemill.layout.page.lines import shared_width
+from pagemill.layout.geometry import shared_width
 
 WORD = 2.5  # letters; what is smaller is not worth a second look
 SCRAP = 1.7  # line heights across: a letter or two

@@ -18,7 +18,7 @@ from pagemill.inference.ocr.scans.text_lines import (
     is_wide,
     true_runs,
 )
-from pagemill.layout.page.sheet import Word
+from pagemill.layout.page.elements import Word
 
 TALL_LETTERS = frozenset("ABCDEFGHIKLMNOPRSTUVWXYZ0123456789bdhkl")
 SHORT_LETTERS = frozenset("acemnorsuvwxz")

@@ -28,7 +28,7 @@ from pagemill.inference.vlm.replies.blocks import (
 )
 from pagemill.inference.vlm.replies.labels import FRAMES, KINDS, PICTURES, labelled_blocks
 from pagemill.inference.vlm.replies.repair import is_cut_short, repaired_blocks, without_loops
-from pagemill.layout.page.lines import shared_width
+from pagemill.layout.geometry import shared_width
 
 if TYPE_CHECKING:
     from PIL.Image import Image

@@ -5,7 +5,7 @@ from itertools import accumulate
 from typing import TYPE_CHECKING
 
 from pagemill.inference.vlm.images import on_white
-from pagemill.layout.page.glance import GLANCE_SIDE, ink_of, is_print
+from pagemill.layout.print_detection import PREVIEW_SIDE, ink_of, is_print
 
 if TYPE_CHECKING:
     from PIL.Image import Image
@@ -86,7 +86,7 @@ def is_blank(image: "Image") -> bool:
 
 def looks_printed(image: "Image") -> bool:
     grey = on_white(image).convert("L")
-    grey.thumbnail((GLANCE_SIDE, GLANCE_SIDE))
+    grey.thumbnail((PREVIEW_SIDE, PREVIEW_SIDE))
     return is_print(ink_of(grey.tobytes()), grey.width)
 
 

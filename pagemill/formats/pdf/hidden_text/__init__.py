@@ -1,0 +1,1 @@
+"""Finds the text of a page that a person who opens it does not see. `visibility` decides."""

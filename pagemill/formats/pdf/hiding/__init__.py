@@ -1,1 +1,0 @@
-"""Finds the text of a page that a person who opens it does not see."""

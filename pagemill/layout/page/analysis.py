@@ -1,0 +1,149 @@
+"""Runs the passes of layout analysis over one page, in order."""
+
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from functools import partial
+from itertools import groupby, pairwise
+
+from msgspec.structs import replace
+
+from pagemill.document import Block, Box, Kind, PageBox, clean_text, table_block
+from pagemill.layout.geometry import bounds
+from pagemill.layout.page import right_to_left
+from pagemill.layout.page.block_kinds import (
+    find_code,
+    find_contents,
+    gather_formulas,
+    mark_footnotes,
+    nest_lists,
+)
+from pagemill.layout.page.charts import find_charts
+from pagemill.layout.page.elements import DraftBlock, Line, PageContent, Phrase, group_lines
+from pagemill.layout.page.paragraphs import AreaMetrics, find_paragraphs, split_far_apart
+from pagemill.layout.page.phrases import find_phrases
+from pagemill.layout.page.reading_order import MARGIN, Item, in_reading_order
+from pagemill.layout.page.ruling_lines import Rules
+from pagemill.layout.tables.aligned import find_aligned_tables
+from pagemill.layout.tables.ruled import find_ruled_tables
+from pagemill.layout.text import is_unspaced
+
+Pass = Callable[[list[Line]], Iterable[Line | DraftBlock]]
+
+
+def lay_out(content: PageContent, page: int = 1) -> list[Block]:
+    """A page's blocks in reading order. `layout.structure` later finds headings and furniture."""
+    text = "".join([word.text for run in content.runs for word in run])
+    two_way = right_to_left.is_right_to_left(text)
+    mirrored = two_way and right_to_left.runs_right_to_left(text)
+    if two_way:
+        content = right_to_left.by_position(right_to_left.mirror(content) if mirrored else content)
+    phrases, typed_rules = find_phrases(content.runs)
+    if two_way:
+        phrases = [right_to_left.in_logical_order(phrase, mirrored=mirrored) for phrase in phrases]
+    drafts = _drafts(content, phrases, Rules.of([*content.rules, *typed_rules], content.fills))
+    return [_block(draft, content, page, mirrored=mirrored) for draft in drafts]
+
+
+def _drafts(content: PageContent, phrases: list[Phrase], rules: Rules) -> list[DraftBlock]:
+    turned = [Phrase.of([word]) for word in content.turned]
+    body, typed_page = _body_type(phrases)
+    charts = find_charts(content, phrases + turned, rules)
+    phrases, turned = _without(phrases, charts), _without(turned, charts)
+    tables = find_ruled_tables(phrases, turned, rules)
+    phrases, turned = _without(phrases, tables), _without(turned, tables)
+    pictures = [DraftBlock.at(Kind.FIGURE, box) for box in content.pictures]
+    drafts: list[DraftBlock] = []
+    for area in in_reading_order([*phrases, *charts, *tables, *pictures], rules, content.height):
+        found = gather_formulas(_read_area(area, content, rules, typed_page=typed_page))
+        nest_lists(found)
+        drafts += found
+    mark_footnotes(drafts, body, content.height, rules)
+    return drafts + list(_turned_paragraphs(turned))
+
+
+def _turned_paragraphs(turned: Sequence[Phrase]) -> Iterator[DraftBlock]:
+    """A paragraph for each rotated line; columns of Chinese or Japanese are joined."""
+    starts = [
+        index
+        for index, (a, b) in enumerate(pairwise(turned), 1)
+        if not (is_unspaced(a.text, b.text) and 0 < a.x0 - b.x0 < 2.5 * a.size and b.y0 < a.y1)
+    ]
+    for start, end in pairwise([0, *starts, len(turned)]) if turned else ():
+        lines = turned[start:end]
+        yield DraftBlock.at(
+            Kind.PARAGRAPH, bounds(lines), lines, text="".join(p.text for p in lines)
+        )
+
+
+def _body_type(phrases: Sequence[Phrase]) -> tuple[float, bool]:
+    """The commonest size, and whether most of the page is in a typewriter face."""
+    sizes: Counter[float] = Counter()
+    typed = 0
+    for phrase in phrases:
+        sizes[round(phrase.size * 2) / 2] += len(phrase.text) * (4 if phrase.is_wordy else 1)
+        typed += 1 if phrase.words[0].mono else -4
+    return (sizes.most_common(1)[0][0] if sizes else 10.0), typed > 0
+
+
+def _without(phrases: list[Phrase], drafts: Sequence[DraftBlock]) -> list[Phrase]:
+    taken = {phrase for draft in drafts for phrase in draft.phrases}
+    return [phrase for phrase in phrases if phrase not in taken]
+
+
+def _read_area(
+    area: list[Item], content: PageContent, rules: Rules, *, typed_page: bool
+) -> list[DraftBlock]:
+    lines = group_lines(item for item in area if isinstance(item, Phrase))
+    placed = [item for item in area if isinstance(item, DraftBlock)]
+    if not lines:
+        return sorted(
+            placed,
+            key=lambda draft: (min(p.y0 for p in placed if abs(p.y0 - draft.y0) < 10), draft.x0),
+        )
+    if lines[-1].y1 < MARGIN * content.height or lines[0].y0 > (1 - MARGIN) * content.height:
+        lines = split_far_apart(lines)
+    passes: list[Pass] = [
+        partial(find_code, typed_page=typed_page),
+        find_contents,
+        partial(find_aligned_tables, rules=rules),
+        partial(find_paragraphs, metrics=AreaMetrics.of(lines, measured=content.measured)),
+    ]
+    items: list[Line | DraftBlock] = [*lines]
+    for draft in placed:
+        after = (n for n, item in enumerate(items) if item.y0 + item.y1 > 2 * draft.y0 + 2)
+        items.insert(next((n for n in after if isinstance(items[n], Line)), len(items)), draft)
+    for find in passes:
+        items = list(_apply(find, items))
+    return [item for item in items if isinstance(item, DraftBlock)]
+
+
+def _apply(find: Pass, items: list[Line | DraftBlock]) -> Iterator[Line | DraftBlock]:
+    """Runs a pass on each stretch of lines that no earlier pass has taken."""
+    for kind, run in groupby(items, type):
+        yield from find([line for line in run if isinstance(line, Line)]) if kind is Line else run
+
+
+def _block(draft: DraftBlock, content: PageContent, page: int, *, mirrored: bool) -> Block:
+    box = Box(draft.x0, draft.y0, draft.x1, draft.y1)
+    box = right_to_left.mirror_box(box, content.width) if mirrored else box
+    place = PageBox(page, Box.on_page(box, content.width, content.height))
+    cues = replace(draft.cues, measured=True) if content.measured else draft.cues
+    if draft.cells:
+        cells = [
+            c if _is_plain(c.text) else replace(c, text=clean_text(c.text)) for c in draft.cells
+        ]
+        return replace(table_block(cells, place), confidence=draft.confidence, cues=cues)
+    text = draft.text
+    if not _is_plain(text):
+        text = _clean_listing(text) if draft.kind is Kind.CODE else clean_text(text)
+    size = round(draft.size * 2) / 2 if draft.size else None
+    block = Block(draft.kind, text, (place,), draft.level, font_size=size, cues=cues)
+    return replace(block, confidence=draft.confidence)
+
+
+def _is_plain(text: str) -> bool:
+    return text.isascii() and text.isprintable()
+
+
+def _clean_listing(text: str) -> str:
+    return "\n".join(" ".join(map(clean_text, line.split(" "))) for line in text.split("\n"))

@@ -1,0 +1,165 @@
+"""What layout works on: words, phrases, lines and draft blocks.
+
+Lengths are points from the top left of an upright page. An em is the size of the type.
+"""
+
+from collections.abc import Iterable, Sequence
+from operator import attrgetter
+from statistics import fmean
+from typing import Any, Self
+
+from msgspec import Struct
+
+from pagemill.document import Box, Cell, Kind
+from pagemill.document.cues import Cues
+from pagemill.layout.geometry import Bounded
+from pagemill.layout.text import is_spaceless
+
+SAME_LINE = 0.42  # ems between two middles; a superscript is nearer, the next line further
+PROSE_WIDTH = 9.0  # ems; a narrow newspaper column
+PROSE_WORDS = 4
+
+NO_CUES = Cues()
+
+
+class Word(Struct, gc=False):
+    """A word, whose box is one `size` tall with the baseline a fifth of that above the bottom."""
+
+    text: str
+    x0: float
+    y0: float
+    x1: float
+    y1: float
+    size: float
+    bold: bool = False
+    italic: bool = False
+    mono: bool = False
+    confidence: float | None = None  # a model's
+    spaced: bool = False  # it ends a line, and the file has a space after it
+
+
+class PageContent(Struct, frozen=True):
+    """What a reader or OCR found on a page, which is all that layout is given."""
+
+    width: float
+    height: float
+    runs: Sequence[Sequence[Word]]  # words on one baseline, in logical order, a space between
+    rules: Sequence[Box] = ()  # horizontal and vertical lines
+    fills: Sequence[Box] = ()  # shaded rectangles
+    shapes: Sequence[Box] = ()  # curves and slanted lines, of which charts are made
+    measured: bool = False  # by OCR: sizes and edges are estimates
+    pictures: Sequence[Box] = ()  # each comes back as a figure with no text, at its place
+    turned: Sequence[Word] = ()  # whole lines that do not run across, in their true boxes
+
+
+class Phrase(Struct, eq=False):
+    """Words with no more than a space between them: a line of a column, or of a cell."""
+
+    words: list[Word]
+    text: str
+    x0: float
+    y0: float
+    x1: float
+    y1: float
+    size: float
+    leader: bool = False  # a row of dots leads on from it
+
+    @classmethod
+    def of(cls, words: list[Word], *, leader: bool = False) -> Self:
+        first, last = words[0], words[-1]
+        main = words[len(words) // 2]
+        if len(words) < 4 or main.size != first.size:
+            main = max(words, key=lambda word: (word.x1 - word.x0, word.size))
+        text = " ".join([word.text for word in words])
+        return cls(words, text, first.x0, main.y0, last.x1, main.y1, main.size, leader)
+
+    @property
+    def middle(self) -> float:
+        return (self.y0 + self.y1) / 2
+
+    @property
+    def centre(self) -> float:
+        return (self.x0 + self.x1) / 2
+
+    @property
+    def bold(self) -> bool:
+        return self.words[0].bold and self.words[len(self.words) // 2].bold
+
+    @property
+    def is_wordy(self) -> bool:
+        """Whether the phrase is long enough to be a line of running text."""
+        many = len(self.words) >= PROSE_WORDS or is_spaceless(self.text[len(self.text) // 2 :])
+        return many and self.x1 - self.x0 >= PROSE_WIDTH * self.size
+
+
+class Line(Struct, eq=False):
+    """The phrases on one baseline, from left to right."""
+
+    phrases: list[Phrase]
+    x0: float
+    y0: float
+    x1: float
+    y1: float
+    size: float
+
+    @classmethod
+    def of(cls, phrases: list[Phrase]) -> Self:
+        main = phrases[0]
+        if len(phrases) > 1:
+            phrases.sort(key=attrgetter("x0"))
+            main = max(phrases, key=lambda phrase: phrase.x1 - phrase.x0)
+        return cls(phrases, phrases[0].x0, main.y0, phrases[-1].x1, main.y1, main.size)
+
+    @property
+    def text(self) -> str:
+        return " ".join([phrase.text for phrase in self.phrases])
+
+    @property
+    def words(self) -> list[Word]:
+        return [word for phrase in self.phrases for word in phrase.words]
+
+    @property
+    def middle(self) -> float:
+        return (self.y0 + self.y1) / 2
+
+
+def group_lines(phrases: Iterable[Phrase]) -> list[Line]:
+    """Groups phrases by their baselines, from top to bottom."""
+    groups: list[list[Phrase]] = []
+    middle = size = 0.0
+    for phrase in sorted(phrases, key=lambda phrase: phrase.y0 + phrase.y1):
+        own = (phrase.y0 + phrase.y1) / 2
+        small, large = (size, phrase.size) if size < phrase.size else (phrase.size, size)
+        if groups and own - middle <= SAME_LINE * min(large, 1.7 * small):
+            groups[-1].append(phrase)
+            if phrase.size <= size:
+                continue
+        else:
+            groups.append([phrase])
+        middle, size = own, phrase.size
+    return [Line.of(group) for group in groups]
+
+
+class DraftBlock(Struct, eq=False):
+    kind: Kind
+    x0: float
+    y0: float
+    x1: float
+    y1: float
+    phrases: Sequence[Phrase] = ()
+    text: str = ""
+    size: float | None = None
+    level: int | None = None
+    cells: Sequence[Cell] = ()
+    cues: Cues = NO_CUES
+
+    @classmethod
+    def at(cls, kind: Kind, box: Bounded, phrases: Sequence[Phrase] = (), **fields: Any) -> Self:
+        return cls(kind, box.x0, box.y0, box.x1, box.y1, phrases, **fields)
+
+    @property
+    def confidence(self) -> float | None:
+        if not self.phrases or self.phrases[0].words[0].confidence is None:
+            return None
+        words = [word for phrase in self.phrases for word in phrase.words]
+        return round(fmean([w.confidence or 0.0 for w in words], [len(w.text) for w in words]), 3)
