@@ -1,11 +1,11 @@
-# An autoscaling cluster on AWS, for `ray up`. docs/clusters.md goes through it step by step.
-# Put in your registry (twice) and region, and make the two roles with jobs/iam.yaml first.
+# An autoscaling cluster on AWS, for `ray up`. docs/clusters.md has the steps.
+# First fill in your registry (twice) and region, and create the two roles with jobs/iam.yaml.
 # With more than 512 cores or 8 GPUs, tell the job: --set workers=N --set serving.max_replicas=N
-cluster_name: pagemill  # also the name of the stack that jobs/iam.yaml makes
+cluster_name: pagemill  # must match the name of the stack from jobs/iam.yaml
 max_workers: 40
 upscaling_speed: 2.0
 idle_timeout_minutes: 5
-auth_mode: token  # every node gets this machine's ~/.ray/auth_token, which `ray up` makes if need be
+auth_mode: token  # `ray up` creates ~/.ray/auth_token if needed, and copies it to every node
 
 provider:
   type: aws
@@ -20,7 +20,7 @@ docker:
   container_name: pagemill
   run_options: ["--ulimit nofile=65536:65536"]
 
-# On each machine, before it pulls the image. A private registry other than ECR needs its own login.
+# Runs on each machine before it pulls the image. A private registry other than ECR needs its own login.
 initialization_commands:
   - >-
     registry=YOUR_REGISTRY;
@@ -31,7 +31,7 @@ initialization_commands:
 
 head_node_type: head
 available_node_types:
-  # It holds the driver and the committer, so it is never a spot instance and does no other work.
+  # The head runs only the driver, which also commits. Do not make it a spot instance.
   head:
     resources: {CPU: 0}
     node_config:
@@ -41,9 +41,9 @@ available_node_types:
       ImageId: &ami resolve:ssm:/aws/service/deeplearning/ami/x86_64/base-oss-nvidia-driver-gpu-ubuntu-24.04/latest/ami-id
       BlockDeviceMappings: &disk
         - DeviceName: /dev/sda1
-          # Unpacking the image is most of a node's start, and the usual 125 MB/s would slow it.
+          # Unpacking the image takes most of a node's start-up, and the default 125 MB/s is slow.
           Ebs: {VolumeSize: 200, VolumeType: gp3, Throughput: 500, DeleteOnTermination: true}
-      # One hop reaches Ray's container, which is on the machine's own network.
+      # One hop is enough, because Ray's container uses the host's network.
       MetadataOptions: &metadata {HttpTokens: required, HttpPutResponseHopLimit: 1}
   cpu:
     min_workers: 0
@@ -56,13 +56,13 @@ available_node_types:
       ImageId: *ami
       BlockDeviceMappings: *disk
       MetadataOptions: *metadata
-  # It offers no CPUs: its cores feed the GPU, and no reader keeps it after its replica has gone.
+  # CPU: 0 reserves the cores for the model, so no reader keeps an idle GPU node alive.
   gpu:
     min_workers: 0
     max_workers: 8
     resources: {CPU: 0, GPU: 1}
     docker:
-      # Ray only picks NVIDIA's runtime, which shows a container no GPU until it is asked to.
+      # Ray selects NVIDIA's runtime, but the container sees no GPU without these options.
       worker_run_options: ["--gpus all", "--env NVIDIA_VISIBLE_DEVICES=all"]
     node_config:
       InstanceType: g6.2xlarge
@@ -72,11 +72,11 @@ available_node_types:
       BlockDeviceMappings: *disk
       MetadataOptions: *metadata
 
-# The image has everything. Left out, these would be Ray's own, which call pip.
+# The image has everything. Without these empty lists, Ray's defaults would run pip.
 setup_commands: []
 head_setup_commands: []
 
-# A second `ray up` finds Ray running in the container, and has to stop it first.
+# A second `ray up` finds Ray already running in the container, so stop it first.
 head_start_ray_commands:
   - ray stop
   - >-

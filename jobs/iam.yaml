@@ -1,5 +1,5 @@
-# The AWS rights of a cluster, as a CloudFormation stack. docs/clusters.md has the command.
-# Give the stack the `cluster_name` of cluster.yaml, and make it in the cluster's region.
+# The IAM roles of a cluster, as a CloudFormation stack. docs/clusters.md has the command.
+# Name the stack after `cluster_name` in cluster.yaml, and create it in the cluster's region.
 AWSTemplateFormatVersion: "2010-09-09"
 Description: Roles for a pagemill cluster
 
@@ -27,13 +27,13 @@ Resources:
       PolicyDocument:
         Version: "2012-10-17"
         Statement:
-          # For whole buckets: asking for a bucket's region, or whether a key exists, names no prefix.
+          # Covers whole buckets, because region lookups and existence checks send no prefix.
           - Effect: Allow
             Action: s3:ListBucket
             Resource:
               - !Join ["", [!Sub "arn:${AWS::Partition}:s3:::", !Select [0, !Split [/, !Ref Source]]]]
               - !Join ["", [!Sub "arn:${AWS::Partition}:s3:::", !Select [0, !Split [/, !Ref Out]]]]
-          # The bare names too: a client asks whether a folder is a file.
+          # Includes the folder names themselves, because clients check whether a folder is a file.
           - Effect: Allow
             Action: s3:GetObject
             Resource:
@@ -60,7 +60,7 @@ Resources:
             Action: [ecr:BatchCheckLayerAvailability, ecr:BatchGetImage, ecr:GetDownloadUrlForLayer]
             Resource: !Sub arn:${AWS::Partition}:ecr:*:${AWS::AccountId}:repository/${Repository}
 
-  # For Ray's autoscaler, on the head. It may touch only instances that bear this cluster's name.
+  # For Ray's autoscaler, on the head. It may change only instances tagged with this cluster's name.
   Autoscale:
     Type: AWS::IAM::ManagedPolicy
     Properties:
@@ -77,7 +77,7 @@ Resources:
             Resource: !Sub arn:${AWS::Partition}:ec2:${AWS::Region}:${AWS::AccountId}:instance/*
             Condition:
               StringEquals: {aws:RequestTag/ray-cluster-name: !Ref AWS::StackName}
-          # What an instance is made of. Ray tags none of these.
+          # The resources that a launch uses. Ray does not tag them, so there is no condition.
           - Effect: Allow
             Action: ec2:RunInstances
             Resource:
@@ -104,11 +104,11 @@ Resources:
             Resource: !GetAtt WorkerRole.Arn
             Condition:
               StringEquals: {iam:PassedToService: ec2.amazonaws.com}
-          # EC2 looks up the `resolve:ssm:` image with the caller's rights.
+          # EC2 looks up the `resolve:ssm:` image with the caller's permissions.
           - Effect: Allow
             Action: ssm:GetParameters
             Resource: !Sub arn:${AWS::Partition}:ssm:${AWS::Region}::parameter/aws/service/*
-          # EC2 makes this role, with the caller's rights, at an account's first spot request.
+          # EC2 creates this role with the caller's permissions, at an account's first spot request.
           - Effect: Allow
             Action: iam:CreateServiceLinkedRole
             Resource: !Sub arn:${AWS::Partition}:iam::${AWS::AccountId}:role/aws-service-role/spot.amazonaws.com/*

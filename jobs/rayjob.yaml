@@ -1,8 +1,8 @@
-# One run on Kubernetes with KubeRay 1.5.1 or later: `kubectl apply -f jobs/rayjob.yaml`.
-# Put in your registry and your bucket. docs/clusters.md goes through it step by step.
+# Runs one job on Kubernetes with KubeRay 1.5.1 or later: `kubectl apply -f jobs/rayjob.yaml`.
+# Fill in your registry and your bucket. docs/clusters.md has the steps.
 
-# The pods' identity, to which you give the bucket. KubeRay adds the rights of Ray's autoscaler to
-# it, but starts no cluster until it exists.
+# Give this service account access to the bucket. KubeRay adds the permissions for Ray's autoscaler.
+# KubeRay does not create the account, and starts no cluster without it.
 apiVersion: v1
 kind: ServiceAccount
 metadata:
@@ -14,21 +14,21 @@ metadata:
   name: pagemill
 spec:
   entrypoint: pagemill ingest s3://bucket/docs --out s3://bucket/out --model paddleocr-vl
-  backoffLimit: 2  # a new attempt goes on where the last one stopped
+  backoffLimit: 2  # each retry resumes where the last attempt stopped
   shutdownAfterJobFinishes: true
   ttlSecondsAfterFinished: 300
   rayClusterSpec:
     rayVersion: "2.61.0"
     authOptions:
-      mode: token  # KubeRay makes one, in a Secret with the cluster's name, and gives it to each pod
+      mode: token  # KubeRay stores the token in a Secret named after the cluster, for every pod
     enableInTreeAutoscaling: true
     autoscalerOptions:
       version: v2
       idleTimeoutSeconds: 300
-    # The pods fit machines of 4, 16 and 8 cores, of which Kubernetes keeps a part for itself.
+    # The pods fit machines with 4, 16 and 8 cores, minus what Kubernetes reserves.
     headGroupSpec:
       rayStartParams:
-        num-cpus: "0"  # it holds the driver and the committer, and does no other work
+        num-cpus: "0"  # the head runs only the driver, which also commits
       template:
         metadata:
           annotations:
@@ -40,7 +40,7 @@ spec:
           containers:
             - name: head
               image: &image YOUR_REGISTRY/pagemill:latest
-              # For keys, where the service account has no role: AWS_ACCESS_KEY_ID, HF_TOKEN and so on.
+              # AWS_ACCESS_KEY_ID, HF_TOKEN and other keys, if the service account has no role.
               envFrom: &keys
                 - secretRef: {name: pagemill-keys, optional: true}
               resources:
@@ -68,7 +68,7 @@ spec:
         minReplicas: 0
         maxReplicas: 8
         rayStartParams:
-          num-cpus: "0"  # its cores feed the GPU, and no reader keeps it
+          num-cpus: "0"  # reserves the cores for the model, so no reader keeps the node alive
         template:
           spec:
             serviceAccountName: pagemill

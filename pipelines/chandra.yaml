@@ -1,7 +1,7 @@
-# The text layer where it can be trusted, and chandra for the rest:
+# Reads reliable text from the file, and sends the rest to chandra:
 #     pagemill ingest SOURCE --out OUT --config pipelines/chandra.yaml
 # See docs/models/chandra.md.
 model: chandra
-ocr: auto  # `always` sends it every page
+ocr: auto  # `always` sends every page to the model
 
-# It needs the `chandra` extra, and the licence of its weights restricts commercial use.
+# Install the `chandra` extra. The licence of the weights restricts commercial use.

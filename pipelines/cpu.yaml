@@ -1,7 +1,7 @@
-# Everything on CPUs, with no download:
+# Runs everything on CPUs, without downloading a model:
 #     pagemill ingest SOURCE --out OUT --config pipelines/cpu.yaml
 # docs/config.md lists every setting.
-ocr: auto  # with `rapidocr`, unless `lang` names a script that needs `tesseract`
+ocr: auto  # uses `rapidocr`, or `tesseract` if `lang` requires it
 max_failure_rate: 0.05
 
 chunking:

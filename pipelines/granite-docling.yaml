@@ -1,8 +1,8 @@
-# The text layer where it can be trusted, and granite-docling for the rest:
+# Reads reliable text from the file, and sends the rest to granite-docling:
 #     pagemill ingest SOURCE --out OUT --config pipelines/granite-docling.yaml
 # See docs/models/granite-docling.md.
 model: granite-docling
-ocr: auto  # `always` sends it every page
+ocr: auto  # `always` sends every page to the model
 
 # engine:
-#   device: cpu  # minutes a page
+#   device: cpu  # a page takes minutes

@@ -1,6 +1,7 @@
-"""python last_run.py OUT: what the last run added and removed, as JSON lines for any database.
+"""python last_run.py OUT: prints what the last run added and removed, as JSON Lines.
 
-Run it after each finished `ingest`, and before `vacuum`, which erases the older rows that it reads.
+Use the output to update any database. Run this script after each finished `ingest`, and before
+`vacuum`, which erases the old rows that the script reads.
 """
 
 import json
@@ -14,11 +15,11 @@ from deltalake import DeltaTable
 
 
 def changes(out: str) -> Iterator[dict[str, Any]]:
-    """`upsert` for each chunk of a new or changed document, then `delete` for each that is gone."""
+    """Yields `upsert` for the chunks of new and changed documents, then `delete` for old chunks."""
     now = DeltaTable(f"{out}/chunks")
     before = DeltaTable(f"{out}/chunks", version=version_before_last_run(out, now))
     old, new = (pa.table(t.scan(["chunk_id", "batch_id"])) for t in (before, now))
-    newest = pc.max(old["batch_id"]).as_py() or 0  # batch ids only rise
+    newest = pc.max(old["batch_id"]).as_py() or 0  # batch ids always increase
     for batch in now.scan(predicate=f"batch_id > {newest}"):
         yield from ({"upsert": row} for row in pa.record_batch(batch).to_pylist())
     gone = set(old["chunk_id"].to_pylist()) - set(new["chunk_id"].to_pylist())
@@ -26,7 +27,7 @@ def changes(out: str) -> Iterator[dict[str, Any]]:
 
 
 def version_before_last_run(out: str, table: DeltaTable) -> int:
-    """Counted from the end of the finished run before it, so that a stopped run is included."""
+    """Returns the version after the previous finished run, so interrupted runs are included."""
     runs = pa.table(DeltaTable(f"{out}/runs").scan(["finished_at"], "completed"))
     ends = sorted(end.timestamp() * 1000 for end in runs["finished_at"].to_pylist())
     since = ends[-2] if len(ends) > 1 else 0

@@ -1,6 +1,6 @@
-"""python query_tables.py OUT: the chunks and tokens of each file, with DuckDB and with Polars.
+"""python query_tables.py OUT: counts each file's chunks and tokens, with DuckDB and Polars.
 
-Joining on `doc_id` and `batch_id` with each document's newest row makes it right during a run too.
+Both queries join on `doc_id` and the newest `batch_id`, so they are also correct during a run.
 """
 
 import sys

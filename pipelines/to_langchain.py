@@ -1,4 +1,4 @@
-"""python to_langchain.py OUT: OUT's chunks as LangChain documents, for any of its vector stores."""
+"""python to_langchain.py OUT: loads OUT's chunks as LangChain documents."""
 
 import json
 import sys

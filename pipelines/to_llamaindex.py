@@ -1,7 +1,7 @@
-"""python to_llamaindex.py OUT: OUT's chunks as LlamaIndex nodes, with their vectors if any.
+"""python to_llamaindex.py OUT: loads OUT's chunks and any vectors as LlamaIndex nodes.
 
-`VectorStoreIndex(list(nodes(out)), embed_model=...)` embeds only the nodes that have none, so give
-it the model that `OUT/pagemill.json` names.
+`VectorStoreIndex(list(nodes(out)), embed_model=...)` embeds only the nodes that have no vector.
+Pass it the model named in `OUT/pagemill.json`, so that all vectors come from one model.
 """
 
 import json

@@ -1,4 +1,4 @@
-# The document API as a Serve application, beside a model that batch jobs share with it.
+# Deploys the HTTP API, and an OCR model that batch jobs can also use.
 # pagemill must be installed on the cluster. Before you change `host`, set PAGEMILL_SERVE_KEY there.
 #     serve deploy serve/api.yaml
 proxy_location: HeadOnly

@@ -1,8 +1,8 @@
-# One chandra application that many jobs share.
+# Deploys chandra once, for many jobs to share.
 # pagemill must be installed with the `vllm` and `chandra` extras on the cluster.
 #     serve deploy serve/chandra.yaml
 #     pagemill ingest SOURCE --out OUT --model chandra --set serving.application=chandra
-proxy_location: Disabled  # jobs reach it through handles, so it needs no HTTP port
+proxy_location: Disabled  # jobs use Serve handles, so no HTTP port is needed
 
 applications:
   - name: chandra

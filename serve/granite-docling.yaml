@@ -1,8 +1,8 @@
-# One granite-docling application that many jobs share.
+# Deploys granite-docling once, for many jobs to share.
 # pagemill must be installed with the `vllm` extra on the cluster.
 #     serve deploy serve/granite-docling.yaml
 #     pagemill ingest SOURCE --out OUT --model granite-docling --set serving.application=granite-docling
-proxy_location: Disabled  # jobs reach it through handles, so it needs no HTTP port
+proxy_location: Disabled  # jobs use Serve handles, so no HTTP port is needed
 
 applications:
   - name: granite-docling

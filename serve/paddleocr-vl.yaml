@@ -1,8 +1,8 @@
-# One paddleocr-vl application that many jobs share.
+# Deploys paddleocr-vl once, for many jobs to share.
 # pagemill must be installed with the `vllm` extra on the cluster.
 #     serve deploy serve/paddleocr-vl.yaml
 #     pagemill ingest SOURCE --out OUT --model paddleocr-vl --set serving.application=paddleocr-vl
-proxy_location: Disabled  # jobs reach it through handles, so it needs no HTTP port
+proxy_location: Disabled  # jobs use Serve handles, so no HTTP port is needed
 
 applications:
   - name: paddleocr-vl

@@ -1,4 +1,4 @@
-# One RapidOCR application that many jobs share. pagemill must be installed on the cluster.
+# Deploys RapidOCR once, for many jobs to share. pagemill must be installed on the cluster.
 #     serve deploy serve/rapidocr.yaml
 #     pagemill ingest SOURCE --out OUT --set serving.application=rapidocr
 proxy_location: Disabled  # jobs reach it through handles, so it needs no HTTP port

@@ -1,8 +1,8 @@
-# One unlimited-ocr application that many jobs share.
+# Deploys unlimited-ocr once, for many jobs to share.
 # pagemill must be installed with the `vllm` extra on the cluster.
 #     serve deploy serve/unlimited-ocr.yaml
 #     pagemill ingest SOURCE --out OUT --model unlimited-ocr --set serving.application=unlimited-ocr
-proxy_location: Disabled  # jobs reach it through handles, so it needs no HTTP port
+proxy_location: Disabled  # jobs use Serve handles, so no HTTP port is needed
 
 applications:
   - name: unlimited-ocr
@@ -11,7 +11,7 @@ applications:
     args:  # pagemill settings
       model: unlimited-ocr
       engine:
-        trust_remote_code: false  # its weights come with Python code; set true to allow that
+        trust_remote_code: false  # set to true to let the weights' Python code run
       serving:
         min_replicas: 0
         max_replicas: 8  # one GPU each

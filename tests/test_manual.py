@@ -15,13 +15,18 @@ import ray
 import pagemill
 from pagemill.cli.app import commands
 from pagemill.store.tables import Store
+from tests.runners.ray_data.test_job import python_on
 from tests.samples import ROOT
 from tests.server.servers import command
 
 PAGES = sorted([*ROOT.glob("README*.md"), *(ROOT / "docs").rglob("*.md")])
-# Installing is CI's, test_job.py runs jobs on a bucket and a deployed model, and
-# tests/real_vllm gives vLLM the flags of its servers.
-ELSEWHERE = re.compile(r"\b(?:SOURCE|DIR|s3://|install|micromamba|serve deploy|vllm serve)")
+TUTORIAL = ROOT / "docs/tutorial.md"
+GUIDES = [page for page in PAGES if page != TUTORIAL]
+# Commands that are tested elsewhere: CI installs, test_job.py runs jobs on a bucket and a deployed
+# model, tests/deployment starts Ray heads, and tests/real_vllm checks the flags of vLLM servers.
+ELSEWHERE = re.compile(
+    r"\b(?:SOURCE|DIR|s3://|install|micromamba|serve deploy|vllm serve|ray start|ray get-auth)"
+)
 # In a command's place, and not as the name of a stack or an image.
 COMMAND = re.compile(r"(?:^(?:\w+=\S+ )*|(?:--|&&|\|) +|bin/)pagemill (.*)")
 
@@ -70,8 +75,10 @@ def test_every_link_leads_somewhere(page):
 @pytest.fixture(scope="module")
 def first_out(cluster, tmp_path_factory):
     """What the README's first command leaves."""
-    pagemill.ingest(ROOT / "examples", out := tmp_path_factory.mktemp("manual") / "out")
-    return out
+    folder = tmp_path_factory.mktemp("manual")
+    (folder / "examples").symlink_to(ROOT / "examples")
+    pagemill.ingest(folder / "examples", folder / "out")
+    return folder / "out"
 
 
 @pytest.fixture
@@ -87,7 +94,7 @@ def terminal(first_out, tmp_path):
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("page", named(filter(runnable, PAGES)))
+@pytest.mark.parametrize("page", named(filter(runnable, GUIDES)))
 def test_the_commands_work(page, terminal):
     """Servers get a free port in place of the usual one."""
     if "--lang ko" in " ".join(runnable(page)) and not shutil.which("tesseract"):
@@ -107,7 +114,7 @@ def test_the_commands_work(page, terminal):
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("page", named(page for page in PAGES if blocks(page, "python")))
+@pytest.mark.parametrize("page", named(page for page in GUIDES if blocks(page, "python")))
 def test_the_snippets_work(page, terminal, first_out, monkeypatch):
     """Each ends with the examples' chunks, as an Arrow table or a Ray dataset."""
     monkeypatch.chdir(terminal["cwd"])
@@ -117,3 +124,20 @@ def test_the_snippets_work(page, terminal, first_out, monkeypatch):
     rows = chunks.take_all() if isinstance(chunks, ray.data.Dataset) else chunks.to_pylist()
     stored = Store(str(first_out)).read("chunks")["embed_text"].to_pylist()
     assert stored and sorted(row["embed_text"] for row in rows) == sorted(stored)
+
+
+@pytest.mark.slow
+def test_the_tutorial_prints_what_it_shows(cluster, terminal, first_out, monkeypatch, capsys):
+    """`out` is already ingested, so only the job on the tests' cluster reads the examples."""
+    terminal["cwd"] = first_out.parent
+    script = "\n".join(runnable(TUTORIAL)).replace("127.0.0.1:8265", cluster.dashboard_url)
+    script = script.replace("-- pagemill", f"-- {python_on(cluster)} -m pagemill")
+    done = subprocess.run(["bash", "-ec", script], capture_output=True, text=True, **terminal)
+    assert done.returncode == 0, done.stdout + done.stderr
+    monkeypatch.chdir(terminal["cwd"])
+    exec("\n".join(blocks(TUTORIAL, "python")), {})
+    printed = done.stdout + done.stderr + capsys.readouterr().out
+    shown = blocks(TUTORIAL, "text")
+    assert len(shown) > 4
+    for output in shown:
+        assert re.search(re.escape(output).replace("…", ".*"), printed), printed

@@ -49,7 +49,7 @@ print(json.dumps(found))
 def theirs():
     python = os.environ.get("SENTENCE_TRANSFORMERS_PYTHON")
     if not (python or find_spec("sentence_transformers")):
-        pytest.skip("sentence-transformers is not installed; see docs/search.md")
+        pytest.skip("sentence-transformers is not installed; see docs/development.md")
     command, given = [python or sys.executable, "-c", THEIRS], json.dumps([MODELS, TEXTS])
     return json.loads(subprocess.check_output(command, input=given, text=True))
 
