@@ -8,7 +8,7 @@ from PIL import Image
 from pagemill import UsageError
 from pagemill.config import EngineSettings
 from pagemill.inference.vlm.adapter import Fault, Options, Task
-from pagemill.inference.vlm.backends.url import ServedModel, request_body
+from pagemill.inference.vlm.backends.url import ListedModel, request_body
 from pagemill.inference.vlm.backends.vllm import _sampling, engine_arguments
 from pagemill.inference.vlm.models import ADAPTERS, find_adapter
 
@@ -49,7 +49,7 @@ def test_vllm_understands_every_field_of_a_request(name, faults):
     if adapter.extra_module:
         pytest.importorskip(adapter.extra_module)
     request = adapter.request([Image.new("RGB", (300, 400))], Task.PAGE, Options(), faults)
-    over_http = ChatCompletionRequest(**request_body(request, ServedModel(name)))
+    over_http = ChatCompletionRequest(**request_body(request, ListedModel(name)))
     assert not over_http.model_extra
     for sampling in (_sampling(request), over_http.to_sampling_params(request.max_tokens, {})):
         assert (sampling.temperature, sampling.seed) == (request.temperature, request.seed)

@@ -99,10 +99,8 @@ class XmlPart:
         return XmlPart(self.package, link.target)
 
     def related(self, *kinds: str) -> list["XmlPart"]:
-        relationships = (
-            link for link in self.relationships.values() if link.kind in kinds and not link.external
-        )
-        return [XmlPart(self.package, link.target) for link in relationships]
+        inner = (link for link in self.relationships.values() if not link.external)
+        return [XmlPart(self.package, link.target) for link in inner if link.kind in kinds]
 
 
 def _relationship(row: Element, folder: str) -> Relationship:

@@ -19,11 +19,11 @@ def _outline(model: Element) -> Iterator[tuple[Element, int]]:
     """Yields each point after its parent, and a connector's text beside the point it leads to."""
     points = {attribute(p, "modelId"): p for p in children(child(model, "ptLst"), "pt")}
     below: dict[str, list[str]] = defaultdict(list)
-    relationships = children(child(model, "cxnLst"), "cxn")
-    for link in sorted(relationships, key=lambda link: number(link, "srcOrd")):
-        if attribute(link, "type", "parOf") == "parOf":
-            ends = (attribute(link, name) for name in ("parTransId", "destId", "sibTransId"))
-            below[attribute(link, "srcId")] += ends
+    connections = children(child(model, "cxnLst"), "cxn")
+    for connection in sorted(connections, key=lambda each: number(each, "srcOrd")):
+        if attribute(connection, "type", "parOf") == "parOf":
+            ends = (attribute(connection, name) for name in ("parTransId", "destId", "sibTransId"))
+            below[attribute(connection, "srcId")] += ends
     roots = [name for name, point in points.items() if attribute(point, "type") == "doc"]
     # Whatever no root leads to comes last, so that a broken link loses no text.
     stack = [(name, 1) for name in reversed(points)] + [(name, 0) for name in reversed(roots)]

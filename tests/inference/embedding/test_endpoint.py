@@ -96,7 +96,7 @@ def test_each_kind_of_server_gives_each_text_its_vector_in_whole_batches(reply):
         pytest.param(lambda data: [*data[:-1], data[0]], id="one twice"),
     ],
 )
-def test_where_the_indexes_leave_doubt_each_text_goes_alone(spoil, caplog):
+def test_with_ambiguous_indexes_each_text_goes_alone(spoil, caplog):
     assert embedded(lambda body: (200, spoil(items(body)))) == VECTORS
     assert "it now gets 1 texts at once" in caplog.text
 

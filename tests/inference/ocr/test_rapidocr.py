@@ -51,7 +51,7 @@ def test_a_table_comes_back_cell_by_cell(tmp_path, border):
     assert [[cell.text for cell in row] for row in table_rows(table.cells)] == rows
 
 
-def test_light_print_on_a_dark_ground_is_read(tmp_path):
+def test_light_print_on_a_dark_background_is_read(tmp_path):
     assert text_of(parse(tmp_path, ImageOps.invert(scanned(ENGLISH)))) == ENGLISH
 
 

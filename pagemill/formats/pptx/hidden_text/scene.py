@@ -169,9 +169,9 @@ class Scene:
                 continue
             where = to.after(placement(inherited.frame))
             source = None if picture is None else (picture, part)
-            yield from self._painted(shape, inherited, order, where, fill, source, moves=moves)
+            yield from self._areas_of(shape, inherited, order, where, fill, source, moves=moves)
 
-    def _painted(
+    def _areas_of(
         self,
         shape: Element,
         inherited: Inherited,

@@ -67,7 +67,7 @@ class TableStyle:
 
     def _resolve(self, names: tuple[str, ...]) -> tuple[Fill, TextDefaults]:
         palette = self._palette
-        fill, text_fill, bold = CLEAR, palette.named("tx1"), False
+        fill, text_colour, bold = CLEAR, palette.named("tx1"), False
         for part in (child(self._definition, name) for name in names):
             text, own = child(part, "tcTxStyle"), fill_in([child(part, "tcStyle", "fill")])
             if own is not None:
@@ -76,8 +76,8 @@ class TableStyle:
                 fill = palette.styled(reference)
             bold = flag(text, "b", bold)
             if colours := [e for e in (() if text is None else text) if name_of(e).endswith("Clr")]:
-                text_fill = palette.colour_in(colours)
-        return fill, TextDefaults(text_fill, styled=True, bold=bold)
+                text_colour = palette.colour_in(colours)
+        return fill, TextDefaults(text_colour, styled=True, bold=bold)
 
     def _parts(self, cell: Cell, rows: int, columns: int) -> Iterator[str]:
         """Yields the parts of the style that apply to a cell; a later one overrides an earlier."""
@@ -125,10 +125,8 @@ class TableStyles:
 
 @cache
 def _built_in(accent: str | None) -> Element:
-    def part(name: str, text_fill: str, tint: int) -> str:
-        text = (
-            f'<tcTxStyle b="{int(text_fill == "lt1")}"><schemeClr val="{text_fill}"/></tcTxStyle>'
-        )
+    def part(name: str, font: str, tint: int) -> str:
+        text = f'<tcTxStyle b="{int(font == "lt1")}"><schemeClr val="{font}"/></tcTxStyle>'
         colour = f'<schemeClr val="{accent}"><tint val="{tint}%"/></schemeClr>'
         fill = f"<tcStyle><fill><solidFill>{colour}</solidFill></fill></tcStyle>"
         return f"<{name}>{text}{fill}</{name}>"

@@ -44,7 +44,7 @@ class ScanLayout(NamedTuple):
     fills: list[Box]
 
 
-class _Trial(NamedTuple):
+class _RotationTrial(NamedTuple):
     length: float  # line heights
     read: float  # how many of them were legible
 
@@ -119,7 +119,7 @@ def right_way_up(view: DeskewedImage, reader: LineReader) -> ScanLayout:
     return scan
 
 
-def _trial(lines: list[LineImage], reader: LineReader, *, over: bool = False) -> _Trial:
+def _trial(lines: list[LineImage], reader: LineReader, *, over: bool = False) -> _RotationTrial:
     longest = sorted(lines, key=lambda line: -line.length)[:TRIAL_LINES]
     images = [line.image[:, : TRIAL_LENGTH * len(line.image)] for line in longest]
     samples = [
@@ -127,4 +127,4 @@ def _trial(lines: list[LineImage], reader: LineReader, *, over: bool = False) ->
         for line, image in zip(longest, images, strict=True)
     ]
     read = sum(reading.legibility * reading.line.length for reading in reader.read(samples))
-    return _Trial(sum(line.length for line in samples), read)
+    return _RotationTrial(sum(line.length for line in samples), read)

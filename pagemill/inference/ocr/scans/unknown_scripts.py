@@ -31,7 +31,7 @@ SKIPPED_SHARE = 0.05  # of a line's glyphs; Greek and Vietnamese lose more, in m
 LONG = 10  # line heights
 GARBLED = 0.06  # unknown letters among the characters of their lines; fewer stand in names
 
-# In line heights.
+# Unknown letters. The first four are in line heights.
 GLYPH = 0.3  # anything lower is a dot or a dash
 WIDTHS = (0.2, 0.8)  # of one letter; less is a broken one's stem, more is several that touch
 IN_WORD = 0.18  # between two letters
@@ -45,14 +45,13 @@ MOST_COMPARED = 1000  # glyphs
 FEWEST = 5  # unknown letters on a page
 IN_LINE = 0.03  # of a line's characters
 
-WINDOW_WORDS = 10  # words
+# Vietnamese.
+WINDOW_WORDS = 10
 LONGEST_SYLLABLE = 7  # letters in a syllable; one word in a window may be longer, as a name
 MARKED = 3  # different syllables with a mark, in a window
 TYPICAL = 2  # of those, how many are spelled as in no neighbour: `thé`, `più` and `não` are not
 REMNANTS = 2  # different syllables that have lost their vowel, in a window
-SYLLABLE_SHARE = (
-    0.8  # of a window's words are syllables, whole or not; fewer are a name in other text
-)
+SYLLABLE_SHARE = 0.8  # of a window's words, whole or not; fewer are a name in other text
 
 _ONSET = r"(?:ngh?|[cgknpt]h|tr|[bcdđghklmnqrstvx])"
 _CODA = r"(?:n[gh]?|ch?|[mpt])"

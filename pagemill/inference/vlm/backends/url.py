@@ -34,13 +34,13 @@ QUOTED_CHARACTERS = 300  # of a server's complaint
 _OVER_CONTEXT = re.compile(r"context length|max_tokens|max_model_len", re.I)
 
 
-class ServedModel(Struct, frozen=True):
+class ListedModel(Struct, frozen=True):
     id: str
     owned_by: str | None = None
 
 
 class _ModelList(Struct):
-    data: list[ServedModel]
+    data: list[ListedModel]
 
 
 class _Message(Struct):
@@ -62,7 +62,7 @@ class _Event(Struct):
     usage: _Usage | None = None
 
 
-def request_body(request: VlmRequest, served: ServedModel) -> dict[str, Any]:
+def request_body(request: VlmRequest, served: ListedModel) -> dict[str, Any]:
     sglang = served.owned_by == "sglang"
     images = [{"type": "image_url", "image_url": {"url": _url(image)}} for image in request.images]
     text = {"type": "text", "text": (sglang and request.sglang_prompt) or request.prompt}
@@ -124,7 +124,7 @@ class UrlBackend:
             limits=httpx.Limits(max_connections=None, max_keepalive_connections=None),
         )
         self._adapter, self._settings = adapter, settings
-        self._served: ServedModel | None = None
+        self._served: ListedModel | None = None
         self._listing = asyncio.Lock()
         self._last_reply = 0.0
         self._paused_until = 0.0
@@ -203,7 +203,7 @@ class UrlBackend:
         self._last_reply = time.monotonic()
         return transcript
 
-    async def _served_model(self) -> ServedModel:
+    async def _served_model(self) -> ListedModel:
         """Servers name the same weights by repository, by folder or as they please."""
         async with self._listing:
             if self._served is None:
@@ -217,14 +217,14 @@ class UrlBackend:
                 self._served = self._choose(listed)
             return self._served
 
-    def _choose(self, listed: list[ServedModel]) -> ServedModel:
+    def _choose(self, listed: list[ListedModel]) -> ListedModel:
         adapter, named = self._adapter, self._settings.served_name
         repo = adapter.repo(options_of(self._settings))
         names = [named] if named else [adapter.served_name or repo, repo]
         if matches := [served for served in listed if served.id in names]:
             return matches[0]
         if named or not listed:
-            return ServedModel(names[0])
+            return ListedModel(names[0])
         if len(listed) > 1:
             ids = ", ".join(served.id for served in listed)[:QUOTED_CHARACTERS]
             raise EngineDownError(

@@ -71,7 +71,7 @@ def texts(document):
         (f"<BLOCK>text {BOX}<CHILD>Kept." * 2, PLACE, "block 3 comes twice"),
     ],
 )
-def test_a_flaw_that_loses_no_text_is_mended_recorded_and_not_asked_again(middle, box, record):
+def test_a_flaw_that_loses_no_text_is_repaired_recorded_and_not_retried(middle, box, record):
     document = read(around(middle))
     assert (document.status, texts(document)) == ("ok", ["First.", "Kept.", "Last."])
     assert (document.blocks[1].kind, document.blocks[1].boxes[0].box) == ("paragraph", box)
