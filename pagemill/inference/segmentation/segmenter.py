@@ -10,8 +10,8 @@ from PIL import Image
 from pagemill.document import Box, Kind
 from pagemill.formats.pdf.layout_model import Area, AreaFinder
 from pagemill.inference.ocr.ppocr import Recognizer
-from pagemill.inference.ocr.scans.deskew import DeskewedImage, deskew
 from pagemill.inference.ocr.scans.pipeline import right_way_up
+from pagemill.inference.ocr.scans.preprocess import DeskewedImage, deskew
 from pagemill.inference.ocr.scans.text_lines import grown
 from pagemill.inference.segmentation.segments import Segment
 from pagemill.inference.vlm.adapter import Task

@@ -10,10 +10,9 @@ from msgspec.structs import replace
 from PIL import Image
 
 from pagemill.document import Block, Box, PageBox
-from pagemill.inference.ocr.scans.background import remove_background
-from pagemill.inference.ocr.scans.deskew import DeskewedImage, deskew
 from pagemill.inference.ocr.scans.line_detection import find_lines
 from pagemill.inference.ocr.scans.noise import without_noise
+from pagemill.inference.ocr.scans.preprocess import DeskewedImage, deskew, remove_background
 from pagemill.inference.ocr.scans.second_pass import LineFinder, second_pass
 from pagemill.inference.ocr.scans.table_rules import find_rules
 from pagemill.inference.ocr.scans.text_lines import (

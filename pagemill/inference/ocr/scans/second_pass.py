@@ -9,8 +9,8 @@ import cv2
 import numpy as np
 
 from pagemill.document import Box
-from pagemill.inference.ocr.scans.deskew import DeskewedImage
 from pagemill.inference.ocr.scans.morphology import blob_boxes
+from pagemill.inference.ocr.scans.preprocess import DeskewedImage
 from pagemill.inference.ocr.scans.text_lines import (
     LEGIBLE,
     SURE,

@@ -24,14 +24,14 @@ TEXT_BESIDE = 0.3  # of its length; serifs that run together have their letters 
 def find_rules(flat: Pixels, letter: float) -> tuple[list[Box], Pixels]:
     """Returns the boxes of the rules, and a mask of their pixels."""
     ink = as_mask(flat < FAINT_INK)
-    horizontal, horizontal_mask = _horizontal_rules(ink, letter)
-    vertical, vertical_mask = _horizontal_rules(np.ascontiguousarray(ink.T), letter)
-    vertical, vertical_mask = (
+    horizontal, row_mask = _horizontal_rules(ink, letter)
+    vertical, column_mask = _horizontal_rules(np.ascontiguousarray(ink.T), letter)
+    vertical, column_mask = (
         [Box(b.y0, b.x0, b.y1, b.x1) for b in vertical],
-        vertical_mask.T.copy(),
+        column_mask.T.copy(),
     )
-    dividers = _dividers(ink & ~(horizontal_mask | vertical_mask), horizontal_mask, letter)
-    mask = horizontal_mask | vertical_mask
+    dividers = _dividers(ink & ~(row_mask | column_mask), row_mask, letter)
+    mask = row_mask | column_mask
     for box in dividers:
         mask[window(box)] = 1
     rules = [_thin(box, letter) for box in (*horizontal, *vertical, *dividers)]

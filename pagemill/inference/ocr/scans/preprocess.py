@@ -1,4 +1,4 @@
-"""Deskews a scan and scales its letters to a handy size, keeping the map back to the original."""
+"""Prepares a scan: deskews it, scales its letters to a handy size, and removes its background."""
 
 import math
 from typing import NamedTuple
@@ -13,12 +13,13 @@ from pagemill.inference.ocr.scans.morphology import (
     blobs,
     closed,
     median,
+    opened,
     resized,
 )
-from pagemill.inference.ocr.scans.text_lines import Pixels
+from pagemill.inference.ocr.scans.text_lines import Pixels, window
 
 MEASURED_PIXELS = 4e6  # a larger picture is measured at this size, which is A4 at 200 dpi
-BACKGROUND_SIDE = 60  # pixels; most of a square this large is paper, whatever is printed on it
+PAPER_SIDE = 60  # pixels; most of a square this large is paper, whatever is printed on it
 MARK_CONTRAST = 0.4  # of the strongest contrast with the paper; less is grain
 FAINTEST = 16  # grey levels of contrast; less is grain even on an empty page
 SMALLEST_LETTER = 5  # pixels
@@ -32,6 +33,17 @@ SKEW_GAIN = 1.02  # in sharpness; a word or two are as sharp at any angle, and s
 LONG_LINES = 600  # pixels; any gain in sharpness is then real
 FEWER_WORDS = 0.8  # times as many, joined downwards, on a page that lies sideways
 LETTER_GAP = 0.4  # letters; closes the gaps in a word, but not those between lines
+
+STROKE = 0.7  # letters; anything dark that is thicker is background, not ink
+BACKGROUND_SIDE = 1.8  # letters; print covers less than half of a square this large
+PAPER = 80  # the percentile of the background's brightness that is bare paper
+DARK = 0.8  # of the paper's brightness; a darker panel may carry light text
+SHADED = 0.95  # of the paper's brightness; a darker cell is shaded
+PANEL = (3.0, 1.0)  # letters across and down; a smaller dark patch is bold type
+SOLID = 0.7  # of its box: what a panel covers, less its text
+STANDS_OUT = 50  # grey levels from a panel's background
+BLACK_POINT = 90  # the percentile of the ink's darkness that becomes black
+LEAST_CONTRAST = 60  # grey levels; stretching any less to black would make ink of grain
 
 
 class DeskewedImage(NamedTuple):
@@ -80,7 +92,7 @@ def deskew(grey: Pixels) -> DeskewedImage:
 
 def _letter_marks(grey: Pixels) -> tuple[Pixels, Pixels]:
     """Returns a mask of the blobs that could be letters, and the width and height of each."""
-    contrast = cv2.absdiff(grey, median(grey, BACKGROUND_SIDE, step=6))
+    contrast = cv2.absdiff(grey, median(grey, PAPER_SIDE, step=6))
     strongest = float(cv2.blur(contrast, (2, 2)).max())
     labels, stats = blobs(as_mask(contrast > max(FAINTEST, MARK_CONTRAST * strongest)))
     long, short = stats[:, 2:4].max(axis=1), stats[:, 2:4].min(axis=1)
@@ -128,3 +140,50 @@ def _warped(grey: Pixels, degrees: float, scale: float, letter: float) -> Deskew
         paper = (float(np.median(grey[::4, ::4])),)
         grey = cv2.warpAffine(grey, turn[:2], size, flags=cv2.INTER_CUBIC, borderValue=paper)
     return DeskewedImage(grey, letter, turn @ np.diag([scale, scale, 1]), given)
+
+
+class FlatImage(NamedTuple):
+    flat: Pixels  # black on white
+    fills: list[Box]  # shaded rectangles
+
+
+def remove_background(grey: Pixels, letter: float) -> FlatImage:
+    background = median(grey, BACKGROUND_SIDE * letter, step=4)
+    if _light_on(grey, background):
+        grey, background = ~grey, ~background
+    paper = float(np.percentile(background[::8, ::8], PAPER))
+    grey = grey.copy()
+    for panel in _panels(background, DARK * paper, letter):
+        inside = grey[window(panel)]
+        shade = np.full_like(inside, np.median(inside))
+        if _light_on(inside, shade):
+            inside[:] = _reversed(inside, float(shade[0, 0]), paper)
+    return FlatImage(_flattened(grey, letter), _panels(background, SHADED * paper, letter))
+
+
+def _light_on(grey: Pixels, background: Pixels) -> bool:
+    lighter = np.count_nonzero(cv2.subtract(grey, background) > STANDS_OUT)
+    darker = np.count_nonzero(cv2.subtract(background, grey) > STANDS_OUT)
+    return bool(lighter > 1.5 * darker)
+
+
+def _panels(background: Pixels, below: float, letter: float) -> list[Box]:
+    across, down = (side * letter / 2 for side in PANEL)
+    _, stats = blobs(opened(as_mask(background[::2, ::2] < below), across, down))
+    solid = stats[stats[:, 4] > SOLID * stats[:, 2] * stats[:, 3], :4] * 2
+    return [Box(x, y, x + w, y + h) for x, y, w, h in solid.tolist()]
+
+
+def _reversed(panel: Pixels, shade: float, paper: float) -> Pixels:
+    lightness = (panel.astype(np.float32) - shade) / max(STANDS_OUT, float(panel.max()) - shade)
+    return np.asarray(paper * (1 - lightness.clip(0, 1)), np.uint8)
+
+
+def _flattened(grey: Pixels, letter: float) -> Pixels:
+    background = closed(cv2.blur(grey, (3, 3)), STROKE * letter, STROKE * letter)
+    darkness = cv2.bitwise_not(
+        cv2.divide(cv2.add(grey, (1,)), cv2.add(background, (1,)), scale=255)
+    )
+    inked = darkness[darkness > LEAST_CONTRAST / 2]
+    black = max(LEAST_CONTRAST, float(np.percentile(inked, BLACK_POINT))) if inked.size else 255
+    return cv2.bitwise_not(cv2.convertScaleAbs(darkness, alpha=255 / black))
