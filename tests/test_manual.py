@@ -42,7 +42,11 @@ def lines(page):
 def runnable(page):
     if page.name == "clusters.md":  # its commands are for a cloud; tests/deployment stands in
         return []
-    return [line for line in lines(page) if line[0] != "#" and not ELSEWHERE.search(line)]
+    found = [line for line in lines(page) if line[0] != "#" and not ELSEWHERE.search(line)]
+    if page.name == "README.ko.md":  # the commands that it shares with README.md run there
+        english = [shlex.split(line, comments=True) for line in lines(ROOT / "README.md")]
+        return [line for line in found if shlex.split(line, comments=True) not in english]
+    return found
 
 
 def named(pages):
