@@ -13,7 +13,7 @@ from benchmarks.fake_engine import SPREAD, Settings, settings
 from pagemill.inference.engine import ModelSpec
 from pagemill.inference.vlm.adapter import Options, VlmRequest
 from pagemill.inference.vlm.backends.protocol import Transcript
-from pagemill.inference.vlm.engine import RetryingEngine
+from pagemill.inference.vlm.engine import VlmEngine
 from pagemill.inference.vlm.models import find_adapter
 
 ADAPTER = find_adapter("granite-docling")
@@ -58,5 +58,6 @@ def __getattr__(name: str) -> ModelSpec:
     """`MODEL`, built on use because its slots come from the environment."""
     if name != "MODEL":
         raise AttributeError(name)
-    load = partial(RetryingEngine, ADAPTER, Options(), settings().slots, LoggingFakeBackend)
-    return ModelSpec(load=load, gpu=True, slots=settings().slots, dpi=100, max_side=1024)
+    load = partial(VlmEngine, ADAPTER, Options(), settings().slots, LoggingFakeBackend)
+    slots = settings().slots
+    return ModelSpec(load, True, slots, dpi=100, max_side=1024, prefetch=-(-slots // 2))

@@ -9,6 +9,7 @@ import json
 import os
 import random
 import time
+from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
@@ -16,7 +17,7 @@ from typing import NamedTuple
 from PIL import Image
 
 from pagemill.document import WHOLE_PAGE, Block, Kind, PageBox
-from pagemill.inference.engine import ModelSpec
+from pagemill.inference.engine import Engine, ModelSpec, Result
 
 VARIABLE = "FAKE_ENGINE"  # holds `Settings` as JSON; replicas inherit it
 SPREAD = 0.6  # sigma of the log-normal latency: the slowest 1% take 4 times the median
@@ -41,7 +42,17 @@ def settings() -> Settings:
     return Settings(*json.loads(os.environ[VARIABLE]))
 
 
-class FakeEngine:
+class FakeOcr(Engine):
+    async def recognize(self, image: bytes) -> list[Block]:
+        raise NotImplementedError
+
+    async def infer(
+        self, task: str, inputs: Sequence[bytes], faults: Sequence[str] = ()
+    ) -> list[Result]:
+        return [Result(tuple(await self.recognize(image))) for image in inputs]
+
+
+class FakeEngine(FakeOcr):
     def __init__(self) -> None:
         self._settings = settings()
         self._slots = asyncio.Semaphore(self._settings.slots)
@@ -66,7 +77,7 @@ class FakeEngine:
         return self._settings.mean_seconds * self._random.lognormvariate(-(SPREAD**2) / 2, SPREAD)
 
 
-class FakeNumberEngine:
+class FakeNumberEngine(FakeOcr):
     """Replies with the number that a picture's first two pixels spell."""
 
     async def recognize(self, image: bytes) -> list[Block]:

@@ -40,11 +40,11 @@ READ = """
 import json, resource, sys
 from pagemill.config import Config
 from pagemill.sources.listing import list_files
-from pagemill.stages.parse import SourceReader
-reader = SourceReader(Config())
+from pagemill.stages.parser import FileParser
+reader = FileParser(Config())
 parts = [reader.read(range) for file in list_files(sys.argv[1]) for range in reader.plan(file)]
 reader.close()
-failures = [each.failure.code for part in parts for each in (part, *part.pages) if each.failure]
+failures = [each.failure.code for part in parts for each in (part, *part.parts) if each.failure]
 used = resource.getrusage(resource.RUSAGE_CHILDREN)
 print(json.dumps([used.ru_utime + used.ru_stime, used.ru_maxrss * 1024, sorted(set(failures))]))
 """

@@ -32,20 +32,22 @@ sys.path.insert(0, ROOT := str(Path(__file__).resolve().parent.parent))
 from pagemill.config import Config, build_config, given_settings
 from pagemill.document import TEXT_LAYER, Block, Kind
 from pagemill.errors import PagemillError
+from pagemill.inference.engine import Engine, QueuedEngine, Result
 from pagemill.inference.registry import checked_model, configured_model, load_engine, with_revision
+from pagemill.inference.retry import RetryingEngine
 from pagemill.inference.segmentation.pool import SegmenterPool
-from pagemill.inference.slots import Answer, Ask, EngineSlots
 from pagemill.inference.vlm.adapter import Task, options_of
 from pagemill.inference.vlm.backend_choice import engine_name
 from pagemill.inference.vlm.backends.protocol import RefusedError
-from pagemill.inference.vlm.engine import RetryingEngine
+from pagemill.inference.vlm.engine import VlmEngine
 from pagemill.inference.vlm.models import ADAPTERS, find_adapter
 from pagemill.runners.ray_cluster.connection import connected
 from pagemill.runners.ray_cluster.logs import quiet_ray
 from pagemill.runners.ray_serve.client import ModelClient, model_application
-from pagemill.sources.listing import classify_files, list_files
-from pagemill.stages.assemble import assemble
-from pagemill.stages.parse import SourceReader
+from pagemill.sources.listing import list_files
+from pagemill.sources.selection import Selection
+from pagemill.stages.assemble import to_document
+from pagemill.stages.parser import FileParser
 from pagemill.stages.recognize import RegionPool
 from pagemill.stages.records import ParsedRange, PartRange
 
@@ -76,11 +78,11 @@ def read_pages(
     corpus: Path, config: Config, most: int
 ) -> tuple[list[ParsedRange], list[ParsedRange]]:
     """The first pages of each file: as images, and as their text layers."""
-    images, layers = SourceReader(replace(config, ocr="always")), SourceReader(Config(ocr="off"))
+    images, layers = FileParser(replace(config, ocr="always")), FileParser(Config(ocr="off"))
     ranges: list[PartRange] = []
     with closing(images), closing(layers):
-        for source in classify_files(list_files(corpus)).documents:
-            if (left := most - sum(len(range.pages) for range in ranges)) <= 0:
+        for source in Selection().add(list_files(corpus)):
+            if (left := most - sum(len(range.numbers) for range in ranges)) <= 0:
                 break
             (whole,) = images.plan(source, split=False)
             if not whole.failure:
@@ -88,12 +90,21 @@ def read_pages(
         return list(map(images.read, ranges)), list(map(layers.read, ranges))
 
 
-async def recognize(parts: list[ParsedRange], config: Config, ask: Ask) -> list[ParsedRange]:
-    model = configured_model(config)
-    segmenters = SegmenterPool(config)
-    pool = RegionPool(
-        ask, config.model, model.slots, model.pages, segmenters if model.cut else None
-    )
+class FakeAnswers(Engine):
+    """Stands in for the model, with a function of the question."""
+
+    def __init__(self, answer: Callable[[Question], list[Result]]) -> None:
+        self._answer = answer
+
+    async def infer(
+        self, task: str, inputs: Sequence[bytes], faults: Sequence[str] = ()
+    ) -> list[Result]:
+        return self._answer((Task(task), tuple(inputs)))
+
+
+async def recognize(parts: list[ParsedRange], config: Config, fake: Engine) -> list[ParsedRange]:
+    model, segmenters = replace(configured_model(config), attempts=1), SegmenterPool(config)
+    pool = RegionPool(fake, config.model, model, model.slots, segmenters)
     try:
         return await asyncio.gather(*map(pool.recognize, parts))
     finally:
@@ -103,11 +114,11 @@ async def recognize(parts: list[ParsedRange], config: Config, ask: Ask) -> list[
 def questions_of(parts: list[ParsedRange], config: Config) -> list[Question]:
     questions: list[Question] = []
 
-    async def note(task: Task, images: Sequence[bytes]) -> list[Answer]:
-        questions.append((task, tuple(images)))
-        return [Answer()] * len(images)
+    def note(question: Question) -> list[Result]:
+        questions.append(question)
+        return [Result()] * len(question[1])
 
-    asyncio.run(recognize(parts, config, note))
+    asyncio.run(recognize(parts, config, FakeAnswers(note)))
     # Shuffled, so that the first few are a fair sample.
     return sorted(questions, key=lambda question: zlib.crc32(question[1][0]))
 
@@ -152,7 +163,7 @@ async def sweep(
     return runs
 
 
-def sample_of(answers: list[Answer]) -> Sample:
+def sample_of(answers: list[Result]) -> Sample:
     faults = tuple(fault for answer in answers for fault in answer.faults)
     failed = any(answer.error for answer in answers)
     return Sample(0, sum(answer.tokens for answer in answers), faults, failed)
@@ -164,15 +175,15 @@ class Bare:
     def sweep(self, config: Config, questions: list[Question], levels: list[int]) -> list[Run]:
         engine = load_engine(config)
         if config.model not in ADAPTERS:
-            slots = EngineSlots(engine, configured_model(config).slots)
+            slots = QueuedEngine(engine, configured_model(config).slots)
 
             async def ask(question: Question) -> Sample:
-                return sample_of(await slots.ask(*question))
+                return sample_of(await slots.infer(*question))
 
             return asyncio.run(sweep(questions, ask, levels))
 
         async def generate(request: Any) -> Sample:
-            assert isinstance(engine, RetryingEngine)
+            assert isinstance(engine, VlmEngine)
             try:
                 reply = await engine.generate(request)
             except RefusedError:
@@ -195,16 +206,20 @@ async def served(
     levels: list[int],
     parts: list[ParsedRange],
 ) -> tuple[list[Run], list[ParsedRange]]:
-    client, answers = ModelClient(application, config), {}
+    client = RetryingEngine(ModelClient(application, config), configured_model(config).attempts)
+    answers: dict[Question, list[Result]] = {}
 
     async def ask(question: Question) -> Sample:
-        answers[question] = await client.ask(*question)
+        answers[question] = await client.infer(*question)
         return sample_of(answers[question])
 
-    async def recall(task: Task, images: Sequence[bytes]) -> list[Answer]:
-        return answers[task, tuple(images)]
-
     runs = await sweep(questions, ask, levels)
+    by_image = {
+        (task, image): result
+        for (task, images), results in answers.items()
+        for image, result in zip(images, results, strict=True)
+    }
+    recall = FakeAnswers(lambda asked: [by_image[asked[0], image] for image in asked[1]])
     return runs, await recognize(parts, config, recall)
 
 
@@ -212,8 +227,8 @@ def character_error(read: list[ParsedRange], layers: list[ParsedRange]) -> tuple
     """Edits for each character, white space and cell borders aside; and the pages compared."""
     edits = characters = pages = 0
     for ours, theirs in zip(read, layers, strict=True):
-        for page, layer in zip(ours.pages, theirs.pages, strict=False):
-            expected = letters(assemble([replace(theirs, pages=(layer,))]).blocks)
+        for page, layer in zip(ours.parts, theirs.parts, strict=False):
+            expected = letters(to_document([replace(theirs, parts=(layer,))]).blocks)
             if len(expected) >= FEWEST_CHARACTERS and page.ocr_regions and not layer.ocr_regions:
                 # Not what a failed region fell back to, which is the text layer itself.
                 found = [block for ocr_region in page.ocr_regions for block in ocr_region.blocks]
@@ -251,7 +266,7 @@ def measure(config: Config, corpus: Path, most_pages: int, levels: list[int]) ->
     model = checked_model(config, here=True)
     config = with_revision(config)
     parts, layers = read_pages(corpus, config, most_pages)
-    pages, questions = sum(len(part.pages) for part in parts), questions_of(parts, config)
+    pages, questions = sum(len(part.parts) for part in parts), questions_of(parts, config)
     if not questions:
         sys.exit(f"{corpus} holds no page to read")
     levels = sorted({min(level, len(questions)) for level in levels})

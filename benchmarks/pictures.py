@@ -98,7 +98,7 @@ def round_trip(deck: Path, target: Path) -> None:
     async def read(encoded: str) -> str:
         async with slots:
             image = encode_for_model(Image.open(io.BytesIO(base64.b64decode(encoded))), options)
-            return (await engine.recognize(image or b""))[0].text
+            return (await engine.infer("page", [image or b""]))[0].blocks[0].text
 
     async def read_all() -> list[str]:
         return await asyncio.gather(*map(read, pieces[1::2]))

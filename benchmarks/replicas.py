@@ -26,6 +26,7 @@ from benchmarks.saturation import picture
 from pagemill.config import Config, build_config
 from pagemill.document import WHOLE_PAGE, Page, Reason, Region
 from pagemill.formats.reader import OcrRegion, PartContent
+from pagemill.inference.registry import configured_model
 from pagemill.inference.vlm.adapter import Options, Task
 from pagemill.runners.ray_cluster.connection import connected
 from pagemill.runners.ray_cluster.logs import quiet_ray
@@ -41,7 +42,9 @@ Starts = dict[str, list[float]]  # when each of a device's requests began
 
 async def recognize(application: str, config: Config, parts: list[ParsedRange]) -> None:
     window = most_replicas(config) * fake_engine.settings().slots * QUEUE_DEPTH
-    pool = RegionPool(ModelClient(application, config).ask, config.model, window)
+    pool = RegionPool(
+        ModelClient(application, config), config.model, configured_model(config), window
+    )
     await asyncio.gather(*map(pool.recognize, parts))
 
 

@@ -92,7 +92,7 @@ async def pool_per_page(application: str, config: Config, counts: list[int]) -> 
 
     async def reader() -> None:
         for regions in pages:
-            await asyncio.gather(*(client.ask(Task.PAGE, [image]) for _ in range(regions)))
+            await asyncio.gather(*(client.infer(Task.PAGE, [image]) for _ in range(regions)))
 
     await asyncio.gather(*(reader() for _ in range(READERS)))
 

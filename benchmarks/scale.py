@@ -29,6 +29,7 @@ from benchmarks.local_cluster import ROOT
 from pagemill.chunking.chunker import chunk_document
 from pagemill.config import Config
 from pagemill.sources.listing import list_files
+from pagemill.stages.records import Output, PartRange
 from pagemill.store.committer import Committer
 from pagemill.store.heartbeat import read_heartbeat
 from pagemill.store.rows import to_rows, with_constants
@@ -128,7 +129,7 @@ def committer(work: Path, options: argparse.Namespace) -> str:
     started, config = time.monotonic(), Config()
     document = pagemill.parse(path, workers=1)
     chunks = chunk_document(document, config.chunking)
-    rows = to_rows(document, chunks, list_files(path)[0], None, config)
+    rows = to_rows(Output(PartRange(list_files(path)[0]), document, tuple(chunks)), config)
     core = pages / (time.monotonic() - started)
     writer, started = Committer(Store(work / "committed"), config), time.monotonic()
     for number in range(copies):

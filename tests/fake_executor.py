@@ -1,38 +1,47 @@
-"""A FAKE of Ray Data's executor: it calls the real stages in turn, in a hundredth of the time."""
+"""A FAKE of Ray Data's executor: it calls the real operators in turn, a hundred times faster."""
 
+import asyncio
 from contextlib import nullcontext
 from functools import cache
 from unittest.mock import Mock
 
-from pagemill.commands import run as running
+from pagemill.commands import run
 from pagemill.config import Config
-from pagemill.runners.ray_data import operators as stages
-from pagemill.runners.ray_data.messages import Harvest, from_batch, to_batch
-from pagemill.stages.parse import SourceReader
+from pagemill.runners.ray_data import operators
+from pagemill.runners.ray_data.messages import DocumentRows, Message, from_batch, to_batch
+from pagemill.stages.parser import FileParser
+from pagemill.stages.pipeline import stages_of
+
+_parser = cache(FileParser)
 
 
-@cache
-def _reader(password, limits):
-    return SourceReader(Config(ocr="off", password=password, limits=limits))
+def parser(config):
+    """Tests share their parser processes."""
+    own = {name: getattr(config, name) for name in ("password", "limits", "images", "pipeline")}
+    return _parser(Config(ocr="off", **own))
 
 
-def reader(config, images=None):
-    return _reader(config.password, config.limits)
-
-
-def harvests(sources, job):
-    assert job.config.ocr == "off" and not job.embedding
-    read, assemble = stages.Read(job, []), stages.Assemble(job, stages.Probe())
-    for parts in read(stages.plan(to_batch(*sources), job, [], 1)):
-        yield from from_batch(assemble(parts), Harvest)
+def messages(sources, spec, name, scratch):
+    assert not spec.needs_ocr
+    job = operators.Job(spec, scratch.url)
+    planned = operators.plan(to_batch(Message(list(sources))), job, 1)
+    rest = [
+        operators.AsyncOperator(job, [stage.name for stage in stages_of(spec, unit)])
+        for unit in ("range", "document")
+    ]
+    with asyncio.Runner() as loop:
+        for row in range(planned.num_rows):
+            batch = planned[row : row + 1]
+            for operator in rest:
+                batch = loop.run(operator(batch))
+            yield from_batch(batch, DocumentRows)
 
 
 def install(monkeypatch):
-    monkeypatch.setattr(running, "connected", nullcontext)
-    monkeypatch.setattr(running, "harvests", lambda *given: nullcontext(harvests(*given)))
-    monkeypatch.setattr(running, "stream", iter)
-    monkeypatch.setattr(running, "Metrics", Mock())
-    monkeypatch.setattr(running, "_remove_downloads", Mock())
-    monkeypatch.setattr(stages, "settle_heap", Mock())
-    monkeypatch.setattr(stages, "SourceReader", reader)
-    monkeypatch.setattr(stages, "_planner", reader)
+    monkeypatch.setattr(run, "connected", nullcontext)
+    monkeypatch.setattr(run, "build_dataset", lambda *given: nullcontext(messages(*given)))
+    monkeypatch.setattr(run, "stream", iter)
+    monkeypatch.setattr(run, "Metrics", Mock())
+    monkeypatch.setattr(run, "remove_downloads", Mock())
+    monkeypatch.setattr(operators, "tune_collector", Mock())
+    monkeypatch.setattr(operators, "_parser", parser)

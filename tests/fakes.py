@@ -12,7 +12,7 @@ from msgspec.structs import replace
 from PIL import Image
 
 from pagemill.document import Block, Box, Kind, PageBox
-from pagemill.inference.engine import EngineDiedError, ModelSpec, Result
+from pagemill.inference.engine import Engine, EngineDiedError, ModelSpec, Result
 
 REFUSED_WIDTH = 666
 
@@ -21,16 +21,38 @@ def reply(text):
     return [Block(Kind.PARAGRAPH, text, (PageBox(1, Box(0.0, 0.0, 0.5, 0.5)),), confidence=0.9)]
 
 
-def singly(ask):
-    """A pool's `ask`, from a function of one image."""
+class FakeAnswers(Engine):
+    """An engine from a coroutine function of the task and the images."""
+
+    def __init__(self, answer):
+        self._answer = answer
+
+    async def infer(self, task, inputs, faults=()):
+        return await self._answer(task, inputs)
+
+
+def singly(answer):
+    """What `FakeAnswers` takes, from a coroutine function of one image."""
 
     async def each(task, images):
-        return [await ask(image) for image in images]
+        return [await answer(image) for image in images]
 
     return each
 
 
-class FakeEngine:
+def pool(answer, window, segmenters=None, **facts):
+    from pagemill.stages.recognize import RegionPool
+
+    model = replace(FAKE, segmented=bool(segmenters), **facts)
+    return RegionPool(FakeAnswers(answer), "fake", model, window, segmenters)
+
+
+class FakeOcr(Engine):
+    async def infer(self, task, inputs, faults=()):
+        return [Result(tuple(await self.recognize(image))) for image in inputs]
+
+
+class FakeEngine(FakeOcr):
     async def recognize(self, image):
         await asyncio.sleep(random.uniform(0, 0.02))  # replies overtake each other
         width, height = Image.open(io.BytesIO(image)).size
@@ -39,7 +61,7 @@ class FakeEngine:
         return reply(f"fake {width}x{height}")
 
 
-class FakeGpuEngine:
+class FakeGpuEngine(FakeOcr):
     """Replies with the devices that it sees and how often its process has loaded it."""
 
     loads = 0
@@ -57,7 +79,7 @@ class FakeGpuEngine:
         return reply(f"{os.environ['CUDA_VISIBLE_DEVICES']} {FakeGpuEngine.loads}")
 
 
-class FakePolyglotEngine:
+class FakePolyglotEngine(FakeOcr):
     """Replies with the languages that it was loaded for."""
 
     def __init__(self, languages):
@@ -67,16 +89,13 @@ class FakePolyglotEngine:
         return reply("+".join(self._languages))
 
 
-class FakeMortalEngine:
+class FakeMortalEngine(Engine):
     """Dies for good of a poisoned image, as vLLM's core does, while its process lives on."""
 
     def __init__(self):
         self._dead = False
 
-    async def recognize(self, image):
-        raise NotImplementedError
-
-    async def recognize_as(self, task, images):
+    async def infer(self, task, images, faults=()):
         self._dead = self._dead or b"poison" in images
         await asyncio.sleep(0.2)
         self.check_health()

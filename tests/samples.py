@@ -12,6 +12,8 @@ from pptx.util import Inches
 
 from pagemill.document import WHOLE_PAGE, Block, Document, PageBox
 from pagemill.sources.source import Source
+from pagemill.stages.records import Output, PartRange
+from pagemill.store.rows import to_rows
 
 ROOT = Path(__file__).parent.parent
 FAKE = "tests.fakes:FAKE"
@@ -128,3 +130,8 @@ def source(name="a.pdf", version="1", size=10):
 def document(*blocks, name="a.pdf", **fields):
     origin = source(name)
     return Document(origin.doc_id, origin.uri, name, "ok", blocks=blocks, **fields)
+
+
+def rows_of(document, chunks, source, sha256, config, reader_version=None):
+    range = PartRange(source, sha256=sha256, reader_version=reader_version)
+    return to_rows(Output(range, document, tuple(chunks)), config)

@@ -7,7 +7,7 @@ import pymupdf
 
 from pagemill.formats.pdf.reader import PdfReader
 from pagemill.formats.reader import ReadOptions
-from pagemill.stages.assemble import assemble
+from pagemill.stages.assemble import to_document
 from pagemill.stages.records import ParsedRange, PartRange
 from tests.samples import source
 
@@ -90,7 +90,7 @@ class Pdf:
             return tuple(reader.read_part(n + 1, options) for n in range(reader.part_count))
 
     def read(self, **options):
-        return assemble(
+        return to_document(
             [ParsedRange(PartRange(source()), "reader", self.pages(**{"ocr": "off"} | options))]
         )
 

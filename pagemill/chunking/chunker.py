@@ -9,7 +9,7 @@ from typing import Any
 from uuid import UUID, uuid5
 from zlib import crc32
 
-from msgspec import Struct
+from msgspec import UNSET, Struct, UnsetType
 
 from pagemill.chunking.boundaries import Boundary, outline
 from pagemill.chunking.serializer import Fragment, Serializer, shared_headings
@@ -39,6 +39,7 @@ class Chunk(Struct, frozen=True):
     embed_text: str
     token_count: int
     metadata: dict[str, Any]
+    embedding: bytes | UnsetType = UNSET  # 32-bit floats, once the embed stage has run
 
 
 def chunk_document(

@@ -164,11 +164,14 @@ def vacuum(out: str, retain_hours: int, **options: Any) -> None:
 @click.option("--to", metavar="DIR", help="Write files here instead of printing.")
 @format_option
 @click.option("--workers", type=int, metavar="N", help="Cores to use [all].")
+@embedding_options
 @config_options
 def parse(paths: Sequence[str], to: str | None, format: str, **options: Any) -> None:
     """Read documents with no Ray, for a quick look."""
     from pagemill.commands.parse import parse_to
 
+    if (options["embed"] or options["embed_model"]) and format != "chunks":
+        raise UsageError("only chunks have vectors: add --format chunks")
     config = build_config(settings_from(**options))
     with progress(bar=to is not None or not sys.stdout.isatty()) as observer:
         report = parse_to(paths, to, format, config, observer)
@@ -329,6 +332,7 @@ def port_option(default: int) -> Callable[[Command], Command]:
 @reading_options
 @click.option("--host", default=LOOPBACK, help=f"The address to listen on [{LOOPBACK}].")
 @port_option(8000)
+@embedding_options
 @config_options
 def serve(host: str, port: int, **options: Any) -> None:
     """Read uploaded documents over HTTP, with the inspector at the root.

@@ -1,54 +1,64 @@
-"""`ingest --dry-run`: what a run would cost, from a sample that is read here."""
+"""`ingest --dry-run`: what a run would cost, from a sample that goes through the stages here."""
 
-import asyncio
 import heapq
-import os
 import time
+from collections import Counter
 from collections.abc import Sequence
-from concurrent.futures import ThreadPoolExecutor
-from contextlib import closing
 from typing import NamedTuple
 
 from msgspec.structs import replace
 
-from pagemill.chunking.chunker import chunk_document
 from pagemill.config import Config
 from pagemill.formats.reader import OcrRegion
 from pagemill.inference.embedding.embedder import load_embedder
-from pagemill.inference.registry import configured_model, load_engine
-from pagemill.inference.slots import EngineSlots
-from pagemill.inference.vlm.adapter import Task
+from pagemill.inference.registry import configured_model
+from pagemill.runners.local import BlockingRunner, worker_count
 from pagemill.sources.source import Source
-from pagemill.stages.assemble import assemble
-from pagemill.stages.parse import SourceReader
+from pagemill.stages.context import RunSpec
+from pagemill.stages.embed import embed_texts
+from pagemill.stages.pipeline import RECOGNIZE, stages_of
+from pagemill.stages.records import Output, ParsedRange, PartRange
 from pagemill.stages.report import Estimate
 from pagemill.store.block_cache import BlockCache
 from pagemill.store.change_detection import ChangeSet
-from pagemill.store.reader import load_rows
-from pagemill.store.tables import Store, split_superseded, sql_in
+from pagemill.store.tables import Store
 from pagemill.store.vectors import stored_model
 
 DOCUMENTS = 40
-PAGES = 8  # of each, evenly spread
+PAGES = 8  # of each file, evenly spread
 REGIONS = 3  # that a model on the CPU is timed on
-CHUNKS = 16  # likewise
+CHUNKS = 16  # that an embedder on the CPU is timed on
 PAGE_CHARACTERS = 2500  # taken for a scan, where the model cannot be tried here
 _PROSE = "The committee met in March to review the budget, and agreed on a plan for the year. " * 16
 
 
 class _Sample(NamedTuple):
-    """Scaled to its whole document."""
+    """Some pages of one file, after every stage that calls no model."""
 
-    pages: int
-    regions: float
+    pages: int  # in the whole file
+    scale: float  # from the sample to the whole file
     seconds: float
-    ocr_regions: list[OcrRegion]  # its first and its largest
-    unread: float  # the area, in pages, whose text only the model will give
-    characters: float  # to embed
-    texts: list[str]
+    parsed: list[ParsedRange]
+    outputs: list[Output]
+
+    @property
+    def regions(self) -> list[OcrRegion]:
+        parts = (part for parsed in self.parsed for part in parsed.parts)
+        return [ocr for part in parts for ocr in part.ocr_regions if ocr.image]
+
+    @property
+    def texts(self) -> list[str]:
+        return [chunk.embed_text for output in self.outputs for chunk in output.chunks]
+
+    def characters(self, density: float) -> float:
+        """To embed, if a model finds `density` characters in a page's area."""
+        unread = sum(_area(ocr) for ocr in self.regions if not ocr.blocks)
+        return sum(map(len, self.texts)) + unread * density
 
 
 class _Trial(NamedTuple):
+    """How the OCR model did on a few regions."""
+
     seconds: float | None  # for a region; None if the model cannot be timed here
     density: float  # characters in a page's area
     texts: list[str]
@@ -63,125 +73,88 @@ def estimate(selection: ChangeSet, store: Store, config: Config, pruned: int) ->
     chosen = heapq.nsmallest(DOCUMENTS - len(largest), others, key=lambda source: source.doc_id)
     weights = [1.0] * len(largest) + [(len(sources) - len(largest)) / len(chosen) for _ in chosen]
     picked = [*largest, *chosen]
-    stored = BlockCache(store.url, config).unchanged(picked) if store.exists and picked else {}
-    with closing(SourceReader(config)) as reader:
-        samples = [_sample(source, reader, config, source in stored) for source in picked]
-    texts = _stored_texts([s.doc_id for s in stored], store, config) if config.embed else {}
-    for place, (source, sample) in enumerate(zip(picked, samples, strict=True)):
-        if sample and (own := texts.get(source.doc_id)):  # they have what the model read
-            samples[place] = sample._replace(characters=sum(map(len, own)), texts=own[:CHUNKS])
-    read = [(sample, weight) for sample, weight in zip(samples, weights, strict=True) if sample]
-    regions = sum(sample.regions * weight for sample, weight in read)
-    cores = config.workers or os.cpu_count() or 1
-    trial = _try_model([sample.ocr_regions for sample, _ in read if sample.ocr_regions], config)
-    each = trial.seconds
-    characters = sum((s.characters + s.unread * trial.density) * weight for s, weight in read)
-    passages = [text for sample, _ in read for text in sample.texts] + trial.texts
-    pace = _seconds_a_character(passages, store, config)
+    timed = config.embed and not (config.embedding.gpu or config.embedding.endpoint)
+    embedding = load_embedder(config, stored_model(store)).record if timed else None
+    spec, cores = RunSpec(replace(config, workers=1), embedding), worker_count(config)
+    cache = BlockCache(store.url, spec) if store.exists else None
+    with BlockingRunner(spec, cache=cache) as runner:
+        samples = zip((_sample(source, runner, spec) for source in picked), weights, strict=True)
+        read = [(sample, weight * sample.scale) for sample, weight in samples if sample]
+        trial = _try_model([sample for sample, _ in read if sample.regions], runner, config)
+        texts = [text for sample, _ in read for text in sample.texts] + trial.texts
+        pace = None if config.embed and texts else 0.0
+        if timed and texts:
+            pace = _seconds_a_character(texts, runner)
+    regions = sum(len(sample.regions) * weight for sample, weight in read)
+    characters = sum(sample.characters(trial.density) * weight for sample, weight in read)
     return Estimate(
         documents=len(sources),
         bytes=size,
-        sampled=len(samples),
-        failed=round(sum(weights) - sum(weight for _, weight in read)),
-        pages=round(sum(sample.pages * weight for sample, weight in read)),
+        sampled=len(picked),
+        failed=round(sum(weights) - sum(weight / sample.scale for sample, weight in read)),
+        pages=round(sum(sample.pages * weight / sample.scale for sample, weight in read)),
         regions=round(regions),
         cores=cores,
         reading_hours=sum(sample.seconds * weight for sample, weight in read) / cores / 3600,
-        model_hours=None if each is None else regions * each / cores / 3600,
+        model_hours=None if trial.seconds is None else regions * trial.seconds / cores / 3600,
         relabelled=len(selection.new_metadata),
         pruned=pruned,
         embedding_hours=None if pace is None else characters * pace / cores / 3600,
     )
 
 
-def _sample(
-    source: Source, reader: SourceReader, config: Config, is_stored: bool
-) -> _Sample | None:
-    (whole,) = reader.plan(source, split=False)
-    if whole.failure:
+def _sample(source: Source, runner: BlockingRunner, spec: RunSpec) -> _Sample | None:
+    """None if the file does not open."""
+    planned: list[PartRange] = runner.run(stages_of(spec, "file"), [source])
+    if all(range.failure for range in planned):
         return None
-    count = min(PAGES, whole.last)
-    numbers = [1 + (2 * n + 1) * whole.last // (2 * count) for n in range(count)]
+    every = [(own, number) for own in planned for number in own.numbers]
+    count = min(PAGES, len(every))
+    chosen = [every[(2 * n + 1) * len(every) // (2 * count)] for n in range(count)]
+    counts = Counter(own.source for own, _ in chosen)
+    ranges = [replace(r, first=n, last=n, range_count=counts[r.source]) for r, n in chosen]
+    if is_cached := all(own.cached or own.failure for own in planned):  # all of it is at hand
+        ranges = planned
     started = time.monotonic()
-    parts = [reader.read(replace(whole, first=number, last=number)) for number in numbers]
-    chunks = chunk_document(assemble(parts), config.chunking, None, config.visibility)
-    texts = [chunk.embed_text for chunk in chunks]
-    seconds, scale = time.monotonic() - started, whole.last / count
-    ocr_regions = [
-        ocr_region
-        for part in parts
-        for page in part.pages
-        for ocr_region in page.ocr_regions
-        if ocr_region.image
-    ]
-    if is_stored:  # its blocks are taken from OUT
-        seconds, ocr_regions = 0.0, []
-    tried = [ocr_regions[0], max(ocr_regions, key=_area)] if ocr_regions else []
-    unread = sum(_area(ocr_region) for ocr_region in ocr_regions if not ocr_region.blocks) * scale
-    characters = sum(map(len, texts)) * scale
-    regions = len(ocr_regions) * scale
-    return _Sample(whole.last, regions, seconds * scale, tried, unread, characters, texts)
+    parsed = runner.run((s for s in stages_of(spec, "range") if not s.calls_model), ranges)
+    outputs = runner.run((s for s in stages_of(spec, "document") if not s.calls_model), parsed)
+    if is_cached:
+        return _Sample(len(every), 1, 0, parsed, outputs)
+    return _Sample(len(every), len(every) / count, time.monotonic() - started, parsed, outputs)
 
 
-def _area(ocr_region: OcrRegion) -> float:
-    return ocr_region.region.box.area
+def _area(ocr: OcrRegion) -> float:
+    return ocr.region.box.area
 
 
-def _stored_texts(ids: Sequence[str], store: Store, config: Config) -> dict[str, list[str]]:
-    if not ids:
-        return {}
-    rows = split_superseded(store.read("documents", None, sql_in("doc_id", ids)))[0]
-    return {
-        document.doc_id: [
-            chunk.embed_text
-            for chunk in chunk_document(document, config.chunking, None, config.visibility)
-        ]
-        for _, document, _ in load_rows(store, rows, "blocks")
-    }
-
-
-def _seconds_a_character(texts: Sequence[str], store: Store, config: Config) -> float | None:
-    """Of one core."""
-    if not (config.embed and texts):
-        return 0.0
-    if config.embedding.gpu or config.embedding.endpoint:
-        return None
-    embedder = load_embedder(config, stored_model(store))
-    embedder.passages(["."])  # loads the weights
-    timed, started = texts[:: -(-len(texts) // CHUNKS)], time.process_time()
-    embedder.passages(timed)
-    return (time.process_time() - started) / sum(map(len, timed))
-
-
-def _try_model(ocr_regions: Sequence[Sequence[OcrRegion]], config: Config) -> _Trial:
+def _try_model(samples: Sequence[_Sample], runner: BlockingRunner, config: Config) -> _Trial:
     """Timed on the first regions. The text is that of the largest, as the first may be logos."""
-    if not ocr_regions:
+    if not samples:
         return _Trial(0.0, 0.0, [])
     if configured_model(config).gpu or config.endpoint:
         return _Trial(None, PAGE_CHARACTERS, [_PROSE])
-    engine = EngineSlots(load_engine(config), 1)
-    first = [own[0] for own in ocr_regions[:REGIONS]]
-    largest = heapq.nlargest(
-        REGIONS if config.embed else 0, (own[1] for own in ocr_regions), key=_area
-    )
+    some = next(parsed for parsed in samples[0].parsed if parsed.parts)
 
-    async def text_of(ocr_region: OcrRegion) -> str:
-        (answer,) = await engine.ask(Task.PAGE, [ocr_region.image or b""])
-        return "\n".join(block.text for block in answer.blocks)
+    def recognized(regions: list[OcrRegion]) -> ParsedRange:
+        part = replace(some.parts[0], ocr_regions=tuple(replace(r, blocks=()) for r in regions))
+        parsed: ParsedRange = runner.run([RECOGNIZE], [replace(some, parts=(part,))])[0]
+        return parsed
 
-    async def tried() -> _Trial:
-        started = time.monotonic()
-        known = {id(ocr_region): await text_of(ocr_region) for ocr_region in first}
-        seconds = (time.monotonic() - started) / len(first)
-        texts = [
-            known[id(ocr_region)] if id(ocr_region) in known else await text_of(ocr_region)
-            for ocr_region in largest
-        ]
-        density = sum(map(len, texts)) / (sum(map(_area, largest)) or 1)
-        # No longer than a chunk, or the embedder would cut it short and seem faster.
-        return _Trial(
-            seconds, density, [text[: config.chunking.max_tokens] for text in texts if text]
-        )
+    first = [sample.regions[0] for sample in samples[:REGIONS]]
+    seconds = sum(call.finished - call.started for call in recognized(first).calls)
+    seconds /= len({ocr.image for ocr in first})
+    each_largest = (max(sample.regions, key=_area) for sample in samples)
+    largest = heapq.nlargest(REGIONS if config.embed else 0, each_largest, key=_area)
+    read = recognized(largest).parts[0].ocr_regions
+    texts = ["\n".join(block.text for block in ocr.blocks) for ocr in read]
+    density = sum(map(len, texts)) / (sum(map(_area, largest)) or 1)
+    # No longer than a chunk, or the embedder would cut it short and seem faster.
+    return _Trial(seconds, density, [text[: config.chunking.max_tokens] for text in texts if text])
 
-    with ThreadPoolExecutor(1) as thread:  # the caller may be inside a loop, as in a notebook
-        return thread.submit(asyncio.run, tried()).result()
+
+def _seconds_a_character(texts: Sequence[str], runner: BlockingRunner) -> float:
+    """The time that one core takes to embed a character."""
+    runner.wait(embed_texts(["."], runner.context))  # loads the weights
+    timed, started = list(dict.fromkeys(texts[:: -(-len(texts) // CHUNKS)])), time.process_time()
+    runner.wait(embed_texts(timed, runner.context))
+    return (time.process_time() - started) / sum(map(len, timed))

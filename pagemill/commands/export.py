@@ -55,7 +55,7 @@ def export_to(
         # First, so that what was withdrawn is gone even if the export is stopped.
         _remove_outdated(folder, format, origin, versions, documents)
         stats.begin(rows.num_rows)
-        loaded = load_rows(store, rows, "chunks" if format == "chunks" else "blocks")
+        loaded = load_rows(store, rows, "chunks" if format == "chunks" else "blocks", vectors=True)
         for row, document, chunks in loaded:
             failure = output.images and _copy_images(document, kept, output.images)
             done = output.write(document, chunks, visibility, origin, str(row["batch_id"]))

@@ -17,6 +17,7 @@ from pagemill.runners.ray_cluster.connection import will_start_cluster
 from pagemill.runners.ray_cluster.environment import private_environment
 from pagemill.sources.listing import FileListing
 from pagemill.sources.manifest import Manifest
+from pagemill.sources.selection import open_source
 from pagemill.stages.image_folder import ImageFolder
 from pagemill.stages.report import Observer, Report, RunStats, raise_problems
 from pagemill.store.change_detection import ChangeSet
@@ -50,8 +51,7 @@ def run_ingest(
         config = build_config(store.stored_settings, settings)
         checked_model(config)
         own = [f"{store.url}/{name}" for name in OWN_NAMES]
-        encoding = config.manifest_encoding
-        files = Manifest(source, encoding) if config.manifest else FileListing(source, exclude=own)
+        files = open_source(source, config, exclude=own)
         if config.dry_run:
             selection, removals = _select(files, store, config, stats)
             removals.preview()

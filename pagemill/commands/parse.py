@@ -1,19 +1,20 @@
-"""`parse`: the same steps as `ingest`, with no Ray and nothing stored."""
+"""`parse`: the same stages as `ingest`, with no Ray and nothing stored."""
 
 import logging
 from collections.abc import Sequence
 from typing import Any
 
-from pagemill.chunking.chunker import chunk_document
-from pagemill.chunking.tokens import TokenCounter
 from pagemill.config import Config, StrPath, build_config, given_settings
 from pagemill.document import Document, with_visible_title
 from pagemill.errors import DocumentError, UsageError
 from pagemill.exports.folder import origin_of
 from pagemill.exports.writer import open_output
-from pagemill.runners.local import LocalWorkers
-from pagemill.sources.listing import FileListing, classify_files, list_files
-from pagemill.stages.report import Observer, Report, RunStats
+from pagemill.inference.registry import checked_model, embedding_record
+from pagemill.runners.local import BlockingRunner
+from pagemill.sources.listing import FileListing, list_files
+from pagemill.sources.selection import Selection
+from pagemill.stages.context import RunSpec
+from pagemill.stages.report import Observer, RangeDone, Report, RunStats
 
 log = logging.getLogger(__name__)
 _NOWHERE = "`images` is set, but no picture is kept: that takes `parse --to DIR` or `ingest`"
@@ -27,8 +28,9 @@ def parse(path: StrPath, *, config: StrPath | None = None, **settings: Any) -> D
         raise UsageError(f"{path} holds {len(files)} files, and `parse` reads one")
     if resolved.images:
         log.warning(_NOWHERE)
-    with LocalWorkers(resolved, RunStats()) as workers:
-        (document,) = workers.documents(files)
+    checked_model(resolved, here=True)
+    with BlockingRunner(RunSpec(resolved, chunks=False)) as runner:
+        (document,) = (output.document for output in runner.outputs(files))
     if document.status == "failed" and document.failure:
         raise DocumentError(document.failure.code, f"{path}: {document.failure.message}")
     return with_visible_title(document, hidden=resolved.hidden)
@@ -45,37 +47,24 @@ def parse_to(
     origins = {file.doc_id: origin for file, origin in listed}
     if config.images and to is None:
         log.warning(_NOWHERE)
-    with open_output(to, format) as output, LocalWorkers(config, stats, output.images) as workers:
+    checked_model(config, here=True)
+    chunked = format == "chunks"
+    spec = RunSpec(config, embedding_record(config) if chunked else None, chunks=chunked)
+    with open_output(to, format) as output, BlockingRunner(spec, output.images) as runner:
         others = [f for f in files.values() if not (output.images and output.images.holds(f))]
-        listing = classify_files(sorted(others, key=lambda file: (file.relative_path, file.uri)))
-        sources = listing.documents[: config.limit]
-        stats.listed = len(listing.documents)
-        stats.begin(len(sources), listing.ignored)
+        selection = Selection(config.limit)
+        documents = selection.add(sorted(others, key=lambda file: (file.relative_path, file.uri)))
+        stats.listed, stats.ignored = selection.listed, selection.ignored
+        stats.begin(len(selection.to_read))
         if output.folder:
             # A PATH that has lost everything, or was not wholly listed, may be only unmounted.
-            whole = {origins[source.doc_id] for source in listing.documents}
+            whole = {origins[source.doc_id] for source in documents}
             whole -= {origin_of(place.url) for place in places if place.errors}
             output.folder.remove(
                 lambda mark: mark.origin in whole and mark.doc_id not in origins and bool(mark.stem)
             )
-        chunked, visibility = format == "chunks", config.visibility
-        tokens = model_tokens(config) if chunked else None
-        for document in workers.documents(sources):
-            chunks = (
-                chunk_document(document, config.chunking, tokens, visibility) if chunked else []
-            )
-            stats.document_done(
-                output.write(document, chunks, visibility, origins[document.doc_id])
-            )
+        for own in runner.outputs(selection.to_read, lambda r: stats.range_done(RangeDone.of(r))):
+            origin = origins[own.document.doc_id]
+            stats.document_done(output.write(own.document, own.chunks, config.visibility, origin))
         output.finish(origin_of(*{place.url for place in places}))
     return stats.report(max_failure_rate=0)
-
-
-def model_tokens(config: Config) -> TokenCounter | None:
-    if not config.embed:
-        return None
-    from pagemill.inference.embedding.embedder import (
-        load_embedder,  # late: `parse` should start quickly
-    )
-
-    return load_embedder(config)

@@ -13,14 +13,12 @@ import ray.data
 from ray.data import Dataset
 
 from pagemill.config import StrPath, build_config, given_settings
-from pagemill.inference.embedding.embedder import load_embedder
-from pagemill.inference.registry import checked_model
+from pagemill.inference.registry import checked_model, embedding_record
 from pagemill.runners.ray_cluster.connection import connected, will_start_cluster
-from pagemill.runners.ray_data.dataset import ARROW, harvests
-from pagemill.runners.ray_data.job import Job
-from pagemill.runners.ray_data.messages import Harvest, from_batch
-from pagemill.sources.listing import classify_files, list_files
-from pagemill.sources.manifest import Manifest
+from pagemill.runners.ray_data.dataset import ARROW, build_dataset
+from pagemill.runners.ray_data.messages import DocumentRows, from_batch
+from pagemill.sources.selection import Selection, open_source
+from pagemill.stages.context import RunSpec
 from pagemill.store.schema import SCHEMAS
 from pagemill.store.scratch import Scratch
 
@@ -31,7 +29,7 @@ def read_chunks(source: StrPath, *, config: StrPath | None = None, **settings: A
     """Rows as in the `chunks` table. A document that fails is logged, and gives none."""
     resolved = build_config(given_settings(config, settings, "pagemill.read_chunks"))
     checked_model(resolved, here=will_start_cluster())
-    model = load_embedder(resolved).record if resolved.embed else None
+    model = embedding_record(resolved)
     dropped = ["batch_id"] if model else ["batch_id", "embedding"]
     name = f"pagemill-{uuid4().hex[:12]}"
     # The dataset runs after this returns, and may run again, so all of this lasts until exit.
@@ -42,21 +40,18 @@ def read_chunks(source: StrPath, *, config: StrPath | None = None, **settings: A
     scratch = Scratch(resolved.pipeline.scratch).within(name) if resolved.pipeline.scratch else None
     if scratch:
         resources.callback(scratch.clear)
-    encoding = resolved.manifest_encoding
-    files = list(Manifest(source, encoding)) if resolved.manifest else list_files(source)
-    sources = classify_files(files).documents[: resolved.limit]
-    if not sources:
+    selection = Selection(resolved.limit)
+    selection.add(list(open_source(source, resolved)))
+    if not selection.to_read:
         empty = SCHEMAS["chunks"].empty_table().drop_columns(dropped)
         return cast(Dataset, ray.data.from_blocks([empty]))
-    job = Job(resolved, name, scratch.url if scratch else None, embedding=model)
-    rows = resources.enter_context(harvests(sources, job))
+    spec = RunSpec(resolved, model)
+    rows = resources.enter_context(build_dataset(selection.to_read, spec, name, scratch))
     return rows.map_batches(partial(_chunks, dropped=dropped), **ARROW)
 
 
 def _chunks(batch: pa.Table, dropped: list[str]) -> Iterator[pa.Table]:
-    for harvest in from_batch(batch, Harvest):
-        for finished in harvest.documents:
-            done = finished.done
-            if done.failure:
-                log.warning("%s %s: %s", done.status, done.source_uri, done.failure.message)
-            yield pa.table(finished.rows()["chunks"]).drop_columns(dropped)
+    for document in from_batch(batch, DocumentRows).records:
+        if failure := (done := document.done).failure:
+            log.warning("%s %s: %s", done.status, done.source_uri, failure.message)
+        yield pa.table(document.rows()["chunks"]).drop_columns(dropped)

@@ -8,23 +8,21 @@ from typing import Any
 import msgspec
 import pyarrow as pa
 import pyarrow.compute as pc
-import ray
-from ray.util.scheduling_strategies import NodeAffinitySchedulingStrategy
 
 from pagemill.config import Config
 from pagemill.errors import Code, Failure, PagemillError
 from pagemill.inference.registry import with_revision
 from pagemill.runners.ray_cluster.connection import connected
 from pagemill.runners.ray_cluster.logs import quiet_ray
-from pagemill.runners.ray_data.dataset import harvests
-from pagemill.runners.ray_data.job import Job
-from pagemill.runners.ray_data.messages import Harvest
+from pagemill.runners.ray_data.dataset import build_dataset
+from pagemill.runners.ray_data.messages import DocumentRows, Message
 from pagemill.runners.ray_data.metrics import Metrics
+from pagemill.runners.ray_data.node_storage import remove_downloads
 from pagemill.runners.ray_data.stream import stream
-from pagemill.sources.fetcher import Downloads
 from pagemill.sources.source import SourceList
 from pagemill.sources.storage import storage_errors
-from pagemill.stages.assemble import failed_document
+from pagemill.stages.context import RunSpec
+from pagemill.stages.records import Output
 from pagemill.stages.report import DocumentDone, Report, RunStats, Work
 from pagemill.store.committer import Committer
 from pagemill.store.fencing import TakenOverError
@@ -36,7 +34,6 @@ from pagemill.store.tables import Store
 from pagemill.store.updates import mark_out_of_date
 from pagemill.store.vectors import embedding_model_for, has_same_embedding_settings, stored_model
 
-CLEAN_UP_SECONDS = 10
 MODEL_SETTINGS = ("model", "lang", "engine")
 DAMAGE = (Code.DAMAGED, Code.TRUNCATED, Code.CRASHED, Code.TIMEOUT)
 
@@ -64,7 +61,7 @@ class Run:
         except BaseException as error:
             with suppress(PagemillError):  # the first error is the one to report
                 if isinstance(error, PagemillError) and not isinstance(error, TakenOverError):
-                    self._take_back_settings()
+                    self._restore_settings()
                 self.committer.record_run(source, self.report(), self._used, completed=False)
             raise
         self.committer.record_run(source, self.report(), self._used, completed=True)
@@ -76,23 +73,22 @@ class Run:
         whole: Collection[str] = (),
         old: Store | None = None,
     ) -> None:
-        """A failure does not replace the `protected`, nor a damaged file the `whole` among them.
-        With `old`, it rebuilds."""
+        """Stored documents whose ids are in `protected` are not replaced by a failure, and those
+        in `whole` not by a damaged version either. With `old`, it rebuilds from that OUT."""
         self._protected, self._whole, self._total = protected, whole, len(sources)
         run_id, config = self.committer.run_id, self._config
         scratch = scratch_of(self._store, config.pipeline.scratch).within(run_id)
         self._used = config if old else with_revision(config)
         held, model = old or self._store, self._embedding
-        has_vectors = stored_model(held) == model and has_same_embedding_settings(held, config)
-        job = Job(
-            config, f"pagemill-{run_id}", scratch.url, held.url, bool(old), model, has_vectors
-        )
+        same_model = stored_model(held) == model and has_same_embedding_settings(held, config)
+        spec = RunSpec(config, model, out=held.url, rebuilding=bool(old), reuses_vectors=same_model)
         with quiet_ray(), connected():
             metrics = Metrics(config.model)
-            with harvests(sources, job) as rows, closing(stream(rows)) as results:
+            dataset = build_dataset(sources, spec, f"pagemill-{run_id}", scratch)
+            with dataset as rows, closing(stream(rows)) as messages:
                 try:
-                    for harvest in results:
-                        self._take(harvest, metrics)
+                    for message in messages:
+                        self._take(message, metrics)
                 except BaseException:
                     # Before anything is shut down: `ray job stop` allows three seconds.
                     with suppress(PagemillError):
@@ -100,7 +96,7 @@ class Run:
                     raise
                 self.committer.commit()
             if not old and any(not source.uri.startswith("file:") for source in sources):
-                _remove_downloads()
+                remove_downloads()
         scratch.clear()
         self._account(sources)
         kept = {own: self._kept[own.doc_id] for own in sources if own.doc_id in self._kept}
@@ -128,17 +124,17 @@ class Run:
     def report(self) -> Report:
         return self._stats.report(self._config.max_failure_rate)
 
-    def _take(self, harvest: Harvest, metrics: Metrics) -> None:
+    def _take(self, message: Message[DocumentRows], metrics: Metrics) -> None:
         started = time.monotonic()
-        for range in harvest.ranges:
+        for range in message.ranges:
             self._stats.range_done(range)
             metrics.range_done(range)
-        for finished in harvest.documents:
+        for finished in message.records:
             if finished.done.doc_id not in self._arrived:  # a lost node's rows are made again
                 self._accept(finished.done, finished.rows())
                 metrics.document_done(finished.done)
         self.committer.commit_if_due()
-        for work in [*harvest.work, Work("commit", "driver", time.monotonic() - started)]:
+        for work in [*message.work, Work("commit", "driver", time.monotonic() - started)]:
             self._stats.worked(work)
             metrics.worked(work)
 
@@ -159,15 +155,14 @@ class Run:
         lost = [source for source in sources if source.doc_id not in self._arrived]
         failure = Failure(Code.LOST, "it never came out of the pipeline; run again to retry it")
         for source in lost:
-            document = failed_document(source, failure)
-            rows = to_rows(document, [], source, None, self._config)
-            self._accept(DocumentDone.of(document, 0), rows)
+            output = Output.failed(source, failure)
+            self._accept(DocumentDone.of(output.document, 0), to_rows(output, self._config))
         self.committer.commit()
         if lost:
             self._stats.problems.append(f"{len(lost)} documents were lost on the way; run again")
 
-    def _take_back_settings(self) -> None:
-        """Those that have not worked, or a plain `ingest` would be stopped by them too."""
+    def _restore_settings(self) -> None:
+        """Forgets new settings that have not worked, or they would stop the next run too."""
         settings, embedding = self._before
         if self._arrived:  # stored with the other settings, and with these vectors
             if self._stats.replicas:
@@ -188,12 +183,3 @@ class Run:
             "failed": len(self._stats.failures),
             "pages": self._stats.pages,
         }
-
-
-def _remove_downloads() -> None:
-    """Ray ends its workers with no chance to clean up."""
-    remove = ray.remote(num_cpus=0, max_retries=0)(lambda: Downloads().trim())
-    nodes = [node["NodeID"] for node in ray.nodes() if node["Alive"]]
-    places = [NodeAffinitySchedulingStrategy(node, soft=False) for node in nodes]
-    tasks = [remove.options(scheduling_strategy=place).remote() for place in places]
-    ray.wait(tasks, num_returns=len(tasks), timeout=CLEAN_UP_SECONDS)

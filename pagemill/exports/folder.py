@@ -15,7 +15,6 @@ from typing import BinaryIO
 import msgspec
 from msgspec.structs import replace
 
-from pagemill.chunking.chunker import Chunk
 from pagemill.exports.marks import OwnerMark, OwnerMarks, folded, sha256_of
 from pagemill.formats.reader import IMAGES
 from pagemill.formats.registry import has_document_name
@@ -24,6 +23,7 @@ from pagemill.sources.source import printable
 from pagemill.stages.image_folder import is_kept_image
 
 CHUNKS = "chunks.jsonl"
+CHUNK_FIELDS = {"chunk_id", "doc_id", "block_positions", "embed_text", "token_count"}
 NAMED = 10  # files in a warning
 _SUFFIXES = tuple(renderer.suffix for renderer in RENDERERS.values())
 _DRAFT = re.compile(r"\.pagemill-[0-9a-f]{32}")
@@ -232,5 +232,5 @@ def _holds_chunks(path: Path) -> bool:
     """As an older pagemill wrote them, with no mark."""
     with path.open("rb") as file, suppress(msgspec.DecodeError):
         line = file.readline()
-        return not line or set(msgspec.json.decode(line, type=dict)) == {*Chunk.__struct_fields__}
+        return not line or set(msgspec.json.decode(line, type=dict)) >= CHUNK_FIELDS
     return False

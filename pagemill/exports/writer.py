@@ -4,7 +4,7 @@ import os
 import sys
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, nullcontext
-from typing import BinaryIO
+from typing import Any, BinaryIO
 
 import msgspec
 from msgspec.structs import replace
@@ -27,8 +27,15 @@ def encode(
     format: str, document: Document, chunks: Sequence[Chunk], visibility: Visibility
 ) -> bytes:
     if format == "chunks":
-        return msgspec.json.Encoder().encode_lines(chunks)
+        return msgspec.json.Encoder().encode_lines(map(_chunk_fields, chunks))
     return RENDERERS[format].render(document, visibility).encode()
+
+
+def _chunk_fields(chunk: Chunk) -> dict[str, Any]:
+    fields = msgspec.structs.asdict(chunk)
+    if vector := fields.pop("embedding"):
+        fields["embedding"] = memoryview(vector).cast("f").tolist()
+    return fields
 
 
 class ExportWriter:

@@ -6,6 +6,7 @@ from msgspec.structs import replace
 
 from pagemill.config import Config, EngineSettings
 from pagemill.errors import PagemillError, UsageError, describe
+from pagemill.inference.embedding.record import EmbeddingRecord
 from pagemill.inference.engine import Engine, ModelSpec
 from pagemill.inference.vlm.backend_choice import adapter_model, check_settings, require_gpu_here
 from pagemill.inference.vlm.backends.weights import current_revision
@@ -32,8 +33,12 @@ def find_model(name: str) -> ModelSpec:
     return model
 
 
-def configured_model(config: Config) -> ModelSpec:
-    """As `endpoint` and the `engine` section make it."""
+def configured_model(config: Config, embedding: EmbeddingRecord | None = None) -> ModelSpec:
+    """The OCR model, as `endpoint` and the `engine` section make it; or else `embedding`."""
+    if embedding:
+        from pagemill.inference.embedding.embedder import embedding_model  # late: it needs NumPy
+
+        return embedding_model(config, embedding)
     if config.model in ADAPTERS:
         return adapter_model(find_adapter(config.model), config.endpoint, config.engine)
     return find_model(config.model)
@@ -58,6 +63,15 @@ def checked_model(config: Config, *, here: bool = False) -> ModelSpec:
     return model
 
 
+def embedding_record(config: Config) -> EmbeddingRecord | None:
+    """The embedding model of a run that has no OUT, if the run embeds."""
+    if not config.embed:
+        return None
+    from pagemill.inference.embedding.embedder import load_embedder
+
+    return load_embedder(config).record
+
+
 def with_revision(config: Config) -> Config:
     """Names the commit that the hub's weights are at, so that a run uses one and can record it."""
     elsewhere = config.endpoint or config.serving.application
@@ -67,16 +81,16 @@ def with_revision(config: Config) -> Config:
     return replace(config, engine=replace(config.engine, revision=revision))
 
 
-def engine_config(config: Config) -> Config:
-    """All that an engine depends on."""
-    return Config(
-        model=config.model, endpoint=config.endpoint, lang=config.lang, engine=config.engine
-    )
+def engine_config(config: Config, embedding: EmbeddingRecord | None = None) -> Config:
+    """Only the settings that an engine depends on."""
+    if embedding:
+        return Config(embedding.name, embed_model=config.embed_model, embedding=config.embedding)
+    return Config(config.model, endpoint=config.endpoint, lang=config.lang, engine=config.engine)
 
 
-def load_engine(config: Config) -> Engine:
+def load_engine(config: Config, embedding: EmbeddingRecord | None = None) -> Engine:
     try:
-        model = configured_model(config)
+        model = configured_model(config, embedding)
         return model.load_for(config.lang) if model.load_for else model.load()
     except Exception as error:
         cause = error if isinstance(error, PagemillError) else describe(error)

@@ -38,7 +38,7 @@ from pagemill.runners.ray_cluster.connection import connected, will_start_cluste
 from pagemill.runners.ray_cluster.environment import private_environment
 from pagemill.runners.ray_cluster.logs import quiet_ray
 from pagemill.runners.ray_cluster.resources import can_grow, require_gpu
-from pagemill.runners.ray_data.pools import with_room_for_replicas
+from pagemill.runners.ray_data.pools import with_max_replicas
 from pagemill.runners.ray_serve.client import model_application
 from pagemill.sources.listing import FileListing
 from pagemill.sources.manifest import Manifest
@@ -110,7 +110,7 @@ class _Checks:
         try:
             self._stack.enter_context(quiet_ray())
             self._stack.enter_context(connected())
-            with_room_for_replicas(self._config)
+            with_max_replicas(self._config)
             if "GPU" in self._resources():
                 require_gpu(self._config.model)
         except PagemillError as error:
@@ -209,7 +209,7 @@ class _Checks:
             for subject, folder in self._trials.items():
                 join = partial(storage.join_trial, folder, tables=subject == "OUT")
                 yield subject, partial(node.run, join), QUICK_SECONDS
-        if "CPU" in node.has and self._has_model and configured_model(config).cut:
+        if "CPU" in node.has and self._has_model and configured_model(config).segmented:
             yield "layout", partial(node.run, check_layout, config), DOWNLOAD_SECONDS
         if "GPU" in node.has & self._resources():
             yield "GPU", partial(node.run, check_gpu, gpu=True), FREE_SECONDS + QUICK_SECONDS

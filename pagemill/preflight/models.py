@@ -12,6 +12,7 @@ from pagemill.errors import PagemillError
 from pagemill.inference.embedding.embedder import load_embedder
 from pagemill.inference.embedding.record import EmbeddingRecord
 from pagemill.inference.registry import configured_model
+from pagemill.inference.retry import RetryingEngine
 from pagemill.inference.segmentation.pool import SegmenterPool
 from pagemill.inference.vlm.adapter import Task
 from pagemill.preflight.findings import CheckError
@@ -26,8 +27,10 @@ def check_reading(application: str, config: Config) -> str:
     """Through Serve, as a run asks. A wrong checkpoint or template loads well and reads junk."""
     latin = not config.lang or "Latn" in map(script_of, config.lang)
     text = SENTENCE if latin else DIGITS
-    task = Task.TEXT if configured_model(config).cut else Task.PAGE
-    (answer,) = asyncio.run(ModelClient(application, config).ask(task, [_image(text)]))
+    model = configured_model(config)
+    engine = RetryingEngine(ModelClient(application, config), model.attempts)
+    task = Task.TEXT if model.segmented else Task.PAGE
+    (answer,) = asyncio.run(engine.infer(task, [_image(text)]))
     read = " ".join(block.text for block in answer.blocks)
     if answer.error or _letters(text) not in _letters(read):
         result = f"failed ({answer.error})" if answer.error else f"as {read[:QUOTED_CHARACTERS]!r}"
@@ -43,7 +46,7 @@ def check_layout(config: Config) -> str:
     async def cut() -> str | None:
         segmenters = SegmenterPool(config)
         try:
-            return (await segmenters.cut(_image(SENTENCE))).error
+            return (await segmenters.segment(_image(SENTENCE))).error
         finally:
             await segmenters.close()
 

@@ -16,8 +16,9 @@ from pagemill.retrieval.databases.protocol import Description
 from pagemill.retrieval.databases.registry import masked, open_index
 from pagemill.retrieval.snapshot import Snapshot
 from pagemill.retrieval.sync import require_same_out
-from pagemill.sources.listing import FileListing, classify_files
+from pagemill.sources.listing import FileListing
 from pagemill.sources.manifest import Manifest
+from pagemill.sources.selection import Selection
 from pagemill.sources.source import Source
 from pagemill.sources.storage import is_local, locate, remove_tree, storage_errors, write_atomically
 from pagemill.store.indexes import EMBEDDED
@@ -35,9 +36,7 @@ def sample_documents(files: FileListing | Manifest) -> list[Source]:
     """A few from the start of the listing, which may be too long to wait for."""
     listing, documents = islice(files, MOST_FILES), list[Source]()
     while not documents and (some := list(islice(listing, FILES_AT_ONCE))):
-        documents = [
-            found for found in classify_files(some).documents if found.size or found.version
-        ]
+        documents = [found for found in Selection().add(some) if found.size or found.version]
     if files.errors:
         raise PagemillError(files.errors[0])
     if not documents:

@@ -1,56 +1,167 @@
-"""The pipeline's steps on this machine's cores."""
+"""Runs the stages on this machine's cores, for `parse`, `serve` and the dry run."""
 
 import asyncio
 import os
 import threading
 from collections import deque
-from collections.abc import Coroutine, Iterable, Iterator, Sequence
+from collections.abc import AsyncIterator, Callable, Coroutine, Iterable, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
-from functools import cache
+from contextlib import asynccontextmanager
+from dataclasses import replace
+from functools import cache, partial
+from itertools import chain, groupby
 from typing import Any, Self, TypeVar
 
 from pagemill.config import Config
-from pagemill.document import Document
-from pagemill.inference.engine import EngineDownError
-from pagemill.inference.registry import checked_model, engine_config, load_engine
+from pagemill.inference.embedding.record import EmbeddingRecord
+from pagemill.inference.engine import Engine, EngineDownError, QueuedEngine, Result
+from pagemill.inference.registry import configured_model, engine_config, load_engine
 from pagemill.inference.segmentation.pool import SegmenterPool
-from pagemill.inference.slots import Answer, EngineSlots
-from pagemill.inference.vlm.adapter import Task
-from pagemill.runners.parser_pool import Readers
 from pagemill.sources.source import Source
-from pagemill.stages.assemble import assemble
+from pagemill.stages.context import Cache, Context, RunSpec
 from pagemill.stages.image_folder import ImageFolder
+from pagemill.stages.parser import FileParser
+from pagemill.stages.pipeline import Stage, stages_of
 from pagemill.stages.recognize import RegionPool
-from pagemill.stages.records import ParsedRange, PartRange
-from pagemill.stages.report import RangeDone, RunStats
+from pagemill.stages.records import Output, ParsedRange, PartRange
 
+RANGES_IN_FLIGHT = 4  # for each worker: bounds the page images in memory
 DOCUMENTS_AHEAD = 8  # for each worker: one slow document must not stall those behind it
 
 T = TypeVar("T")
+U = TypeVar("U")
 _load_engine = cache(load_engine)  # for programs that call `parse` in a loop
 
 
-class LocalWorkers:
-    """Reading and OCR share one thread pool, so together they use `workers` cores."""
+def worker_count(config: Config) -> int:
+    return config.workers or os.cpu_count() or 1
 
-    def __init__(self, config: Config, stats: RunStats, images: ImageFolder | None = None) -> None:
-        self._workers = config.workers or os.cpu_count() or 1
-        self._engine_config = engine_config(config)
-        model = checked_model(config, here=True)
-        self._slots = model.slots if model.gpu or model.single else self._workers
-        self._stats = stats
-        threads = ThreadPoolExecutor(self._workers)
-        self._readers = Readers(config, self._workers, threads, images)
+
+class LocalEngine(Engine):
+    """A model in this process, loaded when it is first needed."""
+
+    def __init__(self, config: Config, embedding: EmbeddingRecord | None = None) -> None:
+        model = configured_model(config, embedding)
+        self.slots = model.slots if model.gpu or model.single else worker_count(config)
+        self._queue = self.slots + model.prefetch
+        self._load = partial(_load_engine, engine_config(config, embedding), embedding)
+        self._engine: asyncio.Task[Engine] | None = None
+
+    async def infer(
+        self, task: str, inputs: Sequence[bytes], faults: Sequence[str] = ()
+    ) -> list[Result]:
+        self._engine = self._engine or asyncio.create_task(self._loaded())
+        try:
+            return await (await asyncio.shield(self._engine)).infer(task, inputs, faults)
+        except EngineDownError:
+            _load_engine.cache_clear()  # the next `parse` starts afresh
+            raise
+
+    async def _loaded(self) -> Engine:
+        return QueuedEngine(await asyncio.to_thread(self._load), self._queue)
+
+
+class LocalRunner:
+    """Each worker is a thread with a parser process. Stages that call a model are coroutines."""
+
+    def __init__(
+        self,
+        spec: RunSpec,
+        ocr: Engine,
+        window: int,
+        embedder: Engine | None = None,
+        images: ImageFolder | None = None,
+        cache: Cache | None = None,
+    ) -> None:
+        """`window` is how many requests may be with `ocr` at once."""
+        config, self.spec, self.workers = spec.config, spec, worker_count(spec.config)
+        self.threads, self._segmenters = ThreadPoolExecutor(self.workers), SegmenterPool(config)
+        model = configured_model(config)
+        self.new_pool = partial(RegionPool, ocr, config.model, model, window, self._segmenters)
+        self._parsers = {FileParser(config) for _ in range(self.workers)}
+        self._idle = list(self._parsers)  # a stack, so that few files start few processes
+        self._turns = asyncio.Semaphore(self.workers)
+        self.context = Context(spec, self._idle[0], self.new_pool(), embedder, images, cache)
+        self._free_parts = RANGES_IN_FLIGHT * self.workers * config.pipeline.range_pages
+        self._freed = asyncio.Event()
+
+    async def run(
+        self, stages: Iterable[Stage], records: list[Any], regions: RegionPool | None = None
+    ) -> list[Any]:
+        """Passes records through stages. `regions` is used in place of the runner's own pool."""
+        context = replace(self.context, regions=regions) if regions else self.context
+        for stage in stages:
+            work = stage.run if stage.calls_model else partial(self._in_worker, stage)
+            records = await work(records, context)
+        return records
+
+    async def plan(self, source: Source) -> list[list[PartRange]]:
+        """The ranges of each document in a file."""
+        ranges = await self.run(stages_of(self.spec, "file"), [source])
+        return [list(own) for _, own in groupby(ranges, lambda range: range.source)]
+
+    async def read(self, range: PartRange, regions: RegionPool | None = None) -> ParsedRange:
+        async with self._memory_for(range):
+            parsed: list[ParsedRange] = await self.run(
+                stages_of(self.spec, "range"), [range], regions
+            )
+        return parsed[0]
+
+    async def close(self) -> None:
+        for parser in list(self._parsers):
+            parser.interrupt()
+        await self._segmenters.close()
+        with ThreadPoolExecutor(1) as thread:  # `to_thread` may be these very threads
+            await asyncio.wrap_future(thread.submit(self.threads.shutdown, cancel_futures=True))
+        for parser in self._parsers:
+            parser.close()
+
+    @asynccontextmanager
+    async def _memory_for(self, range: PartRange) -> AsyncIterator[None]:
+        # A long file's range is full, even if it is so with a few heavy slides.
+        full = self.spec.config.pipeline.range_pages
+        parts = full if range.range_count > 1 else len(range.numbers)
+        while self._free_parts <= 0:
+            self._freed.clear()
+            await self._freed.wait()
+        self._free_parts -= parts
+        try:
+            yield
+        finally:
+            self._free_parts += parts
+            self._freed.set()
+
+    async def _in_worker(self, stage: Stage, records: list[Any], context: Context) -> Any:
+        async with self._turns:
+            parser = self._idle.pop()
+            running = self.threads.submit(stage.run, records, replace(context, parser=parser))
+            try:
+                return await asyncio.wrap_future(running)
+            except asyncio.CancelledError:
+                # The parser may be in a page that hangs, for which no one waits any more.
+                (stuck := parser).interrupt()
+                running.add_done_callback(lambda _: stuck.close())
+                self._parsers ^= {stuck, parser := FileParser(self.spec.config)}
+                raise
+            finally:
+                self._idle.append(parser)
+
+
+class BlockingRunner:
+    """A LocalRunner with its models in this process, for a caller that is no coroutine."""
+
+    def __init__(
+        self, spec: RunSpec, images: ImageFolder | None = None, cache: Cache | None = None
+    ) -> None:
+        ocr = LocalEngine(spec.config)
+        embedder = LocalEngine(spec.config, spec.embedding) if spec.embedding else None
+        self._runner = LocalRunner(spec, ocr, 2 * ocr.slots, embedder, images, cache)
+        self.context = self._runner.context
         # One-page files, too, must fill the slots of a model that batches.
-        self._ahead = max(DOCUMENTS_AHEAD * self._workers, 2 * self._slots)
-        self._engine: asyncio.Task[EngineSlots] | None = None
-        self._segmenters = SegmenterPool(config) if model.cut else None
-        self._pool = RegionPool(
-            self._ask, config.model, 2 * self._slots, model.pages, self._segmenters
-        )
+        self._ahead = max(DOCUMENTS_AHEAD * self._runner.workers, 2 * ocr.slots)
         # A loop of our own, in a thread: the caller may be inside one, as in a notebook.
         self._loop = asyncio.new_event_loop()
-        self._loop.set_default_executor(threads)
+        self._loop.set_default_executor(self._runner.threads)  # so models share the same cores
         self._thread = threading.Thread(target=self._loop.run_forever, daemon=True)
 
     def __enter__(self) -> Self:
@@ -58,51 +169,48 @@ class LocalWorkers:
         return self
 
     def __exit__(self, *_: object) -> None:
-        self._submit(self._stop()).result()
+        self.wait(self._stop())
         self._loop.call_soon_threadsafe(self._loop.stop)
         self._thread.join()
         self._loop.close()
-        self._readers.close()
 
-    def documents(self, sources: Iterable[Source]) -> Iterator[Document]:
-        """In the order of `sources`."""
-        pending: deque[Future[Document]] = deque()
-        for source in sources:
-            pending.append(self._submit(self._document(source)))
+    def run(self, stages: Iterable[Stage], records: list[Any]) -> list[Any]:
+        return self.wait(self._runner.run(stages, records))
+
+    def wait(self, work: Coroutine[Any, Any, T]) -> T:
+        return self._submit(work).result()
+
+    def outputs(
+        self, sources: Iterable[Source], on_range: Callable[[ParsedRange], None] = lambda _: None
+    ) -> Iterator[Output]:
+        """Runs all the stages, and gives the documents in the order of `sources`."""
+
+        async def read(range: PartRange) -> ParsedRange:
+            on_range(parsed := await self._runner.read(range))
+            return parsed
+
+        async def process(ranges: list[PartRange]) -> list[Output]:
+            parsed = await asyncio.gather(*map(read, ranges))
+            return await self._runner.run(stages_of(self._runner.spec, "document"), parsed)
+
+        return self._flat_map(process, self._flat_map(self._runner.plan, sources))
+
+    def _flat_map(
+        self, work: Callable[[T], Coroutine[Any, Any, list[U]]], items: Iterable[T]
+    ) -> Iterator[U]:
+        pending: deque[Future[list[U]]] = deque()
+        for item in items:
+            pending.append(self._submit(work(item)))
             if len(pending) > self._ahead:
-                yield pending.popleft().result()
-        while pending:
-            yield pending.popleft().result()
+                yield from pending.popleft().result()
+        yield from chain.from_iterable(future.result() for future in pending)
 
     def _submit(self, work: Coroutine[Any, Any, T]) -> Future[T]:
         return asyncio.run_coroutine_threadsafe(work, self._loop)
-
-    async def _document(self, source: Source) -> Document:
-        ranges = await self._readers.plan(source)
-        return assemble(await asyncio.gather(*map(self._part, ranges)))
-
-    async def _part(self, range: PartRange) -> ParsedRange:
-        part = await self._readers.part(range, self._pool)
-        self._stats.range_done(RangeDone.of(part))
-        return part
-
-    async def _ask(self, task: Task, images: Sequence[bytes]) -> list[Answer]:
-        self._engine = self._engine or asyncio.create_task(self._load())
-        try:
-            return await (await self._engine).ask(task, images)
-        except EngineDownError:
-            _load_engine.cache_clear()  # the next `parse` starts afresh
-            raise
-
-    async def _load(self) -> EngineSlots:
-        return EngineSlots(await asyncio.to_thread(_load_engine, self._engine_config), self._slots)
 
     async def _stop(self) -> None:
         unfinished = asyncio.all_tasks() - {asyncio.current_task()}
         for task in unfinished:
             task.cancel()
         await asyncio.gather(*unfinished, return_exceptions=True)
-        self._readers.interrupt()
-        if self._segmenters:
-            await self._segmenters.close()
-        await self._loop.shutdown_default_executor()
+        await self._runner.close()

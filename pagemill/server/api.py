@@ -9,15 +9,16 @@ from urllib.parse import quote
 from fastapi import APIRouter, FastAPI, Request, Response
 
 from pagemill.config import Config
-from pagemill.document import Document
-from pagemill.server.admission import DocumentService
 from pagemill.server.app import key_check, new_app
+from pagemill.server.documents import DocumentService
 from pagemill.server.errors import HttpError, Problem
 from pagemill.server.inspector.routes import add_inspector
 from pagemill.server.inspector.sources import SourceViewer
 from pagemill.server.inspector.upload_library import UploadLibrary
 from pagemill.server.jobs import JobState
+from pagemill.server.scheduler import page_count
 from pagemill.server.uploads import FORM, DiscardingRest
+from pagemill.stages.records import Output
 
 Format = Literal["markdown", "html", "json", "chunks"]
 MEDIA_TYPES = {
@@ -99,9 +100,7 @@ def _documents(service: DocumentService) -> APIRouter:
     @router.post("/parse", openapi_extra=FORM, responses=upload | result, response_class=Response)
     async def parse(request: Request, format: Format = "markdown") -> Response:
         """Reads a document while you wait."""
-        document = await service.parse(request)
-        result = partial(_result, service, document, format)
-        return await service.scheduler.compute(len(document.pages), result)
+        return await _result(service, await service.parse(request, format), format)
 
     @router.post("/jobs", status_code=202, openapi_extra=FORM, responses=upload)
     async def submit(request: Request, response: Response, format: Format = "markdown") -> JobState:
@@ -120,12 +119,11 @@ def _documents(service: DocumentService) -> APIRouter:
     async def collect(id: str, format: Format | None = None) -> Response:
         """What `/v1/parse` would have answered."""
         job = service.jobs.require(id)
-
-        def collected() -> Response:
-            document, job.collected = job.document(), True
-            return _result(service, document, format or job.format)
-
-        return await service.scheduler.compute(job.state.pages or 0, collected)
+        outputs = await service.scheduler.compute(job.state.pages or 0, job.outputs)
+        if format == "chunks" and job.format != "chunks":
+            outputs = await service.scheduler.chunked(outputs)
+        job.collected = True
+        return await _result(service, outputs, format or job.format)
 
     @router.delete("/jobs/{id}", responses=_problems(404))
     async def cancel(id: str) -> JobState:
@@ -137,14 +135,17 @@ def _documents(service: DocumentService) -> APIRouter:
     return router
 
 
-def _result(service: DocumentService, document: Document, format: str) -> Response:
+async def _result(service: DocumentService, outputs: list[Output], format: str) -> Response:
+    document = outputs[0].document
     headers = {"Pagemill-Status": str(document.status)}
     if failure := document.failure:
         if document.status == "failed":
             raise HttpError.of_file(failure)
         headers["Pagemill-Error-Code"] = failure.code
         headers["Pagemill-Error"] = quote(failure.message[:HEADER_CHARACTERS], " ,:;()`").strip()
-    return Response(service.encoded(document, format), 200, headers, MEDIA_TYPES[format])
+    encoded = partial(service.encoded, outputs, format)
+    body = await service.scheduler.compute(page_count(outputs), encoded)
+    return Response(body, 200, headers, MEDIA_TYPES[format])
 
 
 def _problems(*statuses: int) -> dict[int | str, dict[str, Any]]:

@@ -11,23 +11,23 @@ from msgspec import msgpack
 from pydantic import BaseModel, Field
 
 from pagemill.config import Service
-from pagemill.document import Document
 from pagemill.errors import PagemillError, describe
 from pagemill.server.errors import HttpError, Problem
-from pagemill.server.scheduler import Progress, Scheduler
+from pagemill.server.scheduler import JobProgress, Scheduler, page_count
 from pagemill.sources.source import Source
+from pagemill.stages.records import Output
 
 log = logging.getLogger(__name__)
 
 LEAST_BYTES = 64 << 10  # that a job counts as, so that their number has a bound too
 
-Status = Literal["queued", "running", "done", "failed", "cancelled"]
+JobStatus = Literal["queued", "running", "done", "failed", "cancelled"]
 
 
 class JobState(BaseModel):
     id: str
     name: str = Field(description="The uploaded file's.")
-    status: Status
+    status: JobStatus
     pages: int | None = Field(description="Known once the file is open.")
     pages_done: int
     error: Problem | None = Field(description="Why it failed, or what a partial result lacks.")
@@ -41,9 +41,9 @@ class Job:
         self.size = max(source.size, LEAST_BYTES)
         self.collected = False
         self._folder, self._result = folder, Path(folder.name, "result")
-        self._progress = Progress()
-        self._ended: Status | None = None
-        self._refusal: HttpError | None = None  # of a result; a partial one only explains
+        self._progress = JobProgress()
+        self._ended: JobStatus | None = None
+        self._error: HttpError | None = None  # of a result; a partial one only explains
         self.work: asyncio.Task[None]
 
     def start(self, scheduler: Scheduler) -> asyncio.Task[None]:
@@ -58,47 +58,48 @@ class Job:
             status=self._ended or ("queued" if self._progress.pages is None else "running"),
             pages=self._progress.pages,
             pages_done=self._progress.pages_done,
-            error=self._refusal.problem if self._refusal else None,
+            error=self._error.problem if self._error else None,
         )
 
-    def document(self) -> Document:
-        """A failed one too, if the file is to blame."""
+    def outputs(self) -> list[Output]:
+        """The job's documents, even if the file has failed. Raises if the server is to blame."""
         try:
             if self._ended in ("done", "failed"):
-                return msgpack.decode(self._result.read_bytes(), type=Document)
+                return msgpack.decode(self._result.read_bytes(), type=list[Output])
         except FileNotFoundError:
-            if self._refusal and self._ended == "failed":
-                raise self._refusal.with_traceback(None) from None
+            if self._error and self._ended == "failed":
+                raise self._error.with_traceback(None) from None
             raise HttpError(404, "not_found", "the job's result is gone") from None
         raise HttpError(409, "no_result", f"the job is {self.state.status}")
 
     def cancel(self) -> None:
         """Also erases the upload and the result."""
-        self._ended, self._refusal, self.size, self.collected = "cancelled", None, LEAST_BYTES, True
+        self._ended, self._error, self.size, self.collected = "cancelled", None, LEAST_BYTES, True
         self.work.cancel()
         self._folder.cleanup()
 
     async def _read(self, scheduler: Scheduler) -> None:
         try:
-            document = await scheduler.read(self.source, self._progress, is_job=True)
-            self.size += await scheduler.compute(len(document.pages), partial(self._keep, document))
+            outputs = await scheduler.read(self.source, self.format, self._progress, is_job=True)
+            self.size += await scheduler.compute(page_count(outputs), partial(self._keep, outputs))
         except Exception as error:  # the boundary around a job
             cause = str(error) if isinstance(error, PagemillError) else describe(error)
             log.error("%s: %s", self.source.relative_path, cause)
-            self._ended, self._refusal = "failed", HttpError(503, "unavailable", cause)
+            self._ended, self._error = "failed", HttpError(503, "unavailable", cause)
             return
+        document = outputs[0].document
         self._ended = "failed" if document.status == "failed" else "done"
-        self._refusal = HttpError.of_file(document.failure) if document.failure else None
+        self._error = HttpError.of_file(document.failure) if document.failure else None
 
-    def _keep(self, document: Document) -> int:
+    def _keep(self, outputs: list[Output]) -> int:
         draft = self._result.with_suffix(".draft")
-        size = draft.write_bytes(msgpack.encode(document))
+        size = draft.write_bytes(msgpack.encode(outputs))
         draft.replace(self._result)
         return size
 
 
 class Jobs:
-    """Each stays for `keep_seconds` after it ends, or until room is needed if it was collected."""
+    """A job is kept for `keep_seconds` after it ends. A collected one may go sooner, for space."""
 
     def __init__(self, settings: Service) -> None:
         self._settings = settings
@@ -118,7 +119,7 @@ class Jobs:
         message = f"no such job; one is kept for {self._settings.keep_seconds:g} s after it ends"
         raise HttpError(404, "not_found", message)
 
-    def require_room(self) -> None:
+    def require_space(self) -> None:
         excess = sum(job.size for job in self._jobs.values()) - (self._settings.keep_mb << 20)
         for job in [job for job in self._jobs.values() if job.collected] if excess >= 0 else ():
             excess -= job.size
@@ -126,7 +127,7 @@ class Jobs:
             if excess < 0:
                 break
         if excess >= 0:
-            message = "jobs that no one has collected fill the server's room (service.keep_mb)"
+            message = "jobs that no one has collected fill the server's storage (service.keep_mb)"
             raise HttpError(429, "busy", message)
 
     def close(self) -> None:

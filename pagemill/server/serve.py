@@ -7,25 +7,29 @@ started with, and a cluster that runs batch jobs has none, so `--port` could not
 import asyncio
 import os
 import socket
-from collections.abc import Callable, Sequence
-from contextlib import nullcontext
+from collections.abc import Callable, Mapping, Sequence
+from functools import cache, partial
 
 from fastapi import FastAPI
 
 from pagemill.config import Config, Settings, build_config
 from pagemill.errors import PagemillError, describe
-from pagemill.inference.registry import checked_model, configured_model
-from pagemill.inference.slots import Answer
+from pagemill.inference.embedding.record import EmbeddingRecord
+from pagemill.inference.engine import Engine, Result
+from pagemill.inference.registry import checked_model, configured_model, embedding_record
 from pagemill.inference.vlm.adapter import Task
 from pagemill.runners.ray_cluster.connection import connected, will_start_cluster
 from pagemill.runners.ray_cluster.logs import quiet_ray
-from pagemill.runners.ray_data.pools import with_room_for_replicas
-from pagemill.runners.ray_serve.client import ModelClient, is_running, model_application
+from pagemill.runners.ray_data.pools import with_max_replicas
+from pagemill.runners.ray_serve.client import ModelClient, is_running, model_applications
 from pagemill.runners.ray_serve.deployment import most_replicas
-from pagemill.server.admission import DocumentService
 from pagemill.server.api import create_api
 from pagemill.server.app import KEY_VARIABLE, is_loopback, server_of, url_of
+from pagemill.server.documents import DocumentService
 from pagemill.server.scheduler import Scheduler
+from pagemill.stages.context import RunSpec
+from pagemill.stages.embed import embed_texts
+from pagemill.stages.pipeline import EMBED, RECOGNIZE
 
 DEFAULTS = {"serving.min_replicas": 1}  # someone is waiting, so one replica stays loaded
 
@@ -38,71 +42,74 @@ def run_service(settings: Settings, listener: socket.socket, say: Callable[[str]
     if not is_loopback(host) and not os.environ.get(KEY_VARIABLE):
         say(f"warning    whoever can reach {host} may use this server; set {KEY_VARIABLE}")
     with quiet_ray(), connected():
-        config = with_room_for_replicas(config)
-        served = model_application(config, f"pagemill-{socket.gethostname()}-{port}")
-        with nullcontext() if config.ocr == "off" else served as application:
-            model = ServedModel(config, application)
-            app = served_api(config, model, local_only=is_loopback(host))
+        spec = RunSpec(with_max_replicas(config), embedding_record(config))
+        with model_applications(spec, f"pagemill-{socket.gethostname()}-{port}") as applications:
+            models = ServedModels(spec, applications)
+            app = models.api(local_only=is_loopback(host))
             say(f"serving    {url_of(listener)}")
-            if application:
-                say(
-                    f"model      {config.model}; jobs share it by serving.application={application}"
-                )
-            asyncio.run(_serve(app, listener, model))
+            if name := applications.get(RECOGNIZE.name):
+                say(f"model      {config.model}; jobs share it by serving.application={name}")
+            asyncio.run(_serve(app, listener, models))
 
 
-class ServedModel:
-    """Whatever goes wrong with it is the server's trouble, and not a request's fault."""
+class ServedModels:
+    """The models behind the API, given the Serve application of each stage that has one."""
 
-    def __init__(self, config: Config, application: str | None) -> None:
-        self._config = config
-        self._application = None if config.ocr == "off" else application
-        self._client: ModelClient | None = None
-        self._waking = False
+    def __init__(self, spec: RunSpec, applications: Mapping[str, str]) -> None:
+        self._config, self._applications, self._loading = spec.config, applications, False
+        self._ocr = _LazyClient(applications.get(RECOGNIZE.name, ""), spec.config, None)
+        name = applications.get(EMBED.name)
+        embedder = _LazyClient(name, spec.config, spec.embedding) if name else None
+        window = most_replicas(spec.config) * configured_model(spec.config).slots
+        self._scheduler = Scheduler(spec, self._ocr, window, embedder)
 
-    async def wake(self) -> None:
-        """Returns when a replica has loaded the model, and raises if it could not."""
-        if self._application:
-            self._waking = True
-            await self.ask(Task.PAGE, [])
-            self._waking = False
+    def api(self, *, local_only: bool) -> FastAPI:
+        service, key = DocumentService(self._config, self._scheduler), os.environ.get(KEY_VARIABLE)
+        # A key keeps other sites' pages out too, and lets a local proxy pass its own name.
+        local_only = local_only and not key
+        return create_api(self._config, service, self.is_ready, key=key, local_only=local_only)
+
+    async def load(self) -> None:
+        """Returns when the models have loaded, and raises if one could not."""
+        self._loading = True
+        if RECOGNIZE.name in self._applications:
+            await self._ocr.infer(Task.PAGE, [])
+        if self._scheduler.context.embedder:
+            await embed_texts(["."], self._scheduler.context)
+        self._loading = False
 
     async def is_ready(self) -> bool:
-        if not self._application or self._waking:
-            return not self._waking
-        return await asyncio.to_thread(is_running, self._application)
+        names = self._applications.values()
+        return not self._loading and await asyncio.to_thread(all, map(is_running, names))
 
-    async def ask(self, task: Task, images: Sequence[bytes]) -> list[Answer]:
-        assert self._application
+
+class _LazyClient(Engine):
+    """Finds its application on first use. Its errors are the server's, and never a request's."""
+
+    def __init__(self, application: str, config: Config, embedding: EmbeddingRecord | None) -> None:
+        self._client = cache(partial(ModelClient, application, config, embedding))
+
+    async def infer(
+        self, task: str, inputs: Sequence[bytes], faults: Sequence[str] = ()
+    ) -> list[Result]:
         try:
-            self._client = self._client or ModelClient(self._application, self._config)
-            return await self._client.ask(task, images)
+            return await self._client().infer(task, inputs, faults)
         except Exception as wrapped:
             error = getattr(wrapped, "cause", wrapped)  # as the replica raised it
             cause = str(error) if isinstance(error, PagemillError) else describe(error)
             raise PagemillError(cause) from None
 
 
-def served_api(config: Config, model: ServedModel, *, local_only: bool) -> FastAPI:
-    window = most_replicas(config) * configured_model(config).slots
-    service, key = (
-        DocumentService(config, Scheduler(config, model.ask, window)),
-        os.environ.get(KEY_VARIABLE),
-    )
-    # A key keeps other sites' pages out too, and lets a proxy on this machine pass its own name.
-    return create_api(config, service, model.is_ready, key=key, local_only=local_only and not key)
-
-
-async def _serve(app: FastAPI, listener: socket.socket, model: ServedModel) -> None:
-    """It answers while the model loads, and stops if that fails."""
+async def _serve(app: FastAPI, listener: socket.socket, models: ServedModels) -> None:
+    """Answers requests while the models load, and stops if that fails."""
     server = server_of(app)
 
-    def stop_if_failed(waking: asyncio.Task[None]) -> None:
-        if not waking.cancelled() and waking.exception():
+    def stop_if_failed(loading: asyncio.Task[None]) -> None:
+        if not loading.cancelled() and loading.exception():
             server.should_exit = True
 
-    waking = asyncio.create_task(model.wake())
-    waking.add_done_callback(stop_if_failed)
+    loading = asyncio.create_task(models.load())
+    loading.add_done_callback(stop_if_failed)
     await server.serve([listener])
-    if waking.done():
-        waking.result()
+    if loading.done():
+        loading.result()

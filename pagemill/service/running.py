@@ -7,8 +7,11 @@ from ray import serve
 
 from pagemill.config import build_config, given_settings
 from pagemill.errors import UsageError
+from pagemill.inference.registry import embedding_record
 from pagemill.runners.ray_serve.binding import listen_on_node_address
-from pagemill.server.serve import ServedModel, served_api
+from pagemill.server.serve import ServedModels
+from pagemill.stages.context import RunSpec
+from pagemill.stages.pipeline import RECOGNIZE
 
 
 def build(args: dict[str, Any]) -> serve.Application:
@@ -21,8 +24,12 @@ def build(args: dict[str, Any]) -> serve.Application:
     def api() -> FastAPI:
         listen_on_node_address()
         own = build_config(given_settings(None, args))  # secrets are the replica's to find
-        return served_api(own, ServedModel(own, own.serving.application), local_only=False)
+        name = own.serving.application if own.ocr != "off" else None
+        spec = RunSpec(own, embedding_record(own))
+        return ServedModels(spec, {RECOGNIZE.name: name} if name else {}).api(local_only=False)
 
     # One replica, since it holds the jobs. Serve's queue would hide ours, and its 429.
     options: dict[str, Any] = {"name": "Api", "max_ongoing_requests": 100 * config.service.queue}
+    if config.embed and config.embedding.gpu:  # the embedder runs in this replica
+        options["ray_actor_options"] = {"num_gpus": 1}
     return serve.deployment(**options)(serve.ingress(api)()).bind()

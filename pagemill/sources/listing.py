@@ -5,24 +5,15 @@ import logging
 import os
 import posixpath
 import re
-from collections import Counter
-from collections.abc import Collection, Iterable, Iterator
-from concurrent.futures import ThreadPoolExecutor
+from collections.abc import Collection, Iterator
 from contextlib import suppress
 from functools import partial
-from typing import Any, NamedTuple
+from typing import Any
 
 from fsspec.utils import glob_translate
 
 from pagemill.config import StrPath
 from pagemill.errors import PagemillError, UsageError, describe
-from pagemill.formats.registry import (
-    HEAD_BYTES,
-    detect_format,
-    extension,
-    has_document_name,
-    is_sidecar,
-)
 from pagemill.sources.source import Source, printable
 from pagemill.sources.storage import (
     info_as_typed,
@@ -42,11 +33,6 @@ _NO_CONTENT = re.compile(
 
 log = logging.getLogger(__name__)
 Info = dict[str, Any]
-
-
-class ClassifiedFiles(NamedTuple):
-    documents: list[Source]
-    ignored: list[Source]
 
 
 class FileListing:
@@ -192,35 +178,3 @@ def is_empty_folder(address: bytes) -> bool:
 
 def list_files(source: StrPath) -> list[Source]:
     return sorted(FileListing(source), key=lambda file: file.relative_path)
-
-
-def count_by_extension(files: Iterable[Source]) -> Counter[str]:
-    return Counter(extension(file.uri) or "(none)" for file in files)
-
-
-def classify_files(
-    files: list[Source],
-    known_documents: Collection[Source] = (),
-    known_others: Collection[Source] = (),
-) -> ClassifiedFiles:
-    """A file is a document if a manifest, its name or, failing those, its first bytes say so."""
-    documents = {file for file in files if file.manifest or file in known_documents}
-    candidates = [file for file in files if file not in documents and not is_sidecar(file.uri)]
-    documents.update(file for file in candidates if has_document_name(file.uri))
-    unknown = [file for file in candidates if file not in documents and file not in known_others]
-    with ThreadPoolExecutor(STORAGE_THREADS) as pool:
-        verdicts = pool.map(_begins_like_a_document, unknown)
-        documents.update(file for file, verdict in zip(unknown, verdicts, strict=True) if verdict)
-    return ClassifiedFiles(
-        [file for file in files if file in documents],
-        [file for file in files if file not in documents],
-    )
-
-
-def _begins_like_a_document(source: Source) -> bool:
-    fs, path = source.locate()
-    try:
-        with fs.open(path, "rb", block_size=HEAD_BYTES) as file:
-            return detect_format(file, source.uri) is not None
-    except Exception:
-        return True  # it may be one, and reading it will report the cause

@@ -1,1 +1,1 @@
-"""The work of each stage as plain functions. `parse` and the Ray pipeline both call these."""
+"""The stages as plain functions, one file each. `pipeline.py` puts them in order."""

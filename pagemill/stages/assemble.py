@@ -1,10 +1,12 @@
-"""Assemble: from all the parts of a document to the document."""
+"""The assemble stage: joins a document's ranges, and finds the structure that crosses pages."""
 
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
 
 from msgspec import UNSET
 from msgspec.structs import replace
 
+from pagemill.config import Limits
 from pagemill.document import WHOLE_PAGE, Block, Document, Outcome, Reason, Region, title_of
 from pagemill.document.cues import LOOKS_PRINTED
 from pagemill.errors import Code, Failure
@@ -15,20 +17,38 @@ from pagemill.layout.structure.furniture import mark_furniture
 from pagemill.layout.structure.headings import rank_headings
 from pagemill.layout.structure.line_breaks import mend_breaks
 from pagemill.layout.structure.slide_margins import mark_repeats
-from pagemill.sources.source import Source
-from pagemill.stages.records import ParsedRange
+from pagemill.stages.context import Context
+from pagemill.stages.records import Output, ParsedRange, failed_document
 
+DEFAULT_LIMITS = Limits()
 PAGES_NAMED = 10  # in a message; `regions` has them all
 
 
-def assemble(parts: Sequence[ParsedRange]) -> Document:
-    parts = sorted(parts, key=lambda part: part.range.first)
-    source = parts[0].range.source
-    if failures := [part.failure for part in parts if part.failure]:
+def assemble(parsed: list[ParsedRange], context: Context) -> list[Output]:
+    """Gives the documents that these ranges complete."""
+    documents = defaultdict(list)
+    for each in parsed:
+        if not each.range.cached:
+            documents[each.range.source].append(each)
+    outputs = []
+    for own in documents.values():
+        if len(own) < own[0].range.range_count:
+            assert context.collect
+            own = next(filter(None, list(map(context.collect, own))), [])
+        if own:
+            outputs.append(Output(own[0].range, to_document(own, context.spec.config.limits)))
+    cached = [each.range for each in parsed if each.range.cached]
+    return [*outputs, *(context.cache.load(cached) if cached and context.cache else ())]
+
+
+def to_document(ranges: Sequence[ParsedRange], limits: Limits = DEFAULT_LIMITS) -> Document:
+    ranges = sorted(ranges, key=lambda parsed: parsed.range.first)
+    source = ranges[0].range.source
+    if failures := [parsed.failure for parsed in ranges if parsed.failure]:
         return failed_document(source, failures[0])
-    pages = [page for part in parts for page in part.pages]
-    if (most := parts[0].range.most_characters) and characters_in(pages) > most:
-        return failed_document(source, too_many_characters(most))
+    pages = [part for parsed in ranges for part in parsed.parts]
+    if characters_in(pages) > limits.characters:
+        return failed_document(source, too_many_characters(limits.characters))
     page_failures = [(page.page.number, page.failure) for page in pages if page.failure]
     blocks = _structured([block for page in pages for block in _with_ocr_regions_filled(page)])
     if any(page.slide for page in pages):
@@ -51,10 +71,6 @@ def assemble(parts: Sequence[ParsedRange]) -> Document:
         blocks=blocks,
         regions=regions,
     )
-
-
-def failed_document(source: Source, failure: Failure) -> Document:
-    return Document(source.doc_id, source.uri, source.relative_path, "failed", failure)
 
 
 def _with_ocr_regions_filled(page: PartContent) -> Iterator[Block]:

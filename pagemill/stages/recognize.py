@@ -1,208 +1,201 @@
-"""Recognize: the regions of every page of every document in flight share one pool."""
+"""The recognize stage: has a model read the regions whose text the file does not hold."""
 
 import asyncio
 import hashlib
 from collections import OrderedDict
 from collections.abc import Iterator, Sequence
 from itertools import groupby
+from typing import TYPE_CHECKING, NamedTuple
 
-from msgspec import UNSET, Struct
+from msgspec import UNSET
 from msgspec.structs import replace
 
 from pagemill.document import FURNITURE, WHOLE_PAGE, Block, Box, Kind, Outcome, PageBox, Reason
 from pagemill.formats.reader import OcrRegion
-from pagemill.inference.engine import Call
+from pagemill.inference.engine import ERROR, Call, Engine, ModelSpec, Result
+from pagemill.inference.retry import RetryingEngine
 from pagemill.inference.segmentation.pool import SegmenterPool
 from pagemill.inference.segmentation.segments import Segment
-from pagemill.inference.slots import Answer, Ask
-from pagemill.inference.vlm.adapter import Flaw, Gap, Task
+from pagemill.inference.vlm.adapter import Gap, Task
 from pagemill.stages.records import ParsedRange
 
-ATTEMPTS = 2  # for a bad reply of an engine that does not try again by itself
+if TYPE_CHECKING:
+    from pagemill.stages.context import Context
+
 CACHED_IMAGES = 2048  # replies, a few kB each, kept for logos and slides that repeat
-PAGE_SHARE = 0.5  # an OCR region that covers more of its page is that page
-UNDER_SHARE = 0.5  # of a block's area, inside a piece that it stands in for
+PAGE_SHARE = 0.5  # a region that covers more of its page is sent as that page
+UNDER_SHARE = 0.5  # of a fallback block's area that must lie in a gap for it to fill the gap
 FLAWS_NAMED = 10  # in a region's `error`
 
 
-class _Reading(Struct, frozen=True):
-    """What all the attempts at an image, or at its pieces, came to."""
+async def recognize(ranges: list[ParsedRange], context: "Context") -> list[ParsedRange]:
+    assert context.regions
+    return await asyncio.gather(*map(context.regions.recognize, ranges))
+
+
+class _Recognition(NamedTuple):
+    """The text of one image, from one request or from those for all its segments."""
 
     blocks: tuple[Block, ...]
     error: str | None
     attempts: int
     calls: tuple[Call, ...]
-    final: bool
-    gaps: tuple[Gap, ...] = ()  # each piece or block that was not wholly read, in order
-    mends: str | None = None  # what was corrected with no loss
+    is_transient: bool  # the same image may do better later, so it is not cached
+    gaps: tuple[Gap, ...] = ()  # each segment or block that was not wholly read, in order
+    repairs: str | None = None  # what was corrected with no loss
+
+    @classmethod
+    def of(cls, result: Result) -> "_Recognition":
+        flaws = [flaw.message for flaw in result.flaws[:FLAWS_NAMED]]
+        if len(result.flaws) > FLAWS_NAMED:
+            flaws.append(f"and {len(result.flaws) - FLAWS_NAMED} more")
+        listed, gaps = "; ".join(flaws), (flaw.gap for flaw in result.flaws if flaw.gap)
+        return cls(
+            result.blocks,
+            result.error and f"{result.reason}: {listed or result.error}",
+            result.attempts,
+            result.calls,
+            result.reason == ERROR,
+            tuple(sorted(gaps, key=lambda gap: (gap.start, gap.end))),
+            f"mended: {listed}" if listed else None,
+        )
 
 
 class RegionPool:
-    """Keeps up to `window` requests with the model, whichever pages they come from."""
+    """Keeps up to `window` requests with the model, whichever pages and documents they are of."""
 
     def __init__(
         self,
-        ask: Ask,
-        model: str,
+        engine: Engine,
+        name: str,
+        model: ModelSpec,
         window: int,
-        pages: int = 1,
         segmenters: SegmenterPool | None = None,
     ) -> None:
-        self._ask = ask
-        self._model = model
-        self._pages = pages
-        self._segmenters = segmenters
+        self._engine = RetryingEngine(engine, model.attempts)
+        self._name, self._pages = name, model.pages
+        self._segmenters = segmenters if model.segmented else None
         self._window = asyncio.Semaphore(window)
-        self._cut_pages = asyncio.Semaphore(window)  # or all would wait in memory, cut up
-        self._cache: OrderedDict[tuple[object, ...], asyncio.Task[list[_Reading]]] = OrderedDict()
+        self._segmented_pages = asyncio.Semaphore(window)  # or all would wait in memory
+        self._cache: OrderedDict[object, asyncio.Task[list[_Recognition]]] = OrderedDict()
 
-    async def recognize(self, part: ParsedRange) -> ParsedRange:
+    async def recognize(self, parsed: ParsedRange) -> ParsedRange:
         calls: list[Call] = []
-        ocr_regions = [ocr_region for page in part.pages for ocr_region in page.ocr_regions]
-        groups = list(self._requests(ocr_regions))
+        regions = [region for part in parsed.parts for region in part.ocr_regions]
+        groups = list(self._requests(regions))
         filled = await asyncio.gather(
-            *(self._fill([ocr_regions[index] for index in group], calls) for group in groups)
+            *(self._fill([regions[index] for index in group], calls) for group in groups)
         )
         for group, done in zip(groups, filled, strict=True):
-            for index, ocr_region in zip(group, done, strict=True):
-                ocr_regions[index] = ocr_region
-        rest = iter(ocr_regions)
-        pages = [
-            replace(page, ocr_regions=tuple(next(rest) for _ in page.ocr_regions))
-            for page in part.pages
+            for index, region in zip(group, done, strict=True):
+                regions[index] = region
+        rest = iter(regions)
+        parts = [
+            replace(part, ocr_regions=tuple(next(rest) for _ in part.ocr_regions))
+            for part in parsed.parts
         ]
-        return replace(part, pages=tuple(pages), calls=tuple(calls))
+        return replace(parsed, parts=tuple(parts), calls=tuple(calls))
 
-    def _requests(self, ocr_regions: Sequence[OcrRegion]) -> Iterator[list[int]]:
+    def _requests(self, regions: Sequence[OcrRegion]) -> Iterator[list[int]]:
         """Which regions share a request. It goes by page number, so ranges do not change it."""
         pages: dict[int, int] = {}
-        for index, ocr_region in enumerate(ocr_regions):
-            if ocr_region.image and _is_page(ocr_region) and ocr_region.region.page not in pages:
-                pages[ocr_region.region.page] = index
-            elif ocr_region.image:
+        for index, ocr in enumerate(regions):
+            if ocr.image and _is_page(ocr) and ocr.region.page not in pages:
+                pages[ocr.region.page] = index
+            elif ocr.image:
                 yield [index]
         for _, numbers in groupby(pages, lambda number: (number - 1) // self._pages):
             yield [pages[number] for number in numbers]
 
-    async def _fill(self, ocr_regions: list[OcrRegion], calls: list[Call]) -> list[OcrRegion]:
-        task, images = (
-            Task.of(ocr_regions[0].region.reason),
-            [ocr_region.image or b"" for ocr_region in ocr_regions],
-        )
+    async def _fill(self, regions: list[OcrRegion], calls: list[Call]) -> list[OcrRegion]:
+        task, images = Task.of(regions[0].region.reason), [ocr.image or b"" for ocr in regions]
         key = (task, *(hashlib.sha256(image).digest() for image in images))
         cached = self._cache.pop(key, None)
         work = self._cache[key] = cached or asyncio.create_task(self._read(task, images))
         if len(self._cache) > CACHED_IMAGES:
             self._cache.popitem(last=False)
-        readings = await work
+        results = await work
         if not cached:
-            calls += [call for reading in readings for call in reading.calls]
-        if any(reading.error and not reading.final for reading in readings):
+            calls += [call for result in results for call in result.calls]
+        if any(result.is_transient for result in results):
             self._cache.pop(key, None)
-        return list(map(self._filled, ocr_regions, readings))
+        return list(map(self._filled, regions, results))
 
-    async def _read(self, task: Task, images: list[bytes]) -> list[_Reading]:
+    async def _read(self, task: Task, images: list[bytes]) -> list[_Recognition]:
         if self._segmenters and task is Task.PAGE:
             return [await self._by_segments(image, self._segmenters) for image in images]
-        return await self._whole(task, images)
+        return await self._request(task, images)
 
-    async def _whole(self, task: Task, images: list[bytes]) -> list[_Reading]:
+    async def _request(self, task: Task, images: list[bytes]) -> list[_Recognition]:
         async with self._window:
-            answers = await self._ask(task, images)
-            return [await self._settled(task, *pair) for pair in zip(images, answers, strict=True)]
+            return list(map(_Recognition.of, await self._engine.infer(task, images)))
 
-    async def _settled(self, task: Task, image: bytes, first: Answer) -> _Reading:
-        answers = [first]
-        while answers[-1].error and not answers[-1].final and len(answers) < ATTEMPTS:
-            answers += await self._ask(task, [image])
-        last = answers[-1]
-        flaws = _listed(last.flaws)
-        return _Reading(
-            last.blocks,
-            last.error and f"{last.reason}: {flaws or last.error}",
-            sum(answer.attempts for answer in answers),
-            tuple(answer.call for answer in answers if answer.call),
-            last.final,
-            tuple(sorted((f.gap for f in last.flaws if f.gap), key=lambda g: (g.start, g.end))),
-            f"mended: {flaws}" if flaws else None,
-        )
-
-    async def _by_segments(self, image: bytes, segmenters: SegmenterPool) -> _Reading:
-        async with self._cut_pages:
-            cut = await segmenters.cut(image)
-            if cut.error:
-                return _Reading((), f"layout: {cut.error}", 0, (), False)
-            segments = cut.segments or [Segment(WHOLE_PAGE, Task.SPOTTING, image)]
-            lists = await asyncio.gather(*(self._whole(p.task, [p.image]) for p in segments))
-        readings = [reading for (reading,) in lists]
+    async def _by_segments(self, image: bytes, segmenters: SegmenterPool) -> _Recognition:
+        async with self._segmented_pages:
+            page = await segmenters.segment(image)
+            if page.error:
+                return _Recognition((), f"layout: {page.error}", 0, (), True)
+            segments = page.segments or [Segment(WHOLE_PAGE, Task.SPOTTING, image)]
+            lists = await asyncio.gather(*(self._request(s.task, [s.image]) for s in segments))
+        results = [result for (result,) in lists]
         blocks: list[Block] = []
         gaps = []
-        for segment, reading in zip(segments, readings, strict=True):
+        for segment, result in zip(segments, results, strict=True):
             start = len(blocks)
-            blocks += map(segment.placed, reading.blocks)
-            gaps += [Gap(start, len(blocks), segment.box)] if reading.error else []
-        return _Reading(
+            blocks += map(segment.placed, result.blocks)
+            gaps += [Gap(start, len(blocks), segment.box)] if result.error else []
+        return _Recognition(
             tuple(blocks),
-            next((reading.error for reading in readings if reading.error), None),
-            max(reading.attempts for reading in readings),
-            tuple(call for reading in readings for call in reading.calls),
-            all(reading.final for reading in readings),
+            next((result.error for result in results if result.error), None),
+            max(result.attempts for result in results),
+            tuple(call for result in results for call in result.calls),
+            any(result.is_transient for result in results),
             tuple(gaps),
         )
 
-    def _filled(self, ocr_region: OcrRegion, reading: _Reading) -> OcrRegion:
-        blocks = [self._placed(block, ocr_region) for block in reading.blocks]
-        outcome = Outcome.FAILED if reading.error else Outcome.READ if blocks else Outcome.EMPTY
-        unused = list(ocr_region.blocks) if blocks else []
-        known = [block.boxes[0].box for block in blocks if block.boxes]
-        known += [gap.box.inside(ocr_region.region.box) for gap in reading.gaps if gap.box]
-        for gap in reversed(reading.gaps):
+    def _filled(self, ocr: OcrRegion, result: _Recognition) -> OcrRegion:
+        """The region with the model's blocks, and its fallback blocks wherever those have gaps."""
+        blocks, frame = [self._placed(block, ocr) for block in result.blocks], ocr.region.box
+        outcome = Outcome.FAILED if result.error else Outcome.READ if blocks else Outcome.EMPTY
+        unused = list(ocr.blocks) if blocks else []
+        known = [place.box for block in blocks for place in block.boxes[:1]]
+        known += [gap.box.inside(frame) for gap in result.gaps if gap.box]
+        for gap in reversed(result.gaps):
             if gap.box:
-                under = [b for b in unused if _lies_in(b, gap.box.inside(ocr_region.region.box))]
+                under = [block for block in unused if _lies_in(block, gap.box.inside(frame))]
             else:
-                under = [b for b in unused if not _lies_in(b, *set(known))]
+                under = [block for block in unused if not _lies_in(block, *set(known))]
             unused = [block for block in unused if block not in under]
             if _characters(under) >= _characters(blocks[gap.start : gap.end]):
                 blocks[gap.start : gap.end] = under
+        error, attempts = result.error or result.repairs, result.attempts
         region = replace(
-            ocr_region.region,
-            outcome=outcome,
-            model=self._model,
-            attempts=reading.attempts,
-            error=reading.error or reading.mends,
+            ocr.region, outcome=outcome, model=self._name, attempts=attempts, error=error
         )
-        return replace(
-            ocr_region, region=region, image=None, blocks=tuple(blocks) or ocr_region.blocks
-        )
+        return replace(ocr, region=region, image=None, blocks=tuple(blocks) or ocr.blocks)
 
-    def _placed(self, block: Block, ocr_region: OcrRegion) -> Block:
-        page, frame = ocr_region.region.page, ocr_region.region.box
+    def _placed(self, block: Block, ocr: OcrRegion) -> Block:
+        """A block of the model's, moved from the image to its place on the page."""
+        page, frame = ocr.region.page, ocr.region.box
         boxes = tuple(PageBox(page, place.box.inside(frame)) for place in block.boxes)
-        block = _as_inset(block) if ocr_region.inset else block
-        if self._segmenters and block.kind in FURNITURE and not _is_page(ocr_region):
+        block = _as_inset(block) if ocr.inset else block
+        if self._segmenters and block.kind in FURNITURE and not _is_page(ocr):
             block = replace(block, kind=Kind.PARAGRAPH)  # a picture's edge is not the page's
-        return replace(block, boxes=boxes, origin=self._model, hidden=ocr_region.hidden)
-
-
-def _listed(flaws: Sequence[Flaw]) -> str:
-    more = [f"and {len(flaws) - FLAWS_NAMED} more"] if len(flaws) > FLAWS_NAMED else []
-    return "; ".join([*(flaw.message for flaw in flaws[:FLAWS_NAMED]), *more])
+        return replace(block, boxes=boxes, origin=self._name, hidden=ocr.hidden)
 
 
 def _characters(blocks: Sequence[Block]) -> int:
     return sum(len(block.text) for block in blocks)
 
 
-def _is_page(ocr_region: OcrRegion) -> bool:
-    whole = (
-        Task.of(ocr_region.region.reason) is Task.PAGE and ocr_region.region.box.area > PAGE_SHARE
-    )
-    return whole and not ocr_region.inset and ocr_region.region.reason is not Reason.PICTURE
+def _is_page(ocr: OcrRegion) -> bool:
+    whole = Task.of(ocr.region.reason) is Task.PAGE and ocr.region.box.area > PAGE_SHARE
+    return whole and not ocr.inset and ocr.region.reason is not Reason.PICTURE
 
 
 def _lies_in(block: Block, *boxes: Box) -> bool:
-    own = block.boxes[0].box
-    return sum(map(own.overlap, boxes)) > UNDER_SHARE * own.area
+    own = [place.box for place in block.boxes[:1]]
+    return any(sum(map(box.overlap, boxes)) > UNDER_SHARE * box.area for box in own)
 
 
 def _as_inset(block: Block) -> Block:

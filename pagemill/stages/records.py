@@ -1,7 +1,11 @@
-"""The records that travel from step to step."""
+"""The records that pass from stage to stage."""
+
+from typing import Self
 
 from msgspec import Struct
 
+from pagemill.chunking.chunker import Chunk
+from pagemill.document import Document
 from pagemill.errors import Failure
 from pagemill.formats.reader import PartContent
 from pagemill.inference.engine import Call
@@ -9,29 +13,45 @@ from pagemill.sources.source import Source
 
 
 class PartRange(Struct, frozen=True):
-    """Some pages of one document. A file that does not open is one range with no pages."""
+    """Consecutive parts of one document. A file that does not open is one empty range."""
 
     source: Source
     first: int = 1
     last: int = 0
-    siblings: int = 1  # the document's ranges, this one included
+    range_count: int = 1  # of the whole document
     sha256: str | None = None
     failure: Failure | None = None
-    copy_of: tuple[str, int] | None = None  # the stored document and batch that has its blocks
-    most_characters: int | None = None  # in the whole document, which only Assemble sees
+    cached: tuple[str, int] | None = None  # the stored document and batch that has its blocks
     reader_version: str | None = None
 
     @property
-    def pages(self) -> range:
+    def numbers(self) -> range:
         return range(self.first, self.last + 1)
 
 
 class ParsedRange(Struct, frozen=True):
-    """A range, read."""
+    """The content of a range's parts."""
 
     range: PartRange
-    reader: str
-    pages: tuple[PartContent, ...] = ()
+    parser: str  # the name of the worker that parsed it
+    parts: tuple[PartContent, ...] = ()
     failure: Failure | None = None  # of the whole document
-    calls: tuple[Call, ...] = ()
-    seconds: float = 0.0  # that reading took
+    calls: tuple[Call, ...] = ()  # to the OCR model
+    seconds: float = 0.0  # that parsing took
+
+
+class Output(Struct, frozen=True):
+    """An assembled document, and its chunks once it has been chunked."""
+
+    range: PartRange  # any of its ranges, since each knows the file
+    document: Document
+    chunks: tuple[Chunk, ...] = ()
+    reading_fingerprint: str | None = None  # of blocks that came from the cache
+
+    @classmethod
+    def failed(cls, source: Source, failure: Failure) -> Self:
+        return cls(PartRange(source), failed_document(source, failure))
+
+
+def failed_document(source: Source, failure: Failure) -> Document:
+    return Document(source.doc_id, source.uri, source.relative_path, "failed", failure)

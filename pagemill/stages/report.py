@@ -3,7 +3,6 @@
 import re
 import time
 from collections import Counter, defaultdict
-from collections.abc import Iterable
 from dataclasses import dataclass, field
 from statistics import fmean
 from typing import Protocol
@@ -13,8 +12,6 @@ from msgspec import Struct
 from pagemill.document import Document, Outcome, Region
 from pagemill.errors import Failure, PagemillError
 from pagemill.inference.engine import Call
-from pagemill.sources.listing import count_by_extension
-from pagemill.sources.source import Source
 from pagemill.stages.records import ParsedRange
 
 STATUSES = ("ok", "partial", "failed")
@@ -101,9 +98,9 @@ class RangeDone(Struct, frozen=True):
     seconds: float = 0.0
 
     @classmethod
-    def of(cls, part: ParsedRange) -> "RangeDone":
-        pages = len(part.range.pages if part.range.copy_of else part.pages)
-        return cls(part.range.source.doc_id, pages, part.reader, part.calls, part.seconds)
+    def of(cls, parsed: ParsedRange) -> "RangeDone":
+        pages = len(parsed.range.numbers if parsed.range.cached else parsed.parts)
+        return cls(parsed.range.source.doc_id, pages, parsed.parser, parsed.calls, parsed.seconds)
 
     @property
     def work(self) -> list[Work]:
@@ -194,8 +191,7 @@ class RunStats:
     readers: set[str] = field(default_factory=set)
     replicas: dict[str, _ReplicaTime] = field(default_factory=dict)
 
-    def begin(self, documents: int, ignored: Iterable[Source] = ()) -> None:
-        self.ignored += count_by_extension(ignored)
+    def begin(self, documents: int) -> None:
         if self.observer:
             self.observer.begin(documents)
 

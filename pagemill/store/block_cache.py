@@ -1,14 +1,13 @@
-"""Finds blocks in OUT that spare a file from being read, or its regions from a second OCR."""
+"""The stages' cache: what an OUT holds that spares a file from being read or embedded again."""
 
 from collections.abc import Iterator, Sequence
 
 from msgspec.structs import replace
 
-from pagemill.config import Config
-from pagemill.document import Document
 from pagemill.errors import PagemillError
 from pagemill.sources.source import Source
-from pagemill.stages.records import PartRange
+from pagemill.stages.context import RunSpec
+from pagemill.stages.records import Output, PartRange
 from pagemill.store.fingerprints import current_reading_fingerprints
 from pagemill.store.reader import Row, load_rows, sql_for_documents
 from pagemill.store.rows import is_same_file
@@ -21,48 +20,47 @@ _COLUMNS = (
 
 
 class BlockCache:
-    def __init__(self, out: str, config: Config, *, rebuilding: bool = False) -> None:
-        """In a rebuild every document is taken from `out`, however it was read."""
-        self._store = Store(out)
-        self._fingerprints = current_reading_fingerprints(config)
-        self._redo = config.redo
-        self._rebuilding = rebuilding
+    def __init__(self, out: str, spec: RunSpec) -> None:
+        self._out, self._redo, self._rebuilding = out, spec.config.redo, spec.rebuilding
+        self._fingerprints = current_reading_fingerprints(spec.config)
+
+    @property
+    def _store(self) -> Store:
+        return Store(self._out)  # each time, since a worker may outlive its credentials
 
     def unchanged(self, sources: Sequence[Source]) -> dict[Source, PartRange]:
-        """Those that need only be chunked or embedded again."""
         rows = {row["doc_id"]: row for row in self._find("doc_id", [s.doc_id for s in sources])}
         return {
-            source: _as_copy(source, row)
+            source: _cached_range(source, row)
             for source in sources
             if (row := rows.get(source.doc_id))
-            and (self._rebuilding or (_is_surely_same(source, row) and self._may_stand(row)))
+            and (self._rebuilding or (_is_surely_same(source, row) and self._is_reusable(row)))
         }
 
     def recognized(self, plans: Sequence[list[PartRange]]) -> list[list[PartRange]]:
-        """Each document's ranges, or one copy if a model has read a file with the same bytes."""
         found = self._find("content_sha256", [plan[0].sha256 for plan in plans if plan[0].sha256])
         rows = [
             row
             for row in found
             if row["status"] == "ok"
             and row["reading_fingerprint"] in self._fingerprints
-            and self._may_stand(row)
+            and self._is_reusable(row)
         ]
         rows = list({row["content_sha256"]: row for row in rows}.values())
         if not rows:
             return list(plans)
-        asked = self._store.read("regions", ["doc_id"], sql_for_documents(rows))[
-            "doc_id"
-        ].to_pylist()
-        twins = {row["content_sha256"]: row for row in rows if row["doc_id"] in asked}
+        regions = self._store.read("regions", ["doc_id"], sql_for_documents(rows))
+        asked = set(regions["doc_id"].to_pylist())
+        same_bytes = {row["content_sha256"]: row for row in rows if row["doc_id"] in asked}
         return [
-            [_as_copy(plan[0].source, twins[plan[0].sha256])] if plan[0].sha256 in twins else plan
+            [_cached_range(plan[0].source, same_bytes[plan[0].sha256])]
+            if plan[0].sha256 in same_bytes
+            else plan
             for plan in plans
         ]
 
-    def load(self, ranges: Sequence[PartRange]) -> Iterator[tuple[PartRange, Document, str]]:
-        """Each with its document and the fingerprint of how that was read."""
-        keys = [{"doc_id": r.copy_of[0], "batch_id": r.copy_of[1]} for r in ranges if r.copy_of]
+    def load(self, ranges: Sequence[PartRange]) -> Iterator[Output]:
+        keys = [{"doc_id": r.cached[0], "batch_id": r.cached[1]} for r in ranges if r.cached]
         rows = self._store.read("documents", None, sql_for_documents(keys))
         loaded = {
             (row["doc_id"], row["batch_id"]): (document, row["reading_fingerprint"])
@@ -70,13 +68,21 @@ class BlockCache:
         }
         for range in ranges:
             source = range.source
-            if range.copy_of is None or range.copy_of not in loaded:
+            if range.cached is None or range.cached not in loaded:
                 raise PagemillError(f"{self._store.name} was changed while it was being read")
-            document, fingerprint = loaded[range.copy_of]
+            document, fingerprint = loaded[range.cached]
             names = {"source_uri": source.uri, "relative_path": source.relative_path}
-            yield range, replace(document, doc_id=source.doc_id, **names), fingerprint
+            yield Output(range, replace(document, doc_id=source.doc_id, **names), (), fingerprint)
 
-    def _may_stand(self, row: Row) -> bool:
+    def vectors(self, doc_ids: Sequence[str]) -> dict[str, bytes]:
+        if not (documents := self._find("doc_id", list(doc_ids))):
+            return {}
+        rows = self._store.read("chunks", ["embed_text", "embedding"], sql_for_documents(documents))
+        rows = rows.drop_null()
+        vectors = (each.tobytes() for each in rows["embedding"].to_numpy(zero_copy_only=False))
+        return dict(zip(rows["embed_text"].to_pylist(), vectors, strict=True))
+
+    def _is_reusable(self, row: Row) -> bool:
         stale = self._redo == "stale" and row["reading_fingerprint"] not in self._fingerprints
         asked_again = stale or self._redo in ("all", row["status"])
         return not (asked_again or row["retryable"] or row["status"] == "failed")
@@ -90,6 +96,6 @@ def _is_surely_same(source: Source, row: Row) -> bool:
     return bool(source.version) and is_same_file(source, row)
 
 
-def _as_copy(source: Source, row: Row) -> PartRange:
+def _cached_range(source: Source, row: Row) -> PartRange:
     stored = row["doc_id"], row["batch_id"]
-    return PartRange(source, 1, row["page_count"], 1, row["content_sha256"], copy_of=stored)
+    return PartRange(source, 1, row["page_count"], 1, row["content_sha256"], cached=stored)

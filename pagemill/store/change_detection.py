@@ -1,7 +1,6 @@
 """Which listed files a run must read, decided from the listing and OUT."""
 
 import hashlib
-from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
@@ -14,7 +13,8 @@ from pyarrow.dataset import dataset
 
 from pagemill.config import Config
 from pagemill.sources.fetcher import content_hashes
-from pagemill.sources.listing import STORAGE_THREADS, classify_files, count_by_extension
+from pagemill.sources.listing import STORAGE_THREADS
+from pagemill.sources.selection import Selection
 from pagemill.sources.source import Source, SourceList
 from pagemill.sources.storage import storage_errors, write_atomically
 from pagemill.store.checkpoint import RedoCheckpoint
@@ -28,18 +28,19 @@ FILES_AT_ONCE = 10_000
 _COLUMNS = (*SOURCE_COLUMNS, "content_sha256", "status", "retryable", *FINGERPRINTS)
 
 
-class ChangeSet:
+class ChangeSet(Selection):
+    """A selection that leaves out the documents which OUT holds as they are."""
+
     def __init__(self, files: Iterable[Source], url: str, store: Store, config: Config) -> None:
-        self.to_read = SourceList()
+        super().__init__(config.limit)
         self.new_metadata: dict[str, Source] = {}  # by id: their metadata has changed
         self.touched = SourceList()  # their time has changed, or their stored bytes are back
         self.collisions: list[str] = []  # why each was left out
         self.have_good_version: set[str] = set()  # the ids of those to read that OUT can show
         self.were_ok: set[str] = set()  # those of them that are `ok`, and whose files changed
-        self.listed = self.skipped = 0
+        self.skipped = 0
         self.is_cut_by_limit = False  # for a later run, because of the limit
         self.stale = 0  # among the skipped
-        self.ignored: Counter[str] = Counter()  # by extension
         self.ignored_cache = _IgnoredMemo(store, url)
         self.redo = RedoCheckpoint(store, url, config)
         self._config, self._url, self._replaced = config, url, replaced_manifest(config)
@@ -110,20 +111,18 @@ class ChangeSet:
         stamps = {file: f"{id} {file.size} {file.version} {file.ctime}" for file, id in ids.items()}
         known = {file for file, id in ids.items() if id in rows}
         others = {file for file, stamp in stamps.items() if stamp in self.ignored_cache.before}
-        listing = classify_files(list(ids), known_documents=known, known_others=others)
-        self.ignored_cache.now.update(stamps[file] for file in listing.ignored)
-        self.ignored += count_by_extension(listing.ignored)
-        self.listed += len(listing.documents)
-        stored = {file: rows[ids[file]] for file in listing.documents if ids[file] in rows}
+        documents = self.documents_among(list(ids), known, others)
+        self.ignored_cache.now.update(stamps[file] for file in ids.keys() - documents)
+        stored = {file: rows[ids[file]] for file in documents if ids[file] in rows}
         refused = self._colliding.find(stored)
         self.collisions += refused.values()
         self._refused.update(ids[file] for file in refused)
         self.listed -= len(refused)
-        self.id_changes.saw(listing.documents)
+        self.id_changes.saw(documents)
         same = _with_stored_bytes(
             {f: r for f, r in stored.items() if f not in refused}, self._config
         )
-        for file in listing.documents:
+        for file in documents:
             if file not in stored:
                 self._take(file, None)
             elif file not in refused:
@@ -161,8 +160,7 @@ class ChangeSet:
         return bool(note) and not is_asked and FailedVersion.decoded(note).would_fail_again(file)
 
     def _take(self, file: Source, row: Row | None) -> None:
-        if len(self.to_read) != self._config.limit:
-            self.to_read.append(file)
+        if self.take(file):
             if row and row["status"] != "failed":
                 self.have_good_version.add(row["doc_id"])
             if row and row["status"] == "ok" and row["doc_id"] not in self._unchanged:

@@ -1,5 +1,6 @@
 """From stored rows back to the document model."""
 
+from array import array
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from typing import Any, Literal
@@ -20,14 +21,16 @@ Row = dict[str, Any]
 
 
 def load_rows(
-    store: Store, documents: pa.Table, *parts: Literal["blocks", "chunks"]
+    store: Store, documents: pa.Table, *parts: Literal["blocks", "chunks"], vectors: bool = False
 ) -> Iterator[tuple[Row, Document, list[Chunk]]]:
     """By relative path. What is not among `parts` is left empty."""
     names = ("regions", *parts)
     with storage_errors(f"read {store.name}"):
         tables = {name: store.open(name) for name in names}
         for group in in_groups(documents):
-            content = {name: _rows_by_document(tables[name], name, group) for name in names}
+            content = {
+                name: _rows_by_document(tables[name], name, group, vectors) for name in names
+            }
             for row in group:
                 own = {name: rows[row["doc_id"], row["batch_id"]] for name, rows in content.items()}
                 yield row, _document(row | own), list(map(_chunk, own.get("chunks", ())))
@@ -50,9 +53,9 @@ def in_groups(documents: pa.Table) -> Iterator[list[Row]]:
 
 
 def _rows_by_document(
-    table: DeltaTable | None, name: str, documents: list[Row]
+    table: DeltaTable | None, name: str, documents: list[Row], vectors: bool
 ) -> defaultdict[tuple[str, int], list[Row]]:
-    columns = [column for column in SCHEMAS[name].names if column != "embedding"]
+    columns = [column for column in SCHEMAS[name].names if vectors or column != "embedding"]
     found = scan(table, name, columns, sql_for_documents(documents))
     grouped = defaultdict(list)
     for row in found.sort_by("position").to_pylist():
@@ -68,4 +71,6 @@ def _document(row: Row) -> Document:
 
 
 def _chunk(row: Row) -> Chunk:
+    if "embedding" in row:
+        row["embedding"] = array("f", row["embedding"]).tobytes()
     return msgspec.convert(row | {"metadata": msgspec.json.decode(row["metadata"])}, Chunk)

@@ -4,14 +4,15 @@ from collections.abc import Mapping, Sequence
 from typing import Any, Self, TypeVar
 
 import msgspec
+import numpy as np
 import pyarrow as pa
 from msgspec import Struct
 
-from pagemill.chunking.chunker import Chunk
 from pagemill.config import Config
-from pagemill.document import Document, with_visible_title
+from pagemill.document import with_visible_title
 from pagemill.errors import Code, Failure
 from pagemill.sources.source import Source, address_of
+from pagemill.stages.records import Output
 from pagemill.store.fingerprints import chunking_fingerprint, reading_fingerprint
 from pagemill.store.schema import SCHEMAS
 
@@ -29,14 +30,9 @@ SOURCE_COLUMNS = (
 Tabular = TypeVar("Tabular", pa.Table, pa.RecordBatch)
 
 
-def to_rows(
-    document: Document,
-    chunks: Sequence[Chunk],
-    source: Source,
-    sha256: str | None,
-    config: Config,
-    reader_version: str | None = None,
-) -> Rows:
+def to_rows(output: Output, config: Config) -> Rows:
+    document, chunks, source = output.document, output.chunks, output.range.source
+    fingerprint = reading_fingerprint(config, output.range.reader_version)
     failure = document.failure
     row = {
         "doc_id": document.doc_id,
@@ -44,7 +40,7 @@ def to_rows(
         "relative_path": source.relative_path,
         "source_size": source.size,
         "source_version": source.version,
-        "content_sha256": sha256,
+        "content_sha256": output.range.sha256,
         "status": document.status,
         "error_code": failure.code.value if failure else None,
         "error": failure.message if failure else None,
@@ -57,18 +53,17 @@ def to_rows(
         "manifest": source.manifest,
         "source_ctime": source.ctime,
         "out_of_date": source.out_of_date,
-        "reading_fingerprint": reading_fingerprint(config, reader_version),
+        "reading_fingerprint": output.reading_fingerprint or fingerprint,
         "chunking_fingerprint": chunking_fingerprint(config),
         "embedding_fingerprint": config.embedding_fingerprint,
     }
     metadata = [source.metadata] * len(chunks)
+    vectors = [np.frombuffer(c.embedding, np.float32) if c.embedding else None for c in chunks]
     return {
         "documents": pa.RecordBatch.from_pylist([row], SCHEMAS["documents"]),
         "blocks": _batch("blocks", document.doc_id, document.blocks),
         "regions": _batch("regions", document.doc_id, document.regions),
-        "chunks": _batch(
-            "chunks", document.doc_id, chunks, metadata=metadata, embedding=[None] * len(chunks)
-        ),
+        "chunks": _batch("chunks", document.doc_id, chunks, metadata=metadata, embedding=vectors),
     }
 
 

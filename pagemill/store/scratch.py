@@ -36,7 +36,7 @@ class Scratch:
             write_atomically(self._fs, f"{folder}/{name}.part", msgpack.encode(part))
             found = with_retries(self._fs, lambda: self._fs.ls(folder, detail=False))
             paths = [path for path in found if path.endswith(".part")]
-            if len(paths) < part.range.siblings:
+            if len(paths) < part.range.range_count:
                 return None
             # The claim names its maker, so that the same range emits the document on a retry.
             with suppress(FileExistsError):

@@ -10,7 +10,7 @@ from pagemill.config import Config
 from pagemill.errors import Code, Failure
 from pagemill.sources.source import Source
 from pagemill.sources.storage import storage_errors
-from pagemill.stages.assemble import failed_document
+from pagemill.stages.records import Output
 from pagemill.store.committer import Committer
 from pagemill.store.reader import in_groups, sql_for_documents
 from pagemill.store.rows import SOURCE_COLUMNS, FailedVersion, is_same_file, to_rows, with_constants
@@ -71,7 +71,7 @@ def fail_as_gone(
     gone = Failure(Code.SOURCE_CHANGED, cause)
     for source in sources:
         source = replace(source, out_of_date=None)
-        committer.add(to_rows(failed_document(source, gone), [], source, None, config))
+        committer.add(to_rows(Output.failed(source, gone), config))
         committer.commit_if_due()
     committer.commit()
 

@@ -1,17 +1,12 @@
-"""Which model an OUT's vectors are of, and those that can be used again."""
-
-from collections.abc import Sequence
+"""Which embedding model an OUT's vectors are of."""
 
 import msgspec
-import numpy as np
-from numpy.typing import NDArray
 
 from pagemill.config import Config, build_config
 from pagemill.errors import UsageError
 from pagemill.inference.embedding.embedder import load_embedder
 from pagemill.inference.embedding.record import EmbeddingRecord
-from pagemill.store.reader import sql_for_documents
-from pagemill.store.tables import Store, sql_in
+from pagemill.store.tables import Store
 
 
 def stored_model(store: Store) -> EmbeddingRecord | None:
@@ -42,13 +37,3 @@ def embedding_model_for(store: Store, config: Config) -> EmbeddingRecord | None:
     if not stored and not config.embedding.gpu:  # OUT must not be bound to one that cannot run
         embedder.passages(["."])
     return embedder.record
-
-
-def stored_vectors(store: Store, doc_ids: Sequence[str]) -> dict[str, NDArray[np.float32]]:
-    """By `embed_text`."""
-    keys = store.read("documents", ["doc_id", "batch_id"], sql_in("doc_id", doc_ids)).to_pylist()
-    if not keys:
-        return {}
-    rows = store.read("chunks", ["embed_text", "embedding"], sql_for_documents(keys)).drop_null()
-    vectors = rows["embedding"].to_numpy(zero_copy_only=False)
-    return dict(zip(rows["embed_text"].to_pylist(), vectors, strict=True))

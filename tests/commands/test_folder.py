@@ -20,10 +20,9 @@ from pagemill.sources.source import Source
 from pagemill.store import maintenance
 from pagemill.store.committer import Committer
 from pagemill.store.fencing import FencedWriter
-from pagemill.store.rows import to_rows
 from pagemill.store.schema import DOCUMENT_TABLES
 from pagemill.store.tables import Store
-from tests.samples import block, files_under, pdf, picture, write
+from tests.samples import block, files_under, pdf, picture, rows_of, write
 
 
 @pytest.fixture(params=["attributes", "journal"])
@@ -56,7 +55,7 @@ def store(out, texts):
             rest = {"status": "failed", "failure": Failure(Code.EMPTY, "empty")}
         document = Document(source.doc_id, uri, source.relative_path, **rest)
         chunks = chunk_document(document, Config().chunking)
-        committer.add(to_rows(document, chunks, source, None, Config()))
+        committer.add(rows_of(document, chunks, source, None, Config()))
     committer.commit()
     committer.sweep()
 

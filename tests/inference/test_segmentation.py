@@ -74,7 +74,7 @@ def test_a_page_that_cannot_be_cut_costs_only_itself():
     async def run(images, **limits):
         segmenters = SegmenterPool(build_config({"workers": 1, "limits": limits}))
         try:
-            return [await segmenters.cut(image) for image in images]
+            return [await segmenters.segment(image) for image in images]
         finally:
             await segmenters.close()
 

@@ -1,6 +1,6 @@
 import pytest
 
-from pagemill.stages.assemble import assemble
+from pagemill.stages.assemble import to_document
 from pagemill.stages.records import ParsedRange, PartRange
 from tests.decks import add, pages, shape
 from tests.samples import new_slide, source
@@ -14,7 +14,7 @@ def kinds(texts, top):
     for text in texts:
         slide = deck.slides.add_slide(deck.slide_layouts[6])
         add(slide, *[shape(text, box=(30, top, 300, 20))] if text else [])
-    document = assemble(
+    document = to_document(
         [ParsedRange(PartRange(source(), 1, len(texts) + 1), "reader", tuple(pages(deck)))]
     )
     return [block.kind for block in document.blocks if block.text in texts]

@@ -156,7 +156,7 @@ def test_a_refused_run_leaves_the_settings_as_they_were(tmp_path, out, monkeypat
 
     docs = put(tmp_path / "docs", a="alpha")
     before = {} if is_new else ingest(docs, out) and pagemill.status(out).settings
-    monkeypatch.setattr(running, "harvests", refuse)
+    monkeypatch.setattr(running, "build_dataset", refuse)
     with pytest.raises(UsageError, match="no GPU"):
         ingest(put(docs, b="beta"), out, ocr="always", model="tests.fakes:FAKE_GPU", notes=False)
     assert pagemill.status(out).settings == before

@@ -75,7 +75,7 @@ def test_an_id_that_passes_to_another_file_does_not_give_it_the_old_text(
     ingest(docs / "list.csv", out, index="lancedb")
     (docs / "list.csv").write_text(f"uri,id,team\nnew.pdf,0,hr\nrota.pdf,1,hr\n{row}")
     if how == "stopped":
-        monkeypatch.setattr(running, "harvests", lambda *_: 1 / 0)
+        monkeypatch.setattr(running, "build_dataset", lambda *_: 1 / 0)
         with pytest.raises(ZeroDivisionError):
             ingest(docs / "list.csv", out)
     else:

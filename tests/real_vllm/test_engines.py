@@ -18,6 +18,7 @@ from PIL import Image, ImageDraw, ImageFont
 import pagemill
 from pagemill.config import build_config
 from pagemill.inference.registry import load_engine
+from pagemill.inference.retry import RetryingEngine
 from pagemill.inference.vlm.adapter import Fault, Options, Task
 from pagemill.inference.vlm.backends.vllm import as_flags
 from pagemill.inference.vlm.models import find_adapter
@@ -105,19 +106,19 @@ def test_paddleocr_vl_takes_every_task_in_a_replica_and_outlives_its_engine(clus
     config = build_config({"model": "paddleocr-vl", "engine": engine, "serving.max_replicas": 1})
 
     async def ask(name):
-        client = ModelClient(name, config)
-        before = await asyncio.gather(*(client.ask(task, [picture()]) for task in Task))
+        client = RetryingEngine(ModelClient(name, config), attempts=3)
+        before = await asyncio.gather(*(client.infer(task, [picture()]) for task in Task))
         children = psutil.Process().children(recursive=True)
         (core,) = [child for child in children if "EngineCore" in " ".join(child.cmdline())]
         core.kill()
-        return [answer for (answer,) in before], *await client.ask(Task.TEXT, [picture()])
+        return [answer for (answer,) in before], *await client.infer(Task.TEXT, [picture()])
 
     with model_application(config, "tiny") as name:
         before, after = asyncio.run(ask(name))
     # Random weights never end a reply: each is cut at 4 tokens, then 8, then 16.
     for answer in (*before, after):
         assert (answer.reason, answer.tokens, answer.blocks) == ("truncated", 28, ()), answer.error
-    assert after.call.replica != before[0].call.replica
+    assert after.calls[0].replica != before[0].calls[0].replica
 
 
 @pytest.mark.long

@@ -11,7 +11,7 @@ import pytest
 
 import pagemill
 from pagemill.commands.vacuum import vacuum
-from pagemill.retrieval.full_scan import Scan
+from pagemill.retrieval.full_scan import FullScan
 from pagemill.retrieval.snapshot import Snapshot
 from tests.released.test_format_1 import chunks
 from tests.samples import files_under
@@ -40,7 +40,7 @@ def assert_whole(old):
 
 
 def test_it_is_read_as_it_is_and_searched_by_its_index(old, monkeypatch):
-    monkeypatch.setattr(Scan, "by_keyword", pytest.fail)
+    monkeypatch.setattr(FullScan, "by_keyword", pytest.fail)
     before = files_under(old / "out")
     assert_whole(old)
     assert files_under(old / "out") == before

@@ -7,9 +7,10 @@ from pathlib import Path
 import pagemill
 from pagemill.cli.app import commands
 from pagemill.config import Config
-from pagemill.server.admission import DocumentService
 from pagemill.server.api import create_api
+from pagemill.server.documents import DocumentService
 from pagemill.server.scheduler import Scheduler
+from pagemill.stages.context import RunSpec
 from tests.test_docs import config_keys
 
 
@@ -31,7 +32,7 @@ def flags():
 
 
 def routes():
-    service = DocumentService(config := Config(), Scheduler(config, None, 1))
+    service = DocumentService(config := Config(), Scheduler(RunSpec(config), None, 1))
     paths = create_api(config, service, None, key=None, local_only=True).openapi()["paths"]
     asyncio.run(service.close())
     for path, methods in paths.items():

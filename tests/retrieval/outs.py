@@ -10,9 +10,8 @@ from pagemill.config import build_config
 from pagemill.document import Kind
 from pagemill.inference.embedding.embedder import load_embedder
 from pagemill.store.committer import Committer
-from pagemill.store.rows import to_rows
 from pagemill.store.tables import Store
-from tests.samples import block, document, source
+from tests.samples import block, document, rows_of, source
 
 
 class Out:
@@ -38,7 +37,7 @@ class Out:
             ]
             content = document(*blocks, name=name)
             chunks = chunk_document(content, config.chunking)
-            rows = to_rows(content, chunks, source(name), "", config)
+            rows = rows_of(content, chunks, source(name), "", config)
             own = json.dumps((metadata or {}).get(name, {}))
             rows = {table: _set(r, "metadata", [own] * len(r)) for table, r in rows.items()}
             if self.embedder:

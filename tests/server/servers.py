@@ -13,32 +13,33 @@ import httpx
 
 from pagemill.config import build_config
 from pagemill.errors import PagemillError
-from pagemill.inference.slots import EngineSlots
-from pagemill.server.admission import DocumentService
+from pagemill.inference.engine import Engine
+from pagemill.inference.registry import embedding_record
 from pagemill.server.api import create_api
 from pagemill.server.app import open_port, server_of, url_of
+from pagemill.server.documents import DocumentService
 from pagemill.server.scheduler import Scheduler
+from pagemill.stages.context import RunSpec
 from tests.fakes import FakeEngine
 from tests.samples import FAKE
 
 PATIENCE = 120  # seconds
 
 
-class FakeModel:
+class FakeModel(Engine):
     """While `held`, no region is answered."""
 
     def __init__(self):
         self.held, self.down, self.waiting = False, False, 0
-        self._slots = EngineSlots(FakeEngine(), 2)
 
-    async def ask(self, task, images):
+    async def infer(self, task, images, faults=()):
         if self.down:
             raise PagemillError("the fake is down")
         self.waiting += 1
         try:
             while self.held:
                 await asyncio.sleep(0.01)
-            return await self._slots.ask(task, images)
+            return await FakeEngine().infer(task, images)
         finally:
             self.waiting -= 1
 
@@ -76,7 +77,9 @@ def serving(app):
 def api(settings=(), key=None):
     """A client, with the server's fake as its `model`."""
     config, model = build_config({"model": FAKE, "workers": 1, **dict(settings)}), FakeModel()
-    service = DocumentService(config, Scheduler(config, model.ask, 2))
+    service = DocumentService(
+        config, Scheduler(RunSpec(config, embedding_record(config)), model, 2)
+    )
     with serving(
         create_api(config, service, model.is_ready, key=key, local_only=not key)
     ) as client:

@@ -8,7 +8,8 @@ import pytest
 from pagemill import DocumentError, UsageError
 from pagemill.config import Limits
 from pagemill.sources.fetcher import Fetcher
-from pagemill.sources.listing import FileListing, classify_files, list_files
+from pagemill.sources.listing import FileListing, list_files
+from pagemill.sources.selection import Selection
 from pagemill.sources.storage import locate, write_atomically
 from tests.samples import deck_of_pictures, pdf, write
 
@@ -88,9 +89,9 @@ def test_a_document_is_known_by_its_name_or_its_first_bytes(tmp_path):
     write(tmp_path, documents | others)
     with zipfile.ZipFile(tmp_path / "archive", "w") as archive:
         archive.writestr("a.pdf", pdf(["x"]))
-    listing = classify_files(list_files(tmp_path))
-    assert {file.relative_path for file in listing.documents} == set(documents)
-    assert {file.relative_path for file in listing.ignored} == {*others, "archive"}
+    selection = Selection()
+    assert {file.relative_path for file in selection.add(list_files(tmp_path))} == set(documents)
+    assert selection.ignored == {".pdf": 1, ".txt": 1, ".pptx": 1, "(none)": 1}
 
 
 @pytest.mark.parametrize("url", ["s3://key:hunter2@b/docs", "http://127.0.0.1/a?token=hunter2"])

@@ -13,10 +13,9 @@ from pagemill.sources import storage
 from pagemill.sources.fetcher import Fetcher
 from pagemill.sources.listing import FileListing, list_files
 from pagemill.store.committer import Committer
-from pagemill.store.rows import to_rows
 from pagemill.store.tables import Store
 from tests import s3_server
-from tests.samples import block, document, source
+from tests.samples import block, document, rows_of, source
 
 
 @pytest.fixture
@@ -67,7 +66,7 @@ def test_a_fault_that_passes_costs_nothing(s3, bucket, proxy, fault):
     proxy.fail(fault, 2)
     with Fetcher(Limits()).fetch(file) as path:
         assert path.read_bytes() == b"pages"
-    committer.add(to_rows(document(block(Kind.PARAGRAPH, "a")), [], source(), None, Config()))
+    committer.add(rows_of(document(block(Kind.PARAGRAPH, "a")), [], source(), None, Config()))
     proxy.fail(fault, 4)
     committer.commit()
     committer.sweep()

@@ -1,20 +1,17 @@
 """Pictures kept as files, through `parse`, `ingest` and `export`."""
 
 import hashlib
-from contextlib import closing
 
 import pytest
 
 import pagemill
 from pagemill.commands.parse import parse_to
 from pagemill.config import Config
-from pagemill.runners.ray_data.job import Job, Probe
-from pagemill.runners.ray_data.messages import Harvest, from_batch, to_batch
-from pagemill.runners.ray_data.operators import Assemble, Read
+from pagemill.runners.ray_data import operators
+from pagemill.runners.ray_data.messages import Message, to_batch
 from pagemill.sources.listing import list_files
+from pagemill.stages.context import RunSpec
 from pagemill.stages.records import PartRange
-from pagemill.store.committer import Committer
-from pagemill.store.tables import Store
 from tests.samples import deck_of_pictures, files_under, picture, write
 
 ONE, TWO = picture("one"), picture("two", format="JPEG")
@@ -28,11 +25,6 @@ EXPECTED = {
     ONE_PATH: ONE,
     TWO_PATH: TWO,
 }
-
-
-@pytest.fixture(autouse=True)
-def usual_heap(monkeypatch):
-    monkeypatch.setattr("pagemill.runners.ray_data.operators.settle_heap", lambda: None)
 
 
 def test_parse_keeps_each_picture_once_and_never_reads_what_it_kept(tmp_path):
@@ -62,18 +54,13 @@ def test_a_folder_that_cannot_be_written_stops_the_run(tmp_path):
         parse_to([write(tmp_path / "in", DECKS)], to, "markdown", KEEP, None)
 
 
-def test_the_stages_keep_pictures_on_s3_and_export_brings_them(s3, bucket, tmp_path):
-    """With no Ray: tests/runners/ray_data/test_ingest.py keeps pictures on a cluster."""
-    committer = Committer(Store(bucket), KEEP)
+def test_the_stages_keep_pictures_on_s3_and_export_brings_them(s3, bucket, tmp_path, no_cluster):
+    """With no Ray: test_ingest.py keeps pictures on a cluster."""
+    job = operators.Job(RunSpec(KEEP, out=f"{bucket}/other"))
     ranges = [PartRange(file, 1, 1) for file in list_files(write(tmp_path / "in", DECKS))]
-    job = Job(KEEP, "job", out=bucket)
-    read = Read(job, [])
-    with closing(read._reader):
-        (parts,) = read(to_batch(ranges))
-    assert TWO not in parts["message"][0].as_py()
-    for finished in from_batch(Assemble(job, Probe())(parts), Harvest)[0].documents:
-        committer.add(finished.rows())
-    committer.commit()
+    parsed = operators.Operator(job, ["read"]).process(to_batch(Message(ranges)))
+    assert TWO not in parsed["message"][0].as_py()
+    pagemill.ingest(tmp_path / "in", bucket, ocr="off", images=True)
     assert s3.cat_file(f"{bucket}/{TWO_PATH}") == TWO
     pagemill.export(bucket, tmp_path / "to")
     assert files_under(tmp_path / "to") == EXPECTED

@@ -2,13 +2,12 @@ import asyncio
 
 from pagemill.document import WHOLE_PAGE, Block, Box, Kind, Page, PageBox, Reason, Region
 from pagemill.formats.reader import OcrRegion, PartContent
+from pagemill.inference.engine import Call, Result
 from pagemill.inference.segmentation.segments import Segment, Segmentation
-from pagemill.inference.slots import Answer
 from pagemill.inference.vlm.adapter import Task
-from pagemill.stages.recognize import RegionPool
-from pagemill.stages.records import Call, ParsedRange, PartRange
+from pagemill.stages.records import ParsedRange, PartRange
 from pagemill.stages.report import RangeDone, RunStats
-from tests.fakes import reply, singly
+from tests.fakes import pool, reply, singly
 from tests.samples import block, source
 
 FALLBACK = (block(Kind.PARAGRAPH, "fallback"),)
@@ -28,13 +27,13 @@ def part(*images):
 
 def recognize(ask, *parts, window=4):
     async def run():
-        pool = RegionPool(singly(ask), "fake", window)
-        return await asyncio.wait_for(asyncio.gather(*map(pool.recognize, parts)), 30)
+        regions = pool(singly(ask), window)
+        return await asyncio.wait_for(asyncio.gather(*map(regions.recognize, parts)), 30)
 
     return [
         ocr_region
         for done in asyncio.run(run())
-        for page in done.pages
+        for page in done.parts
         for ocr_region in page.ocr_regions
     ]
 
@@ -48,7 +47,7 @@ def test_regions_of_different_pages_and_documents_fill_one_window():
         assert len(in_flight) <= 4
         await together.wait()
         in_flight.remove(image)
-        return Answer(tuple(reply(image.decode())))
+        return Result(tuple(reply(image.decode())))
 
     ocr_regions = recognize(ask, part(b"a", b"b", b"c"), part(b"d", b"e", b"f"), part(b"g", b"h"))
     assert "".join(ocr_region.blocks[0].text for ocr_region in ocr_regions) == "abcdefgh"
@@ -60,7 +59,7 @@ def test_a_repeated_image_is_asked_once_and_placed_on_each_page():
 
     async def ask(image):
         asked.append(image)
-        return Answer(tuple(reply("logo")))
+        return Result(tuple(reply("logo")))
 
     ocr_regions = recognize(ask, part(b"a", b"a"), part(b"a"))
     assert asked == [b"a"]
@@ -69,8 +68,8 @@ def test_a_repeated_image_is_asked_once_and_placed_on_each_page():
 
 def test_a_bad_reply_is_retried_and_then_falls_back():
     replies = {
-        b"flaky": [Answer(error="once"), Answer(tuple(reply("read")))],
-        b"broken": [Answer(error="once"), Answer(error="twice")],
+        b"flaky": [Result(error="once"), Result(tuple(reply("read")))],
+        b"broken": [Result(error="once"), Result(error="twice")],
     }
 
     async def ask(image):
@@ -92,7 +91,7 @@ def filled(pool, *ocr_regions):
         for ocr_region in ocr_regions
     )
     done = asyncio.run(pool.recognize(ParsedRange(PartRange(source()), "reader", pages)))
-    return [page.ocr_regions[0] for page in done.pages]
+    return [page.ocr_regions[0] for page in done.parts]
 
 
 def ocr_region(page, reason=Reason.SCAN, image=None, blocks=()):
@@ -101,12 +100,10 @@ def ocr_region(page, reason=Reason.SCAN, image=None, blocks=()):
 
 def test_the_same_image_is_asked_again_for_another_task():
     async def ask(task, images):
-        return [Answer(tuple(reply(task.value)))]
+        return [Result(tuple(reply(task.value)))]
 
     reasons = [Reason.TABLE, Reason.FORMULA, Reason.GARBLED]
-    ocr_regions = filled(
-        RegionPool(ask, "fake", 4), *(ocr_region(1, reason, b"same") for reason in reasons)
-    )
+    ocr_regions = filled(pool(ask, 4), *(ocr_region(1, reason, b"same") for reason in reasons))
     assert [ocr_region.blocks[0].text for ocr_region in ocr_regions] == ["table", "formula", "page"]
 
 
@@ -115,7 +112,7 @@ def test_pages_share_a_request_by_their_numbers_and_come_back_apart():
 
     async def ask(task, images):
         asked.append(b" ".join(images))
-        return [Answer(tuple(reply(image.decode()))) for image in images]
+        return [Result(tuple(reply(image.decode()))) for image in images]
 
     given = [
         ocr_region(3),
@@ -125,7 +122,7 @@ def test_pages_share_a_request_by_their_numbers_and_come_back_apart():
         ocr_region(8),
         ocr_region(9),
     ]
-    ocr_regions = filled(RegionPool(ask, "fake", 4, pages=4), *given)
+    ocr_regions = filled(pool(ask, 4, pages=4), *given)
     assert sorted(asked) == [b"3 4", b"5 8", b"6", b"9"]
     assert all(
         str(ocr_region.blocks[0].boxes[0].page) == ocr_region.blocks[0].text
@@ -136,24 +133,22 @@ def test_pages_share_a_request_by_their_numbers_and_come_back_apart():
 def test_a_segment_that_fails_falls_back_to_the_text_layer_under_it_alone():
     top, bottom = Box(0, 0, 1, 0.5), Box(0, 0.5, 1, 1)
 
-    class FakeCutters:
-        async def cut(self, image):
+    class FakeSegmenters:
+        async def segment(self, image):
             return Segmentation(
                 (Segment(top, Task.TABLE, b"top"), Segment(bottom, Task.TEXT, b"bottom"))
             )
 
     async def ask(task, images):
         if task is Task.TABLE:
-            return [Answer(error="it repeats", final=True, faults=("loop",) * 3, attempts=3)]
-        return [Answer(tuple(reply("read below")))]
+            return [Result(error="it repeats", faults=("loop",))]
+        return [Result(tuple(reply("read below")))]
 
     layer = tuple(
         Block(Kind.PARAGRAPH, text, (PageBox(2, box),))
         for text, box in (("layer above", top), ("layer below", bottom))
     )
-    (done,) = filled(
-        RegionPool(ask, "fake", 4, segmenters=FakeCutters()), ocr_region(2, blocks=layer)
-    )
+    (done,) = filled(pool(ask, 4, FakeSegmenters(), attempts=3), ocr_region(2, blocks=layer))
     assert [(block.text, block.origin, block.boxes[0]) for block in done.blocks] == [
         ("layer above", "text", PageBox(2, top)),
         ("read below", "fake", PageBox(2, Box(0, 0.5, 0.5, 0.75))),

@@ -8,14 +8,13 @@ from pagemill.chunking.chunker import chunk_document
 from pagemill.config import Config, build_config
 from pagemill.document import Kind
 from pagemill.store.committer import Committer
-from pagemill.store.rows import to_rows
 from pagemill.store.tables import Store
-from tests.samples import block, document, files_under, source, write
+from tests.samples import block, document, files_under, rows_of, source, write
 
 
 def rows(name, text):
     content = document(block(Kind.PARAGRAPH, text), name=name)
-    return to_rows(content, chunk_document(content, Config().chunking), source(name), "", Config())
+    return rows_of(content, chunk_document(content, Config().chunking), source(name), "", Config())
 
 
 def commit(out, files):

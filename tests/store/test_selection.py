@@ -5,12 +5,11 @@ from pagemill.errors import Code, Failure
 from pagemill.formats.registry import PDF
 from pagemill.sources import listing
 from pagemill.sources.listing import list_files
-from pagemill.stages.assemble import failed_document
+from pagemill.stages.records import failed_document
 from pagemill.store.change_detection import ChangeSet
 from pagemill.store.committer import Committer
-from pagemill.store.rows import to_rows
 from pagemill.store.tables import Store
-from tests.samples import document, source, write
+from tests.samples import document, rows_of, source, write
 
 FAILURES = {"bad.pdf": Code.ENCRYPTED, "unlucky.pdf": Code.UNREACHABLE}
 
@@ -21,7 +20,7 @@ def store(tmp_path_factory):
     committer = Committer(store, Config())
     documents = [failed_document(source(n), Failure(code, "")) for n, code in FAILURES.items()]
     for each in [*documents, document(name="same.pdf"), document(name="changed.pdf")]:
-        committer.add(to_rows(each, [], source(each.relative_path), None, Config(), PDF.version))
+        committer.add(rows_of(each, [], source(each.relative_path), None, Config(), PDF.version))
     committer.commit()
     return store
 

@@ -26,11 +26,10 @@ from pagemill.store.change_detection import ChangeSet
 from pagemill.store.committer import Committer
 from pagemill.store.maintenance import erase_unused
 from pagemill.store.rebuild_diff import rebuild_diff
-from pagemill.store.rows import to_rows
 from pagemill.store.scratch import scratch_of
 from pagemill.store.tables import Store
 from tests.inference.embedding.fake_model import write_fake_model
-from tests.samples import BODY, block, files_under, pdf, picture, run_pagemill, write
+from tests.samples import BODY, block, files_under, pdf, picture, rows_of, run_pagemill, write
 
 
 @pytest.fixture(autouse=True)
@@ -48,7 +47,7 @@ def commit(committer, sources, *, one_by_one=False, **fields):
         blocks = (block(Kind.PARAGRAPH, f"Text of {source.relative_path}", **fields),)
         document = Document(source.doc_id, source.uri, source.relative_path, "ok", blocks=blocks)
         chunks = chunk_document(document, Config().chunking)
-        committer.add(to_rows(document, chunks, source, None, Config()))
+        committer.add(rows_of(document, chunks, source, None, Config()))
         if one_by_one:
             committer.commit()
     committer.commit()
@@ -246,7 +245,7 @@ class TestRedoAll:
             runs.append("".join(source.relative_path[0] for source in sources))
             first = next(iter(sources))
             document = Document(first.doc_id, first.uri, first.relative_path, "ok")
-            run.committer.add(to_rows(document, [], first, None, Config()))
+            run.committer.add(rows_of(document, [], first, None, Config()))
             run.committer.commit()
             if len(sources) > 1:
                 raise KeyboardInterrupt

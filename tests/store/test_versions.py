@@ -10,9 +10,8 @@ from pagemill.config import Config
 from pagemill.document import Kind, Span
 from pagemill.store import schema, tables
 from pagemill.store.committer import Committer
-from pagemill.store.rows import to_rows
 from pagemill.store.tables import Store
-from tests.samples import block, document, files_under, source
+from tests.samples import block, document, files_under, rows_of, source
 
 FORMAT_1_BLOCKS = "doc_id batch_id position boxes kind level text cells origin confidence font_size"
 
@@ -20,7 +19,7 @@ FORMAT_1_BLOCKS = "doc_id batch_id position boxes kind level text cells origin c
 def commit(out, **blocks):
     committer = Committer(Store(out), Config())
     for name, content in blocks.items():
-        committer.add(to_rows(document(content, name=name), [], source(name), "", Config()))
+        committer.add(rows_of(document(content, name=name), [], source(name), "", Config()))
     committer.commit()
     committer.sweep()
 

@@ -1,5 +1,6 @@
 """From the config to a model that counts tokens and embeds passages and queries."""
 
+import asyncio
 from collections.abc import Sequence
 from functools import cached_property
 from pathlib import Path
@@ -13,6 +14,7 @@ from pagemill.config import Config
 from pagemill.errors import PagemillError, UsageError
 from pagemill.inference.embedding.model_files import ModelCard, ModelFiles, Tokenizer, read_card
 from pagemill.inference.embedding.record import EmbeddingRecord
+from pagemill.inference.engine import Engine, ModelSpec, Result
 
 DEFAULT_MODEL = "ibm-granite/granite-embedding-97m-multilingual-r2"
 DEFAULT_REVISION = "d0638e6c9b1f30388df3fd3187951b547c422883"
@@ -21,15 +23,15 @@ BYTES_PER_TOKEN = 3  # with no tokenizer at hand: a CJK character, and on the sa
 Vectors = NDArray[np.float32]
 
 
-class Engine(Protocol):
+class Backend(Protocol):
     @property
     def dimension(self) -> int: ...
 
     def embed(self, texts: Sequence[str], prefix: str) -> Vectors: ...
 
 
-class Embedder:
-    """Also the `TokenCounter` that `chunk_document` takes."""
+class Embedder(Engine):
+    """An embedding model. It is also the `TokenCounter` that measures chunks."""
 
     def __init__(self, name: str, files: ModelFiles | None, config: Config) -> None:
         settings = config.embedding
@@ -38,22 +40,22 @@ class Embedder:
         self._name, self._files = files.name if files else name, files
         self._tokenizer = Tokenizer(files, card) if files else None
         self.max_tokens = card.max_tokens
-        self._engine: Engine
+        self._backend: Backend
         # Imported late: every worker loads this module, and most runs embed nothing.
         if settings.endpoint:
             from pagemill.inference.embedding.endpoint import Endpoint
 
-            self._engine = Endpoint(settings.endpoint, settings.served_name or name, settings)
+            self._backend = Endpoint(settings.endpoint, settings.served_name or name, settings)
         else:
             from pagemill.inference.embedding.onnx_runtime import Runtime
 
             assert files and self._tokenizer
-            self._engine = Runtime(files, card, self._tokenizer, settings)
+            self._backend = Runtime(files, card, self._tokenizer, settings)
 
     @cached_property
     def record(self) -> EmbeddingRecord:
         revision = self._files.revision if self._files else None
-        return EmbeddingRecord(self._name, revision, self._engine.dimension, self._card.metric)
+        return EmbeddingRecord(self._name, revision, self._backend.dimension, self._card.metric)
 
     def count_tokens(self, text: str) -> int:
         passage = self._card.passage_prefix + text
@@ -65,19 +67,36 @@ class Embedder:
         """A row for each text."""
         return self._embed(texts, self._card.passage_prefix)
 
+    async def infer(
+        self, task: str, inputs: Sequence[bytes], faults: Sequence[str] = ()
+    ) -> list[Result]:
+        vectors = await asyncio.to_thread(self.passages, [text.decode() for text in inputs])
+        return [Result(vector=vector.tobytes()) for vector in vectors]
+
     def query(self, text: str) -> Vectors:
         vector: Vectors = self._embed([text], self._card.query_prefix)[0]
         return vector
 
     def _embed(self, texts: Sequence[str], prefix: str) -> Vectors:
         if not texts:
-            return np.empty((0, self._engine.dimension), np.float32)
-        vectors = self._engine.embed(texts, prefix)
+            return np.empty((0, self._backend.dimension), np.float32)
+        vectors = self._backend.embed(texts, prefix)
         if not np.isfinite(vectors).all():
             raise PagemillError(f"{self._name} gave a vector that holds no numbers")
         if self._card.normalize:
             vectors /= np.linalg.norm(vectors, axis=1, keepdims=True).clip(min=1e-12)
         return vectors
+
+
+def embedding_model(config: Config, record: EmbeddingRecord) -> ModelSpec:
+    def load() -> Embedder:
+        embedder = load_embedder(config, record)
+        if not config.embedding.endpoint:
+            embedder.passages(["."])  # loads the weights, before several threads would
+        return embedder
+
+    served = bool(config.embedding.endpoint)
+    return ModelSpec(load, gpu=config.embedding.gpu and not served, slots=1, single=served)
 
 
 def load_embedder(config: Config, stored: EmbeddingRecord | None = None) -> Embedder:

@@ -1,18 +1,24 @@
 """RapidOCR: PaddleOCR's small ONNX models on the CPU. They ship in its wheel, so no download."""
 
-import asyncio
 from collections.abc import Sequence
 
 from pagemill.config.languages import beyond_default_model
-from pagemill.document import Block
 from pagemill.errors import UsageError
-from pagemill.inference.engine import ModelSpec, PartlyReadError
+from pagemill.inference.engine import UNREADABLE, BlockingEngine, ModelSpec, Result
 
 DPI = 200  # what office scanners give; at less, hairlines and small type break up
 MAX_SIDE = 3600  # pixels: A4 at 300 dpi, or A3 at 200
+VIETNAMESE = (
+    "it holds Vietnamese, most of whose vowels `rapidocr` cannot read; "
+    "name the language with --lang vi,en"
+)
+OTHER_SCRIPT = (
+    "it holds letters or a script that `rapidocr` cannot read, or illegible print; "
+    "name the language with --lang, as in --lang ko,en, or choose another --model"
+)
 
 
-class RapidOcrEngine:
+class RapidOcrEngine(BlockingEngine):
     def __init__(self) -> None:
         # Imported late, here and below: NumPy and OpenCV would slow every command's start.
         from pagemill.inference.ocr.ppocr import Detector, Recognizer
@@ -20,10 +26,7 @@ class RapidOcrEngine:
         self._recognizer = Recognizer()
         self._detector = Detector()
 
-    async def recognize(self, image: bytes) -> list[Block]:
-        return await asyncio.to_thread(self._read, image)
-
-    def _read(self, image: bytes) -> list[Block]:
+    def read(self, image: bytes) -> Result:
         from pagemill.inference.ocr.scans.pipeline import read_scan, to_blocks
         from pagemill.inference.ocr.scans.unknown_scripts import (
             in_vietnamese,
@@ -32,17 +35,11 @@ class RapidOcrEngine:
 
         scan = read_scan(image, DPI, self._detector, self._recognizer)
         readings, unread = without_other_scripts(scan.readings, scan.illegible)
-        blocks = to_blocks(scan._replace(readings=readings))
-        if unread and in_vietnamese(scan.readings):
-            cause = "it holds Vietnamese, most of whose vowels `rapidocr` cannot read"
-            raise PartlyReadError(f"{cause}; name the language with --lang vi,en", blocks)
-        if unread:
-            raise PartlyReadError(
-                "it holds letters or a script that `rapidocr` cannot read, or illegible print; "
-                "name the language with --lang, as in --lang ko,en, or choose another --model",
-                blocks,
-            )
-        return blocks
+        blocks = tuple(to_blocks(scan._replace(readings=readings)))
+        if not unread:
+            return Result(blocks)
+        error = VIETNAMESE if in_vietnamese(scan.readings) else OTHER_SCRIPT
+        return Result(blocks, error, (UNREADABLE,))
 
 
 def _check(languages: Sequence[str]) -> None:

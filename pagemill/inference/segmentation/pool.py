@@ -16,7 +16,7 @@ MAX_PROCESSES = 8  # for one pool of regions; each holds 0.4 GB
 
 
 class SegmenterPool:
-    """Each starts on first use, and again after it dies."""
+    """Each process starts on first use, and again after it dies."""
 
     def __init__(self, config: Config) -> None:
         self._seconds = config.limits.page_seconds
@@ -24,23 +24,23 @@ class SegmenterPool:
         for _ in range(min(config.workers or os.cpu_count() or 1, MAX_PROCESSES)):
             self._idle.put_nowait(None)
 
-    async def cut(self, image: bytes) -> Segmentation:
+    async def segment(self, image: bytes) -> Segmentation:
         child, kept = await self._idle.get(), None
         try:
             child = child or await _start()
-            cut = await asyncio.wait_for(_exchange(child, image), self._seconds)
+            result = await asyncio.wait_for(_exchange(child, image), self._seconds)
             kept = child
         except TimeoutError:
-            cut = Segmentation(
-                error=f"cutting the page took over {self._seconds:g} s (limits.page_seconds)"
+            result = Segmentation(
+                error=f"segmenting the page took over {self._seconds:g} s (limits.page_seconds)"
             )
         except (asyncio.IncompleteReadError, ConnectionError):
-            cut = Segmentation(error="the layout model crashed")
+            result = Segmentation(error="the layout model crashed")
         finally:
             self._idle.put_nowait(kept)
             if child and not kept:
                 await _end(child)
-        return cut
+        return result
 
     async def close(self) -> None:
         while not self._idle.empty():

@@ -38,7 +38,7 @@ class PageSegmenter:
         self._recognizer = Recognizer()
         self._finder = AreaFinder()
 
-    def cut(self, png: bytes) -> Iterator[Segment]:
+    def segment(self, png: bytes) -> Iterator[Segment]:
         picture = on_white(Image.open(io.BytesIO(png)))
         scan = right_way_up(deskew(np.asarray(picture.convert("L"))), self._recognizer)
         view = scan.view

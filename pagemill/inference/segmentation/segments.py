@@ -1,4 +1,4 @@
-"""What a cutter is asked and what it answers."""
+"""The messages to and from the process that segments pages."""
 
 from msgspec import Struct
 from msgspec.structs import replace
@@ -12,7 +12,7 @@ class PageImage(Struct, frozen=True):
 
 
 class Segment(Struct, frozen=True):
-    box: Box  # in the image that was cut
+    box: Box  # in the page's image
     task: Task
     image: bytes  # upright
     kind: Kind | None = None  # of its plain text, which cannot tell that it is a heading

@@ -1,4 +1,4 @@
-"""The process that cuts pages. `cutters.py` is its other end."""
+"""The process that segments pages. `pool.py` is its other end."""
 
 import sys
 
@@ -14,10 +14,10 @@ def main() -> None:
     segmenter = PageSegmenter()
     while page := receive(sys.stdin.buffer, PageImage):
         try:
-            cut = Segmentation(tuple(segmenter.cut(page.image)))
+            result = Segmentation(tuple(segmenter.segment(page.image)))
         except Exception as error:  # the boundary around a page
-            cut = Segmentation(error=describe(error))
-        send(replies, cut)
+            result = Segmentation(error=describe(error))
+        send(replies, result)
 
 
 if __name__ == "__main__":

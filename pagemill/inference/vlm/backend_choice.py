@@ -1,5 +1,6 @@
 """Which engine runs an adapter, and whether it can."""
 
+import math
 import pkgutil
 import shlex
 from functools import partial
@@ -12,7 +13,7 @@ from pagemill.errors import UsageError
 from pagemill.inference.engine import ModelSpec
 from pagemill.inference.vlm.adapter import Adapter, EngineName, options_of
 from pagemill.inference.vlm.backends.vllm_slots import vllm_slots
-from pagemill.inference.vlm.engine import RetryingEngine
+from pagemill.inference.vlm.engine import VlmEngine
 
 BACKENDS: dict[EngineName, str] = {
     "vllm": "pagemill.inference.vlm.backends.vllm:VllmBackend",
@@ -20,6 +21,7 @@ BACKENDS: dict[EngineName, str] = {
     "transformers": "pagemill.inference.vlm.backends.transformers:TransformersBackend",
 }
 CONCURRENCY: dict[EngineName, int] = {"url": 64, "transformers": 1}  # requests at once
+PREFETCH_SHARE = 0.5  # of the slots: so many more images are decoded, to be ready for a free one
 MODULES = {"vllm": ("vllm",), "transformers": ("transformers", "torch", "torchvision")}
 GPU_DEVICES = ("/dev/nvidiactl", "/dev/kfd", "/dev/dxg")  # of NVIDIA, AMD and WSL
 
@@ -37,8 +39,10 @@ def adapter_model(adapter: Adapter, endpoint: str | None, settings: EngineSettin
         max_side=adapter.max_side,
         reads=adapter.reads,
         pages=adapter.pages_per_request(options),
-        cut=cut,
+        segmented=cut,
         single=not gpu,
+        attempts=adapter.attempts,
+        prefetch=math.ceil(PREFETCH_SHARE * slots),
     )
 
 
@@ -130,9 +134,9 @@ def _install(extra: str | None) -> str:
 
 def _load(
     adapter: Adapter, endpoint: str | None, settings: EngineSettings, slots: int
-) -> RetryingEngine:
+) -> VlmEngine:
     check_settings(adapter, endpoint, settings)  # a replica's node is not the driver's
     name = engine_name(adapter, endpoint, settings)
     arguments = [endpoint] if name == "url" else []
     start = partial(pkgutil.resolve_name(BACKENDS[name]), adapter, settings, *arguments)
-    return RetryingEngine(adapter, options_of(settings), slots, start)
+    return VlmEngine(adapter, options_of(settings), slots, start)

@@ -1,4 +1,4 @@
-"""Asks until a reply is good, each time as the adapter says that the last fault calls for."""
+"""The engine of every vision-language model: an adapter's requests, sent to a backend."""
 
 import asyncio
 import io
@@ -8,8 +8,7 @@ from typing import TYPE_CHECKING
 
 from msgspec.structs import replace
 
-from pagemill.document import Block
-from pagemill.inference.engine import EngineDownError, Result
+from pagemill.inference.engine import REFUSED, Engine, EngineDownError, Result
 from pagemill.inference.vlm.adapter import (
     Adapter,
     BadReplyError,
@@ -30,12 +29,8 @@ from pagemill.inference.vlm.replies.checks import is_blank
 if TYPE_CHECKING:
     from PIL.Image import Image
 
-REFUSED = "refused"
-REFUSALS = 2  # a second try of the same request; other sampling would not change a refusal
-FULL_SHARE = 0.9  # of the text that another attempt read; a reply with less has left some out
 
-
-class RetryingEngine:
+class VlmEngine(Engine):
     """Pixels and parsing stay in threads, so that no event loop waits for them."""
 
     def __init__(
@@ -67,46 +62,17 @@ class RetryingEngine:
         self._has_replied = True
         return reply
 
-    async def recognize(self, image: bytes) -> list[Block]:
-        (result,) = await self.recognize_as(Task.PAGE, [image])
-        if result.error:
-            reason = result.flaws[0].reason if result.flaws else result.faults[-1]
-            raise ValueError(f"{reason}: {result.error}")
-        return list(result.blocks)
-
-    async def recognize_as(self, task: Task, images: Sequence[bytes]) -> list[Result]:
-        pictures = await asyncio.to_thread(lambda: list(map(_decoded, images)))
+    async def infer(
+        self, task: str, inputs: Sequence[bytes], faults: Sequence[str] = ()
+    ) -> list[Result]:
+        pictures = await asyncio.to_thread(lambda: list(map(_decoded, inputs)))
         inked = [picture for picture in pictures if picture]
-        results = iter(await self._together(task, inked) if inked else ())
+        past = [Fault(fault) for fault in faults if fault in tuple(Fault)]
+        results = iter(await self._read(Task(task), inked, past) if inked else ())
         return [next(results) if picture else Result(attempts=0) for picture in pictures]
 
-    async def _together(self, task: Task, pictures: list["Image"]) -> list[Result]:
-        """After a bad reply each page goes alone, or one hard page would cost all the others."""
-        if len(pictures) == 1:
-            return [await self._alone(task, pictures[0], [])]
-        results = await self._attempt(task, pictures, [])
-        if not results[0].error:
-            return results
-        return await asyncio.gather(
-            *(self._alone(task, each, [bad]) for each, bad in zip(pictures, results, strict=True))
-        )
-
-    async def _alone(self, task: Task, picture: "Image", tries: list[Result]) -> Result:
-        faults: list[str] = []
-        while len(faults) < self._adapter.attempts and faults.count(REFUSED) < REFUSALS:
-            tries += await self._attempt(task, [picture], faults)
-            if not _best(tries).error:
-                break
-            faults += tries[-1].faults or [Fault.MALFORMED]  # it was whole, but left text out
-        return replace(
-            _best(tries),
-            faults=tuple(fault for result in tries for fault in result.faults),
-            attempts=len(tries),
-            tokens=sum(result.tokens for result in tries),
-        )
-
-    async def _attempt(self, task: Task, pictures: list["Image"], past: list[str]) -> list[Result]:
-        adapter, faults = self._adapter, [Fault(fault) for fault in past if fault != REFUSED]
+    async def _read(self, task: Task, pictures: list["Image"], faults: list[Fault]) -> list[Result]:
+        adapter = self._adapter
         request = await asyncio.to_thread(adapter.request, pictures, task, self._options, faults)
         try:
             transcript = await self.generate(request)
@@ -133,22 +99,6 @@ class RetryingEngine:
                 await self.generate(probe_request(self._adapter, self._options))
         except RefusedError as error:
             raise EngineDownError(f"`{self._adapter.name}` takes no request: {error}") from None
-
-
-def _best(tries: list[Result]) -> Result:
-    """The earliest with the fewest losses, of those that hold about as much text as any."""
-    usable = [result for result in tries if result.flaws or not result.error]
-    enough = FULL_SHARE * max(map(_sound_characters, usable), default=0)
-    full = [result for result in usable if sum(len(b.text) for b in result.blocks) >= enough]
-    return min(full, key=lambda result: sum(bool(f.gap) for f in result.flaws), default=tries[-1])
-
-
-def _sound_characters(result: Result) -> int:
-    """A block that was cut short does not count: it may have run on with invented text."""
-    damaged = {
-        at for flaw in result.flaws if flaw.gap for at in range(flaw.gap.start, flaw.gap.end)
-    }
-    return sum(len(block.text) for at, block in enumerate(result.blocks) if at not in damaged)
 
 
 def _decoded(png: bytes) -> "Image | None":

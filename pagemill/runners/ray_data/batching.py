@@ -23,12 +23,12 @@ def pack_ranges(
     ranges: Sequence[PartRange], range_pages: int, rows: int
 ) -> Iterator[list[PartRange]]:
     """Rows as full as they can be while there are still `rows` of them to spread."""
-    even_share = sum(len(range.pages) for range in ranges) // rows
+    even_share = sum(len(range.numbers) for range in ranges) // rows
     pages = min(max(even_share, range_pages), RANGES_PER_ROW * range_pages)
 
     def share(range: PartRange) -> float:
-        size = range.source.size / range.siblings
-        return max(max(1, len(range.pages)) / pages, size / ROW_SOURCE_BYTES)
+        size = range.source.size / range.range_count
+        return max(max(1, len(range.numbers)) / pages, size / ROW_SOURCE_BYTES)
 
     return _pack(ranges, share)
 

@@ -1,23 +1,24 @@
-"""The dataset: plan, read, recognize, assemble."""
+"""Builds the Ray dataset that runs the stages."""
 
 import math
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager, nullcontext
+from contextlib import contextmanager
 from typing import Any
 
 import ray.data
+from msgspec.structs import replace
 from ray.data import Dataset
 
 from pagemill.config import Config
 from pagemill.runners.ray_data.batching import pack_sources
-from pagemill.runners.ray_data.embedding import Embed
-from pagemill.runners.ray_data.job import Job, Probe
-from pagemill.runners.ray_data.messages import to_batch
-from pagemill.runners.ray_data.operators import Assemble, Read, plan
-from pagemill.runners.ray_data.pools import size_pools, with_room_for_replicas
-from pagemill.runners.ray_data.recognize import Recognize
-from pagemill.runners.ray_serve.client import model_application
+from pagemill.runners.ray_data.messages import Message, to_batch
+from pagemill.runners.ray_data.node_storage import Probe
+from pagemill.runners.ray_data.operators import AsyncOperator, Job, Operator, plan
+from pagemill.runners.ray_data.pools import size_pools, with_max_replicas
+from pagemill.runners.ray_serve.client import model_applications
 from pagemill.sources.source import Source, SourceList
+from pagemill.stages.context import RunSpec
+from pagemill.stages.pipeline import PLAN, Stage, stages_of
 from pagemill.store.scratch import Scratch
 
 ROWS_PER_READER = 8  # at least, in a small run, so that all finish at about the same time
@@ -26,32 +27,43 @@ ARROW: dict[str, Any] = {"batch_format": "pyarrow", "batch_size": None}
 
 
 @contextmanager
-def harvests(sources: Sequence[Source] | SourceList, job: Job) -> Iterator[Dataset]:
-    """A dataset of `Harvest` messages, with the model served for as long as it is in use."""
-    config = with_room_for_replicas(job.config)
-    pools = size_pools(sources, config)
-    probes = [] if job.rebuilding else [Probe.of_sources(sources)]
-    if job.out and (config.images or job.rebuilding):
-        probes.append(Probe.of(job.out, f"{job.out}/pagemill.json"))
-    scratch = Probe.of(job.scratch, Scratch(job.scratch).write_probe()) if job.scratch else Probe()
-    groups = [to_batch(*group) for group in pack_sources(sources)]
+def build_dataset(
+    sources: Sequence[Source] | SourceList, spec: RunSpec, name: str, scratch: Scratch | None
+) -> Iterator[Dataset]:
+    """Its rows are messages of `DocumentRows`. Its models are served until the context ends."""
+    config = with_max_replicas(spec.config)
+    spec, pools = replace(spec, config=config, split=bool(scratch)), size_pools(sources, config)
+    probes = [] if spec.rebuilding else [Probe.of_sources(sources)]
+    if spec.out and (config.images or spec.rebuilding):
+        probes.append(Probe.of(spec.out, f"{spec.out}/pagemill.json"))
+    scratch_probe = Probe.of(scratch.url, scratch.write_probe()) if scratch else Probe()
+    groups = [to_batch(Message(group)) for group in pack_sources(sources)]
     rows_per_group = math.ceil(ROWS_PER_READER * pools.readers / len(groups))
-    served = model_application(config, job.name, pools.replica_cpus)
-    with nullcontext() if config.ocr == "off" or job.rebuilding else served as model:
+    with model_applications(spec, name, pools.replica_cpus) as applications:
+        url = scratch.url if scratch else None
+        job = Job(spec, url, probes, scratch_probe, applications, pools.window)
         rows = ray.data.from_blocks(groups)
         del groups
         _configure(rows.context, config)
-        rows = rows.map_batches(plan, fn_args=[job, probes, rows_per_group], **pools.plan, **ARROW)
+        options = pools.options[PLAN.name] | ARROW
+        rows = rows.map_batches(plan, fn_args=[job, rows_per_group], **options)
         rows = rows.repartition(target_num_rows_per_block=1)
-        rows = _actors(rows, Read, pools.read, job, probes)
-        if model:
-            rows = _actors(rows, Recognize, pools.recognize, config, model, pools.window)
-        rows = _actors(rows, Assemble, pools.assemble, job, scratch)
-        yield _actors(rows, Embed, pools.embed, job) if job.embedding else rows
+        for stages in _fused(stages_of(spec, "range", "document"), pools.options):
+            base = AsyncOperator if any(stage.calls_model for stage in stages) else Operator
+            named = type(stages[0].name.title(), (base,), {})  # for Ray's dashboard and logs
+            options = pools.options[stages[0].name] | ARROW
+            arguments = job, [stage.name for stage in stages]
+            rows = rows.map_batches(named, fn_constructor_args=arguments, **options)
+        yield rows
 
 
-def _actors(rows: Dataset, stage: type, pool: dict[str, Any], *arguments: object) -> Dataset:
-    return rows.map_batches(stage, fn_constructor_args=arguments, **pool, **ARROW)
+def _fused(stages: list[Stage], pools: dict[str, Any]) -> list[list[Stage]]:
+    """A stage with no pool of its own runs in the actors of the stage before it."""
+    groups: list[list[Stage]] = []
+    for stage in stages:
+        groups += [[]] if stage.name in pools else []
+        groups[-1].append(stage)
+    return groups
 
 
 def _configure(context: ray.data.DataContext, config: Config) -> None:

@@ -4,27 +4,39 @@ A row is one message of typed records in a binary column, and a block is one row
 Data spreads blocks over actors and never the rows of a block.
 """
 
-import gc
-from typing import TypeVar
+from typing import Any, Generic, Self, TypeVar
 
 import pyarrow as pa
 from msgspec import Struct, msgpack
 
+from pagemill.config import Config
+from pagemill.stages.records import Output
 from pagemill.stages.report import DocumentDone, RangeDone, Work
-from pagemill.store.rows import Rows
+from pagemill.store.rows import Rows, to_rows
 from pagemill.store.schema import SCHEMAS
 
-YOUNG_OBJECTS = 100_000  # allocated between collections; Python's default is 700
 T = TypeVar("T")
 
 
-class Finished(Struct, frozen=True):
+class Message(Struct, Generic[T]):
+    """A stage's records, and the progress that the driver is yet to hear of."""
+
+    records: list[T] = []
+    ranges: list[RangeDone] = []
+    work: list[Work] = []
+
+
+class DocumentRows(Struct, frozen=True):
+    """A finished document as table rows: the record of the dataset's last messages."""
+
     done: DocumentDone
     tables: dict[str, bytes]  # Arrow record batches
 
     @classmethod
-    def of(cls, done: DocumentDone, rows: Rows) -> "Finished":
-        return cls(done, {name: batch.serialize().to_pybytes() for name, batch in rows.items()})
+    def of(cls, output: Output, config: Config) -> Self:
+        rows = to_rows(output, config).items()
+        tables = {name: batch.serialize().to_pybytes() for name, batch in rows}
+        return cls(DocumentDone.of(output.document, len(output.chunks)), tables)
 
     def rows(self) -> Rows:
         return {
@@ -33,24 +45,16 @@ class Finished(Struct, frozen=True):
         }
 
 
-class Harvest(Struct, frozen=True):
-    """The dataset's last row: the ranges that passed, and the documents that they completed."""
-
-    ranges: list[RangeDone]
-    documents: list[Finished]
-    work: list[Work] = []
-
-
-def to_batch(*messages: object) -> pa.Table:
+def to_batch(*messages: Message[Any]) -> pa.Table:
     return pa.table({"message": pa.array(map(msgpack.encode, messages), pa.large_binary())})
 
 
-def from_batch(batch: pa.Table, kind: type[T]) -> list[T]:
-    return [msgpack.decode(cell.as_buffer(), type=kind) for cell in batch["message"]]
-
-
-def settle_heap() -> None:
-    """Messages are many small objects, and each collection that they set off would otherwise
-    walk all of Ray's modules too."""
-    gc.freeze()
-    gc.set_threshold(YOUNG_OBJECTS)
+def from_batch(batch: pa.Table, kind: type[T]) -> Message[T]:
+    """The messages of all the batch's rows as one."""
+    whole: Message[T] = Message()
+    for cell in batch["message"]:
+        message = msgpack.decode(cell.as_buffer(), type=Message[kind])  # type: ignore[valid-type]
+        whole.records += message.records
+        whole.ranges += message.ranges
+        whole.work += message.work
+    return whole

@@ -4,8 +4,7 @@ from collections.abc import Sequence
 
 from ray.util.metrics import Counter, Gauge
 
-from pagemill.inference.slots import Answer, Ask
-from pagemill.inference.vlm.adapter import Task
+from pagemill.inference.engine import Engine, Result
 from pagemill.stages.report import DocumentDone, RangeDone, Work
 
 
@@ -36,22 +35,24 @@ class Metrics:
             _add(self._failures, count, provider=self._model, reason=reason)
 
 
-class MeteredAsk:
-    """What only a recognizer sees."""
+class MeteredEngine(Engine):
+    """Counts the regions that are with an engine, and the tokens that it writes."""
 
-    def __init__(self, ask: Ask) -> None:
-        self._ask, self._waiting = ask, 0
+    def __init__(self, engine: Engine) -> None:
+        self._engine, self._waiting = engine, 0
         self._in_flight = Gauge("pagemill_regions_in_flight", "Regions that are with the model.")
         self._tokens = Counter("pagemill_tokens", "Tokens that the model has written.")
 
-    async def __call__(self, task: Task, images: Sequence[bytes]) -> list[Answer]:
-        self._count(len(images))
+    async def infer(
+        self, task: str, inputs: Sequence[bytes], faults: Sequence[str] = ()
+    ) -> list[Result]:
+        self._count(len(inputs))
         try:
-            answers = await self._ask(task, images)
+            results = await self._engine.infer(task, inputs, faults)
         finally:
-            self._count(-len(images))
-        _add(self._tokens, sum(answer.tokens for answer in answers))
-        return answers
+            self._count(-len(inputs))
+        _add(self._tokens, sum(result.tokens for result in results))
+        return results
 
     def _count(self, change: int) -> None:
         self._waiting += change

@@ -1,95 +1,155 @@
-"""The CPU stages. They only move rows in and out; the work is in `pagemill.stages`."""
+"""The Ray Data operators that run the stages. They only move records in and out of rows."""
 
+import asyncio
+import gc
 import time
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator, Sequence
 from functools import cached_property, lru_cache
+from typing import Any
 from uuid import uuid4
 
 import pyarrow as pa
+from msgspec import Struct
+from msgspec.structs import replace
 
-from pagemill.chunking.chunker import chunk_document
-from pagemill.document import Document
-from pagemill.inference.embedding.embedder import Embedder, load_embedder
+from pagemill.inference.engine import Engine
+from pagemill.inference.registry import configured_model
+from pagemill.inference.segmentation.pool import SegmenterPool
 from pagemill.runners.ray_data.batching import pack_ranges
-from pagemill.runners.ray_data.job import Job, Probe
-from pagemill.runners.ray_data.messages import Finished, Harvest, from_batch, settle_heap, to_batch
-from pagemill.sources.source import Source
-from pagemill.stages.assemble import assemble
+from pagemill.runners.ray_data.messages import DocumentRows, Message, from_batch, to_batch
+from pagemill.runners.ray_data.metrics import MeteredEngine
+from pagemill.runners.ray_data.node_storage import Probe
+from pagemill.stages.context import Context, RunSpec
 from pagemill.stages.image_folder import ImageFolder
-from pagemill.stages.parse import SourceReader
-from pagemill.stages.records import ParsedRange, PartRange
-from pagemill.stages.report import DocumentDone, RangeDone, Work
-from pagemill.store.rows import to_rows, with_constants
+from pagemill.stages.parser import FileParser
+from pagemill.stages.pipeline import EMBED, PARSE, PLAN, RECOGNIZE, STAGES, Stage, stages_of
+from pagemill.stages.recognize import RegionPool
+from pagemill.stages.records import ParsedRange
+from pagemill.stages.report import RangeDone, Work
+from pagemill.store.block_cache import BlockCache
 from pagemill.store.scratch import Scratch
 
+HELD_BYTES = 512 << 20  # of rows, images mostly, that one actor has unpacked at a time
+YOUNG_OBJECTS = 100_000  # allocated between collections; Python's default is 700
+
 # One for each worker process: starting a parser costs more than planning a hundred small files.
-_planner = lru_cache(maxsize=1)(SourceReader)
+_parser = lru_cache(maxsize=1)(FileParser)
 
 
-def plan(batch: pa.Table, job: Job, probes: list[Probe], rows: int) -> pa.Table:
-    for probe in probes:
-        probe.require()
-    sources, copies = from_batch(batch, Source), job.copies()
-    kept = copies.unchanged(sources) if copies else {}
-    reader, split = _planner(job.config), job.scratch is not None
-    plans = [reader.plan(source, split=split) for source in sources if source not in kept]
-    if copies and plans and job.config.ocr != "off":
-        plans = copies.recognized(plans)
-    ranges = [*kept.values(), *(range for own in plans for range in own)]
-    return to_batch(*pack_ranges(ranges, job.config.pipeline.range_pages, rows))
+class Job(Struct, frozen=True):
+    """A run as Ray's workers are told of it."""
+
+    spec: RunSpec
+    scratch: str | None = None  # where the ranges of a long document are collected
+    probes: Sequence[Probe] = ()  # of SOURCE and OUT
+    scratch_probe: Probe = Probe()
+    applications: dict[str, str] = {}  # by stage, the Serve application of its model
+    window: int = 1  # regions in flight from one actor
 
 
-class Read:
-    def __init__(self, job: Job, probes: list[Probe]) -> None:
-        settle_heap()
-        self._probes = probes
-        self._reader = SourceReader(job.config, ImageFolder(job.out) if job.out else None)
+class Operator:
+    """Runs consecutive stages. It holds nothing between rows, so a restart loses nothing."""
+
+    def __init__(self, job: Job, names: Collection[str], *, is_actor: bool = True) -> None:
+        self._job, self._name = job, uuid4().hex
+        self._stages = [stage for stage in STAGES if stage.name in names]
+        if is_actor:
+            tune_collector()
 
     def __call__(self, batch: pa.Table) -> Iterator[pa.Table]:
-        for probe in self._probes:  # not in `__init__`, whose errors Ray answers with a restart
+        yield self.process(batch)
+
+    def process(self, batch: pa.Table, rows: int = 1) -> pa.Table:
+        """Ranges that come out of planning are spread over at least `rows` rows."""
+        started, message = time.monotonic(), self._unpack(batch)
+        for stage in self._stages:
+            message.records = stage.run(message.records, self._context)
+        if self._stages[-1].unit != "file":
+            return self._pack(message, started)
+        range_pages = self._job.spec.config.pipeline.range_pages
+        return to_batch(*map(Message, pack_ranges(message.records, range_pages, rows)))
+
+    def _unpack(self, batch: pa.Table) -> Message[Any]:
+        first = self._stages[0]
+        for probe in self._job.probes if first in (PLAN, PARSE) else ():
             probe.require()
-        for ranges in from_batch(batch, list[PartRange]):
-            yield to_batch([self._reader.read(range) for range in ranges])
+        message: Message[Any] = from_batch(batch, first.takes)
+        if first.unit == "document" and first.takes is ParsedRange:
+            message.ranges += map(RangeDone.of, message.records)
+        return message
 
-
-class Assemble:
-    """Assembles and chunks. Holds nothing between rows, so a restarted one forgets nothing."""
-
-    def __init__(self, job: Job, scratch_probe: Probe) -> None:
-        settle_heap()
-        self._job, self._scratch_probe, self._name = job, scratch_probe, uuid4().hex
-        self._scratch = Scratch(job.scratch) if job.scratch else None
-
-    def __call__(self, batch: pa.Table) -> pa.Table:
-        started = time.monotonic()
-        parts = [part for row in from_batch(batch, list[ParsedRange]) for part in row]
-        complete = filter(None, (self._with_siblings(p) for p in parts if not p.range.copy_of))
-        finished = [self._finish(own[0].range, assemble(own)) for own in complete]
-        stored = [part.range for part in parts if part.range.copy_of]
-        if stored and (copies := self._job.copies()):
-            finished += [self._finish(*copy) for copy in copies.load(stored)]
-        work = Work("assemble", self._name, time.monotonic() - started)
-        return to_batch(Harvest(list(map(RangeDone.of, parts)), finished, [work]))
+    def _pack(self, message: Message[Any], started: float) -> pa.Table:
+        spec, first = self._job.spec, self._stages[0]
+        if self._stages[-1] == stages_of(spec)[-1]:
+            message.records = [DocumentRows.of(output, spec.config) for output in message.records]
+        if first.unit == "document":  # a range carries the times of its own stages
+            message.work.append(Work(first.name, self._name, time.monotonic() - started))
+        return to_batch(message)
 
     @cached_property
-    def _tokens(self) -> Embedder | None:
-        job = self._job
-        return load_embedder(job.config, job.embedding) if job.embedding else None
+    def _context(self) -> Context:
+        """Made on first use, because Ray answers an error in `__init__` with a restart."""
+        spec = self._job.spec
+        context = Context(spec, _parser(spec.config), collect=self._collect)
+        if spec.out:
+            context.images, context.cache = ImageFolder(spec.out), BlockCache(spec.out, spec)
+        if RECOGNIZE in self._stages:
+            config, engine = spec.config, MeteredEngine(self._engine(RECOGNIZE))
+            model, segmenters = configured_model(config), SegmenterPool(config)
+            context.regions = RegionPool(engine, config.model, model, self._job.window, segmenters)
+        if EMBED in self._stages:
+            context.embedder = self._engine(EMBED)
+        return context
 
-    def _with_siblings(self, part: ParsedRange) -> list[ParsedRange] | None:
-        if part.range.siblings == 1:
-            return [part]
-        assert self._scratch
-        self._scratch_probe.require()
-        return self._scratch.gather(part)
+    def _engine(self, stage: Stage) -> Engine:
+        # Imported late, so that the other stages' workers need not load Serve.
+        spec = self._job.spec
+        if stage.name in self._job.applications:
+            from pagemill.runners.ray_serve.client import ModelClient
 
-    def _finish(
-        self, range: PartRange, document: Document, as_stored: str | None = None
-    ) -> Finished:
-        """Blocks that are used again keep the reading fingerprint that they were stored with."""
-        config = self._job.config
-        chunks = chunk_document(document, config.chunking, self._tokens, config.visibility)
-        rows = to_rows(document, chunks, range.source, range.sha256, config, range.reader_version)
-        if as_stored:
-            rows["documents"] = with_constants(rows["documents"], reading_fingerprint=as_stored)
-        return Finished.of(DocumentDone.of(document, len(chunks)), rows)
+            embedding = spec.embedding if stage == EMBED else None
+            return ModelClient(self._job.applications[stage.name], spec.config, embedding)
+        from pagemill.runners.local import LocalEngine
+
+        return LocalEngine(replace(spec.config, workers=1), spec.embedding)
+
+    def _collect(self, parsed: ParsedRange) -> list[ParsedRange] | None:
+        assert self._job.scratch
+        self._job.scratch_probe.require()
+        return Scratch(self._job.scratch).gather(parsed)
+
+
+class AsyncOperator(Operator):
+    """Runs a stage that calls a model, on many rows at once."""
+
+    def __init__(self, job: Job, names: Collection[str]) -> None:
+        super().__init__(job, names)
+        self._held, self._freed = 0, asyncio.Condition()
+
+    async def __call__(self, batch: pa.Table) -> pa.Table:  # type: ignore[override]
+        async with self._freed:  # until then the row stays in Ray's store, which can spill
+            await self._freed.wait_for(lambda: self._held < HELD_BYTES)
+            self._held += batch.nbytes
+        try:
+            started, message = time.monotonic(), self._unpack(batch)
+            for stage in self._stages:
+                records = stage.run(message.records, self._context)
+                message.records = await records if stage.calls_model else records
+            return self._pack(message, started)
+        finally:
+            async with self._freed:
+                self._held -= batch.nbytes
+                self._freed.notify_all()
+
+
+def plan(batch: pa.Table, job: Job, rows: int) -> pa.Table:
+    """Planning is done in tasks, which hold no cores once it is over."""
+    names = [stage.name for stage in stages_of(job.spec, "file")]
+    return Operator(job, names, is_actor=False).process(batch, rows)
+
+
+def tune_collector() -> None:
+    """Messages are many small objects, and each garbage collection that they set off would
+    otherwise walk all of Ray's modules too."""
+    gc.freeze()
+    gc.set_threshold(YOUNG_OBJECTS)

@@ -24,6 +24,7 @@ from pagemill.inference.registry import configured_model
 from pagemill.runners.ray_cluster.resources import can_grow, largest
 from pagemill.runners.ray_serve.deployment import QUEUE_DEPTH, most_replicas, replica_cpus
 from pagemill.sources.source import Source
+from pagemill.stages.pipeline import ASSEMBLE, EMBED, PARSE, PLAN, RECOGNIZE
 
 READER_CPU = 0.2
 HELPER_CPU = 0.05  # above zero, which keeps actors off a head that has no CPUs
@@ -37,19 +38,13 @@ ROWS_PER_RECOGNIZER = 64  # held at once, so that a slow reply holds up only its
 
 
 class Pools(NamedTuple):
-    """Options for each stage's `map_batches`."""
-
-    plan: dict[str, Any]
-    read: dict[str, Any]
-    recognize: dict[str, Any]
-    assemble: dict[str, Any]
-    embed: dict[str, Any]
+    options: dict[str, dict[str, Any]]  # of `map_batches`, by the stage that the pool runs
     replica_cpus: float
     readers: int
     window: int  # regions in flight from one recognizer
 
 
-def with_room_for_replicas(config: Config) -> Config:
+def with_max_replicas(config: Config) -> Config:
     """Unless told otherwise, replicas may fill the nodes that are yet to come."""
     model, serving = configured_model(config), config.serving
     embeds = int(config.embed and config.embedding.gpu)
@@ -71,7 +66,7 @@ def size_pools(sources: Iterable[Source], config: Config) -> Pools:
     settings = config.embedding
     on_cores = config.embed and not (settings.gpu or settings.endpoint)
     embedders = (config.workers or max(1, cores)) if on_cores else int(config.embed)
-    if elastic and on_cores and not config.workers:  # they share the room, as they do the work
+    if elastic and on_cores and not config.workers:  # they share the cores, as they do the work
         readers = min(readers, math.ceil(cores / EMBEDDERS_PER_READER))
         embedders = cores - readers
     # As wide as the most replicas allowed can take, or Serve would never see the demand for them.
@@ -87,22 +82,22 @@ def size_pools(sources: Iterable[Source], config: Config) -> Pools:
         share = min(1.0, (cores // 2) / sum(map(mul, wanted, counts)))
         busy, helper, replica = (_rounded(cpus * share) for cpus in wanted)
     pool = partial(_pool, elastic=elastic)
-    return Pools(
-        plan={"num_cpus": helper, "compute": TaskPoolStrategy(assemblers)},
-        read=pool(readers, busy, max_tasks_in_flight_per_actor=2),
-        recognize=pool(
-            recognizers,
-            helper,
-            max_tasks_in_flight_per_actor=ROWS_PER_RECOGNIZER,
-            max_concurrent_calls_per_actor=ROWS_PER_RECOGNIZER,
-        ),
-        assemble=pool(assemblers, helper, max_tasks_in_flight_per_actor=8),
-        embed=pool(max(1, embedders), busy, max_tasks_in_flight_per_actor=2)
-        | ({"num_gpus": 1, "num_cpus": 0} if settings.gpu else {}),
-        replica_cpus=replica,
-        readers=readers,
-        window=window // recognizers,
+    waiting: dict[str, Any] = dict.fromkeys(
+        ("max_tasks_in_flight_per_actor", "max_concurrent_calls_per_actor"), ROWS_PER_RECOGNIZER
     )
+    options = {
+        PLAN.name: {"num_cpus": helper, "compute": TaskPoolStrategy(assemblers)},
+        PARSE.name: pool(readers, busy, max_tasks_in_flight_per_actor=2),
+        RECOGNIZE.name: pool(recognizers, helper, **waiting),
+        ASSEMBLE.name: pool(assemblers, helper, max_tasks_in_flight_per_actor=8),
+        EMBED.name: pool(
+            max(1, embedders),
+            helper if settings.gpu else busy,
+            max_tasks_in_flight_per_actor=2,
+            max_concurrent_calls_per_actor=1,
+        ),
+    }
+    return Pools(options, replica, readers, window // recognizers)
 
 
 def _elastic_replica_cpus(model: ModelSpec) -> float:

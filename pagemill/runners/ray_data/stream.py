@@ -10,7 +10,7 @@ from ray.data._internal.execution import streaming_executor_state as scheduler
 from ray.exceptions import RayTaskError
 
 from pagemill.errors import PagemillError, describe
-from pagemill.runners.ray_data.messages import Harvest, from_batch
+from pagemill.runners.ray_data.messages import DocumentRows, Message, from_batch
 
 TICK_SECONDS = 0.5
 STOP_SECONDS = 10
@@ -20,12 +20,12 @@ SCHEDULER_SECONDS = 0.3
 BUFFERED_ROWS = 16  # more wait in Ray's store, whose back-pressure then slows the readers
 
 
-def stream(dataset: Dataset) -> Generator[Harvest]:
-    """Yields an empty harvest when none comes, so that the committer's timer keeps running."""
-    queue: Queue[Harvest | Exception | None] = Queue(BUFFERED_ROWS)
+def stream(dataset: Dataset) -> Generator[Message[DocumentRows]]:
+    """Yields an empty message when none comes, so that the committer's timer keeps running."""
+    queue: Queue[Message[DocumentRows] | Exception | None] = Queue(BUFFERED_ROWS)
     closed = threading.Event()
 
-    def offer(item: Harvest | Exception | None) -> None:
+    def offer(item: Message[DocumentRows] | Exception | None) -> None:
         while not closed.is_set():
             with suppress(Full):
                 queue.put(item, timeout=TICK_SECONDS)
@@ -36,8 +36,7 @@ def stream(dataset: Dataset) -> Generator[Harvest]:
             for batch in dataset.iter_batches(
                 batch_size=None, batch_format="pyarrow", prefetch_batches=0
             ):
-                for harvest in from_batch(batch, Harvest):
-                    offer(harvest)
+                offer(from_batch(batch, DocumentRows))
                 if closed.is_set():
                     return
             offer(None)
@@ -53,7 +52,7 @@ def stream(dataset: Dataset) -> Generator[Harvest]:
             try:
                 item = queue.get(timeout=TICK_SECONDS)
             except Empty:
-                item = Harvest([], [])
+                item = Message()
             if item is None:
                 return
             if isinstance(item, Exception):

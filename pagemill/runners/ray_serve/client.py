@@ -1,35 +1,59 @@
-"""Starts or finds a model's Serve application, and asks it for regions."""
+"""Starts or finds a model's Serve application, and sends it requests."""
 
 import asyncio
 import time
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager, nullcontext
+from contextlib import ExitStack, contextmanager
 from typing import Any
 
 import ray
+from msgspec.structs import replace
 from ray import serve
 from ray.exceptions import ActorDiedError, ActorUnavailableError
 from ray.serve.exceptions import DeploymentUnavailableError
 from ray.serve.schema import ApplicationStatus, LoggingConfig
 
 from pagemill.config import Config
+from pagemill.config.settings import Serving
 from pagemill.errors import PagemillError, UsageError, describe
-from pagemill.inference.engine import EngineDiedError
-from pagemill.inference.registry import configured_model, with_revision
-from pagemill.inference.slots import Answer
-from pagemill.inference.vlm.adapter import Task
+from pagemill.inference.embedding.record import EmbeddingRecord
+from pagemill.inference.engine import CRASHED, Engine, EngineDiedError, Result
+from pagemill.inference.registry import configured_model, engine_config, with_revision
 from pagemill.runners.ray_cluster.resources import require_gpu
 from pagemill.runners.ray_serve.deployment import Expectation, ReplacedError, application
 from pagemill.runners.ray_serve.startup_errors import LOGS, start_failure
+from pagemill.stages.context import RunSpec
+from pagemill.stages.pipeline import EMBED, RECOGNIZE, stages_of
 
-DEATHS_PER_REGION = 3  # more replicas lost under one image, and the image is the likely cause
 PAUSE_SECONDS = 0.5  # before asking again, while a dead engine's replica is being replaced
 LOOK_SECONDS = 5  # without an answer, before asking Serve whether replicas fail to start
 
 
 @contextmanager
+def model_applications(
+    spec: RunSpec, name: str, cpus: float | None = None
+) -> Iterator[dict[str, str]]:
+    """By stage, the applications of a run's models. An embedder is served only if it needs a GPU:
+    on a CPU it is quickest in the process that has the text."""
+    config, stages, names = spec.config, stages_of(spec), {}
+    with ExitStack() as stack:
+        if RECOGNIZE in stages:
+            names[RECOGNIZE.name] = stack.enter_context(model_application(config, name, cpus))
+        if EMBED in stages and config.embedding.gpu and not config.embedding.endpoint:
+            one = Serving(min_replicas=min(config.serving.min_replicas, 1), max_replicas=1)
+            own = replace(engine_config(config, spec.embedding), serving=one)
+            served = model_application(own, f"{name}-embed", embedding=spec.embedding)
+            names[EMBED.name] = stack.enter_context(served)
+        yield names
+
+
+@contextmanager
 def model_application(
-    config: Config, name: str, cpus: float | None = None, node_id: str | None = None
+    config: Config,
+    name: str,
+    cpus: float | None = None,
+    node_id: str | None = None,
+    embedding: EmbeddingRecord | None = None,
 ) -> Iterator[str]:
     """The name of the application to ask: the one that the config names, or a new one."""
     if shared := config.serving.application:
@@ -37,10 +61,11 @@ def model_application(
             raise UsageError(f"no Serve application `{shared}` runs here; `serve deploy` it first")
         yield shared
         return
-    if configured_model(config).gpu:
+    if configured_model(config, embedding).gpu:
         require_gpu(config.model)
     config = with_revision(config)
-    target = serve.RunTarget(application(config, cpus, node_id), name=name, route_prefix=None)
+    app = application(config, cpus, node_id, embedding)
+    target = serve.RunTarget(app, name=name, route_prefix=None)
     try:
         serve.start(proxy_location="Disabled", logging_config=LoggingConfig(log_level="WARNING"))
         serve.run_many([target], wait_for_applications_running=False)  # reading need not wait
@@ -62,57 +87,47 @@ def is_running(application: str) -> bool:
     return found is not None and found.status == ApplicationStatus.RUNNING
 
 
-class ModelClient:
-    """A missing or starting replica is no bad reply: this waits, and in the end stops the run."""
+class ModelClient(Engine):
+    """A served model. It waits for a replica that is missing or starting, and in the end stops the
+    run, since no input is to blame for that."""
 
-    def __init__(self, application: str, config: Config) -> None:
+    def __init__(
+        self, application: str, config: Config, embedding: EmbeddingRecord | None = None
+    ) -> None:
         self._application = application
         self._handle = serve.get_app_handle(application)
-        self._expected = Expectation.of(config)
+        self._expected = Expectation.of(engine_config(config, embedding))
         self._patience = config.serving.wait_seconds
         self._last_answer = self._last_look = 0.0
         self._failure: str | None = None
-        self._alone = asyncio.Lock()
 
-    async def ask(self, task: Task, images: Sequence[bytes]) -> list[Answer]:
-        for deaths in range(1, DEATHS_PER_REGION + 1):
-            # A death takes every request in the batch with it. Suspects take their last chance
-            # one at a time, so that only the guilty one fails.
-            async with self._alone if deaths == DEATHS_PER_REGION else nullcontext():
-                try:
-                    return await self._from_live_replica(task, images)
-                except (ActorDiedError, ActorUnavailableError, EngineDiedError):
-                    continue
-        error = "the model's replica died while reading it"
-        return [
-            Answer(error=error, final=True, faults=("crashed",) * deaths, attempts=deaths)
-        ] * len(images)
-
-    async def _from_live_replica(self, task: Task, images: Sequence[bytes]) -> list[Answer]:
+    async def infer(
+        self, task: str, inputs: Sequence[bytes], faults: Sequence[str] = ()
+    ) -> list[Result]:
         asked = time.monotonic()
         while True:
             try:
-                return await self._wait(task, images, asked)
+                response = self._handle.infer.remote(task, inputs, faults, self._expected)
+                return await self._wait(response, asked)
+            except (ActorDiedError, ActorUnavailableError, EngineDiedError):
+                died = Result(error="the model's replica died while reading it", faults=(CRASHED,))
+                return [died] * len(inputs)
             except (ReplacedError, DeploymentUnavailableError):
                 await self._stop_if_futile(asked)
                 await asyncio.sleep(PAUSE_SECONDS)
 
-    async def _wait(self, task: Task, images: Sequence[bytes], asked: float) -> list[Answer]:
-        response: Any = self._handle.recognize.remote(task, images, self._expected)
-        reply = asyncio.ensure_future(response)
+    async def _wait(self, response: Any, asked: float) -> list[Result]:
+        reply: asyncio.Future[list[Result]] = asyncio.ensure_future(response)
         try:
-            await self._until_done(reply, asked)
+            while not reply.done():
+                await self._stop_if_futile(asked)
+                await asyncio.wait([reply], timeout=min(LOOK_SECONDS, self._patience))
         finally:
             if reply.cancel():
                 response.cancel()  # or the replica would read on for nobody
-        answers: list[Answer] = reply.result()
+        results = reply.result()
         self._last_answer = time.monotonic()
-        return answers
-
-    async def _until_done(self, reply: asyncio.Future[list[Answer]], asked: float) -> None:
-        while not reply.done():
-            await self._stop_if_futile(asked)
-            await asyncio.wait([reply], timeout=min(LOOK_SECONDS, self._patience))
+        return results
 
     async def _stop_if_futile(self, asked: float) -> None:
         # The clock restarts with every answer to anyone: a long queue is not an outage.
@@ -120,7 +135,7 @@ class ModelClient:
         if now - since >= self._patience:
             raise PagemillError(
                 f"the model `{model}` gave no reply in {self._patience:g} s "
-                "(serving.wait_seconds); does the cluster have room for its replicas?"
+                "(serving.wait_seconds); does the cluster have the resources for its replicas?"
             )
         if now - max(since, self._last_look) >= LOOK_SECONDS:
             self._last_look = now

@@ -1,4 +1,4 @@
-"""The deployment: a replica loads one model, once."""
+"""The one Serve deployment: each replica loads an OCR model or an embedding model, once."""
 
 import math
 import socket
@@ -12,10 +12,9 @@ from ray._private.worker import global_worker
 
 from pagemill.config import Config
 from pagemill.errors import PagemillError, UsageError
-from pagemill.inference.engine import EngineDiedError, ModelSpec
+from pagemill.inference.embedding.record import EmbeddingRecord
+from pagemill.inference.engine import EngineDiedError, ModelSpec, QueuedEngine, Result
 from pagemill.inference.registry import configured_model, engine_config, load_engine
-from pagemill.inference.slots import Answer, EngineSlots
-from pagemill.inference.vlm.adapter import Task
 from pagemill.runners.ray_cluster.resources import NODE_ID
 from pagemill.runners.ray_serve.binding import listen_on_node_address
 
@@ -45,29 +44,31 @@ class Expectation(NamedTuple):
 
 
 class ModelReplica:
-    def __init__(self, config: Config) -> None:
+    def __init__(self, config: Config, embedding: EmbeddingRecord | None) -> None:
         listen_on_node_address()
         self._config = config
-        self._model = configured_model(config)
-        self._engine: EngineSlots | PagemillError
+        self._model = model = configured_model(config, embedding)
+        self._engine: QueuedEngine | PagemillError
         self._asked = False
         try:
-            self._engine = EngineSlots(load_engine(config), self._model.slots)
+            self._engine = QueuedEngine(
+                load_engine(config, embedding), model.slots + model.prefetch
+            )
         except PagemillError as error:
             traceback.print_exception(error.__context__ or error)
             # Kept for the first request. Serve would restart the replica for ever, unseen.
             self._engine = PagemillError(f"{error} ({_node_and_log()})")
 
     async def check_health(self) -> None:
-        if isinstance(self._engine, EngineSlots):
+        if isinstance(self._engine, QueuedEngine):
             self._engine.check_health()
         elif self._asked:  # its job knows now, and the next one gets a new try
             raise self._engine
 
-    async def recognize(
-        self, task: Task, images: Sequence[bytes], expected: Expectation
-    ) -> list[Answer]:
-        """With no images, it only finds out whether it could."""
+    async def infer(
+        self, task: str, inputs: Sequence[bytes], faults: Sequence[str], expected: Expectation
+    ) -> list[Result]:
+        """With no inputs, it only checks that the model has loaded."""
         self._require(expected)
         self._asked = True
         if isinstance(self._engine, PagemillError):
@@ -76,7 +77,7 @@ class ModelReplica:
             self._engine.check_health()
         except EngineDiedError as error:
             raise ReplacedError(str(error)) from None
-        return await self._engine.ask(task, images) if images else []
+        return await self._engine.infer(task, inputs, faults) if inputs else []
 
     def _require(self, expected: Expectation) -> None:
         config = self._config
@@ -116,9 +117,13 @@ def replica_cpus(model: ModelSpec) -> float:
 
 
 def application(
-    config: Config, cpus: float | None = None, node_id: str | None = None
+    config: Config,
+    cpus: float | None = None,
+    node_id: str | None = None,
+    embedding: EmbeddingRecord | None = None,
 ) -> serve.Application:
-    model = configured_model(config)
+    """Serves the config's OCR model, or else `embedding`."""
+    model = configured_model(config, embedding)
     cpus = replica_cpus(model) if cpus is None else cpus
     place = {"label_selector": {NODE_ID: node_id}} if node_id else {}
     options: dict[str, Any] = {
@@ -138,4 +143,6 @@ def application(
         "graceful_shutdown_wait_loop_s": 0.1,
         "logging_config": {"log_level": "WARNING", "enable_access_log": False},
     }
-    return serve.deployment(**options)(ModelReplica).bind(engine_config(config))
+    return serve.deployment(**options)(ModelReplica).bind(
+        engine_config(config, embedding), embedding
+    )

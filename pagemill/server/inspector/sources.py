@@ -17,7 +17,7 @@ from pagemill.server.errors import HttpError
 from pagemill.server.inspector.library import LibraryEntry
 from pagemill.sources.source import Source
 from pagemill.sources.storage import describe_storage_error, version_of
-from pagemill.stages.parse import SourceReader
+from pagemill.stages.parser import FileParser
 from pagemill.stages.records import PartRange
 
 WIDTH, MOST_HEIGHT = 1400, 12_000  # pixels
@@ -35,7 +35,7 @@ class SourceViewer:
     def __init__(self, config: Config) -> None:
         # With `always`, a reader hands over every page, or each picture of a slide, as an image.
         rendering = Config(ocr="always", password=config.password, limits=config.limits)
-        self._reader = SourceReader(rendering)
+        self._reader = FileParser(rendering)
         self._lock = threading.Lock()
 
     def state(self, opened: LibraryEntry) -> SourceState:
@@ -49,10 +49,10 @@ class SourceViewer:
         with self._lock:
             part = self._reader.read(PartRange(source, page.number, page.number))
         if failure := part.failure or (
-            None if part.pages[0].ocr_regions else part.pages[0].failure
+            None if part.parts[0].ocr_regions else part.parts[0].failure
         ):
             raise HttpError(409, failure.code, f"The page cannot be shown: {failure.message}.")
-        (content,) = part.pages
+        (content,) = part.parts
         return _composed(content.page, content.ocr_regions), content.slide
 
     def close(self) -> None:

@@ -7,7 +7,7 @@ import pyarrow as pa
 
 from pagemill.retrieval.analyzer import query_terms
 from pagemill.retrieval.bm25 import best_passages
-from pagemill.server.admission import DocumentService
+from pagemill.server.documents import DocumentService
 from pagemill.server.inspector.library import CATALOG, HITS, LibraryEntry, LibraryHit
 from pagemill.server.jobs import JobState
 
@@ -45,9 +45,9 @@ class UploadLibrary:
     def _load(self, doc_id: str, status: str) -> LibraryEntry:
         """`status` is for the cache, which must not show a job that has since been erased."""
         job = self._service.jobs.require(doc_id)
-        document = job.document()
+        output = job.outputs()[0]
         job.collected = True
-        return LibraryEntry(document, self._service.chunks(document), job.source, None)
+        return LibraryEntry(output.document, self._service.chunks(output), job.source, None)
 
 
 def _row(job: JobState) -> dict[str, object]:

@@ -15,14 +15,13 @@ from pptx.util import Inches
 from pagemill.chunking.chunker import chunk_document
 from pagemill.config import Chunking, Config, Pipeline, Visibility
 from pagemill.document import Kind
-from pagemill.inference.slots import Answer
+from pagemill.inference.engine import Result
 from pagemill.sources.listing import list_files
-from pagemill.stages.assemble import assemble
-from pagemill.stages.parse import SourceReader
-from pagemill.stages.recognize import RegionPool
+from pagemill.stages.assemble import to_document
+from pagemill.stages.parser import FileParser
 from pagemill.stages.records import ParsedRange, PartRange
 from tests.decks import add, pages, rezipped, shape
-from tests.fakes import reply, singly
+from tests.fakes import pool, reply, singly
 from tests.samples import FAKE, block, deck_of_pictures, new_slide, picture, saved, source, write
 
 
@@ -110,11 +109,11 @@ def test_each_pictures_text_lands_at_its_own_place_whatever_order_replies_come_i
                 asyncio.get_running_loop().call_soon(event.set)
         await waiting[width].wait()
         answered.append(width)
-        return Answer(tuple(reply(f"picture {width}")))
+        return Result(tuple(reply(f"picture {width}")))
 
     answered = []
     part = ParsedRange(PartRange(source(), 1, 5), "reader", tuple(pages(album(*slides))))
-    document = assemble([asyncio.run(RegionPool(singly(ask), "fake", 99).recognize(part))])
+    document = to_document([asyncio.run(pool(singly(ask), 99).recognize(part))])
     assert answered != sorted(answered)
     assert [(b.boxes[0].page, b.text) for b in document.blocks[1:] if b.text] == [
         (page, f"{word} {width}")
@@ -126,12 +125,12 @@ def test_each_pictures_text_lands_at_its_own_place_whatever_order_replies_come_i
 
 def test_a_pictures_heading_or_footer_is_only_text_of_its_slide():
     async def ask(_):
-        return Answer((block(Kind.HEADING, "Sale", level=1), block(Kind.PAGE_FOOTER, "Terms")))
+        return Result((block(Kind.HEADING, "Sale", level=1), block(Kind.PAGE_FOOTER, "Terms")))
 
     part = ParsedRange(
         PartRange(source(), 1, 1), "reader", tuple(pages(deck_of_pictures(picture())))
     )
-    document = assemble([asyncio.run(RegionPool(singly(ask), "fake", 1).recognize(part))])
+    document = to_document([asyncio.run(pool(singly(ask), 1).recognize(part))])
     (chunk,) = chunk_document(document, Chunking())
     assert (chunk.headings, chunk.text) == (("Slide",), "Slide\n\nSale\n\nTerms")
 
@@ -139,7 +138,7 @@ def test_a_pictures_heading_or_footer_is_only_text_of_its_slide():
 def test_a_deck_is_cut_into_ranges_by_its_pictures(tmp_path):
     deck = saved(album([401, 402, 403], [], [404, 405, 406, 407, 408], []))
     (file,) = list_files(write(tmp_path, {"a.pptx": deck}))
-    with closing(SourceReader(Config(FAKE, pipeline=Pipeline(range_pages=4)))) as reader:
+    with closing(FileParser(Config(FAKE, pipeline=Pipeline(range_pages=4)))) as reader:
         assert [(r.first, r.last) for r in reader.plan(file)] == [(1, 2), (3, 3), (4, 4), (5, 5)]
 
 

@@ -14,7 +14,7 @@ from benchmarks.generated import write_corpus
 from benchmarks.local_cluster import titled
 from pagemill.config import build_config, given_settings
 from pagemill.inference.registry import find_model
-from pagemill.runners.ray_data.job import Probe
+from pagemill.runners.ray_data.node_storage import Probe
 from tests import s3_server, samples
 from tests.samples import ROOT, files_under, picture, run_pagemill, write
 from tests.server.servers import eventually

@@ -3,7 +3,7 @@ import ray
 
 from pagemill.config import build_config
 from pagemill.runners.ray_cluster.resources import NODE_GROUP
-from pagemill.runners.ray_data.pools import size_pools, with_room_for_replicas
+from pagemill.runners.ray_data.pools import size_pools, with_max_replicas
 from pagemill.runners.ray_serve.deployment import most_replicas
 from tests.samples import source
 
@@ -27,7 +27,7 @@ def test_actors_always_leave_a_whole_cpu_for_tasks(fake_cluster, cores, settings
     fake_cluster(CPU=cores)
     config = build_config(settings)
     pools = size_pools(MUCH, config)
-    stages = (pools.read, pools.recognize, pools.assemble)
+    stages = [pools.options[name] for name in ("read", "recognize", "assemble")]
     reserved = sum(stage["num_cpus"] * stage["compute"].max_size for stage in stages)
     assert pools.readers == settings.get("workers", cores)
     assert reserved + pools.replica_cpus * most_replicas(config) <= min(cores - 1, cores / 2)
@@ -46,6 +46,6 @@ def test_actors_always_leave_a_whole_cpu_for_tasks(fake_cluster, cores, settings
 )
 def test_pools_may_grow_where_the_cluster_may(fake_cluster, cluster, settings, readers, replicas):
     fake_cluster(**cluster)
-    config = with_room_for_replicas(build_config({"model": "tests.fakes:FAKE_GPU"}, settings))
-    pool = size_pools(MUCH, config).read["compute"]
+    config = with_max_replicas(build_config({"model": "tests.fakes:FAKE_GPU"}, settings))
+    pool = size_pools(MUCH, config).options["read"]["compute"]
     assert ((pool.min_size, pool.max_size), most_replicas(config)) == (readers, replicas)

@@ -9,8 +9,11 @@ import pytest
 import pagemill
 from pagemill import PagemillError, UsageError
 from pagemill.config import build_config
+from pagemill.inference.embedding.embedder import load_embedder
+from pagemill.inference.retry import RetryingEngine
 from pagemill.inference.vlm.adapter import Task
 from pagemill.runners.ray_serve.client import ModelClient, model_application
+from tests.inference.embedding.fake_model import write_fake_model
 from tests.ports import LOOPBACK, listening
 from tests.samples import picture, write
 
@@ -26,8 +29,8 @@ def application(cluster):
 
 def ask(application, images, **settings):
     async def run():
-        client = ModelClient(application, build_config(GPU_MODEL, settings))
-        answers = await asyncio.gather(*(client.ask(Task.TABLE, [image]) for image in images))
+        client = RetryingEngine(ModelClient(application, build_config(GPU_MODEL, settings)), 2)
+        answers = await asyncio.gather(*(client.infer(Task.TABLE, [image]) for image in images))
         return [answer for (answer,) in answers]
 
     return asyncio.run(run())
@@ -37,7 +40,7 @@ def test_each_replica_sees_one_gpu_of_its_own_and_loads_once(application):
     seen = set()
     for _ in range(200):  # until the second replica is up
         answers = ask(application, [b"image"] * 12)
-        seen |= {(answer.call.replica, answer.blocks[0].text) for answer in answers}
+        seen |= {(answer.calls[0].replica, answer.blocks[0].text) for answer in answers}
         if len(seen) > 1:
             break
     assert sorted(text for _, text in seen) == ["0 1", "1 1"]
@@ -74,7 +77,7 @@ def test_a_dead_engine_is_replaced_and_only_the_image_that_kills_it_fails():
 def test_a_replica_that_never_comes_stops_the_run(application):
     config = build_config({"model": GPU_MODEL["model"]})  # `application` holds both GPUs
     with (
-        model_application(config, "no-room") as name,
+        model_application(config, "no-gpu") as name,
         pytest.raises(PagemillError, match="gave no reply in 2 s"),
     ):
         ask(name, [b"image"], **{"serving.wait_seconds": 2})
@@ -116,3 +119,17 @@ def test_a_cluster_of_our_own_listens_on_loopback_alone(application):
     ports = listening()
     assert any("ModelReplica" in title for title, _ in ports)
     assert [port for port in ports if port[1] not in LOOPBACK] == []
+
+
+def test_the_same_deployment_serves_an_embedding_model(tmp_path):
+    write_fake_model(tmp_path / "model")
+    config = build_config({"embed_model": tmp_path / "model"})
+    embedder = load_embedder(config)
+
+    async def embed(name):
+        client = ModelClient(name, config, embedder.record)
+        return await client.infer("passage", [b"ferries", "항구".encode()])
+
+    with model_application(config, "embedder", embedding=embedder.record) as name:
+        vectors = b"".join(result.vector for result in asyncio.run(embed(name)))
+    assert vectors == embedder.passages(["ferries", "항구"]).tobytes()

@@ -1,16 +1,14 @@
 """Tesseract on the CPU, for the scripts that the default model lacks. It is a system package."""
 
-import asyncio
 from collections.abc import Sequence
 
 from pagemill.config.languages import script_of
-from pagemill.document import Block
-from pagemill.inference.engine import ModelSpec
+from pagemill.inference.engine import BlockingEngine, ModelSpec, Result
 from pagemill.inference.ocr.rapidocr import DPI, MAX_SIDE
 from pagemill.inference.ocr.tesseract.installation import check_installed, data_names
 
 
-class TesseractEngine:
+class TesseractEngine(BlockingEngine):
     """Tesseract reads the lines. Finding them, and all else, is as for the default model."""
 
     def __init__(self, languages: Sequence[str] = ()) -> None:
@@ -25,13 +23,10 @@ class TesseractEngine:
         if {script_of(code) for code in languages} - {"Latn"} == {"Kore"}:
             self._reader = KoreanReader(Tesseract(["kor"]), Recognizer())
 
-    async def recognize(self, image: bytes) -> list[Block]:
-        return await asyncio.to_thread(self._read, image)
-
-    def _read(self, image: bytes) -> list[Block]:
+    def read(self, image: bytes) -> Result:
         from pagemill.inference.ocr.scans.pipeline import read_scan, to_blocks
 
-        return to_blocks(read_scan(image, DPI, self._detector, self._reader))
+        return Result(tuple(to_blocks(read_scan(image, DPI, self._detector, self._reader))))
 
 
 MODEL = ModelSpec(

@@ -11,7 +11,8 @@ from PIL import Image
 
 from pagemill.config import build_config
 from pagemill.inference.engine import EngineDownError
-from pagemill.inference.registry import load_engine
+from pagemill.inference.registry import configured_model, load_engine
+from pagemill.inference.retry import RetryingEngine
 from pagemill.inference.vlm.adapter import Task
 from pagemill.inference.vlm.backends import url
 from tests.fake_server import Fails, Says, doctags, fake_server, images_of, prompt_of
@@ -27,11 +28,12 @@ def short_pauses(monkeypatch):
 
 
 def engine(endpoint, model="granite-docling", **settings):
-    return load_engine(build_config({"model": model, "endpoint": endpoint, "engine": settings}))
+    config = build_config({"model": model, "endpoint": endpoint, "engine": settings})
+    return RetryingEngine(load_engine(config), configured_model(config).attempts)
 
 
 def read(endpoint, image=None, **settings):
-    work = engine(endpoint, **settings).recognize_as(Task.PAGE, [image or picture()])
+    work = engine(endpoint, **settings).infer(Task.PAGE, [image or picture()])
     return asyncio.run(work)[0]
 
 
@@ -49,14 +51,14 @@ def test_an_endpoint_may_be_written_in_any_usual_way(path):
 def test_one_connection_serves_many_requests_from_many_event_loops():
     with fake_server([doctags("a\u2028b")]) as server:
         reader = engine(server.url)
-        results = [asyncio.run(reader.recognize(picture())) for _ in range(3)]
-    assert [blocks[0].text.split() for blocks in results] == [["a", "b"]] * 3
+        results = [asyncio.run(reader.infer(Task.PAGE, [picture()])) for _ in range(3)]
+    assert [result.blocks[0].text.split() for (result,) in results] == [["a", "b"]] * 3
     assert len(server.connections) == 1
 
 
 def test_no_more_requests_are_in_flight_than_concurrency_allows():
     async def many(reader):
-        return await asyncio.gather(*(reader.recognize(picture()) for _ in range(12)))
+        return await asyncio.gather(*(reader.infer(Task.PAGE, [picture()]) for _ in range(12)))
 
     with fake_server([GOOD]) as server:
         assert len(asyncio.run(many(engine(server.url, concurrency=2)))) == 12
@@ -165,7 +167,7 @@ def test_a_server_that_stalls_on_one_image_is_given_up_on(model):
 
     with fake_server(reply) as server:
         reader = engine(server.url, model, timeout_seconds=1)
-        (result,) = asyncio.run(reader.recognize_as(Task.PAGE, [picture()]))
+        (result,) = asyncio.run(reader.infer(Task.PAGE, [picture()]))
         over.set()
     assert result.error == "no reply in 1 s (engine.timeout_seconds)"
 
@@ -212,7 +214,7 @@ def test_pages_go_together_without_the_blank_one_and_alone_after_a_bad_reply():
     images = [picture("one"), encoded(Image.new("L", (99, 99), 255)), picture("two")]
     with fake_server([pages("one", "two"), pages("lost"), pages("alone")]) as server:
         reader = engine(server.url, "unlimited-ocr", page_mode="base")
-        first, second = (asyncio.run(reader.recognize_as(Task.PAGE, images)) for _ in range(2))
+        first, second = (asyncio.run(reader.infer(Task.PAGE, images)) for _ in range(2))
     assert list(map(texts, first)) == [["one"], [], ["two"]]
     assert list(map(texts, second)) == [["alone"], [], ["alone"]]
     assert [result.faults for result in second] == [("truncated",), (), ("truncated",)]

@@ -8,7 +8,7 @@ from pagemill.inference.vlm.adapter import BadReplyError, Options, Task, VlmRepl
 from pagemill.inference.vlm.models import find_adapter
 from pagemill.inference.vlm.replies.checks import has_loop
 from pagemill.sources.listing import list_files
-from pagemill.stages.parse import SourceReader
+from pagemill.stages.parser import FileParser
 from tests.samples import pdf, write
 from tests.typesetting import Pdf
 
@@ -41,5 +41,5 @@ def test_an_ampersand_does_not_make_a_loop_a_table():
 def test_ranges_keep_the_pages_of_one_request_together(tmp_path):
     (file,) = list_files(write(tmp_path, {"a.pdf": pdf(*[[]] * 20)}))
     settings = {"model": "unlimited-ocr", "engine.page_mode": "base", "pipeline.range_pages": 5}
-    with closing(SourceReader(build_config(settings))) as reader:
+    with closing(FileParser(build_config(settings))) as reader:
         assert [range.first for range in reader.plan(file)] == [1, 9, 17]

@@ -8,9 +8,8 @@ import pytest
 from pagemill.config import build_config
 from pagemill.document import WHOLE_PAGE, Block, Box, Kind, Page, PageBox, Reason, Region
 from pagemill.formats.reader import OcrRegion, PartContent
-from pagemill.inference.registry import load_engine
-from pagemill.inference.slots import EngineSlots
-from pagemill.stages.assemble import assemble
+from pagemill.inference.registry import find_model, load_engine
+from pagemill.stages.assemble import to_document
 from pagemill.stages.recognize import RegionPool
 from pagemill.stages.records import ParsedRange, PartRange
 from pagemill.stages.report import DocumentDone
@@ -40,11 +39,11 @@ def read(*replies, layer=()):
     )
 
     async def recognize(engine):
-        return await RegionPool(EngineSlots(engine, 1).ask, "hpd-parsing", 1).recognize(part)
+        return await RegionPool(engine, "hpd-parsing", find_model("hpd-parsing"), 1).recognize(part)
 
     with fake_server(replies) as server:
         engine = load_engine(build_config({"model": "hpd-parsing", "endpoint": server.url}))
-        return assemble([asyncio.run(recognize(engine))])
+        return to_document([asyncio.run(recognize(engine))])
 
 
 def texts(document):

@@ -1,39 +1,40 @@
-"""Takes uploads in, as far as there is room, and gives results out."""
+"""The work behind the API's routes: admits uploads while the queues have space, and reads them."""
 
 import asyncio
 import shutil
 import tempfile
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from secrets import token_hex
 
 from fastapi import Request
 
-from pagemill.chunking.chunker import Chunk, chunk_document
-from pagemill.commands.parse import model_tokens
+from pagemill.chunking.chunker import Chunk
 from pagemill.config import Config
-from pagemill.document import Document
 from pagemill.exports.writer import encode
 from pagemill.server.errors import HttpError
 from pagemill.server.jobs import Job, Jobs
-from pagemill.server.scheduler import Progress, Scheduler
+from pagemill.server.scheduler import JobProgress, Scheduler
 from pagemill.server.uploads import receive_upload
+from pagemill.stages.chunk import chunk
+from pagemill.stages.records import Output
 
 
 class DocumentService:
     def __init__(self, config: Config, scheduler: Scheduler) -> None:
         self._config, self.scheduler = config, scheduler
-        self._tokens = model_tokens(config)
         self._folder = Path(tempfile.mkdtemp(prefix="pagemill-uploads-"))
         # Apart, so that long jobs cannot keep the documents that someone waits for out.
         self._requests, self._unfinished = (_Queue(config.service.queue) for _ in range(2))
         self.jobs = Jobs(config.service)
 
-    async def parse(self, request: Request) -> Document:
+    async def parse(self, request: Request, format: str) -> list[Output]:
         with self._requests.place(), self._new_folder() as folder:
             source = await receive_upload(request, Path(folder, "upload"), self._config.service)
-            reading = asyncio.create_task(self.scheduler.read(source, Progress(), is_job=False))
+            reading = asyncio.create_task(
+                self.scheduler.read(source, format, JobProgress(), is_job=False)
+            )
             hang_up = asyncio.create_task(_disconnected(request))
             try:
                 await asyncio.wait([reading, hang_up], return_when=asyncio.FIRST_COMPLETED)
@@ -45,7 +46,7 @@ class DocumentService:
                 hang_up.cancel()
 
     async def submit(self, request: Request, format: str) -> Job:
-        self.jobs.require_room()
+        self.jobs.require_space()
         with ExitStack() as unless_started:
             place = unless_started.enter_context(ExitStack())
             place.enter_context(self._unfinished.place())
@@ -60,14 +61,13 @@ class DocumentService:
             unless_started.pop_all()
         return job
 
-    def chunks(self, document: Document) -> list[Chunk]:
-        return chunk_document(
-            document, self._config.chunking, self._tokens, self._config.visibility
-        )
+    def chunks(self, output: Output) -> Sequence[Chunk]:
+        """Without vectors, for the inspector."""
+        return chunk([output], self.scheduler.context)[0].chunks
 
-    def encoded(self, document: Document, format: str) -> bytes:
-        chunks = self.chunks(document) if format == "chunks" else []
-        return encode(format, document, chunks, self._config.visibility)
+    def encoded(self, outputs: Sequence[Output], format: str) -> bytes:
+        (output,) = outputs
+        return encode(format, output.document, output.chunks, self._config.visibility)
 
     async def close(self) -> None:
         self.jobs.close()

@@ -1,4 +1,4 @@
-"""What every stage of one run is told."""
+"""The disks of the nodes: whether they see the driver's folders, and their downloads."""
 
 import os
 from collections.abc import Iterable
@@ -7,28 +7,15 @@ from typing import Self
 
 import ray
 from msgspec import Struct
+from ray.util.scheduling_strategies import NodeAffinitySchedulingStrategy
 
-from pagemill.config import Config
 from pagemill.errors import PagemillError
-from pagemill.inference.embedding.record import EmbeddingRecord
+from pagemill.sources.fetcher import Downloads
 from pagemill.sources.source import Source
 from pagemill.sources.storage import is_local, locate
-from pagemill.store.block_cache import BlockCache
 
+CLEAN_UP_SECONDS = 10
 PROBES = 8  # listed files; one or two may really have gone
-
-
-class Job(Struct, frozen=True):
-    config: Config
-    name: str
-    scratch: str | None = None  # without one, a document is not split into ranges
-    out: str | None = None  # without one, no image is kept and nothing stored is used again
-    rebuilding: bool = False  # then `out` is the old one, and no file is read
-    embedding: EmbeddingRecord | None = None
-    has_vectors: bool = False  # `out` has, of that model
-
-    def copies(self) -> BlockCache | None:
-        return BlockCache(self.out, self.config, rebuilding=self.rebuilding) if self.out else None
 
 
 class Probe(Struct, frozen=True):
@@ -57,3 +44,12 @@ class Probe(Struct, frozen=True):
                 f"the node {ray.util.get_node_ip_address()} cannot see {self.name}: on a cluster, "
                 "use a bucket, or a folder that every node mounts at the same path"
             )
+
+
+def remove_downloads() -> None:
+    """Ray ends its workers with no chance to clean up."""
+    remove = ray.remote(num_cpus=0, max_retries=0)(lambda: Downloads().trim())
+    nodes = [node["NodeID"] for node in ray.nodes() if node["Alive"]]
+    places = [NodeAffinitySchedulingStrategy(node, soft=False) for node in nodes]
+    tasks = [remove.options(scheduling_strategy=place).remote() for place in places]
+    ray.wait(tasks, num_returns=len(tasks), timeout=CLEAN_UP_SECONDS)
