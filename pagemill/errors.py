@@ -8,7 +8,7 @@ from msgspec import Struct
 
 
 class Code(StrEnum):
-    """Stored in `documents.error_code`, so a value never changes (docs/output.md)."""
+    """Why a document failed. Values are stored in `documents.error_code`, so they never change."""
 
     EMPTY = "empty"
     TRUNCATED = "truncated"
@@ -68,7 +68,7 @@ _ENDPOINT_VARIABLES = ("AWS_ENDPOINT_URL_S3", "AWS_ENDPOINT_URL")
 
 
 def redact(text: str) -> str:
-    """Storage clients quote their endpoint and key in errors; name the variable instead."""
+    """Replaces storage keys and endpoints in a message with the names of their variables."""
     hidden = [(os.environ.get(name, ""), name) for name in _SECRET_VARIABLES]
     for name in _ENDPOINT_VARIABLES:
         url = os.environ.get(name, "")
@@ -81,7 +81,7 @@ def redact(text: str) -> str:
 
 
 def describe(error: BaseException) -> str:
-    """Another library's exception as one line that is safe to print and store."""
+    """Formats another library's exception as one line that is safe to print and store."""
     text = " ".join(str(error).split())
     text = text.encode(errors="backslashreplace").decode()
     return redact(f"{type(error).__name__}: {text}" if text else type(error).__name__)

@@ -3,17 +3,24 @@
 import logging
 import signal
 import sys
-import textwrap
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from functools import partial
-from typing import TYPE_CHECKING, Any, NoReturn, TypeVar, get_args
+from typing import Any, NoReturn, TypeVar, get_args
 
 import click
 import msgspec
 
 from pagemill.cli.progress import progress
-from pagemill.cli.summary import estimate_lines, plain, status_lines, summary_lines
+from pagemill.cli.summary import (
+    estimate_lines,
+    finding_line,
+    hit_lines,
+    index_line,
+    plain,
+    status_lines,
+    summary_lines,
+)
 from pagemill.config import Ocr, Redo, build_config, given_settings
 from pagemill.errors import PagemillError, UsageError
 from pagemill.exports.writer import FORMATS
@@ -22,18 +29,8 @@ from pagemill.inference.vlm.models import ADAPTERS
 from pagemill.stages.report import Report, raise_problems
 
 EXIT_ERROR, EXIT_USAGE, EXIT_FAILURES = 1, 2, 3
-Command = TypeVar("Command", bound=Callable[..., Any])
-if TYPE_CHECKING:
-    from pagemill.preflight.findings import Finding
-if TYPE_CHECKING:
-    from pagemill.retrieval.sync import IndexReport
-
-SHOWN_CHARACTERS = 400  # of a hit's text
-
-index_option = click.option(
-    "--index", metavar="TARGET", help="lancedb (in OUT), qdrant://… or postgresql://… [lancedb]."
-)
 LOOPBACK = "127.0.0.1"
+Command = TypeVar("Command", bound=Callable[..., Any])
 
 say = partial(click.echo, err=True)
 
@@ -71,11 +68,25 @@ def embedding_options(command: Command) -> Command:
     return click.option("--embed", is_flag=True, default=None, help="Add vectors.")(command)
 
 
+index_option = click.option(
+    "--index", metavar="TARGET", help="lancedb (in OUT), qdrant://… or postgresql://… [lancedb]."
+)
+out_option = click.option("--out", required=True, metavar="OUT", help="A folder or an s3:// URL.")
+manifest_option = flag(
+    "--manifest", help="SOURCE is a list of documents: text, CSV, JSON Lines or Parquet."
+)
 format_option = click.option("--format", type=click.Choice(FORMATS), default="markdown")
 
 
+def port_option(default: int) -> Callable[[Command], Command]:
+    help = f"With 0, any that is free [{default}]."
+    return click.option(
+        "--port", type=click.IntRange(0, 65535), default=default, metavar="N", help=help
+    )
+
+
 def settings_from(config: str | None, pairs: Sequence[str], **flags: Any) -> dict[str, Any]:
-    """A flag beats `--set`, which beats the file."""
+    """Merges the settings of a command: a flag beats `--set`, which beats the file."""
     overrides: dict[str, Any] = {}
     for pair in pairs:
         key, equals, value = pair.partition("=")
@@ -95,9 +106,9 @@ def commands() -> None:
 
 @commands.command()
 @click.argument("source")
-@click.option("--out", required=True, metavar="OUT", help="A folder or an s3:// URL.")
+@out_option
 @reading_options
-@flag("--manifest", help="SOURCE is a list of documents: text, CSV, JSON Lines or Parquet.")
+@manifest_option
 @flag("--dry-run", help="Estimate pages, regions and hours from a sample, and write nothing.")
 @flag("--prune", help="Remove the documents that are gone from SOURCE.")
 @click.option("--limit", type=int, metavar="N", help="Read at most N documents.")
@@ -217,21 +228,11 @@ def conclude(report: Report, *, too_many: bool, skipped: str = "already done") -
         sys.exit(EXIT_FAILURES)
 
 
-def main(arguments: Sequence[str] | None = None) -> NoReturn:
-    logging.getLogger("pagemill").addHandler(logging.StreamHandler())
-    signal.signal(signal.SIGTERM, signal.default_int_handler)  # `ray job stop` acts like Ctrl-C
-    try:
-        commands.main(arguments, prog_name="pagemill")
-    except PagemillError as error:
-        click.echo(f"pagemill: {plain(str(error))}", err=True)
-        sys.exit(EXIT_USAGE if isinstance(error, UsageError) else EXIT_ERROR)
-
-
 @commands.command()
 @click.argument("source")
-@click.option("--out", required=True, metavar="OUT", help="A folder or an s3:// URL.")
+@out_option
 @reading_options
-@flag("--manifest", help="SOURCE is a list of documents: text, CSV, JSON Lines or Parquet.")
+@manifest_option
 @embedding_options
 @click.option("--index", metavar="TARGET", help="Try lancedb, qdrant://… or postgresql://… too.")
 @config_options
@@ -240,14 +241,8 @@ def check(source: str, out: str, **options: Any) -> None:
     settings = settings_from(**options)
     from pagemill.preflight.checks import run_checks
 
-    if not run_checks(source, out, settings, lambda finding: click.echo(_line(finding))):
+    if not run_checks(source, out, settings, lambda finding: click.echo(finding_line(finding))):
         raise PagemillError("not every check passed")
-
-
-def _line(finding: "Finding") -> str:
-    remedy = f". Remedy: {finding.remedy}" if finding.remedy else ""
-    text = f"{finding.place}: {finding.text.rstrip('.')}{remedy}"
-    return f"{finding.outcome:<4}  {finding.subject:<8}  {plain(text)}"
 
 
 @commands.command()
@@ -256,7 +251,7 @@ def _line(finding: "Finding") -> str:
 @click.option("--forget", is_flag=True, help="Stop keeping it in sync; lancedb is deleted.")
 @config_options
 def index(out: str, forget: bool, **options: Any) -> None:
-    """Bring a vector database level with OUT's chunks."""
+    """Sync a vector database with OUT's chunks."""
     target = build_config(settings_from(**options)).index
     from pagemill.retrieval.databases.registry import without_secrets
     from pagemill.retrieval.sync import sync_index
@@ -291,16 +286,9 @@ def search(
     if as_json:
         click.echo(msgspec.json.format(msgspec.json.encode(hits)))
     elif hits:
-        click.echo("\n\n".join("\n".join(_hit_lines(n, hit)) for n, hit in enumerate(hits, 1)))
+        click.echo("\n\n".join("\n".join(hit_lines(n, hit)) for n, hit in enumerate(hits, 1)))
     else:
         click.echo("nothing found", err=True)
-
-
-def index_line(report: "IndexReport") -> str:
-    return (
-        f"index      {report.chunks:,} chunks ({report.written:,} written); "
-        f"documents: {report.documents_written:,} written, {report.documents_removed:,} removed"
-    )
 
 
 def _pair(text: str) -> tuple[str, str]:
@@ -308,24 +296,6 @@ def _pair(text: str) -> tuple[str, str]:
     if not (equals and key.strip()):
         raise UsageError(f"--where takes KEY=VALUE, not `{text}`")
     return key.strip(), value.strip()
-
-
-def _hit_lines(rank: int, hit: dict[str, Any]) -> Iterator[str]:
-    first, last = hit["page_start"], hit["page_end"]
-    pages = f"page {first}" if first == last else f"pages {first}-{last}"
-    yield plain(f"{rank}. {hit['source_uri'].removeprefix('file://')}, {pages}")
-    if hit["headings"]:
-        yield plain(f"   {' > '.join(hit['headings'])}")
-    text = " ".join(hit["text"].split())
-    text = plain(text[:SHOWN_CHARACTERS] + "…" * (len(text) > SHOWN_CHARACTERS))
-    yield textwrap.fill(text, 100, initial_indent="   ", subsequent_indent="   ")
-
-
-def port_option(default: int) -> Callable[[Command], Command]:
-    help = f"With 0, any that is free [{default}]."
-    return click.option(
-        "--port", type=click.IntRange(0, 65535), default=default, metavar="N", help=help
-    )
 
 
 @commands.command()
@@ -362,3 +332,13 @@ def view(out: str, port: int, **options: Any) -> None:
 
     with open_port(LOOPBACK, port) as listener, suppress(KeyboardInterrupt):
         run_viewer(out, settings, listener, say)
+
+
+def main(arguments: Sequence[str] | None = None) -> NoReturn:
+    logging.getLogger("pagemill").addHandler(logging.StreamHandler())
+    signal.signal(signal.SIGTERM, signal.default_int_handler)  # `ray job stop` acts like Ctrl-C
+    try:
+        commands.main(arguments, prog_name="pagemill")
+    except PagemillError as error:
+        click.echo(f"pagemill: {plain(str(error))}", err=True)
+        sys.exit(EXIT_USAGE if isinstance(error, UsageError) else EXIT_ERROR)

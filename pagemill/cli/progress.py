@@ -1,4 +1,4 @@
-"""A bar on a terminal, plain lines in a log."""
+"""Shows a run's progress: a bar on a terminal, plain lines in a log."""
 
 import sys
 import threading

@@ -1,22 +1,26 @@
-"""Reports as lines for people."""
+"""Formats reports, search hits and findings as lines for people."""
 
 import re
+import textwrap
 from collections import Counter
 from collections.abc import Iterator, Mapping
 from itertools import islice
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from pagemill.stages.report import Estimate, Report
 
 if TYPE_CHECKING:
     from pagemill.commands.status import Status
+    from pagemill.preflight.findings import Finding
+    from pagemill.retrieval.sync import IndexReport
 
 FILES_SHOWN = 20
+SHOWN_CHARACTERS = 400  # of a hit's text
 _CONTROL = re.compile(r"[\x00-\x1f\x7f-\x9f]")
 
 
 def plain(text: str) -> str:
-    """A file's name may hold line breaks or terminal escapes; show them, do not obey them."""
+    """Escapes line breaks and terminal codes, which a file's name may hold."""
     return _CONTROL.sub(lambda match: repr(match[0])[1:-1], text)
 
 
@@ -120,6 +124,30 @@ def status_lines(status: "Status") -> Iterator[str]:
             yield _line(label, f"{file.source_uri}: {file.message} [{file.code}]")
         if len(files) > FILES_SHOWN:
             yield _line(label, f"and {len(files) - FILES_SHOWN:,} more; --json lists them all")
+
+
+def finding_line(finding: "Finding") -> str:
+    remedy = f". Remedy: {finding.remedy}" if finding.remedy else ""
+    text = f"{finding.place}: {finding.text.rstrip('.')}{remedy}"
+    return f"{finding.outcome:<4}  {finding.subject:<8}  {plain(text)}"
+
+
+def index_line(report: "IndexReport") -> str:
+    return (
+        f"index      {report.chunks:,} chunks ({report.written:,} written); "
+        f"documents: {report.documents_written:,} written, {report.documents_removed:,} removed"
+    )
+
+
+def hit_lines(rank: int, hit: dict[str, Any]) -> Iterator[str]:
+    first, last = hit["page_start"], hit["page_end"]
+    pages = f"page {first}" if first == last else f"pages {first}-{last}"
+    yield plain(f"{rank}. {hit['source_uri'].removeprefix('file://')}, {pages}")
+    if hit["headings"]:
+        yield plain(f"   {' > '.join(hit['headings'])}")
+    text = " ".join(hit["text"].split())
+    text = plain(text[:SHOWN_CHARACTERS] + "…" * (len(text) > SHOWN_CHARACTERS))
+    yield textwrap.fill(text, 100, initial_indent="   ", subsequent_indent="   ")
 
 
 def _line(label: str, text: str) -> str:

@@ -9,11 +9,11 @@ DEFAULT_MODEL_SCRIPTS = frozenset({"Latn", "Hans", "Hant", "Jpan"})
 # Latin, but the default model lacks or garbles common letters of theirs, and Tesseract has them.
 OTHER_LETTERS = frozenset({"vi", "yo", "az"})
 # Countries' and Tesseract's names for languages, which are common slips. `kr` is Kanuri.
-_MEANT = {"kr": "ko", "jp": "ja", "cn": "zh", "chi_sim": "zh", "chi_tra": "zh-Hant"}
+_ALIASES = {"kr": "ko", "jp": "ja", "cn": "zh", "chi_sim": "zh", "chi_tra": "zh-Hant"}
 
 
 def language_codes(typed: str | Iterable[object]) -> tuple[str, ...]:
-    """ISO 639-1 where there is one, with a script only if it is not the language's usual one."""
+    """Returns ISO 639-1 codes where they exist, with a script only if it is not the usual one."""
     text = typed if isinstance(typed, str) else ",".join(map(str, typed))
     return tuple(dict.fromkeys(map(_code, re.findall(r"""[^\s,;+\[\]'"]+""", text))))
 
@@ -22,7 +22,7 @@ def _code(typed: str) -> str:
     from langcodes import Language
 
     try:
-        language = Language.get(_MEANT.get(typed.lower(), typed)).prefer_macrolanguage()
+        language = Language.get(_ALIASES.get(typed.lower(), typed)).prefer_macrolanguage()
     except ValueError:
         language = Language.make()
     code = language.language
@@ -33,7 +33,7 @@ def _code(typed: str) -> str:
 
 
 def script_of(code: str) -> str:
-    """Its ISO 15924 name."""
+    """Returns the ISO 15924 code of a language's script."""
     from langcodes import Language
 
     return Language.get(code).maximize().script or "Latn"

@@ -1,4 +1,4 @@
-"""From YAML files, flags and Python keywords to the one config."""
+"""Builds a `Config` from YAML files, flags and Python keywords."""
 
 import difflib
 import os
@@ -9,13 +9,13 @@ from typing import Any
 import msgspec
 
 from pagemill.config.languages import beyond_default_model, language_codes
-from pagemill.config.scopes import refuse_unhonoured
+from pagemill.config.scopes import check_scope
 from pagemill.config.settings import Config, Settings, StrPath
 from pagemill.errors import UsageError, describe
 
 
 def build_config(*layers: Settings) -> Config:
-    """Later layers win. A key may be nested (`{"a": {"b": 1}}`) or dotted (`{"a.b": 1}`)."""
+    """Merges the layers; later ones win. A key may be nested or dotted (`{"a.b": 1}`)."""
     known = dict(_flatten(msgspec.to_builtins(Config())))
     nested: dict[str, Any] = {}
     for layer in layers:
@@ -35,7 +35,7 @@ def build_config(*layers: Settings) -> Config:
 
 
 def _drop_former_engine(nested: dict[str, Any], layer: dict[str, Any]) -> None:
-    """What OUT remembers of one model's weights must not be tried on another's."""
+    """Drops the stored weights and revision when a layer chooses another model or version."""
     engine = nested.get("engine", {})
     if "model" in nested and layer.get("model", nested["model"]) != nested["model"]:
         engine.clear()
@@ -45,7 +45,7 @@ def _drop_former_engine(nested: dict[str, Any], layer: dict[str, Any]) -> None:
 
 
 def _with_language(layer: dict[str, Any], model: str | None) -> dict[str, Any]:
-    """A `lang` that the default model cannot read brings its own, unless one is named with it."""
+    """Normalizes `lang`, and chooses Tesseract for a language that the default model lacks."""
     if "lang" not in layer:
         return layer
     typed = layer["lang"] or ""
@@ -56,9 +56,9 @@ def _with_language(layer: dict[str, Any], model: str | None) -> dict[str, Any]:
 
 
 def given_settings(file: StrPath | None, overrides: Settings, call: str | None = None) -> Settings:
-    """What the user asked for in this run: a YAML file, then whatever overrides it.
+    """Returns the settings of a YAML file with `overrides` on top.
 
-    Calls share a file, and each takes what concerns it. An override must concern `call`.
+    Commands share a file, so it may hold any setting. An override must apply to `call`.
     """
     settings = dict(_flatten(_read_yaml(Path(file)))) if file is not None else {}
     if password := os.environ.get("PAGEMILL_PASSWORD"):
@@ -68,7 +68,7 @@ def given_settings(file: StrPath | None, overrides: Settings, call: str | None =
         config = build_config(settings | typed)
         values, usual = (dict(_flatten(msgspec.to_builtins(c))) for c in (config, Config()))
         changed = [key for key in typed if values[key] != usual[key]]
-        refuse_unhonoured(call, changed, is_dry_run=config.dry_run)
+        check_scope(call, changed, is_dry_run=config.dry_run)
     return settings | typed
 
 

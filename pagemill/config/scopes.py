@@ -1,4 +1,4 @@
-"""The settings that each call can honour. Any other that it is given is an error."""
+"""The settings that each command or function accepts."""
 
 from collections.abc import Sequence
 
@@ -9,31 +9,31 @@ _MODEL = {"model", "lang", "endpoint", "engine"}
 _READING = _MODEL | {"ocr", "images", "password", "limits", "workers", "pipeline.range_pages"}
 _EMBEDDING = {"embed", "embed_model", "embedding"}
 _CHUNKING = {"chunking", "hidden", "notes"} | _EMBEDDING  # its model counts the tokens
-_SHAPING = {"model", "lang", "engine", "ocr", "images"} | _CHUNKING
+_OUTPUT = {"model", "lang", "engine", "ocr", "images"} | _CHUNKING
 _LISTING = {"manifest", "manifest_encoding", "limit"}
-_ASKING = {"index", "embed_model", "embedding"}
+_SEARCH = {"index", "embed_model", "embedding"}
 
-# Those that ingest, and so take every setting but the service's, are not listed.
+# Calls that ingest, and so take every setting but the service's, are not listed.
 SCOPES = {
     "pagemill.parse": _READING | {"hidden"},
     "pagemill.read_chunks": _READING | _CHUNKING | _LISTING | {"serving", "pipeline.scratch"},
     "parse": _READING | _CHUNKING | {"limit"},
-    "rebuild": _SHAPING | {"workers", "index", "pipeline"},
-    "status": _SHAPING,
+    "rebuild": _OUTPUT | {"workers", "index", "pipeline"},
+    "status": _OUTPUT,
     "export": {"hidden", "notes"},
     "vacuum": {"pipeline.scratch"},
     "index": {"index"},
-    "search": _ASKING,
-    "view": _ASKING | {"password", "limits"},
+    "search": _SEARCH,
+    "view": _SEARCH | {"password", "limits"},
     "serve": (_READING - {"images"}) | _CHUNKING | {"serving", "service"},
     "a model's application": _MODEL | {"serving", "workers"},
 }
-# These write, so even a shared file's `dry_run` must not be passed over.
+# These write, so even a shared file's `dry_run` must not be ignored.
 _WRITING = {"pagemill.read_chunks", "parse", "rebuild", "export", "vacuum", "index"}
 
 
-def refuse_unhonoured(call: str, given: Sequence[str], *, is_dry_run: bool) -> None:
-    """`given` is what was typed for this call and is no default. A config file may hold more."""
+def check_scope(call: str, given: Sequence[str], *, is_dry_run: bool) -> None:
+    """Raises UsageError if `call` cannot honour one of the `given` settings."""
     for key in [*given, *(["dry_run"] if is_dry_run and call in _WRITING else [])]:
         names = {key, key.partition(".")[0]}
         if call in SCOPES and not names & SCOPES[call]:

@@ -1,4 +1,4 @@
-"""Every setting, and which of them shape what is stored."""
+"""Every setting (docs/config.md), and the fingerprints of those that decide what is stored."""
 
 import hashlib
 import os
@@ -21,8 +21,8 @@ Redo = Literal["failed", "partial", "stale", "all"]
 _PLAIN_URL = re.compile(r"https?://[^\s/@?#]+(/[^\s?#]*)?")
 
 
-def changed(section: Struct, *names: str) -> dict[str, Any]:
-    """Those of the named settings that are not at their defaults.
+def _non_defaults(section: Struct, *names: str) -> dict[str, Any]:
+    """Returns the named settings that differ from their defaults.
 
     A fingerprint holds only these, so that a new setting makes nothing stale.
     """
@@ -35,7 +35,7 @@ class Chunking(Struct, frozen=True):
 
     @property
     def output_settings(self) -> dict[str, Any]:
-        """What changes the chunks."""
+        """The settings that change the chunks."""
         return {"max_tokens": self.max_tokens}
 
 
@@ -43,7 +43,7 @@ class Visibility(Struct, frozen=True):
     """What chunks, titles, Markdown and HTML hold besides the text that a page shows."""
 
     hidden: bool = False
-    notes: bool = True  # a speaker's, and comments
+    notes: bool = True  # speaker notes and comments
 
 
 AS_SEEN = Visibility()
@@ -67,11 +67,13 @@ class Embedding(Struct, frozen=True):
 
     @property
     def output_settings(self) -> dict[str, Any]:
-        """What changes the vectors, besides `embed_model`."""
-        return changed(self, "query_prefix", "passage_prefix")
+        """The settings that change the vectors, besides `embed_model`."""
+        return _non_defaults(self, "query_prefix", "passage_prefix")
 
 
 class EngineSettings(Struct, frozen=True):
+    """How a model's weights are run (docs/models/README.md)."""
+
     name: Literal["vllm", "transformers"] | None = None
     device: Literal["gpu", "cpu"] = "gpu"
     concurrency: Count | None = None
@@ -90,13 +92,13 @@ class EngineSettings(Struct, frozen=True):
 
     @property
     def request_settings(self) -> dict[str, Any]:
-        """What changes how a model is asked."""
-        return changed(self, "version", "page_mode", "min_pixels", "max_pixels", "max_tokens")
+        """The settings that change the requests sent to a model."""
+        return _non_defaults(self, "version", "page_mode", "min_pixels", "max_pixels", "max_tokens")
 
     @property
     def output_settings(self) -> dict[str, Any]:
-        """What changes a model's text."""
-        return self.request_settings | changed(self, "weights", "revision")
+        """The settings that change the text that a model returns."""
+        return self.request_settings | _non_defaults(self, "weights", "revision")
 
 
 class Limits(Struct, frozen=True):
@@ -165,31 +167,31 @@ class Config(Struct, frozen=True):
 
     @property
     def stored_settings(self) -> Settings:
-        """The settings that shape the output, which OUT keeps for its next run."""
+        """The settings that decide the output, which OUT keeps for its next run."""
         first = {"model": self.model, "ocr": self.ocr, "chunking": self.chunking.output_settings}
-        embedded = changed(self, "embed", "embed_model")
-        if own := self.embedding.output_settings | changed(
+        embedded = _non_defaults(self, "embed", "embed_model")
+        if own := self.embedding.output_settings | _non_defaults(
             self.embedding, "endpoint", "served_name"
         ):
             embedded["embedding"] = own
-        return first | self._added_reading | self._added_chunking | embedded
+        return first | self._optional_reading | self._optional_chunking | embedded
 
     @property
     def visibility(self) -> Visibility:
         return Visibility(self.hidden, self.notes)
 
     @property
-    def _added_chunking(self) -> dict[str, Any]:
-        return changed(self, "hidden", "notes")
+    def _optional_chunking(self) -> dict[str, Any]:
+        return _non_defaults(self, "hidden", "notes")
 
     @property
-    def _added_reading(self) -> dict[str, Any]:
+    def _optional_reading(self) -> dict[str, Any]:
         engine = {"engine": self.engine.output_settings} if self.engine.output_settings else {}
-        return changed(self, "images", "lang") | engine
+        return _non_defaults(self, "images", "lang") | engine
 
     @property
     def reading_fingerprint(self) -> str:
-        settings = {"ocr": self.ocr, "model": self.model} | self._added_reading
+        settings = {"ocr": self.ocr, "model": self.model} | self._optional_reading
         if self.ocr == "off":
             settings["model"] = None
             settings.pop("lang", None)
@@ -198,12 +200,12 @@ class Config(Struct, frozen=True):
 
     @property
     def without_secrets(self) -> "Config":
-        """An endpoint's or a database's URL may hold a password too."""
+        """A copy with no password, nor the URLs that may hold one."""
         return msgspec.structs.replace(self, password=None, endpoint=None, index=None)
 
     @property
     def chunking_fingerprint(self) -> str:
-        return _fingerprint(self.chunking.output_settings | self._added_chunking)
+        return _fingerprint(self.chunking.output_settings | self._optional_chunking)
 
     @property
     def embedding_fingerprint(self) -> str | None:

@@ -24,16 +24,16 @@ from pagemill.stages.image_folder import is_kept_image
 
 CHUNKS = "chunks.jsonl"
 CHUNK_FIELDS = {"chunk_id", "doc_id", "block_positions", "embed_text", "token_count"}
-NAMED = 10  # files in a warning
+FILES_NAMED = 10  # files in a warning
 _SUFFIXES = tuple(renderer.suffix for renderer in RENDERERS.values())
-_DRAFT = re.compile(r"\.pagemill-[0-9a-f]{32}")
+_TEMP_NAME = re.compile(r"\.pagemill-[0-9a-f]{32}")
 _IMAGE = re.compile(rf"{IMAGES}/[0-9a-f]{{64}}\.[a-z]+".encode())
 
 log = logging.getLogger(__name__)
 
 
 def stem_of(relative_path: str) -> str:
-    """An object's key may hold `..`."""
+    """Makes a relative path safe to write under a folder: an object's key may hold `..`."""
     steps = relative_path.replace(os.sep, "/").split("/")
     return "/".join("_" if step in ("", ".", "..") else step for step in steps)
 
@@ -43,13 +43,13 @@ def origin_of(*urls: str) -> str:
 
 
 class ExportFolder:
-    """Removes and replaces only files that bear a mark and have not been edited."""
+    """Removes and replaces only the files that have an `OwnerMark` and have not been edited."""
 
     def __init__(self, path: Path) -> None:
         self.path, self._marks = path, OwnerMarks(path)
         self.own: dict[str, OwnerMark] = {}  # by the name on the disk
         self._foreign: set[str] = set()  # with a suffix of ours
-        self._drafts: list[str] = []
+        self._temps: list[str] = []
         for name in self._walk():
             if mark := self._marks.get(name):
                 self.own[name] = mark
@@ -63,19 +63,21 @@ class ExportFolder:
         self._notes: defaultdict[str, list[str]] = defaultdict(list)
 
     def unmarked(self) -> dict[str, list[str]]:
-        """By their documents' stems, the files that an older pagemill may have written."""
+        """Returns the unmarked files, which an older pagemill may have written, by their stems."""
         stems = defaultdict(list)
         for name in sorted(self._foreign - {CHUNKS}):
             stems[folded(re.sub(r"(~\d+)?\.\w+\Z", "", name))].append(name)
         return stems
 
     def adopt(self, mark: OwnerMark, contents: Iterable[bytes]) -> None:
-        """If the file holds just what pagemill would have written."""
+        """Marks an unmarked file as pagemill's if it holds one of `contents`."""
         path = self.path / mark.name
         base, suffix = mark.name.rsplit(".", 1)
         # Two documents of one path and one text must not both be given to the first of them.
-        twins = (self.own.get(f"{each}.{suffix}") for each in self._adopted[mark.doc_id] - {base})
-        if mark.name in self._foreign and not any(twins) and path.read_bytes() in contents:
+        siblings = (
+            self.own.get(f"{each}.{suffix}") for each in self._adopted[mark.doc_id] - {base}
+        )
+        if mark.name in self._foreign and not any(siblings) and path.read_bytes() in contents:
             self._record(replace(mark, sha256=sha256_of(path)), path)
             self._adopted[mark.doc_id].add(base)
 
@@ -90,7 +92,7 @@ class ExportFolder:
                 self._remove(name)
 
     def name_for(self, doc_id: str, stem: str, suffix: str) -> str:
-        """The one that it has had, in any format, or else the first that is free."""
+        """Returns a document's file name: the one it had in any format, or the first free one."""
         bases = self._bases()
         if (doc_id, stem) not in bases:
             choices = (f"{stem}~{copy}" if copy > 1 else stem for copy in count(1))
@@ -101,9 +103,9 @@ class ExportFolder:
         return bases[doc_id, stem] + suffix
 
     @contextmanager
-    def draft(self, name: str) -> Iterator[BinaryIO]:
-        """A file for `place`, so that a stop leaves the earlier one whole."""
-        path = self._draft_of(name)
+    def temp_file(self, name: str) -> Iterator[BinaryIO]:
+        """Opens a temporary file for `place`, so that a stop leaves the earlier file whole."""
+        path = self._temp_of(name)
         path.parent.mkdir(parents=True, exist_ok=True)
         try:
             with path.open("wb") as file:
@@ -113,19 +115,19 @@ class ExportFolder:
 
     def place(self, file: BinaryIO, mark: OwnerMark) -> None:
         file.close()
-        draft, target = self._draft_of(mark.name), self.path / mark.name
-        mark = replace(mark, sha256=sha256_of(draft))
+        temp, target = self._temp_of(mark.name), self.path / mark.name
+        mark = replace(mark, sha256=sha256_of(temp))
         if target.is_file():
             before = sha256_of(target)
             if before == mark.sha256 and not target.is_symlink():
                 return self._record(mark, target)
-            shutil.copymode(target, draft)
+            shutil.copymode(target, temp)
             if self._may_replace(mark, before):
                 self._freed_images |= _images_in(target)
             else:
                 self._set_aside(mark.name)
-        self._record(mark, draft)
-        draft.replace(target)
+        self._record(mark, temp)
+        temp.replace(target)
         return None
 
     def use_images(self, names: Iterable[str]) -> None:
@@ -146,8 +148,8 @@ class ExportFolder:
                     self._unlink(name)
 
     def clear_up(self) -> None:
-        """After an export. Several `parse` may be writing to one folder, so they leave this."""
-        for name in self._drafts:
+        """Tidies after `export`. `parse` does not, as several may be writing to one folder."""
+        for name in self._temps:
             (self.path / name).unlink(missing_ok=True)
         self._marks.keep_only(self.own.values())
         for stem, names in self.unmarked().items():
@@ -157,31 +159,33 @@ class ExportFolder:
     def note(self, what: str, name: str) -> None:
         self._notes[what].append(name)
 
-    def announce(self) -> None:
+    def log_notes(self) -> None:
         for what, names in self._notes.items():
-            more = f" and {len(names) - NAMED:,} more" if len(names) > NAMED else ""
-            log.warning("%s: %s: %s%s", self.path, what, ", ".join(map(repr, names[:NAMED])), more)
+            more = f" and {len(names) - FILES_NAMED:,} more" if len(names) > FILES_NAMED else ""
+            log.warning(
+                "%s: %s: %s%s", self.path, what, ", ".join(map(repr, names[:FILES_NAMED])), more
+            )
 
     def _walk(self) -> Iterator[str]:
         for parent, folders, files in os.walk(self.path):
             folders[:] = [name for name in folders if name != "_delta_log"]
             for path in (Path(parent, file) for file in files):
                 name = path.relative_to(self.path).as_posix()
-                if _DRAFT.fullmatch(path.name):
-                    self._drafts.append(name)
+                if _TEMP_NAME.fullmatch(path.name):
+                    self._temps.append(name)
                 may_be_own = name == CHUNKS or name.endswith(_SUFFIXES) or is_kept_image(name)
                 if may_be_own and name == printable(name) and path.is_file():
                     yield from () if path.is_symlink() else [name]
 
     def _bases(self) -> dict[tuple[str, str], str]:
-        """Names without their suffix. Made on first use, when what is outdated has gone."""
+        """Maps documents to names without a suffix. Built on first use, after `remove`."""
         if self._names is None:
             marks = [(name.rpartition(".")[0], m) for name, m in self.own.items() if m.doc_id]
             self._names = {(mark.doc_id, mark.stem): base for base, mark in marks}
             self._taken = {folded(base) for base, _ in marks}
         return self._names
 
-    def _draft_of(self, name: str) -> Path:
+    def _temp_of(self, name: str) -> Path:
         own = hashlib.sha256(name.encode()).hexdigest()[:32]
         return (self.path / name).with_name(f".pagemill-{own}")
 
@@ -229,7 +233,7 @@ def _images_in(path: Path) -> set[str]:
 
 
 def _holds_chunks(path: Path) -> bool:
-    """As an older pagemill wrote them, with no mark."""
+    """Whether a file holds chunks as an older pagemill wrote them, with no mark."""
     with path.open("rb") as file, suppress(msgspec.DecodeError):
         line = file.readline()
         return not line or set(msgspec.json.decode(line, type=dict)) >= CHUNK_FIELDS

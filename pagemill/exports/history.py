@@ -1,4 +1,4 @@
-"""What OUT holds or once held, by which an export that bears no marks is known again."""
+"""Reads the past versions of OUT's documents, to recognize exported files that have no mark."""
 
 from collections.abc import Callable, Iterator
 from contextlib import suppress
@@ -12,7 +12,7 @@ from pagemill.store.reader import load_rows
 from pagemill.store.tables import Store
 
 
-class _Earlier(Store):
+class _PastStore(Store):
     def __init__(self, out: str, milliseconds: int) -> None:
         super().__init__(out)
         self._time = milliseconds
@@ -27,11 +27,13 @@ class _Earlier(Store):
 def document_versions(
     store: Store, is_wanted: Callable[[str], bool]
 ) -> Iterator[tuple[int, Document]]:
-    """Each version with its batch, newest first, of the documents whose relative path is wanted."""
+    """Yields every version, newest first and with its batch, of the documents wanted by path."""
     with storage_errors(f"read {store.name}"):
         commits = list(table.history()) if (table := store.open("documents")) else []
     deletes = {c["version"] for c in commits if c.get("operation") in ("MERGE", "DELETE")}
-    earlier = (_Earlier(store.url, c["timestamp"]) for c in commits if c["version"] + 1 in deletes)
+    earlier = (
+        _PastStore(store.url, c["timestamp"]) for c in commits if c["version"] + 1 in deletes
+    )
     seen: set[tuple[str, int]] = set()
     for state in (store, *earlier):
         with suppress(PagemillError):  # `vacuum` has erased it

@@ -34,7 +34,7 @@ class OwnerMark(Struct, frozen=True):
 
 
 def folded(name: str) -> str:
-    """Equal for names that some disk takes for one."""
+    """Normalizes a name, so that two are equal if some filesystem takes them for one."""
     return unicodedata.normalize("NFC", unicodedata.normalize("NFD", name).casefold())
 
 
@@ -62,7 +62,7 @@ class OwnerMarks:
         return mark if mark and folded(mark.name) == folded(name) else None
 
     def put(self, mark: OwnerMark, file: Path) -> None:
-        """`file` may be the draft that is about to get the mark's name."""
+        """Marks `file`, which may be the temporary file that is about to get the mark's name."""
         encoded = msgspec.json.encode(mark)
         if not self._listed and hasattr(os, "setxattr"):
             with suppress(OSError):
@@ -73,7 +73,7 @@ class OwnerMarks:
         return None
 
     def keep_only(self, marks: Iterable[OwnerMark]) -> None:
-        """Or the journal would grow, and go on naming what was pruned."""
+        """Rewrites the journal, which would otherwise grow and go on naming pruned files."""
         if self._listed:
             lines = b"\n".join(map(msgspec.json.encode, marks))
             write_atomically(LocalFileSystem(), str(self._journal), lines)

@@ -54,7 +54,7 @@ class ExportWriter:
         origin: str,
         version: str = "",
     ) -> DocumentDone:
-        """`origin` and `version` are for the file's mark."""
+        """Writes one document. `origin` and `version` go into the file's `OwnerMark`."""
         stem = stem_of(document.relative_path)
         if document.status == "failed":
             if self.folder and not (document.failure and document.failure.code.retryable):
@@ -68,7 +68,7 @@ class ExportWriter:
         elif self.folder:
             name = self.folder.name_for(document.doc_id, stem, RENDERERS[self._format].suffix)
             try:
-                with self.folder.draft(name) as file:
+                with self.folder.temp_file(name) as file:
                     file.write(data)
                     self.folder.place(
                         file, OwnerMark(name, "", origin, document.doc_id, stem, version)
@@ -82,7 +82,7 @@ class ExportWriter:
         return DocumentDone.of(document, len(chunks))
 
     def finish(self, origin: str, version: str = "", *, even_empty: bool = False) -> None:
-        """Until this, an earlier `chunks.jsonl` stays as it was."""
+        """Replaces an earlier `chunks.jsonl`, and removes the images that no file uses."""
         if not self.folder:
             return
         if self._stream:
@@ -95,7 +95,7 @@ class ExportWriter:
 
 @contextmanager
 def open_output(to: StrPath | None, format: str) -> Iterator[ExportWriter]:
-    """With no folder, prints."""
+    """Yields a writer to the folder `to`, or to standard output if that is None."""
     if format not in FORMATS:
         raise UsageError(f"unknown format `{format}`; choose from {', '.join(FORMATS)}")
     if to is not None and "://" in os.fspath(to):
@@ -107,10 +107,10 @@ def open_output(to: StrPath | None, format: str) -> Iterator[ExportWriter]:
         local_path(to).mkdir(parents=True, exist_ok=True)
         folder = ExportFolder(local_path(to))
         try:
-            with folder.draft(CHUNKS) if format == "chunks" else nullcontext() as stream:
+            with folder.temp_file(CHUNKS) if format == "chunks" else nullcontext() as stream:
                 yield ExportWriter(format, folder, stream)
         finally:
-            folder.announce()
+            folder.log_notes()
     except BrokenPipeError:
         raise  # `parse | head`, which click ends quietly
     except OSError as error:

@@ -1,1 +1,1 @@
-"""`pagemill check`: tries in small, on each kind of node, what a long run would need."""
+"""`pagemill check`: tries on each kind of node, at small scale, what a long run would need."""

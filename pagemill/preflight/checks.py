@@ -1,4 +1,4 @@
-"""The order of the checks: the driver's first, since they cost nothing, then each node's."""
+"""Runs the checks in order: the driver's first, since they cost nothing, then each node's."""
 
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack
@@ -51,16 +51,16 @@ WORKER_SECONDS = 60.0  # for a node to start a process and import pagemill
 
 
 def run_checks(
-    source: StrPath, out: StrPath, settings: Settings, tell: Callable[[Finding], None]
+    source: StrPath, out: StrPath, settings: Settings, on_finding: Callable[[Finding], None]
 ) -> bool:
-    """Whether all passed. Settings that cannot work anywhere raise UsageError instead."""
+    """Returns whether all passed. Settings that cannot work anywhere raise UsageError instead."""
     asked = build_config(settings)
     configured_model(asked)
     if asked.index:
         check_target(asked.index)
     with ExitStack() as stack:
-        checks = _Checks(asked, stack, tell)
-        if checks.alone:
+        checks = _Checks(asked, stack, on_finding)
+        if checks.is_single_node:
             stack.enter_context(private_environment())
         checks.on_driver(source, out, settings)
         checks.on_cluster()
@@ -70,10 +70,14 @@ def run_checks(
 class _Checks:
     """What fails on the driver is not tried again on the nodes."""
 
-    def __init__(self, config: Config, stack: ExitStack, tell: Callable[[Finding], None]) -> None:
-        self.alone = will_start_cluster()  # then the only node is this machine, as it is now
+    def __init__(
+        self, config: Config, stack: ExitStack, on_finding: Callable[[Finding], None]
+    ) -> None:
+        self.is_single_node = (
+            will_start_cluster()
+        )  # then the only node is this machine, as it is now
         self.failed = False
-        self._config, self._stack, self._tell = config, stack, tell
+        self._config, self._stack, self._on_finding = config, stack, on_finding
         self._store: Store | None = None
         self._samples: list[Source] = []
         self._trials: dict[str, str] = {}  # a folder in OUT, and one in `pipeline.scratch`
@@ -101,7 +105,7 @@ class _Checks:
                 "index", DRIVER, partial(check_index, config.index, store, trial, self._embedding)
             )
         try:
-            checked_model(config, here=self.alone)
+            checked_model(config, here=self.is_single_node)
             self._has_model = config.ocr != "off"
         except PagemillError as error:
             self._report(failure("model", DRIVER, error))
@@ -116,7 +120,7 @@ class _Checks:
         except PagemillError as error:
             self._report(failure("cluster", DRIVER, error))
             return
-        self._report(Finding("ok", "cluster", DRIVER, _cluster_in_words()))
+        self._report(Finding("ok", "cluster", DRIVER, _describe_cluster()))
         nodes = [node for node in kinds_of_node() if node.has & self._resources()]
         absent = [
             kind for kind in sorted(self._resources()) if all(kind not in n.has for n in nodes)
@@ -167,7 +171,7 @@ class _Checks:
         return seen
 
     def _resources(self) -> set[str]:
-        """What the run's own work needs of nodes."""
+        """Returns the kinds of resource (CPU, GPU) that the run needs."""
         return {"CPU", *filter(None, [self._model_resource(), self._embedder_resource()])}
 
     def _model_resource(self) -> str | None:
@@ -189,7 +193,7 @@ class _Checks:
             self._on_node(node._replace(has=frozenset({request.resource})))
 
     def _on_node(self, node: Node) -> None:
-        """A node with the wrong code, or with no GPU, would fail the rest for that same cause."""
+        """Checks a node, and stops if it has the wrong code or no GPU: the rest would fail too."""
         for subject, check, seconds in self._checks_of(node):
             passed = self._try(subject, node.name, check, WORKER_SECONDS + seconds)
             if not passed and subject in ("versions", "GPU"):
@@ -200,9 +204,9 @@ class _Checks:
 
     def _checks_of(self, node: Node) -> Iterator[tuple[str, Callable[[], str], float]]:
         config, probe = self._config, version_probe()
-        if not self.alone:
+        if not self.is_single_node:
             yield "versions", lambda: compare_versions(probe(), node.run(probe)), QUICK_SECONDS
-        if "CPU" in node.has and not self.alone:
+        if "CPU" in node.has and not self.is_single_node:
             if self._samples:
                 read = partial(node.run, storage.read_documents, self._samples)
                 yield "SOURCE", read, QUICK_SECONDS
@@ -214,7 +218,7 @@ class _Checks:
         if "GPU" in node.has & self._resources():
             yield "GPU", partial(node.run, check_gpu, gpu=True), FREE_SECONDS + QUICK_SECONDS
         on_gpu = config.embedding.gpu
-        if self._embedder_resource() in node.has and (on_gpu or not self.alone):
+        if self._embedder_resource() in node.has and (on_gpu or not self.is_single_node):
             embed = partial(node.run, check_embedding, config, self._embedding, gpu=on_gpu)
             yield "embedder", embed, DOWNLOAD_SECONDS
 
@@ -242,10 +246,10 @@ class _Checks:
     def _report(self, finding: Finding) -> None:
         with self._printing:
             self.failed |= not finding.passed
-            self._tell(finding)
+            self._on_finding(finding)
 
 
-def _cluster_in_words() -> str:
+def _describe_cluster() -> str:
     nodes, has = sum(node["Alive"] for node in ray.nodes()), ray.cluster_resources()
     size = (
         f"{nodes} node{'s' * (nodes > 1)}, {has.get('CPU', 0):g} CPUs, {has.get('GPU', 0):g} GPUs"

@@ -81,7 +81,7 @@ class Finding(Struct, frozen=True):
 def attempt(
     subject: str, place: str, check: Callable[[], str], seconds: float = QUICK_SECONDS
 ) -> Finding:
-    """`check` returns what it saw, or raises. One that hangs is left behind in its thread."""
+    """Runs `check`, which returns what it saw or raises. A hung one is left in its thread."""
     future = in_background(check)
     if not wait([future], seconds).done:
         return failure(subject, place, PagemillError(f"no answer in {seconds:g} s"))
@@ -91,7 +91,7 @@ def attempt(
 
 
 def in_background(work: Callable[[], T]) -> Future[T]:
-    """In a thread that neither Ctrl-C nor the program's end waits for, as they would a pool's."""
+    """Runs `work` in a daemon thread, for which neither Ctrl-C nor the program's end waits."""
     future: Future[T] = Future()
 
     def run() -> None:

@@ -26,7 +26,7 @@ class GpuInfo(NamedTuple):
 
 
 def check_gpu() -> str:
-    """Only work on the GPU proves it, so `nvidia-smi` is there to name it and to explain."""
+    """Computes on the GPU. `nvidia-smi` only names it, and explains a failure."""
     if not find_spec("torch"):
         return str(_gpu_info())
     torch = import_module("torch")

@@ -24,7 +24,7 @@ QUOTED_CHARACTERS = 120
 
 
 def check_reading(application: str, config: Config) -> str:
-    """Through Serve, as a run asks. A wrong checkpoint or template loads well and reads junk."""
+    """Reads a known image through Serve: a wrong checkpoint loads well and returns junk."""
     latin = not config.lang or "Latn" in map(script_of, config.lang)
     text = SENTENCE if latin else DIGITS
     model = configured_model(config)

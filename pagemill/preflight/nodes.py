@@ -1,4 +1,4 @@
-"""The kinds of node that a cluster has or can bring, and running a check on one."""
+"""Finds or starts a node of each kind, runs checks on it, and compares its versions."""
 
 from collections.abc import Callable
 from typing import Any, NamedTuple, Self, TypeVar
@@ -12,7 +12,7 @@ from pagemill.runners.ray_cluster.resources import NODE_GROUP, NODE_ID
 UNLABELLED_SECONDS = 60.0  # for a node to join a head that is alone and shows no autoscaler
 FREE_SECONDS = 60.0  # for a GPU to come free
 T = TypeVar("T")
-# Those whose objects pass between nodes, or that decide what a document is read as.
+# The libraries whose objects pass between nodes, or that decide the output.
 LIBRARIES = (
     *("ray", "pyarrow", "msgspec", "numpy", "deltalake", "s3fs"),
     *("pymupdf", "python-pptx", "pillow", "rapidocr", "onnxruntime", "tokenizers"),
@@ -53,7 +53,7 @@ class Node(NamedTuple):
 
 
 def kinds_of_node() -> list[Node]:
-    """One of each autoscaler group, and every node that was started by hand: those may differ."""
+    """Returns a node of each autoscaler group, and every node that was started by hand."""
     nodes = [Node.of(found) for found in ray.nodes() if found["Alive"]]
     kinds = list({node.group or node.id: node for node in nodes if node.has}.values())
     names = [node.name for node in kinds]
@@ -87,7 +87,7 @@ class NodeRequest:
 
 
 def version_probe() -> Callable[[], Versions]:
-    """Ray sends an inner function by value, so this runs on a node that lacks pagemill too."""
+    """Returns a function that lists versions. Ray sends it by value, so it needs no pagemill."""
     libraries = LIBRARIES
 
     def versions() -> dict[str, str]:

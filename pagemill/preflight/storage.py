@@ -1,4 +1,4 @@
-"""Checks that SOURCE can be read, and that OUT can be written as a run writes it."""
+"""Checks that SOURCE can be read, and that OUT and its index can be written."""
 
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, nullcontext, suppress
@@ -33,7 +33,7 @@ SHARE_IT = "on a cluster, use a bucket, or a folder that every node mounts at th
 
 
 def sample_documents(files: FileListing | Manifest) -> list[Source]:
-    """A few from the start of the listing, which may be too long to wait for."""
+    """Picks a few documents from the start of the listing, which may be very long."""
     listing, documents = islice(files, MOST_FILES), list[Source]()
     while not documents and (some := list(islice(listing, FILES_AT_ONCE))):
         documents = [found for found in Selection().add(some) if found.size or found.version]
@@ -59,7 +59,7 @@ def read_documents(samples: Sequence[Source]) -> str:
 
 @contextmanager
 def trial_folder(parent: str) -> Iterator[str]:
-    """The URL of a new folder in `parent`. It goes afterwards, with those made on the way to it."""
+    """Yields the URL of a new folder in `parent`, and then removes it and any new parents."""
     fs, path = locate(f"{parent}/_check-{uuid4().hex[:12]}")
     with _without_new_parents(Path(path)) if is_local(fs) else nullcontext():
         try:
@@ -82,7 +82,7 @@ def _without_new_parents(path: Path) -> Iterator[None]:
 
 
 def begin_trial(folder: str, *, tables: bool) -> str:
-    """What the driver does. Delta has an S3 client of its own, which may fail where s3fs works."""
+    """Tries files and a Delta commit from the driver. Delta's S3 client may fail alone."""
     fs, path = locate(folder)
     if "/runtime_resources/working_dir_files/" in path:
         remedy = "give an s3:// URL or an absolute path"
@@ -99,7 +99,7 @@ def begin_trial(folder: str, *, tables: bool) -> str:
 
 
 def join_trial(folder: str, *, tables: bool) -> str:
-    """What a worker does, in the folder that the driver began."""
+    """Tries files and a Delta read from a worker, in the folder of `begin_trial`."""
     fs, path = locate(folder)
     with storage_errors(f"read {_parent(folder)}"):
         try:
@@ -141,7 +141,7 @@ def _parent(folder: str) -> str:
 
 
 def check_index(target: str, store: Store, trial: str, model: EmbeddingRecord | None) -> str:
-    """`trial` is a folder in OUT that is removed afterwards."""
+    """Checks that an index is this OUT's and can be written. `trial` is a `trial_folder`."""
     stored = Snapshot(store.url).description if store.exists else Description(trial, None)
     wanted = Description(stored.out_id, model or stored.embedding)
     home = Store(trial) if target == EMBEDDED else store

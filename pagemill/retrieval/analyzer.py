@@ -1,21 +1,13 @@
-"""Text as the terms of keyword search: the same for every database, with no dictionary."""
+"""Splits text into the terms of keyword search, the same for every database."""
 
-import math
 import re
 import unicodedata
-from collections import Counter
 from functools import lru_cache
-from typing import TypeVar
 
-import numpy as np
-from numpy.typing import NDArray
 from Stemmer import Stemmer  # type: ignore[import-not-found]
 
-SATURATION, LENGTH_WEIGHT = 1.2, 0.75  # BM25's k1 and b
-USUAL_TERMS = 200  # of a chunk; a true average would change every stored weight with each run
 LONGEST_TERM = 40  # characters
 
-N = TypeVar("N", float, NDArray[np.float64])
 
 _HANGUL = "가-힣"
 _HAN = "\u3400-\u9fff\U00020000-\U0003134f"
@@ -27,34 +19,20 @@ _ACCENTS = re.compile("[\u0300-\u036f\u064b-\u0652]")
 _PARTICLES = re.compile(
     "(?:에서|에게|으로|부터|까지|보다|처럼|이란|[이가을를의에와과로])?[은는도만의]?$"
 )
-_FUNCTION_WORDS = re.compile(
+_STOP_WORDS = re.compile(
     "an?|and|any|are|as|at|be|been|by|did|do|does|for|from|had|has|have|how|i|if|in|is|it|its|of|on"
     "|or|s|that|the|their|there|this|to|was|we|were|what|when|where|which|who|why|with|you|your"
 )
 
 
 def passage_terms(text: str) -> list[str]:
-    return [term for word in _words(text) for term in _held(word)]
+    return [term for word in _words(text) for term in _index_terms(word)]
 
 
 def query_terms(text: str) -> list[str]:
     words = _words(text)
-    telling = [word for word in words if not _FUNCTION_WORDS.fullmatch(word)] or words
-    return list(dict.fromkeys(term for word in telling for term in _sought(word)))
-
-
-def weights(terms: list[str]) -> dict[str, float]:
-    """A passage's side of BM25: its score is the sum of these, each times the term's `rarity`."""
-    return {term: round(weight(n, len(terms)), 4) for term, n in Counter(terms).items()}
-
-
-def weight(count: N, length: N) -> N:
-    damping = SATURATION * (1 - LENGTH_WEIGHT + LENGTH_WEIGHT * length / USUAL_TERMS)
-    return count / (count + damping)
-
-
-def idf(holders: int, total: int) -> float:
-    return math.log(1 + (total - holders + 0.5) / (holders + 0.5))
+    content_words = [word for word in words if not _STOP_WORDS.fullmatch(word)] or words
+    return list(dict.fromkeys(term for word in content_words for term in _query_terms(word)))
 
 
 def _words(text: str) -> list[str]:
@@ -64,28 +42,28 @@ def _words(text: str) -> list[str]:
 
 
 @lru_cache(1 << 16)
-def _held(word: str) -> tuple[str, ...]:
-    """Pairs of syllables find a Korean word under any particle, and inside a compound."""
+def _index_terms(word: str) -> tuple[str, ...]:
+    """Returns a word's terms. Bigrams find a Korean word before any particle, and in a compound."""
     if word.isascii() and word.isdigit():  # most new words are numbers
         return (word[:LONGEST_TERM],)
     if _IS_HANGUL(word):
-        return word[0], *_pairs(word)
+        return word[0], *_bigrams(word)
     if _IS_UNSPACED(word):
-        return *filter(_IS_HAN, word), *_pairs(word)
+        return *filter(_IS_HAN, word), *_bigrams(word)
     parts = re.findall(r"\d+|\D+", word)  # `ISO9001` is also written `ISO 9001`
     terms = [word, *parts] if len(parts) > 1 else [word]
     return tuple(term[:LONGEST_TERM] for term in Stemmer("english", 0).stemWords(terms))
 
 
-def _sought(word: str) -> tuple[str, ...]:
+def _query_terms(word: str) -> tuple[str, ...]:
     if _IS_HANGUL(word):
         stem = word[0] + _PARTICLES.sub("", word[1:], count=1)
         # What looks like a particle may be the word's own last syllable, so its pair stays.
-        return *(stem,) * (len(stem) == 1), *_pairs(word[: len(stem) + 1])
+        return *(stem,) * (len(stem) == 1), *_bigrams(word[: len(stem) + 1])
     if _IS_UNSPACED(word):
-        return _pairs(word) or (word,)
-    return _held(word)
+        return _bigrams(word) or (word,)
+    return _index_terms(word)
 
 
-def _pairs(word: str) -> tuple[str, ...]:
+def _bigrams(word: str) -> tuple[str, ...]:
     return tuple(word[start : start + 2] for start in range(len(word) - 1))

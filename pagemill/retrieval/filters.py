@@ -9,7 +9,7 @@ LONGEST_TAG = 200  # characters; databases limit the keys of an index
 
 
 def tags_of(metadata: Mapping[str, Any]) -> list[str]:
-    """A list gives a tag for each item."""
+    """Returns a tag for each value, or for each item of a list."""
     return [
         tag(key, item)
         for key, value in metadata.items()

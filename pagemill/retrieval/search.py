@@ -1,4 +1,4 @@
-"""`search`: the rankings by keyword and by vector, fused."""
+"""`search`: ranks chunks by keyword and by vector, and fuses the two rankings."""
 
 import logging
 from collections import defaultdict
@@ -43,13 +43,13 @@ def search(
     config: StrPath | None = None,
     **settings: Any,
 ) -> list[Row]:
-    """Rows of `chunks` with a `score`, best first. Every pair in `where` must hold."""
+    """Returns rows of `chunks` with a `score`, best first. Every pair in `where` must hold."""
     given = given_settings(config, settings | ({"index": index} if index else {}), "search")
     return Searcher(out, given).search(query, k, where)
 
 
 class Searcher:
-    """For many queries over OUT as it is now: the model is loaded once."""
+    """Answers many queries over one snapshot of OUT, loading the model once."""
 
     def __init__(self, out: StrPath, settings: Settings) -> None:
         self._snapshot = Snapshot(out)
@@ -110,8 +110,9 @@ class Searcher:
         yield FullScan(current)
 
     def _rows(self, scores: dict[Hit, float], tags: Sequence[str]) -> list[Row]:
-        """From OUT, so that an index that is behind cannot show what was deleted or restricted."""
-        documents = self._snapshot.having([hit.doc_id for hit in scores])
+        """Reads the hits from OUT, so that a lagging index cannot show deleted or restricted
+        text."""
+        documents = self._snapshot.rows_of([hit.doc_id for hit in scores])
         ids = pa.array([hit.chunk_id for hit in scores], pa.string())
         rows = {}
         for batch in self._snapshot.chunks(documents, _COLUMNS):
@@ -123,7 +124,7 @@ class Searcher:
 
 
 def _fused(rankings: Sequence[Sequence[Hit]]) -> dict[Hit, float]:
-    """Best first. A chunk that leads every ranking scores 1; keywords win a tie."""
+    """Fuses by reciprocal rank. A chunk that leads every ranking scores 1; keywords win a tie."""
     scores: dict[Hit, float] = defaultdict(float)
     for ranking in rankings:
         for rank, hit in enumerate(ranking):

@@ -37,7 +37,7 @@ class Snapshot:
 
     @cached_property
     def stamps(self) -> dict[str, str]:
-        """By document. A stamp changes whenever anything of the document's chunks does."""
+        """Maps each document to its stamp, which changes whenever any of its chunks does."""
         stamps = {}
         for batch in self.documents.select(_VERSION_COLUMNS).to_batches(BATCH_ROWS):
             for row in batch.to_pylist():
@@ -47,7 +47,7 @@ class Snapshot:
 
     @property
     def counts(self) -> Counter[str]:
-        """What `Index.stamps` gives when it is level."""
+        """What `Index.stamps` returns when the index is in sync."""
         counts = self.documents["chunk_count"].to_pylist()
         return Counter(dict(zip(self.stamps.values(), counts, strict=True)))
 
@@ -55,12 +55,12 @@ class Snapshot:
     def chunk_count(self) -> int:
         return int(pc.sum(self.documents["chunk_count"]).as_py() or 0)
 
-    def having(self, doc_ids: Sequence[str]) -> pa.Table:
+    def rows_of(self, doc_ids: Sequence[str]) -> pa.Table:
         wanted = pa.array(doc_ids, pa.string())
         return self.documents.filter(pc.is_in(self.documents["doc_id"], wanted))
 
     def chunks(self, documents: pa.Table, columns: Sequence[str]) -> Iterator[pa.RecordBatch]:
-        """Those of some of `self.documents`, in no order."""
+        """Yields the chunks of some rows of `self.documents`, in no order."""
         if not (self._chunks and documents.num_rows):
             return
         names = dict.fromkeys(["doc_id", "batch_id", *columns])

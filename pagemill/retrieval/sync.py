@@ -1,4 +1,4 @@
-"""Brings an index level with OUT.
+"""Syncs an index with OUT.
 
 No log of changes is kept. Every row of an index bears its document's stamp, so comparing the two
 sides finds all that is left to do, however the last attempt ended.
@@ -54,7 +54,7 @@ def sync_index(out: StrPath, target: str = EMBEDDED) -> IndexReport:
 
 
 def sync_all(store: Store, given: str | None) -> tuple[int | None, list[str]]:
-    """The one given and those that OUT remembers: the chunks written, and what was left behind."""
+    """Syncs `given` and every registered index. Returns the chunks written and the problems."""
     targets, problems = [given] if given else [], []
     for target, out in map(astuple, registered_indexes(store)):
         if given and target == without_secrets(given):
@@ -100,7 +100,7 @@ def _delete(index: Index, stamps: Sequence[str]) -> None:
 def _entries(current: Snapshot, doc_ids: Sequence[str]) -> Iterator[list[IndexEntry]]:
     columns = [*FIELDS, "embed_text", "metadata", *["embedding"] * bool(current.embedding)]
     entries: list[IndexEntry] = []
-    for batch in current.chunks(current.having(doc_ids), columns):
+    for batch in current.chunks(current.rows_of(doc_ids), columns):
         for row in batch.to_pylist():
             fields = {name: row[name] for name in FIELDS} | {"stamp": current.stamps[row["doc_id"]]}
             metadata, terms = metadata_of(row["metadata"]), passage_terms(row["embed_text"])

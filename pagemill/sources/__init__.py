@@ -1,1 +1,1 @@
-"""Where documents come from: listing, recognizing and fetching files through fsspec."""
+"""Where documents come from: listings, manifests and downloads, through fsspec."""

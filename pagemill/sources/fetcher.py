@@ -1,4 +1,4 @@
-"""A listed file as a path on this machine, pinned to the version that was listed."""
+"""Gives a listed file a path on this machine, and checks that it is the listed version."""
 
 import fcntl
 import hashlib
@@ -27,7 +27,7 @@ from pagemill.sources.storage import (
 
 KEPT_BYTES = 2 << 30  # besides those in use
 KEPT_LARGE = 2  # and besides the newest files of over half of that, which wait for their ranges
-TRIM_BYTES = 64 << 20  # that a process downloads between two looks at the folder
+TRIM_BYTES = 64 << 20  # that a process downloads between two trims
 
 
 class Fetcher:
@@ -53,7 +53,7 @@ class Fetcher:
         with ExitStack() as held:
             with _as_document_errors(source):
                 copy = held.enter_context(
-                    self._downloads.holding(source.identity, partial(_download, source))
+                    self._downloads.cached(source.identity, partial(_download, source))
                 )
             yield copy
 
@@ -103,7 +103,7 @@ def _as_document_errors(source: Source) -> Iterator[None]:
 
 
 def content_hashes(sources: Sequence[Source], limits: Limits) -> dict[Source, str]:
-    """As in `documents.content_sha256`. One that cannot be read is left out."""
+    """Returns the SHA-256 of each file, as in `documents`, leaving out the unreadable ones."""
 
     def digest(source: Source) -> str | None:
         try:
@@ -118,27 +118,30 @@ def content_hashes(sources: Sequence[Source], limits: Limits) -> dict[Source, st
 
 
 class Downloads:
-    """A file's lock is shared while it is in use, and the system frees a dead process's."""
+    """A cache of downloads that the processes of one machine share.
+
+    A file in use holds a shared lock, which the system frees if its process dies.
+    """
 
     def __init__(self) -> None:
         self._folder = Path(tempfile.gettempdir(), f"pagemill-downloads-{os.getuid()}")
         self._added = 0
 
     @contextmanager
-    def holding(self, identity: str, download: Callable[[Path], None]) -> Iterator[Path]:
+    def cached(self, identity: str, download: Callable[[Path], None]) -> Iterator[Path]:
         self._folder.mkdir(mode=0o700, exist_ok=True)
         if self._folder.lstat().st_uid != os.getuid():
             raise PagemillError(f"{self._folder} belongs to another user; set TMPDIR")
         copy = self._folder / f"{hashlib.sha256(identity.encode()).hexdigest()}.file"
         with ExitStack() as in_use:
-            with self._turn(copy, fcntl.LOCK_EX):
+            with self._locked(copy, fcntl.LOCK_EX):
                 if not copy.exists():
-                    draft = copy.with_suffix(".draft")
+                    temp = copy.with_suffix(".partial")
                     try:
-                        download(draft)
-                        draft.replace(copy)
+                        download(temp)
+                        temp.replace(copy)
                     finally:
-                        draft.unlink(missing_ok=True)
+                        temp.unlink(missing_ok=True)
                     self._added += copy.stat().st_size
                 fcntl.flock(in_use.enter_context(copy.open("rb")), fcntl.LOCK_SH)
                 copy.touch()
@@ -147,10 +150,10 @@ class Downloads:
             yield copy
 
     def trim(self, kept_bytes: int = 0, kept_large: int = 0) -> None:
-        """Removes those that have been unused longest."""
+        """Removes the least recently used files."""
         self._added = 0
         found = []
-        for path in [*self._folder.glob("*.file"), *self._folder.glob("*.draft")]:
+        for path in [*self._folder.glob("*.file"), *self._folder.glob("*.partial")]:
             with suppress(FileNotFoundError):
                 found.append((path.stat(), path))
         for stat, path in sorted(found, key=lambda entry: -entry[0].st_mtime):
@@ -163,13 +166,13 @@ class Downloads:
                     self._remove_if_unused(path)
 
     def _remove_if_unused(self, path: Path) -> None:
-        with self._turn(path, fcntl.LOCK_EX | fcntl.LOCK_NB), path.open("rb") as file:
+        with self._locked(path, fcntl.LOCK_EX | fcntl.LOCK_NB), path.open("rb") as file:
             fcntl.flock(file, fcntl.LOCK_EX | fcntl.LOCK_NB)
             path.unlink()
 
     @contextmanager
-    def _turn(self, path: Path, mode: int) -> Iterator[None]:
-        """To make or remove a file. Locks are never removed, so files share 256 of them."""
+    def _locked(self, path: Path, mode: int) -> Iterator[None]:
+        """Locks a file to make or remove it. Locks are never removed, so files share 256."""
         with (self._folder / f"{path.name[:2]}.lock").open("a") as lock:
             fcntl.flock(lock, mode)
             yield

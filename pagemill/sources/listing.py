@@ -1,4 +1,4 @@
-"""From SOURCE (a file, a folder, a glob or a URL) to the files in it."""
+"""Lists the files of SOURCE (a file, a folder, a glob or a URL), and picks out the documents."""
 
 import glob
 import logging
@@ -26,7 +26,7 @@ from pagemill.sources.storage import (
     with_retries,
 )
 
-STORAGE_THREADS = 16  # each look at a remote file is one round trip
+STORAGE_THREADS = 16  # each request for a remote file is one round trip
 _NO_CONTENT = re.compile(
     r"\..*|thumbs\.db|desktop\.ini|(readme|[^.]*mount[^.]*)(\.txt|\.md)?", re.I
 )
@@ -36,15 +36,15 @@ Info = dict[str, Any]
 
 
 class FileListing:
-    """The files under SOURCE, as storage gives them, by relative path. No list is held."""
+    """Streams the files under SOURCE in the order of their relative paths."""
 
     def __init__(self, source: StrPath, exclude: Collection[str] = ()) -> None:
-        """Leaves out those at or under the URLs in `exclude`."""
+        """Files at or under the URLs in `exclude` are left out."""
         self._name = os.fspath(source)
         self._fs, path = locate(source)
         self._excluded = tuple(os.fsencode(f"{url}/") for url in exclude)
         self.errors: list[str] = []  # what could not be listed
-        self.prune_blockers: list[str] = []  # what stops only a prune
+        self.prune_blockers: list[str] = []  # problems that stop only `--prune`
         self.missing: set[str] = set()  # only a manifest can list what does not exist
         with storage_errors(f"list {source}"):
             self._root, self._tops, self._pattern = self._find(path)
@@ -60,7 +60,7 @@ class FileListing:
                     yield file
 
     def has_dropped(self, uri: str, manifest: str | None) -> bool:
-        """For a document that was not listed. Storage is asked: a glob hides its own failures."""
+        """Whether an unlisted document is gone. Storage is asked, as a glob hides its errors."""
         path = uri.removeprefix(self._fs.unstrip_protocol("/").removesuffix("/"))
         steps = path.split("/")
         places = ("/".join(steps[:depth]) for depth in range(len(steps), 0, -1))
@@ -73,7 +73,7 @@ class FileListing:
                 return is_gone(self._fs, error)
 
     def _find(self, path: str) -> tuple[str, list[Info], re.Pattern[str]]:
-        """The folder that paths are relative to, what SOURCE names, and a pattern for that."""
+        """Returns the root of relative paths, the entries that SOURCE names, and their pattern."""
         # A name that exists is taken as it stands, whatever brackets or stars it holds.
         with suppress(FileNotFoundError):
             info = info_as_typed(self._fs, path)
@@ -107,7 +107,7 @@ class FileListing:
             yield from (file for file in found if file["type"] == "file")
 
     def _walk_bucket(self, path: str) -> Iterator[Info]:
-        """s3fs would gather every page of the listing first."""
+        """Lists page by page, where s3fs would gather the whole listing first."""
         bucket, _, prefix = f"{path.rstrip('/')}/".partition("/")
         ask = partial(self._fs.call_s3, "list_objects_v2", Bucket=bucket, Prefix=prefix)
         page = with_retries(self._fs, ask)
@@ -122,7 +122,7 @@ class FileListing:
             page = with_retries(self._fs, following)
 
     def _walk_disk(self, info: Info, above: frozenset[str]) -> Iterator[Info]:
-        """fsspec's own walk passes over links and unreadable folders without a word."""
+        """Follows links and reports unreadable folders, which fsspec's walk skips silently."""
         if info["type"] == "file":
             yield info
         elif info["type"] == "directory" and (real := os.path.realpath(info["name"])) not in above:
@@ -153,7 +153,7 @@ def _in_order(info: Info) -> str:
 
 
 def has_vanished(address: bytes) -> bool:
-    """Only if its storage says so: one that cannot be asked may still have it."""
+    """Whether storage says that a file is gone. An outage does not count."""
     try:
         fs, path = locate(os.fsdecode(address))
     except UsageError:
@@ -166,8 +166,8 @@ def has_vanished(address: bytes) -> bool:
 
 
 def is_empty_folder(address: bytes) -> bool:
-    """Or absent. Markers and what desktops leave do not count, and a web host has no folders."""
-    if address.startswith(b"http"):
+    """Whether a folder is absent, or holds only marker files and what desktops leave."""
+    if address.startswith(b"http"):  # a web host has no folders
         return False
     try:
         files = FileListing(os.fsdecode(address))

@@ -1,4 +1,4 @@
-"""`--manifest`: SOURCE is a list of documents, with their ids and metadata."""
+"""Reads a manifest: a SOURCE that lists documents, with their ids and metadata."""
 
 import csv
 import io
@@ -46,14 +46,14 @@ log = logging.getLogger(__name__)
 Row = tuple[int, Mapping[str, Any] | None]  # with its number; None if it cannot be parsed
 
 
-class _Entry(NamedTuple):
+class _ManifestRow(NamedTuple):
     location: str
     own_id: str | None
     metadata: str
 
 
 class Manifest:
-    """Has the members of `listing.Files`."""
+    """Streams the files that a manifest lists. It has the interface of `FileListing`."""
 
     def __init__(self, source: StrPath, encoding: str | None = None) -> None:
         self._name, self._encoding = os.fspath(source), encoding
@@ -61,7 +61,7 @@ class Manifest:
         self.errors: list[str] = []
         self.prune_blockers: list[str] = []
         self._guess: str | None = None
-        self.missing: set[str] = set()  # the ids of those that it lists and that do not exist
+        self.missing: set[str] = set()  # the ids of listed files that do not exist
         with storage_errors(f"read the manifest {source}"):
             try:
                 info = info_as_typed(self._fs, path)
@@ -91,10 +91,10 @@ class Manifest:
         return manifest == self.url
 
     def given_ids(self) -> set[str]:
-        """The `doc_id` of each row that has an `id`. No file is looked for."""
+        """Returns the `doc_id` of each row that has an `id`, without looking for any file."""
         return {entry.own_id for _, entry in self._entries() if entry.own_id}
 
-    def _entries(self) -> Iterator[tuple[int, _Entry]]:
+    def _entries(self) -> Iterator[tuple[int, _ManifestRow]]:
         for number, row in self._rows():
             values = {
                 _column(name): value
@@ -114,15 +114,18 @@ class Manifest:
                 self._note_error(number, str(error))
                 continue
             own_id = None if key is None else str(uuid5(NAMESPACE_URL, f"id:{key}"))
-            yield number, _Entry(uri, own_id, msgspec.json.encode(values, order="sorted").decode())
+            yield (
+                number,
+                _ManifestRow(uri, own_id, msgspec.json.encode(values, order="sorted").decode()),
+            )
 
-    def _source(self, entry: _Entry) -> Source:
+    def _source(self, entry: _ManifestRow) -> Source:
         fs, path = locate(entry.location)
         info, is_missing = {"name": path, "size": 0}, False
         with storage_errors(f"look for {entry.location}"):
             try:
                 info = with_retries(fs, lambda: _info(fs, path))
-            except Exception as error:  # Read meets it too, and fails this document alone
+            except Exception as error:  # fetching hits it too, and fails only this document
                 if is_transient(error) and is_bucket(fs):
                     raise
                 is_missing = is_gone(fs, error)
@@ -178,7 +181,7 @@ class Manifest:
         is_name = "://" in first or has_document_name(first.strip('"'))
         if "\t" in first or (extension(self._name) in (".csv", ".tsv") and first and not is_name):
             self._require_uri([first])
-        names = [(number, line) for number, line in lines if line and not self._is_note(line)]
+        names = [(number, line) for number, line in lines if line and not self._is_comment(line)]
         for number, line in names:
             shape = structure_of(line, is_first=number == names[0][0])
             if shape and not self._has(line.strip('"')):
@@ -186,7 +189,7 @@ class Manifest:
         # Explorer's "Copy as path" and spreadsheets put quotes around a name.
         yield from ((number, {"uri": line.strip('"')}) for number, line in names)
 
-    def _is_note(self, line: str) -> bool:
+    def _is_comment(self, line: str) -> bool:
         return line.startswith("#") and not (has_document_name(line) and self._has(line))
 
     def _has(self, name: str) -> bool:
@@ -206,7 +209,7 @@ class Manifest:
 
 
 def _info(fs: AbstractFileSystem, path: str) -> dict[str, Any]:
-    """A backslash parts folders, as on Windows, unless a file has it in its name."""
+    """Looks a file up, reading backslashes as Windows does unless the name exists as it is."""
     try:
         return info_as_typed(fs, path)
     except FileNotFoundError:
@@ -216,7 +219,7 @@ def _info(fs: AbstractFileSystem, path: str) -> dict[str, Any]:
 
 
 def _table_rows(text: str, delimiter: str, header: list[str], done: int) -> Iterator[Row]:
-    """Those below line `done`. Strict, since a quote left open would swallow the rows after it."""
+    """Parses the CSV below line `done`, strictly: an open quote would swallow later rows."""
     names = [_column(name) or f"column {n}" for n, name in enumerate(header, 1)]
     if twice := [name for name in names if names.count(name) > 1]:
         raise ValueError(f"two columns are called `{twice[0]}`")
@@ -246,14 +249,14 @@ def _json_object(line: str) -> dict[str, Any] | None:
 
 
 def _cell(text: str) -> str | list[str]:
-    """Text stays text, as `007` must. A list is written as in JSON."""
+    """Parses a list written as JSON. Any other text stays text, as `007` must."""
     with suppress(msgspec.DecodeError):
         return msgspec.json.decode(text, type=list[str])
     return text
 
 
 def _value(cell: object) -> object:
-    """Metadata holds strings, numbers and lists of strings."""
+    """Converts a cell to what metadata may hold: a string, a number or a list of strings."""
     cell = msgspec.to_builtins(cell, enc_hook=lambda time: time.isoformat())  # of pandas
     if isinstance(cell, str):
         return cell.strip()

@@ -1,4 +1,7 @@
-"""A manifest's bytes as text, or a refusal: its metadata may decide who sees what."""
+"""Decodes a manifest, and tells a plain list of names from a structured file.
+
+What is unclear is refused, since a manifest's metadata may decide who sees what.
+"""
 
 import re
 from typing import NamedTuple
@@ -31,7 +34,7 @@ class Decoded(NamedTuple):
 
 
 def decode(data: bytes, named: str | None) -> Decoded:
-    """A BOM decides, and valid UTF-8 is UTF-8, whatever is `named`. Raises ValueError."""
+    """Decodes by the BOM, or as UTF-8 if valid, whatever is `named`. Raises ValueError."""
     found = chardet.detect(
         data,
         include_encodings=UNICODE if named else UNICODE + LEGACY,
@@ -64,7 +67,7 @@ def decode(data: bytes, named: str | None) -> Decoded:
 
 
 def structure_of(line: str, *, is_first: bool) -> str | None:
-    """What the line is if it is no name, with the remedy. A file may yet be called so."""
+    """Names the format that a line seems to be in, with a remedy. None for a file name."""
     if shape := next((shape for shape, form in _SHAPES.items() if form.match(line)), None):
         return shape
     *cells, last = (cell.strip(' "') for cell in _DELIMITER.split(line))

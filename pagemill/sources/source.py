@@ -1,4 +1,4 @@
-"""A listed file, and a list of millions of them."""
+"""`Source`, a listed file, and `SourceList`, which holds millions of them."""
 
 import os
 import re
@@ -47,7 +47,7 @@ class Source(Struct, frozen=True, omit_defaults=True):
 
     @property
     def identity(self) -> str:
-        """Equal for two sources if they mean the same bytes."""
+        """A key that is equal for two sources if they mean the same bytes."""
         return f"{self.uri}\n{self.version}\n{self.size}\n{self.ctime}"
 
     def locate(self) -> tuple[AbstractFileSystem, str]:
@@ -55,7 +55,7 @@ class Source(Struct, frozen=True, omit_defaults=True):
 
 
 class SourceList:
-    """A tenth of the memory of a list."""
+    """A compressed list of sources, which takes a tenth of the memory."""
 
     def __init__(self) -> None:
         self._packed: list[bytes] = []
@@ -77,7 +77,7 @@ class SourceList:
 
 
 def printable(path: str) -> str:
-    """Names from archives made on Korean or Japanese Windows are often not UTF-8."""
+    """Escapes the bytes of a path that are not UTF-8, as in archives from Korean Windows."""
     return os.fsencode(path).decode(errors="backslashreplace")
 
 

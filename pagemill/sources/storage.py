@@ -1,4 +1,4 @@
-"""A path or URL as a filesystem and a place in it."""
+"""File operations that behave alike on a disk, a bucket and a web host, over fsspec."""
 
 import errno
 import glob
@@ -25,7 +25,7 @@ DISK_FULL = errno.ENOSPC, errno.EDQUOT
 MOST_SPELLINGS = 32
 T = TypeVar("T")
 _SIGNED_QUERY = re.compile(r"[?&][\w-]*(signature|sig|token|credential|secret|password)=", re.I)
-DRAFT = r"\.[0-9a-f]{32}"  # the name under which `write_whole` writes to a disk
+TEMP_NAME = r"\.[0-9a-f]{32}"  # the name under which `write_whole` writes to a disk
 
 
 def local_path(path: StrPath) -> Path:
@@ -34,7 +34,7 @@ def local_path(path: StrPath) -> Path:
 
 
 def locate(url: StrPath) -> tuple[AbstractFileSystem, str]:
-    """The path comes back absolute, and otherwise as typed: `#`, `%`, `?` and `::` are text."""
+    """Returns a URL's filesystem and absolute path. `#`, `%`, `?` and `::` are plain text."""
     url = os.fspath(url)
     if not url:
         raise UsageError("a path or URL is empty")
@@ -76,7 +76,7 @@ def is_bucket(fs: AbstractFileSystem) -> bool:
 
 
 def with_retries(fs: AbstractFileSystem, work: Callable[[], T]) -> T:
-    """Outlasts a bucket's short outage. A disk's errors do not pass, and a web host's seldom."""
+    """Runs `work`, retrying through a bucket's short outage. Other storage is not retried."""
     if not is_bucket(fs):
         return work()
     retrying = tenacity.Retrying(
@@ -99,7 +99,7 @@ def is_transient(error: BaseException) -> bool:
 
 
 def spellings(path: str) -> list[str]:
-    """People type Hangul composed, and macOS stores it decomposed: each step may be either."""
+    """Lists a path's Unicode forms: people type Hangul composed, and macOS decomposes it."""
     composed, decomposed = (unicodedata.normalize(form, path) for form in ("NFC", "NFD"))
     steps = map(dict.fromkeys, zip(composed.split("/"), decomposed.split("/"), strict=True))
     mixed = map("/".join, islice(product(*steps), MOST_SPELLINGS))
@@ -117,14 +117,14 @@ def info_as_typed(fs: AbstractFileSystem, path: str) -> dict[str, Any]:
 
 
 def is_gone(fs: AbstractFileSystem, error: Exception) -> bool:
-    """fsspec calls every failure of a web host "not found", an outage too."""
+    """Whether an error means that the file is absent. fsspec says so of a web outage too."""
     if "http" in fs.protocol and error.__cause__:
         return getattr(error.__cause__, "status", None) in (404, 410)
     return isinstance(error, FileNotFoundError | NotADirectoryError)
 
 
 def version_of(info: dict[str, Any]) -> str:
-    """What tells one state of a file from the next without reading it."""
+    """Returns the ETag or time that tells one state of a file from the next."""
     for key in ("ETag", "etag", "mtime", "LastModified", "Last-Modified", "updated", "created"):
         if info.get(key):
             return str(info[key]).strip('"')
@@ -132,7 +132,7 @@ def version_of(info: dict[str, Any]) -> str:
 
 
 def ctime_of(fs: AbstractFileSystem, path: str) -> str | None:
-    """When the file or its attributes last changed. fsspec gives its birth instead on macOS."""
+    """Returns a local file's ctime. fsspec gives its creation time instead on macOS."""
     try:
         return str(Path(path).stat().st_ctime_ns) if is_local(fs) else None
     except (OSError, ValueError):
@@ -142,7 +142,7 @@ def ctime_of(fs: AbstractFileSystem, path: str) -> str | None:
 def write_atomically(
     fs: AbstractFileSystem, path: str, data: bytes, *, replace: bool = True
 ) -> None:
-    """Others see all of the file or none. Without `replace`, raises FileExistsError."""
+    """Writes all of a file or none. Without `replace`, an existing one is a FileExistsError."""
     if not is_local(fs):
         try:
             mode = "overwrite" if replace else "create"
@@ -154,15 +154,15 @@ def write_atomically(
         return
     target = Path(path)
     target.parent.mkdir(parents=True, exist_ok=True)
-    draft = target.with_name(f".{uuid4().hex}")
+    temp = target.with_name(f".{uuid4().hex}")
     try:
-        draft.write_bytes(data)
+        temp.write_bytes(data)
         if replace:
-            draft.replace(target)
+            temp.replace(target)
         else:
-            target.hardlink_to(draft)
+            target.hardlink_to(temp)
     finally:
-        draft.unlink(missing_ok=True)
+        temp.unlink(missing_ok=True)
 
 
 def remove_tree(fs: AbstractFileSystem, path: str) -> None:
@@ -181,7 +181,7 @@ def describe_storage_error(error: BaseException) -> str:
 
 @contextmanager
 def storage_errors(action: str) -> Iterator[None]:
-    """Each storage client has its own exceptions, with no common base."""
+    """Turns the exceptions of storage clients, which share no base, into PagemillError."""
     try:
         yield
     except PagemillError:
@@ -191,7 +191,7 @@ def storage_errors(action: str) -> Iterator[None]:
 
 
 def find_files(fs: AbstractFileSystem, folder: str, pattern: str) -> list[str]:
-    """Those whose path from `folder` matches."""
+    """Lists the files whose path from `folder` matches. A user's files may lie beside them."""
     found = with_retries(fs, lambda: fs.find(folder))
     return [path for path in found if re.fullmatch(pattern, path.removeprefix(f"{folder}/"))]
 

@@ -1,1 +1,1 @@
-"""OUT: Delta tables and `pagemill.json` (docs/output.md)."""
+"""OUT, the output of `ingest`: Delta tables and `pagemill.json` (docs/output.md)."""

@@ -50,8 +50,8 @@ class BlockCache:
         if not rows:
             return list(plans)
         regions = self._store.read("regions", ["doc_id"], sql_for_documents(rows))
-        asked = set(regions["doc_id"].to_pylist())
-        same_bytes = {row["content_sha256"]: row for row in rows if row["doc_id"] in asked}
+        with_regions = set(regions["doc_id"].to_pylist())
+        same_bytes = {row["content_sha256"]: row for row in rows if row["doc_id"] in with_regions}
         return [
             [_cached_range(plan[0].source, same_bytes[plan[0].sha256])]
             if plan[0].sha256 in same_bytes
@@ -84,8 +84,8 @@ class BlockCache:
 
     def _is_reusable(self, row: Row) -> bool:
         stale = self._redo == "stale" and row["reading_fingerprint"] not in self._fingerprints
-        asked_again = stale or self._redo in ("all", row["status"])
-        return not (asked_again or row["retryable"] or row["status"] == "failed")
+        is_redone = stale or self._redo in ("all", row["status"])
+        return not (is_redone or row["retryable"] or row["status"] == "failed")
 
     def _find(self, column: str, values: list[str]) -> list[Row]:
         rows = self._store.read("documents", _COLUMNS, sql_in(column, values))

@@ -1,9 +1,7 @@
-"""Which listed files a run must read, decided from the listing and OUT."""
+"""Decides which listed files a run must read, by comparing the listing with OUT."""
 
-import hashlib
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import suppress
 from itertools import islice
 
 import pyarrow as pa
@@ -15,14 +13,14 @@ from pagemill.config import Config
 from pagemill.sources.fetcher import content_hashes
 from pagemill.sources.listing import STORAGE_THREADS
 from pagemill.sources.selection import Selection
-from pagemill.sources.source import Source, SourceList
-from pagemill.sources.storage import storage_errors, write_atomically
-from pagemill.store.checkpoint import RedoCheckpoint
+from pagemill.sources.source import Source, SourceList, printable
+from pagemill.sources.storage import locate
+from pagemill.store.checkpoint import IgnoredCache, RedoCheckpoint
 from pagemill.store.fingerprints import FINGERPRINTS, has_stale_blocks, is_stale
-from pagemill.store.id_changes import Collisions, IdChanges, replaced_manifest
+from pagemill.store.id_changes import IdChanges, IdCollisions
 from pagemill.store.reader import Row
 from pagemill.store.rows import SOURCE_COLUMNS, FailedVersion, is_same_file, source_of
-from pagemill.store.tables import CACHE, Store
+from pagemill.store.tables import Store
 
 FILES_AT_ONCE = 10_000
 _COLUMNS = (*SOURCE_COLUMNS, "content_sha256", "status", "retryable", *FINGERPRINTS)
@@ -33,26 +31,30 @@ class ChangeSet(Selection):
 
     def __init__(self, files: Iterable[Source], url: str, store: Store, config: Config) -> None:
         super().__init__(config.limit)
-        self.new_metadata: dict[str, Source] = {}  # by id: their metadata has changed
-        self.touched = SourceList()  # their time has changed, or their stored bytes are back
-        self.collisions: list[str] = []  # why each was left out
-        self.have_good_version: set[str] = set()  # the ids of those to read that OUT can show
-        self.were_ok: set[str] = set()  # those of them that are `ok`, and whose files changed
+        self.new_metadata: dict[str, Source] = {}  # by id
+        self.touched = SourceList()  # files with the stored bytes and a new time
+        self.collisions: list[str] = []  # a message for each file that is left out
+        self.have_good_version: set[str] = set()  # ids in `to_read` that have stored text
+        self.were_ok: set[str] = set()  # ids among them that are `ok`, with a changed file
         self.skipped = 0
-        self.is_cut_by_limit = False  # for a later run, because of the limit
+        self.is_cut_by_limit = False  # the limit left a stored document for a later run
         self.stale = 0  # among the skipped
-        self.ignored_cache = _IgnoredMemo(store, url)
+        self.ignored_cache = IgnoredCache(store, url)
         self.redo = RedoCheckpoint(store, url, config)
-        self._config, self._url, self._replaced = config, url, replaced_manifest(config)
+        self._config, self._url, self._replaced = config, url, _replaced_manifest(config)
         self._refused: set[str] = set()
-        self._colliding = Collisions(config)
-        self._unchanged: set[str] = set()  # the ids of those to read whose files are as stored
+        self._id_collisions = IdCollisions(config.limits, self._replaced)
+        self._unchanged: set[str] = set()  # ids in `to_read` whose files have not changed
         self._retries: list[tuple[Source, Row]] = []
         stored = store.current_documents(_COLUMNS)
-        again = pc.field("retryable") | _asked_again(config, self.redo.after_batch)
-        marks = {"stale": is_stale(config), "again": again, "misread": has_stale_blocks(config)}
+        again = pc.field("retryable") | _redo_filter(config, self.redo.after_batch)
+        flags = {
+            "stale": is_stale(config),
+            "again": again,
+            "stale_blocks": has_stale_blocks(config),
+        }
         columns = {name: pc.field(name) for name in stored.column_names}
-        stored = dataset(stored).to_table(columns=columns | marks)
+        stored = dataset(stored).to_table(columns=columns | flags)
         self.id_changes = IdChanges(stored, list(filter(None, (url, self._replaced))))
         listed = pa.repeat(False, stored.num_rows)
         files = iter(files)
@@ -61,23 +63,23 @@ class ChangeSet(Selection):
             found = pc.is_in(stored["doc_id"], pa.array(ids))
             listed = pc.or_(listed, found)
             rows = {row["doc_id"]: row for row in stored.filter(found).to_pylist()}
-            self._sort(dict(zip(page, ids, strict=True)), rows)
+            self._classify(dict(zip(page, ids, strict=True)), rows)
         for retry in sorted(self._retries, key=lambda retry: retry[1]["batch_id"]):
-            self._take(*retry)
+            self._schedule(*retry)
         self._stored, self.unlisted = stored, stored.filter(pc.invert(listed))
         self._failed = stored.filter(listed).filter(pc.field("status") == "failed")
         if config.manifest and self._replaced not in (None, url):
-            # What it dropped is this manifest's to count and to prune, in later runs too.
+            # This manifest inherits the replaced one's other documents, to count and prune them.
             for row in self.unlisted.filter(pc.field("manifest") == self._replaced).to_pylist():
                 self.new_metadata[row["doc_id"]] = replace(source_of(row), manifest=url)
         self.known = stored.num_rows - self.unlisted.num_rows  # listed, and in OUT
 
     def new_content(self) -> Iterator[Source]:
-        """Those to read that OUT does not hold as they are."""
+        """Yields the files in `to_read` that are new or changed."""
         return (source for source in self.to_read if source.doc_id not in self._unchanged)
 
     def absent(self, missing: set[str]) -> pa.Table:
-        """The rows of the documents that are not listed, or are listed but `missing`."""
+        """Returns the rows of the documents that are not listed, or are listed but `missing`."""
         return pa.concat_tables([self.unlisted, self._rows_of(missing)])
 
     def stored_text_of(self, missing: set[str]) -> list[Source]:
@@ -91,7 +93,7 @@ class ChangeSet(Selection):
     def dropped(
         self, has_dropped: Callable[[str, str | None], bool], missing: set[str]
     ) -> list[Source]:
-        """The stored documents that SOURCE once held, but for those that are to get a new id."""
+        """Returns the stored documents that have left SOURCE, except any that get a new id."""
         sources = [source_of(r) for rows in self.unlisted.to_batches() for r in rows.to_pylist()]
         uris, settled = {source.uri for source in sources}, self.have_good_version | missing
         coming = {new.uri for new in self.to_read if new.uri in uris and new.doc_id not in settled}
@@ -107,29 +109,27 @@ class ChangeSet(Selection):
             verdicts = pool.map(lambda source: has_dropped(source.uri, source.manifest), sources)
             return [source for source, gone in zip(sources, verdicts, strict=True) if gone]
 
-    def _sort(self, ids: dict[Source, str], rows: dict[str, Row]) -> None:
-        stamps = {file: f"{id} {file.size} {file.version} {file.ctime}" for file, id in ids.items()}
+    def _classify(self, ids: dict[Source, str], rows: dict[str, Row]) -> None:
+        keys = {file: f"{id} {file.size} {file.version} {file.ctime}" for file, id in ids.items()}
         known = {file for file, id in ids.items() if id in rows}
-        others = {file for file, stamp in stamps.items() if stamp in self.ignored_cache.before}
+        others = {file for file, key in keys.items() if key in self.ignored_cache.before}
         documents = self.documents_among(list(ids), known, others)
-        self.ignored_cache.now.update(stamps[file] for file in ids.keys() - documents)
+        self.ignored_cache.now.update(keys[file] for file in ids.keys() - documents)
         stored = {file: rows[ids[file]] for file in documents if ids[file] in rows}
-        refused = self._colliding.find(stored)
+        refused = self._id_collisions.find(stored)
         self.collisions += refused.values()
         self._refused.update(ids[file] for file in refused)
         self.listed -= len(refused)
-        self.id_changes.saw(documents)
-        same = _with_stored_bytes(
-            {f: r for f, r in stored.items() if f not in refused}, self._config
-        )
+        self.id_changes.add_listed(documents)
+        same = _unchanged_files({f: r for f, r in stored.items() if f not in refused}, self._config)
         for file in documents:
             if file not in stored:
-                self._take(file, None)
+                self._schedule(file, None)
             elif file not in refused:
-                self._sort_stored(file, stored[file], is_same=file in same)
+                self._classify_stored(file, stored[file], is_same=file in same)
 
-    def _sort_stored(self, file: Source, row: Row, *, is_same: bool) -> None:
-        if not file.manifest:  # only a manifest changes what one has given
+    def _classify_stored(self, file: Source, row: Row, *, is_same: bool) -> None:
+        if not file.manifest:  # only a manifest may change a document's metadata
             file = replace(file, metadata=row["metadata"], manifest=row["manifest"])
         elif file.uri != row["source_uri"] and row["status"] != "failed":
             self.id_changes.reassigned[row["doc_id"]] = file
@@ -150,16 +150,20 @@ class ChangeSet(Selection):
             self._unchanged.add(row["doc_id"])
         is_retry = (is_same and row["status"] != "ok") or (row["out_of_date"] and not is_same)
         if is_retry and self._config.limit:
-            self._retries.append((file, row))  # last, or they could fill every run's limit
+            self._retries.append(
+                (file, row)
+            )  # retries go last, or they could fill every run's limit
         else:
-            self._take(file, row)
+            self._schedule(file, row)
 
     def _would_fail_again(self, file: Source, row: Row) -> bool:
         redo, note = self._config.redo, row["out_of_date"]
-        is_asked = redo in ("all", "failed", row["status"]) or (redo == "stale" and row["misread"])
-        return bool(note) and not is_asked and FailedVersion.decoded(note).would_fail_again(file)
+        is_redone = redo in ("all", "failed", row["status"]) or (
+            redo == "stale" and row["stale_blocks"]
+        )
+        return bool(note) and not is_redone and FailedVersion.decoded(note).would_fail_again(file)
 
-    def _take(self, file: Source, row: Row | None) -> None:
+    def _schedule(self, file: Source, row: Row | None) -> None:
         if self.take(file):
             if row and row["status"] != "failed":
                 self.have_good_version.add(row["doc_id"])
@@ -169,35 +173,42 @@ class ChangeSet(Selection):
             self.is_cut_by_limit = True
 
 
-def _with_stored_bytes(stored: dict[Source, Row], config: Config) -> set[Source]:
-    """Where the listing leaves a doubt, and reading is cheap or the only way, the bytes decide.
+def _replaced_manifest(config: Config) -> str | None:
+    if not config.replaces:
+        return None
+    fs, path = locate(config.replaces)
+    return printable(fs.unstrip_protocol(path))
+
+
+def _unchanged_files(stored: dict[Source, Row], config: Config) -> set[Source]:
+    """Returns the files that hold their stored bytes, hashing where the listing cannot tell.
 
     A disk's times change at a touch or a chmod too, and some web hosts give no version at all.
     """
-    same, doubtful = set(), []
+    same, to_hash = set(), []
     for file, row in stored.items():
         if (file.uri, file.size) != (row["source_uri"], row["source_size"]):
             continue
         if is_same_file(file, row) and (file.version or not row["content_sha256"]):
             same.add(file)
         elif row["content_sha256"] and (file.ctime or not file.version):
-            doubtful.append(file)
+            to_hash.append(file)
         elif row["source_ctime"] is None and file.version == row["source_version"]:
             same.add(file)  # it failed to open, and was stored with no ctime
-    hashes = content_hashes(doubtful, config.limits)
+    hashes = content_hashes(to_hash, config.limits)
     return same | {file for file, own in hashes.items() if own == stored[file]["content_sha256"]}
 
 
 def _with_given_ids(files: list[Source], stored: pa.Table) -> list[Source]:
-    """A file that a manifest has given an id keeps it when its folder is read."""
+    """Gives each file of a folder the id that a manifest once gave it, if any."""
     uris = pa.array([file.uri for file in files if not file.manifest], pa.string())
     named = stored.filter(pc.field("manifest").is_valid() & pc.field("source_uri").isin(uris))
     ids = dict(zip(named["source_uri"].to_pylist(), named["doc_id"].to_pylist(), strict=True))
     return [replace(file, own_id=ids[file.uri]) if file.uri in ids else file for file in files]
 
 
-def _asked_again(config: Config, redone_after: int | None) -> pc.Expression:
-    """Asking for vectors is asking for them all, and costs no reading."""
+def _redo_filter(config: Config, redone_after: int | None) -> pc.Expression:
+    """Selects the rows that `redo` names and, with `embed`, the rows that have no vectors."""
     again = pc.scalar(config.redo == "all")
     if redone_after is not None:
         again = pc.field("batch_id") <= redone_after
@@ -207,22 +218,3 @@ def _asked_again(config: Config, redone_after: int | None) -> pc.Expression:
         again = pc.field("status") == config.redo
     unembedded = pc.field("embedding_fingerprint").is_null() & (pc.field("status") != "failed")
     return again | unembedded if config.embed else again
-
-
-class _IgnoredMemo:
-    """Spares the next run a look into each file that is no document. Safe to delete."""
-
-    def __init__(self, store: Store, source_url: str) -> None:
-        self._store = store
-        self._path = (
-            f"{store.path}/{CACHE}/ignored-{hashlib.sha256(source_url.encode()).hexdigest()}"
-        )
-        self.before: set[str] = set()
-        self.now: set[str] = set()
-        with storage_errors(f"read {store.name}"), suppress(FileNotFoundError):
-            self.before = set(store.fs.cat_file(self._path).decode().splitlines())
-
-    def save(self) -> None:
-        if self.now != self.before:
-            with storage_errors(f"write to {self._store.name}"):
-                write_atomically(self._store.fs, self._path, "\n".join(sorted(self.now)).encode())

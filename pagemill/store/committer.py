@@ -1,4 +1,4 @@
-"""Commit: the one writer of OUT's tables."""
+"""Commits documents' rows to OUT's tables. A run has one committer."""
 
 import time
 from datetime import UTC, datetime
@@ -24,15 +24,18 @@ BATCHES_PER_RUN = 10**9  # a run's batch ids start at its epoch times this
 
 
 class Committer:
-    """Appends by size and on a timer. Deleting for each batch would make a run quadratic."""
+    """Appends batches by size and on a timer, and deletes the replaced rows later, in `sweep`.
+
+    Deleting for each batch would make a run quadratic.
+    """
 
     def __init__(
         self, store: Store, config: Config, embedding: dict[str, Any] | None = None
     ) -> None:
         self._config = config
-        self._held: dict[str, Rows] = {}  # by document, so that each is there whole and once
-        self._held_bytes = 0
-        self._held_since = 0.0
+        self._pending: dict[str, Rows] = {}  # by document, so that each is there whole and once
+        self._pending_bytes = 0
+        self._pending_since = 0.0
         self._started_at = datetime.now(UTC)
         self.run_id = f"{self._started_at:%Y%m%d-%H%M%S}-{uuid4().hex[:6]}"
         with storage_errors(f"write to {store.name}"):
@@ -43,21 +46,21 @@ class Committer:
         self.sweep()
 
     def add(self, rows: Rows) -> None:
-        if not self._held:
-            self._held_since = time.monotonic()
-        self._held[rows["documents"]["doc_id"][0].as_py()] = rows
-        self._held_bytes += sum(batch.nbytes for batch in rows.values())
+        if not self._pending:
+            self._pending_since = time.monotonic()
+        self._pending[rows["documents"]["doc_id"][0].as_py()] = rows
+        self._pending_bytes += sum(batch.nbytes for batch in rows.values())
 
     def commit_if_due(self) -> None:
-        full = self._held_bytes >= self._config.pipeline.commit_mb << 20
-        if full or time.monotonic() - self._held_since >= self._config.pipeline.commit_seconds:
+        full = self._pending_bytes >= self._config.pipeline.commit_mb << 20
+        if full or time.monotonic() - self._pending_since >= self._config.pipeline.commit_seconds:
             self.commit()
 
     def commit(self) -> None:
-        """What is held stays held until it is in, so a commit that Ctrl-C cut is made again."""
-        if self._held:
+        """Writes the pending rows. They stay pending until then, so Ctrl-C loses none."""
+        if self._pending:
             self._writer.run(self._write_batch)
-            self._held, self._held_bytes = {}, 0
+            self._pending, self._pending_bytes = {}, 0
             if self._batch_id % maintenance.SMALL_FILES == 0:
                 self.compact()
 
@@ -67,8 +70,8 @@ class Committer:
     def compact(self) -> None:
         self._writer.run(lambda: maintenance.compact(self._writer))
 
-    def forget(self, doc_ids: list[str]) -> None:
-        """Deletes the rows in `documents` of some that have no others."""
+    def delete_documents(self, doc_ids: list[str]) -> None:
+        """Deletes from `documents` the given documents, which have no rows in other tables."""
 
         def delete() -> None:
             keys = scan(self._writer.table("documents"), "documents", ["doc_id", "batch_id"])
@@ -94,7 +97,7 @@ class Committer:
         self._writer.run(merge)
 
     def committed_ids(self) -> list[str]:
-        """The documents of this run, read back from the table."""
+        """Returns the ids of this run's documents, read back from the table."""
         ours = sql_in("run_id", [self.run_id])
         table = partial(self._writer.table, "documents")
         rows = self._writer.run(lambda: scan(table(), "documents", ["doc_id"], ours))
@@ -118,7 +121,7 @@ class Committer:
     def _write_batch(self) -> None:
         self._batch_id += 1  # on each attempt: the sweep takes what an earlier one wrote
         for name in DOCUMENT_TABLES:
-            rows = pa.Table.from_batches(each[name] for each in self._held.values())
+            rows = pa.Table.from_batches(each[name] for each in self._pending.values())
             rows = with_constants(rows.combine_chunks(), batch_id=self._batch_id)
             if name == "documents":
                 rows = with_constants(rows, run_id=self.run_id)

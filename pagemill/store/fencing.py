@@ -1,4 +1,4 @@
-"""The right to write to OUT's tables, which the newest run holds."""
+"""Fencing: only the newest run may write to OUT's tables."""
 
 from collections.abc import Callable
 from typing import TypeVar
@@ -21,8 +21,11 @@ class TakenOverError(PagemillError):
 
 
 class FencedWriter:
-    """Every commit carries the run's epoch. So an older run that is still alive conflicts with a
-    newer one's first commits, or sees their epoch when it opens the tables again."""
+    """Tags every commit with the run's epoch.
+
+    An older run that is still alive conflicts with a newer one's first commits, or sees their epoch
+    when it opens the tables again.
+    """
 
     def __init__(self, store: Store) -> None:
         self.store = store
@@ -38,7 +41,7 @@ class FencedWriter:
                 raise (self._taken_over() if _is_conflict(error) else error) from None
 
     def table(self, name: str) -> DeltaTable:
-        """Checked each time: some of Delta's operations move a handle to the newest version."""
+        """Returns a table. Its epoch is checked each time, as Delta may advance a handle."""
         if _epoch(self._tables[name]) > self.epoch:
             raise self._taken_over()
         return self._tables[name]
@@ -47,7 +50,7 @@ class FencedWriter:
         write_deltalake(self.table(name), rows, mode="append", commit_properties=self.tag)
 
     def run(self, work: Callable[[], T]) -> T:
-        """`work` must bear being done again: a commit whose reply was lost may have been made."""
+        """Runs `work` with retries. It must be idempotent: a commit's reply may get lost."""
 
         def attempt() -> T:
             if self._failed:

@@ -1,4 +1,4 @@
-"""How a stored document was made, and whether today's settings and code would make it otherwise.
+"""Fingerprints, which tell whether today's settings and code would store a document differently.
 
 A fingerprint is a digest of the settings, and then the version of the code.
 """
@@ -14,7 +14,7 @@ _HAS_TEXT = pc.field("status") != "failed"
 
 
 def reading_fingerprint(config: Config, reader_version: str | None) -> str:
-    """A file that did not open had no reader."""
+    """`reader_version` is None for a file that did not open."""
     return f"{config.reading_fingerprint}/{reader_version or ''}"
 
 

@@ -1,4 +1,4 @@
-"""How far the run in progress has come, for `status`."""
+"""Publishes the progress of a run in OUT, for `status` and `vacuum`."""
 
 import threading
 import time
@@ -19,7 +19,7 @@ State = dict[str, Any]
 
 @contextmanager
 def heartbeat(store: Store, state: Callable[[], State]) -> Iterator[None]:
-    """A beat that cannot be written stops nothing: the next commit reports the storage."""
+    """Writes `state()` every few seconds. Errors are ignored: the next commit reports them."""
     stopped = threading.Event()
 
     def beat() -> None:
@@ -48,7 +48,7 @@ def read_heartbeat(store: Store) -> State | None:
 
 
 def is_being_written(store: Store) -> bool:
-    """Waits for the next beat, or for a killed run's last to fade."""
+    """Whether a run is alive. Waits for its next beat, or for its last one to expire."""
     first = latest = read_heartbeat(store)
     while latest and latest == first:
         time.sleep(BEAT_SECONDS / 3)

@@ -1,4 +1,4 @@
-"""The indexes that follow an OUT. Each run syncs them all, or a withdrawn permission would stay."""
+"""The list of search indexes that each run keeps in sync with OUT."""
 
 import hashlib
 import re
@@ -20,14 +20,14 @@ from pagemill.store.tables import INDEXES, Store
 
 EMBEDDED = "lancedb"
 EMBEDDED_FOLDER, EMBEDDED_TABLE = "index", "chunks"
-_NOTE = re.compile(r"/[0-9a-f]{16}\.json$")
-# Lance's files, and its drafts of them.
+_ENTRY_FILE = re.compile(r"/[0-9a-f]{16}\.json$")
+# Lance's files, and their temporary forms.
 _CONTENT = (
     r"data/[0-9a-f-]{32,}\.lance(#\d+)?|(data|_transactions|_deletions)/\.tmp\w+"
     r"|_transactions/\d+-[0-9a-f-]{36}\.txn(#\d+)?|_deletions/\d+-\d+-\d+\.(arrow|bin)(#\d+)?"
     r"|_indices/[0-9a-f-]{36}/.+"
 )
-_VERSIONS = r"_versions/(d?\d+\.manifest[\w#-]*|latest_version_hint\.json(#\d+)?|\.tmp\w+)"
+_VERSION = r"(d?\d+\.manifest[\w#-]*|latest_version_hint\.json(#\d+)?|\.tmp\w+)"
 
 
 class RegisteredIndex(Struct, frozen=True):
@@ -40,7 +40,7 @@ def registered_indexes(store: Store) -> list[RegisteredIndex]:
         found = [RegisteredIndex(EMBEDDED, store.real_url)] if has_embedded(store) else []
         with suppress(FileNotFoundError):
             paths = sorted(store.fs.ls(f"{store.path}/{INDEXES}", detail=False))
-            files = [store.fs.cat_file(path) for path in paths if _NOTE.search(path)]
+            files = [store.fs.cat_file(path) for path in paths if _ENTRY_FILE.search(path)]
             found += [msgspec.json.decode(file, type=RegisteredIndex) for file in files]
         return found
 
@@ -56,7 +56,7 @@ def register_index(store: Store, target: str) -> None:
 
 
 def unregister_index(store: Store, target: str) -> None:
-    """Another database keeps what it has. The embedded one is part of OUT, and is deleted."""
+    """Stops syncing an index. The embedded one is part of OUT, and is deleted too."""
     known = [entry.target for entry in registered_indexes(store)]
     if target not in known:
         raise UsageError(f"{store.name} has no such index; it has {', '.join(known) or 'none'}")
@@ -68,13 +68,13 @@ def unregister_index(store: Store, target: str) -> None:
 
 
 def has_embedded(store: Store) -> bool:
-    return bool(find_files(store.fs, _embedded_table(store), _VERSIONS))
+    return bool(find_files(store.fs, f"{_embedded_table(store)}/_versions", _VERSION))
 
 
 def erase_embedded(store: Store) -> None:
-    """The versions go last, so that the next attempt finishes one that was stopped."""
+    """Deletes the Lance table, its versions last, so that a stopped attempt can be finished."""
     table = _embedded_table(store)
-    for pattern in (_CONTENT, _VERSIONS):
+    for pattern in (_CONTENT, f"_versions/{_VERSION}"):
         remove_files(store.fs, find_files(store.fs, table, pattern))
     remove_empty_folders(store.fs, table)
 
@@ -84,6 +84,6 @@ def _embedded_table(store: Store) -> str:
 
 
 def _path(store: Store, target: str) -> str:
-    """A file each, so that two commands cannot undo each other's note."""
+    """Each index has its own file, so that two commands cannot overwrite each other's entry."""
     name = hashlib.sha256(target.encode()).hexdigest()[:16]
     return f"{store.path}/{INDEXES}/{name}.json"

@@ -1,4 +1,4 @@
-"""Deletes the rows that no longer count, and joins small files."""
+"""Table maintenance: deletes replaced rows, compacts small files, and erases unused ones."""
 
 import posixpath
 import re
@@ -16,7 +16,7 @@ from deltalake import DeltaTable
 
 from pagemill.errors import PagemillError
 from pagemill.formats.reader import IMAGES
-from pagemill.sources.storage import DRAFT, find_files, is_local, remove_files, storage_errors
+from pagemill.sources.storage import TEMP_NAME, find_files, is_local, remove_files, storage_errors
 from pagemill.stages.image_folder import is_kept_image
 from pagemill.store.fencing import FencedWriter
 from pagemill.store.heartbeat import is_being_written
@@ -31,7 +31,7 @@ _PART = r"part-\d[\w.-]*\.parquet"
 
 
 def sweep(writer: FencedWriter) -> None:
-    """The rows of batches that were left half written, and of old versions."""
+    """Deletes the rows of half-written batches and of documents' old versions."""
     keys = scan(writer.table("documents"), "documents", ["doc_id", "batch_id"])
     whole = set(pc.unique(keys["batch_id"]).to_pylist())
     for name in CONTENT_TABLES:
@@ -75,7 +75,7 @@ def distinct(table: DeltaTable, column: str) -> set[Any]:
 
 
 def erase_unused(store: Store, retain_hours: int, scratch: str | None = None) -> int:
-    """Returns the number of files."""
+    """Erases the files that no table uses any more, and returns their number."""
     if is_being_written(store):
         raise PagemillError(f"a run is writing to {store.name}; vacuum it when that has ended")
     with storage_errors(f"write to {store.name}"):
@@ -87,25 +87,25 @@ def erase_unused(store: Store, retain_hours: int, scratch: str | None = None) ->
     erased = writer.run(partial(_erase_images, writer, retain_hours))
     for name in DOCUMENT_TABLES:
         erased += writer.run(partial(_erase_files, writer, name, retain_hours))
-    return erased + _erase_drafts(store)
+    return erased + _erase_temp_files(store)
 
 
-def _erase_drafts(store: Store) -> int:
-    """What a killed run was writing to a disk. Delta's vacuum passes over them."""
+def _erase_temp_files(store: Store) -> int:
+    """Erases a killed run's temporary files, which Delta's vacuum ignores."""
     if not is_local(store.fs):
         return 0
-    patterns = dict.fromkeys(DOCUMENT_TABLES, rf"{_PART}#\d+") | {IMAGES: DRAFT}
+    patterns = dict.fromkeys(DOCUMENT_TABLES, rf"{_PART}#\d+") | {IMAGES: TEMP_NAME}
     with storage_errors(f"write to {store.name}"):
         found = (
             find_files(store.fs, f"{store.path}/{name}", own) for name, own in patterns.items()
         )
-        drafts = list(chain.from_iterable(found))
-        remove_files(store.fs, drafts)
-    return len(drafts)
+        temps = list(chain.from_iterable(found))
+        remove_files(store.fs, temps)
+    return len(temps)
 
 
 def _unused_files(writer: FencedWriter, name: str, hours: int) -> list[str]:
-    """Delta's full vacuum would take a user's files too, and stops at a name that it dislikes."""
+    """Lists a table's unused files. Delta's full vacuum would take a user's files too."""
     fs, folder, table = writer.store.fs, f"{writer.store.path}/{name}", writer.table(name)
     replaced = partial(table.vacuum, dry_run=True, enforce_retention_duration=False)
     expired, known = (
@@ -114,8 +114,8 @@ def _unused_files(writer: FencedWriter, name: str, hours: int) -> list[str]:
     )
     since = datetime.now(UTC) - timedelta(hours=hours)
 
-    def is_stray(file: str) -> bool:
-        """A killed run's, or one that the log has forgotten. Others name their files alike."""
+    def is_orphan(file: str) -> bool:
+        """Whether pagemill wrote a file that the log does not know, as a killed run may."""
         if file in known or not re.fullmatch(_PART, file):
             return False
         if hours and fs.modified(f"{folder}/{file}") > since:
@@ -129,7 +129,7 @@ def _unused_files(writer: FencedWriter, name: str, hours: int) -> list[str]:
 
     paths = (file["name"] for file in fs.ls(folder, detail=True) if file["type"] == "file")
     files = map(posixpath.basename, paths)
-    return [f"{folder}/{file}" for file in files if file in expired or is_stray(file)]
+    return [f"{folder}/{file}" for file in files if file in expired or is_orphan(file)]
 
 
 def _erase_files(writer: FencedWriter, name: str, hours: int) -> int:
@@ -148,7 +148,7 @@ def _erase_files(writer: FencedWriter, name: str, hours: int) -> int:
 
 
 def _erase_images(writer: FencedWriter, hours: int) -> int:
-    """Keeps those that any version within the retention may name."""
+    """Erases the images that no version within the retention period names."""
     fs, folder = writer.store.fs, f"{writer.store.path}/{IMAGES}"
     if not fs.exists(folder):
         return 0

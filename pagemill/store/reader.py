@@ -1,4 +1,4 @@
-"""From stored rows back to the document model."""
+"""Reads stored rows back into the document model."""
 
 from array import array
 from collections import defaultdict
@@ -23,7 +23,7 @@ Row = dict[str, Any]
 def load_rows(
     store: Store, documents: pa.Table, *parts: Literal["blocks", "chunks"], vectors: bool = False
 ) -> Iterator[tuple[Row, Document, list[Chunk]]]:
-    """By relative path. What is not among `parts` is left empty."""
+    """Yields each row with its document and chunks, by path. Only `parts` are loaded."""
     names = ("regions", *parts)
     with storage_errors(f"read {store.name}"):
         tables = {name: store.open(name) for name in names}
@@ -37,7 +37,7 @@ def load_rows(
 
 
 def sql_for_documents(documents: Sequence[Row]) -> str:
-    """A predicate. It may let through another version of one, in another's batch."""
+    """Returns a predicate for their rows. It may also match other versions of them."""
     columns = ("batch_id", "doc_id")
     return " AND ".join(sql_in(name, [row[name] for row in documents]) for name in columns)
 

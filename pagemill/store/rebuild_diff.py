@@ -1,4 +1,4 @@
-"""Which documents of one OUT a rebuild must bring into another, or take out of it."""
+"""Finds the documents that `rebuild` must copy into the new OUT, or remove from it."""
 
 from typing import NamedTuple
 
@@ -26,7 +26,7 @@ def rebuild_diff(new: Store, old: Store, config: Config) -> RebuildDiff:
     runs = new.read("runs", ["run_id"], sql_in("source", [old.url]))["run_id"].combine_chunks()
     rebuilds = set(runs.to_pylist())
 
-    def is_held(row: Row) -> bool:
+    def is_up_to_date(row: Row) -> bool:
         if row["new run_id"] is None:
             return False
         is_current = _started(row["new run_id"]) >= _started(row["run_id"])
@@ -34,21 +34,21 @@ def rebuild_diff(new: Store, old: Store, config: Config) -> RebuildDiff:
             return is_current and row["new run_id"] not in rebuilds  # an ingest has moved on
         return is_current and tuple(row[f"new {name}"] for name in _MADE) == made
 
-    held = new.current_documents([*_READ, *_MADE, "run_id"])
+    rebuilt = new.current_documents([*_READ, *_MADE, "run_id"])
     rows = old.current_documents([*_READ, "run_id"])
     is_gone = ~pc.field("doc_id").isin(rows["doc_id"].combine_chunks())
-    extra = held.filter(is_gone & pc.field("run_id").isin(runs)).to_pylist()
-    held = held.rename_columns([f"new {name}" for name in held.column_names])
-    rows = rows.join(held, "doc_id", "new doc_id")
+    extra = rebuilt.filter(is_gone & pc.field("run_id").isin(runs)).to_pylist()
+    rebuilt = rebuilt.rename_columns([f"new {name}" for name in rebuilt.column_names])
+    rows = rows.join(rebuilt, "doc_id", "new doc_id")
     sources = SourceList()
     # In the order of their batches, so that a worker's documents lie in few files.
     for batch in rows.sort_by("batch_id").to_batches(1024):
         for row in batch.to_pylist():
-            if not is_held(row):
+            if not is_up_to_date(row):
                 sources.append(source_of(row))
     return RebuildDiff(sources, list(map(source_of, extra)), rows.num_rows)
 
 
 def _started(run_id: str) -> str:
-    """A run's id begins with its time."""
+    """Returns the start time with which a run's id begins."""
     return run_id.rpartition("-")[0]

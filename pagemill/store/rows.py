@@ -1,4 +1,4 @@
-"""From the document model to Arrow rows. The committer fills in `batch_id` and `run_id`."""
+"""Converts the document model to Arrow rows. The committer adds `batch_id` and `run_id`."""
 
 from collections.abc import Mapping, Sequence
 from typing import Any, Self, TypeVar
@@ -68,7 +68,7 @@ def to_rows(output: Output, config: Config) -> Rows:
 
 
 def source_of(row: Mapping[str, Any]) -> Source:
-    """From a row of `documents`."""
+    """Returns the source that a row of `documents` was read from."""
     uri, size, version = row["source_uri"], row["source_size"], row["source_version"]
     labels = row["doc_id"], row["metadata"], row["manifest"]
     notes = row["source_ctime"], row["out_of_date"]
@@ -76,13 +76,13 @@ def source_of(row: Mapping[str, Any]) -> Source:
 
 
 def is_same_file(source: Source, row: Mapping[str, Any]) -> bool:
-    """As far as can be told without reading it."""
+    """Whether a file is the stored one, as far as can be told without reading it."""
     stored = row["source_uri"], row["source_size"], row["source_version"], row["source_ctime"]
     return (source.uri, source.size, source.version, source.ctime) == stored
 
 
 def with_constants(rows: Tabular, **values: object) -> Tabular:
-    """With one value in every row of each named column."""
+    """Returns `rows` with each named column set to one value."""
     for column, value in values.items():
         field = rows.schema.field(column)
         repeated = pa.repeat(pa.scalar(value, field.type), rows.num_rows)
@@ -91,7 +91,7 @@ def with_constants(rows: Tabular, **values: object) -> Tabular:
 
 
 def _batch(table: str, doc_id: str, records: Sequence[Struct], **given: Any) -> pa.RecordBatch:
-    """A column is the records' field of the same name, unless it is given."""
+    """Builds a table's rows. Each column that is not `given` is the field of the same name."""
     count = len(records)
     columns = given | {
         "doc_id": [doc_id] * count,
@@ -105,7 +105,10 @@ def _batch(table: str, doc_id: str, records: Sequence[Struct], **given: Any) -> 
 
 
 class FailedVersion(Struct, frozen=True):
-    """`documents.out_of_date` holds one as JSON."""
+    """A newer version of a file that failed, so that the document keeps its older text.
+
+    `documents.out_of_date` holds it as JSON.
+    """
 
     source_uri: str
     source_size: int

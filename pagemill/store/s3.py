@@ -1,4 +1,4 @@
-"""Delta and Lance have S3 clients of their own. This sends them where s3fs goes, as its user."""
+"""Points the S3 clients of Delta and Lance at the endpoint and credentials that s3fs uses."""
 
 import re
 from functools import cache, partial
@@ -20,7 +20,7 @@ class BucketAddress(NamedTuple):
 
 
 def storage_options(fs: AbstractFileSystem, path: str) -> dict[str, str]:
-    """For tables under `path`, which begins with its bucket."""
+    """Returns the options for tables under `path`, which begins with its bucket."""
     credentials = _credentials()
     url, region = _bucket_address(fs, fs.s3, path)
     return credentials | {
@@ -60,8 +60,8 @@ def _bucket_address(fs: AbstractFileSystem, client: Any, path: str) -> BucketAdd
 
 
 def _credentials() -> dict[str, str]:
-    """Given none, Delta passes over `~/.aws` and asks the cloud metadata address, even with
-    AWS_EC2_METADATA_DISABLED set."""
+    """Resolves credentials with botocore. Given none, Delta skips `~/.aws` and asks the cloud
+    metadata address, even with AWS_EC2_METADATA_DISABLED set."""
     from botocore.exceptions import NoCredentialsError
     from botocore.session import Session
 

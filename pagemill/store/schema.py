@@ -1,4 +1,7 @@
-"""The stored format. What a release wrote must open in every later one."""
+"""The columns of every stored table. What a release wrote must open in every later one.
+
+A new column is declared here, filled in `rows.py` and read back in `reader.py`.
+"""
 
 import pyarrow as pa
 
@@ -130,5 +133,5 @@ SCHEMAS = {
     ),
 }
 CONTENT_TABLES = ("blocks", "regions", "chunks")
-# In the order of writing: a row of `documents` makes the others count.
+# In the order of writing: a row of `documents` commits the document's other rows.
 DOCUMENT_TABLES = (*CONTENT_TABLES, "documents")

@@ -1,4 +1,4 @@
-"""Where the parts of a long document meet, so that Assemble needs no state and no barrier."""
+"""The scratch folder, where a long document's ranges wait until all of them are parsed."""
 
 import hashlib
 import os
@@ -7,7 +7,7 @@ from contextlib import suppress
 from msgspec import msgpack
 
 from pagemill.sources.storage import (
-    DRAFT,
+    TEMP_NAME,
     find_files,
     locate,
     remove_empty_folders,
@@ -20,7 +20,7 @@ from pagemill.stages.records import ParsedRange
 from pagemill.store.tables import SCRATCH, Store
 
 # From one run's folder, or from the folder of all runs.
-_OWN = rf"([^/]+/)?(mark|{DRAFT}|[^/]+/(\d+\.part|claim|{DRAFT}))"
+_OWN = rf"([^/]+/)?(mark|{TEMP_NAME}|[^/]+/(\d+\.part|claim|{TEMP_NAME}))"
 
 
 class Scratch:
@@ -29,7 +29,7 @@ class Scratch:
         self.url: str = self._fs.unstrip_protocol(self._path)  # absolute, for other processes
 
     def gather(self, part: ParsedRange) -> list[ParsedRange] | None:
-        """All the document's parts, for exactly one of them however often each comes."""
+        """Saves a range. Once all are saved, returns them to exactly one range, on a retry too."""
         folder = f"{self._path}/{part.range.source.doc_id}"
         name = str(part.range.first)
         with storage_errors(f"use the scratch folder {self.url}"):
@@ -38,7 +38,7 @@ class Scratch:
             paths = [path for path in found if path.endswith(".part")]
             if len(paths) < part.range.range_count:
                 return None
-            # The claim names its maker, so that the same range emits the document on a retry.
+            # The first range to write this file wins. It holds the range's name, for a retry.
             with suppress(FileExistsError):
                 write_atomically(self._fs, f"{folder}/claim", name.encode(), replace=False)
             if self._read(f"{folder}/claim").decode() != name:
@@ -46,7 +46,7 @@ class Scratch:
             return [msgpack.decode(self._read(path), type=ParsedRange) for path in paths]
 
     def write_probe(self) -> str:
-        """The URL of a new file in it, by which a node can tell that it sees this folder."""
+        """Writes a file by which a node can tell that it sees this folder, and returns its URL."""
         with storage_errors(f"use the scratch folder {self.url}"):
             write_atomically(self._fs, f"{self._path}/mark", b"")
         return f"{self.url}/mark"
@@ -64,7 +64,7 @@ class Scratch:
 
 
 def scratch_of(store: Store, elsewhere: str | None) -> Scratch:
-    """Holds a folder for each run. Runs on other OUTs may share `elsewhere`."""
+    """Returns OUT's scratch folder, which holds one for each run. OUTs may share `elsewhere`."""
     if not elsewhere:
         return Scratch(f"{store.url}/{SCRATCH}")
     out = os.fsencode(store.real_url)

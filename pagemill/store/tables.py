@@ -1,4 +1,4 @@
-"""Opens OUT, on disk or on S3, and reads the rows that count."""
+"""Opens OUT, on disk or on S3, and reads its Delta tables."""
 
 import os
 import re
@@ -67,7 +67,7 @@ class Store:
 
     @property
     def embedding(self) -> dict[str, Any] | None:
-        """The model that made its vectors."""
+        """The record of the model that made OUT's vectors."""
         return self._description.get("embedding")
 
     def describe(self, settings: Settings, embedding: dict[str, Any] | None = None) -> None:
@@ -86,7 +86,7 @@ class Store:
         write_atomically(self.fs, f"{self.path}/pagemill.json", encoded)
 
     def create(self, name: str) -> DeltaTable:
-        """The table with today's columns, made if it is not there."""
+        """Opens a table, first creating it or adding the columns that it lacks."""
         if is_local(self.fs):
             Path(self.path, name).mkdir(exist_ok=True)
         table = self.open(name) or DeltaTable.create(
@@ -115,7 +115,7 @@ class Store:
             return with_retries(self.fs, lambda: scan(self.open(name), name, columns, predicate))
 
     def current_documents(self, columns: Sequence[str] | None = None) -> pa.Table:
-        """While a run is under way, or after one was killed, a document may have older rows."""
+        """Reads each document's newest row. During or after a killed run it may have older ones."""
         wanted = columns and list(dict.fromkeys(["doc_id", "batch_id", *columns]))
         return split_superseded(self.read("documents", wanted))[0]
 
@@ -173,19 +173,19 @@ def scan(
 
 
 def sql_in(column: str, values: Iterable[str | int]) -> str:
-    """A predicate for `scan`."""
+    """Returns the SQL predicate `column IN (values)`, for `scan`."""
     quoted = {str(v) if isinstance(v, int) else "'" + v.replace("'", "''") + "'" for v in values}
     return f"{column} IN ({', '.join(sorted(quoted))})" if quoted else "false"
 
 
 def _missing_fields(table: DeltaTable, schema: pa.Schema) -> list[pa.Field]:
-    """The columns that came after the format version in which the table was made."""
+    """Returns the columns that were added after the table's format version."""
     stored = {field.name for field in table.schema().fields}
     return [field for field in schema if field.name not in stored]
 
 
 def split_superseded(documents: pa.Table) -> tuple[pa.Table, pa.Table]:
-    """Each document's newest row, and all the others."""
+    """Splits rows of `documents` into each document's newest, and all the others."""
     ordered = documents.sort_by([("doc_id", "ascending"), ("batch_id", "descending")])
     if not ordered.num_rows:
         return ordered, ordered

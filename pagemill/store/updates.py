@@ -1,4 +1,4 @@
-"""Changes to stored documents that need no reading: new labels, and removal."""
+"""Changes stored documents without reading their files: metadata, file times and removal."""
 
 from collections.abc import Collection, Iterable, Mapping
 
@@ -19,7 +19,7 @@ from pagemill.store.tables import Store, scan
 
 
 def update_metadata(sources: Mapping[str, Source], store: Store, committer: Committer) -> None:
-    """Writes each one's rows again as a new version, so that all its tables change at once."""
+    """Rewrites each document as a new version, so that all its tables change at once."""
     documents = store.current_documents(["relative_path", "source_uri", "page_count"])
     documents = documents.filter(pc.is_in(documents["doc_id"], pa.array(list(sources))))
     with storage_errors(f"read {store.name}"):
@@ -41,7 +41,7 @@ def update_metadata(sources: Mapping[str, Source], store: Store, committer: Comm
 
 
 def update_file_times(sources: Iterable[Source], committer: Committer) -> None:
-    """For files that hold the stored bytes under a new time. No chunk or index changes."""
+    """Stores the new times of files whose bytes are unchanged. No chunk or index changes."""
     rows = [(source.doc_id, source.version, source.ctime) for source in sources]
     names = ("doc_id", "source_version", "source_ctime", "out_of_date")
     if rows:
@@ -50,7 +50,7 @@ def update_file_times(sources: Iterable[Source], committer: Committer) -> None:
 
 
 def mark_out_of_date(failed: Mapping[Source, Failure], store: Store, committer: Committer) -> None:
-    """For files that failed, and whose stored text was kept."""
+    """Flags the documents that keep their stored text because their changed files failed."""
     if not failed:
         return
     files = {source.doc_id: source for source in failed}
@@ -77,10 +77,10 @@ def fail_as_gone(
 
 
 def prune(sources: Collection[Source], committer: Committer, config: Config) -> None:
-    """A failed version replaces each first, so that a kill leaves no document half there."""
+    """Deletes documents. Each first becomes a failed one, so that a kill leaves none half there."""
     fail_as_gone(sources, committer, config)
     committer.sweep()
-    committer.forget([source.doc_id for source in sources])
+    committer.delete_documents([source.doc_id for source in sources])
 
 
 def _by_document(rows: pa.Table) -> dict[tuple[str, int], pa.RecordBatch]:

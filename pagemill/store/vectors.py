@@ -14,14 +14,14 @@ def stored_model(store: Store) -> EmbeddingRecord | None:
 
 
 def has_same_embedding_settings(store: Store, config: Config) -> bool:
-    """With the same prefixes and, of a server, under the same name."""
+    """Whether `config` has OUT's prefixes and, for an endpoint, its served name."""
     before, now = build_config(store.stored_settings).embedding, config.embedding
     renamed = before.endpoint and now.endpoint and before.served_name != now.served_name
     return before.output_settings == now.output_settings and not renamed
 
 
 def embedding_model_for(store: Store, config: Config) -> EmbeddingRecord | None:
-    """That of a run's vectors. Raises UsageError if they would mix with others."""
+    """Returns a run's embedding model. Raises UsageError if OUT holds another's vectors."""
     stored = stored_model(store)
     names = (stored and stored.name, build_config(store.stored_settings).embed_model)
     if stored and (

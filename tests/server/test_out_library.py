@@ -8,7 +8,7 @@ from pagemill.sources.listing import FileListing
 from tests.retrieval.outs import Out
 from tests.samples import BODY, pdf, write
 from tests.server.servers import serving
-from tests.store.test_upkeep import store
+from tests.store.test_maintenance import store
 
 
 def test_it_follows_a_run_and_an_out_that_is_made_anew(tmp_path):

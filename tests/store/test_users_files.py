@@ -1,4 +1,4 @@
-"""`vacuum` and a run's upkeep delete only what pagemill, Delta or Lance wrote."""
+"""`vacuum` and a run's maintenance delete only what pagemill, Delta or Lance wrote."""
 
 import io
 import os
@@ -13,7 +13,7 @@ from pagemill.sources.storage import locate
 from pagemill.store import maintenance
 from pagemill.store.fencing import FencedWriter
 from pagemill.store.tables import Store
-from tests.commands.test_folder import prune, store
+from tests.exports.test_folder import prune, store
 from tests.samples import files_under, write
 
 PART = "part-00000-3580cedb-088f-45c7-b744-563a1fdc7949-c000.snappy.parquet"

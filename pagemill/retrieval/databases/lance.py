@@ -102,7 +102,7 @@ class LanceIndex:
             merge.when_not_matched_insert_all().execute(data, on_bad_vectors="null")
 
     def delete(self, stamps: Sequence[str]) -> None:
-        self._table.delete(f"stamp IN ({_listed(stamps)})")
+        self._table.delete(f"stamp IN ({_sql_list(stamps)})")
 
     def finish(self) -> None:
         self._table.optimize(cleanup_older_than=READERS_NEED)
@@ -123,7 +123,7 @@ class LanceIndex:
         return _hits(query, "_distance", tags, limit)
 
     def close(self) -> None:
-        """It holds nothing open."""
+        """Does nothing, as LanceDB holds no connection."""
 
     @property
     def _indexed(self) -> set[str]:
@@ -141,10 +141,10 @@ def connect(target: str, store: Store) -> LanceIndex:
 
 def _hits(query: Any, score: str, tags: Sequence[str], limit: int) -> list[Hit]:
     if tags:
-        query = query.where(f"array_has_all(tags, [{_listed(tags)}])", prefilter=True)
+        query = query.where(f"array_has_all(tags, [{_sql_list(tags)}])", prefilter=True)
     rows = query.select([*Hit._fields, score]).limit(limit).to_list()
     return [Hit(row["chunk_id"], row["doc_id"]) for row in rows]
 
 
-def _listed(texts: Sequence[str]) -> str:
+def _sql_list(texts: Sequence[str]) -> str:
     return ", ".join("'" + text.replace("'", "''") + "'" for text in texts)

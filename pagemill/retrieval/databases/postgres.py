@@ -11,7 +11,7 @@ from psycopg import sql
 from psycopg.types.json import Jsonb
 
 from pagemill.errors import UsageError
-from pagemill.retrieval.analyzer import idf, weights
+from pagemill.retrieval.bm25 import idf, term_weights
 from pagemill.retrieval.databases.protocol import FIELDS, Description, Hit, IndexEntry
 from pagemill.store.tables import Store
 
@@ -78,7 +78,7 @@ class PostgresIndex:
     def upsert(self, entries: Sequence[IndexEntry], *, new: bool) -> None:
         rows = [
             entry.fields
-            | {"metadata": entry.metadata, "tags": entry.tags, "terms": weights(entry.terms)}
+            | {"metadata": entry.metadata, "tags": entry.tags, "terms": term_weights(entry.terms)}
             | {"embedding": entry.embedding and str(entry.embedding)}
             for entry in entries
         ]
@@ -100,8 +100,8 @@ class PostgresIndex:
         self._run("ANALYZE {table}")
 
     def by_keyword(self, terms: Sequence[str], tags: Sequence[str], limit: int) -> list[Hit]:
-        """BM25, because PostgreSQL's own ranking takes no account of how rare a word is."""
-        holders = self._run(
+        """Ranks by BM25, because PostgreSQL's own ranking has no IDF."""
+        frequencies = self._run(
             "SELECT term, (SELECT count(*) FROM {table} WHERE terms ? term) "
             "FROM unnest(%s::text[]) term",
             list(terms),
@@ -112,7 +112,7 @@ class PostgresIndex:
             "WHERE terms ?| %s::text[] AND tags @> %s::text[] ORDER BY "
             "(SELECT sum((terms ->> key)::float * value::float) FROM jsonb_each_text(%s)) DESC, "
             "chunk_id DESC LIMIT %s",
-            *(list(terms), list(tags), Jsonb({t: idf(n, total) for t, n in holders}), limit),
+            *(list(terms), list(tags), Jsonb({t: idf(n, total) for t, n in frequencies}), limit),
         )
         return [Hit(*row) for row in rows]
 
@@ -144,7 +144,7 @@ class PostgresIndex:
 
 
 def check(target: str) -> tuple[str, list[str]]:
-    """The URL as libpq takes it, and the table's name, after its schema's if it has one."""
+    """Parses a target into libpq's URL and the table's name, with its schema if it has one."""
     address, _, query = target.partition("?")
     pairs = [pair for pair in query.split("&") if pair]
     tables = [unquote(pair.partition("=")[2]) for pair in pairs if pair.startswith("table=")]

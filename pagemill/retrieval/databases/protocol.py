@@ -1,4 +1,4 @@
-"""What a database must do to be an index. To add one, write a file and list it in `targets`."""
+"""The interface of a vector database. To add one, write a file and list it in `registry.py`."""
 
 from collections import Counter
 from collections.abc import Sequence
@@ -23,7 +23,7 @@ FIELDS = (
 
 
 class Description(Struct, frozen=True):
-    """Kept with a collection from the moment that it is made."""
+    """Which OUT and embedding model a collection is for. It is stored with the collection."""
 
     out_id: str  # of the OUT that it follows
     embedding: EmbeddingRecord | None
@@ -33,7 +33,7 @@ class Description(Struct, frozen=True):
 
     @classmethod
     def decoded(cls, text: str | bytes | None) -> "Description":
-        """A collection that another program made follows no OUT."""
+        """Parses a description. Another program's collection gets an empty `out_id`."""
         try:
             return msgspec.json.decode(text or "", type=cls)
         except msgspec.DecodeError:
@@ -54,7 +54,7 @@ class Hit(NamedTuple):
 
 
 class Ranker(Protocol):
-    """Each gives the best of the chunks that have all of `tags`, best first."""
+    """Ranks the chunks that have all of `tags`, best first."""
 
     def by_keyword(self, terms: Sequence[str], tags: Sequence[str], limit: int) -> list[Hit]: ...
 
@@ -63,10 +63,10 @@ class Ranker(Protocol):
 
 class Index(Ranker, Protocol):
     def description(self) -> Description | None:
-        """None if there is no such collection."""
+        """Returns None if there is no such collection."""
 
     def create(self, description: Description) -> None:
-        """Makes the collection, or makes room for vectors in one that has none."""
+        """Makes the collection, or adds vectors to one that has none."""
 
     def try_writing(self, description: Description) -> None:
         """Raises if a sync would be refused. It leaves the database as it was."""
@@ -74,10 +74,10 @@ class Index(Ranker, Protocol):
     def count(self) -> int: ...
 
     def stamps(self) -> Counter[str]:
-        """How many chunks bear each."""
+        """Counts the chunks by their stamp."""
 
     def upsert(self, entries: Sequence[IndexEntry], *, new: bool) -> None:
-        """`new` promises that none of them is there yet."""
+        """Writes the entries. `new` promises that none of them is there yet."""
 
     def delete(self, stamps: Sequence[str]) -> None: ...
 

@@ -21,7 +21,7 @@ from qdrant_client.http.exceptions import ResponseHandlingException, UnexpectedR
 
 from pagemill.errors import PagemillError, UsageError, describe
 from pagemill.inference.retry_after import asked_pause
-from pagemill.retrieval.analyzer import weights
+from pagemill.retrieval.bm25 import term_weights
 from pagemill.retrieval.databases.protocol import Description, Hit, IndexEntry
 from pagemill.retrieval.snapshot import Snapshot
 from pagemill.store.tables import Store
@@ -54,7 +54,7 @@ class QdrantIndex:
     def __init__(self, target: str, store: Store) -> None:
         self._folder, self._name = check(target)
         self._target, self._store = target, store
-        self._server = None if self._folder else Server(target)
+        self._server = None if self._folder else QdrantServer(target)
         self._description: Description | None = None
 
     @cached_property
@@ -74,9 +74,10 @@ class QdrantIndex:
         return self._description
 
     def _inferred_description(self, info: models.CollectionInfo) -> Description:
-        """For a collection that pagemill made but whose description a server dropped.
+        """Infers the description of pagemill's own collection, if a server dropped it.
 
-        A stamp is a digest of the run and the model, so one in common shows that it is this OUT's.
+        A stamp is a digest of the run and the model, so one in common shows that it is this
+        OUT's.
         """
         if self._store.exists:
             current = Snapshot(self._store.url)
@@ -231,7 +232,7 @@ def _has_our_vectors(info: models.CollectionInfo) -> bool:
 
 
 def _point(entry: IndexEntry) -> models.PointStruct:
-    vectors: dict[str, Any] = {"terms": _sparse(weights(entry.terms))}
+    vectors: dict[str, Any] = {"terms": _sparse(term_weights(entry.terms))}
     if entry.embedding:
         vectors["embedding"] = entry.embedding
     payload = entry.fields | {"metadata": entry.metadata, "tags": entry.tags}
@@ -243,8 +244,8 @@ def _sparse(by_term: dict[str, float]) -> models.SparseVector:
     return models.SparseVector(indices=list(by_number), values=list(by_number.values()))
 
 
-class Server:
-    """`target` ends with a collection's name; any path before that is an ingress's prefix."""
+class QdrantServer:
+    """Connects to a server. In `target`, any path before the collection is an ingress's prefix."""
 
     def __init__(self, target: str) -> None:
         parts = urlsplit(target)
@@ -270,7 +271,7 @@ class Server:
 
     @contextmanager
     def explained(self) -> Iterator[None]:
-        """Around the first requests, whose failure is most likely a wrong address or key."""
+        """Explains a failure of the first requests, most likely a wrong address or key."""
         try:
             yield
         except UnexpectedResponse as error:
@@ -305,7 +306,7 @@ class Server:
     def _with_pauses(
         self, request: httpx.Request, send: Callable[[httpx.Request], httpx.Response]
     ) -> httpx.Response:
-        """Qdrant's strict mode, or an ingress, may limit the rate and say how long to wait."""
+        """Sends a request, obeying the `Retry-After` of a rate limit."""
         left: float = BUSY_SECONDS
         while (response := send(request)).status_code in BUSY and "Retry-After" in response.headers:
             pause = max(asked_pause(response), SHORTEST_PAUSE)
@@ -320,7 +321,7 @@ class Server:
 
 
 def _version(client: QdrantClient) -> str:
-    """Empty if it is not told: an ingress may pass on the paths of collections alone."""
+    """Returns the version, or "" behind an ingress that passes on only collections' paths."""
     with suppress(UnexpectedResponse, ValueError):
         try:
             return client.info().version

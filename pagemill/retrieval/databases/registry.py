@@ -1,4 +1,4 @@
-"""From `--index TARGET` to an open database."""
+"""The list of vector databases, and how `--index TARGET` opens one."""
 
 import re
 from collections.abc import Iterator
@@ -14,14 +14,14 @@ from pagemill.store.indexes import EMBEDDED
 from pagemill.store.tables import Store
 
 
-class _Kind(NamedTuple):
+class _Database(NamedTuple):
     module: str  # has `check(target)` and `connect(target, store)`
     client: str
     extra: str
 
 
-_QDRANT = _Kind("qdrant", "qdrant_client", "qdrant")
-_POSTGRES = _Kind("postgres", "psycopg", "postgres")
+_QDRANT = _Database("qdrant", "qdrant_client", "qdrant")
+_POSTGRES = _Database("postgres", "psycopg", "postgres")
 _SCHEMES = {
     "qdrant": _QDRANT,
     "qdrant+https": _QDRANT,
@@ -30,7 +30,6 @@ _SCHEMES = {
 }
 # Each branch is what names a secret, and then the secret.
 _SECRETS = re.compile(r"(?<=://)([^/:]*:)(.*)@|([?&][\w-]*(?:password|key|token)=)([^&]*)")
-_PASSWORD = re.compile(r"(?<=://)([^/:]*):[^/]*@")  # as libpq finds it, `?` and all
 
 
 def check_target(target: str) -> None:
@@ -40,13 +39,14 @@ def check_target(target: str) -> None:
 
 
 def masked(target: str) -> str:
-    """Safe to print."""
+    """Replaces a target's secrets with `***`, for printing."""
     return _SECRETS.sub(lambda found: f"{found[1]}***@" if found[1] else f"{found[3]}***", target)
 
 
 def without_secrets(target: str) -> str:
-    """Still an address, to which the environment can add the password."""
-    address, _, query = _PASSWORD.sub(r"\1@", target).partition("?")
+    """Removes a target's secrets. It still connects if the environment holds them."""
+    # A password is first sought as libpq does, up to an @ before any slash: it may hold a `?`.
+    address, _, query = re.sub(r"(?<=://)([^/:]*):[^/]*@", r"\1@", target).partition("?")
     address = _SECRETS.sub(lambda found: f"{found[1].removesuffix(':')}@", address)
     kept = "&".join(pair for pair in query.split("&") if pair and not _SECRETS.match(f"?{pair}"))
     return f"{address}?{kept}" if kept else address
@@ -54,7 +54,7 @@ def without_secrets(target: str) -> str:
 
 @contextmanager
 def open_index(target: str, store: Store, action: str) -> Iterator[Index]:
-    """Each client has its own exceptions, with no common base."""
+    """Connects, and turns the client's exceptions into PagemillError with no secret in it."""
     check_target(target)
     try:
         with closing(import_module(_module(target)).connect(target, store)) as index:

@@ -179,7 +179,7 @@ def test_an_index_catches_up_after_an_outage(tmp_path, postgres):
 def test_the_embedded_index_lies_in_out_wherever_that_is(anywhere, model, monkeypatch):
     out = Out(anywhere, model).put({"a": ["tug", "ferry"]})
     assert sync_index(out.path).written == 2
-    monkeypatch.delattr("pagemill.retrieval.search.Scan")
+    monkeypatch.delattr("pagemill.retrieval.search.FullScan")
     assert search(out.path, "ferry")[0]["page_start"] == 2
     assert Store(anywhere).fs.exists(f"{Store(anywhere).path}/index/chunks.lance")
 
