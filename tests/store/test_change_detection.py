@@ -3,7 +3,7 @@ import pytest
 from pagemill.config import Config
 from pagemill.errors import Code, Failure
 from pagemill.formats.registry import PDF
-from pagemill.sources import listing
+from pagemill.sources import selection
 from pagemill.sources.listing import list_files
 from pagemill.stages.records import failed_document
 from pagemill.store.change_detection import ChangeSet
@@ -49,7 +49,7 @@ def test_what_a_run_reads(store, settings, names, stale):
 def test_a_file_that_is_no_document_is_looked_into_once(store, tmp_path, monkeypatch):
     files = list_files(write(tmp_path, {"notes.txt": b"hello"}))
     ChangeSet(files, "notes", store, Config()).ignored_cache.save()
-    monkeypatch.setattr(listing, "_begins_like_a_document", pytest.fail)
+    monkeypatch.setattr(selection, "_begins_like_a_document", pytest.fail)
     assert ChangeSet(files, "notes", store, Config()).ignored == {".txt": 1}
 
 
