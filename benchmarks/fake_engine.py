@@ -9,7 +9,6 @@ import json
 import os
 import random
 import time
-from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
@@ -17,7 +16,7 @@ from typing import NamedTuple
 from PIL import Image
 
 from pagemill.document import WHOLE_PAGE, Block, Kind, PageBox
-from pagemill.inference.engine import Engine, ModelSpec, Result
+from pagemill.inference.engine import Engine, Faults, Inputs, ModelSpec, Result
 
 VARIABLE = "FAKE_ENGINE"  # holds `Settings` as JSON; replicas inherit it
 SPREAD = 0.6  # sigma of the log-normal latency: the slowest 1% take 4 times the median
@@ -46,9 +45,7 @@ class FakeOcr(Engine):
     async def recognize(self, image: bytes) -> list[Block]:
         raise NotImplementedError
 
-    async def infer(
-        self, task: str, inputs: Sequence[bytes], faults: Sequence[str] = ()
-    ) -> list[Result]:
+    async def infer(self, task: str, inputs: Inputs, faults: Faults = ()) -> list[Result]:
         return [Result(tuple(await self.recognize(image))) for image in inputs]
 
 

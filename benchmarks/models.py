@@ -32,7 +32,7 @@ sys.path.insert(0, ROOT := str(Path(__file__).resolve().parent.parent))
 from pagemill.config import Config, build_config, given_settings
 from pagemill.document import TEXT_LAYER, Block, Kind
 from pagemill.errors import PagemillError
-from pagemill.inference.engine import Engine, QueuedEngine, Result
+from pagemill.inference.engine import Engine, Faults, Inputs, QueuedEngine, Result
 from pagemill.inference.registry import checked_model, configured_model, load_engine, with_revision
 from pagemill.inference.retry import RetryingEngine
 from pagemill.inference.segmentation.pool import SegmenterPool
@@ -42,7 +42,7 @@ from pagemill.inference.vlm.backends.protocol import RefusedError
 from pagemill.inference.vlm.engine import VlmEngine
 from pagemill.inference.vlm.models import ADAPTERS, find_adapter
 from pagemill.runners.ray_cluster.connection import connected
-from pagemill.runners.ray_cluster.logs import quiet_ray
+from pagemill.runners.ray_cluster.environment import quiet_ray
 from pagemill.runners.ray_serve.client import ModelClient, model_application
 from pagemill.sources.listing import list_files
 from pagemill.sources.selection import Selection
@@ -96,9 +96,7 @@ class FakeAnswers(Engine):
     def __init__(self, answer: Callable[[Question], list[Result]]) -> None:
         self._answer = answer
 
-    async def infer(
-        self, task: str, inputs: Sequence[bytes], faults: Sequence[str] = ()
-    ) -> list[Result]:
+    async def infer(self, task: str, inputs: Inputs, faults: Faults = ()) -> list[Result]:
         return self._answer((Task(task), tuple(inputs)))
 
 

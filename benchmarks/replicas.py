@@ -29,7 +29,7 @@ from pagemill.formats.reader import OcrRegion, PartContent
 from pagemill.inference.registry import configured_model
 from pagemill.inference.vlm.adapter import Options, Task
 from pagemill.runners.ray_cluster.connection import connected
-from pagemill.runners.ray_cluster.logs import quiet_ray
+from pagemill.runners.ray_cluster.environment import quiet_ray
 from pagemill.runners.ray_serve.client import ModelClient, model_application
 from pagemill.runners.ray_serve.deployment import QUEUE_DEPTH, most_replicas
 from pagemill.sources.source import Source

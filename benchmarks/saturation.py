@@ -27,7 +27,7 @@ from pagemill.commands.ingest import run_ingest
 from pagemill.config import Config, build_config
 from pagemill.inference.vlm.adapter import Task
 from pagemill.runners.ray_cluster.connection import connected
-from pagemill.runners.ray_cluster.logs import quiet_ray
+from pagemill.runners.ray_cluster.environment import quiet_ray
 from pagemill.runners.ray_serve.client import ModelClient, model_application
 from pagemill.stages.report import DocumentDone, RangeDone
 

@@ -23,7 +23,7 @@ def parser(config):
 
 def messages(sources, spec, name, scratch):
     assert not spec.needs_ocr
-    job = operators.Job(spec, scratch.url)
+    job = operators.JobSpec(spec, scratch.url)
     planned = operators.plan(to_batch(Message(list(sources))), job, 1)
     rest = [
         operators.AsyncOperator(job, [stage.name for stage in stages_of(spec, unit)])

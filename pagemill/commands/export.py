@@ -68,7 +68,7 @@ def export_to(
 
 
 def _versions(rows: pa.Table) -> dict[tuple[str, str], str]:
-    """By a mark's `doc_id` and `stem`."""
+    """The stored version of each document, by the `doc_id` and `stem` of its file's mark."""
     listed = rows.select(["doc_id", "relative_path", "batch_id"]).to_pylist()
     each = {(r["doc_id"], stem_of(r["relative_path"])): str(r["batch_id"]) for r in listed}
     return each | {_WHOLE: hashlib.sha256(repr(sorted(each.items())).encode()).hexdigest()}
@@ -77,7 +77,7 @@ def _versions(rows: pa.Table) -> dict[tuple[str, str], str]:
 def _adopt_unmarked(
     folder: ExportFolder, store: Store, visibility: Visibility, origin: str
 ) -> None:
-    """An older pagemill left no marks, and copying a folder may lose them."""
+    """Marks the files that an export wrote but that have no mark, as when a folder was copied."""
     if not (unmarked := folder.unmarked()):
         return
     renderers = {renderer.suffix: renderer.render for renderer in RENDERERS.values()}
@@ -101,7 +101,7 @@ def _remove_outdated(
     versions: dict[tuple[str, str], str],
     held: pa.Table,
 ) -> None:
-    """In every format. A file that is about to be written anew stays until then."""
+    """Removes the outdated files of every format, but for those about to be written anew."""
     suffix = CHUNKS if format == "chunks" else RENDERERS[format].suffix
     ids = set(held["doc_id"].to_pylist())
 

@@ -7,7 +7,7 @@ from typing import Any
 from msgspec.structs import replace
 
 from pagemill.commands.dry_run import estimate
-from pagemill.commands.run import Run
+from pagemill.commands.run import IngestRun
 from pagemill.config import Config, Settings, StrPath, build_config, given_settings
 from pagemill.errors import UsageError
 from pagemill.inference.registry import checked_model
@@ -60,7 +60,7 @@ def run_ingest(
         if will_start_cluster() and config.model != store.stored_settings.get("model"):
             checked_model(config, here=True)  # even with nothing to read: OUT would remember it
         # Before OUT is looked at, so that no older run adds to it afterwards.
-        run = Run(store, config, stats)
+        run = IngestRun(store, config, stats)
         with run.recorded(files.url):
             _update(run, files, store, config, stats)
         stats.indexed, left_behind = sync_all(store, config.index)
@@ -69,7 +69,7 @@ def run_ingest(
 
 
 def _update(
-    run: Run, files: FileListing | Manifest, store: Store, config: Config, stats: RunStats
+    run: IngestRun, files: FileListing | Manifest, store: Store, config: Config, stats: RunStats
 ) -> None:
     selection, removals = _select(files, store, config, stats)
     if selection.to_read and will_start_cluster():

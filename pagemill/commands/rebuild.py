@@ -5,7 +5,7 @@ from contextlib import nullcontext
 import pyarrow.compute as pc
 from msgspec.structs import replace
 
-from pagemill.commands.run import Run
+from pagemill.commands.run import IngestRun
 from pagemill.config import Settings, StrPath, build_config
 from pagemill.errors import UsageError
 from pagemill.formats.reader import IMAGES
@@ -22,7 +22,7 @@ from pagemill.store.updates import prune
 def run_rebuild(
     out: StrPath, new: StrPath, settings: Settings, observer: Observer | None
 ) -> Report:
-    """Run again, it does only what the new one lacks."""
+    """A second call does only the documents that `new` does not yet have."""
     stats = RunStats(observer)
     with private_environment() if will_start_cluster() else nullcontext():
         old, store = Store.existing(out), Store(new)
@@ -34,7 +34,7 @@ def run_rebuild(
         config = build_config(inherited, store.stored_settings, settings)
         if config.reading_fingerprint != build_config(old.stored_settings).reading_fingerprint:
             raise UsageError("`rebuild` reads nothing, so it cannot change how files are read")
-        run = Run(store, config, stats)
+        run = IngestRun(store, config, stats)
         sources, gone, stats.listed = rebuild_diff(store, old, config)
         stats.skipped = stats.listed - len(sources)
         stats.begin(len(sources))

@@ -13,12 +13,11 @@ from pagemill.config import Config
 from pagemill.errors import Code, Failure, PagemillError
 from pagemill.inference.registry import with_revision
 from pagemill.runners.ray_cluster.connection import connected
-from pagemill.runners.ray_cluster.logs import quiet_ray
-from pagemill.runners.ray_data.dataset import build_dataset
+from pagemill.runners.ray_cluster.environment import quiet_ray
+from pagemill.runners.ray_data.dataset import build_dataset, stream
 from pagemill.runners.ray_data.messages import DocumentRows, Message
 from pagemill.runners.ray_data.metrics import Metrics
 from pagemill.runners.ray_data.node_storage import remove_downloads
-from pagemill.runners.ray_data.stream import stream
 from pagemill.sources.source import SourceList
 from pagemill.sources.storage import storage_errors
 from pagemill.stages.context import RunSpec
@@ -38,7 +37,7 @@ MODEL_SETTINGS = ("model", "lang", "engine")
 DAMAGE = (Code.DAMAGED, Code.TRUNCATED, Code.CRASHED, Code.TIMEOUT)
 
 
-class Run:
+class IngestRun:
     def __init__(self, store: Store, config: Config, stats: RunStats) -> None:
         self._embedding = embedding_model_for(store, config)
         self._before = store.stored_settings, store.embedding
@@ -53,7 +52,7 @@ class Run:
 
     @contextmanager
     def recorded(self, source: str) -> Iterator[None]:
-        """Leaves a row in `runs`, however it ends."""
+        """Writes the run's row in `runs` when the context ends, even on an error."""
         try:
             with heartbeat(self._store, self._progress):
                 clear_scratch(self._store, self._config.pipeline.scratch)
@@ -150,7 +149,7 @@ class Run:
         self._stats.document_done(done)
 
     def _account(self, sources: SourceList) -> None:
-        """Checks what was listed against what the table holds."""
+        """Stores a failure for each listed document that the table does not hold."""
         self._arrived = {*self._kept, *self.committer.committed_ids()}
         lost = [source for source in sources if source.doc_id not in self._arrived]
         failure = Failure(Code.LOST, "it never came out of the pipeline; run again to retry it")

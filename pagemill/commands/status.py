@@ -34,7 +34,7 @@ class Status(Struct, frozen=True):
 
 
 def status(out: StrPath) -> Status:
-    """Works during a run too, and counts what is committed so far."""
+    """Counts what OUT holds. During a run, that is what has been committed so far."""
     return status_with(out, {})
 
 

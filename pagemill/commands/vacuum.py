@@ -1,4 +1,4 @@
-"""`vacuum`, which the embedded index is part of."""
+"""`vacuum`: erases deleted text from OUT's tables, images and embedded index."""
 
 from contextlib import suppress
 

@@ -16,21 +16,3 @@ from pagemill.config.settings import (
     StrPath,
     Visibility,
 )
-
-__all__ = [
-    "AS_SEEN",
-    "Chunking",
-    "Config",
-    "Embedding",
-    "EngineSettings",
-    "Limits",
-    "Ocr",
-    "Pipeline",
-    "Redo",
-    "Service",
-    "Settings",
-    "StrPath",
-    "Visibility",
-    "build_config",
-    "given_settings",
-]

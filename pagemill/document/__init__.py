@@ -21,29 +21,3 @@ from pagemill.document.document import (
 )
 from pagemill.document.inline import Span, clean_text, has_right_to_left
 from pagemill.document.provenance import BOX_DIGITS, WHOLE_PAGE, Box, Page, PageBox
-
-__all__ = [
-    "BOX_DIGITS",
-    "FURNITURE",
-    "LABELS",
-    "TEXT_LAYER",
-    "WHOLE_PAGE",
-    "Block",
-    "Box",
-    "Cell",
-    "Document",
-    "Kind",
-    "Outcome",
-    "Page",
-    "PageBox",
-    "Reason",
-    "Region",
-    "Span",
-    "clean_text",
-    "has_right_to_left",
-    "table_block",
-    "table_rows",
-    "title_of",
-    "visible_content",
-    "with_visible_title",
-]

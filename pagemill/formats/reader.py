@@ -1,4 +1,4 @@
-"""What every reader is asked and what it answers.
+"""The protocol that the reader of every format follows, and the records that it gives.
 
 To keep a picture, and only if `options.images` is set (otherwise render nothing for it):
 
@@ -69,7 +69,7 @@ class PartContent(Struct, frozen=True):
 def blocks_and_ocr_regions(
     items: Iterable[Block | OcrRegion],
 ) -> tuple[tuple[Block, ...], tuple[OcrRegion, ...]]:
-    """From a page in reading order. Each OCR region is told which block it stands before."""
+    """Separates the items of a page in reading order, noting where each region stood."""
     blocks: list[Block] = []
     ocr_regions: list[OcrRegion] = []
     for item in items:
@@ -81,7 +81,7 @@ def blocks_and_ocr_regions(
 
 
 class Reader(Protocol):
-    """Built from an open file and the options; raises DocumentError for one that it cannot read."""
+    """Made from an open file and ReadOptions. Raises DocumentError if it cannot read the file."""
 
     part_count: int
 

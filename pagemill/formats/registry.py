@@ -89,7 +89,7 @@ def detect_format(file: BinaryIO, name: str) -> Format | None:
 
 
 def require_format(file: BinaryIO, name: str) -> Format:
-    """Raises, with what the file is instead, if it is no document."""
+    """The file's format. Raises DocumentError, saying what the file is instead, if it has none."""
     if format := detect_format(file, name):
         file.seek(0)
         return format

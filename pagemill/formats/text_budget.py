@@ -22,7 +22,7 @@ LOOK_AHEAD_SHARE = 0.1  # of `limits.page_seconds`, within which it counts
 
 
 class Measure(NamedTuple):
-    """A page, unread."""
+    """The size of a page, measured without reading it."""
 
     characters: int  # roughly
     size: int  # with one more for each piece of markup
@@ -106,7 +106,7 @@ class TextBudget:
         return self._reader.part_count / max(1, len(self._measures))
 
     def _promises_excess(self) -> bool:
-        """If the other pages are like those measured."""
+        """Whether the document is over a limit, if its other pages are like those measured."""
         expands = self._size > self._limits.expansion * self._stored
         return expands or self._scale * self._expected > self._limits.characters
 

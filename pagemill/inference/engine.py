@@ -19,6 +19,9 @@ REFUSED = "refused"  # the engine works, but gave no reply to this input
 UNREADABLE = "unreadable"  # the image holds a script that the model cannot read
 CRASHED = "crashed"  # the replica died
 
+Inputs = Sequence[bytes]  # PNG images, or texts in UTF-8
+Faults = Sequence[str]  # why the earlier attempts at them failed
+
 
 class EngineDownError(PagemillError):
     """The engine can process no input at all, which stops the run."""
@@ -60,11 +63,8 @@ class Result(Struct, frozen=True):
 class Engine(Protocol):
     """A model in this process or behind Ray Serve. It tries once; `RetryingEngine` tries again."""
 
-    async def infer(
-        self, task: str, inputs: Sequence[bytes], faults: Sequence[str] = ()
-    ) -> list[Result]:
-        """A result for each input, which is a PNG or UTF-8 text. `task` says what the inputs hold,
-        and `faults` why the earlier attempts at them failed."""
+    async def infer(self, task: str, inputs: Inputs, faults: Faults = ()) -> list[Result]:
+        """A result for each input. `task` says what the inputs hold."""
 
     def check_health(self) -> None:
         """Raises EngineDiedError. Most engines live as long as their process."""
@@ -77,9 +77,7 @@ class BlockingEngine(Engine):
     def read(self, image: bytes) -> Result:
         raise NotImplementedError
 
-    async def infer(
-        self, task: str, inputs: Sequence[bytes], faults: Sequence[str] = ()
-    ) -> list[Result]:
+    async def infer(self, task: str, inputs: Inputs, faults: Faults = ()) -> list[Result]:
         return [await asyncio.to_thread(self.read, image) for image in inputs]
 
 
@@ -93,9 +91,7 @@ class QueuedEngine(Engine):
     def check_health(self) -> None:
         self._engine.check_health()
 
-    async def infer(
-        self, task: str, inputs: Sequence[bytes], faults: Sequence[str] = ()
-    ) -> list[Result]:
+    async def infer(self, task: str, inputs: Inputs, faults: Faults = ()) -> list[Result]:
         async with self._free:
             started = time.time()
             try:

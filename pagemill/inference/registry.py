@@ -1,4 +1,4 @@
-"""The models that read regions. A new one is one file and one line, in MODELS or in ADAPTERS."""
+"""Finds and loads models. A new OCR model is listed here, and a new VLM in `vlm/models/`."""
 
 import pkgutil
 
@@ -45,7 +45,7 @@ def configured_model(config: Config, embedding: EmbeddingRecord | None = None) -
 
 
 def checked_model(config: Config, *, here: bool = False) -> ModelSpec:
-    """Stops a run before it starts if its model cannot run. `here`: it has only this machine."""
+    """Raises UsageError if the model cannot run; with `here`, if it cannot on this machine."""
     model = configured_model(config)
     if config.ocr == "off":
         return model

@@ -2,12 +2,11 @@
 
 import asyncio
 from collections import Counter
-from collections.abc import Sequence
 from contextlib import nullcontext
 
 from msgspec.structs import replace
 
-from pagemill.inference.engine import CRASHED, REFUSED, UNREADABLE, Engine, Result
+from pagemill.inference.engine import CRASHED, REFUSED, UNREADABLE, Engine, Faults, Inputs, Result
 from pagemill.inference.vlm.adapter import Fault
 
 # An input is given up after so many faults of one kind, which other sampling would not change.
@@ -22,9 +21,7 @@ class RetryingEngine(Engine):
         self._engine, self._attempts = engine, attempts
         self._one_at_a_time = asyncio.Lock()
 
-    async def infer(
-        self, task: str, inputs: Sequence[bytes], faults: Sequence[str] = ()
-    ) -> list[Result]:
+    async def infer(self, task: str, inputs: Inputs, faults: Faults = ()) -> list[Result]:
         results = await self._engine.infer(task, inputs, faults)
         if len(inputs) == 1:
             return [await self._retry(task, inputs[0], results, _faults_of(results[0]))]

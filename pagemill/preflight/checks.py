@@ -35,8 +35,7 @@ from pagemill.preflight.nodes import (
 from pagemill.preflight.storage import check_index
 from pagemill.retrieval.databases.registry import check_target
 from pagemill.runners.ray_cluster.connection import connected, will_start_cluster
-from pagemill.runners.ray_cluster.environment import private_environment
-from pagemill.runners.ray_cluster.logs import quiet_ray
+from pagemill.runners.ray_cluster.environment import private_environment, quiet_ray
 from pagemill.runners.ray_cluster.resources import can_grow, require_gpu
 from pagemill.runners.ray_data.pools import with_max_replicas
 from pagemill.runners.ray_serve.client import model_application

@@ -4,7 +4,7 @@ import asyncio
 import os
 import threading
 from collections import deque
-from collections.abc import AsyncIterator, Callable, Coroutine, Iterable, Iterator, Sequence
+from collections.abc import AsyncIterator, Callable, Coroutine, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import asynccontextmanager
 from dataclasses import replace
@@ -14,7 +14,7 @@ from typing import Any, Self, TypeVar
 
 from pagemill.config import Config
 from pagemill.inference.embedding.record import EmbeddingRecord
-from pagemill.inference.engine import Engine, EngineDownError, QueuedEngine, Result
+from pagemill.inference.engine import Engine, EngineDownError, Faults, Inputs, QueuedEngine, Result
 from pagemill.inference.registry import configured_model, engine_config, load_engine
 from pagemill.inference.segmentation.pool import SegmenterPool
 from pagemill.sources.source import Source
@@ -47,9 +47,7 @@ class LocalEngine(Engine):
         self._load = partial(_load_engine, engine_config(config, embedding), embedding)
         self._engine: asyncio.Task[Engine] | None = None
 
-    async def infer(
-        self, task: str, inputs: Sequence[bytes], faults: Sequence[str] = ()
-    ) -> list[Result]:
+    async def infer(self, task: str, inputs: Inputs, faults: Faults = ()) -> list[Result]:
         self._engine = self._engine or asyncio.create_task(self._loaded())
         try:
             return await (await asyncio.shield(self._engine)).infer(task, inputs, faults)

@@ -64,7 +64,7 @@ def is_loopback(host: str) -> bool:
 
 
 def open_port(host: str, port: int) -> socket.socket:
-    """Before anything slow starts, so that a port in use is said at once."""
+    """Listens on a port. Called before anything slow starts, so that an error comes at once."""
     family = socket.AF_INET6 if ":" in host else socket.AF_INET
     listener = socket.socket(family, socket.SOCK_STREAM, socket.IPPROTO_TCP)
     listener.setsockopt(socket.SOL_SOCKET, socket.SO_REUSEADDR, 1)

@@ -62,7 +62,7 @@ class DocumentService:
         return job
 
     def chunks(self, output: Output) -> Sequence[Chunk]:
-        """Without vectors, for the inspector."""
+        """A document's chunks without their vectors, for the inspector."""
         return chunk([output], self.scheduler.context)[0].chunks
 
     def encoded(self, outputs: Sequence[Output], format: str) -> bytes:

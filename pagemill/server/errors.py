@@ -33,7 +33,7 @@ class HttpError(Exception):
 
     @classmethod
     def of_file(cls, failure: Failure) -> Self:
-        """What may pass is this machine's trouble, and not the file's."""
+        """The reply to a document that failed. A transient failure is the server's: a 503."""
         status = 503 if failure.code.retryable else _STATUSES.get(failure.code, 422)
         return cls(status, failure.code, failure.message)
 

@@ -73,7 +73,7 @@ class Job:
         raise HttpError(409, "no_result", f"the job is {self.state.status}")
 
     def cancel(self) -> None:
-        """Also erases the upload and the result."""
+        """Stops the job, and erases its upload and its result."""
         self._ended, self._error, self.size, self.collected = "cancelled", None, LEAST_BYTES, True
         self.work.cancel()
         self._folder.cleanup()

@@ -7,7 +7,7 @@ started with, and a cluster that runs batch jobs has none, so `--port` could not
 import asyncio
 import os
 import socket
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Mapping
 from functools import cache, partial
 
 from fastapi import FastAPI
@@ -15,11 +15,11 @@ from fastapi import FastAPI
 from pagemill.config import Config, Settings, build_config
 from pagemill.errors import PagemillError, describe
 from pagemill.inference.embedding.record import EmbeddingRecord
-from pagemill.inference.engine import Engine, Result
+from pagemill.inference.engine import Engine, Faults, Inputs, Result
 from pagemill.inference.registry import checked_model, configured_model, embedding_record
 from pagemill.inference.vlm.adapter import Task
 from pagemill.runners.ray_cluster.connection import connected, will_start_cluster
-from pagemill.runners.ray_cluster.logs import quiet_ray
+from pagemill.runners.ray_cluster.environment import quiet_ray
 from pagemill.runners.ray_data.pools import with_max_replicas
 from pagemill.runners.ray_serve.client import ModelClient, is_running, model_applications
 from pagemill.runners.ray_serve.deployment import most_replicas
@@ -35,7 +35,7 @@ DEFAULTS = {"serving.min_replicas": 1}  # someone is waiting, so one replica sta
 
 
 def run_service(settings: Settings, listener: socket.socket, say: Callable[[str], None]) -> None:
-    """Until it is interrupted."""
+    """Serves the API until the process is interrupted."""
     config = build_config(DEFAULTS, settings)
     checked_model(config, here=will_start_cluster())
     host, port, *_ = listener.getsockname()
@@ -89,9 +89,7 @@ class _LazyClient(Engine):
     def __init__(self, application: str, config: Config, embedding: EmbeddingRecord | None) -> None:
         self._client = cache(partial(ModelClient, application, config, embedding))
 
-    async def infer(
-        self, task: str, inputs: Sequence[bytes], faults: Sequence[str] = ()
-    ) -> list[Result]:
+    async def infer(self, task: str, inputs: Inputs, faults: Faults = ()) -> list[Result]:
         try:
             return await self._client().infer(task, inputs, faults)
         except Exception as wrapped:

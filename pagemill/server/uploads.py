@@ -43,7 +43,7 @@ FORM = {
 
 
 class DiscardingRest:
-    """Many clients read no reply until they have sent it all, and would miss an early refusal."""
+    """Reads a refused upload to its end, since many clients read no reply before that."""
 
     def __init__(self, app: ASGIApp) -> None:
         self._app = app
@@ -107,7 +107,7 @@ def _too_large(settings: Service) -> HttpError:
 
 
 def _saved(file: BinaryIO, given_name: str, path: Path) -> Source:
-    """Its URI holds its hash: ids derive from the URI, and many uploads are called `scan.pdf`."""
+    """Saves an upload. Its hash goes in its URI, and so in its ids, as many share one name."""
     digest = hashlib.sha256()
     with path.open("xb") as copy:
         while block := file.read(BLOCK_BYTES):

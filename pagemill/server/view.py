@@ -29,7 +29,7 @@ def create_viewer(out: StrPath, settings: Settings) -> FastAPI:
 def run_viewer(
     out: StrPath, settings: Settings, listener: socket.socket, say: Callable[[str], None]
 ) -> None:
-    """Until it is interrupted."""
+    """Serves the inspector until the process is interrupted."""
     app = create_viewer(out, settings)
     say(f"viewing    {url_of(listener)}")
     server_of(app).run([listener])

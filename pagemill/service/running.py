@@ -8,7 +8,7 @@ from ray import serve
 from pagemill.config import build_config, given_settings
 from pagemill.errors import UsageError
 from pagemill.inference.registry import embedding_record
-from pagemill.runners.ray_serve.binding import listen_on_node_address
+from pagemill.runners.ray_serve.deployment import listen_on_node_address
 from pagemill.server.serve import ServedModels
 from pagemill.stages.context import RunSpec
 from pagemill.stages.pipeline import RECOGNIZE

@@ -75,10 +75,10 @@ def to_document(ranges: Sequence[ParsedRange], limits: Limits = DEFAULT_LIMITS) 
 
 def _with_ocr_regions_filled(page: PartContent) -> Iterator[Block]:
     done = 0
-    for ocr_region in sorted(page.ocr_regions, key=lambda ocr_region: ocr_region.index):
-        yield from page.blocks[done : ocr_region.index]
-        yield from ocr_region.blocks
-        done = ocr_region.index
+    for ocr in sorted(page.ocr_regions, key=lambda ocr: ocr.index):
+        yield from page.blocks[done : ocr.index]
+        yield from ocr.blocks
+        done = ocr.index
     yield from page.blocks[done:]
 
 
@@ -89,7 +89,7 @@ def _structured(blocks: Sequence[Block]) -> tuple[Block, ...]:
 
 
 def _regions(page: PartContent) -> Iterator[Region]:
-    yield from (ocr_region.region for ocr_region in page.ocr_regions)
+    yield from (ocr.region for ocr in page.ocr_regions)
     if page.failure:
         number, error = page.page.number, page.failure.message
         yield Region(number, WHOLE_PAGE, Reason.UNPARSED, Outcome.FAILED, error=error)
@@ -109,7 +109,7 @@ def _what_is_missing(
 
 
 def _loses_text(region: Region) -> bool:
-    """Whoever turns OCR off expects to lose a photograph's signs, but not what is plainly text."""
+    """Whether an unread region makes its document partial. With OCR off, a photograph does not."""
     if region.outcome is Outcome.SKIPPED:
         return region.reason is not Reason.PICTURE or region.error == LOOKS_PRINTED
     return region.outcome in (Outcome.FAILED, Outcome.UNDECODABLE)

@@ -32,7 +32,7 @@ class ImageFolder:
         return replace(page, files=())
 
     def copy(self, path: str, source: "ImageFolder") -> None:
-        """Raises FileNotFoundError if `source` has no such image."""
+        """Copies an image from another folder. Raises FileNotFoundError if it is not there."""
         if not is_kept_image(path):  # it comes from a table, which others can write to
             raise FileNotFoundError(path)
         if not self._has(path):
@@ -43,7 +43,7 @@ class ImageFolder:
             self._write(ImageFile(path, data))
 
     def holds(self, file: Source) -> bool:
-        """A kept image is no document, even where the folder lies inside SOURCE."""
+        """Whether a listed file is one of these images, which are never read as documents."""
         address, prefix = os.fsdecode(file.address), f"{self._url}/"
         return address.startswith(prefix) and _KEPT.fullmatch(address, len(prefix)) is not None
 

@@ -21,7 +21,7 @@ from pagemill.stages.records import ParsedRange, PartRange
 
 
 class FileParser:
-    """One core's worth of reading. A bad file comes back as a value; it never raises."""
+    """Plans and parses on one core. A bad file gives a failure as a value, and raises nothing."""
 
     def __init__(self, config: Config) -> None:
         model = configured_model(config)

@@ -14,8 +14,7 @@ from pagemill.document import FURNITURE, WHOLE_PAGE, Block, Box, Kind, Outcome, 
 from pagemill.formats.reader import OcrRegion
 from pagemill.inference.engine import ERROR, Call, Engine, ModelSpec, Result
 from pagemill.inference.retry import RetryingEngine
-from pagemill.inference.segmentation.pool import SegmenterPool
-from pagemill.inference.segmentation.segments import Segment
+from pagemill.inference.segmentation.pool import Segment, SegmenterPool
 from pagemill.inference.vlm.adapter import Gap, Task
 from pagemill.stages.records import ParsedRange
 

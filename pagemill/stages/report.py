@@ -25,7 +25,7 @@ class FileFailure(Struct, frozen=True):
 
 
 class Estimate(Struct, frozen=True):
-    """Of the documents that a run would read, from a sample."""
+    """What a dry run expects of the documents that a run would read."""
 
     documents: int
     bytes: int
@@ -42,7 +42,7 @@ class Estimate(Struct, frozen=True):
 
 
 class Report(Struct, frozen=True):
-    """See docs/python.md for each field."""
+    """What a run did. docs/python.md describes each field."""
 
     listed: int
     processed: int

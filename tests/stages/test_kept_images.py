@@ -56,7 +56,7 @@ def test_a_folder_that_cannot_be_written_stops_the_run(tmp_path):
 
 def test_the_stages_keep_pictures_on_s3_and_export_brings_them(s3, bucket, tmp_path, no_cluster):
     """With no Ray: test_ingest.py keeps pictures on a cluster."""
-    job = operators.Job(RunSpec(KEEP, out=f"{bucket}/other"))
+    job = operators.JobSpec(RunSpec(KEEP, out=f"{bucket}/other"))
     ranges = [PartRange(file, 1, 1) for file in list_files(write(tmp_path / "in", DECKS))]
     parsed = operators.Operator(job, ["read"]).process(to_batch(Message(ranges)))
     assert TWO not in parsed["message"][0].as_py()

@@ -3,7 +3,7 @@ import asyncio
 from pagemill.document import WHOLE_PAGE, Block, Box, Kind, Page, PageBox, Reason, Region
 from pagemill.formats.reader import OcrRegion, PartContent
 from pagemill.inference.engine import Call, Result
-from pagemill.inference.segmentation.segments import Segment, Segmentation
+from pagemill.inference.segmentation.pool import Segment, Segmentation
 from pagemill.inference.vlm.adapter import Task
 from pagemill.stages.records import ParsedRange, PartRange
 from pagemill.stages.report import RangeDone, RunStats

@@ -140,7 +140,9 @@ def test_a_new_id_replaces_the_old_and_is_no_prune(tmp_path, monkeypatch):
     manifest.write_text("uri,id\na.pdf,7")
     store(out, Manifest(manifest))
     manifest.write_text("uri,id\na.pdf,8")
-    monkeypatch.setattr(running.Run, "process", lambda run, new, *_: commit(run.committer, new))
+    monkeypatch.setattr(
+        running.IngestRun, "process", lambda run, new, *_: commit(run.committer, new)
+    )
     assert pagemill.ingest(manifest, out, manifest=True, prune=True).pruned == 0
     assert names(out) == ["a"]
     assert (
@@ -166,7 +168,7 @@ def test_a_name_that_may_be_misread_stops_a_prune(tmp_path, monkeypatch):
     write(tmp_path, {"list.txt": f"{name}\nb.pdf".encode("cp949"), name: b"x", "b.pdf": b"x"})
     store(tmp_path / "out", Manifest(tmp_path / "list.txt"))
     (tmp_path / name).unlink()
-    monkeypatch.setattr(running.Run, "process", lambda *_: None)
+    monkeypatch.setattr(running.IngestRun, "process", lambda *_: None)
     with pytest.raises(PagemillError, match=r"nothing was pruned.*cp949, which is a guess"):
         pagemill.ingest(tmp_path / "list.txt", tmp_path / "out", manifest=True, prune=True)
 
@@ -257,7 +259,7 @@ class TestRedoAll:
             return "".join(runs)
 
         runs = []
-        monkeypatch.setattr(running.Run, "process", process)
+        monkeypatch.setattr(running.IngestRun, "process", process)
         return asked
 
     def test_it_goes_on_where_it_was_and_starts_over_once_it_is_done(self, docs, asked):

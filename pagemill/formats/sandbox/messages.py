@@ -23,7 +23,7 @@ class LocalFile(Struct, frozen=True):
 
 
 class Request(Struct, frozen=True):
-    """Answered by one reply for opening the file, then one for each page."""
+    """A request to read a file. One reply answers its opening, and then one each part."""
 
     file: LocalFile
     options: ReadOptions
@@ -45,7 +45,7 @@ class Reply(Struct, frozen=True):
 
 
 def child_environment() -> dict[str, str]:
-    """Under `ray job submit` this package may be on the path without being installed."""
+    """Passes the import path on: under `ray job submit`, pagemill may not be installed."""
     return os.environ | {"PYTHONPATH": os.pathsep.join(sys.path)}
 
 
@@ -68,7 +68,7 @@ def send(pipe: IO[bytes], message: Struct) -> None:
 
 
 def receive(pipe: IO[bytes], kind: type[T]) -> T | None:
-    """None once the other end is gone."""
+    """The next message, or None if the other process has ended."""
     length = int.from_bytes(pipe.read(LENGTH_BYTES))
     encoded = pipe.read(length)
     return msgpack.decode(encoded, type=kind) if length and len(encoded) == length else None

@@ -23,7 +23,7 @@ WATCHDOG_EXIT = 1  # how faulthandler ends a process that is past its deadline
 
 
 class ReaderProcess:
-    """For one thread at a time. The child starts on first use, and again after it dies."""
+    """A child process, started on first use and again after it dies. It is not thread-safe."""
 
     def __init__(self, options: ReadOptions, limits: Limits) -> None:
         self._options = options
@@ -35,7 +35,7 @@ class ReaderProcess:
         return self._open(file, ())
 
     def read(self, file: LocalFile, pages: Sequence[int]) -> Iterator[PartContent]:
-        """Every page, if only as its failure. Raises DocumentError if the file is refused."""
+        """Gives each part, or its failure. Raises DocumentError if the whole file is refused."""
         for position, number in enumerate(pages):
             reply = self._page(file, pages[position:], opened=position > 0)
             if reply.failure and reply.failure.code is Code.CRASHED:  # it may have been killed
@@ -45,7 +45,7 @@ class ReaderProcess:
             yield reply.content or PartContent(Page(number, 0.0, 0.0), failure=reply.failure)
 
     def interrupt(self) -> None:
-        """For good, and from any thread: the one that is reading gets an exception."""
+        """Kills the child for good, from any thread. The thread that reads gets an exception."""
         self._interrupted = True
         if child := self._child:
             child.kill()

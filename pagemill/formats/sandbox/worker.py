@@ -18,7 +18,7 @@ from pagemill.formats.text_budget import TextBudget
 
 
 class OpenDocument:
-    """Stays open between requests, as the ranges of one file come one after another."""
+    """The file last asked for. It stays open, as a file's ranges come one after another."""
 
     def __init__(self) -> None:
         self._identity: str | None = None
@@ -71,7 +71,7 @@ def _sha256(request: Request) -> str:
 
 
 def attempt(work: Callable[[], Reply], seconds: float) -> Reply:
-    """The boundary around a document: whatever a parser raises becomes a failure."""
+    """Does `work` within a deadline, and turns whatever a parser raises into a failure."""
     # A watchdog thread in C: it ends a parser that is stuck in native code, even an orphaned one.
     faulthandler.dump_traceback_later(seconds, exit=True)
     try:

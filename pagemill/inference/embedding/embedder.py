@@ -14,7 +14,7 @@ from pagemill.config import Config
 from pagemill.errors import PagemillError, UsageError
 from pagemill.inference.embedding.model_files import ModelCard, ModelFiles, Tokenizer, read_card
 from pagemill.inference.embedding.record import EmbeddingRecord
-from pagemill.inference.engine import Engine, ModelSpec, Result
+from pagemill.inference.engine import Engine, Faults, Inputs, ModelSpec, Result
 
 DEFAULT_MODEL = "ibm-granite/granite-embedding-97m-multilingual-r2"
 DEFAULT_REVISION = "d0638e6c9b1f30388df3fd3187951b547c422883"
@@ -67,9 +67,7 @@ class Embedder(Engine):
         """A row for each text."""
         return self._embed(texts, self._card.passage_prefix)
 
-    async def infer(
-        self, task: str, inputs: Sequence[bytes], faults: Sequence[str] = ()
-    ) -> list[Result]:
+    async def infer(self, task: str, inputs: Inputs, faults: Faults = ()) -> list[Result]:
         vectors = await asyncio.to_thread(self.passages, [text.decode() for text in inputs])
         return [Result(vector=vector.tobytes()) for vector in vectors]
 

@@ -1,4 +1,4 @@
-"""The layout model's processes. It takes a core for a second a page, and is not thread-safe."""
+"""Processes for the layout model, which takes a core a second a page and is not thread-safe."""
 
 import asyncio
 import os
@@ -6,13 +6,39 @@ import sys
 from asyncio.subprocess import PIPE, Process
 from contextlib import suppress
 
-from msgspec import msgpack
+from msgspec import Struct, msgpack
+from msgspec.structs import replace
 
 from pagemill.config import Config
+from pagemill.document import Block, Box, Kind, PageBox
 from pagemill.formats.sandbox.messages import LENGTH_BYTES, child_environment, framed
-from pagemill.inference.segmentation.segments import PageImage, Segmentation
+from pagemill.inference.vlm.adapter import Task
 
 MAX_PROCESSES = 8  # for one pool of regions; each holds 0.4 GB
+
+
+class PageImage(Struct, frozen=True):
+    image: bytes
+
+
+class Segment(Struct, frozen=True):
+    box: Box  # in the page's image
+    task: Task
+    image: bytes  # upright
+    kind: Kind | None = None  # of its plain text, which cannot tell that it is a heading
+    level: int | None = None
+
+    def placed(self, block: Block) -> Block:
+        if self.kind and block.kind is Kind.PARAGRAPH:
+            text = block.text.replace("\n", " ") if self.kind is Kind.HEADING else block.text
+            block = replace(block, kind=self.kind, level=self.level, text=text)
+        boxes = tuple(PageBox(1, place.box.inside(self.box)) for place in block.boxes)
+        return replace(block, boxes=boxes)
+
+
+class Segmentation(Struct, frozen=True):
+    segments: tuple[Segment, ...] = ()  # in reading order; none if no line of text was found
+    error: str | None = None
 
 
 class SegmenterPool:

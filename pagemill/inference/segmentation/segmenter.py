@@ -13,7 +13,7 @@ from pagemill.inference.ocr.ppocr import Recognizer
 from pagemill.inference.ocr.scans.pipeline import right_way_up
 from pagemill.inference.ocr.scans.preprocess import DeskewedImage, deskew
 from pagemill.inference.ocr.scans.text_lines import grown
-from pagemill.inference.segmentation.segments import Segment
+from pagemill.inference.segmentation.pool import Segment
 from pagemill.inference.vlm.adapter import Task
 from pagemill.inference.vlm.images import as_png, on_white
 
@@ -60,7 +60,7 @@ class PageSegmenter:
 
 
 def _upright(picture: Image.Image, view: DeskewedImage) -> Image.Image:
-    """Turned as the view is, but in its own colours and size."""
+    """The picture, turned as the deskewed image is, in its own colours and size."""
     turn = view.to_view[:2] / view.scale
     if np.allclose(turn, np.eye(2, 3)):
         return picture
@@ -95,7 +95,7 @@ def _distance(one: Box, other: Box) -> float:
 
 
 def _apart(areas: Sequence[Area]) -> list[Area]:
-    """Those that overlap become one, of the larger's kind."""
+    """Merges the areas that overlap. The larger one gives its label."""
     kept: list[Area] = []
     for area in areas:
         place = len(kept)

@@ -4,7 +4,7 @@ import sys
 
 from pagemill.errors import describe
 from pagemill.formats.sandbox.messages import become_child, receive, send
-from pagemill.inference.segmentation.segments import PageImage, Segmentation
+from pagemill.inference.segmentation.pool import PageImage, Segmentation
 
 
 def main() -> None:

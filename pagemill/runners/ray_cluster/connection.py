@@ -26,8 +26,8 @@ from pagemill.runners.ray_cluster.environment import (
     LEAN_ENVIRONMENT,
     environment,
     private_environment,
+    quiet_core,
 )
-from pagemill.runners.ray_cluster.logs import quiet_core
 
 JOIN_SECONDS = 60  # for a head that is still starting
 
@@ -86,7 +86,7 @@ def _start(**options: Any) -> Any:
 
 
 def _log_folder() -> Path:
-    """That of this process's last cluster. `session_latest` may be another program's by now."""
+    """The logs of this process's last cluster. `session_latest` may be another program's."""
     sessions = Path(get_default_ray_temp_dir())
     own = max(sessions.glob(f"session_*_{os.getpid()}"), default=sessions / "session_latest")
     return own / "logs"

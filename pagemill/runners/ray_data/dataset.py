@@ -1,19 +1,29 @@
-"""Builds the Ray dataset that runs the stages."""
+"""Builds the Ray dataset that runs the stages, and brings its rows to the driver."""
 
 import math
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+import threading
+from collections.abc import Generator, Iterator, Sequence
+from contextlib import contextmanager, suppress
+from queue import Empty, Full, Queue
 from typing import Any
 
 import ray.data
 from msgspec.structs import replace
 from ray.data import Dataset
+from ray.data._internal.execution import streaming_executor_state as scheduler
+from ray.exceptions import RayTaskError
 
 from pagemill.config import Config
-from pagemill.runners.ray_data.batching import pack_sources
-from pagemill.runners.ray_data.messages import Message, to_batch
+from pagemill.errors import PagemillError, describe
+from pagemill.runners.ray_data.messages import (
+    DocumentRows,
+    Message,
+    from_batch,
+    pack_sources,
+    to_batch,
+)
 from pagemill.runners.ray_data.node_storage import Probe
-from pagemill.runners.ray_data.operators import AsyncOperator, Job, Operator, plan
+from pagemill.runners.ray_data.operators import AsyncOperator, JobSpec, Operator, plan
 from pagemill.runners.ray_data.pools import size_pools, with_max_replicas
 from pagemill.runners.ray_serve.client import model_applications
 from pagemill.sources.source import Source, SourceList
@@ -24,13 +34,19 @@ from pagemill.store.scratch import Scratch
 ROWS_PER_READER = 8  # at least, in a small run, so that all finish at about the same time
 STALL_SECONDS = 12 * 3600
 ARROW: dict[str, Any] = {"batch_format": "pyarrow", "batch_size": None}
+TICK_SECONDS = 0.5
+STOP_SECONDS = 10
+# Between the passes of Ray Data's scheduler. Its own 0.1 s costs a seventh of a core, and every
+# actor has more than this much work queued.
+SCHEDULER_SECONDS = 0.3
+BUFFERED_ROWS = 16  # more wait in Ray's store, whose back-pressure then slows the readers
 
 
 @contextmanager
 def build_dataset(
     sources: Sequence[Source] | SourceList, spec: RunSpec, name: str, scratch: Scratch | None
 ) -> Iterator[Dataset]:
-    """Its rows are messages of `DocumentRows`. Its models are served until the context ends."""
+    """Gives a dataset of `DocumentRows` messages, and serves its models until the context ends."""
     config = with_max_replicas(spec.config)
     spec, pools = replace(spec, config=config, split=bool(scratch)), size_pools(sources, config)
     probes = [] if spec.rebuilding else [Probe.of_sources(sources)]
@@ -41,7 +57,7 @@ def build_dataset(
     rows_per_group = math.ceil(ROWS_PER_READER * pools.readers / len(groups))
     with model_applications(spec, name, pools.replica_cpus) as applications:
         url = scratch.url if scratch else None
-        job = Job(spec, url, probes, scratch_probe, applications, pools.window)
+        job = JobSpec(spec, url, probes, scratch_probe, applications, pools.window)
         rows = ray.data.from_blocks(groups)
         del groups
         _configure(rows.context, config)
@@ -74,3 +90,59 @@ def _configure(context: ray.data.DataContext, config: Config) -> None:
     context.raise_original_map_exception = True  # or its cause does not reach the driver
     context.print_on_execution_start = False
     context.execution_options.preserve_order = False  # or one slow reply holds every later row
+
+
+def stream(dataset: Dataset) -> Generator[Message[DocumentRows]]:
+    """Gives the dataset's messages, and empty ones in between to keep the commit timer running."""
+    queue: Queue[Message[DocumentRows] | Exception | None] = Queue(BUFFERED_ROWS)
+    closed = threading.Event()
+
+    def offer(item: Message[DocumentRows] | Exception | None) -> None:
+        while not closed.is_set():
+            with suppress(Full):
+                queue.put(item, timeout=TICK_SECONDS)
+                break
+
+    def pump() -> None:
+        try:
+            for batch in dataset.iter_batches(
+                batch_size=None, batch_format="pyarrow", prefetch_batches=0
+            ):
+                offer(from_batch(batch, DocumentRows))
+                if closed.is_set():
+                    return
+            offer(None)
+        except Exception as error:
+            offer(error)
+
+    usual_seconds = scheduler.WAIT_FOR_TASK_COMPLETION_TIMEOUT_S
+    scheduler.WAIT_FOR_TASK_COMPLETION_TIMEOUT_S = SCHEDULER_SECONDS
+    thread = threading.Thread(target=pump, daemon=True)
+    thread.start()
+    try:
+        while True:
+            try:
+                item = queue.get(timeout=TICK_SECONDS)
+            except Empty:
+                item = Message()
+            if item is None:
+                return
+            if isinstance(item, Exception):
+                raise _own_error(item) from None
+            yield item
+    finally:
+        closed.set()
+        scheduler.WAIT_FOR_TASK_COMPLETION_TIMEOUT_S = usual_seconds
+        # Ray has no public way to stop a dataset, and its actors would read on for nobody.
+        if executor := dataset._current_executor:
+            executor.shutdown(force=True)
+        thread.join(STOP_SECONDS)  # a Ray call made after the cluster is gone would start another
+
+
+def _own_error(error: BaseException) -> PagemillError:
+    """A stage's error as it was raised, out of the layers that Ray wraps around it."""
+    while isinstance(error, RayTaskError):
+        error = error.cause
+    if isinstance(error, PagemillError):
+        return error
+    return PagemillError(f"the pipeline stopped: {describe(error)}")

@@ -1,19 +1,28 @@
-"""What the dataset's rows hold.
+"""What the dataset's rows hold, and how much: a task costs as much as reading ten pages.
 
 A row is one message of typed records in a binary column, and a block is one row, because Ray
 Data spreads blocks over actors and never the rows of a block.
 """
 
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import Any, Generic, Self, TypeVar
 
 import pyarrow as pa
 from msgspec import Struct, msgpack
 
 from pagemill.config import Config
-from pagemill.stages.records import Output
+from pagemill.sources.source import Source
+from pagemill.stages.records import Output, PartRange
 from pagemill.stages.report import DocumentDone, RangeDone, Work
 from pagemill.store.rows import Rows, to_rows
 from pagemill.store.schema import SCHEMAS
+
+# A Plan task yields nothing until it has opened all of its files.
+PLAN_FILES = 128
+PLAN_BYTES = 32 << 20
+RANGES_PER_ROW = 4
+ROW_SOURCE_BYTES = 8 << 20  # heavy pages are scans, whose images must fit in memory together
+
 
 T = TypeVar("T")
 
@@ -58,3 +67,35 @@ def from_batch(batch: pa.Table, kind: type[T]) -> Message[T]:
         whole.ranges += message.ranges
         whole.work += message.work
     return whole
+
+
+def pack_sources(sources: Iterable[Source]) -> Iterator[list[Source]]:
+    return _pack(sources, lambda source: max(1 / PLAN_FILES, source.size / PLAN_BYTES))
+
+
+def pack_ranges(
+    ranges: Sequence[PartRange], range_pages: int, rows: int
+) -> Iterator[list[PartRange]]:
+    """Groups ranges into rows that are as full as they can be if there are to be `rows` rows."""
+    even_share = sum(len(range.numbers) for range in ranges) // rows
+    pages = min(max(even_share, range_pages), RANGES_PER_ROW * range_pages)
+
+    def share(range: PartRange) -> float:
+        size = range.source.size / range.range_count
+        return max(max(1, len(range.numbers)) / pages, size / ROW_SOURCE_BYTES)
+
+    return _pack(ranges, share)
+
+
+def _pack(items: Iterable[T], share: Callable[[T], float]) -> Iterator[list[T]]:
+    """Groups consecutive items so that the shares in a group add up to one at most."""
+    group: list[T] = []
+    filled = 0.0
+    for item in items:
+        if group and filled + share(item) > 1 + 1e-9:
+            yield group
+            group, filled = [], 0.0
+        group.append(item)
+        filled += share(item)
+    if group:
+        yield group

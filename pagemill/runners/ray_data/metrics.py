@@ -1,10 +1,8 @@
 """A run's Prometheus metrics. Ray exports them, with `ray_` before each name."""
 
-from collections.abc import Sequence
-
 from ray.util.metrics import Counter, Gauge
 
-from pagemill.inference.engine import Engine, Result
+from pagemill.inference.engine import Engine, Faults, Inputs, Result
 from pagemill.stages.report import DocumentDone, RangeDone, Work
 
 
@@ -43,9 +41,7 @@ class MeteredEngine(Engine):
         self._in_flight = Gauge("pagemill_regions_in_flight", "Regions that are with the model.")
         self._tokens = Counter("pagemill_tokens", "Tokens that the model has written.")
 
-    async def infer(
-        self, task: str, inputs: Sequence[bytes], faults: Sequence[str] = ()
-    ) -> list[Result]:
+    async def infer(self, task: str, inputs: Inputs, faults: Faults = ()) -> list[Result]:
         self._count(len(inputs))
         try:
             results = await self._engine.infer(task, inputs, faults)

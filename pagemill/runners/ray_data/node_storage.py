@@ -47,7 +47,7 @@ class Probe(Struct, frozen=True):
 
 
 def remove_downloads() -> None:
-    """Ray ends its workers with no chance to clean up."""
+    """Empties each node's download folder, since Ray's workers get no chance to clean up."""
     remove = ray.remote(num_cpus=0, max_retries=0)(lambda: Downloads().trim())
     nodes = [node["NodeID"] for node in ray.nodes() if node["Alive"]]
     places = [NodeAffinitySchedulingStrategy(node, soft=False) for node in nodes]

@@ -15,8 +15,13 @@ from msgspec.structs import replace
 from pagemill.inference.engine import Engine
 from pagemill.inference.registry import configured_model
 from pagemill.inference.segmentation.pool import SegmenterPool
-from pagemill.runners.ray_data.batching import pack_ranges
-from pagemill.runners.ray_data.messages import DocumentRows, Message, from_batch, to_batch
+from pagemill.runners.ray_data.messages import (
+    DocumentRows,
+    Message,
+    from_batch,
+    pack_ranges,
+    to_batch,
+)
 from pagemill.runners.ray_data.metrics import MeteredEngine
 from pagemill.runners.ray_data.node_storage import Probe
 from pagemill.stages.context import Context, RunSpec
@@ -36,7 +41,7 @@ YOUNG_OBJECTS = 100_000  # allocated between collections; Python's default is 70
 _parser = lru_cache(maxsize=1)(FileParser)
 
 
-class Job(Struct, frozen=True):
+class JobSpec(Struct, frozen=True):
     """A run as Ray's workers are told of it."""
 
     spec: RunSpec
@@ -50,7 +55,7 @@ class Job(Struct, frozen=True):
 class Operator:
     """Runs consecutive stages. It holds nothing between rows, so a restart loses nothing."""
 
-    def __init__(self, job: Job, names: Collection[str], *, is_actor: bool = True) -> None:
+    def __init__(self, job: JobSpec, names: Collection[str], *, is_actor: bool = True) -> None:
         self._job, self._name = job, uuid4().hex
         self._stages = [stage for stage in STAGES if stage.name in names]
         if is_actor:
@@ -122,7 +127,7 @@ class Operator:
 class AsyncOperator(Operator):
     """Runs a stage that calls a model, on many rows at once."""
 
-    def __init__(self, job: Job, names: Collection[str]) -> None:
+    def __init__(self, job: JobSpec, names: Collection[str]) -> None:
         super().__init__(job, names)
         self._held, self._freed = 0, asyncio.Condition()
 
@@ -142,7 +147,7 @@ class AsyncOperator(Operator):
                 self._freed.notify_all()
 
 
-def plan(batch: pa.Table, job: Job, rows: int) -> pa.Table:
+def plan(batch: pa.Table, job: JobSpec, rows: int) -> pa.Table:
     """Planning is done in tasks, which hold no cores once it is over."""
     names = [stage.name for stage in stages_of(job.spec, "file")]
     return Operator(job, names, is_actor=False).process(batch, rows)

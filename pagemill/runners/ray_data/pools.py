@@ -45,7 +45,7 @@ class Pools(NamedTuple):
 
 
 def with_max_replicas(config: Config) -> Config:
-    """Unless told otherwise, replicas may fill the nodes that are yet to come."""
+    """Sets `serving.max_replicas`, if the user has not, to fill the nodes that may yet come."""
     model, serving = configured_model(config), config.serving
     embeds = int(config.embed and config.embedding.gpu)
     if embeds and largest("GPU") < 1 + (model.gpu and config.ocr != "off"):
@@ -101,7 +101,7 @@ def size_pools(sources: Iterable[Source], config: Config) -> Pools:
 
 
 def _elastic_replica_cpus(model: ModelSpec) -> float:
-    """No more than one reader's, so that it fits wherever an idle reader has gone."""
+    """A replica reserves no more CPU than a reader, so that it fits where one has stopped."""
     return 0 if model.gpu else ELASTIC_HELPER_CPU if model.single else ELASTIC_CPU
 
 

@@ -1,32 +1,38 @@
 """Starts or finds a model's Serve application, and sends it requests."""
 
 import asyncio
+import re
 import time
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from typing import Any
 
 import ray
 from msgspec.structs import replace
 from ray import serve
+from ray._private.state import actors
 from ray.exceptions import ActorDiedError, ActorUnavailableError
 from ray.serve.exceptions import DeploymentUnavailableError
 from ray.serve.schema import ApplicationStatus, LoggingConfig
 
 from pagemill.config import Config
 from pagemill.config.settings import Serving
-from pagemill.errors import PagemillError, UsageError, describe
+from pagemill.errors import PagemillError, UsageError, describe, redact
 from pagemill.inference.embedding.record import EmbeddingRecord
-from pagemill.inference.engine import CRASHED, Engine, EngineDiedError, Result
+from pagemill.inference.engine import CRASHED, Engine, EngineDiedError, Faults, Inputs, Result
 from pagemill.inference.registry import configured_model, engine_config, with_revision
 from pagemill.runners.ray_cluster.resources import require_gpu
 from pagemill.runners.ray_serve.deployment import Expectation, ReplacedError, application
-from pagemill.runners.ray_serve.startup_errors import LOGS, start_failure
 from pagemill.stages.context import RunSpec
 from pagemill.stages.pipeline import EMBED, RECOGNIZE, stages_of
 
 PAUSE_SECONDS = 0.5  # before asking again, while a dead engine's replica is being replaced
 LOOK_SECONDS = 5  # without an answer, before asking Serve whether replicas fail to start
+LOGS = "/tmp/ray/session_latest/logs"  # on a node whose `ray start` named no other folder
+_NODE_LOST = re.compile(r"node (has died|was terminated|was preempted)", re.I)
+_PLACE = re.compile(r"pid: (\d+).*?ip: (\S+)", re.S)
+_EXIT = re.compile(r"Worker exit detail: (.*)|(\w*(?:Error|Exception): .*)")
+_KILLED = re.compile(r"unexpectedly exits|SIGKILL|low on memory")
 
 
 @contextmanager
@@ -82,7 +88,7 @@ def model_application(
 
 
 def is_running(application: str) -> bool:
-    """Also if it has scaled to zero, and would come back for a request."""
+    """Whether an application is up. One that has scaled to zero counts, as it comes back."""
     found = serve.status().applications.get(application)
     return found is not None and found.status == ApplicationStatus.RUNNING
 
@@ -101,9 +107,7 @@ class ModelClient(Engine):
         self._last_answer = self._last_look = 0.0
         self._failure: str | None = None
 
-    async def infer(
-        self, task: str, inputs: Sequence[bytes], faults: Sequence[str] = ()
-    ) -> list[Result]:
+    async def infer(self, task: str, inputs: Inputs, faults: Faults = ()) -> list[Result]:
         asked = time.monotonic()
         while True:
             try:
@@ -142,3 +146,41 @@ class ModelClient(Engine):
             self._failure = await asyncio.to_thread(start_failure, self._application)
         if self._failure and self._last_look > since:
             raise PagemillError(f"the model `{model}` did not load: {self._failure}")
+
+
+def start_failure(application: str) -> str | None:
+    """Why an application's replicas fail to start, or None. Serve itself would try for ever."""
+    found = serve.status().applications.get(application)
+    for deployment in found.deployments.values() if found else ():
+        failed = deployment.status_trigger.value == "REPLICA_STARTUP_FAILED"
+        running = any(n for state, n in deployment.replica_states.items() if state == "RUNNING")
+        if failed and not running:
+            message = deployment.message
+            if message.rstrip().endswith("ActorDiedError()"):  # all that Serve keeps of a kill
+                message = _last_death(application) or message
+            if not _NODE_LOST.search(message):
+                return _explained(message)
+    return None
+
+
+def _last_death(application: str) -> str | None:
+    """Ray's message about the application's last dead replica, with its process and node."""
+    dead = actors(actor_state_name="DEAD").values()
+    own = [each for each in dead if each["Name"].startswith(f"SERVE_REPLICA::{application}#")]
+    if not own:
+        return None
+    last = max(own, key=lambda each: each["EndTime"])
+    cause = last["DeathCause"]
+    told = cause.actor_died_error_context.error_message or cause.oom_context.error_message
+    return f"pid: {last['Pid']} ip: {last['Address']['IPAddress']}\n{told}"
+
+
+def _explained(message: str) -> str:
+    exits = _EXIT.findall(message)
+    cause = "".join(exits[-1]) if exits else " ".join(message.split())
+    if _KILLED.search(cause):
+        cause = "its process was killed each time, most likely for want of memory, or it crashed"
+    place = _PLACE.search(message)
+    where = f"on the node {place[2]}" if place else "on its node"
+    log = f"worker-*-{place[1]}.err" if place else "serve/controller_*.log"
+    return f"{redact(cause)} ({where}; the log there is {log} in Ray's logs, usually {LOGS})"

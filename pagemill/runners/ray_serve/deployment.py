@@ -3,20 +3,28 @@
 import math
 import socket
 import traceback
-from collections.abc import Sequence
 from typing import Any, NamedTuple, Self
 
 import ray
 from ray import serve
+from ray._common.network_utils import build_address  # type: ignore[attr-defined]
+from ray._common.tls_utils import add_port_to_grpc_server
 from ray._private.worker import global_worker
+from ray.serve._private import replica
 
 from pagemill.config import Config
 from pagemill.errors import PagemillError, UsageError
 from pagemill.inference.embedding.record import EmbeddingRecord
-from pagemill.inference.engine import EngineDiedError, ModelSpec, QueuedEngine, Result
+from pagemill.inference.engine import (
+    EngineDiedError,
+    Faults,
+    Inputs,
+    ModelSpec,
+    QueuedEngine,
+    Result,
+)
 from pagemill.inference.registry import configured_model, engine_config, load_engine
 from pagemill.runners.ray_cluster.resources import NODE_ID
-from pagemill.runners.ray_serve.binding import listen_on_node_address
 
 # Requests that a replica holds for each slot. Serve's router sleeps when every replica is full,
 # so the next region must already be in the replica when a slot comes free.
@@ -66,7 +74,7 @@ class ModelReplica:
             raise self._engine
 
     async def infer(
-        self, task: str, inputs: Sequence[bytes], faults: Sequence[str], expected: Expectation
+        self, task: str, inputs: Inputs, faults: Faults, expected: Expectation
     ) -> list[Result]:
         """With no inputs, it only checks that the model has loaded."""
         self._require(expected)
@@ -102,7 +110,7 @@ def _node_and_log() -> str:
 
 
 def most_replicas(config: Config) -> int:
-    """Unless told: as many as fill the GPUs, or the cores, that the cluster has now."""
+    """`serving.max_replicas`, or as many replicas as fill the cluster's GPUs or cores now."""
     if config.serving.max_replicas:
         return max(config.serving.max_replicas, config.serving.min_replicas)
     model, resources = configured_model(config), ray.cluster_resources()
@@ -146,3 +154,16 @@ def application(
     return serve.deployment(**options)(ModelReplica).bind(
         engine_config(config, embedding), embedding
     )
+
+
+def listen_on_node_address() -> None:
+    """Binds a replica's gRPC port to the node's address. Call it in the deployment's constructor.
+
+    Serve has no setting for it and takes every interface, though callers use the node's address.
+    """
+    replica.add_port_to_grpc_server = _add_port  # type: ignore[attr-defined]
+
+
+def _add_port(server: Any, address: str) -> int:
+    port = address.rpartition(":")[2]
+    return int(add_port_to_grpc_server(server, build_address(ray.util.get_node_ip_address(), port)))

@@ -85,14 +85,12 @@ class SourceViewer:
 def _composed(page: Page, ocr_regions: Sequence[OcrRegion]) -> bytes:
     scale = min(WIDTH / max(page.width, 1), MOST_HEIGHT / max(page.height, 1))
     width, height = (max(1, round(side * scale)) for side in (page.width, page.height))
-    sheet = Image.new("RGB", (width, height), "white")
-    for ocr_region in ocr_regions:
-        box = ocr_region.region.box
+    canvas = Image.new("RGB", (width, height), "white")
+    for ocr in ocr_regions:
+        box = ocr.region.box
         size = round(box.width * width), round(box.height * height)
-        if ocr_region.image and all(size):
-            picture = Image.open(io.BytesIO(ocr_region.image)).resize(
-                size, Image.Resampling.HAMMING
-            )
-            sheet.paste(picture, (round(box.x0 * width), round(box.y0 * height)))
-    sheet.save(encoded := io.BytesIO(), "JPEG", quality=JPEG_QUALITY)
+        if ocr.image and all(size):
+            picture = Image.open(io.BytesIO(ocr.image)).resize(size, Image.Resampling.HAMMING)
+            canvas.paste(picture, (round(box.x0 * width), round(box.y0 * height)))
+    canvas.save(encoded := io.BytesIO(), "JPEG", quality=JPEG_QUALITY)
     return encoded.getvalue()

@@ -1,4 +1,4 @@
-from pagemill.runners.ray_data.batching import pack_ranges
+from pagemill.runners.ray_data.messages import pack_ranges
 from pagemill.stages.records import PartRange
 from tests.samples import source
 
