@@ -70,9 +70,8 @@ class ImageReader:
         sides = width, round(height * stretch)
         page = Page(number, *(round(side * 72 / across, 2) for side in sides))
         if options.ocr == "off":
-            return PartContent(
-                page, ocr_regions=(OcrRegion(Region(number, WHOLE_PAGE, Reason.SCAN), 0),)
-            )
+            unread = OcrRegion(Region(number, WHOLE_PAGE, Reason.SCAN), 0)
+            return PartContent(page, ocr_regions=(unread,))
         shown = ImageView(decoded, turn=turn)
         ocr_regions = [
             OcrRegion(Region(number, Box.on_page(corners, *shown.size), Reason.SCAN), 0, png)
@@ -110,10 +109,12 @@ def _encoded(shown: ImageView, corners: Corners, max_side: int, stretch: float =
     width, height = corners[2] - corners[0], (corners[3] - corners[1]) * stretch
     scale = min(1, max_side / max(width, height))
     image = shown.part(corners, (max(1, round(width * scale)), max(1, round(height * scale))))
-    if image.getcolors(1):
-        return None
+    return None if image.getcolors(1) else saved(image, "PNG", compress_type=zlib.Z_RLE)
+
+
+def saved(image: Image.Image, format: str, **options: int) -> bytes:
     encoded = io.BytesIO()
-    image.save(encoded, "PNG", compress_type=zlib.Z_RLE)
+    image.save(encoded, format, **options)
     return encoded.getvalue()
 
 

@@ -3,7 +3,7 @@
 import math
 from collections.abc import Callable, Iterator
 from functools import cached_property
-from itertools import pairwise
+from itertools import compress, pairwise
 from typing import cast
 
 from PIL import Image, ImageChops, ImageFilter
@@ -36,9 +36,7 @@ class ImageView:
     def part(self, corners: Corners, size: tuple[int, int]) -> Image.Image:
         """A part, opaque and of this size; in one band if it is grey, as most scans are."""
         image = self._resized(self._stored(corners), size[::-1] if self._turn[0] else size)
-        for wanted, step in zip(self._turn, _STEPS, strict=True):
-            image = image.transpose(step) if wanted else image
-        return image
+        return turned(image, self._turn)
 
     def _stored(self, corners: Corners) -> Corners:
         (x0, y0, x1, y1), (width, height) = corners, self.size
@@ -91,6 +89,12 @@ class ImageView:
             ink = band.convert("L").histogram(mask=band.getchannel("A"))
             light, dark = light + sum(ink[LIGHT_INK:]), dark + sum(ink[:LIGHT_INK])
         return "white" if dark >= light else (MID_GREY if dark else "black")
+
+
+def turned(image: Image.Image, turn: Turn) -> Image.Image:
+    for step in compress(_STEPS, turn):
+        image = image.transpose(step)
+    return image
 
 
 def _grey_if_so(image: Image.Image) -> Image.Image:

@@ -94,9 +94,8 @@ class Palette:
         for change in own:
             kind, amount = name_of(change), fraction(change, "val")
             if kind.startswith("alpha"):
-                opacity = {"alphaMod": opacity * amount, "alphaOff": opacity + amount}.get(
-                    kind, amount
-                )
+                relative = {"alphaMod": opacity * amount, "alphaOff": opacity + amount}
+                opacity = relative.get(kind, amount)
             elif colour:
                 colour = _changed(colour, kind, amount)
         return Fill(colour, opacity)

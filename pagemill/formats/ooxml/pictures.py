@@ -8,19 +8,11 @@ from typing import NamedTuple
 
 from pagemill.document import WHOLE_PAGE, Box, Outcome, clean_text
 from pagemill.errors import DocumentError, describe
+from pagemill.formats.ooxml import xml
 from pagemill.formats.ooxml.geometry import Orientation, Transform
 from pagemill.formats.ooxml.package import Package, XmlPart
 from pagemill.formats.ooxml.vector_images import EXTENSIONS, VectorImage, read_vector
-from pagemill.formats.ooxml.xml import (
-    Element,
-    attribute,
-    child,
-    descendant,
-    fraction,
-    name_of,
-    number,
-    qualified,
-)
+from pagemill.formats.ooxml.xml import Element
 from pagemill.formats.reader import ImageFile, ReadOptions
 
 ICON_POINTS = 36  # half an inch; a picture shown no larger either way is an icon
@@ -32,6 +24,7 @@ _NO_ALT_TEXT = re.compile(
     r"data:\w+/.*|https?://\S+|[a-z]:\\.*|.*\.(png|jpe?g|gif|tiff?|bmp|[we]mf|svg|webp|pdf)",
     re.I | re.S,
 )
+_ONLY_A_LINK = "the picture is only a link, which is never fetched"
 _DISCLAIMER = re.compile(
     r"\n(Description (automatically )?generated|AI-generated content may be).*"
 )
@@ -47,9 +40,12 @@ class PictureContent(NamedTuple):
     file: ImageFile | None = None
 
 
+_SKIPPED = PictureContent(Outcome.SKIPPED)
+
+
 def alt_text(properties: Element | None) -> str:
     for name in ("descr", "title"):
-        text = clean_text(attribute(properties, name))
+        text = clean_text(xml.attribute(properties, name))
         if text and not _NO_ALT_TEXT.fullmatch(text):
             return _DISCLAIMER.sub("", text)
     return ""
@@ -59,18 +55,20 @@ class PictureLoader:
     def __init__(self, package: Package, options: ReadOptions) -> None:
         self._package = package
         self._options = options
+        self._ocr, self._keep = options.ocr != "off", options.images
         self._load = lru_cache(CACHED_PICTURES)(self._load_or_report)
+        self._own_text = lru_cache(CACHED_PICTURES)(self._vector_text)
         self._is_opaque = lru_cache(CACHED_PICTURES)(self._has_no_alpha)
         self._plain_colour = lru_cache(CACHED_PICTURES)(self._only_colour)
 
     def is_opaque(self, fill: Element, part: XmlPart) -> bool:
         """Tells whether nothing shows through a `blipFill`."""
-        blip = child(fill, "blip")
-        link = part.relationships.get(qualified(blip, "embed"))
-        faded = number(child(blip, "alphaModFix"), "amt", 100_000) < SOLID
-        cut, inset = child(fill, "srcRect"), child(fill, "stretch", "fillRect")
-        short = any(number(cut, side) < 0 or number(inset, side) > 0 for side in "ltrb")
-        if not link or link.external or faded or short or child(blip, "clrChange") is not None:
+        blip = xml.child(fill, "blip")
+        link = part.relationships.get(xml.qualified(blip, "embed"))
+        faded = xml.number(xml.child(blip, "alphaModFix"), "amt", 100_000) < SOLID
+        cut, inset = xml.child(fill, "srcRect"), xml.child(fill, "stretch", "fillRect")
+        short = any(xml.number(cut, side) < 0 or xml.number(inset, side) > 0 for side in "ltrb")
+        if not link or link.external or faded or short or xml.child(blip, "clrChange") is not None:
             return False
         return self._is_opaque(link.target)
 
@@ -84,14 +82,10 @@ class PictureLoader:
 
     def plain_colour(self, fill: Element, part: XmlPart) -> tuple[float, float, float] | None:
         """Returns the colour of a `blipFill` that has only one."""
-        blip = child(fill, "blip")
-        link = part.relationships.get(qualified(blip, "embed"))
-        if (
-            not link
-            or link.external
-            or blip is None
-            or any(name_of(each) != "extLst" for each in blip)
-        ):
+        blip = xml.child(fill, "blip")
+        link = part.relationships.get(xml.qualified(blip, "embed"))
+        has_effects = blip is not None and any(xml.name_of(each) != "extLst" for each in blip)
+        if not link or link.external or has_effects:
             return None
         colour = self._plain_colour(link.target)
         return colour if colour and self.is_opaque(fill, part) else None
@@ -120,10 +114,10 @@ class PictureLoader:
 
     def of_fill(self, fill: Element, part: XmlPart, where: Transform) -> PictureContent:
         """Loads the picture of a `blipFill`."""
-        blip = child(fill, "blip")
-        own = qualified(blip, "embed") or qualified(blip, "link")
-        svg = qualified(descendant(blip, "svgBlip"), "embed")
-        if child(fill, "tile") is not None or not (own or svg):  # a texture, or nothing
+        blip = xml.child(fill, "blip")
+        own = xml.qualified(blip, "embed") or xml.qualified(blip, "link")
+        svg = xml.qualified(xml.descendant(blip, "svgBlip"), "embed")
+        if xml.child(fill, "tile") is not None or not (own or svg):  # a texture, or nothing
             return PictureContent()
         picture = self.of_link(own or svg, part, where, _crop(fill))
         if own and svg and (text := self.of_link(svg, part, where).text):
@@ -133,67 +127,52 @@ class PictureLoader:
     def of_link(
         self, rel_id: str, part: XmlPart, where: Transform, crop: Box = WHOLE_PAGE
     ) -> PictureContent:
+        link = part.relationships.get(rel_id)
         if 0 < max(where.bounds.width, where.bounds.height) <= ICON_POINTS:
-            link = part.relationships.get(rel_id)
             # A formula that is pasted as a metafile may be as small, and costs no model.
             if link and not link.external and link.target.lower().endswith(EXTENSIONS):
-                return PictureContent(text=self._load(link.target, crop, where.turn, False).text)
+                return PictureContent(text=self._own_text(link.target))
             return PictureContent()
-        if (link := part.relationships.get(rel_id)) is None:
+        if link is None:
             return PictureContent(Outcome.UNDECODABLE, f"{part.name} lacks its picture `{rel_id}`")
         if link.external:
-            return PictureContent(
-                Outcome.SKIPPED, "the picture is only a link, which is never fetched"
-            )
-        return self._load(link.target, crop, where.turn, True)
+            return PictureContent(Outcome.SKIPPED, _ONLY_A_LINK)
+        return self._load(link.target, crop, where.turn)
 
-    def _load_or_report(
-        self, name: str, crop: Box, turn: Orientation, wanted: bool
-    ) -> PictureContent:
-        read, keep = wanted and self._options.ocr != "off", wanted and self._options.images
-        if not (read or keep or name.lower().endswith(EXTENSIONS)):
-            return PictureContent(Outcome.SKIPPED)
+    def _vector_text(self, name: str) -> str:
         try:
-            return self._read(self._package.read(name), crop, turn, read=read, keep=keep)
+            return vector.text if (vector := read_vector(self._package.read(name))) else ""
+        except Exception:  # a damaged icon is no loss
+            return ""
+
+    def _load_or_report(self, name: str, crop: Box, turn: Orientation) -> PictureContent:
+        if not (self._ocr or self._keep or name.lower().endswith(EXTENSIONS)):
+            return _SKIPPED
+        try:
+            return self._read(self._package.read(name), crop, turn)
         except Exception as error:  # the boundary around a picture: it costs only itself
             cause = error.message if isinstance(error, DocumentError) else describe(error)
-            outcome = Outcome.UNDECODABLE if read or keep else Outcome.SKIPPED
+            outcome = Outcome.UNDECODABLE if self._ocr or self._keep else Outcome.SKIPPED
             return PictureContent(outcome, f"cannot decode the picture {name}: {cause}")
 
-    def _read(
-        self, data: bytes, crop: Box, turn: Orientation, *, read: bool, keep: bool
-    ) -> PictureContent:
-        vector = read_vector(data)
-        if vector is None:
-            return self._raster(data, None, crop, turn, read=read, keep=keep)
-        picture = PictureContent()
-        if vector.bitmaps:
-            picture = self._raster(data, vector, crop, turn, read=read, keep=keep)
+    def _read(self, data: bytes, crop: Box, turn: Orientation) -> PictureContent:
+        if (vector := read_vector(data)) is None:
+            return self._raster(data, None, crop, turn)
+        picture = self._raster(data, vector, crop, turn) if vector.bitmaps else PictureContent()
         if not (vector.text or picture.outcome):
             error = f"a {vector.type.upper()} drawing holds no text or bitmap, and is not rendered"
-            picture = (
-                PictureContent(Outcome.UNDECODABLE, error)
-                if read
-                else PictureContent(Outcome.SKIPPED)
-            )
-        if keep and (vector.text or not picture.file):
+            picture = PictureContent(Outcome.UNDECODABLE, error) if self._ocr else _SKIPPED
+        if self._keep and (vector.text or not picture.file):
             gzipped = data.startswith(b"\x1f\x8b")
             extension = f"{vector.type.removesuffix('f')}z" if gzipped else vector.type
             picture = picture._replace(file=ImageFile.of(data, extension))
         return picture._replace(text=vector.text)
 
     def _raster(
-        self,
-        data: bytes,
-        vector: VectorImage | None,
-        crop: Box,
-        turn: Orientation,
-        *,
-        read: bool,
-        keep: bool,
+        self, data: bytes, vector: VectorImage | None, crop: Box, turn: Orientation
     ) -> PictureContent:
-        if not (read or keep):
-            return PictureContent(Outcome.SKIPPED)
+        if not (self._ocr or self._keep):
+            return _SKIPPED
         from pagemill.formats.ooxml import pixels
 
         limits = self._options.limits
@@ -203,8 +182,8 @@ class PictureLoader:
             image = pixels.open_image(data, limits)
         if pixels.is_icon(image, crop):
             return PictureContent()
-        file = pixels.image_file(data, image, crop, turn) if keep else None
-        if not read:
+        file = pixels.image_file(data, image, crop, turn) if self._keep else None
+        if not self._ocr:
             return PictureContent(Outcome.SKIPPED, file=file)
         encoded = pixels.for_model(data, image, crop, turn, self._options)
         return PictureContent(Outcome.SKIPPED if encoded else None, image=encoded, file=file)
@@ -212,11 +191,11 @@ class PictureLoader:
 
 def _crop(fill: Element) -> Box:
     """Returns the part of a picture that is neither cropped nor stretched beyond its shape."""
-    cut, stretched = child(fill, "srcRect"), child(fill, "stretch", "fillRect")
+    cut, stretched = xml.child(fill, "srcRect"), xml.child(fill, "stretch", "fillRect")
     ends = []
     for near, far in ("lr", "tb"):
-        start, end = fraction(cut, near), 1 - fraction(cut, far)
-        before, after = fraction(stretched, near), fraction(stretched, far)
+        start, end = xml.fraction(cut, near), 1 - xml.fraction(cut, far)
+        before, after = xml.fraction(stretched, near), xml.fraction(stretched, far)
         scale = (end - start) / (1 - before - after) if before + after < 1 else 0.0
         ends.append((start - min(0.0, before) * scale, end + min(0.0, after) * scale))
     (x0, x1), (y0, y1) = ends

@@ -9,8 +9,8 @@ from PIL import Image, ImageDraw, UnidentifiedImageError
 from pagemill.config import Limits
 from pagemill.document import WHOLE_PAGE, Box
 from pagemill.errors import Code, DocumentError
-from pagemill.formats.image.reader import RASTER_FORMATS, encode_for_model
-from pagemill.formats.image.view import ImageView
+from pagemill.formats.image.reader import RASTER_FORMATS, encode_for_model, saved
+from pagemill.formats.image.view import ImageView, turned
 from pagemill.formats.ooxml.geometry import Orientation
 from pagemill.formats.ooxml.vector_images import Bitmap
 from pagemill.formats.reader import ImageFile, ReadOptions
@@ -100,9 +100,7 @@ def painted_out(data: bytes, parts: Sequence[Box], limits: Limits) -> bytes:
     pen, (width, height) = ImageDraw.Draw(image), image.size
     for x0, y0, x1, y1 in parts:
         pen.rectangle((x0 * width, y0 * height, x1 * width, y1 * height), fill="white")
-    encoded = io.BytesIO()
-    image.save(encoded, "PNG", compress_level=1)
-    return encoded.getvalue()
+    return saved(image, "PNG", compress_level=1)
 
 
 def _as_shown(image: Image.Image, crop: Box, turn: Orientation) -> Image.Image:
@@ -110,12 +108,7 @@ def _as_shown(image: Image.Image, crop: Box, turn: Orientation) -> Image.Image:
     if crop != WHOLE_PAGE:
         width, height = image.size
         image = image.crop((crop.x0 * width, crop.y0 * height, crop.x1 * width, crop.y1 * height))
-    steps = Image.Transpose
-    for wanted, step in zip(
-        turn, (steps.TRANSPOSE, steps.FLIP_LEFT_RIGHT, steps.FLIP_TOP_BOTTOM), strict=True
-    ):
-        image = image.transpose(step) if wanted else image
-    return image
+    return turned(image, turn)
 
 
 def for_model(
@@ -139,10 +132,7 @@ def image_file(data: bytes, image: Image.Image, crop: Box, turn: Orientation) ->
     type, shown = _WEB_TYPES.get(image.format or ""), _as_shown(image, crop, turn)
     if type and shown is image:
         return ImageFile.of(data, type)
-    encoded = io.BytesIO()
     if type == "jpg":
-        shown.save(encoded, "JPEG", quality=JPEG_QUALITY)
-        return ImageFile.of(encoded.getvalue(), "jpg")
+        return ImageFile.of(saved(shown, "JPEG", quality=JPEG_QUALITY), "jpg")
     writable = shown.mode in ("1", "L", "LA", "P", "RGB", "RGBA", "I;16")
-    (shown if writable else shown.convert("RGB")).save(encoded, "PNG")
-    return ImageFile.of(encoded.getvalue(), "png")
+    return ImageFile.of(saved(shown if writable else shown.convert("RGB"), "PNG"), "png")

@@ -48,6 +48,12 @@ class Bitmap(NamedTuple):
     frame: Box  # in the metafile's own units
 
 
+class VectorImage(NamedTuple):
+    type: str
+    text: str
+    bitmaps: list[Bitmap]
+
+
 class _DrawnString(NamedTuple):
     text: str
     x: float
@@ -82,28 +88,15 @@ class Metafile:
     strings: list[_DrawnString] = field(default_factory=list)
     bitmaps: list[Bitmap] = field(default_factory=list)
 
-    @property
-    def text(self) -> str:
-        """The text in the order of drawing, which programs keep to that of reading."""
+    def as_image(self, type: str) -> VectorImage:
+        """Joins the text in the order of drawing, which programs keep to that of reading."""
         strings: list[_DrawnString] = []
         for string in self.strings:
             if string.text and not any(map(string.repeats, strings[-SHADOW_RUNS:])):
                 strings.append(string)
-        pieces = [
-            string.gap_after(last) + string.text
-            for last, string in pairwise([*strings[:1], *strings])
-        ]
-        return clean_text("".join(pieces))
-
-
-def metafile_type(data: bytes) -> str | None:
-    if data[:4] == b"\x01\0\0\0" and data[40:44] == b" EMF":
-        return "emf"
-    return "wmf" if data.startswith((_PLACEABLE, *_WMF_HEADERS)) else None
-
-
-def read_metafile(data: bytes) -> Metafile:
-    return _read_emf(data) if metafile_type(data) == "emf" else _read_wmf(data)
+        pairs = pairwise([*strings[:1], *strings])
+        text = "".join(string.gap_after(last) + string.text for last, string in pairs)
+        return VectorImage(type, clean_text(text), self.bitmaps)
 
 
 def _records(data: bytes, start: int, layout: str, unit: int) -> Iterator[bytes]:
@@ -247,19 +240,14 @@ def _read_emf_plus(data: bytes, metafile: Metafile) -> None:
                 metafile.bitmaps.append(Bitmap(image[28:], Box(0, top, 1, top + 1)))
 
 
-class VectorImage(NamedTuple):
-    type: str
-    text: str
-    bitmaps: list[Bitmap]
-
-
 def read_vector(data: bytes) -> VectorImage | None:
     """Reads a WMF, EMF or SVG picture, gzipped or not. Returns None for any other type."""
     if data.startswith(b"\x1f\x8b"):
         data = gzip.GzipFile(fileobj=io.BytesIO(data)).read(MOST_UNZIPPED)
-    if type := metafile_type(data):
-        metafile = read_metafile(data)
-        return VectorImage(type, metafile.text, metafile.bitmaps)
+    if data[:4] == b"\x01\0\0\0" and data[40:44] == b" EMF":
+        return _read_emf(data).as_image("emf")
+    if data.startswith((_PLACEABLE, *_WMF_HEADERS)):
+        return _read_wmf(data).as_image("wmf")
     if _SVG.match(data):
         root = parse_xml(data)
         return VectorImage("svg", clean_text("".join(_svg_text(root))), list(_svg_bitmaps(root)))

@@ -70,6 +70,11 @@ def content(element: Element | None) -> str:
     return "" if element is None else element.text or ""
 
 
+def properties_of(shape: Element) -> Element | None:
+    """Returns the element with a shape's id, alt text and link."""
+    return child(shape[0], "cNvPr") if len(shape) else None
+
+
 def has_text(element: Element) -> bool:
     return any(content(text).strip() for text in element.iterdescendants("{*}t"))
 

@@ -78,9 +78,8 @@ class DeckReader:
 
     def read_part(self, number: int, options: ReadOptions) -> PartContent:
         slide = self._deck.follow(self._slides[number - 1])
-        shapes = ShapeReader(
-            Page(number, *self._size), self._bare, self._pictures, self._table_styles
-        )
+        page = Page(number, *self._size)
+        shapes = ShapeReader(page, self._bare, self._pictures, self._table_styles)
         with shapes.isolating_damage():  # without its layout, a slide still has its text
             for layout in slide.related("slideLayout"):
                 shapes.template = self._template(layout)
@@ -132,17 +131,13 @@ class SlideMeasurer:
             characters += times * markup.characters
             size += times * each
             repeated += (times - 1) * each
-        return Measure(
-            characters, size, repeated, {n: self._package.compressed_size(n) for n in stored}
-        )
+        compressed: dict[object, int] = {n: self._package.compressed_size(n) for n in stored}
+        return Measure(characters, size, repeated, compressed)
 
     def _template_characters(self, layout: str) -> int:
         """Counts a layout's and its master's text, mostly prompts that no slide shows."""
-        masters = [
-            link.target
-            for link in self._relationships(layout).values()
-            if link.kind == "slideMaster"
-        ]
+        links = self._relationships(layout).values()
+        masters = [link.target for link in links if link.kind == "slideMaster"]
         return sum(self._scan(name).characters for name in (layout, *masters[:1]))
 
     def _scanned(self, name: str) -> _Markup:

@@ -8,14 +8,9 @@ from msgspec.structs import replace
 
 from pagemill.document import Block, Box, Kind, Page, PageBox, Reason, Region
 from pagemill.errors import DocumentError, Failure
+from pagemill.formats.ooxml import geometry, xml
 from pagemill.formats.ooxml.charts import read_chart
-from pagemill.formats.ooxml.geometry import (
-    TO_POINTS,
-    Transform,
-    frame_of,
-    group_transform,
-    placement,
-)
+from pagemill.formats.ooxml.geometry import TO_POINTS, Transform, frame_of, placement
 from pagemill.formats.ooxml.package import XmlPart
 from pagemill.formats.ooxml.pictures import PictureContent, PictureLoader, alt_text
 from pagemill.formats.ooxml.smartart import read_diagram
@@ -28,16 +23,7 @@ from pagemill.formats.ooxml.text import (
     text_of,
     with_typed_lists,
 )
-from pagemill.formats.ooxml.xml import (
-    Element,
-    attribute,
-    child,
-    descendant,
-    flag,
-    has_text,
-    name_of,
-    qualified,
-)
+from pagemill.formats.ooxml.xml import Element, attribute, child, descendant, flag, name_of
 from pagemill.formats.pptx.hidden_text.scene import Scene, covered_parts, is_hidden_picture
 from pagemill.formats.pptx.hidden_text.table_layout import TableStyles
 from pagemill.formats.pptx.hidden_text.words import split_by_visibility
@@ -49,7 +35,8 @@ from pagemill.layout.structure.slide_margins import margin_kind
 
 FOOTER_WORDS = 7  # with more, it is a sentence that happens to hold a field
 
-Content = list[Block | OcrRegion]
+Item = Block | OcrRegion
+Content = list[Item]
 
 
 @dataclass
@@ -86,12 +73,10 @@ class ShapeReader:
     def background(self, slide: XmlPart) -> Content:
         """Reads the slide's own background picture: some programs export a slide as just that."""
         fill = child(slide.root, "cSld", "bg", "bgPr", "blipFill")
+        if fill is None:
+            return []
         whole = Transform(a=self.page.width, d=self.page.height)
-        return (
-            []
-            if fill is None
-            else self._fill(fill, slide, whole, covered_parts(None, whole, self._scene))
-        )
+        return self._fill(fill, slide, whole, covered_parts(None, whole, self._scene))
 
     def of_template(self, slide: XmlPart) -> Iterator[SlideItem]:
         """Yields a template's fixed text. A master's, and any in a margin, is furniture."""
@@ -118,19 +103,17 @@ class ShapeReader:
     ) -> list[SlideItem]:
         items = []
         for shape in () if group is None else group.iterchildren(*SHAPES):
-            properties = child(shape[0], "cNvPr") if len(shape) else None
             inherited = self.template.inherit(shape)
             where = to.after(placement(inherited.frame))
-            is_hidden = hidden or flag(properties, "hidden")
+            is_hidden = hidden or flag(xml.properties_of(shape), "hidden")
             seen = None if is_hidden else self._visible_part(shape, inherited, to)
-            content, size = self._content(shape, seen, properties, part, inherited, where)
+            content, size = self._content(seen, inherited, part, where)
             own = [SlideItem(where.bounds, content, size)] if content else []
             if own and seen is None:
                 self.hidden_items.append(own.pop())
             if name_of(shape) == "grpSp":
-                own += self._group(
-                    shape, part, to.after(group_transform(inherited.frame)), is_hidden
-                )
+                inner = to.after(geometry.group_transform(inherited.frame))
+                own += self._group(shape, part, inner, is_hidden)
             if len(own) > 1:
                 size = max(item.size for item in leaves(own))
                 own = [SlideItem(Box.around(item.frame for item in own), size=size, members=own)]
@@ -142,12 +125,12 @@ class ShapeReader:
         where = to.after(placement(inherited.frame))
         if self._is_off_slide(where.bounds):
             return None
-        described = len(shape) and alt_text(child(shape[0], "cNvPr"))
+        described = alt_text(xml.properties_of(shape))
         if name_of(shape) == "grpSp":
             shows = described or child(shape, "grpSpPr", "blipFill") is not None
             return None if shows and not self._shows_anything(shape, to) else shape
         has_picture = descendant(shape, "blip") is not None
-        if not has_text(shape):
+        if not xml.has_text(shape):
             shows = described or has_picture or name_of(shape) == "graphicFrame"
             return None if shows and is_hidden_picture(shape, where, self._scene) else shape
         seen, hidden, wholly = split_by_visibility(shape, inherited, where, self._scene)
@@ -157,15 +140,15 @@ class ShapeReader:
         return seen
 
     def _shows_anything(self, shape: Element, to: Transform) -> bool:
-        if len(shape) and flag(child(shape[0], "cNvPr"), "hidden"):
+        if flag(xml.properties_of(shape), "hidden"):
             return False
         inherited = self.template.inherit(shape)
         if members := list(shape.iterchildren(*SHAPES)):
-            inner = to.after(group_transform(inherited.frame))
+            inner = to.after(geometry.group_transform(inherited.frame))
             return any(self._shows_anything(member, inner) for member in members)
         where = to.after(placement(inherited.frame))
         is_covered = is_hidden_picture(shape, where, self._scene)
-        if not has_text(shape) or (not is_covered and self._scene.paints(shape)):
+        if not xml.has_text(shape) or (not is_covered and self._scene.paints(shape)):
             return not is_covered
         return not split_by_visibility(shape, inherited, where, self._scene).wholly
 
@@ -174,15 +157,10 @@ class ShapeReader:
         self.hidden_items += [SlideItem(where.bounds, blocks)] if blocks else []
 
     def _content(
-        self,
-        whole: Element,
-        seen: Element | None,
-        properties: Element | None,
-        part: XmlPart,
-        inherited: Inherited,
-        where: Transform,
+        self, seen: Element | None, inherited: Inherited, part: XmlPart, where: Transform
     ) -> tuple[Content, float]:
-        """Reads what is `seen` of a shape, or else the `whole`, and its largest font size."""
+        """Reads what is `seen` of a shape, or else the whole, and its largest font size."""
+        whole, properties = inherited.line[0], xml.properties_of(inherited.line[0])
         shape, hidden = (whole, True) if seen is None else (seen, False)
         alt = DrawingText(alt_text(properties))
         link = link_target(properties, part)
@@ -217,9 +195,7 @@ class ShapeReader:
             return content, max(each.size for each in found)
         return content, 0.0
 
-    def _graphic(
-        self, graphic: Element, part: XmlPart, where: Transform
-    ) -> Iterator[Block | OcrRegion]:
+    def _graphic(self, graphic: Element, part: XmlPart, where: Transform) -> Iterator[Item]:
         place = self._place(where)
         if (table := child(graphic, "tbl")) is not None:
             if (block := read_table(table, part, place)).text:
@@ -227,9 +203,9 @@ class ShapeReader:
             for fill, cell in cell_pictures(table):
                 yield from self._fill(fill, part, where.after(cell))
         elif (chart := child(graphic, "chart")) is not None:
-            yield from read_chart(part.follow(qualified(chart, "id")), place)
+            yield from read_chart(part.follow(xml.qualified(chart, "id")), place)
         elif (diagram := child(graphic, "relIds")) is not None:
-            data = part.follow(qualified(diagram, "dm"))
+            data = part.follow(xml.qualified(diagram, "dm"))
             yield from read_diagram(data, place)
             for fill in data.root.iter("{*}blipFill"):
                 yield from self._fill(fill, data, where)
@@ -265,9 +241,8 @@ class ShapeReader:
             content.append(Block(Kind.PARAGRAPH, picture.text, (place,)))
         if picture.outcome:
             region = Region(place.page, place.box, Reason.PICTURE, picture.outcome)
-            content.append(
-                OcrRegion(replace(region, error=picture.error), 0, picture.image, inset=True)
-            )
+            region = replace(region, error=picture.error)
+            content.append(OcrRegion(region, 0, picture.image, inset=True))
         return content
 
     def _place(self, where: Transform) -> PageBox:
@@ -275,9 +250,8 @@ class ShapeReader:
         return PageBox(page.number, Box.on_page(where.bounds, page.width, page.height))
 
     def _is_off_slide(self, frame: Box) -> bool:
-        return (
-            min(frame.x1, frame.y1) < 0 or frame.x0 > self.page.width or frame.y0 > self.page.height
-        )
+        x0, y0, x1, y1 = frame
+        return min(x1, y1) < 0 or x0 > self.page.width or y0 > self.page.height
 
 
 def _footer_kind(shape: Element, found: list[DrawingParagraph], place: PageBox) -> Kind | None:
@@ -297,7 +271,7 @@ def _fixed_text(group: Element | None, to: Transform) -> Iterator[tuple[Element,
         if descendant(shape, "r") is None or flag(descendant(shape, "cNvPr"), "hidden"):
             continue
         if name_of(shape) == "grpSp":
-            yield from _fixed_text(shape, to.after(group_transform(frame_of(shape))))
+            yield from _fixed_text(shape, to.after(geometry.group_transform(frame_of(shape))))
         elif role_of(shape) is None:
             yield shape, to.after(placement(frame_of(shape)))
 
@@ -306,7 +280,7 @@ def _legacy_previews(slide: XmlPart, name: str) -> Iterator[tuple[XmlPart, str]]
     """PowerPoint 2007 kept the picture of an embedded object in a VML drawing."""
     for drawing in slide.related("vmlDrawing"):
         for shape in drawing.root.iter("{*}shape"):
-            if name in (attribute(shape, "id"), qualified(shape, "spid")):
+            if name in (attribute(shape, "id"), xml.qualified(shape, "spid")):
                 image = child(shape, "imagedata")
-                if rel_id := qualified(image, "relid") or qualified(image, "id"):
+                if rel_id := xml.qualified(image, "relid") or xml.qualified(image, "id"):
                     yield drawing, rel_id

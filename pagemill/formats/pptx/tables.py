@@ -27,14 +27,13 @@ def read_table(table: Element, part: XmlPart, place: PageBox) -> Block:
 
 def cell_pictures(table: Element) -> Iterator[tuple[Element, Transform]]:
     """Yields each picture that fills a cell, and the cell's place in the table's unit square."""
-    across = _edges(
-        [number(column, "w") for column in children(child(table, "tblGrid"), "gridCol")]
-    )
-    down = _edges([number(row, "h") for row in children(table, "tr")])
+    across = _edges(children(child(table, "tblGrid"), "gridCol"), "w")
+    down = _edges(children(table, "tr"), "h")
     for cell, element in cells_of(table):
         if (fill := child(element, "tcPr", "blipFill")) is not None:
-            x0, x1 = (across[min(n, len(across) - 1)] for n in _ends(cell.column, cell.column_span))
-            y0, y1 = (down[n] for n in _ends(cell.row, cell.row_span))
+            columns = cell.column, cell.column + cell.column_span
+            x0, x1 = (across[min(n, len(across) - 1)] for n in columns)
+            y0, y1 = down[cell.row], down[cell.row + cell.row_span]
             yield fill, Transform(x1 - x0, 0, 0, y1 - y0, x0, y0)
 
 
@@ -53,12 +52,8 @@ def cells_of(table: Element) -> Iterator[tuple[Cell, Element]]:
             yield Cell(row, column, "", down, across), element
 
 
-def _ends(start: int, span: int) -> tuple[int, int]:
-    return start, start + span
-
-
-def _edges(sizes: list[float]) -> list[float]:
+def _edges(lines: list[Element], side: str) -> list[float]:
     """Returns the edges of rows or columns as fractions. Sizes that are left out count as equal."""
-    sizes = [max(size, 1.0) for size in sizes]
+    sizes = [max(number(line, side), 1.0) for line in lines]
     total = sum(sizes) or 1.0
     return [edge / total for edge in accumulate(sizes, initial=0.0)]

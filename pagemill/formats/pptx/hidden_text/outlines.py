@@ -9,12 +9,8 @@ from typing import NamedTuple
 from pagemill.formats.ooxml.colours import SOLID, Palette, fill_in
 from pagemill.formats.ooxml.geometry import ANGLE_PER_DEGREE, EMU_PER_POINT, Point, Ring, Transform
 from pagemill.formats.ooxml.xml import Element, attribute, child, children, flag, name_of, number
-from pagemill.formats.pptx.hidden_text.preset_shapes import (
-    BOXES,
-    OVALS,
-    inner_polygon,
-    text_rectangle,
-)
+from pagemill.formats.pptx.hidden_text import preset_shapes
+from pagemill.formats.pptx.hidden_text.preset_shapes import BOXES, OVALS
 from pagemill.formats.pptx.templates import Inherited
 
 EDGE = 0.001  # of a shape's side, for rounding
@@ -86,9 +82,8 @@ BOUNDS_ONLY = Outline()  # only its bounds are known
 
 
 def outline_of(inherited: Inherited, where: Transform) -> Outline:
-    if attribute(child(inherited.line[0], "spPr", "scene3d", "camera"), "prst").startswith(
-        _SLANTED
-    ):
+    camera = child(inherited.line[0], "spPr", "scene3d", "camera")
+    if attribute(camera, "prst").startswith(_SLANTED):
         return BOUNDS_ONLY
     own = _geometry_owner(inherited)
     if child(own, "custGeom") is not None:
@@ -96,7 +91,7 @@ def outline_of(inherited: Inherited, where: Transform) -> Outline:
     name = attribute(preset := child(own, "prstGeom"), "prst", "rect")
     if name in BOXES or name in OVALS:
         return BOX if name in BOXES else OVAL
-    ring = inner_polygon(preset, where.size)
+    ring = preset_shapes.inner_polygon(preset, where.size)
     return Outline(lambda: [[ring]]) if ring else BOUNDS_ONLY
 
 
@@ -104,7 +99,7 @@ def text_frame(inherited: Inherited, where: Transform) -> Transform:
     """Returns the part of a shape in which its text is set."""
     if (preset := child(_geometry_owner(inherited), "prstGeom")) is None:
         return where
-    x0, y0, x1, y1 = text_rectangle(preset, where.size)
+    x0, y0, x1, y1 = preset_shapes.text_rectangle(preset, where.size)
     return where.after(Transform(x1 - x0, 0, 0, y1 - y0, x0, y0)) if x0 < x1 and y0 < y1 else where
 
 
@@ -142,9 +137,8 @@ def paths_of(properties: Element | None) -> list[FreeformPath]:
         rings: list[Ring] = [[(x / width, y / height) for x, y in ring] for ring in _rings(path)]
         if not all(math.isfinite(x + y) for ring in rings for x, y in ring):
             return []
-        found.append(
-            FreeformPath(rings, attribute(path, "fill") != "none", flag(path, "stroke", True))
-        )
+        filled, stroked = attribute(path, "fill") != "none", flag(path, "stroke", True)
+        found.append(FreeformPath(rings, filled, stroked))
     return found
 
 
@@ -192,12 +186,10 @@ def strokes(shape: Element, where: Transform, palette: Palette) -> Iterator[Tran
     fill = fill_in([line])
     if fill is None and not number(style, "idx"):
         return
-    text_fill = palette.colour_in(style) if fill is None else palette.fill(fill)
+    line_fill = palette.colour_in(style) if fill is None else palette.fill(fill)
     dashed = attribute(child(line, "prstDash"), "val", "solid") != "solid"
-    broken = (
-        dashed or child(line, "custDash") is not None or attribute(line, "cmpd", "sng") != "sng"
-    )
-    if broken or text_fill.opacity < SOLID:
+    compound = attribute(line, "cmpd", "sng") != "sng"
+    if dashed or compound or child(line, "custDash") is not None or line_fill.opacity < SOLID:
         return
     width = number(line, "w") / EMU_PER_POINT
     rings: list[Ring] = [ring for path in paths_of(own) if path.stroked for ring in path.rings]

@@ -22,14 +22,8 @@ BOXES = frozenset(
     ]
 )
 OVALS = frozenset(
-    (
-        "ellipse",
-        "wedgeEllipseCallout",
-        "smileyFace",
-        "flowChartConnector",
-        "flowChartOr",
-        "flowChartSummingJunction",
-    )
+    """ellipse wedgeEllipseCallout smileyFace flowChartConnector flowChartOr
+    flowChartSummingJunction""".split()  # noqa: SIM905
 )
 
 

@@ -4,28 +4,14 @@ from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from pagemill.document import Box, Page
-from pagemill.formats.ooxml.colours import (
-    CLEAR,
-    CONTRAST,
-    SOLID,
-    UNKNOWN,
-    WHITE,
-    Colour,
-    Fill,
-    Palette,
-    fill_in,
-)
+from pagemill.formats.ooxml import colours, xml
+from pagemill.formats.ooxml.colours import CLEAR, SOLID, UNKNOWN, Colour, Fill, fill_in
 from pagemill.formats.ooxml.geometry import TO_POINTS, Point, Transform, group_transform, placement
 from pagemill.formats.ooxml.package import XmlPart
 from pagemill.formats.ooxml.pictures import PictureLoader
 from pagemill.formats.ooxml.xml import Element, attribute, child, flag, has_text, name_of, number
-from pagemill.formats.pptx.hidden_text.outlines import (
-    BOUNDS_ONLY,
-    BOX,
-    Outline,
-    outline_of,
-    strokes,
-)
+from pagemill.formats.pptx.hidden_text import outlines
+from pagemill.formats.pptx.hidden_text.outlines import BOUNDS_ONLY, BOX, Outline
 from pagemill.formats.pptx.hidden_text.table_layout import PlacedCell, TableStyles, cells_in
 from pagemill.formats.pptx.templates import SHAPES, Inherited, Template
 from pagemill.layout.geometry import BoxIndex
@@ -62,11 +48,11 @@ class Scene:
     ) -> None:
         self._styles = styles
         self._cells: dict[Element, list[PlacedCell]] = {}
-        self.page, self._template, self._pictures = page, template, pictures
+        self.page, self._slide, self._template, self._pictures = page, slide, template, pictures
         parts = [part for part in (slide, template.layout, template.master) if part]
         maps = (child(part.root, "clrMapOvr", "overrideClrMapping") for part in parts)
-        fallback = child(parts[-1].root, "clrMap")
-        self.palette = Palette(template.theme, next((m for m in maps if m is not None), fallback))
+        mapping = next((m for m in maps if m is not None), child(parts[-1].root, "clrMap"))
+        self.palette = colours.Palette(template.theme, mapping)
         self._background = self._background_of(parts)
         # What comes or goes during the show hides nothing for good.
         timing = child(slide.root, "timing")
@@ -76,7 +62,7 @@ class Scene:
         self._areas: list[PaintedArea] = []
         for part in (*reversed(template.visible_parts(slide)), slide):
             tree = child(part.root, "cSld", "spTree")
-            self._areas += self._walk(tree, part, TO_POINTS, CLEAR, own=part is slide)
+            self._areas += self._walk(tree, part, TO_POINTS, CLEAR, False)
         self._painting_orders = {area.order for area in self._areas}
         boxes = (area.where.bounds for area in self._areas)
         self._index = BoxIndex(boxes, page.width, page.height)
@@ -101,11 +87,8 @@ class Scene:
         """Returns the areas in `box` under the shape (its own last), and those over it."""
         order = self.order_of(shape)
         near = [self._areas[position] for position in self._index.at(box)]
-        over = [
-            p
-            for p in near
-            if p.order > order and p.fill.opacity >= SOLID and p.outline is not BOUNDS_ONLY
-        ]
+        solid = [a for a in near if a.fill.opacity >= SOLID and a.outline is not BOUNDS_ONLY]
+        over = [area for area in solid if area.order > order]
         return [area for area in near if area.order <= order], over
 
     def is_covered(self, point: Point, over: Sequence[PaintedArea]) -> bool:
@@ -141,22 +124,15 @@ class Scene:
                 reference = child(background, "bgRef")
                 fill = self.palette.styled(reference) if own is None else self.palette.fill(own)
                 return fill.colour if fill.opacity >= SOLID or fill == CLEAR else None
-        return WHITE
+        return colours.WHITE
 
     def _walk(
-        self,
-        group: Element | None,
-        part: XmlPart,
-        to: Transform,
-        shared: Fill,
-        *,
-        own: bool,
-        moving: bool = False,
+        self, group: Element | None, part: XmlPart, to: Transform, shared: Fill, moving: bool
     ) -> Iterator[PaintedArea]:
+        own = part is self._slide
         for shape in () if group is None else group.iterchildren(*SHAPES):
             order = self._orders[shape] = len(self._orders)
-            properties = child(shape[0], "cNvPr") if len(shape) else None
-            inherited = self._template.inherit(shape)
+            properties, inherited = xml.properties_of(shape), self._template.inherit(shape)
             if flag(properties, "hidden") or (inherited.role and not own):
                 continue
             if inherited.role and _is_empty(shape):  # a show does not draw it
@@ -165,38 +141,26 @@ class Scene:
             fill, picture = self._fill_of(shape, inherited, shared)
             if name_of(shape) == "grpSp":
                 inner = to.after(group_transform(inherited.frame))
-                yield from self._walk(shape, part, inner, fill, own=own, moving=moves)
+                yield from self._walk(shape, part, inner, fill, moves)
                 continue
             where = to.after(placement(inherited.frame))
-            source = None if picture is None else (picture, part)
-            yield from self._areas_of(shape, inherited, order, where, fill, source, moves=moves)
+            if (line := number(child(shape, "spPr", "ln"), "w")) >= THICK_LINE:
+                reach = _widened(where.bounds, line * TO_POINTS.a / 2)
+                yield PaintedArea(order, reach, UNKNOWN, BOUNDS_ONLY)
+                for stroke in () if moves else outlines.strokes(shape, where, self.palette):
+                    yield PaintedArea(order, stroke, OPAQUE, BOX)
+            if fill != CLEAR:
+                outline = BOUNDS_ONLY if moves else outlines.outline_of(inherited, where)
+                source = None if picture is None else (picture, part)
+                yield PaintedArea(order, where, fill, outline, source)
+            if not moves and child(shape, "graphic", "graphicData", "tbl") is not None:
+                yield from self._cell_areas(shape, order, where)
 
-    def _areas_of(
-        self,
-        shape: Element,
-        inherited: Inherited,
-        order: int,
-        where: Transform,
-        fill: Fill,
-        picture: tuple[Element, XmlPart] | None,
-        *,
-        moves: bool,
-    ) -> Iterator[PaintedArea]:
-        if (line := number(child(shape, "spPr", "ln"), "w")) >= THICK_LINE:
-            yield PaintedArea(
-                order, _widened(where.bounds, line * TO_POINTS.a / 2), UNKNOWN, BOUNDS_ONLY
-            )
-            for stroke in () if moves else strokes(shape, where, self.palette):
-                yield PaintedArea(order, stroke, OPAQUE, BOX)
-        if fill != CLEAR:
-            yield PaintedArea(
-                order, where, fill, BOUNDS_ONLY if moves else outline_of(inherited, where), picture
-            )
-        if not moves and child(shape, "graphic", "graphicData", "tbl") is not None:
-            # Rows are placed too roughly for a cell's colour to be the backdrop of other shapes.
-            for cell in self.cells(shape, where):
-                if cell.fill.opacity >= SOLID and (place := _within(cell.place, where)):
-                    yield PaintedArea(order, place, OPAQUE, BOX)
+    def _cell_areas(self, table: Element, order: int, where: Transform) -> Iterator[PaintedArea]:
+        # Rows are placed too roughly for a cell's colour to be the backdrop of other shapes.
+        for cell in self.cells(table, where):
+            if cell.fill.opacity >= SOLID and (place := _within(cell.place, where)):
+                yield PaintedArea(order, place, OPAQUE, BOX)
 
     def _fill_of(
         self, shape: Element, inherited: Inherited, shared: Fill
@@ -210,10 +174,8 @@ class Scene:
         if fill is None:
             styles = (child(each, "style", "fillRef") for each in inherited.line)
             return self.palette.styled(next((s for s in styles if s is not None), None)), None
-        if name_of(fill) == "blipFill" and shape in (
-            fill.getparent(),
-            fill.getparent().getparent(),
-        ):
+        holder = fill.getparent()
+        if name_of(fill) == "blipFill" and shape in (holder, holder.getparent()):
             return (UNKNOWN, None) if name_of(shape) == "grpSp" else (Fill(None), fill)
         if name_of(fill) == "grpFill":
             return shared, None
@@ -222,9 +184,8 @@ class Scene:
 
 
 def _is_empty(shape: Element) -> bool:
-    return (
-        name_of(shape) == "sp" and not has_text(shape) and child(shape, "spPr", "blipFill") is None
-    )
+    has_picture = child(shape, "spPr", "blipFill") is not None
+    return name_of(shape) == "sp" and not (has_picture or has_text(shape))
 
 
 def _within(cell: Transform, table: Transform) -> Transform | None:
@@ -242,7 +203,7 @@ def _widened(box: Box, by: float) -> Transform:
 def is_hidden_picture(shape: Element, where: Transform, scene: Scene) -> bool:
     """Tells whether a shape with no text is faded out, tiny, covered or off the slide."""
     fading = child(shape, "blipFill", "blip", "alphaModFix")
-    if number(fading, "amt", 100_000) < CONTRAST * 100_000:
+    if number(fading, "amt", 100_000) < colours.CONTRAST * 100_000:
         return True
     if not any(where.size):
         return False

@@ -10,28 +10,13 @@ from lxml import etree
 
 from pagemill.document import Cell
 from pagemill.errors import DocumentError
+from pagemill.formats.ooxml import xml
 from pagemill.formats.ooxml.colours import CLEAR, UNKNOWN, Fill, Palette, fill_in
 from pagemill.formats.ooxml.geometry import EMU_PER_POINT, Transform
 from pagemill.formats.ooxml.package import XmlPart
-from pagemill.formats.ooxml.xml import (
-    Element,
-    attribute,
-    child,
-    children,
-    content,
-    flag,
-    name_of,
-    number,
-    parse_xml,
-)
-from pagemill.formats.pptx.hidden_text.text_layout import (
-    LIKELIEST,
-    TextBody,
-    TextDefaults,
-    TextFrame,
-    body_of,
-    lay_out_text,
-)
+from pagemill.formats.ooxml.xml import Element, attribute, child, children, flag, number
+from pagemill.formats.pptx.hidden_text import text_layout
+from pagemill.formats.pptx.hidden_text.text_layout import TextBody, TextDefaults, TextFrame
 from pagemill.formats.pptx.tables import cells_of
 
 # Office knows its own styles by id, so programs that write decks leave their definitions out.
@@ -75,7 +60,9 @@ class TableStyle:
             elif (reference := child(part, "tcStyle", "fillRef")) is not None:
                 fill = palette.styled(reference)
             bold = flag(text, "b", bold)
-            if colours := [e for e in (() if text is None else text) if name_of(e).endswith("Clr")]:
+            if colours := [
+                e for e in (() if text is None else text) if xml.name_of(e).endswith("Clr")
+            ]:
                 text_colour = palette.colour_in(colours)
         return fill, TextDefaults(text_colour, styled=True, bold=bold)
 
@@ -114,7 +101,7 @@ class TableStyles:
 
     def of(self, table: Element, palette: Palette) -> TableStyle:
         options = child(table, "tblPr")
-        name = content(child(options, "tableStyleId")).strip().upper()
+        name = xml.content(child(options, "tableStyleId")).strip().upper()
         definition = child(options, "tableStyle")
         if definition is None:
             definition = self._defined.get(name)
@@ -133,7 +120,7 @@ def _built_in(accent: str | None) -> Element:
 
     parts = [part("wholeTbl", "dk1", 20), part("band1H", "dk1", 40), part("band1V", "dk1", 40)]
     parts += [part(name, "lt1", 100) for name in ("firstRow", "lastRow", "firstCol", "lastCol")]
-    return parse_xml(f"<tblStyle>{''.join(parts) if accent else ''}</tblStyle>".encode())
+    return xml.parse_xml(f"<tblStyle>{''.join(parts) if accent else ''}</tblStyle>".encode())
 
 
 class PlacedCell(NamedTuple):
@@ -153,16 +140,15 @@ def cells_in(
     for cell, element in cells_of(table):
         own = child(element, "tcPr")
         margins = {new: attribute(own, old) for old, new in _MARGINS.items() if attribute(own, old)}
-        left, right = (
-            across[min(n, len(widths))] for n in (cell.column, cell.column + cell.column_span)
-        )
+        columns = cell.column, cell.column + cell.column_span
+        left, right = (across[min(n, len(widths))] for n in columns)
         frame = TextFrame(right - left, 0, [etree.Element("bodyPr", margins)])
         fill, fallback = style.of(cell, len(heights), len(widths))
         if (stated := fill_in([own])) is not None:
             fill = palette.fill(stated)
-        body = body_of(child(element, "txBody"), frame, (), fallback, palette)
+        body = text_layout.body_of(child(element, "txBody"), frame, (), fallback, palette)
         if cell.row_span == 1:  # a row grows to hold its text
-            needed = lay_out_text(frame, body.paragraphs, LIKELIEST).height
+            needed = body.lay_out(text_layout.LIKELIEST).height
             heights[cell.row] = max(heights[cell.row], needed)
         left = across[-1] - right if mirrored else left
         bodies.append((cell, style.behind if fill == CLEAR else fill, left, body))

@@ -8,20 +8,11 @@ from typing import NamedTuple
 from lxml import etree
 
 from pagemill.document import Box
+from pagemill.formats.ooxml import xml
 from pagemill.formats.ooxml.colours import CLEAR, UNKNOWN, Fill, Palette, fill_in
-from pagemill.formats.ooxml.geometry import EMU_PER_POINT
+from pagemill.formats.ooxml.geometry import EMU_PER_POINT, Point
 from pagemill.formats.ooxml.text import DEEPEST_LEVEL, DEFAULT_SIZE
-from pagemill.formats.ooxml.xml import (
-    Element,
-    attribute,
-    child,
-    children,
-    content,
-    flag,
-    fraction,
-    name_of,
-    number,
-)
+from pagemill.formats.ooxml.xml import Element, attribute, child, children, flag, number
 from pagemill.formats.pptx.hidden_text.font_metrics import CLOSE, FontMetrics, metrics_of
 
 LEADING = 1.2  # ems
@@ -128,7 +119,7 @@ def style_of(styles: Sequence[Element]) -> ParagraphStyle:
         return number(first_with(styles, name), name) / EMU_PER_POINT
 
     bullet = next((mark for each in styles for mark in each.iterchildren(*_BULLETS)), None)
-    hangs = bullet is not None and name_of(bullet) != "buNone"  # the bullet fills the indent
+    hangs = bullet is not None and xml.name_of(bullet) != "buNone"  # the bullet fills the indent
     stops = next((own for each in styles if (own := child(each, "tabLst")) is not None), None)
     tabs = (
         (number(stop, "pos") / EMU_PER_POINT, _ALIGNED.get(attribute(stop, "algn"), 0.0))
@@ -147,57 +138,18 @@ def style_of(styles: Sequence[Element]) -> ParagraphStyle:
     )
 
 
-def is_plain(frame: TextFrame, paragraphs: Sequence[BodyParagraph]) -> bool:
-    """Tells whether the lines run from left to right, in one column."""
-    turned = frame.get("vert", "horz") != "horz" or frame.get("rot", "0") != "0"
-    reversed_ = any(each.style.reversed for each in paragraphs)
-    return not (turned or reversed_ or frame.get("numCol", "1") != "1")
-
-
-def lay_out_text(
-    frame: TextFrame, paragraphs: Sequence[BodyParagraph], stretch: float, limit: float = math.inf
-) -> TextLayout:
-    """Places each word in the frame. Lines more than `limit` below its top are left out."""
-    lines: list[list[PlacedWord]] = []
-    left, wraps = frame.inset("lIns"), frame.get("wrap") != "none"
-    width = frame.width - left - frame.inset("rIns")
-    tighter = 1 - fraction(frame.shrinking, "lnSpcReduction")
-    y = frame.inset("tIns")
-    for position, (style, runs, blank) in enumerate(paragraphs):
-        line_width, size = width - style.margin, runs[0].font.size if runs else blank
-        y += _points(style.before, size) if position else 0.0
-        for line, is_full in _lines(runs, style, line_width if wraps else math.inf, stretch):
-            if y > limit and line:
-                return TextLayout(lines, y, _rest(paragraphs[position:], line[0]))
-            size = max((token.run.font.size for token in line), default=size)
-            y += tighter * _points(style.between, size)
-            lines.append(
-                list(_placed(line, style, left + style.margin, y, line_width, is_full=is_full))
-            )
-        y += _points(style.after, size)
-    height = y + frame.inset("bIns")
-    if down := _ALIGNED.get(frame.get("anchor"), 0.0) * (frame.height - height):
-        lines = [[_lowered(word, down) for word in line] for line in lines]
-    return TextLayout(lines, height, [])
-
-
 def _rest(paragraphs: Sequence[BodyParagraph], first: _Token) -> list[tuple[FontRun, int]]:
     runs = [run for paragraph in paragraphs for run in paragraph.runs]
     return [(first.run, first.found.start()), *((r, 0) for r in runs[runs.index(first.run) + 1 :])]
 
 
 def _placed(
-    line: Sequence[_Token],
-    style: ParagraphStyle,
-    x: float,
-    y: float,
-    line_width: float,
-    *,
-    is_full: bool,
+    line: Sequence[_Token], style: ParagraphStyle, origin: Point, width: float, *, is_full: bool
 ) -> Iterator[PlacedWord]:
+    x, y = origin
     while line and line[-1].found[0].isspace():
         line = line[:-1]
-    spare = line_width - (line[-1].end if line else 0.0)
+    spare = width - (line[-1].end if line else 0.0)
     x += _ALIGNED.get(style.alignment, 0.0) * spare
     gaps = sum(token.found[0] == " " for token in line) if style.alignment == "just" else 0
     for run, found, start, end in line:
@@ -246,7 +198,8 @@ def _tab(found: re.Match[str], run: FontRun, style: ParagraphStyle, x: float) ->
 def _spacing(styles: Sequence[Element], name: str, lines: float) -> tuple[float, float]:
     for style in styles:
         if (own := child(style, name)) is not None:
-            return fraction(child(own, "spcPct"), "val"), number(child(own, "spcPts"), "val") / 100
+            share, points = child(own, "spcPct"), child(own, "spcPts")
+            return xml.fraction(share, "val"), number(points, "val") / 100
     return lines, 0.0
 
 
@@ -258,6 +211,37 @@ class TextBody(NamedTuple):
     paragraphs: list[BodyParagraph]
     fills: dict[Element, Fill]  # of each run
     frame: TextFrame
+
+    @property
+    def is_plain(self) -> bool:
+        """Whether the lines run from left to right, in one column."""
+        turned = self.frame.get("vert", "horz") != "horz" or self.frame.get("rot", "0") != "0"
+        reversed_ = any(each.style.reversed for each in self.paragraphs)
+        return not (turned or reversed_ or self.frame.get("numCol", "1") != "1")
+
+    def lay_out(self, stretch: float, limit: float = math.inf) -> TextLayout:
+        """Places each word in the frame. Lines more than `limit` below its top are left out."""
+        frame = self.frame
+        lines: list[list[PlacedWord]] = []
+        left, wraps = frame.inset("lIns"), frame.get("wrap") != "none"
+        inner = frame.width - left - frame.inset("rIns")
+        tighter = 1 - xml.fraction(frame.shrinking, "lnSpcReduction")
+        y = frame.inset("tIns")
+        for position, (style, runs, blank) in enumerate(self.paragraphs):
+            width, size = inner - style.margin, runs[0].font.size if runs else blank
+            y += _points(style.before, size) if position else 0.0
+            for line, is_full in _lines(runs, style, width if wraps else math.inf, stretch):
+                if y > limit and line:
+                    return TextLayout(lines, y, _rest(self.paragraphs[position:], line[0]))
+                size = max((token.run.font.size for token in line), default=size)
+                y += tighter * _points(style.between, size)
+                origin = left + style.margin, y
+                lines.append(list(_placed(line, style, origin, width, is_full=is_full)))
+            y += _points(style.after, size)
+        height = y + frame.inset("bIns")
+        if down := _ALIGNED.get(frame.get("anchor"), 0.0) * (frame.height - height):
+            lines = [[_lowered(word, down) for word in line] for line in lines]
+        return TextLayout(lines, height, [])
 
 
 class TextDefaults(NamedTuple):
@@ -285,7 +269,7 @@ def body_of(
     palette: Palette,
 ) -> TextBody:
     paragraphs, fills = [], {}
-    scale = fraction(frame.shrinking, "fontScale") or 1.0
+    scale = xml.fraction(frame.shrinking, "fontScale") or 1.0
     levels: dict[bytes, _Level] = {}
     for paragraph in children(text, "p"):
         own = child(paragraph, "pPr")
@@ -301,7 +285,7 @@ def body_of(
                     _font([*direct, *defaults], scale, fallback, palette),
                     _text_fill([*direct, *coloured], fallback.text_fill, palette),
                 )
-            words = "\n" if name_of(run) == "br" else content(child(run, "t"))
+            words = "\n" if xml.name_of(run) == "br" else xml.content(child(run, "t"))
             runs.append(FontRun(run, words, formats[key][0]))
             fills[run] = formats[key][1]
         blank = number(child(paragraph, "endParaRPr"), "sz") / 100 or blank
@@ -346,7 +330,7 @@ def _text_fill(fonts: Sequence[Element], fallback: Fill, palette: Palette) -> Fi
     """Returns a run's fill: UNKNOWN, and so visible, if it has an outline, effect or link."""
     for font in filter(len, fonts):
         edge, effects = fill_in([child(font, "ln")]), child(font, "effectLst")
-        outlined = edge is not None and name_of(edge) != "noFill"
+        outlined = edge is not None and xml.name_of(edge) != "noFill"
         if outlined or (effects is not None and len(effects)):
             return UNKNOWN
     fill = fill_in(fonts)

@@ -11,28 +11,21 @@ from pagemill.document import Box, clean_text
 from pagemill.formats.ooxml.colours import CLEAR, SOLID
 from pagemill.formats.ooxml.geometry import Point, Transform
 from pagemill.formats.ooxml.xml import Element, child, content, name_of
+from pagemill.formats.pptx.hidden_text import text_layout
 from pagemill.formats.pptx.hidden_text.font_metrics import EXACT
 from pagemill.formats.pptx.hidden_text.outlines import BOUNDS_ONLY, BOX, text_frame
 from pagemill.formats.pptx.hidden_text.scene import PaintedArea, Scene
 from pagemill.formats.pptx.hidden_text.text_layout import (
-    LIKELIEST,
-    NARROWEST,
-    WIDEST,
-    FontRun,
     PlacedWord,
     TextBody,
     TextDefaults,
     TextFrame,
-    body_of,
-    is_plain,
-    lay_out_text,
 )
 from pagemill.formats.pptx.templates import Inherited
+from pagemill.layout.geometry import shared_width
 
 RunSlice = tuple[Element, int, int]  # of a run's text
-HiddenSlices = dict[
-    Element, set[tuple[int, int]]
-]  # for each run, the ranges of its text that are hidden
+HiddenSlices = dict[Element, set[tuple[int, int]]]  # for each run, the hidden ranges of its text
 
 TINY = 1.5  # points
 OVERFLOW = 24.0  # points; a word outside its frame may only have been wrapped too soon
@@ -89,17 +82,15 @@ def split_by_visibility(
     unseen: HiddenSlices = {}
     if child(shape, "graphic", "graphicData", "tbl") is not None:
         for body, place, fill in scene.cells(shape, where):
-            area = PaintedArea(
-                scene.order_of(shape), place, fill, BOX if fill.opacity >= SOLID else BOUNDS_ONLY
-            )
+            outline = BOX if fill.opacity >= SOLID else BOUNDS_ONLY
+            area = PaintedArea(scene.order_of(shape), place, fill, outline)
             unseen |= _hidden_slices(shape, body, place, scene, area)
     elif (text := child(shape, "txBody")) is not None:
         where = text_frame(inherited, where)
         own = (child(each, "txBody", "bodyPr") for each in inherited.line)
         frame = TextFrame(*where.size, [each for each in own if each is not None])
-        body = body_of(
-            text, frame, inherited.styles, _text_defaults(inherited, scene), scene.palette
-        )
+        defaults = _text_defaults(inherited, scene)
+        body = text_layout.body_of(text, frame, inherited.styles, defaults, scene.palette)
         unseen = _hidden_slices(shape, body, where, scene)
     return _split_hidden(shape, unseen) if unseen else VisibilitySplit(shape, [])
 
@@ -142,9 +133,10 @@ def _hidden_slices(
             or (faint and not body.fills[element].shows_on(scene.backdrop(point, under)))
         )
 
-    if min(where.a, where.d) < 0 or not is_plain(body.frame, body.paragraphs):
+    if min(where.a, where.d) < 0 or not body.is_plain:
         everywhere = [where.apply(point) for point in WHOLE]
-        found = _whole([r for r in runs if all(hides(r.element, point) for point in everywhere)])
+        whole = [run for run in runs if all(hides(run.element, point) for point in everywhere)]
+        found = [(run.element, 0, len(run.text)) for run in whole]
     else:
         limit = _lowest(body.frame, where, scene) if runs_off else math.inf
         places, beyond = _sample_points(body, where, limit)
@@ -157,10 +149,6 @@ def _hidden_slices(
     return unseen
 
 
-def _whole(runs: Sequence[FontRun]) -> list[RunSlice]:
-    return [(run.element, 0, len(run.text)) for run in runs]
-
-
 def _lies_in(point: Point, box: Box) -> bool:
     return box.x0 <= point[0] <= box.x1 and box.y0 <= point[1] <= box.y1
 
@@ -169,13 +157,10 @@ def _overflow_bounds(body: TextBody, where: Transform) -> Box:
     """Returns the frame, grown by as far as its text may overflow."""
     frame, wraps = body.frame, body.frame.get("wrap") != "none"
     lengths = [sum(len(run.text) * run.font.size for run in each.runs) for each in body.paragraphs]
-    height = sum(
-        2
-        * max([each.size, *(run.font.size for run in each.runs)])
-        * (1 + breaks + wraps * length // frame.width)
-        for each, length in zip(body.paragraphs, lengths, strict=True)
-        for breaks in [sum(run.text == "\n" for run in each.runs)]
-    )
+    height = 0.0
+    for each, length in zip(body.paragraphs, lengths, strict=True):
+        lines = 1 + sum(run.text == "\n" for run in each.runs) + wraps * length // frame.width
+        height += 2 * max([each.size, *(run.font.size for run in each.runs)]) * lines
     across, down = 0 if wraps else max(0, max(lengths) - frame.width), max(0, height - frame.height)
     x0, y0, x1, y1 = where.bounds
     up = down if frame.get("anchor", "t") != "t" else 0
@@ -197,8 +182,8 @@ def _sample_points(
     The second value is the text that is below the limit even in the narrowest type.
     """
     frame = body.frame
-    narrow = lay_out_text(frame, body.paragraphs, NARROWEST, limit)
-    wide = lay_out_text(frame, body.paragraphs, WIDEST, limit)
+    narrow = body.lay_out(text_layout.NARROWEST, limit)
+    wide = body.lay_out(text_layout.WIDEST, limit)
     places: dict[RunSlice, list[Point]] = defaultdict(list)
     for line in (*narrow.lines, *wide.lines):
         for run, start, end, box in line:
@@ -227,16 +212,18 @@ def _under_patches(
         return []
     if body.frame.get("anchor", "t") == "t":
         limit = min(limit, max(patch.y1 for patch in patches))
-    likeliest = lay_out_text(body.frame, body.paragraphs, LIKELIEST, limit).lines
+    likeliest = text_layout.lay_out_text(
+        body.frame, body.paragraphs, text_layout.LIKELIEST, limit
+    ).lines
     # Line breaks are uncertain too, but a patch at the height of no line hides nothing.
     if not (patches := [patch for patch in patches if any(_words_in_rows_of(patch, likeliest))]):
         return []
-    steps = round(_width_error(runs) / STEP)
+    steps = round(max(EXACT, *(run.font.face.error for run in runs)) / STEP)
     best: dict[Box, tuple[float, float, list[PlacedWord]]] = {}
     for stretch in (step / steps for step in range(-steps, steps + 1)):
-        lines = lay_out_text(body.frame, body.paragraphs, stretch, limit).lines
+        lines = body.lay_out(stretch, limit).lines
         for patch in patches:
-            words = [w for w in _words_in_rows_of(patch, lines) if _overlap(w.box, patch) > 0]
+            words = [w for w in _words_in_rows_of(patch, lines) if shared_width(w.box, patch) > 0]
             cost = _misfit(patch, words) / size + UNLIKELY * stretch**2
             if patch not in best or cost < best[patch][0]:
                 best[patch] = cost, stretch, words
@@ -246,10 +233,6 @@ def _under_patches(
         for word in words
         if (found := _covered(word, patch, stretch))
     ]
-
-
-def _width_error(runs: Sequence[FontRun]) -> float:
-    return max(EXACT, *(run.font.face.error for run in runs))
 
 
 def _in_frame(area: PaintedArea, body: TextBody, where: Transform) -> Box | None:
@@ -271,25 +254,17 @@ def _words_in_rows_of(patch: Box, lines: Sequence[Sequence[PlacedWord]]) -> Iter
             yield from (word for word in line if patch.y0 <= word.box.y0 < word.box.y1 <= patch.y1)
 
 
-def _overlap(word: Box, patch: Box) -> float:
-    return min(word.x1, patch.x1) - max(word.x0, patch.x0)
-
-
 def _misfit(patch: Box, words: Sequence[PlacedWord]) -> float:
     """Returns how far the sides of a patch are from the gaps between words, in points."""
-    cuts = (
-        min(side - word.box.x0, word.box.x1 - side)
-        for word in words
-        for side in (patch.x0, patch.x1)
-    )
+    sides = patch.x0, patch.x1
+    cuts = (min(side - word.box.x0, word.box.x1 - side) for word in words for side in sides)
     return sum(cut for cut in cuts if cut > 0)
 
 
 def _covered(word: PlacedWord, patch: Box, stretch: float) -> RunSlice | None:
     text = word.run.text[word.start : word.end]
-    edges = accumulate(
-        (word.run.font.width(character, stretch) for character in text), initial=word.box.x0
-    )
+    widths = (word.run.font.width(character, stretch) for character in text)
+    edges = accumulate(widths, initial=word.box.x0)
     under = [n for n, (x0, x1) in enumerate(pairwise(edges)) if patch.x0 < (x0 + x1) / 2 < patch.x1]
     if 2 * len(under) > len(text) and len(text) - len(under) < FEWEST_LETTERS:
         return word.run.element, word.start, word.end
