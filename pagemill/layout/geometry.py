@@ -1,14 +1,16 @@
 """Geometry of the boxes on a page: bounds, overlaps, clusters and a spatial index."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from operator import attrgetter
-from typing import Protocol
+from typing import Protocol, TypeVar
 
 from pagemill.document import Box
 
 CELLS = 24  # along each side of the page
 MOST_LARGE = 16
+
+T = TypeVar("T")
 
 
 class Bounded(Protocol):
@@ -31,6 +33,16 @@ def bounds(things: Sequence[Bounded]) -> Box:
     )
 
 
+def grown(box: Box, across: float, down: float) -> Box:
+    return Box(box.x0 - across, box.y0 - down, box.x1 + across, box.y1 + down)
+
+
+def intersection(a: Box, b: Box) -> Box:
+    """The box that both cover, which has no area if they lie apart."""
+    x0, y0 = max(a.x0, b.x0), max(a.y0, b.y0)
+    return Box(x0, y0, max(x0, min(a.x1, b.x1)), max(y0, min(a.y1, b.y1)))
+
+
 def holds(box: Bounded, thing: Bounded) -> bool:
     """Whether the thing's centre lies in the box."""
     return (
@@ -51,6 +63,16 @@ def touch(a: Bounded, b: Bounded, slack: float) -> bool:
         and a.x0 - slack <= b.x1
         and b.x0 - slack <= a.x1
     )
+
+
+def chains(things: Iterable[T], adjoin: Callable[[T, T], bool]) -> list[list[T]]:
+    """Splits a sequence wherever a thing does not adjoin the one before it."""
+    found: list[list[T]] = []
+    for thing in things:
+        if not (found and adjoin(found[-1][-1], thing)):
+            found.append([])
+        found[-1].append(thing)
+    return found
 
 
 def clusters(boxes: Iterable[Box], slack: float) -> list[list[Box]]:

@@ -76,9 +76,8 @@ def _value(widget: pymupdf.Widget, document: pymupdf.Document) -> str:
     if widget.field_type == pymupdf.PDF_WIDGET_TYPE_TEXT:
         return "" if widget.field_flags & pymupdf.PDF_TX_FIELD_IS_PASSWORD else value or ""
     shown = dict(choice for choice in widget.choice_values or () if not isinstance(choice, str))
-    return ", ".join(
-        str(shown.get(each, each) or "") for each in _chosen(widget, document) or [str(value or "")]
-    )
+    chosen = _chosen(widget, document) or [str(value or "")]
+    return ", ".join(str(shown.get(each, each) or "") for each in chosen)
 
 
 def _chosen(widget: pymupdf.Widget, document: pymupdf.Document) -> list[str]:

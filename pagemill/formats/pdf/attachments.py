@@ -79,10 +79,8 @@ def _pinned(page: pymupdf.Page) -> Iterator[mupdf.PdfObj]:
 def _adds_content(file: mupdf.PdfObj) -> bool:
     relation = mupdf.pdf_to_name(mupdf.pdf_dict_gets(file, "AFRelationship"))
     embedded = mupdf.pdf_is_dict(mupdf.pdf_dict_gets(file, "EF"))
-    credentials = relation == "C2PA_Manifest"
-    return bool(embedded) and not (
-        relation in _TWINS or credentials or _NO_PROSE.search(_name(file))
-    )
+    is_for_programs = relation == "C2PA_Manifest" or _NO_PROSE.search(_name(file))
+    return bool(embedded) and not (relation in _TWINS or is_for_programs)
 
 
 def _name(file: mupdf.PdfObj) -> str:

@@ -23,7 +23,7 @@ class DeclaredHeadings:
         self._tagged = document.xref_get_key(document.pdf_catalog(), "StructTreeRoot")[0] != "null"
         self._outline: dict[int, list[tuple[int, str]]] = defaultdict(list)
         for level, title, page in document.get_toc():
-            self._outline[page].append((level, title))
+            self._outline[page].append((min(level, DEEPEST_HEADING), title))
 
     def mark(self, blocks: list[Block], frame: PageFrame) -> None:
         """Makes headings of the declared blocks. A tag overrules the outline."""
@@ -41,9 +41,7 @@ class DeclaredHeadings:
             if found:  # a running header may say the same, in smaller type
                 index, count = max(found, key=lambda at: (_weight(blocks[at[0]]), -at[1], at[0]))
                 for n in range(index, min(index + count, len(blocks))):
-                    blocks[n] = replace(
-                        blocks[n], kind=Kind.HEADING, level=min(level, DEEPEST_HEADING)
-                    )
+                    blocks[n] = replace(blocks[n], kind=Kind.HEADING, level=level)
 
 
 def _weight(block: Block) -> tuple[float, bool]:

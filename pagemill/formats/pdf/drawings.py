@@ -1,13 +1,13 @@
 """What a page draws besides text, sorted into rules, fills and other shapes."""
 
 from collections.abc import Iterator
-from itertools import pairwise
 
 import pymupdf
 from msgspec import Struct, field
 
 from pagemill.document import Box
-from pagemill.formats.pdf.frame import Json, PageFrame
+from pagemill.formats.pdf.frame import VECTOR, Json, PageFrame
+from pagemill.layout.geometry import chains
 
 THIN = 3.0  # points; a filled rectangle this thin is a rule
 THICK_STROKE = 5.0  # a thicker line is a band of shading
@@ -16,7 +16,6 @@ DOT = (2.0, 7.0)  # points a side
 SQUARE = 0.3  # points by which a dot's sides may differ
 REPAINTED = 0.9  # of a fill's area; so much inside another of its colour adds nothing
 RECENT_FILLS = 20  # that are looked at for that other; they are sorted from the top
-_VECTOR = 3  # MuPDF's type of block
 _WHITE = 0xFFFFFF
 
 
@@ -33,7 +32,7 @@ def read_drawings(frame: PageFrame, blocks: list[Json]) -> Drawings:
     drawings = Drawings()
     lines, shaded = [], []
     has_paths = False
-    for vector in [block for block in blocks if block["type"] == _VECTOR and block["alpha"]]:
+    for vector in [block for block in blocks if block["type"] == VECTOR and block["alpha"]]:
         box = Box(*vector["bbox"])
         thin = min(box.width, box.height) < THIN
         # A stroke's box is widened by the longest mitre that it could have.
@@ -115,7 +114,6 @@ def _is_straight(x0: float, y0: float, x1: float, y1: float) -> bool:
 
 def _contours(items: list[tuple[object, ...]]) -> Iterator[Box]:
     """The box of each closed contour. One path may hold a letter or a whole paragraph."""
-    breaks = [n for n, (a, b) in enumerate(pairwise(items), 1) if a[-1] != b[1]]
-    for start, end in pairwise([0, *breaks, len(items)]):
-        xs, ys = zip(*[point for item in items[start:end] for point in item[1:]], strict=True)
+    for contour in chains(items, lambda a, b: a[-1] == b[1]):
+        xs, ys = zip(*[point for item in contour for point in item[1:]], strict=True)
         yield Box(min(xs), min(ys), max(xs), max(ys))

@@ -16,7 +16,7 @@ TEXT_AND_TAGS = TEXT | pymupdf.TEXT_COLLECT_STRUCTURE
 
 Json = dict[str, Any]
 RawWord = tuple[float, float, float, float, str]  # a word: its box and its text
-_TAG = 2  # MuPDF's type of block
+_TAG, VECTOR = 2, 3  # MuPDF's types of block
 
 
 class PageFrame:

@@ -14,12 +14,9 @@ from itertools import pairwise
 
 from pagemill.document import Box, has_right_to_left
 from pagemill.formats.pdf.frame import Json, RawWord
-from pagemill.layout.page.right_to_left import (
-    is_left_to_right,
-    is_right_to_left,
-    reverse_stretches,
-    runs_right_to_left,
-)
+from pagemill.layout.geometry import chains
+from pagemill.layout.page import right_to_left
+from pagemill.layout.page.right_to_left import is_left_to_right, is_right_to_left
 from pagemill.layout.page.ruling_lines import Rules
 from pagemill.layout.text import HANGUL, UNSPACED
 
@@ -77,11 +74,7 @@ def _merged(lines: Sequence[Json], **fields: object) -> Json:
 
 
 def _with_columns_merged(lines: list[Json]) -> Iterator[Json]:
-    start = 0
-    for end in range(1, len(lines) + 1):
-        if end < len(lines) and _is_under(lines[end], lines[end - 1]):
-            continue
-        column, start = lines[start:end], end
+    for column in chains(lines, _are_stacked):
         if len(column) > 1 and any(_EAST_ASIAN.match(_text(line)) for line in column):
             across, down = column[0]["dir"]
             yield _merged(column, dir=(-down, across), wmode=1)
@@ -89,7 +82,7 @@ def _with_columns_merged(lines: list[Json]) -> Iterator[Json]:
             yield from column
 
 
-def _is_under(line: Json, above: Json) -> bool:
+def _are_stacked(above: Json, line: Json) -> bool:
     if len(_text(line)) != 1 or len(_text(above)) != 1 or line["dir"] != above["dir"]:
         return False
     span, (across, down) = line["spans"][0], line["dir"]
@@ -153,7 +146,7 @@ def _logical_words(line: Json) -> list[RawWord]:
             groups[-1].append(glyph)
     groups = [group for group in groups if group]
     texts = [_spelled(group) for group in groups]
-    if runs_right_to_left("".join(texts)):
+    if right_to_left.runs_right_to_left("".join(texts)):
         _move_stops(texts)
     _, top, _, bottom = line["bbox"]
     return [(g[0][0], top, g[-1][1], bottom, text) for g, text in zip(groups, texts, strict=True)]
@@ -161,7 +154,7 @@ def _logical_words(line: Json) -> list[RawWord]:
 
 def _letters(line: Json) -> list[_Letter]:
     """A line's letters from left to right, with vowel marks and ligatures on their base letter."""
-    chars = [char for span in line["spans"] for char in span["chars"] if not char["synthetic"]]
+    chars = [char for char in _chars(line) if not char["synthetic"]]
     drawn: list[tuple[float, float, str, int]] = []  # each with its place in that list
     marks: list[tuple[float, float, str, int]] = []
     for char in chars:
@@ -199,7 +192,7 @@ def _spelled(glyphs: list[_Letter]) -> str:
     texts = [text for _, _, text in glyphs]
     if not any(map(is_right_to_left, texts)):
         return "".join(texts)
-    texts = reverse_stretches(texts[::-1], _runs_left_to_right, is_right_to_left)
+    texts = right_to_left.reverse_stretches(texts[::-1], _runs_left_to_right, is_right_to_left)
     text = unicodedata.normalize("NFKC", "".join(texts))  # joined forms as plain letters
     backwards = text[0] in ")]}" or text.rstrip(".,،:;")[-1:] in ("(", "[", "{")
     return text.translate(_MIRRORED) if backwards else text

@@ -78,17 +78,12 @@ def read_layers(page: pymupdf.Page) -> list[Layer]:
     """A page's layers: one, unless much text runs each of two ways, as beside a turned table."""
     whole = _content(PageFrame(page, ALL_VISIBLE))
     bars = typed_bars(whole[1])
-    visibility = (
-        ALL_VISIBLE if not bars and hides_nothing(page, whole[1]) else find_visibility(page, bars)
-    )
-    displayed = Layer.of(
-        PageFrame(page, visibility), None if any(visibility.content_filter) else whole
-    )
-    seen, added = (
-        [*displayed.runs, *displayed.watermarks],
-        added_words(displayed.frame, hidden=True),
-    )
-    hidden = list(hidden_blocks(displayed.frame, seen, list(added)))
+    is_plain = not bars and hides_nothing(page, whole[1])
+    visibility = ALL_VISIBLE if is_plain else find_visibility(page, bars)
+    frame = PageFrame(page, visibility)
+    displayed = Layer.of(frame, None if any(visibility.content_filter) else whole)
+    seen = [*displayed.runs, *displayed.watermarks]
+    hidden = list(hidden_blocks(frame, seen, list(added_words(frame, hidden=True))))
     counts = characters_by_angle(displayed.runs)
     enough = max(SECOND_DIRECTION * counts.total(), SECOND_DIRECTION_CHARACTERS)
     main = max(counts, key=lambda angle: counts[angle] * (1 if angle else 2), default=0)

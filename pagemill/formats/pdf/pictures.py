@@ -1,14 +1,21 @@
 """Finds the pictures, outlined text and pasted patches that may hold words for OCR."""
 
 from collections.abc import Iterator, Sequence
-from itertools import pairwise
 from typing import NamedTuple
 
 from pagemill.document import Box, Reason
 from pagemill.formats.pdf.layer import Layer
 from pagemill.formats.pdf.renderer import Appearance, RegionRenderer
 from pagemill.formats.pdf.text_layer import TextRun
-from pagemill.layout.geometry import bounds, clusters, holds, shared_width
+from pagemill.layout.geometry import (
+    bounds,
+    chains,
+    clusters,
+    grown,
+    holds,
+    intersection,
+    shared_width,
+)
 from pagemill.layout.page.reading_order import MARGIN
 
 PICTURE_AREA = 0.03  # of the page; smaller ones are logos and icons, unless they are lines:
@@ -99,11 +106,10 @@ def _images(layer: Layer, page: Box) -> list[Box]:
     if not layer.frame.page.get_images() and _cover(layer.runs, page) > BACKGROUND_COVER:
         return []
     boxes = [layer.frame.place(image["bbox"]) for image in layer.frame.page.get_image_info()]
-    boxes = [_within(box, page) for box in boxes if box.overlap(page)]
+    boxes = [intersection(box, page) for box in boxes if box.overlap(page)]
     backgrounds = [box for box in boxes if _is_background(box, page, layer.runs)]
-    return [
-        bounds(group) for group in clusters([b for b in boxes if b not in backgrounds], STRIP_GAP)
-    ]
+    groups = clusters([box for box in boxes if box not in backgrounds], STRIP_GAP)
+    return [bounds(group) for group in groups]
 
 
 def _is_background(box: Box, page: Box, runs: Sequence[TextRun]) -> bool:
@@ -112,10 +118,6 @@ def _is_background(box: Box, page: Box, runs: Sequence[TextRun]) -> bool:
         return False
     over = [run for run in runs if holds(box, run.box)]
     return len(over) > STAMP_LINES and _cover(over, box) > BACKGROUND_COVER
-
-
-def _within(box: Box, page: Box) -> Box:
-    return Box(max(box.x0, 0), max(box.y0, 0), min(box.x1, page.x1), min(box.y1, page.y1))
 
 
 def _is_line(box: Box, page: Box) -> bool:
@@ -153,18 +155,15 @@ def _cover(runs: Sequence[TextRun], box: Box) -> float:
 
 def _find_outlined_text(contours: Sequence[Box]) -> list[tuple[Box, int]]:
     """The areas where text is drawn as outlines, each with its number of letters."""
-    letters = [
-        c
-        for c in contours
-        if SMALLEST_LETTER < c.height < LARGEST_LETTER and c.width < 2.5 * c.height
-    ]
+    sized = (c for c in contours if SMALLEST_LETTER < c.height < LARGEST_LETTER)
+    letters = [c for c in sized if c.width < 2.5 * c.height]
     if len(letters) < FEWEST_LETTERS:
         return []
     words = _outlined_words(letters)
-    grown = {_grown(bounds(word)): word for word in words}
+    widened = {_widened(bounds(word)): word for word in words}
     found = []
-    for cluster in clusters(grown, 0):
-        own = [letter for box in cluster for letter in grown[box]]
+    for cluster in clusters(widened, 0):
+        own = [letter for box in cluster for letter in widened[box]]
         area = bounds(cluster)
         if len(own) >= FEWEST_LETTERS and len({round(4 * c.width) for c in own}) >= SHAPES:
             around = sum(area.overlap(contour) > 0 for contour in contours)
@@ -182,17 +181,13 @@ def _outlined_words(letters: list[Box]) -> list[list[Box]]:
             rows.append([letter])
     words = []
     for row in rows:
-        row.sort()
-        gaps = [n for n, (a, b) in enumerate(pairwise(row), 1) if b.x0 - a.x1 > 2 * b.height]
-        words += [row[start:end] for start, end in pairwise([0, *gaps, len(row)])]
+        words += chains(sorted(row), lambda a, b: b.x0 - a.x1 <= 2 * b.height)
     return [word for word in words if len(word) >= IN_A_WORD]
 
 
-def _grown(box: Box) -> Box:
+def _widened(box: Box) -> Box:
     """Widens a word's box to meet the next line, and to take in a short word at either end."""
-    return Box(
-        box.x0 - 3 * box.height, box.y0 - box.height, box.x1 + 3 * box.height, box.y1 + box.height
-    )
+    return grown(box, 3 * box.height, box.height)
 
 
 def find_patches(
@@ -210,6 +205,5 @@ def find_patches(
         # It is then a scan whose layer has lost a word, or the background of newer text.
         if any(holds(box, w) for run in layer.runs if run.box.overlap(box) for w in run.words):
             continue
-        inner = Box(box.x0 + PATCH_RIM, box.y0 + PATCH_RIM, box.x1 - PATCH_RIM, box.y1 - PATCH_RIM)
-        if renderer.has_writing(frame.on_page(inner), 1):
-            yield Box(box.x0 - PATCH_REACH, box.y0, box.x1 + PATCH_REACH, box.y1)
+        if renderer.has_writing(frame.on_page(grown(box, -PATCH_RIM, -PATCH_RIM)), 1):
+            yield grown(box, PATCH_REACH, 0)

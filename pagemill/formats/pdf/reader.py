@@ -5,25 +5,18 @@ import mmap
 import re
 from collections.abc import Iterator
 from contextlib import contextmanager
-from functools import partial
 from typing import BinaryIO
 
 import pymupdf
 
-from pagemill.document import Block, Page, clean_text
+from pagemill.document import Page, clean_text
 from pagemill.errors import OUT_OF_MEMORY, Code, DocumentError, Failure
 from pagemill.formats.pdf.attachments import omitted_on
 from pagemill.formats.pdf.declared_headings import DeclaredHeadings
 from pagemill.formats.pdf.layer import read_layers
-from pagemill.formats.pdf.router import Router
+from pagemill.formats.pdf.router import Item, Router
 from pagemill.formats.pdf.text_meter import TextMeter
-from pagemill.formats.reader import (
-    ImageFile,
-    OcrRegion,
-    PartContent,
-    ReadOptions,
-    blocks_and_ocr_regions,
-)
+from pagemill.formats.reader import ImageFile, PartContent, ReadOptions, blocks_and_ocr_regions
 from pagemill.formats.text_budget import Measure
 
 pymupdf.TOOLS.mupdf_display_errors(False)
@@ -72,25 +65,17 @@ class PdfReader:
         page = self._document[number - 1]
         # Finding a page may stumble over other pages, so this counts only if it comes out empty.
         not_found = _swallowed_failure(self._document)
-        items: list[Block | OcrRegion] = []
+        items: list[Item] = []
         files: list[ImageFile] = []
         layers = read_layers(page)
         for layer in layers[:1] if options.ocr == "always" else layers:
-            mark_headings = partial(self._headings.mark, frame=layer.frame)
             router = Router(layer, options)
-            items += router.route(mark_headings)
+            items += router.route(self._headings)
             files += router.files
-        size = round(page.rect.width, 2), round(page.rect.height, 2)
+        shown = Page(number, round(page.rect.width, 2), round(page.rect.height, 2))
         failure = _swallowed_failure(self._document) or (None if items else not_found)
-        blocks, ocr_regions = blocks_and_ocr_regions(items)
-        return PartContent(
-            Page(number, *size),
-            blocks,
-            ocr_regions,
-            failure,
-            tuple(files),
-            omitted=omitted_on(page),
-        )
+        blocks, regions = blocks_and_ocr_regions(items)
+        return PartContent(shown, blocks, regions, failure, tuple(files), omitted=omitted_on(page))
 
 
 def _swallowed_failure(document: pymupdf.Document) -> Failure | None:

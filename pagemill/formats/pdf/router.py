@@ -1,6 +1,6 @@
 """Decides which parts of a page need a model, and renders only those."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from itertools import groupby
 
 from msgspec.structs import replace
@@ -8,13 +8,14 @@ from msgspec.structs import replace
 from pagemill.document import WHOLE_PAGE, Block, Box, Kind, PageBox, Reason, Region, clean_text
 from pagemill.document.cues import LOOKS_PRINTED
 from pagemill.formats.pdf.annotations import comment_blocks
+from pagemill.formats.pdf.declared_headings import DeclaredHeadings
 from pagemill.formats.pdf.garbled_text import garbled, without_unmapped
 from pagemill.formats.pdf.layer import Layer
 from pagemill.formats.pdf.pictures import SCAN_AREA, PagePicture, find_patches, find_pictures
 from pagemill.formats.pdf.renderer import Appearance, RegionRenderer
 from pagemill.formats.pdf.text_layer import TextRun
 from pagemill.formats.reader import ImageFile, OcrRegion, ReadOptions
-from pagemill.layout.geometry import clusters, holds
+from pagemill.layout.geometry import clusters, grown, holds
 from pagemill.layout.page.analysis import lay_out
 
 MOSTLY = 0.5  # of a page's characters; with more garbled, a model does better with all of it
@@ -34,7 +35,7 @@ class Router:
         self._number: int = layer.frame.page.number + 1
         self.files: list[ImageFile] = []  # of the figures that `route` kept
 
-    def route(self, mark_headings: Callable[[list[Block]], None]) -> list[Item]:
+    def route(self, headings: DeclaredHeadings) -> list[Item]:
         """The blocks that can be trusted, and OCR regions for the rest, in reading order."""
         layer, illegible = self._layer, garbled(self._layer.runs)
         whole = self._reason_to_read_whole(illegible)
@@ -43,7 +44,7 @@ class Router:
         pictures = list(find_pictures(layer, self._renderer, seals=seals)) if wanted else []
         apart = [picture for picture in pictures if not picture.under_text]
         blocks = lay_out(layer.layout_input([picture.box for picture in apart]), self._number)
-        mark_headings(blocks)
+        headings.mark(blocks, self._frame)
         whole = whole or self._reason_to_read_bare_page(blocks, pictures)
         if whole and (ocr_region := self._ocr_region(WHOLE_PAGE, whole, blocks)):
             items: list[Item] = [ocr_region]
@@ -106,10 +107,8 @@ class Router:
             inside = sum(box.overlap(block.boxes[0].box) > 0 for block in blocks)
             together = why is Reason.GARBLED and inside == len(group)
             for own in [group] if together else [[block] for block in group]:
-                ocr_region = self._ocr_region(
-                    _padded(Box.around(b.boxes[0].box for b in own)), why, own
-                )
-                items += [ocr_region] if ocr_region else own
+                area = _padded(Box.around(block.boxes[0].box for block in own))
+                items += [region] if (region := self._ocr_region(area, why, own)) else own
         return items
 
     def _with_patches(
@@ -122,7 +121,7 @@ class Router:
         boxes += map(frame.turned, frame.visibility.unsure if self._options.ocr != "off" else ())
         blocks = [item for item in items if isinstance(item, Block) and item.text]
         rest = list(pictures)
-        for area in _grown([frame.fractions(box) for box in boxes], blocks):
+        for area in _enclosing([frame.fractions(box) for box in boxes], blocks):
             own = [block for block in blocks if holds(area, block.boxes[0].box)]
             reason = Reason.SCAN if area.area > SCAN_AREA else Reason.PICTURE
             # No higher, or the tails of the line above would be read as signs.
@@ -138,12 +137,10 @@ class Router:
     def _with_pictures(self, items: list[Item], pictures: Sequence[PagePicture]) -> list[Item]:
         for picture in pictures:
             box = self._frame.fractions(picture.box)
-            index = _place_of(box, items)
             error = LOOKS_PRINTED if picture.printed else None
-            ocr_region = self._ocr_region(
-                box, picture.reason, (), bare=picture.under_text, error=error
-            )
-            items[index:index] = [ocr_region] if ocr_region else []
+            region = self._ocr_region(box, picture.reason, (), bare=picture.under_text, error=error)
+            if region:
+                items.insert(_place_of(box, items), region)
         return [item for item in items if isinstance(item, OcrRegion) or item.text]
 
     def _keep_figure(self, box: Box, items: list[Item]) -> None:
@@ -176,9 +173,8 @@ class Router:
             fallback = [_legible_part(block) for block in fallback]
         kept = tuple(self._displayed(block) for block in fallback if block.text)
         if self._options.ocr == "off":
-            return OcrRegion(
-                replace(region, error=error if reason is Reason.PICTURE else None), 0, None, kept
-            )
+            region = replace(region, error=error if reason is Reason.PICTURE else None)
+            return OcrRegion(region, 0, None, kept)
         image = self._renderer.for_model(region.box, bare=bare)
         return OcrRegion(region, 0, image, kept) if image else None
 
@@ -189,9 +185,8 @@ class Router:
     def _displayed(self, block: Block) -> Block:
         if not self._frame.angle:
             return block
-        return replace(
-            block, boxes=(PageBox(self._number, self._frame.displayed(block.boxes[0].box)),)
-        )
+        place = PageBox(self._number, self._frame.displayed(block.boxes[0].box))
+        return replace(block, boxes=(place,))
 
 
 def _length(runs: Sequence[TextRun]) -> int:
@@ -199,23 +194,22 @@ def _length(runs: Sequence[TextRun]) -> int:
 
 
 def _padded(box: Box) -> Box:
-    return Box.on_page((box.x0 - MARGIN, box.y0 - MARGIN, box.x1 + MARGIN, box.y1 + MARGIN), 1, 1)
+    return Box.on_page(grown(box, MARGIN, MARGIN), 1, 1)
 
 
-def _grown(areas: list[Box], blocks: Sequence[Block]) -> list[Box]:
+def _enclosing(areas: list[Box], blocks: Sequence[Block]) -> list[Box]:
     """Grows the areas until they cut no block, and lie apart."""
     boxes = [block.boxes[0].box for block in blocks]
+
+    def with_cut_blocks(area: Box) -> Box:
+        cut = (box for box in boxes if box.overlap(area) > GRAZED * min(box.area, area.area))
+        return Box.around([area, *cut])
+
     while True:
-        grown = [
-            Box.around(
-                [area, *(b for b in boxes if b.overlap(area) > GRAZED * min(b.area, area.area))]
-            )
-            for area in areas
-        ]
-        grown = [Box.around(group) for group in clusters(grown, 0)]
-        if sorted(grown) == sorted(areas):
-            return grown
-        areas = grown
+        larger = [Box.around(group) for group in clusters(map(with_cut_blocks, areas), 0)]
+        if sorted(larger) == sorted(areas):
+            return larger
+        areas = larger
 
 
 def _is_inside(box: Box, area: Box) -> bool:
@@ -230,7 +224,7 @@ def _place_of(box: Box, items: Sequence[Item]) -> int:
     """Where a box goes among the items: at its empty figure, or after the nearest block above."""
     blocks = [(n, item) for n, item in enumerate(items) if isinstance(item, Block)]
     for index, block in blocks:
-        if not block.text and block.boxes[0].box.overlap(box) > SAME_PLACE * box.area:
+        if not block.text and _is_inside(box, block.boxes[0].box):
             return index
     above = [(block.boxes[0].box.y0, n) for n, block in blocks if block.boxes[0].box.y0 < box.y0]
     return max(above)[1] + 1 if above else 0

@@ -12,10 +12,10 @@ from pagemill.formats.pdf.layout_model import Area, AreaFinder
 from pagemill.inference.ocr.ppocr import Recognizer
 from pagemill.inference.ocr.scans.pipeline import right_way_up
 from pagemill.inference.ocr.scans.preprocess import DeskewedImage, deskew
-from pagemill.inference.ocr.scans.text_lines import grown
 from pagemill.inference.segmentation.pool import Segment
 from pagemill.inference.vlm.adapter import Task
 from pagemill.inference.vlm.images import as_png, on_white
+from pagemill.layout.geometry import grown
 
 LETTER_POINTS = 7.5  # the capitals of the body type that the layout model has mostly seen
 PADDING = 0.3  # letters around a crop, for accents and descenders

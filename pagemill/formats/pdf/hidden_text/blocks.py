@@ -9,6 +9,7 @@ from pagemill.document import Block, Box, Kind, PageBox, clean_text
 from pagemill.formats.pdf.frame import PageFrame
 from pagemill.formats.pdf.hidden_text.text_objects import FAR
 from pagemill.formats.pdf.text_layer import TextRun, read_runs
+from pagemill.layout.geometry import chains
 from pagemill.layout.page.elements import Word
 
 NEXT_LINE = 0.8  # of a line's height, between it and the next of its paragraph
@@ -21,7 +22,7 @@ def hidden_blocks(
     runs = [run for run in _once(_runs(frame)) if not _is_copy(run, seen)]
     found = [
         (" ".join(run.text for run in own), Box.around(run.box for run in own))
-        for own in _paragraphs(runs)
+        for own in chains(runs, lambda above, run: _follows(above.box, run.box))
     ]
     found += frame.visibility.replacements
     found += [(word.text, Box(word.x0, word.y0, word.x1, word.y1)) for word in added]
@@ -58,16 +59,6 @@ def _is_copy(run: TextRun, seen: Sequence[TextRun]) -> bool:
         [word.text for other in seen if other.box.overlap(run.box) for word in other.words]
     )
     return "".join(run.text.split()) in there
-
-
-def _paragraphs(runs: Sequence[TextRun]) -> list[list[TextRun]]:
-    paragraphs: list[list[TextRun]] = []
-    for run in runs:
-        if paragraphs and _follows(paragraphs[-1][-1].box, run.box):
-            paragraphs[-1].append(run)
-        else:
-            paragraphs.append([run])
-    return paragraphs
 
 
 def _follows(above: Box, box: Box) -> bool:

@@ -47,9 +47,8 @@ class Background:
     def _pixels(self) -> Any:
         from pagemill.formats.pdf.hidden_text.contrast import as_array  # late: it imports NumPy
 
-        return as_array(
-            WITHOUT_TEXT.render(self._page, self._page.rect, PREVIEW_ZOOM, pymupdf.csRGB)
-        )
+        page = self._page
+        return as_array(WITHOUT_TEXT.render(page, page.rect, PREVIEW_ZOOM, pymupdf.csRGB))
 
 
 class Candidates(NamedTuple):

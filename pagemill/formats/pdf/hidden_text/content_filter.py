@@ -6,16 +6,9 @@ from typing import NamedTuple
 import pymupdf
 from pymupdf import _mupdf, mupdf
 
-from pagemill.formats.pdf.hidden_text.display_list import PictureId, PictureIds
-from pagemill.formats.pdf.hidden_text.text_objects import (
-    Raw,
-    TextDeduplicator,
-    TextId,
-    TextIds,
-    TextObject,
-)
-
-Glyphs = Mapping[TextObject, Collection[int]]  # by their numbers
+from pagemill.formats.pdf.hidden_text import text_objects
+from pagemill.formats.pdf.hidden_text.display_list import unit_square
+from pagemill.formats.pdf.hidden_text.text_objects import DrawingId, Glyphs, Ids, Raw
 
 TEXT_CALLS = ("fill_text", "stroke_text", "clip_text", "clip_stroke_text", "ignore_text")
 _PASSED_ON = (
@@ -29,10 +22,10 @@ _DEVICE_BYTES = 4096  # more than MuPDF's structure takes
 
 
 class ContentFilter(NamedTuple):
-    texts: Mapping[TextId, Raw]  # what is drawn in place of each
+    texts: Mapping[DrawingId, Raw]  # what is drawn in place of each
     replacements: Collection[int] = ()  # the ActualTexts to ignore
     all_text: bool = False  # but for `texts`
-    pictures: Collection[PictureId] = ()
+    pictures: Collection[DrawingId] = ()
 
     @classmethod
     def of_all_text_but(cls, glyphs: Glyphs) -> "ContentFilter":
@@ -92,23 +85,19 @@ class _FilterDevice(mupdf.FzDevice2):  # type: ignore[misc]
     def __init__(self, target: Raw, content_filter: ContentFilter) -> None:
         super().__init__()
         self._target, self._content_filter = target.m_internal, content_filter
-        self._deduplicator, self._names, self._none = (
-            TextDeduplicator(),
-            TextIds(),
-            mupdf.fz_new_text(),
-        )
+        self._deduplicator, self._none = text_objects.TextDeduplicator(), mupdf.fz_new_text()
+        self._names, self._pictures = Ids(), Ids()
         self._rest: Raw = None
         self._metatexts = 0
         self._passed: list[bool] = []
         pass_on(_PASSED_ON, self, target)
         for call in (*TEXT_CALLS, "begin_metatext", "end_metatext"):
             getattr(self, f"use_virtual_{call}")()
-        self._pictures = PictureIds()
         if content_filter.pictures:
             self.use_virtual_fill_image()
 
     def fill_image(self, _: Raw, image: Raw, matrix: Raw, *rest: Raw) -> None:
-        if self._pictures.of_next(matrix) not in self._content_filter.pictures:
+        if self._pictures.of_next(unit_square(matrix)) not in self._content_filter.pictures:
             mupdf.ll_fz_fill_image(self._target, image, matrix, *rest)
 
     # PyMuPDF's wrappers of the first two want a colour as a list.
@@ -144,5 +133,5 @@ class _FilterDevice(mupdf.FzDevice2):  # type: ignore[misc]
             return self._none.m_internal
         if self._deduplicator.is_new(text):
             otherwise = self._none if content_filter.all_text else None
-            self._rest = content_filter.texts.get(self._names.of_next(text), otherwise)
+            self._rest = content_filter.texts.get(self._names.of_next_text(text), otherwise)
         return text if self._rest is None else self._rest.m_internal

@@ -12,15 +12,10 @@ from numpy.typing import NDArray
 from pymupdf import mupdf
 
 from pagemill.document import Box
-from pagemill.formats.pdf.hidden_text.content_filter import (
-    WITHOUT_TEXT,
-    ContentFilter,
-    Glyphs,
-    blank,
-)
+from pagemill.formats.pdf.hidden_text.content_filter import WITHOUT_TEXT, ContentFilter, blank
 from pagemill.formats.pdf.hidden_text.display_list import SOLID, DisplayList
-from pagemill.formats.pdf.hidden_text.text_objects import Glyph, GlyphWord, TextObject
-from pagemill.layout.geometry import BoxIndex
+from pagemill.formats.pdf.hidden_text.text_objects import Glyph, Glyphs, GlyphWord, TextObject
+from pagemill.layout.geometry import BoxIndex, grown
 
 EM_PIXELS = 12  # for the smallest type in question
 ZOOMS = (0.5, 4.0)  # pixels a point
@@ -65,7 +60,8 @@ class Viewport:
         pixmap, device = blank(self.clip, self.zoom, pymupdf.csGRAY)
         grey, how = mupdf.fz_device_gray(), mupdf.FzColorParams()
         for text, numbers in glyphs.items():
-            part = text.kept if len(numbers) >= _drawn(text) else text.part(numbers)
+            drawn = sum(1 for glyph in text.glyphs if glyph.box.area)
+            part = text.kept if len(numbers) >= drawn else text.part(numbers)
             mupdf.fz_fill_text(device, part, mupdf.FzMatrix(text.matrix), grey, (0.0,), 1.0, how)
         mupdf.fz_close_device(device)
         return 255 - as_array(pixmap)[..., 0]
@@ -103,9 +99,8 @@ def unseen_glyphs(
 
 def compare(page: pymupdf.Page, uncertain: Glyphs) -> Comparison:
     glyphs = [text.glyphs[number] for text, numbers in uncertain.items() for number in numbers]
-    view = Viewport(
-        page, [glyph.box for glyph in glyphs], min(_size(g.size, g.box) for g in glyphs)
-    )
+    smallest = min(_size(glyph.size, glyph.box) for glyph in glyphs)
+    view = Viewport(page, [glyph.box for glyph in glyphs], smallest)
     if view.clip.is_empty:
         return Comparison(view, {}, [])
     shares: Shares = defaultdict(dict)
@@ -206,11 +201,7 @@ def _size(em: float, box: Box) -> float:
 
 def _core(box: Box) -> Box:
     inset = min(box.width / 4, box.height / 4, TOUCHING)
-    return Box(box.x0 + inset, box.y0 + inset, box.x1 - inset, box.y1 - inset)
-
-
-def _drawn(text: TextObject) -> int:
-    return sum(1 for glyph in text.glyphs if glyph.box.area)
+    return grown(box, -inset, -inset)
 
 
 def as_array(pixmap: pymupdf.Pixmap) -> Pixels:
@@ -224,9 +215,7 @@ def overprinted(display: DisplayList, compared: Comparison) -> dict[TextObject, 
     """
     lost: dict[TextObject, set[int]] = defaultdict(set)
     view = compared.view
-    words = [
-        word for word, before in compared.overprinting if _is_amid_its_colour(word, view, before)
-    ]
+    words = [w for w, before in compared.overprinting if _is_amid_its_colour(w, view, before)]
     texts = [text for text in display.texts if not text.invisible] if words else []
     index = BoxIndex((text.box for text in texts), *display.page_box[2:])
     near = {texts[n] for word in words for n in index.at(word.box) if texts[n] is not word.source}
@@ -254,7 +243,8 @@ def overprinted(display: DisplayList, compared: Comparison) -> dict[TextObject, 
 
 
 def _is_amid_its_colour(word: GlyphWord, view: Viewport, before: Pixels) -> bool:
-    shares = [_share_unlike(word, _around(glyph), view, before) for glyph in word.glyphs]
+    around = (grown(glyph.box, MARGIN * glyph.size, MARGIN * glyph.size) for glyph in word.glyphs)
+    shares = [_share_unlike(word, box, view, before) for box in around]
     return 2 * sum(share >= CUT_OUT for share in shares) < len(shares)
 
 
@@ -265,11 +255,6 @@ def _share_unlike(word: GlyphWord, box: Box, view: Viewport, pixels: Pixels) -> 
         return 1.0
     colours = (np.array([colour]) * 255 for colour, _ in word.source.colours)
     return max(float(stands_out(area, colour).mean()) for colour in colours)
-
-
-def _around(glyph: Glyph) -> Box:
-    (x0, y0, x1, y1), margin = glyph.box, MARGIN * glyph.size
-    return Box(x0 - margin, y0 - margin, x1 + margin, y1 + margin)
 
 
 def _copies(

@@ -1,6 +1,5 @@
 """Records what a page paints, in order: its texts, and all that may lie under or over them."""
 
-from collections import Counter
 from collections.abc import Iterator
 from itertools import pairwise
 from typing import NamedTuple
@@ -9,42 +8,26 @@ import pymupdf
 from pymupdf import mupdf
 
 from pagemill.document import Box
-from pagemill.formats.pdf.hidden_text.text_objects import (
-    Colour,
-    Raw,
-    TextDeduplicator,
-    TextIds,
-    TextObject,
-)
+from pagemill.formats.pdf.hidden_text import text_objects
+from pagemill.formats.pdf.hidden_text.text_objects import Colour, DrawingId, Ids, Raw, TextObject
+from pagemill.layout.geometry import grown, intersection
 
 SHEER = 0.3  # opacity; a graphic with less hides nothing
 SOLID = 0.95
 THIN = 1.5  # points; a narrower line or rectangle hides no letter
 FLAT = 0.01  # points
 
-_CALLS = (
-    *("fill_text", "stroke_text", "clip_text", "clip_stroke_text", "ignore_text"),
-    *("fill_path", "stroke_path", "fill_shade", "fill_image", "fill_image_mask"),
-    *("clip_path", "clip_stroke_path", "clip_image_mask", "pop_clip"),
-    *("begin_mask", "end_mask", "begin_group", "end_group", "begin_tile", "end_tile"),
-    *("begin_metatext", "end_metatext"),
-)
 _RGB = mupdf.ll_fz_device_rgb()
 
 
-PictureId = tuple[Box, int]
-
-
-class PictureIds:
-    """Gives each picture an id that is the same whenever its page is run as displayed."""
+class Device(mupdf.FzDevice2):  # type: ignore[misc]
+    """A MuPDF device. MuPDF calls the methods that a subclass overrides, with a context first."""
 
     def __init__(self) -> None:
-        self._counts: Counter[Box] = Counter()
-
-    def of_next(self, matrix: Raw) -> PictureId:
-        box = unit_square(matrix)
-        self._counts[box] += 1
-        return box, self._counts[box]
+        super().__init__()
+        for call in vars(type(self)):
+            if enable := getattr(self, f"use_virtual_{call}", None):
+                enable()
 
 
 class Graphic(NamedTuple):
@@ -52,7 +35,7 @@ class Graphic(NamedTuple):
     colour: Colour | None = None  # if it has only one, and is opaque
     fills_box: bool = False
     is_picture: bool = False
-    name: PictureId | None = None  # of a picture that is more than a stencil
+    name: DrawingId | None = None  # of a picture that is more than a stencil
 
 
 class ActualText(NamedTuple):
@@ -70,20 +53,16 @@ class _ClipState(NamedTuple):
     in_mask: bool = False
 
 
-class DisplayList(mupdf.FzDevice2):  # type: ignore[misc]
-    """A MuPDF device that records a page. MuPDF calls its public methods, with a context first."""
-
+class DisplayList(Device):
     def __init__(self, page: pymupdf.Page, *, every_layer: bool = False) -> None:
         """With `every_layer`, records only the page's own content, with all optional parts on."""
         super().__init__()
-        for call in _CALLS:
-            getattr(self, f"use_virtual_{call}")()
         self.page_box = Box(*page.rect)
         self.texts: list[TextObject] = []
         self.graphics: list[Graphic] = []
         self.replacements: list[ActualText] = []
         self._states = [_ClipState(self.page_box)]
-        self._deduplicator, self._pictures = TextDeduplicator(), PictureIds()
+        self._deduplicator, self._pictures = text_objects.TextDeduplicator(), Ids()
         self._colours: dict[tuple[object, ...], Colour] = {}
         self._open: list[ActualText] = []
         self._metatexts = 0
@@ -98,9 +77,9 @@ class DisplayList(mupdf.FzDevice2):  # type: ignore[misc]
         mupdf.fz_close_device(self)
 
     def name_texts(self) -> None:
-        names = TextIds()
+        names = Ids()
         for text in self.texts:
-            text.name = names.of_next(text.kept.m_internal)
+            text.name = names.of_next_text(text.kept.m_internal)
 
     def fill_text(
         self, _: Raw, raw: Raw, matrix: Raw, space: Raw, colour: Raw, alpha: float, how: Raw
@@ -128,18 +107,9 @@ class DisplayList(mupdf.FzDevice2):  # type: ignore[misc]
     def ignore_text(self, _: Raw, raw: Raw, matrix: Raw) -> None:
         self._text(raw, matrix)
 
-    def fill_path(
-        self,
-        _: Raw,
-        path: Raw,
-        even_odd: int,
-        matrix: Raw,
-        space: Raw,
-        colour: Raw,
-        alpha: float,
-        how: Raw,
-    ) -> None:
-        box = box_of(mupdf.ll_fz_bound_path(path, None, matrix))
+    def fill_path(self, _: Raw, path: Raw, even_odd: int, matrix: Raw, *paint: Raw) -> None:
+        space, colour, alpha, how = paint
+        box = path_box(path, matrix)
         if box.x1 - box.x0 < THIN or box.y1 - box.y0 < THIN:
             self._thin(box, alpha)
         elif alpha < SOLID or self._states[-1].masked:
@@ -151,25 +121,23 @@ class DisplayList(mupdf.FzDevice2):  # type: ignore[misc]
     def stroke_path(self, _: Raw, path: Raw, stroke: Raw, matrix: Raw, *rest: Raw) -> None:
         half = stroke.linewidth * mupdf.ll_fz_matrix_max_expansion(matrix) / 2
         if 2 * half >= THIN or self._open:
-            x0, y0, x1, y1 = box_of(mupdf.ll_fz_bound_path(path, None, matrix))
-            self._add_graphic(Graphic(Box(x0 - half, y0 - half, x1 + half, y1 + half)), rest[2])
+            self._add_graphic(Graphic(grown(path_box(path, matrix), half, half)), rest[2])
 
     def fill_shade(self, _: Raw, shade: Raw, matrix: Raw, alpha: float, how: Raw) -> None:
         self._add_graphic(Graphic(box_of(mupdf.ll_fz_bound_shade(shade, matrix))), alpha)
 
     def fill_image(self, _: Raw, image: Raw, matrix: Raw, alpha: float, how: Raw) -> None:
-        name = self._pictures.of_next(matrix)
-        self._add_graphic(Graphic(name[0], is_picture=True, name=name), alpha)
+        box = unit_square(matrix)
+        self._add_graphic(Graphic(box, is_picture=True, name=self._pictures.of_next(box)), alpha)
 
     def fill_image_mask(self, _: Raw, image: Raw, matrix: Raw, *rest: Raw) -> None:
         self._add_graphic(Graphic(unit_square(matrix), is_picture=True), rest[2])
 
     def clip_path(self, _: Raw, path: Raw, even_odd: int, matrix: Raw, scissor: Raw) -> None:
-        box = box_of(mupdf.ll_fz_bound_path(path, None, matrix))
-        self._push(box, masked=not is_rectangle(path, matrix))
+        self._push(path_box(path, matrix), masked=not is_rectangle(path, matrix))
 
     def clip_stroke_path(self, _: Raw, path: Raw, stroke: Raw, matrix: Raw, scissor: Raw) -> None:
-        self._push(box_of(mupdf.ll_fz_bound_path(path, stroke, matrix)), masked=True)
+        self._push(path_box(path, matrix, stroke), masked=True)
 
     def clip_image_mask(self, _: Raw, image: Raw, matrix: Raw, scissor: Raw) -> None:
         self._push(unit_square(matrix), masked=True)
@@ -209,15 +177,13 @@ class DisplayList(mupdf.FzDevice2):  # type: ignore[misc]
     def _text(self, raw: Raw, matrix: Raw) -> TextObject | None:
         if (span := raw.head) is None:
             return None
-        deduplicator, (clip, masked, _) = self._deduplicator, self._states[-1]
-        if deduplicator.is_new(raw):
+        clip, masked, _ = self._states[-1]
+        if self._deduplicator.is_new(raw):
             bounds = mupdf.ll_fz_bound_text(raw, None, matrix)
             # MuPDF adds a point on every side.
             box = Box(bounds.x0 + 1, bounds.y0 + 1, bounds.x1 - 1, bounds.y1 - 1)
-            order = len(self.graphics)
-            text = TextObject(
-                deduplicator.last, span, matrix, box, clip, order, self._annotation, masked
-            )
+            kept, order = self._deduplicator.last, len(self.graphics)
+            text = TextObject(kept, span, matrix, box, clip, order, self._annotation, masked)
             self.texts.append(text)
             for replacement in self._open:
                 replacement.texts.append(text)
@@ -243,7 +209,7 @@ class DisplayList(mupdf.FzDevice2):  # type: ignore[misc]
 
     def _add_graphic(self, graphic: Graphic, alpha: float) -> None:
         state = self._states[-1]
-        box = _common(graphic.box, state.clip)
+        box = intersection(graphic.box, state.clip)
         if alpha >= SHEER and box.area and not state.in_mask:
             self.graphics.append(Graphic(box, *graphic[1:]))
             for replacement in self._open:
@@ -251,7 +217,7 @@ class DisplayList(mupdf.FzDevice2):  # type: ignore[misc]
 
     def _push(self, box: Box | None, *, masked: bool) -> None:
         state = self._states[-1]
-        clip = state.clip if box is None else _common(box, state.clip)
+        clip = state.clip if box is None else intersection(box, state.clip)
         self._states.append(_ClipState(clip, masked or state.masked, state.in_mask))
 
 
@@ -295,9 +261,8 @@ def is_rectangle(path: Raw, matrix: Raw) -> bool:
     points = corners.points
     if corners.is_curved or matrix.b or matrix.c or len(points) != 5 or len(set(points)) != 4:
         return False
-    return points[0] == points[-1] and all(
-        a[0] == b[0] or a[1] == b[1] for a, b in pairwise(points)
-    )
+    upright = all(a[0] == b[0] or a[1] == b[1] for a, b in pairwise(points))
+    return upright and points[0] == points[-1]
 
 
 def _is_blank(text: TextObject) -> bool:
@@ -330,10 +295,9 @@ def box_of(rect: Raw) -> Box:
     return Box(rect.x0, rect.y0, rect.x1, rect.y1)
 
 
+def path_box(path: Raw, matrix: Raw, stroke: Raw = None) -> Box:
+    return box_of(mupdf.ll_fz_bound_path(path, stroke, matrix))
+
+
 def unit_square(matrix: Raw) -> Box:
     return box_of(mupdf.ll_fz_transform_rect(mupdf.ll_fz_make_rect(0, 0, 1, 1), matrix))
-
-
-def _common(a: Box, b: Box) -> Box:
-    x0, y0 = max(a.x0, b.x0), max(a.y0, b.y0)
-    return Box(x0, y0, max(x0, min(a.x1, b.x1)), max(y0, min(a.y1, b.y1)))

@@ -7,7 +7,7 @@ import math
 import re
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from itertools import groupby, pairwise
+from itertools import pairwise
 from statistics import fmean, median
 from typing import NamedTuple
 
@@ -25,7 +25,7 @@ from pagemill.formats.pdf.hidden_text.scan_comparison import (
     pasted_over,
 )
 from pagemill.formats.pdf.hidden_text.text_objects import GlyphWord
-from pagemill.layout.geometry import BoxIndex, holds
+from pagemill.layout.geometry import BoxIndex, chains, grown, holds
 
 DETAIL = 1.7  # times the pixels that drawn text is compared at
 SLACK = 0.15  # of a word's height, by which OCR may miss its print
@@ -77,9 +77,8 @@ class OcrLayerCheck:
         self._page, self._index, self._bare = page, index, bare
         self._words = [*over, *behind]
         self._size = median(_height(word, word.box) for word in self._words) / DETAIL
-        self._view = Viewport(
-            page, [_with_slack(word, word.box) for word in self._words], self._size
-        )
+        self._boxes = [_with_slack(word, word.box) for word in self._words]
+        self._view = Viewport(page, self._boxes, self._size)
 
     def verdict(self) -> OcrVerdict:
         view, index = self._view, self._index
@@ -106,7 +105,8 @@ class OcrLayerCheck:
         printed = [sample for sample in worded if sample.printed]
         if not printed or median(sample.two_toned for sample in printed) < TWO_TONED:
             return samples
-        gaps = [list(_blank_gaps(line, self._view, pixels)) for line in _lines(printed)]
+        lines = chains(printed, _share_line)
+        gaps = [list(_blank_gaps(line, self._view, pixels)) for line in lines]
         votes = [gap for own in gaps for gap in own]
         exact = len(votes) >= FEWEST_GAPS and fmean(votes) >= MOST
         fits = len(printed) >= MOST * len(worded)
@@ -115,15 +115,16 @@ class OcrLayerCheck:
         is_sure = (exact and len(votes) >= MANY_GAPS) or len(printed) >= MANY_WORDS
         if not is_sure and self._is_stray(printed, votes):
             return samples
-        lost = [sample for line in _lines(samples) for sample in _missing(line, exact=exact)]
-        return [*lost, *self._intruders(samples, printed, gaps)] if exact else lost
+        every = chains(samples, _share_line)
+        lost = [sample for line in every for sample in _missing(line, exact=exact)]
+        return [*lost, *self._intruders(every, lines, gaps)] if exact else lost
 
     def _is_stray(self, samples: list[_WordInk], gaps: list[bool]) -> bool:
         """Whether the words lie on print only by chance, as any that are put on a scan would."""
         if not (found := self._print_around(samples)):
             return False
         view, pixels, whole = found
-        lines = list(_lines(samples))
+        lines = chains(samples, _share_line)
         votes = [*gaps, *(end for line in lines for end in _blank_ends(line, view, pixels))]
         if len(votes) >= FEWEST_GAPS and fmean(votes) >= NEARLY_ALL:
             return False
@@ -132,12 +133,12 @@ class OcrLayerCheck:
         return fmean(short) > MOST or self._share(view, whole, samples[0]) < FAIR_SHARE
 
     def _intruders(
-        self, samples: list[_WordInk], printed: list[_WordInk], gaps: list[list[bool]]
+        self, lines: list[list[_WordInk]], printed: list[list[_WordInk]], gaps: list[list[bool]]
     ) -> Iterator[_WordInk]:
         """The words of lines that do not fit the print, where the layer has others that do."""
         fitting: list[Box] = []
         odd: list[list[_WordInk]] = []
-        for line, own in zip(_lines(printed), gaps, strict=True):
+        for line, own in zip(printed, gaps, strict=True):
             if len(own) >= FEWEST_GAPS and fmean(own) < MOST:
                 odd.append(line)
             else:
@@ -149,7 +150,7 @@ class OcrLayerCheck:
             if sum(o.box.overlap(fitting[n]) for o in line for n in index.at(o.box))
             > FAIR_SHARE * sum(sample.box.area for sample in line)
         }
-        for line in _lines(samples) if doubled else ():
+        for line in lines if doubled else ():
             yield from line if any(id(sample) in doubled for sample in line) else ()
 
     def _compare(self, samples: list[_WordInk], pixels: Pixels, verdict: OcrVerdict) -> None:
@@ -169,17 +170,14 @@ class OcrLayerCheck:
         said = self._page.parent.metadata or {}
         if _OCR_PROGRAM.search(f"{said.get('producer')} {said.get('creator')}"):
             return True
-        axes = (
-            text.axes(span) for text in {word.source for word in words} for span in text.spans()
-        )
+        texts = {word.source for word in words}
+        axes = (text.axes(span) for text in texts for span in text.spans())
         stretches = {round(math.hypot(a, b) / (math.hypot(c, d) or 1), 2) for a, b, c, d in axes}
         return len(stretches) > STRETCHES
 
     def _extent(self, samples: Sequence[_WordInk]) -> list[Box]:
         """The box around the pictures at these words, if there are any."""
-        graphics = (
-            self._index.graphics[n] for sample in samples for n in self._index.at(sample.box)
-        )
+        graphics = (self._index.graphics[n] for each in samples for n in self._index.at(each.box))
         boxes = {item.box for item in graphics if item.is_picture}
         return [Box.around(boxes)] if boxes else []
 
@@ -193,15 +191,11 @@ class OcrLayerCheck:
         # A scan in layers has several pictures, and words on each.
         boxes = [word.box for word in self._words if holds(extent[0], word.box)]
         windows = self._windows(view, samples[0], boxes)
-        return (
-            view,
-            pixels,
-            PrintCoverage(pixels if samples[0].word.horizontal else pixels.T, windows),
-        )
+        coverage = PrintCoverage(pixels if samples[0].word.horizontal else pixels.T, windows)
+        return view, pixels, coverage
 
     def _share(self, view: Viewport, whole: PrintCoverage, first: _WordInk) -> float:
-        boxes = [_with_slack(word, word.box) for word in self._words]
-        return whole.share(self._windows(view, first, boxes, 2))
+        return whole.share(self._windows(view, first, self._boxes, 2))
 
     @staticmethod
     def _windows(
@@ -244,12 +238,12 @@ def _blank_gaps(samples: Sequence[_WordInk], view: Viewport, pixels: Pixels) -> 
     """For each space between two words, whether the print has one there too."""
     for before, after in pairwise(samples):
         horizontal = before.word.horizontal
-        a, b = (sample.box if horizontal else _swapped(sample.box) for sample in (before, after))
+        a, b = (_along(sample.box, horizontal) for sample in (before, after))
         start, end = min(a.x1, b.x1), max(a.x0, b.x0)
         if _share_line(before, after) and GAP[0] < (end - start) / a.height < GAP[1]:
             middle, reach = (start + end) / 2, (end - start) / 8
             gap = Box(middle - reach, a.y0, middle + reach, a.y1)
-            area = pixels[view.window(gap if horizontal else _swapped(gap))]
+            area = pixels[view.window(_along(gap, horizontal))]
             around = pixels[view.window(before.box)]
             if area.size and around.size:
                 yield bool(np.ptp(area) < np.ptp(around) / 2)
@@ -258,39 +252,25 @@ def _blank_gaps(samples: Sequence[_WordInk], view: Viewport, pixels: Pixels) -> 
 def _blank_ends(line: Sequence[_WordInk], view: Viewport, pixels: Pixels) -> Iterator[bool]:
     """For each end of a line, whether the print ends there too."""
     horizontal, whole = line[0].word.horizontal, Box.around(sample.box for sample in line)
-    box = whole if horizontal else _swapped(whole)
+    box = _along(whole, horizontal)
     near, far = (share * box.height for share in END)
     for edge, way in ((box.x0, -1), (box.x1, 1)):
         strips = (sorted((edge + way * a, edge + way * b)) for a, b in ((near, far), (-2 * far, 0)))
         boxes = (Box(x0, box.y0, x1, box.y1) for x0, x1 in strips)
-        outer, inner = (pixels[view.window(b if horizontal else _swapped(b))] for b in boxes)
+        outer, inner = (pixels[view.window(_along(b, horizontal))] for b in boxes)
         if outer.size and inner.size:
             yield bool(np.ptp(outer) < np.ptp(inner) / 2)
 
 
-def _lines(samples: list[_WordInk]) -> Iterator[list[_WordInk]]:
-    number, numbers = 0, [0]
-    for before, after in pairwise(samples):
-        number += not _share_line(before, after)
-        numbers.append(number)
-    for _, line in groupby(zip(numbers, samples, strict=True), lambda pair: pair[0]):
-        yield [sample for _, sample in line]
-
-
 def _share_line(before: _WordInk, after: _WordInk) -> bool:
-    a, b = (
-        sample.box if before.word.horizontal else _swapped(sample.box) for sample in (before, after)
-    )
+    a, b = (_along(sample.box, before.word.horizontal) for sample in (before, after))
     near = max(a.x0, b.x0) - min(a.x1, b.x1) < 2 * GAP[1] * a.height
     return near and a.y0 < (b.y0 + b.y1) / 2 < a.y1
 
 
 def _picture_at(box: Box, index: GraphicIndex) -> int | None:
-    graphics = ((order, index.graphics[order]) for order in reversed(index.at(box)))
-    pictures = (
-        n for n, p in graphics if p.is_picture and p.box.height > STRIP and holds(p.box, box)
-    )
-    return next(pictures, None)
+    pictures = ((n, index.graphics[n].box) for n in index.at(box) if index.graphics[n].is_picture)
+    return max((n for n, own in pictures if own.height > STRIP and holds(own, box)), default=None)
 
 
 def _letters(word: GlyphWord) -> int:
@@ -303,9 +283,9 @@ def _height(word: GlyphWord, box: Box) -> float:
 
 def _with_slack(word: GlyphWord, box: Box) -> Box:
     slack = SLACK * _height(word, box)
-    across, down = (0, slack) if word.horizontal else (slack, 0)
-    return Box(box.x0 - across, box.y0 - down, box.x1 + across, box.y1 + down)
+    return grown(box, 0, slack) if word.horizontal else grown(box, slack, 0)
 
 
-def _swapped(box: Box) -> Box:
-    return Box(box.y0, box.x0, box.y1, box.x1)
+def _along(box: Box, horizontal: bool) -> Box:
+    """Swaps a box's axes if its line runs up or down, so that x runs along the line; or back."""
+    return box if horizontal else Box(box.y0, box.x0, box.y1, box.x1)

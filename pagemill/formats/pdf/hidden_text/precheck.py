@@ -2,40 +2,27 @@
 
 import re
 from collections.abc import Iterator
-from typing import Any
 
 import pymupdf
 from pymupdf import mupdf
 
 from pagemill.document import Box
+from pagemill.formats.pdf.frame import VECTOR, Json
+from pagemill.formats.pdf.hidden_text import display_list
 from pagemill.formats.pdf.hidden_text.candidates import CLEAR_CONTRAST
 from pagemill.formats.pdf.hidden_text.content_filter import TEXT_CALLS, pass_on
-from pagemill.formats.pdf.hidden_text.display_list import (
-    SOLID,
-    THIN,
-    box_of,
-    is_rectangle,
-    unit_square,
-)
+from pagemill.formats.pdf.hidden_text.display_list import SOLID, THIN, Device, box_of, path_box
 from pagemill.formats.pdf.hidden_text.text_objects import FAR, Raw
-from pagemill.layout.geometry import BoxIndex
+from pagemill.layout.geometry import BoxIndex, grown
 
 SMALL = 3.0  # points
 NARROW = 0.5  # points for each letter
 SLIVER = 1.0  # points of a letter that a clip may leave below its core
 CORE = (0.55, 0.1)  # ems above the baseline, between which every letter has ink
 
-_VECTOR = 3  # MuPDF's type of block
 _OPAQUE, _WHITE = 255, 0xFFFFFF
 _MAY_BE_BLANK = re.compile("type ?3|t3|glyphless|blank|invisible", re.IGNORECASE)
 _EVERYWHERE = Box(-FAR, -FAR, FAR, FAR)
-_CALLS = (
-    *("stroke_path", "fill_shade", "fill_image", "fill_image_mask", "begin_tile"),
-    *("clip_path", "clip_stroke_path", "clip_image_mask", "begin_mask", "begin_group"),
-    "begin_metatext",
-)
-
-Json = dict[str, Any]
 
 
 def hides_nothing(page: pymupdf.Page, blocks: list[Json]) -> bool:
@@ -46,7 +33,7 @@ def hides_nothing(page: pymupdf.Page, blocks: list[Json]) -> bool:
     if any(_is_odd(span, horizontal) for _, span, horizontal, _ in spans):
         return False
     size = page.rect.width, page.rect.height
-    fills = [(n, b) for n, b in enumerate(blocks) if b["type"] == _VECTOR and not b["stroked"]]
+    fills = [(n, b) for n, b in enumerate(blocks) if b["type"] == VECTOR and not b["stroked"]]
     if fills:
         index = BoxIndex((Box(*fill["bbox"]) for _, fill in fills), *size)
         for position, span, _, core in spans:
@@ -97,7 +84,7 @@ def _letters(text: str) -> int:
     return sum(map(len, text.split()))
 
 
-class _RiskDevice(mupdf.FzDevice2):  # type: ignore[misc]
+class _RiskDevice(Device):
     """Counts a page's letters with no clip and with every layer on, and notes where the page
     does anything but fill a path."""
 
@@ -108,8 +95,6 @@ class _RiskDevice(mupdf.FzDevice2):  # type: ignore[misc]
         options = mupdf.FzStextOptions(pymupdf.TEXT_PRESERVE_WHITESPACE)
         target = mupdf.fz_new_stext_device(text, options)
         pass_on(TEXT_CALLS, self, target)
-        for call in _CALLS:
-            getattr(self, f"use_virtual_{call}")()
         own = mupdf.pdf_page_from_fz_page(page.this)
         mupdf.pdf_run_page_contents_with_usage(own, self, mupdf.FzMatrix(), None, mupdf.FzCookie())
         mupdf.fz_close_device(self)
@@ -118,18 +103,17 @@ class _RiskDevice(mupdf.FzDevice2):  # type: ignore[misc]
 
     def stroke_path(self, _: Raw, path: Raw, stroke: Raw, matrix: Raw, *rest: Raw) -> None:
         if (width := stroke.linewidth * mupdf.ll_fz_matrix_max_expansion(matrix)) >= THIN:
-            x0, y0, x1, y1 = box_of(mupdf.ll_fz_bound_path(path, None, matrix))
-            self.risks.append(Box(x0 - width / 2, y0 - width / 2, x1 + width / 2, y1 + width / 2))
+            self.risks.append(grown(path_box(path, matrix), width / 2, width / 2))
 
     def fill_image(self, _: Raw, image: Raw, matrix: Raw, *rest: Raw) -> None:
-        self.risks.append(unit_square(matrix))
+        self.risks.append(display_list.unit_square(matrix))
 
     fill_image_mask = clip_image_mask = fill_image
 
     def clip_path(self, _: Raw, path: Raw, even_odd: int, matrix: Raw, scissor: Raw) -> None:
         """Notes a clip's edges. Letters wholly outside a rectangle are missing from the count."""
-        box = box_of(mupdf.ll_fz_bound_path(path, None, matrix))
-        if is_rectangle(path, matrix):
+        box = path_box(path, matrix)
+        if display_list.is_rectangle(path, matrix):
             self.risks += (Box(box.x0, y - SLIVER, box.x1, y + SLIVER) for y in (box.y0, box.y1))
         else:
             self.risks.append(box)

@@ -11,8 +11,7 @@ from numpy.lib.stride_tricks import sliding_window_view
 from pagemill.formats.pdf.hidden_text.candidates import GraphicIndex
 from pagemill.formats.pdf.hidden_text.content_filter import ContentFilter
 from pagemill.formats.pdf.hidden_text.contrast import Pixels, Viewport
-from pagemill.formats.pdf.hidden_text.display_list import PictureId
-from pagemill.formats.pdf.hidden_text.text_objects import GlyphWord, TextObject
+from pagemill.formats.pdf.hidden_text.text_objects import DrawingId, GlyphWord, TextObject
 from pagemill.layout.geometry import holds
 
 STRIP = 8  # heights of a word across; in so short a stretch even a skewed line is horizontal
@@ -162,7 +161,7 @@ def pasted_over(
     return [word for word, window in windows if _is_lost(old[window], pixels[window])]
 
 
-def _later_pictures(word: GlyphWord, index: GraphicIndex) -> list[PictureId]:
+def _later_pictures(word: GlyphWord, index: GraphicIndex) -> list[DrawingId]:
     """The pictures that are drawn after the word, and after a picture that may be its scan."""
     box, names, scanned = word.box, [], False
     for order in index.at(box):

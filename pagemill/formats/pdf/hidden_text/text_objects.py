@@ -2,7 +2,7 @@
 
 import math
 from collections import Counter
-from collections.abc import Container, Iterator
+from collections.abc import Collection, Container, Hashable, Iterator, Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any, NamedTuple, TypeAlias
@@ -10,10 +10,12 @@ from typing import Any, NamedTuple, TypeAlias
 from pymupdf import mupdf
 
 from pagemill.document import Box
+from pagemill.layout.geometry import grown
 
 Raw: TypeAlias = Any  # one of MuPDF's C structures, which have no types
 Colour = tuple[float, float, float]
-TextId = tuple[float, float, int, int, int]
+Glyphs = Mapping["TextObject", Collection[int]]  # by their numbers
+DrawingId = tuple[Hashable, int]  # a place, and how many have been drawn there
 
 FAR = 1e6  # points; text may lie far off its page
 WORD_GAP = 0.15  # ems
@@ -46,12 +48,8 @@ class GlyphWord(NamedTuple):
     @property
     def line_box(self) -> Box:
         """The word's box with some of the space between the lines."""
-        (x0, y0, x1, y1), margin = self.box, LEADING * self.glyphs[0].size
-        return (
-            Box(x0, y0 - margin, x1, y1 + margin)
-            if self.horizontal
-            else Box(x0 - margin, y0, x1 + margin, y1)
-        )
+        margin = LEADING * self.glyphs[0].size
+        return grown(self.box, 0, margin) if self.horizontal else grown(self.box, margin, 0)
 
 
 class TextDeduplicator:
@@ -68,18 +66,17 @@ class TextDeduplicator:
         return True
 
 
-class TextIds:
-    """Gives each text an id that is the same whenever its page is run, at any turn."""
+class Ids(Counter[Hashable]):
+    """Gives each text or picture an id that is the same whenever its page is run."""
 
-    def __init__(self) -> None:
-        self._counts: Counter[tuple[float, float, int, int]] = Counter()
+    def of_next(self, place: Hashable) -> DrawingId:
+        self[place] += 1
+        return place, self[place]
 
-    def of_next(self, text: Raw) -> TextId:
+    def of_next_text(self, text: Raw) -> DrawingId:
         span = text.head
         first = span.items
-        start = first.x, first.y, first.gid, span.len
-        self._counts[start] += 1
-        return (*start, self._counts[start])
+        return self.of_next((first.x, first.y, first.gid, span.len))  # the same at any turn
 
 
 @dataclass(eq=False)
@@ -97,7 +94,7 @@ class TextObject:
     colours: list[tuple[Colour, float]] = field(default_factory=list)  # each with its opacity
     outlined: bool = False
     invisible: bool = True  # as the text that OCR lays over a scan is
-    name: TextId = (0, 0, 0, 0, 0)  # few pages need names; see `DisplayList.name_texts`
+    name: DrawingId = (None, 0)  # few pages need names; see `DisplayList.name_texts`
 
     def spans(self) -> Iterator[Raw]:
         span = self.first_span

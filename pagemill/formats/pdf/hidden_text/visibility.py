@@ -11,10 +11,10 @@ import pymupdf
 
 from pagemill.document import Box
 from pagemill.formats.pdf.hidden_text.candidates import Background, GraphicIndex, find_candidates
-from pagemill.formats.pdf.hidden_text.content_filter import WITHOUT_TEXT, ContentFilter, Glyphs
+from pagemill.formats.pdf.hidden_text.content_filter import WITHOUT_TEXT, ContentFilter
 from pagemill.formats.pdf.hidden_text.display_list import ActualText, DisplayList
 from pagemill.formats.pdf.hidden_text.redaction_bars import TypedBar, find_bars, touching
-from pagemill.formats.pdf.hidden_text.text_objects import GlyphWord, TextObject
+from pagemill.formats.pdf.hidden_text.text_objects import Glyphs, GlyphWord, TextObject
 from pagemill.layout.geometry import holds
 
 CLUSTER = 6  # letters that one glyph may stand for, as a ligature or an Indic syllable does
@@ -60,18 +60,12 @@ def find_visibility(page: pymupdf.Page, typed: Sequence[TypedBar]) -> PageVisibi
         for text in display.texts
         if text.annotation and len(unseen.get(text, ())) < len(text.glyphs) and text.words
     }
-    return PageVisibility(
-        ContentFilter.of(unseen, ignored),
-        {**own, **off},
-        tuple(
-            (each.text, Box.around([t.box for t in each.texts] or [display.page_box]))
-            for each in false
-        ),
-        frozenset({text.annotation for text in unseen if text.annotation} - partly_seen),
-        bare,
-        patches,
-        unsure,
+    replacements = tuple(
+        (each.text, Box.around([t.box for t in each.texts] or [display.page_box])) for each in false
     )
+    annotations = frozenset({text.annotation for text in unseen if text.annotation} - partly_seen)
+    seen = ContentFilter.of(unseen, ignored)
+    return PageVisibility(seen, {**own, **off}, replacements, annotations, bare, patches, unsure)
 
 
 def _unseen(page: pymupdf.Page, display: DisplayList, typed: Sequence[TypedBar]) -> _Unseen:

@@ -60,9 +60,8 @@ class TableStyle:
             elif (reference := child(part, "tcStyle", "fillRef")) is not None:
                 fill = palette.styled(reference)
             bold = flag(text, "b", bold)
-            if colours := [
-                e for e in (() if text is None else text) if xml.name_of(e).endswith("Clr")
-            ]:
+            styles = () if text is None else text
+            if colours := [each for each in styles if xml.name_of(each).endswith("Clr")]:
                 text_colour = palette.colour_in(colours)
         return fill, TextDefaults(text_colour, styled=True, bold=bold)
 

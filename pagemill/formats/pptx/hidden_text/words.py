@@ -212,9 +212,7 @@ def _under_patches(
         return []
     if body.frame.get("anchor", "t") == "t":
         limit = min(limit, max(patch.y1 for patch in patches))
-    likeliest = text_layout.lay_out_text(
-        body.frame, body.paragraphs, text_layout.LIKELIEST, limit
-    ).lines
+    likeliest = body.lay_out(text_layout.LIKELIEST, limit).lines
     # Line breaks are uncertain too, but a patch at the height of no line hides nothing.
     if not (patches := [patch for patch in patches if any(_words_in_rows_of(patch, likeliest))]):
         return []

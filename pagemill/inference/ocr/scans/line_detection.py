@@ -6,7 +6,8 @@ import numpy as np
 
 from pagemill.document import Box
 from pagemill.inference.ocr.scans.morphology import as_mask, blob_labels, blobs, spread
-from pagemill.inference.ocr.scans.text_lines import INK, LineImage, Pixels, grown, window
+from pagemill.inference.ocr.scans.text_lines import INK, LineImage, Pixels, window
+from pagemill.layout.geometry import grown
 
 SPECK = 3  # pixels of ink
 MARK = 0.35  # letters; anything lower is a dot, a comma or a dash, and starts no line

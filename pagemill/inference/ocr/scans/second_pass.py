@@ -18,10 +18,9 @@ from pagemill.inference.ocr.scans.text_lines import (
     LineReader,
     LineReading,
     Pixels,
-    grown,
     window,
 )
-from pagemill.layout.geometry import shared_width
+from pagemill.layout.geometry import grown, shared_width
 
 WORD = 2.5  # letters; what is smaller is not worth a second look
 SCRAP = 1.7  # line heights across: a letter or two

@@ -11,7 +11,8 @@ from pagemill.inference.ocr.scans.morphology import (
     opened,
     spread,
 )
-from pagemill.inference.ocr.scans.text_lines import Pixels, grown, window
+from pagemill.inference.ocr.scans.text_lines import Pixels, window
+from pagemill.layout.geometry import grown
 
 FAINT_INK = 205  # of 255; a hairline is much paler than type
 LONG = 3.0  # letters; no stroke of the common type is as long

@@ -91,10 +91,6 @@ def window(box: Box) -> tuple[slice, slice]:
     return slice(y0, y1), slice(x0, x1)
 
 
-def grown(box: Box, across: float, down: float) -> Box:
-    return Box(box.x0 - across, box.y0 - down, box.x1 + across, box.y1 + down)
-
-
 def true_runs(flags: Pixels) -> list[tuple[int, int]]:
     """Returns the start and end of each run of true values."""
     padded = np.concatenate([[False], flags, [False]])
