@@ -10,8 +10,9 @@ import time
 from functools import partial
 
 from benchmarks.fake_engine import SPREAD, Settings, settings
+from pagemill.config import EngineSettings
 from pagemill.inference.engine import ModelSpec
-from pagemill.inference.vlm.adapter import Options, VlmRequest
+from pagemill.inference.vlm.adapter import VlmRequest
 from pagemill.inference.vlm.backends.protocol import Transcript
 from pagemill.inference.vlm.engine import VlmEngine
 from pagemill.inference.vlm.models import find_adapter
@@ -58,6 +59,6 @@ def __getattr__(name: str) -> ModelSpec:
     """`MODEL`, built on use because its slots come from the environment."""
     if name != "MODEL":
         raise AttributeError(name)
-    load = partial(VlmEngine, ADAPTER, Options(), settings().slots, LoggingFakeBackend)
+    load = partial(VlmEngine, ADAPTER, EngineSettings(), settings().slots, LoggingFakeBackend)
     slots = settings().slots
     return ModelSpec(load, True, slots, dpi=100, max_side=1024, prefetch=-(-slots // 2))

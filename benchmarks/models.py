@@ -36,8 +36,8 @@ from pagemill.inference.engine import Engine, Faults, Inputs, QueuedEngine, Resu
 from pagemill.inference.registry import checked_model, configured_model, load_engine, with_revision
 from pagemill.inference.retry import RetryingEngine
 from pagemill.inference.segmentation.pool import SegmenterPool
-from pagemill.inference.vlm.adapter import Task, options_of
-from pagemill.inference.vlm.backend_choice import engine_name
+from pagemill.inference.vlm.adapter import Task
+from pagemill.inference.vlm.backend_choice import backend_name
 from pagemill.inference.vlm.backends.protocol import RefusedError
 from pagemill.inference.vlm.engine import VlmEngine
 from pagemill.inference.vlm.models import ADAPTERS, find_adapter
@@ -189,7 +189,7 @@ class Bare:
             faults = ("loop",) if reply.looping else ("truncated",) * (reply.finish != "stop")
             return Sample(0, reply.tokens, faults, bool(faults))
 
-        adapter, options = find_adapter(config.model), options_of(config.engine)
+        adapter, options = find_adapter(config.model), config.engine
         requests = [
             adapter.request([Image.open(io.BytesIO(png)).copy() for png in images], task, options)
             for task, images in questions
@@ -307,7 +307,7 @@ def main() -> None:
         pairs = (setting.partition("=")[::2] for setting in options.set)
         config = build_config(given_settings(None, own | dict(pairs)))
         adapter, engine = config.model in ADAPTERS and find_adapter(config.model), config.engine
-        if adapter and engine_name(adapter, config.endpoint, engine) == "vllm":
+        if adapter and backend_name(adapter, config.endpoint, engine) == "vllm":
             engine = replace(engine, arguments=f"{NO_CACHES} {engine.arguments}")
         measure(replace(config, engine=engine), options.corpus, options.pages, options.concurrency)
     except PagemillError as error:

@@ -23,11 +23,11 @@ sys.path.insert(0, ROOT := str(Path(__file__).resolve().parent.parent))
 from benchmarks import fake_engine
 from benchmarks.fake_backend import ADAPTER, FakeBackend
 from benchmarks.saturation import picture
-from pagemill.config import Config, build_config
+from pagemill.config import Config, EngineSettings, build_config
 from pagemill.document import WHOLE_PAGE, Page, Reason, Region
 from pagemill.formats.reader import OcrRegion, PartContent
 from pagemill.inference.registry import configured_model
-from pagemill.inference.vlm.adapter import Options, Task
+from pagemill.inference.vlm.adapter import Task
 from pagemill.runners.ray_cluster.connection import connected
 from pagemill.runners.ray_cluster.environment import quiet_ray
 from pagemill.runners.ray_serve.client import ModelClient, model_application
@@ -78,7 +78,7 @@ def through_replicas(gpus: int, regions: int, scratch: Path) -> Starts:
 
 
 async def bare(counts: dict[str, int]) -> Starts:
-    request = ADAPTER.request([Image.new("RGB", (1, 1))], Task.PAGE, Options())
+    request = ADAPTER.request([Image.new("RGB", (1, 1))], Task.PAGE, EngineSettings())
     engines = {device: FakeBackend(fake_engine.settings(), device) for device in counts}
     await asyncio.gather(
         *(engines[device].generate(request) for device in counts for _ in range(counts[device]))

@@ -11,7 +11,7 @@ from msgspec.structs import replace
 
 from pagemill.document import Block, Reason
 from pagemill.errors import PagemillError, describe
-from pagemill.inference.vlm.adapter import Flaw
+from pagemill.inference.vlm.replies.faults import Flaw
 
 # Why an attempt failed, besides the faults that a VLM's adapter finds in a reply.
 ERROR = "error"  # the engine raised an exception

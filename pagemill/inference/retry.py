@@ -7,7 +7,7 @@ from contextlib import nullcontext
 from msgspec.structs import replace
 
 from pagemill.inference.engine import CRASHED, REFUSED, UNREADABLE, Engine, Faults, Inputs, Result
-from pagemill.inference.vlm.adapter import Fault
+from pagemill.inference.vlm.replies.faults import Fault
 
 # An input is given up after so many faults of one kind, which other sampling would not change.
 MAX_FAULTS = {UNREADABLE: 1, REFUSED: 2, CRASHED: 3}

@@ -15,7 +15,8 @@ from pagemill.formats.reader import OcrRegion
 from pagemill.inference.engine import ERROR, Call, Engine, ModelSpec, Result
 from pagemill.inference.retry import RetryingEngine
 from pagemill.inference.segmentation.pool import Segment, SegmenterPool
-from pagemill.inference.vlm.adapter import Gap, Task
+from pagemill.inference.vlm.adapter import Task
+from pagemill.inference.vlm.replies.faults import Gap
 from pagemill.stages.records import ParsedRange
 
 if TYPE_CHECKING:

@@ -7,10 +7,11 @@ from PIL import Image
 
 from pagemill import UsageError
 from pagemill.config import EngineSettings
-from pagemill.inference.vlm.adapter import Fault, Options, Task
+from pagemill.inference.vlm.adapter import Task
 from pagemill.inference.vlm.backends.url import ListedModel, request_body
 from pagemill.inference.vlm.backends.vllm import _sampling, engine_arguments
 from pagemill.inference.vlm.models import ADAPTERS, find_adapter
+from pagemill.inference.vlm.replies.faults import Fault
 
 pytestmark = pytest.mark.slow
 ARCHITECTURES = {
@@ -21,7 +22,7 @@ ARCHITECTURES = {
 }
 
 
-@pytest.mark.parametrize("name", [n for n in ADAPTERS if "vllm" in find_adapter(n).engines])
+@pytest.mark.parametrize("name", [n for n in ADAPTERS if "vllm" in find_adapter(n).backends])
 def test_vllm_knows_the_model_and_takes_its_arguments(name):
     from vllm import ModelRegistry
 
@@ -46,9 +47,9 @@ def test_vllm_understands_every_field_of_a_request(name, faults):
     from vllm.entrypoints.openai.chat_completion.protocol import ChatCompletionRequest
 
     adapter = find_adapter(name)
-    if adapter.extra_module:
-        pytest.importorskip(adapter.extra_module)
-    request = adapter.request([Image.new("RGB", (300, 400))], Task.PAGE, Options(), faults)
+    if adapter.extra:
+        pytest.importorskip(adapter.extra)
+    request = adapter.request([Image.new("RGB", (300, 400))], Task.PAGE, EngineSettings(), faults)
     over_http = ChatCompletionRequest(**request_body(request, ListedModel(name)))
     assert not over_http.model_extra
     for sampling in (_sampling(request), over_http.to_sampling_params(request.max_tokens, {})):

@@ -15,7 +15,7 @@ from tests.real_vllm.fake_gpu import GPUS
 
 pytestmark = [pytest.mark.slow, pytest.mark.timeout(900)]
 ROOT = Path(__file__).parents[2]
-MODELS = [name for name in ADAPTERS if "vllm" in find_adapter(name).engines]
+MODELS = [name for name in ADAPTERS if "vllm" in find_adapter(name).backends]
 GUARD = "vllm.model_executor.models.unlimited_ocr:NGramPerReqLogitsProcessor"
 SAMPLER, RUNNER = "VLLM_USE_FLASHINFER_SAMPLER", "VLLM_USE_V2_MODEL_RUNNER"
 USUAL = ("L4", "H100")

@@ -16,12 +16,13 @@ from deltalake import DeltaTable
 from PIL import Image, ImageDraw, ImageFont
 
 import pagemill
-from pagemill.config import build_config
+from pagemill.config import EngineSettings, build_config
 from pagemill.inference.registry import load_engine
 from pagemill.inference.retry import RetryingEngine
-from pagemill.inference.vlm.adapter import Fault, Options, Task
+from pagemill.inference.vlm.adapter import Task
 from pagemill.inference.vlm.backends.vllm import as_flags
 from pagemill.inference.vlm.models import find_adapter
+from pagemill.inference.vlm.replies.faults import Fault
 from pagemill.runners.ray_serve.client import ModelClient, model_application
 from tests.real_vllm import cpu_shim, tiny_models
 from tests.s3_server import free_port
@@ -65,7 +66,7 @@ def test_transformers_reads_the_same_line(scan):
 @pytest.mark.long
 def test_the_url_engine_reads_it_from_vllms_own_server(scan, tmp_path, monkeypatch):
     port = free_port()
-    command = [Path(sys.executable).with_name("vllm"), "serve", GRANITE.repo(Options())]
+    command = [Path(sys.executable).with_name("vllm"), "serve", GRANITE.repo(EngineSettings())]
     # A shorter context than the model's, which the first request's budget does not fit.
     command += as_flags(GRANITE.vllm_args | {"max_model_len": 2048, "api_key": "sesame"})
     command += ["--host", "127.0.0.1", "--port", str(port), *shlex.split(cpu_shim.ARGUMENTS)]
@@ -92,7 +93,7 @@ def test_transformers_runs_paddleocr_vl_greedily_and_sampled(tiny):
     adapter, image = find_adapter("paddleocr-vl"), Image.new("RGB", (300, 100))
 
     def reply(*faults):
-        request = adapter.request([image], Task.TEXT, Options(**FEW_TOKENS), faults)
+        request = adapter.request([image], Task.TEXT, EngineSettings(**FEW_TOKENS), faults)
         return asyncio.run(engine.generate(request))
 
     assert (reply().tokens, reply().finish) == (4, "length")
@@ -129,7 +130,7 @@ def test_unlimited_ocr_starts_and_generates_under_its_guard(tmp_path):
     settings |= {"trust_remote_code": True, "device": "cpu", "max_tokens": 4}
     engine = load_engine(build_config({"model": "unlimited-ocr", "engine": settings}))
     request = find_adapter("unlimited-ocr").request(
-        [Image.new("RGB", (300, 100))], Task.PAGE, Options(max_tokens=4)
+        [Image.new("RGB", (300, 100))], Task.PAGE, EngineSettings(max_tokens=4)
     )
     reply = asyncio.run(engine.generate(request))
     assert (reply.tokens, reply.finish) == (4, "length")

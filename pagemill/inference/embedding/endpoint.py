@@ -14,14 +14,13 @@ from numpy.typing import NDArray
 
 from pagemill.config import Embedding
 from pagemill.errors import PagemillError, UsageError, describe
-from pagemill.inference.retry_after import asked_pause
+from pagemill.inference.retry_after import asked_pause, backoff
 
 log = logging.getLogger(__name__)
 
 KEY_VARIABLE = "PAGEMILL_EMBED_API_KEY"
 BATCH = 32  # the most that Text Embeddings Inference takes as it comes
 REQUEST_SECONDS = 120
-FIRST_PAUSE, LONGEST_PAUSE = 0.25, 10  # seconds
 # Times `wait_seconds`, for the pauses that a server asks for: workers that share a quota by the
 # minute may each be sent away several times.
 RETRY_AFTER_WAITS = 10
@@ -72,9 +71,7 @@ class Endpoint:
         if cause:
             log.warning("%s; it now gets %d texts at once", cause, self._batch)
         if any(len(vector) != self.dimension for vector in vectors):
-            raise PagemillError(
-                self._error_message(f"gave vectors of another size than {self.dimension}")
-            )
+            raise self._error(f"gave vectors of another size than {self.dimension}")
         return np.array(vectors, np.float32)
 
     def _request(self, texts: list[str]) -> list[list[float]]:
@@ -85,49 +82,49 @@ class Endpoint:
             if (second := self._post(fields | {"input": texts})).is_success:
                 self._fields, response = fields, second
         if not response.is_success:
-            kind = _BatchError if response.status_code in _REFUSED else PagemillError
-            raise kind(self._error_message(f"answered {response.status_code}", response.text))
+            refused = response.status_code in _REFUSED
+            raise self._error(f"answered {response.status_code}", response.text, refused)
         try:
             items = msgspec.json.decode(response.content, type=_EmbeddingList).data
         except msgspec.DecodeError as error:
-            raise PagemillError(self._error_message("gave no embeddings", str(error))) from None
+            raise self._error("gave no embeddings", str(error)) from None
         if len(items) != len(texts) or not all(item.embedding for item in items):
             given = sum(bool(item.embedding) for item in items)
-            raise _BatchError(self._error_message(f"gave {given} vectors for {len(texts)} texts"))
+            raise self._error(f"gave {given} vectors for {len(texts)} texts", refused=True)
         if not (vectors := _in_order(items)):
-            raise _BatchError(self._error_message("does not say which vector is of which text"))
+            raise self._error("does not say which vector is of which text", refused=True)
         return vectors
 
     def _post(self, body: Mapping[str, object]) -> httpx.Response:
         """Posts a request, and retries while the server is busy or away."""
         deadline, allowance = time.monotonic() + self._wait, RETRY_AFTER_WAITS * self._wait
-        pause = FIRST_PAUSE
+        failures = 0
         while True:
-            asked = 0.0
+            asked, pause = 0.0, backoff(failures)
             try:
                 response = self._client.post(self._url, json=body)
             except (httpx.HTTPError, httpx.InvalidURL) as error:
                 if not isinstance(error, httpx.TransportError) or time.monotonic() >= deadline:
-                    raise PagemillError(
-                        self._error_message("does not answer", describe(error))
-                    ) from None
+                    raise self._error("does not answer", describe(error)) from None
             else:
                 if response.status_code not in _TRANSIENT:
                     return response
                 asked = asked_pause(response)
                 if asked > allowance:
                     problem = f"asks for a pause of {asked:.0f} s (raise embedding.wait_seconds)"
-                    raise PagemillError(self._error_message(problem, response.text))
+                    raise self._error(problem, response.text)
                 if asked < pause and time.monotonic() >= deadline:
                     return response
             time.sleep(max(asked, pause))
             deadline, allowance = deadline + asked, allowance - asked
-            pause = min(2 * pause, LONGEST_PAUSE)
+            failures += 1
 
-    def _error_message(self, problem: str, detail: str = "") -> str:
+    def _error(self, problem: str, detail: str = "", refused: bool = False) -> PagemillError:
+        """Builds the error to raise. `refused` says that a smaller batch may avoid it."""
         detail = detail.replace(self._key, f"${KEY_VARIABLE}") if self._key else detail
         detail = " ".join(detail.split())[:QUOTED_CHARACTERS]
-        return f"the embedding server {self._url} {problem}: {detail}".rstrip(": ")
+        kind = _BatchError if refused else PagemillError
+        return kind(f"the embedding server {self._url} {problem}: {detail}".rstrip(": "))
 
 
 def _in_order(items: list[_Embedding]) -> list[list[float]] | None:

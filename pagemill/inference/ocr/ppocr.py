@@ -13,14 +13,8 @@ from typing import Any
 import cv2
 import numpy as np
 
-from pagemill.inference.ocr.scans.morphology import resized
-from pagemill.inference.ocr.scans.text_lines import (
-    Letter,
-    LineImage,
-    LineReading,
-    Pixels,
-    true_runs,
-)
+from pagemill.inference.ocr.scans.morphology import Pixels, resized
+from pagemill.inference.ocr.scans.text_lines import Letter, LineImage, LineReading
 
 STRIDE = 32  # pixels; the sides of its input are multiples of this
 TEXT_PIXEL, TEXT_BOX = 0.3, 0.6  # probabilities: of a pixel in a box, and of the box on average
@@ -90,10 +84,8 @@ class Detector:
             (x, y), (width, height), angle = cv2.minAreaRect(outline)
             left, top, across, down = cv2.boundingRect(outline)
             window = np.s_[top : top + down, left : left + across]
-            if (
-                min(width, height) < 2
-                or probabilities[window][marked[window] > 0].mean() < TEXT_BOX
-            ):
+            inside = probabilities[window][marked[window] > 0]
+            if min(width, height) < 2 or inside.mean() < TEXT_BOX:
                 continue
             width, height = width + 1, height + 1
             grown = UNCLIP * width * height / (width + height)
@@ -102,17 +94,13 @@ class Detector:
         return boxes
 
 
-def _parsed(model: bytes) -> Any:
-    # The schema alone: `import onnx` takes over a second, which is a third of a page.
-    schema = runpy.run_path(str(distribution("onnx").locate_file("onnx/onnx_ml_pb2.py")))
-    return schema["ModelProto"].FromString(model)
-
-
 class RecognizerGraph:
     """Splits the recognizer into a body, which gives features, and a head, which scores."""
 
     def __init__(self) -> None:
-        self._model = _parsed(bundled("PP-OCRv6_rec_small.onnx"))
+        # The schema alone: `import onnx` takes over a second, which is a third of a page.
+        schema = runpy.run_path(str(distribution("onnx").locate_file("onnx/onnx_ml_pb2.py")))
+        self._model = schema["ModelProto"].FromString(bundled("PP-OCRv6_rec_small.onnx"))
         del self._model.graph.value_info[:]
         (listed,) = (pair.value for pair in self._model.metadata_props if pair.key == "character")
         self.alphabet = ["", *listed.removesuffix("\n").split("\n"), " "]
@@ -127,7 +115,8 @@ class RecognizerGraph:
         for attribute in pooling.attribute:
             if attribute.name in ("kernel_shape", "strides"):
                 attribute.ints[0] = -(-height // ROW_STRIDE)
-        _end_at(graph, graph.node[-4].input[0])
+        del graph.output[:]
+        graph.output.add(name=graph.node[-4].input[0])
         del graph.node[-4:]  # MatMul, Add, Identity and Softmax: the head
         return Network(model.SerializeToString())
 
@@ -138,7 +127,7 @@ class RecognizerGraph:
         product, total = whole.graph.node[-4:-2]
         model.graph.node.extend([product, total])
         model.graph.input.add(name=product.input[0]).type.tensor_type.elem_type = 1  # float
-        _end_at(model.graph, total.output[0])
+        model.graph.output.add(name=total.output[0])
         for tensor in whole.graph.initializer:
             if tensor.name in (product.input[1], total.input[1]):
                 weights = np.frombuffer(tensor.raw_data, "<f4").reshape(tensor.dims)
@@ -147,11 +136,6 @@ class RecognizerGraph:
                     name=tensor.name, data_type=1, dims=kept.shape, raw_data=kept.tobytes()
                 )
         return Network(model.SerializeToString())
-
-
-def _end_at(graph: Any, name: str) -> None:
-    del graph.output[:]
-    graph.output.add(name=name)
 
 
 class Recognizer:
@@ -202,9 +186,8 @@ class Recognizer:
         starts = np.flatnonzero(np.diff(best, prepend=-1)).tolist()
         probabilities = np.zeros(len(best))
         written = logits[best > 0]  # the others are blanks
-        probabilities[best > 0] = 1 / np.exp(written - written.max(axis=1, keepdims=True)).sum(
-            axis=1
-        )
+        totals = np.exp(written - written.max(axis=1, keepdims=True)).sum(axis=1)
+        probabilities[best > 0] = 1 / totals
         surest = np.maximum.reduceat(probabilities, starts).tolist()
         letters = [
             Letter(self._alphabet[best[start]], (start + end) / 2 * frame, chance)
@@ -233,7 +216,7 @@ def _needs_care(reading: LineReading, frames: int) -> bool:
 
 
 def _frames_for(line: LineImage, height: int) -> int:
-    glyphs = len(true_runs(line.columns))
+    glyphs = len(line.ink_spans)
     natural = line.image.shape[1] * height / len(line.image) / FRAME
     return max(2, round(min(max(glyphs * PER_GLYPH, natural * NARROWEST), natural * WIDEST)))
 

@@ -27,18 +27,14 @@ class RapidOcrEngine(BlockingEngine):
         self._detector = Detector()
 
     def read(self, image: bytes) -> Result:
-        from pagemill.inference.ocr.scans.pipeline import read_scan, to_blocks
-        from pagemill.inference.ocr.scans.unknown_scripts import (
-            in_vietnamese,
-            without_other_scripts,
-        )
+        from pagemill.inference.ocr.scans import pipeline, unknown_scripts
 
-        scan = read_scan(image, DPI, self._detector, self._recognizer)
-        readings, unread = without_other_scripts(scan.readings, scan.illegible)
-        blocks = tuple(to_blocks(scan._replace(readings=readings)))
+        scan = pipeline.read_scan(image, DPI, self._detector, self._recognizer)
+        readings, unread = unknown_scripts.without_other_scripts(scan.readings, scan.illegible)
+        blocks = tuple(pipeline.to_blocks(scan._replace(readings=readings)))
         if not unread:
             return Result(blocks)
-        error = VIETNAMESE if in_vietnamese(scan.readings) else OTHER_SCRIPT
+        error = VIETNAMESE if unknown_scripts.in_vietnamese(scan.readings) else OTHER_SCRIPT
         return Result(blocks, error, (UNREADABLE,))
 
 

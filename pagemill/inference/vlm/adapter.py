@@ -1,15 +1,6 @@
 """The `Adapter` that describes a model: its facts, and how to build a request and parse a reply.
 
-    faults = []
-    while len(faults) < adapter.attempts:
-        request = adapter.request(images, task, options, faults)
-        try:
-            return adapter.parse(generate(request), request)
-        except BadReplyError as error:
-            faults.append(error.reason)  # a FlawedReplyError also holds blocks worth keeping
-
-Both calls work on pixels, so keep them off an event loop. While a reply streams,
-`checks.is_looping` says when to abort it; `checks.is_blank` says which images need no request.
+Both work on pixels, so keep them off an event loop.
 """
 
 from collections.abc import Callable, Mapping, Sequence
@@ -20,18 +11,18 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from pagemill.config import EngineSettings
-from pagemill.document import FURNITURE, Block, Box, Kind, Reason
+from pagemill.document import FURNITURE, Block, Kind, Reason
 from pagemill.errors import UsageError
-from pagemill.inference.vlm.images import on_white
-from pagemill.inference.vlm.replies.checks import has_loop, is_blank, looks_printed
+from pagemill.inference.vlm.images import is_blank, looks_printed, on_white, within
+from pagemill.inference.vlm.replies.blocks import NO_MARKS
+from pagemill.inference.vlm.replies.faults import BadReplyError, Fault, Flaw, FlawedReplyError, Gap
+from pagemill.inference.vlm.replies.loops import has_loop
 
 if TYPE_CHECKING:
     from PIL.Image import Image
 
-EngineName = Literal["vllm", "url", "transformers"]
-# Parsers put a formula between these. They are noncharacters, which Unicode keeps for such use.
-FORMULA_OPENS, FORMULA_CLOSES = "\ufdd0", "\ufdd1"
-NO_MARKS = str.maketrans("", "", FORMULA_OPENS + FORMULA_CLOSES)
+BackendName = Literal["vllm", "url", "transformers"]
+TEMPERATURE_STEP = 0.2
 
 
 class Task(StrEnum):
@@ -48,69 +39,6 @@ class Task(StrEnum):
     @classmethod
     def of(cls, reason: Reason) -> "Task":
         return cls(reason.value) if reason.value in tuple(cls) else cls.PAGE
-
-
-class Fault(StrEnum):
-    TRUNCATED = "truncated"
-    LOOP = "loop"
-    MALFORMED = "malformed"
-    BOX = "box"
-    INVENTED = "invented"
-
-
-class BadReplyError(Exception):
-    def __init__(self, reason: Fault, message: str) -> None:
-        super().__init__(reason, message)
-        self.reason = reason
-        self.message = message
-
-    def __str__(self) -> str:
-        return f"{self.reason}: {self.message}"
-
-
-class Gap(Struct, frozen=True):
-    """Where text is missing among an image's blocks. `blocks[start:end]` is what is left of it."""
-
-    start: int
-    end: int
-    box: Box | None = None  # None if it may be wherever no block is
-
-
-class Flaw(Struct, frozen=True):
-    """A fault in one part of a reply."""
-
-    reason: Fault
-    message: str
-    gap: Gap | None = None  # None if it was repaired and nothing is lost
-
-
-class FlawedReplyError(BadReplyError):
-    """The reply to one image breaks the grammar in places, and the rest of it is good."""
-
-    def __init__(self, flaws: Sequence[Flaw], blocks: Sequence[Block]) -> None:
-        self.flaws = tuple(sorted(flaws, key=lambda flaw: not flaw.gap))  # losses first
-        self.blocks = tuple(blocks)
-        super().__init__(self.flaws[0].reason, self.flaws[0].message)
-
-
-class Options(Struct, frozen=True, forbid_unknown_fields=True):
-    """The settings that an adapter reads. None leaves the choice to the model's makers."""
-
-    version: str | None = None
-    mode: str | None = None
-    min_pixels: int | None = None  # of one image
-    max_pixels: int | None = None
-    max_tokens: int | None = None  # of the first reply, for each image
-
-
-def options_of(settings: EngineSettings) -> Options:
-    return Options(
-        version=settings.version,
-        mode=settings.page_mode,
-        min_pixels=settings.min_pixels,
-        max_pixels=settings.max_pixels,
-        max_tokens=settings.max_tokens,
-    )
 
 
 class VlmRequest(Struct, frozen=True, kw_only=True):
@@ -136,99 +64,126 @@ class VlmRequest(Struct, frozen=True, kw_only=True):
     stream: bool = True  # over HTTP, so that hanging up on a loop frees the server
     sources: tuple["Image", ...] = ()  # the images before they were sized
 
-
-class VlmReply(Struct, frozen=True):
-    text: str
-    # The engine's finish reason. Plain text cannot show a cut, so only "stop" counts as whole:
-    # "length", "abort" and None (a stream that broke off) do not.
-    finish: str | None
+    @property
+    def sampling(self) -> dict[str, Any]:
+        """The fields that vLLM and the HTTP servers take under these same names."""
+        names = ("max_tokens", "temperature", "top_p", "repetition_penalty", "skip_special_tokens")
+        return {name: getattr(self, name) for name in names}
 
 
 class Attempt(Struct, frozen=True):
-    """The faults of the earlier replies, which decide how to ask now."""
+    """What a model is to read. The faults of its earlier replies decide how to ask it now."""
 
-    faults: tuple[Fault, ...] = ()
+    images: tuple["Image", ...]
+    task: Task
+    settings: EngineSettings
+    faults: tuple[Fault, ...]
 
-    def budget(self, first: int, most: int) -> int:
-        """Returns the token limit, which doubles after each truncated reply, up to `most`."""
-        return min(first << self.faults.count(Fault.TRUNCATED), most)
+    def request(self, prompt: str, first: int, most: int, **fields: Any) -> VlmRequest:
+        """Builds the usual request, in which a model's own `fields` take precedence.
+
+        Its token limit is `first` for each image, and doubles after each truncated reply, up to
+        `most`. Any other fault raises the temperature.
+        """
+        if "images" not in fields:
+            bounds = self.settings.min_pixels, self.settings.max_pixels
+            fields["images"] = tuple(within(image, *bounds) for image in self.images)
+        resamplings = self.resamplings(first, most)
+        usual = VlmRequest(
+            images=self.images,
+            sources=self.images,
+            task=self.task,
+            prompt=prompt,
+            max_tokens=min(self._limit(first, self.faults.count(Fault.TRUNCATED)), most),
+            temperature=TEMPERATURE_STEP * resamplings,
+            seed=resamplings or None,
+        )
+        return replace(usual, **fields)
 
     def resamplings(self, first: int, most: int) -> int:
         """Counts the faults that a larger token limit could not fix."""
         cuts = self.faults.count(Fault.TRUNCATED)
-        return len(self.faults) - sum(first << cut < most for cut in range(cuts))
+        return len(self.faults) - sum(self._limit(first, cut) < most for cut in range(cuts))
+
+    def _limit(self, first: int, cuts: int) -> int:
+        return ((self.settings.max_tokens or first) * len(self.images)) << cuts
 
 
 class Adapter(Struct, frozen=True, kw_only=True):
     name: str
     repos: Mapping[str, str]  # version to hub repository; the first is the default
     licence: str  # of the weights
-    engines: tuple[EngineName, ...]  # best first
     vllm_args: Mapping[str, Any]  # for `AsyncEngineArgs`, less model, revision and remote code
     dpi: int
     max_side: int  # pixels
-    build: Callable[[Sequence["Image"], Task, Options, Attempt], VlmRequest]
+    build: Callable[[Attempt], VlmRequest]
     read: Callable[[str, VlmRequest], list[list[Block]]]
+    backends: tuple[BackendName, ...] = ("vllm", "transformers", "url")  # best first
     vllm_environment: Mapping[str, str] = {}  # what it cannot load without, and no flag sets
     modes: tuple[str, ...] = ()  # the first is the default
     reads: frozenset[Reason] = frozenset()  # of tables, formulas, charts and seals
     attempts: int = 3
     parallel_blocks: bool = False  # each is decoded apart, so one's loop does not spoil the rest
     remote_code: bool = False  # it runs code from its repository, which needs consent
-    extra: str | None = None  # the extra of pagemill that `request` needs…
-    extra_module: str | None = None  # …and a module that shows it to be installed
+    extra: str | None = None  # the extra of pagemill that `request` needs, named as its module
     served_name: str | None = None  # what its makers' server calls it, if not its repository
     pages_by_mode: Mapping[str, int] = {}  # the most in one request, where that is not 1
     layout_modes: tuple[str, ...] = ()  # in these, a page is first cut into regions
 
-    def check(self, options: Options) -> None:
-        for key, choices in (("version", tuple(self.repos)), ("mode", self.modes)):
-            value = getattr(options, key)
+    def check(self, settings: EngineSettings) -> None:
+        for key, value, choices in (
+            ("version", settings.version, tuple(self.repos)),
+            ("mode", settings.page_mode, self.modes),
+        ):
             if value is not None and value not in choices:
                 hint = f"choose from {', '.join(choices)}" if choices else "it has none"
                 raise UsageError(f"`{self.name}` has no {key} `{value}`; {hint}")
-        for key in ("min_pixels", "max_pixels", "max_tokens"):
-            if (value := getattr(options, key)) is not None and value < 1:
-                raise UsageError(f"`{key}` of `{self.name}` must be at least 1, not {value}")
-        if options.max_pixels and (options.min_pixels or 0) > options.max_pixels:
+        if settings.max_pixels and (settings.min_pixels or 0) > settings.max_pixels:
             raise UsageError(f"`min_pixels` of `{self.name}` is over its `max_pixels`")
 
-    def repo(self, options: Options) -> str:
-        return self.repos[options.version or next(iter(self.repos))]
+    def repo(self, settings: EngineSettings) -> str:
+        return self.repos[settings.version or next(iter(self.repos))]
 
-    def mode(self, options: Options) -> str:
-        return options.mode or next(iter(self.modes), "")
+    def mode(self, settings: EngineSettings) -> str:
+        return settings.page_mode or next(iter(self.modes), "")
 
-    def pages_per_request(self, options: Options) -> int:
+    def pages_per_request(self, settings: EngineSettings) -> int:
         """Returns how many pages may share a request. Regions never share one."""
-        return self.pages_by_mode.get(self.mode(options), 1)
+        return self.pages_by_mode.get(self.mode(settings), 1)
 
-    def needs_layout(self, options: Options) -> bool:
+    def needs_layout(self, settings: EngineSettings) -> bool:
         """Tells whether pages are first cut into regions, each read by its own task."""
-        return self.mode(options) in self.layout_modes
+        return self.mode(settings) in self.layout_modes
 
     def request(
-        self, images: Sequence["Image"], task: Task, options: Options, faults: Sequence[Fault] = ()
+        self,
+        images: Sequence["Image"],
+        task: Task,
+        settings: EngineSettings,
+        faults: Sequence[Fault] = (),
     ) -> VlmRequest:
         """Builds the request for any task. `faults` are those of the attempts so far."""
-        if not 1 <= len(images) <= self.pages_per_request(options):
+        if not 1 <= len(images) <= self.pages_per_request(settings):
             raise ValueError(f"`{self.name}` cannot take {len(images)} images in one request")
-        sources = tuple(map(on_white, images))
-        return replace(self.build(sources, task, options, Attempt(tuple(faults))), sources=sources)
+        return self.build(Attempt(tuple(map(on_white, images)), task, settings, tuple(faults)))
 
-    def parse(self, reply: VlmReply, request: VlmRequest) -> list[list[Block]]:
-        """Returns each image's blocks, boxed as if on page 1. Raises only `BadReplyError`."""
-        looped, cut = has_loop(reply.text), reply.finish != "stop"
+    def parse(self, text: str, finish: str | None, request: VlmRequest) -> list[list[Block]]:
+        """Returns each image's blocks, boxed as if on page 1. Raises only `BadReplyError`.
+
+        Plain text cannot show a cut, so only the finish reason "stop" counts as whole: "length",
+        "abort" and None (a stream that broke off) do not.
+        """
+        looped, cut = has_loop(text), finish != "stop"
         # A block that loops uses up its tokens, and the other blocks may still be whole.
-        if looped and not (self.parallel_blocks and reply.finish in ("stop", "length")):
+        if looped and not (self.parallel_blocks and finish in ("stop", "length")):
             raise BadReplyError(Fault.LOOP, "the reply repeats itself")
         if cut and not looped:
-            raise BadReplyError(Fault.TRUNCATED, f"the reply was cut off ({reply.finish})")
-        if not reply.text.strip() and all(map(is_blank, request.sources)):
+            raise BadReplyError(Fault.TRUNCATED, f"the reply was cut off ({finish})")
+        if not text.strip() and all(map(is_blank, request.sources)):
             return [[] for _ in request.sources]
         flaws: list[Flaw] = []
         try:
-            pages = self.read(reply.text.translate(NO_MARKS), request)
+            pages = self.read(text.translate(NO_MARKS), request)
         except FlawedReplyError as error:
             pages, flaws = [list(error.blocks)], list(error.flaws)
         except BadReplyError:

@@ -1,4 +1,4 @@
-"""Which engine runs an adapter, and whether it can."""
+"""Chooses the backend that runs a vision-language model, and checks that it can."""
 
 import math
 import pkgutil
@@ -11,25 +11,25 @@ from urllib.parse import urlsplit
 from pagemill.config import EngineSettings
 from pagemill.errors import UsageError
 from pagemill.inference.engine import ModelSpec
-from pagemill.inference.vlm.adapter import Adapter, EngineName, options_of
+from pagemill.inference.vlm.adapter import Adapter, BackendName
 from pagemill.inference.vlm.backends.vllm_slots import vllm_slots
 from pagemill.inference.vlm.engine import VlmEngine
 
-BACKENDS: dict[EngineName, str] = {
+BACKENDS: dict[BackendName, str] = {
     "vllm": "pagemill.inference.vlm.backends.vllm:VllmBackend",
     "url": "pagemill.inference.vlm.backends.url:UrlBackend",
     "transformers": "pagemill.inference.vlm.backends.transformers:TransformersBackend",
 }
-CONCURRENCY: dict[EngineName, int] = {"url": 64, "transformers": 1}  # requests at once
+CONCURRENCY: dict[BackendName, int] = {"url": 64, "transformers": 1}  # requests at once
 PREFETCH_SHARE = 0.5  # of the slots: so many more images are decoded, to be ready for a free one
 MODULES = {"vllm": ("vllm",), "transformers": ("transformers", "torch", "torchvision")}
 GPU_DEVICES = ("/dev/nvidiactl", "/dev/kfd", "/dev/dxg")  # of NVIDIA, AMD and WSL
 
 
 def adapter_model(adapter: Adapter, endpoint: str | None, settings: EngineSettings) -> ModelSpec:
-    name, options = engine_name(adapter, endpoint, settings), options_of(settings)
+    name = backend_name(adapter, endpoint, settings)
     gpu = name != "url" and settings.device == "gpu"
-    cut = adapter.needs_layout(options)
+    cut = adapter.needs_layout(settings)
     slots = settings.concurrency or CONCURRENCY.get(name) or vllm_slots(adapter, cut)
     return ModelSpec(
         load=partial(_load, adapter, endpoint, settings, slots),
@@ -38,7 +38,7 @@ def adapter_model(adapter: Adapter, endpoint: str | None, settings: EngineSettin
         dpi=adapter.dpi,
         max_side=adapter.max_side,
         reads=adapter.reads,
-        pages=adapter.pages_per_request(options),
+        pages=adapter.pages_per_request(settings),
         segmented=cut,
         single=not gpu,
         attempts=adapter.attempts,
@@ -46,12 +46,12 @@ def adapter_model(adapter: Adapter, endpoint: str | None, settings: EngineSettin
     )
 
 
-def engine_name(adapter: Adapter, endpoint: str | None, settings: EngineSettings) -> EngineName:
-    """Unless told: the best that is installed. vLLM's usual build cannot use a CPU."""
-    own = [name for name in adapter.engines if name != "url"]
+def backend_name(adapter: Adapter, endpoint: str | None, settings: EngineSettings) -> BackendName:
+    """Returns the backend that the settings name, or else the best one that is installed."""
+    own = [name for name in adapter.backends if name != "url"]
     if endpoint or not own:
         return "url"
-    if settings.device == "cpu" and "transformers" in own:
+    if settings.device == "cpu" and "transformers" in own:  # vLLM's usual build needs a GPU
         return settings.name or "transformers"
     return settings.name or next(filter(_is_installed, own), own[0])
 
@@ -59,16 +59,16 @@ def engine_name(adapter: Adapter, endpoint: str | None, settings: EngineSettings
 def check_settings(
     adapter: Adapter, endpoint: str | None, settings: EngineSettings, *, deployed: bool = False
 ) -> None:
-    """`deployed`: its replicas run already, so this machine needs nothing for them."""
-    adapter.check(options_of(settings))
+    """Raises UsageError if the model cannot run. A `deployed` one needs nothing installed here."""
+    adapter.check(settings)
     if deployed:
         return
-    name = engine_name(adapter, endpoint, settings)
+    name = backend_name(adapter, endpoint, settings)
     if name == "url":
         _check_endpoint(adapter, endpoint)
     else:
-        _check_own_engine(adapter, name, settings)
-    if adapter.extra_module and not find_spec(adapter.extra_module.partition(".")[0]):
+        _check_local_backend(adapter, name, settings)
+    if adapter.extra and not find_spec(adapter.extra):
         raise UsageError(
             f"`{adapter.name}` needs its extra: {_install(adapter.extra)}. "
             f"The licence of its weights is {adapter.licence}"
@@ -103,9 +103,9 @@ def _check_endpoint(adapter: Adapter, endpoint: str | None) -> None:
         raise UsageError("--endpoint must be a URL such as http://HOST:8000/v1")
 
 
-def _check_own_engine(adapter: Adapter, name: EngineName, settings: EngineSettings) -> None:
-    if name not in adapter.engines:
-        others = " or ".join(adapter.engines).replace("url", "--endpoint URL")
+def _check_local_backend(adapter: Adapter, name: BackendName, settings: EngineSettings) -> None:
+    if name not in adapter.backends:
+        others = " or ".join(adapter.backends).replace("url", "--endpoint URL")
         raise UsageError(f"`{adapter.name}` does not run on {name}; use {others}")
     if not _is_installed(name):
         raise UsageError(
@@ -124,11 +124,11 @@ def _check_own_engine(adapter: Adapter, name: EngineName, settings: EngineSettin
         raise UsageError(f"wrong value for `engine.arguments`: {error}") from None
 
 
-def _is_installed(name: EngineName) -> bool:
+def _is_installed(name: BackendName) -> bool:
     return all(map(find_spec, MODULES[name]))
 
 
-def _install(extra: str | None) -> str:
+def _install(extra: str) -> str:
     return f"pip install '.[{extra}]' in pagemill's folder"
 
 
@@ -136,7 +136,7 @@ def _load(
     adapter: Adapter, endpoint: str | None, settings: EngineSettings, slots: int
 ) -> VlmEngine:
     check_settings(adapter, endpoint, settings)  # a replica's node is not the driver's
-    name = engine_name(adapter, endpoint, settings)
+    name = backend_name(adapter, endpoint, settings)
     arguments = [endpoint] if name == "url" else []
     start = partial(pkgutil.resolve_name(BACKENDS[name]), adapter, settings, *arguments)
-    return VlmEngine(adapter, options_of(settings), slots, start)
+    return VlmEngine(adapter, settings, slots, start)

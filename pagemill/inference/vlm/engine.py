@@ -1,4 +1,4 @@
-"""The engine of every vision-language model: an adapter's requests, sent to a backend."""
+"""Runs a vision-language model: its adapter builds each request, and a backend answers it."""
 
 import asyncio
 import io
@@ -8,43 +8,36 @@ from typing import TYPE_CHECKING
 
 from msgspec.structs import replace
 
+from pagemill.config import EngineSettings
 from pagemill.inference.engine import REFUSED, Engine, EngineDownError, Result
-from pagemill.inference.vlm.adapter import (
-    Adapter,
-    BadReplyError,
-    Fault,
-    FlawedReplyError,
-    Options,
-    Task,
-    VlmRequest,
-)
-from pagemill.inference.vlm.backends.protocol import (
-    Backend,
-    RefusedError,
-    Transcript,
-    probe_request,
-)
-from pagemill.inference.vlm.replies.checks import is_blank
+from pagemill.inference.vlm.adapter import Adapter, Task, VlmRequest
+from pagemill.inference.vlm.backends import protocol
+from pagemill.inference.vlm.backends.protocol import RefusedError, Transcript, VlmBackend
+from pagemill.inference.vlm.images import is_blank
+from pagemill.inference.vlm.replies.faults import BadReplyError, Fault, FlawedReplyError
 
 if TYPE_CHECKING:
     from PIL.Image import Image
 
 
 class VlmEngine(Engine):
-    """Pixels and parsing stay in threads, so that no event loop waits for them."""
+    """Reads images with a model. It decodes and parses in threads, to keep event loops free."""
 
     def __init__(
-        self, adapter: Adapter, options: Options, slots: int, start: Callable[[], Backend]
+        self,
+        adapter: Adapter,
+        settings: EngineSettings,
+        slots: int,
+        start: Callable[[], VlmBackend],
     ) -> None:
-        self._adapter = adapter
-        self._options = options
+        self._adapter, self._settings = adapter, settings
         self._slots = asyncio.Semaphore(slots)
         self._has_replied = False
         # A backend belongs to one loop, and `parse` brings a new one for each call.
         self._loop = asyncio.new_event_loop()
         threading.Thread(target=self._loop.run_forever, daemon=True).start()
 
-        async def started() -> Backend:
+        async def started() -> VlmBackend:
             return start()
 
         self._backend = asyncio.run_coroutine_threadsafe(started(), self._loop).result()
@@ -73,15 +66,15 @@ class VlmEngine(Engine):
 
     async def _read(self, task: Task, pictures: list["Image"], faults: list[Fault]) -> list[Result]:
         adapter = self._adapter
-        request = await asyncio.to_thread(adapter.request, pictures, task, self._options, faults)
+        request = await asyncio.to_thread(adapter.request, pictures, task, self._settings, faults)
         try:
-            transcript = await self.generate(request)
+            reply = await self.generate(request)
         except RefusedError as error:
             await self._require_working()
             return [Result(error=str(error), faults=(REFUSED,))] * len(pictures)
-        tokens = transcript.tokens // len(pictures)
+        tokens = reply.tokens // len(pictures)
         try:
-            pages = await asyncio.to_thread(adapter.parse, transcript.reply, request)
+            pages = await asyncio.to_thread(adapter.parse, reply.text, reply.finish, request)
         except FlawedReplyError as error:
             kept = Result(error.blocks, tokens=tokens, flaws=error.flaws)
             if any(flaw.gap for flaw in error.flaws):
@@ -93,16 +86,16 @@ class VlmEngine(Engine):
         return [Result(tuple(blocks), tokens=tokens) for blocks in pages]
 
     async def _require_working(self) -> None:
-        """Weights or arguments that suit no image would otherwise fail every document."""
+        """Stops the run if even a plain image is refused, since every document would fail."""
         try:
             if not self._has_replied:
-                await self.generate(probe_request(self._adapter, self._options))
+                await self.generate(protocol.probe_request(self._adapter, self._settings))
         except RefusedError as error:
             raise EngineDownError(f"`{self._adapter.name}` takes no request: {error}") from None
 
 
 def _decoded(png: bytes) -> "Image | None":
-    """None if it is blank: a model that is not asked invents nothing."""
+    """Returns the image, or None if it is blank: a model that is not asked invents nothing."""
     from PIL import Image
 
     picture = Image.open(io.BytesIO(png))

@@ -1,12 +1,11 @@
-"""Finds lines of print by joining blobs of ink: a twentieth of what a detector network costs."""
-
-from typing import NamedTuple
+"""Finds lines of print by joining morphology.blobs of ink: a twentieth of what a detector network costs."""
 
 import numpy as np
 
 from pagemill.document import Box
-from pagemill.inference.ocr.scans.morphology import as_mask, blob_labels, blobs, spread
-from pagemill.inference.ocr.scans.text_lines import INK, LineImage, Pixels, window
+from pagemill.inference.ocr.scans import morphology
+from pagemill.inference.ocr.scans.morphology import Pixels, as_mask, window
+from pagemill.inference.ocr.scans.text_lines import INK, LineImage
 from pagemill.layout.geometry import grown
 
 SPECK = 3  # pixels of ink
@@ -18,7 +17,7 @@ MARK_REACH = (0.8, 0.35)  # line heights across and down within which a mark is 
 LEADER = (3.0, 0.15)  # letters across and down within which a leader has two more dots
 DASH = 0.4  # letters; a mark this wide links its neighbours, or stands alone in an empty cell
 ONE_LINE = 1.9  # letters; a line of the common type is no taller, brackets and Hangul included
-STACKED_LETTERS = 12  # blobs; with fewer, a waist in their outline is chance
+STACKED_LETTERS = 12  # morphology.blobs; with fewer, a waist in their outline is chance
 VALLEY = 0.2  # of the letters' width in the rows around; a row with less lies between two lines
 STACK_GAP = 0.25  # letters between the parts of a syllable
 PIECE = 0.6  # of a line's height; something lower that lies within the line is part of it
@@ -27,14 +26,10 @@ MARGIN = (0.3, 0.12)  # line heights across and down
 ROUGH = 22  # grey levels by which a photograph is off white between its letters
 
 
-class DetectedLines(NamedTuple):
-    lines: list[LineImage]
-    rest: list[Box]  # ink that is no plain print: drawings, photographs, large type
-
-
-def find_lines(flat: Pixels, rules: Pixels, letter: float) -> DetectedLines:
+def find_lines(flat: Pixels, rules: Pixels, letter: float) -> tuple[list[LineImage], list[Box]]:
+    """Returns the lines, and the ink that is no plain print: drawings, photographs, large type."""
     flat = flat | rules * 255
-    labels, stats = blobs(as_mask(flat < INK))
+    labels, stats = morphology.blobs(as_mask(flat < INK))
     boxes = np.hstack([stats[:, :2], stats[:, :2] + stats[:, 2:4]])
     heights = stats[:, 3]
     huge = heights > HUGE * letter
@@ -45,14 +40,14 @@ def find_lines(flat: Pixels, rules: Pixels, letter: float) -> DetectedLines:
     groups = [part for group in groups for part in _unstacked(boxes, group, letter)]
     groups = _with_marks(boxes, groups, np.setdiff1d(marks, dashes), letter)
     groups = _join_fragments(boxes, groups, rules, letter)
-    found = DetectedLines([], [Box(*box) for box in boxes[huge].tolist()])
+    lines, rest = [], [Box(*box) for box in boxes[huge].tolist()]
     for group in groups:
         line = _cut_out(flat, labels, group, _around(boxes[group]), letter)
         if _on_rough_background(flat[window(line.box)]):
-            found.rest.append(line.box)
+            rest.append(line.box)
         else:
-            found.lines.append(line)
-    return found
+            lines.append(line)
+    return lines, rest
 
 
 def _around(boxes: Pixels) -> Box:
@@ -65,7 +60,7 @@ def _joined(boxes: Pixels, letters: Pixels, rules: Pixels, letter: float) -> lis
     for x0, y0, x1, y1 in boxes[letters].tolist():
         reach, trim = round(REACH * max(y1 - y0, letter)), int(CORE * (y1 - y0))
         canvas[y0 + trim : y1 - trim, max(0, x0 - reach) : x1 + reach] = 1
-    labels = blob_labels(canvas & ~rules)
+    labels = morphology.blob_labels(canvas & ~rules)
     x0, y0, x1, y1 = boxes[letters].T
     owners = labels[(y0 + y1) // 2, (x0 + x1) // 2]
     return [letters[owners == owner] for owner in np.unique(owners[owners > 0])]
@@ -147,9 +142,9 @@ def _is_leader(dot: Pixels, loose: Pixels, letter: float) -> bool:
 def _cut_out(flat: Pixels, labels: Pixels, group: Pixels, box: Box, letter: float) -> LineImage:
     """Crops a line's image, without the ascenders and descenders of its neighbours."""
     inner = window(grown(box, 1, 1))
-    own = spread(as_mask(np.isin(labels[inner], group + 1, kind="table")), 5, 5)
+    own = morphology.spread(as_mask(np.isin(labels[inner], group + 1, kind="table")), 5, 5)
     others = (labels[inner] > 0) & ~own.view(bool)
-    image = np.where(spread(as_mask(others), 3, 3), 255, flat[inner]).astype(np.uint8)
+    image = np.where(morphology.spread(as_mask(others), 3, 3), 255, flat[inner]).astype(np.uint8)
     across, down = (round(share * max(box.height, letter)) for share in MARGIN)
     down += round(max(0, letter - box.height) / 2)  # or a dash would be blown up into a bar
     left, top = inner[1].start, inner[0].start
@@ -159,5 +154,5 @@ def _cut_out(flat: Pixels, labels: Pixels, group: Pixels, box: Box, letter: floa
 
 
 def _on_rough_background(surroundings: Pixels) -> bool:
-    background = surroundings[spread(as_mask(surroundings < INK), 5, 5) == 0]
+    background = surroundings[morphology.spread(as_mask(surroundings < INK), 5, 5) == 0]
     return not background.size or 255 - float(background.mean()) > ROUGH

@@ -1,10 +1,15 @@
-"""Wraps OpenCV's morphology, connected components and filters."""
+"""Operations on arrays of pixels: morphology, connected components, filters and windows."""
+
+from collections.abc import Sequence
+from typing import Any
 
 import cv2
 import numpy as np
+from numpy.typing import NDArray
 
 from pagemill.document import Box
-from pagemill.inference.ocr.scans.text_lines import Pixels
+
+Pixels = NDArray[Any]  # one byte each: grey, or 0 and 1
 
 
 def odd(length: float) -> int:
@@ -64,3 +69,22 @@ def median(grey: Pixels, side: float, step: int) -> Pixels:
     small = cv2.medianBlur(np.ascontiguousarray(grey[::step, ::step]), max(3, odd(side / step)))
     large = cv2.resize(small, None, fx=step, fy=step, interpolation=cv2.INTER_NEAREST)
     return large[: grey.shape[0], : grey.shape[1]]
+
+
+def window(box: Box) -> tuple[slice, slice]:
+    """Returns the rows and columns of a picture that a box covers."""
+    x0, y0, x1, y1 = (max(0, round(edge)) for edge in box)
+    return slice(y0, y1), slice(x0, x1)
+
+
+def true_runs(flags: Pixels) -> list[tuple[int, int]]:
+    """Returns the start and end of each run of true values."""
+    padded = np.concatenate([[False], flags, [False]])
+    edges = (padded[1:] != padded[:-1]).nonzero()[0].tolist()
+    return list(zip(edges[::2], edges[1::2], strict=True))
+
+
+def glyphs_at(glyphs: Pixels, xs: Sequence[float]) -> list[int]:
+    """Returns for each x the index of the nearest glyph, given as a start and an end."""
+    places = np.array(xs)[:, None]
+    return list(np.maximum(glyphs[:, 0] - places, places - glyphs[:, 1]).argmin(axis=1).tolist())

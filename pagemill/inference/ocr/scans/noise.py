@@ -61,6 +61,5 @@ def _by_shape(reading: LineReading, letter: float) -> LineReading:
         text = "–"
     else:
         text = "0" if reading.text in ("O", "o", "0") and width < ZERO * height else None
-    return (
-        replace(reading, letters=(Letter(text, float(columns.mean()), SURE),)) if text else reading
-    )
+    middle = float(columns.mean())
+    return replace(reading, letters=(Letter(text, middle, SURE),)) if text else reading

@@ -10,18 +10,14 @@ from msgspec.structs import replace
 from PIL import Image
 
 from pagemill.document import Block, Box, PageBox
+from pagemill.inference.ocr.ppocr import Detector
+from pagemill.inference.ocr.scans import text_lines
 from pagemill.inference.ocr.scans.line_detection import find_lines
 from pagemill.inference.ocr.scans.noise import without_noise
 from pagemill.inference.ocr.scans.preprocess import DeskewedImage, deskew, remove_background
-from pagemill.inference.ocr.scans.second_pass import LineFinder, second_pass
+from pagemill.inference.ocr.scans.second_pass import second_pass
 from pagemill.inference.ocr.scans.table_rules import find_rules
-from pagemill.inference.ocr.scans.text_lines import (
-    LEGIBLE,
-    SURE,
-    LineImage,
-    LineReader,
-    LineReading,
-)
+from pagemill.inference.ocr.scans.text_lines import LineImage, LineReader, LineReading
 from pagemill.inference.ocr.scans.words import CAP_HEIGHT, measure_type, to_words
 from pagemill.layout.page.analysis import lay_out
 from pagemill.layout.page.elements import PageContent
@@ -55,11 +51,13 @@ class RecognizedScan(NamedTuple):
     dpi: float
 
 
-def read_scan(png: bytes, dpi: float, finder: LineFinder, reader: LineReader) -> RecognizedScan:
+def read_scan(png: bytes, dpi: float, detector: Detector, reader: LineReader) -> RecognizedScan:
     """Finds and recognizes the lines of a picture. `dpi` holds unless it states its own."""
     picture = Image.open(io.BytesIO(png))
     scan = right_way_up(deskew(np.asarray(picture.convert("L"))), reader)
-    readings, illegible = second_pass(scan.view, reader.read(scan.lines), scan.rest, finder, reader)
+    readings, illegible = second_pass(
+        scan.view, reader.read(scan.lines), scan.rest, detector, reader
+    )
     return RecognizedScan(scan, readings, illegible, picture.info.get("dpi", [dpi])[0])
 
 
@@ -67,11 +65,11 @@ def to_blocks(read: RecognizedScan) -> list[Block]:
     view = read.scan.view
     return [
         replace(block, boxes=tuple(PageBox(1, view.as_given(place.box)) for place in block.boxes))
-        for block in lay_out(to_sheet(read))
+        for block in lay_out(_page_content(read))
     ]
 
 
-def to_sheet(read: RecognizedScan) -> PageContent:
+def _page_content(read: RecognizedScan) -> PageContent:
     scan, view = read.scan, read.scan.view
     body = view.letter / CAP_HEIGHT
     points = float(np.clip(body * 72 / (read.dpi * view.scale), *BODY_POINTS)) / body
@@ -105,10 +103,10 @@ def right_way_up(view: DeskewedImage, reader: LineReader) -> ScanLayout:
     """Reads a few lines either way up, and sideways too if that makes no sense."""
     scan = _analyse(view)
     trials = {0: _trial(scan.lines, reader)}
-    if trials[0].read >= SURE * max(trials[0].length, SCRAPS):
+    if trials[0].read >= text_lines.SURE * max(trials[0].length, SCRAPS):
         return scan
     trials[2] = _trial(scan.lines, reader, over=True)
-    if max(trials[0].read, trials[2].read) < LEGIBLE * max(trials[0].length, SCRAPS):
+    if max(trials[0].read, trials[2].read) < text_lines.LEGIBLE * max(trials[0].length, SCRAPS):
         sideways = _analyse(view.turned(1)).lines
         trials |= {1: _trial(sideways, reader), 3: _trial(sideways, reader, over=True)}
     best = max(trials, key=lambda quarters: trials[quarters].read)

@@ -7,16 +7,8 @@ import cv2
 import numpy as np
 
 from pagemill.document import Box
-from pagemill.inference.ocr.scans.morphology import (
-    as_mask,
-    blob_labels,
-    blobs,
-    closed,
-    median,
-    opened,
-    resized,
-)
-from pagemill.inference.ocr.scans.text_lines import Pixels, window
+from pagemill.inference.ocr.scans import morphology
+from pagemill.inference.ocr.scans.morphology import Pixels, as_mask, window
 
 MEASURED_PIXELS = 4e6  # a larger picture is measured at this size, which is A4 at 200 dpi
 PAPER_SIDE = 60  # pixels; most of a square this large is paper, whatever is printed on it
@@ -76,7 +68,7 @@ class DeskewedImage(NamedTuple):
 def deskew(grey: Pixels) -> DeskewedImage:
     """Makes the lines horizontal. They may be upside down, which only reading them tells."""
     shrink = min(1.0, math.sqrt(MEASURED_PIXELS / grey.size))
-    marks, sides = _letter_marks(resized(grey, shrink))
+    marks, sides = _letter_marks(morphology.resized(grey, shrink))
     if not len(sides):
         return _warped(grey, 0, 1, LETTER_RANGE[0])
     sideways = _runs_down(marks, float(np.median(sides.max(axis=1))))
@@ -91,10 +83,10 @@ def deskew(grey: Pixels) -> DeskewedImage:
 
 
 def _letter_marks(grey: Pixels) -> tuple[Pixels, Pixels]:
-    """Returns a mask of the blobs that could be letters, and the width and height of each."""
-    contrast = cv2.absdiff(grey, median(grey, PAPER_SIDE, step=6))
+    """Returns a mask of the morphology.blobs that could be letters, and the width and height of each."""
+    contrast = cv2.absdiff(grey, morphology.median(grey, PAPER_SIDE, step=6))
     strongest = float(cv2.blur(contrast, (2, 2)).max())
-    labels, stats = blobs(as_mask(contrast > max(FAINTEST, MARK_CONTRAST * strongest)))
+    labels, stats = morphology.blobs(as_mask(contrast > max(FAINTEST, MARK_CONTRAST * strongest)))
     long, short = stats[:, 2:4].max(axis=1), stats[:, 2:4].min(axis=1)
     likely = (long >= SMALLEST_LETTER) & (short > 1) & (long < 8 * short)
     if likely.any():
@@ -105,7 +97,8 @@ def _letter_marks(grey: Pixels) -> tuple[Pixels, Pixels]:
 def _runs_down(marks: Pixels, size: float) -> bool:
     """Tells whether lines run vertically: letters join into fewer words along their line."""
     gap = LETTER_GAP * size + 1
-    across, down = (blob_labels(closed(marks, *sides)).max() for sides in ((gap, 1), (1, gap)))
+    words = (morphology.closed(marks, *sides) for sides in ((gap, 1), (1, gap)))
+    across, down = (morphology.blob_labels(joined).max() for joined in words)
     return bool(down < FEWER_WORDS * across)
 
 
@@ -130,7 +123,7 @@ def _skew(marks: Pixels) -> float:
 
 def _warped(grey: Pixels, degrees: float, scale: float, letter: float) -> DeskewedImage:
     given = grey.shape[1], grey.shape[0]
-    grey = resized(grey, scale)
+    grey = morphology.resized(grey, scale)
     height, width = grey.shape
     turn = np.vstack([cv2.getRotationMatrix2D((0, 0), degrees, 1), (0, 0, 1)])
     corners = turn[:2, :2] @ [[0, width, 0, width], [0, 0, height, height]]
@@ -142,13 +135,9 @@ def _warped(grey: Pixels, degrees: float, scale: float, letter: float) -> Deskew
     return DeskewedImage(grey, letter, turn @ np.diag([scale, scale, 1]), given)
 
 
-class FlatImage(NamedTuple):
-    flat: Pixels  # black on white
-    fills: list[Box]  # shaded rectangles
-
-
-def remove_background(grey: Pixels, letter: float) -> FlatImage:
-    background = median(grey, BACKGROUND_SIDE * letter, step=4)
+def remove_background(grey: Pixels, letter: float) -> tuple[Pixels, list[Box]]:
+    """Returns the picture in black on white, and its shaded rectangles."""
+    background = morphology.median(grey, BACKGROUND_SIDE * letter, step=4)
     if _light_on(grey, background):
         grey, background = ~grey, ~background
     paper = float(np.percentile(background[::8, ::8], PAPER))
@@ -158,7 +147,7 @@ def remove_background(grey: Pixels, letter: float) -> FlatImage:
         shade = np.full_like(inside, np.median(inside))
         if _light_on(inside, shade):
             inside[:] = _reversed(inside, float(shade[0, 0]), paper)
-    return FlatImage(_flattened(grey, letter), _panels(background, SHADED * paper, letter))
+    return _flattened(grey, letter), _panels(background, SHADED * paper, letter)
 
 
 def _light_on(grey: Pixels, background: Pixels) -> bool:
@@ -169,7 +158,9 @@ def _light_on(grey: Pixels, background: Pixels) -> bool:
 
 def _panels(background: Pixels, below: float, letter: float) -> list[Box]:
     across, down = (side * letter / 2 for side in PANEL)
-    _, stats = blobs(opened(as_mask(background[::2, ::2] < below), across, down))
+    _, stats = morphology.blobs(
+        morphology.opened(as_mask(background[::2, ::2] < below), across, down)
+    )
     solid = stats[stats[:, 4] > SOLID * stats[:, 2] * stats[:, 3], :4] * 2
     return [Box(x, y, x + w, y + h) for x, y, w, h in solid.tolist()]
 
@@ -180,10 +171,9 @@ def _reversed(panel: Pixels, shade: float, paper: float) -> Pixels:
 
 
 def _flattened(grey: Pixels, letter: float) -> Pixels:
-    background = closed(cv2.blur(grey, (3, 3)), STROKE * letter, STROKE * letter)
-    darkness = cv2.bitwise_not(
-        cv2.divide(cv2.add(grey, (1,)), cv2.add(background, (1,)), scale=255)
-    )
+    background = morphology.closed(cv2.blur(grey, (3, 3)), STROKE * letter, STROKE * letter)
+    lightness = cv2.divide(cv2.add(grey, (1,)), cv2.add(background, (1,)), scale=255)
+    darkness = cv2.bitwise_not(lightness)
     inked = darkness[darkness > LEAST_CONTRAST / 2]
     black = max(LEAST_CONTRAST, float(np.percentile(inked, BLACK_POINT))) if inked.size else 255
     return cv2.bitwise_not(cv2.convertScaleAbs(darkness, alpha=255 / black))

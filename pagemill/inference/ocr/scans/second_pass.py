@@ -3,23 +3,16 @@
 import math
 from collections.abc import Sequence
 from dataclasses import replace
-from typing import Protocol
 
 import cv2
 import numpy as np
 
 from pagemill.document import Box
-from pagemill.inference.ocr.scans.morphology import blob_boxes
+from pagemill.inference.ocr.ppocr import Detector
+from pagemill.inference.ocr.scans import text_lines
+from pagemill.inference.ocr.scans.morphology import Pixels, blob_boxes, window
 from pagemill.inference.ocr.scans.preprocess import DeskewedImage
-from pagemill.inference.ocr.scans.text_lines import (
-    LEGIBLE,
-    SURE,
-    LineImage,
-    LineReader,
-    LineReading,
-    Pixels,
-    window,
-)
+from pagemill.inference.ocr.scans.text_lines import LineImage, LineReader, LineReading
 from pagemill.layout.geometry import grown, shared_width
 
 WORD = 2.5  # letters; what is smaller is not worth a second look
@@ -33,25 +26,21 @@ TILTED = 20  # degrees; a line that slopes more is no part of the page's rows
 EXPLAINED = 0.75  # of a detected line's length; if sure readings cover it, it is nothing new
 
 
-class LineFinder(Protocol):
-    def find(self, grey: Pixels, scale: float) -> list[cv2.typing.RotatedRect]: ...
-
-
 def second_pass(
     view: DeskewedImage,
     readings: list[LineReading],
     rest: list[Box],
-    finder: LineFinder,
+    detector: Detector,
     reader: LineReader,
 ) -> tuple[list[LineReading], list[LineReading]]:
     """Returns the best readings, and those of the detector's lines that are illegible."""
-    sure = [reading.line for reading in readings if reading.legibility >= SURE]
+    sure = [reading.line for reading in readings if reading.legibility >= text_lines.SURE]
     across, down = (side * view.letter for side in AROUND)
     areas = [grown(box, across, down) for box in rest + _unsure_areas(view, readings)]
     lines = [
         _cut_out(view.grey, place)
         for area in _merged(view, areas)
-        for place in _detected(view, area, finder)
+        for place in _detected(view, area, detector)
     ]
     lines = [line for line in lines if _covered(line, sure) < EXPLAINED]
     illegible = []
@@ -59,14 +48,14 @@ def second_pass(
         old = [reading for reading in readings if _within(reading.line.box, new.line.box)]
         if _correct_letters(new) > sum(map(_correct_letters, old)):
             readings = [kept for kept in readings if kept not in old] + [new]
-        if new.legibility < LEGIBLE:
+        if new.legibility < text_lines.LEGIBLE:
             illegible.append(new)
     return readings, illegible
 
 
 def _unsure_areas(view: DeskewedImage, readings: list[LineReading]) -> list[Box]:
     """Returns unsure lines, and piles of one-letter lines, which may be a rotated label."""
-    unsure = [reading.line.box for reading in readings if reading.legibility < SURE]
+    unsure = [reading.line.box for reading in readings if reading.legibility < text_lines.SURE]
     scraps = [reading.line.box for reading in readings if reading.line.length < SCRAP]
     piles = [pile for pile in _merged(view, scraps) if any(map(pile.overlap, unsure))]
     return [box for box in unsure + piles if max(box.width, box.height) > WORD * view.letter]
@@ -85,10 +74,10 @@ def _merged(view: DeskewedImage, areas: list[Box]) -> list[Box]:
     return areas
 
 
-def _detected(view: DeskewedImage, area: Box, finder: LineFinder) -> list[cv2.typing.RotatedRect]:
+def _detected(view: DeskewedImage, area: Box, detector: Detector) -> list[cv2.typing.RotatedRect]:
     scale = max(DETECTED_LETTER / view.letter, min(1, SMALL_AREA / max(area.width, area.height)))
     scale = min(scale, math.sqrt(DETECTED_PIXELS / area.area))
-    found = finder.find(view.grey[window(area)], scale)
+    found = detector.find(view.grey[window(area)], scale)
     return [((x + area.x0, y + area.y0), sides, angle) for (x, y), sides, angle in found]
 
 
@@ -132,12 +121,12 @@ def _either_way_up(lines: list[LineImage], reader: LineReader) -> list[LineReadi
 
 
 def _covered(line: LineImage, sure: Sequence[LineImage]) -> float:
-    box, boxes = line.box, [other.box for other in sure]
+    box = line.box
     words = [other.box for other in sure if other.length >= SCRAP]
     if not line.horizontal:  # the first letters of two lines look like a word on its side
         return sum(box.overlap(other) for other in words) / box.area
     middle = (box.y0 + box.y1) / 2
-    row = [other for other in boxes if other.y0 < middle < other.y1]
+    row = [other.box for other in sure if other.box.y0 < middle < other.box.y1]
     return sum(max(0, shared_width(box, other)) for other in row) / box.width
 
 

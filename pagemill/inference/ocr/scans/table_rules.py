@@ -3,15 +3,8 @@
 import numpy as np
 
 from pagemill.document import Box
-from pagemill.inference.ocr.scans.morphology import (
-    as_mask,
-    blob_boxes,
-    blobs,
-    closed,
-    opened,
-    spread,
-)
-from pagemill.inference.ocr.scans.text_lines import Pixels, window
+from pagemill.inference.ocr.scans import morphology
+from pagemill.inference.ocr.scans.morphology import Pixels, as_mask, window
 from pagemill.layout.geometry import grown
 
 FAINT_INK = 205  # of 255; a hairline is much paler than type
@@ -26,22 +19,19 @@ def find_rules(flat: Pixels, letter: float) -> tuple[list[Box], Pixels]:
     """Returns the boxes of the rules, and a mask of their pixels."""
     ink = as_mask(flat < FAINT_INK)
     horizontal, row_mask = _horizontal_rules(ink, letter)
-    vertical, column_mask = _horizontal_rules(np.ascontiguousarray(ink.T), letter)
-    vertical, column_mask = (
-        [Box(b.y0, b.x0, b.y1, b.x1) for b in vertical],
-        column_mask.T.copy(),
-    )
-    dividers = _dividers(ink & ~(row_mask | column_mask), row_mask, letter)
-    mask = row_mask | column_mask
+    turned, turned_mask = _horizontal_rules(np.ascontiguousarray(ink.T), letter)
+    vertical = [Box(box.y0, box.x0, box.y1, box.x1) for box in turned]
+    mask = row_mask | turned_mask.T.copy()
+    dividers = _dividers(ink & ~mask, row_mask, letter)
     for box in dividers:
         mask[window(box)] = 1
     rules = [_thin(box, letter) for box in (*horizontal, *vertical, *dividers)]
-    return rules, spread(mask, 3, 3)
+    return rules, morphology.spread(mask, 3, 3)
 
 
 def _horizontal_rules(ink: Pixels, letter: float) -> tuple[list[Box], Pixels]:
-    straight = closed(opened(ink, LONG * letter, 1), BREAK * letter * 2, 1)
-    labels, stats = blobs(straight)
+    straight = morphology.closed(morphology.opened(ink, LONG * letter, 1), BREAK * letter * 2, 1)
+    labels, stats = morphology.blobs(straight)
     boxes, mask = [], np.zeros_like(ink)
     for label, (x, y, width, height, pixels) in enumerate(stats.tolist(), 1):
         box = Box(x, y, x + width, y + height)
@@ -54,8 +44,7 @@ def _horizontal_rules(ink: Pixels, letter: float) -> tuple[list[Box], Pixels]:
 def _in_type(box: Box, ink: Pixels) -> bool:
     if box.width > 60 * box.height:
         return False
-    rows, columns = window(grown(box, 0, 2))
-    edges = ink[rows, columns][[0, -1]]
+    edges = ink[window(grown(box, 0, 2))][[0, -1]]
     return bool(edges.mean(axis=1).max() > TEXT_BESIDE)
 
 
@@ -63,7 +52,7 @@ def _dividers(ink: Pixels, horizontal: Pixels, letter: float) -> list[Box]:
     """Finds the short vertical lines that touch a rule at both ends."""
     return [
         box
-        for box in blob_boxes(opened(ink, 1, SHORT * letter))
+        for box in morphology.blob_boxes(morphology.opened(ink, 1, SHORT * letter))
         if box.width < BREAK * letter + 1
         and horizontal[window(box._replace(y0=box.y0 - 2, y1=box.y0))].any()
         and horizontal[window(box._replace(y0=box.y1, y1=box.y1 + 2))].any()

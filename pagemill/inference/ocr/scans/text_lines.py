@@ -5,14 +5,13 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from statistics import fmean
-from typing import Any, NamedTuple, Protocol
+from typing import NamedTuple, Protocol
 
 import numpy as np
-from numpy.typing import NDArray
 
 from pagemill.document import Box
+from pagemill.inference.ocr.scans.morphology import Pixels, true_runs
 
-Pixels = NDArray[Any]  # one byte each: grey, or 0 and 1
 SURE = 0.9  # the legibility of a line that needs no second look
 LEGIBLE = 0.8  # the legibility below which a line is upside down, or in another script
 REACH = 0.5  # line heights to each side of a letter's place within which ink may be its own
@@ -32,9 +31,9 @@ class LineImage:
         return np.asarray(self.image < INK)
 
     @cached_property
-    def columns(self) -> Pixels:
-        """Whether each column of pixels holds ink."""
-        return np.asarray(self.ink.any(axis=0))
+    def ink_spans(self) -> list[tuple[int, int]]:
+        """The start and end of each run of columns that hold ink."""
+        return true_runs(self.ink.any(axis=0))
 
     @property
     def length(self) -> float:
@@ -83,22 +82,3 @@ def is_wide(text: str) -> bool:
 
 def confidence_of(letters: Sequence[Letter]) -> float:
     return fmean([letter.confidence for letter in letters if letter.text.strip()] or [0])
-
-
-def window(box: Box) -> tuple[slice, slice]:
-    """Returns the rows and columns of a picture that a box covers."""
-    x0, y0, x1, y1 = (max(0, round(edge)) for edge in box)
-    return slice(y0, y1), slice(x0, x1)
-
-
-def true_runs(flags: Pixels) -> list[tuple[int, int]]:
-    """Returns the start and end of each run of true values."""
-    padded = np.concatenate([[False], flags, [False]])
-    edges = (padded[1:] != padded[:-1]).nonzero()[0].tolist()
-    return list(zip(edges[::2], edges[1::2], strict=True))
-
-
-def glyphs_at(glyphs: Pixels, xs: Sequence[float]) -> list[int]:
-    """Returns for each x the index of the nearest glyph, given as a start and an end."""
-    places = np.array(xs)[:, None]
-    return list(np.maximum(glyphs[:, 0] - places, places - glyphs[:, 1]).argmin(axis=1).tolist())

@@ -14,15 +14,13 @@ import cv2
 import numpy as np
 
 from pagemill.document import Box
+from pagemill.inference.ocr.scans.morphology import Pixels, glyphs_at
 from pagemill.inference.ocr.scans.text_lines import (
     SURE,
     Letter,
     LineImage,
     LineReading,
-    Pixels,
-    glyphs_at,
     is_wide,
-    true_runs,
 )
 
 ENOUGH = 8.0  # line heights of unread writing; less is a logo, unless there is little else
@@ -119,8 +117,7 @@ class _Glyph(NamedTuple):
 
 
 def glyphs_of(line: LineImage) -> list[tuple[int, int]]:
-    inked = true_runs(line.columns)
-    if not inked:
+    if not (inked := line.ink_spans):
         return []
     heights = np.logical_or.reduceat(line.ink, [start for start, _ in inked], axis=1).sum(axis=0)
     return list(compress(inked, heights > GLYPH * len(line.ink)))
@@ -171,9 +168,8 @@ def _glyphs(reading: LineReading) -> Iterator[_Glyph]:
         return
     height, far = len(line.image), _far_from(letters, places)
     own: list[list[Letter]] = [[] for _ in places]
-    for letter, at in zip(
-        letters, glyphs_at(np.array(places), [x for _, x, _ in letters]), strict=True
-    ):
+    nearest = glyphs_at(np.array(places), [letter.x for letter in letters])
+    for letter, at in zip(letters, nearest, strict=True):
         own[at].append(letter)
     spaces = (b[0] - a[1] >= IN_WORD * height for a, b in pairwise(places))
     word_of = list(accumulate(spaces, initial=0))
@@ -229,9 +225,8 @@ def _by_remnants(window: Sequence[_LineWord], marked: set[str]) -> set[str]:
     if any(len(word) > 1 and _OWN_LETTER.search(word) for word in marked):
         return signs if len(remnants) >= REMNANTS and len(signs) >= MARKED else set()
     typical = sum(bool(_TYPICAL.search(word)) for word in signs)
-    return (
-        signs if len(marked) >= MARKED - 1 and len(signs) > MARKED and typical >= TYPICAL else set()
-    )
+    enough = len(marked) >= MARKED - 1 and len(signs) > MARKED and typical >= TYPICAL
+    return signs if enough else set()
 
 
 def _is_remnant(word: str, reading: LineReading) -> bool:
@@ -245,8 +240,6 @@ def _is_remnant(word: str, reading: LineReading) -> bool:
 
 
 def _is_syllable(word: str) -> bool:
-    return bool(_SYLLABLE.fullmatch(_bare(word.lower())) or _REMNANT.fullmatch(word.lower()))
-
-
-def _bare(word: str) -> str:
-    return "".join(c for c in unicodedata.normalize("NFD", word) if not unicodedata.combining(c))
+    word = word.lower()
+    bare = "".join(c for c in unicodedata.normalize("NFD", word) if not unicodedata.combining(c))
+    return bool(_SYLLABLE.fullmatch(bare) or _REMNANT.fullmatch(word))

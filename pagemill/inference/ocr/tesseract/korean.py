@@ -12,17 +12,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from pagemill.inference.ocr.scans.text_lines import (
-    SURE,
-    Letter,
-    LineImage,
-    LineReader,
-    LineReading,
-    confidence_of,
-    glyphs_at,
-    is_wide,
-    true_runs,
-)
+from pagemill.inference.ocr.scans import text_lines
+from pagemill.inference.ocr.scans.morphology import glyphs_at, true_runs
+from pagemill.inference.ocr.scans.text_lines import Letter, LineImage, LineReader, LineReading
 from pagemill.inference.ocr.scans.words import word_spans
 
 SURE_HANGUL = 0.8  # the confidence of each letter of a word that needs no second reading
@@ -79,13 +71,12 @@ def _share(line: LineImage, heights: float) -> int:
 
 def _words(reading: LineReading) -> list[WordSegment]:
     """Returns Tesseract's sure words, and the rest of the ink as unread words."""
-    height, inked = len(reading.line.image), reading.line.columns.copy()
+    height, inked = len(reading.line.image), reading.line.ink.any(axis=0)
     spaced = groupby(reading.letters, lambda letter: letter.text == " ")
     spelled = [list(letters) for space, letters in spaced if not space]
     spans = word_spans(spelled, true_runs(inked)) if spelled and inked.any() else []
-    read = [
-        WordSegment(int(a), int(b), tuple(w)) for (a, b), w in zip(spans, spelled, strict=False)
-    ]
+    pairs = zip(spans, spelled, strict=False)
+    read = [WordSegment(int(start), int(end), tuple(letters)) for (start, end), letters in pairs]
     sure = [word for word in read if _is_sure(word, height)]
     for word in sure:
         inked[word.start : word.end] = False
@@ -113,7 +104,7 @@ def _alone(line: LineImage, word: WordSegment) -> LineImage:
 
 def _segments(word: WordSegment, reading: LineReading) -> list[WordSegment]:
     """Splits a word's ink, from left to right, into Latin segments and unread ones."""
-    inked = reading.line.columns
+    inked = reading.line.ink.any(axis=0)
     segments = _latin_segments(reading)
     edges = [0, *(edge for segment in segments for edge in segment[:2]), len(inked)]
     for start, end in zip(edges[::2], edges[1::2], strict=True):
@@ -121,9 +112,7 @@ def _segments(word: WordSegment, reading: LineReading) -> list[WordSegment]:
             segments.append(WordSegment(start + glyphs[0][0], start + glyphs[-1][1]))
     shift = word.start - _share(reading.line, MARGIN)
     return [
-        WordSegment(
-            start + shift, end + shift, tuple(one._replace(x=one.x + shift) for one in letters)
-        )
+        WordSegment(start + shift, end + shift, tuple(c._replace(x=c.x + shift) for c in letters))
         for start, end, letters in sorted(segments)
     ]
 
@@ -158,11 +147,11 @@ def _merged(
 def _latin_segments(reading: LineReading) -> list[WordSegment]:
     """Returns the Latin letters, digits and signs in a Korean word, from left to right."""
     height = len(reading.line.image)
-    glyphs = np.array(true_runs(reading.line.columns))
+    glyphs = np.array(reading.line.ink_spans)
     left, right = int(glyphs[0, 0]), int(glyphs[-1, 1])
     if np.ptp(reading.line.ink.nonzero()[0]) < LOW * height:  # no syllable is so flat
         sign = reading.text.translate(_FLAT_SIGNS) or ("—" if right - left > height / 2 else "-")
-        return [WordSegment(left, right, (Letter(sign, (left + right) / 2, SURE),))]
+        return [WordSegment(left, right, (Letter(sign, (left + right) / 2, text_lines.SURE),))]
     latin = _latin_sequences(reading)
     whole = latin == [reading.letters] and reading.legibility >= SURE_LETTER
     if whole and max(latin[0][0].x - left, right - latin[0][-1].x) < LEAST_SYLLABLE * height:
@@ -182,7 +171,7 @@ def _latin_sequences(reading: LineReading) -> list[tuple[Letter, ...]]:
     lookalikes = {at for found in _HANGUL_LOOKALIKE.finditer(text) for at in range(*found.span())}
     found: list[list[Letter]] = [[]]
     for at, letter in enumerate(reading.letters):
-        foreign = is_wide(letter.text) or at in lookalikes
+        foreign = text_lines.is_wide(letter.text) or at in lookalikes
         if foreign or (found[-1] and letter.x - found[-1][-1].x > STEP * len(reading.line.image)):
             found.append([])
         if not foreign:
@@ -191,8 +180,7 @@ def _latin_sequences(reading: LineReading) -> list[tuple[Letter, ...]]:
 
 
 def _sure_part(letters: tuple[Letter, ...]) -> tuple[Letter, ...]:
-    sure = [
-        at for at, (text, _, chance) in enumerate(letters) if chance >= SURE_LETTER and text != " "
-    ]
+    sure = [at for at, c in enumerate(letters) if c.confidence >= SURE_LETTER and c.text != " "]
     part = letters[sure[0] : sure[-1] + 1] if sure else ()
-    return part if confidence_of(part) >= (SURE if len(part) > 1 else SURE_ALONE) else ()
+    enough = text_lines.SURE if len(part) > 1 else SURE_ALONE
+    return part if text_lines.confidence_of(part) >= enough else ()

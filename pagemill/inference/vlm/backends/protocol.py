@@ -4,8 +4,9 @@ from typing import Protocol
 
 from msgspec.structs import replace
 
-from pagemill.inference.vlm.adapter import Adapter, Options, Task, VlmReply, VlmRequest
-from pagemill.inference.vlm.replies.checks import is_looping
+from pagemill.config import EngineSettings
+from pagemill.inference.vlm.adapter import Adapter, Task, VlmRequest
+from pagemill.inference.vlm.replies.loops import is_looping
 
 LOOP_CHECK_CHARACTERS = 200  # characters between two checks for a loop
 PROBE_SIDE = 448  # pixels
@@ -15,12 +16,12 @@ class RefusedError(Exception):
     """The engine works, but gave no reply to this request."""
 
 
-def probe_request(adapter: Adapter, options: Options) -> VlmRequest:
+def probe_request(adapter: Adapter, settings: EngineSettings) -> VlmRequest:
     """Builds a request that any working backend takes: a plain image, and one token back."""
     from PIL import Image
 
     plain = Image.new("RGB", (PROBE_SIDE, PROBE_SIDE), "white")
-    return replace(adapter.request([plain], Task.PAGE, options), max_tokens=1)
+    return replace(adapter.request([plain], Task.PAGE, settings), max_tokens=1)
 
 
 class Transcript:
@@ -41,12 +42,8 @@ class Transcript:
             self._checked = len(self.text)
             self.looping = is_looping(self.text)
 
-    @property
-    def reply(self) -> VlmReply:
-        return VlmReply(self.text, self.finish)
 
-
-class Backend(Protocol):
+class VlmBackend(Protocol):
     """A way to run a model. It is built and used on one event loop."""
 
     async def generate(self, request: VlmRequest) -> Transcript:

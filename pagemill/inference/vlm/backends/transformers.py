@@ -12,7 +12,7 @@ from pagemill.inference.engine import EngineDiedError
 from pagemill.inference.vlm.adapter import Adapter, VlmRequest
 from pagemill.inference.vlm.backends.protocol import RefusedError, Transcript
 from pagemill.inference.vlm.backends.weights import weights_folder
-from pagemill.inference.vlm.replies.checks import is_looping
+from pagemill.inference.vlm.replies.loops import is_looping
 
 LOOP_CHECK_TOKENS = 64  # between two checks for a loop
 

@@ -17,15 +17,14 @@ from pagemill.config import EngineSettings
 from pagemill.document import clean_text
 from pagemill.errors import describe
 from pagemill.inference.engine import EngineDownError
-from pagemill.inference.retry_after import asked_pause
-from pagemill.inference.vlm.adapter import Adapter, VlmRequest, options_of
+from pagemill.inference.retry_after import asked_pause, backoff
+from pagemill.inference.vlm.adapter import Adapter, VlmRequest
 from pagemill.inference.vlm.backends.protocol import RefusedError, Transcript, probe_request
 from pagemill.inference.vlm.images import as_png
 
 KEY_VARIABLE = "PAGEMILL_API_KEY"
 CONNECT_SECONDS = 10
 FIRST_CONTACT_SECONDS = 5  # an endpoint that has never answered is most likely a typing mistake
-FIRST_PAUSE, LONGEST_PAUSE = 0.25, 10  # seconds
 BUSY = (429, 503)
 GONE = (502, 504)  # a gateway's words for a server that is away
 REJECTED = (401, 403, 404, 405)
@@ -69,11 +68,7 @@ def request_body(request: VlmRequest, served: ListedModel) -> dict[str, Any]:
     body = {
         "model": served.id,
         "messages": [{"role": "user", "content": [*images, text]}],
-        "max_tokens": request.max_tokens,
-        "temperature": request.temperature,
-        "top_p": request.top_p,
-        "repetition_penalty": request.repetition_penalty,
-        "skip_special_tokens": request.skip_special_tokens,
+        **request.sampling,
         "stream": request.stream,
     }
     if request.stream:
@@ -83,9 +78,11 @@ def request_body(request: VlmRequest, served: ListedModel) -> dict[str, Any]:
     return body | {name: value for name, value in more.items() if value not in (None, {})}
 
 
-def _add_event(data: str | bytes, transcript: Transcript) -> None:
-    """Adds an event to the transcript. Raises msgspec.DecodeError if it is no completion."""
-    event = msgspec.json.decode(data, type=_Event)
+def _add_event(data: bytes, transcript: Transcript) -> None:
+    try:
+        event = msgspec.json.decode(data, type=_Event)
+    except (msgspec.DecodeError, UnicodeDecodeError):
+        raise _FailedError(f"it sent no completion but {_one_line(data)}") from None
     for choice in event.choices[:1]:
         text = (choice.delta or choice.message or _Message()).content or ""
         transcript.add(text, bool(text), choice.finish_reason)
@@ -149,7 +146,8 @@ class UrlBackend:
                     raise RefusedError(self._without_secrets(str(error))) from None
             assert failure
             self._stop_if_hopeless(failure, began)
-            await self._back_off(failure, failures)
+            self._note_pause(failure)
+            await asyncio.sleep(backoff(failures) * random.uniform(0.5, 1))
             failures += 1
 
     def _stop_if_hopeless(self, failure: _FailedError, since: float) -> None:
@@ -172,14 +170,9 @@ class UrlBackend:
     async def _wait_out_pause(self) -> None:
         await asyncio.sleep(self._paused_until - time.monotonic())
 
-    async def _back_off(self, failure: _FailedError, failures: int) -> None:
-        self._note_pause(failure)
-        pause = min(FIRST_PAUSE * 2 ** min(failures, 10), LONGEST_PAUSE)
-        await asyncio.sleep(random.uniform(pause / 2, pause))
-
     async def _probe(self) -> _FailedError | None:
         """Sends a plain image, and returns its failure. None puts the fault with the last one."""
-        probe = probe_request(self._adapter, options_of(self._settings))
+        probe = probe_request(self._adapter, self._settings)
         seconds = min(self._settings.timeout_seconds, self._settings.outage_seconds)
         await self._wait_out_pause()
         try:
@@ -219,7 +212,7 @@ class UrlBackend:
 
     def _choose(self, listed: list[ListedModel]) -> ListedModel:
         adapter, named = self._adapter, self._settings.served_name
-        repo = adapter.repo(options_of(self._settings))
+        repo = adapter.repo(self._settings)
         names = [named] if named else [adapter.served_name or repo, repo]
         if matches := [served for served in listed if served.id in names]:
             return matches[0]
@@ -243,18 +236,14 @@ class UrlBackend:
 
     async def _stream(self, body: dict[str, Any]) -> Transcript:
         transcript = Transcript()
-        posted = self._client.stream(
-            "POST",
-            "chat/completions",
-            content=msgspec.json.encode(body),
-            headers={"Content-Type": "application/json"},
-        )
+        content, headers = msgspec.json.encode(body), {"Content-Type": "application/json"}
+        posted = self._client.stream("POST", "chat/completions", content=content, headers=headers)
         async with posted as response:
             if not response.is_success:
                 await response.aread()
                 raise _failure(response)
             if "event-stream" not in response.headers.get("Content-Type", ""):
-                _take(await response.aread(), transcript)
+                _add_event(await response.aread(), transcript)
                 return transcript
             # Not `aiter_lines`, which also splits at a U+2028 in the text.
             rest = b""
@@ -262,7 +251,7 @@ class UrlBackend:
                 *lines, rest = (rest + chunk).split(b"\n")
                 for line in lines:
                     if line.startswith(b"data:") and line[5:].strip() != b"[DONE]":
-                        _take(line[5:], transcript)
+                        _add_event(line[5:], transcript)
                 if transcript.looping:
                     break
         return transcript
@@ -271,13 +260,6 @@ class UrlBackend:
         for secret in self._secrets:
             text = text.replace(secret, "***")
         return text[:QUOTED_CHARACTERS]
-
-
-def _take(data: bytes, transcript: Transcript) -> None:
-    try:
-        _add_event(data, transcript)
-    except (msgspec.DecodeError, UnicodeDecodeError):
-        raise _FailedError(f"it sent no completion but {_one_line(data)}") from None
 
 
 def _failure(response: httpx.Response) -> _FailedError:

@@ -108,12 +108,8 @@ def _sampling(request: VlmRequest) -> Any:
     from vllm.sampling_params import RequestOutputKind, SamplingParams
 
     return SamplingParams(
-        max_tokens=request.max_tokens,
-        temperature=request.temperature,
-        top_p=request.top_p,
-        repetition_penalty=request.repetition_penalty,
+        **request.sampling,
         seed=request.seed,
-        skip_special_tokens=request.skip_special_tokens,
         extra_args=dict(request.extra_args) or None,
         output_kind=RequestOutputKind.DELTA,
         stream_interval=STREAM_TOKENS,

@@ -34,24 +34,21 @@ class FatalErrors:
         """Adds the handler to the logging that these `AsyncEngineArgs` ask for."""
         settings = arguments.create_logging_config()
         if not settings.configure_logging:
-            config = {"version": 1, "disable_existing_loggers": False}
+            config: dict[str, Any] = {"version": 1, "disable_existing_loggers": False}
         elif settings.pylogging_config_file:
             config = json.loads(Path(settings.pylogging_config_file).read_text())
         else:
             config = _default_logging(settings)
-        path = self._folder / "logging.json"
-        path.write_text(json.dumps(self._with_handler(config)))
-        arguments.log_config_file = None
-        arguments.logging_config = replace(
-            settings, configure_logging=True, pylogging_config_file=str(path)
-        )
-
-    def _with_handler(self, config: dict[str, Any]) -> dict[str, Any]:
         handler = {"()": f"{__name__}.FatalErrorHandler", "path": str(self._file)}
         config.setdefault("handlers", {})["pagemill"] = handler
         logger = config.setdefault("loggers", {}).setdefault("vllm", {})
         logger.setdefault("handlers", []).append("pagemill")
-        return config
+        path = self._folder / "logging.json"
+        path.write_text(json.dumps(config))
+        arguments.log_config_file = None
+        arguments.logging_config = replace(
+            settings, configure_logging=True, pylogging_config_file=str(path)
+        )
 
     def first(self) -> str | None:
         """Returns the first fatal error, from which the others follow."""

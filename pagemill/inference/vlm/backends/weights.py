@@ -7,7 +7,7 @@ from pathlib import Path
 
 from pagemill.config import EngineSettings
 from pagemill.errors import PagemillError, describe
-from pagemill.inference.vlm.adapter import Adapter, options_of
+from pagemill.inference.vlm.adapter import Adapter
 
 # No pickles, which run code when they load, and none of a model card's pictures.
 FILES = ["*.json", "*.safetensors", "*.txt", "*.jinja", "*.model", "*.tiktoken"]
@@ -40,7 +40,7 @@ def weights_folder(adapter: Adapter, settings: EngineSettings) -> str:
 
 @contextmanager
 def _from_hub(adapter: Adapter, settings: EngineSettings) -> Iterator[str]:
-    repo = adapter.repo(options_of(settings))
+    repo = adapter.repo(settings)
     try:
         yield repo
     except Exception as error:

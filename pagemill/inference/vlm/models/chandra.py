@@ -3,17 +3,13 @@
 import math
 import pkgutil
 import re
-from collections.abc import Sequence
-from typing import TYPE_CHECKING
 
 from pagemill.document import Block, Kind, Reason
-from pagemill.inference.vlm.adapter import Adapter, Attempt, Options, Task, VlmRequest
+from pagemill.inference.vlm.adapter import Adapter, Attempt, Task, VlmRequest
 from pagemill.inference.vlm.images import LONGEST_RATIO, resized
-from pagemill.inference.vlm.replies.blocks import malformed, place_of
+from pagemill.inference.vlm.replies.blocks import place_of
+from pagemill.inference.vlm.replies.faults import malformed
 from pagemill.inference.vlm.replies.html import html_blocks, html_tree
-
-if TYPE_CHECKING:
-    from PIL.Image import Image
 
 PROMPT = "chandra.prompts:OCR_LAYOUT_PROMPT"  # its makers' text, so it stays in their package
 CONTEXT = 18000
@@ -42,20 +38,21 @@ _KINDS = {
 }
 
 
-def _build(images: Sequence["Image"], task: Task, options: Options, attempt: Attempt) -> VlmRequest:
-    width, height = images[0].size
-    if task is Task.PAGE and not options.min_pixels and min(width, height) < PAGE_SIDE:
+def _build(attempt: Attempt) -> VlmRequest:
+    image, settings = attempt.images[0], attempt.settings
+    width, height = image.size
+    if attempt.task is Task.PAGE and not settings.min_pixels and min(width, height) < PAGE_SIDE:
         scale = PAGE_SIDE / min(width, height)
         width, height = int(width * scale), int(height * scale)
-    most_pixels = min(options.max_pixels or MAX_PIXELS, MAX_PIXELS)
-    size = on_grid(width, height, options.min_pixels or MIN_PIXELS, most_pixels)
+    most_pixels = min(settings.max_pixels or MAX_PIXELS, MAX_PIXELS)
+    size = on_grid(width, height, settings.min_pixels or MIN_PIXELS, most_pixels)
     most = CONTEXT - PROMPT_TOKENS - math.prod(math.ceil(side / TOKEN_SIDE) for side in size)
     retries = len(attempt.faults)
-    return VlmRequest(
-        images=(resized(images[0], size),),
-        task=task,
-        prompt=pkgutil.resolve_name(PROMPT),
-        max_tokens=attempt.budget(options.max_tokens or FIRST_TOKENS, most),
+    return attempt.request(
+        pkgutil.resolve_name(PROMPT),
+        FIRST_TOKENS,
+        most,
+        images=(resized(image, size),),
         temperature=round(min(TEMPERATURE_STEP * retries, TOP_TEMPERATURE), 1),
         top_p=RETRY_TOP_P if retries else FIRST_TOP_P,
         seed=retries or None,
@@ -96,7 +93,6 @@ ADAPTER = Adapter(
     name="chandra",
     repos={"2": "datalab-to/chandra-ocr-2"},
     licence="a modified OpenRAIL-M, which restricts commercial use",
-    engines=("vllm", "transformers", "url"),
     vllm_args={
         "max_model_len": CONTEXT,
         "limit_mm_per_prompt": {"image": 1, "video": 0},
@@ -114,6 +110,5 @@ ADAPTER = Adapter(
     reads=frozenset({Reason.TABLE, Reason.FORMULA, Reason.CHART}),
     attempts=7,
     extra="chandra",
-    extra_module="chandra.prompts",
     served_name="chandra",
 )

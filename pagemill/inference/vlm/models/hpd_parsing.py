@@ -1,37 +1,18 @@
 """HPD-Parsing: a page in, `<BLOCK>type [box]<CHILD>text` out (docs/models/hpd-parsing.md)."""
 
 import re
-from collections.abc import Sequence
 from contextlib import suppress
 from itertools import pairwise
-from typing import TYPE_CHECKING
 
 from pagemill.document import Block, Box, PageBox, Reason, clean_text
-from pagemill.inference.vlm.adapter import (
-    Adapter,
-    Attempt,
-    BadReplyError,
-    Fault,
-    Flaw,
-    FlawedReplyError,
-    Gap,
-    Options,
-    Task,
-    VlmRequest,
-)
-from pagemill.inference.vlm.images import within
-from pagemill.inference.vlm.replies.blocks import (
-    QUOTED_CHARACTERS,
-    WHOLE_IMAGE,
-    malformed,
-    place_of,
-)
+from pagemill.inference.vlm.adapter import TEMPERATURE_STEP, Adapter, Attempt, VlmRequest
+from pagemill.inference.vlm.replies import faults
+from pagemill.inference.vlm.replies.blocks import WHOLE_IMAGE, place_of
+from pagemill.inference.vlm.replies.faults import BadReplyError, Fault, Flaw, Gap
 from pagemill.inference.vlm.replies.labels import FRAMES, KINDS, PICTURES, labelled_blocks
-from pagemill.inference.vlm.replies.repair import is_cut_short, repaired_blocks, without_loops
+from pagemill.inference.vlm.replies.loops import without_loops
+from pagemill.inference.vlm.replies.repair import is_cut_short, repaired_blocks
 from pagemill.layout.geometry import shared_width
-
-if TYPE_CHECKING:
-    from PIL.Image import Image
 
 PROMPT = "document parsing with fork."
 CONTEXT = 16384
@@ -39,7 +20,7 @@ FIRST_TOKENS = 8000
 MOST_TOKENS = CONTEXT - 25 * 256 - 128  # 24 tiles and a thumbnail, and the template
 TILE = 448  # pixels
 BOX_SCALE = 1000
-REPETITION_PENALTY, TEMPERATURE_STEP = 1.05, 0.2
+REPETITION_PENALTY = 1.05
 SAME_COLUMN = 0.8  # of the wider block's width, that two share
 
 _CHILD = re.compile(r"\s*(?:<FORK>\s*)?<CHILD>")
@@ -53,18 +34,15 @@ _MARK = re.compile("<CHILD>|<FORK>|<BLOCK|BLOCK>")
 _NUMBER = re.compile(r"-?[0-9]+(?:\.[0-9]+)?")
 
 
-def _build(images: Sequence["Image"], task: Task, options: Options, attempt: Attempt) -> VlmRequest:
-    first = options.max_tokens or FIRST_TOKENS
-    resamplings = attempt.resamplings(first, MOST_TOKENS)
-    return VlmRequest(
-        images=(within(images[0], options.min_pixels, options.max_pixels),),
-        task=task,
-        prompt=PROMPT,
-        max_tokens=attempt.budget(first, MOST_TOKENS),
+def _build(attempt: Attempt) -> VlmRequest:
+    resamplings = attempt.resamplings(FIRST_TOKENS, MOST_TOKENS)
+    return attempt.request(
+        PROMPT,
+        FIRST_TOKENS,
+        MOST_TOKENS,
         # The penalty alone is its makers' cure, so it is tried first.
         temperature=TEMPERATURE_STEP * max(0, resamplings - 1),
         repetition_penalty=REPETITION_PENALTY if resamplings else 1.0,
-        seed=resamplings or None,
         stream=False,  # its makers' server joins the blocks of a page, and they never stream
     )
 
@@ -73,7 +51,7 @@ def _read(reply: str, request: VlmRequest) -> list[list[Block]]:
     page = _PageParser()
     before, *parts = reply.split("<BLOCK>")
     if not parts:
-        raise malformed("the reply has no <BLOCK>", before)
+        raise faults.malformed("the reply has no <BLOCK>", before)
     if cut := _CUT_HEAD.fullmatch(parts[-1]):
         parts.pop()
     for index, part in enumerate([before, *parts]):
@@ -86,12 +64,12 @@ def _read(reply: str, request: VlmRequest) -> list[list[Block]]:
         end = Gap(len(page.blocks), len(page.blocks))
         page.flaws.append(Flaw(Fault.TRUNCATED, "the reply ends before its last block's box", end))
     if page.useless > (page.count - page.repeats) / 2 or not page.count:
-        worst = FlawedReplyError(page.flaws, ())
+        worst = faults.FlawedReplyError(page.flaws, ())
         raise BadReplyError(worst.reason, f"most of the reply is unusable: {worst.message}")
     if not _reads_downwards(page.text_boxes):
         page.flaws.append(Flaw(Fault.MALFORMED, "the blocks run upwards, and stay in that order"))
     if page.flaws:
-        raise FlawedReplyError(page.flaws, page.blocks)
+        raise faults.FlawedReplyError(page.flaws, page.blocks)
     return [page.blocks]
 
 
@@ -150,7 +128,7 @@ class _PageParser:
         with suppress(BadReplyError):
             return place_of(corners.split(","), BOX_SCALE).box
         numbers = [float(number) for number in _NUMBER.findall(corners)]
-        shown = f"[{' '.join(clean_text(corners).split())[:QUOTED_CHARACTERS]}]"
+        shown = f"[{' '.join(clean_text(corners).split())[: faults.QUOTED_CHARACTERS]}]"
         if len(numbers) == 4:
             (x0, x1), (y0, y1) = sorted(numbers[::2]), sorted(numbers[1::2])
             if (box := Box.on_page((x0, y0, x1, y1), BOX_SCALE, BOX_SCALE)).area:
@@ -210,7 +188,7 @@ ADAPTER = Adapter(
     name="hpd-parsing",
     repos={"1": "PaddlePaddle/HPD-Parsing"},
     licence="Apache-2.0",
-    engines=("url",),
+    backends=("url",),
     vllm_args={},
     dpi=200,
     max_side=8 * TILE,

@@ -2,32 +2,14 @@
 
 import math
 import re
-from collections.abc import Sequence
-from typing import TYPE_CHECKING
 
 from pagemill.document import Block, Kind, Reason
-from pagemill.inference.vlm.adapter import (
-    Adapter,
-    Attempt,
-    BadReplyError,
-    Fault,
-    Options,
-    Task,
-    VlmRequest,
-)
-from pagemill.inference.vlm.images import LONGEST_RATIO, resized
+from pagemill.inference.vlm.adapter import Adapter, Attempt, Task, VlmRequest
+from pagemill.inference.vlm.images import LONGEST_RATIO, resized, without_margins
 from pagemill.inference.vlm.replies import otsl
-from pagemill.inference.vlm.replies.blocks import (
-    WHOLE_IMAGE,
-    malformed,
-    place_of,
-    table_blocks,
-    text_blocks,
-)
+from pagemill.inference.vlm.replies.blocks import WHOLE_IMAGE, place_of, table_blocks, text_blocks
+from pagemill.inference.vlm.replies.faults import BadReplyError, Fault, malformed
 from pagemill.inference.vlm.replies.markdown import inline, markdown_blocks, pipe_cells
-
-if TYPE_CHECKING:
-    from PIL.Image import Image
 
 PROMPTS = {
     Task.TEXT: "OCR:",
@@ -44,36 +26,31 @@ PATCH = 28  # pixels a side of one image token
 MIN_PIXELS, MAX_PIXELS, SPOTTING_PIXELS = 144 * PATCH**2, 1280 * PATCH**2, 2048 * PATCH**2
 MOST_PIXELS = CONTEXT // 2 * PATCH**2  # whatever config says, the reply needs tokens too
 SPOTTING_SMALL = 1500  # pixels; an image with no longer side is doubled
-FORMULA_INK = 200 / 255  # of the way from the darkest pixel to the lightest
 BOX_SCALE = 1000
-REPETITION_PENALTY, TEMPERATURE_STEP = 1.05, 0.2
+REPETITION_PENALTY = 1.05
 
 _SPOT = re.compile(r"((?:<\|LOC_\d+\|>)+)")
 _SPOT_FRAMES = re.compile(r"<\|(?:TEXT_START|TEXT_END|LOC_BEGIN|LOC_END|LOC_SEP)\|>")
 
 
-def _build(images: Sequence["Image"], task: Task, options: Options, attempt: Attempt) -> VlmRequest:
-    asked = _prompt_task(task, options)
-    image = images[0]
+def _build(attempt: Attempt) -> VlmRequest:
+    asked, image, settings = _prompt_task(attempt), attempt.images[0], attempt.settings
     if asked is Task.FORMULA:
-        image = _without_margins(image)
+        image = without_margins(image)
     if asked is Task.SPOTTING and max(image.size) < SPOTTING_SMALL:
         image = resized(image, (2 * image.width, 2 * image.height))
     usual = SPOTTING_PIXELS if asked is Task.SPOTTING else MAX_PIXELS
-    most_pixels = min(options.max_pixels or max(usual, options.min_pixels or 0), MOST_PIXELS)
-    fewest_pixels = min(options.min_pixels or MIN_PIXELS, most_pixels)
+    most_pixels = min(settings.max_pixels or max(usual, settings.min_pixels or 0), MOST_PIXELS)
+    fewest_pixels = min(settings.min_pixels or MIN_PIXELS, most_pixels)
     image = resized(image, _fit_patches(image.size, fewest_pixels, most_pixels), "BICUBIC")
     pixels = image.width * image.height
-    first, most = options.max_tokens or FIRST_TOKENS, CONTEXT - pixels // PATCH**2 - TEMPLATE_TOKENS
-    resamplings = attempt.resamplings(first, most)
-    return VlmRequest(
+    most = CONTEXT - pixels // PATCH**2 - TEMPLATE_TOKENS
+    return attempt.request(
+        PROMPTS[asked],
+        FIRST_TOKENS,
+        most,
         images=(image,),
-        task=task,
-        prompt=PROMPTS[asked],
-        max_tokens=attempt.budget(first, most),
-        temperature=TEMPERATURE_STEP * resamplings,
-        repetition_penalty=REPETITION_PENALTY if resamplings else 1.0,
-        seed=resamplings or None,
+        repetition_penalty=REPETITION_PENALTY if attempt.resamplings(FIRST_TOKENS, most) else 1.0,
         skip_special_tokens=asked is not Task.SPOTTING,
         # Bounds that the image already meets, so that the processor leaves it as it is.
         processor_kwargs={
@@ -83,19 +60,12 @@ def _build(images: Sequence["Image"], task: Task, options: Options, attempt: Att
     )
 
 
-def _prompt_task(task: Task, options: Options) -> Task:
+def _prompt_task(attempt: Attempt) -> Task:
+    task, settings = attempt.task, attempt.settings
     if task is Task.PAGE:
-        task = Task.SPOTTING if options.mode == "spotting" else Task.TEXT
-    learnt_later = options.version == "1.0" and task in (Task.SPOTTING, Task.SEAL)
+        task = Task.SPOTTING if settings.page_mode == "spotting" else Task.TEXT
+    learnt_later = settings.version == "1.0" and task in (Task.SPOTTING, Task.SEAL)
     return Task.TEXT if learnt_later else task
-
-
-def _without_margins(image: "Image") -> "Image":
-    grey = image.convert("L")
-    shades = [shade for shade, count in enumerate(grey.histogram()) if count]
-    ink = shades[0] + FORMULA_INK * (shades[-1] - shades[0])
-    cropped = image.crop(grey.point([255 * (shade <= ink) for shade in range(256)]).getbbox())
-    return cropped if min(cropped.size) > 2 else image
 
 
 def _fit_patches(size: tuple[int, int], fewest: int, most: int) -> tuple[int, int]:
@@ -155,7 +125,6 @@ ADAPTER = Adapter(
         "1.0": "PaddlePaddle/PaddleOCR-VL",
     },
     licence="Apache-2.0",
-    engines=("vllm", "transformers", "url"),
     vllm_args={
         "max_model_len": CONTEXT,
         "max_num_batched_tokens": CONTEXT,

@@ -1,29 +1,15 @@
 """Unlimited-OCR: pages in, Markdown with box tags out (docs/models/unlimited-ocr.md)."""
 
 import json
-import math
 import re
-from collections.abc import Sequence
-from itertools import pairwise
-from typing import TYPE_CHECKING
+from itertools import zip_longest
 
 from pagemill.document import Block, Box, PageBox, Reason
-from pagemill.inference.vlm.adapter import (
-    Adapter,
-    Attempt,
-    BadReplyError,
-    Fault,
-    Options,
-    Task,
-    VlmRequest,
-)
-from pagemill.inference.vlm.images import resized, within
-from pagemill.inference.vlm.replies.blocks import malformed, place_of
-from pagemill.inference.vlm.replies.checks import is_blank
+from pagemill.inference.vlm.adapter import Adapter, Attempt, VlmRequest
+from pagemill.inference.vlm.images import is_blank, squared
+from pagemill.inference.vlm.replies.blocks import place_of
+from pagemill.inference.vlm.replies.faults import BadReplyError, Fault, malformed
 from pagemill.inference.vlm.replies.labels import FRAMES, PICTURES, labelled_blocks
-
-if TYPE_CHECKING:
-    from PIL.Image import Image
 
 PROMPT, PAGES_PROMPT = "document parsing.", "Multi page parsing."
 CONTEXT = 32768
@@ -31,10 +17,8 @@ FIRST_TOKENS = 8192
 MOST_TOKENS = CONTEXT - 4096  # 32 tiles and the whole view, or the pages of a request
 PAGES = 8  # in base mode; dense pages then still have 3,500 tokens each
 BASE_SIDE = 1024  # pixels
-PADDING = (127, 127, 127)
 BOX_SCALE = 999
 NGRAM, WINDOW, PAGES_WINDOW = 35, 128, 1024  # no run of NGRAM tokens comes twice in a window
-TEMPERATURE_STEP = 0.2
 
 _END = "<｜end▁of▁sentence｜>"
 # Its own tag, and that of DeepSeek-OCR, from which it was trained.
@@ -49,43 +33,31 @@ _SGLANG_GUARD = (
 )
 
 
-def _build(images: Sequence["Image"], task: Task, options: Options, attempt: Attempt) -> VlmRequest:
-    many = len(images) > 1
+def _build(attempt: Attempt) -> VlmRequest:
+    many = len(attempt.images) > 1
     prompt = PAGES_PROMPT if many else PROMPT
     guard = {"ngram_size": NGRAM, "window_size": PAGES_WINDOW if many else WINDOW}
-    first = (options.max_tokens or FIRST_TOKENS) * len(images)
-    resamplings = attempt.resamplings(first, MOST_TOKENS)
-    return VlmRequest(
-        images=tuple(
-            _padded(image) if many else within(image, options.min_pixels, options.max_pixels)
-            for image in images
-        ),
-        task=task,
+    # The makers pad each of many pages to a square, which boxes ignore. Left to itself vLLM would
+    # not, and would squeeze it to 640 pixels.
+    pages = {}
+    if many:
+        squares = tuple(squared(image, BASE_SIDE) for image in attempt.images)
+        pages = {"images": squares, "processor_kwargs": {"image_size": BASE_SIDE}}
+    return attempt.request(
         # Left to itself vLLM would put a line break after each image, and the reply would be empty.
-        prompt="<image>" * len(images) + prompt,
-        max_tokens=attempt.budget(first, MOST_TOKENS),
-        temperature=TEMPERATURE_STEP * resamplings,
-        seed=resamplings or None,
+        "<image>" * len(attempt.images) + prompt,
+        FIRST_TOKENS,
+        MOST_TOKENS,
+        **pages,
         skip_special_tokens=False,
         extra_args=guard,
-        # Without this vLLM squeezes each of many pages to 640 pixels.
-        processor_kwargs={"image_size": BASE_SIDE} if many else {},
         sglang_prompt=prompt,
         sglang_body={
-            "images_config": {"image_mode": options.mode or "gundam"},
+            "images_config": {"image_mode": attempt.settings.page_mode or "gundam"},
             "custom_logit_processor": json.dumps({"callable": _SGLANG_GUARD.hex()}),
             "custom_params": guard,
         },
     )
-
-
-def _padded(image: "Image") -> "Image":
-    """Pads a page to a square, as the makers do and vLLM does not. Boxes ignore the padding."""
-    from PIL import ImageOps
-
-    fewest = math.ceil(max(image.size) / BASE_SIDE)  # or a sliver would scale to nothing
-    image = resized(image, (max(image.width, fewest), max(image.height, fewest)))
-    return ImageOps.pad(image, (BASE_SIDE, BASE_SIDE), color=PADDING)
 
 
 def _read(reply: str, request: VlmRequest) -> list[list[Block]]:
@@ -108,8 +80,7 @@ def _page(page: str) -> list[Block]:
     if before.strip():
         raise malformed("text has no box", before)
     blocks = []
-    for tag, following in pairwise([*tags, None]):
-        assert tag
+    for tag, following in zip_longest(tags, tags[1:]):
         label, boxes = filter(None, tag.groups())
         text = page[tag.end() : following.start() if following else None].strip()
         if broken := _TAG_PART.search(text):
@@ -128,7 +99,7 @@ ADAPTER = Adapter(
     name="unlimited-ocr",
     repos={"1": "baidu/Unlimited-OCR"},
     licence="MIT",
-    engines=("vllm", "url"),
+    backends=("vllm", "url"),
     vllm_args={
         "max_model_len": CONTEXT,
         "limit_mm_per_prompt": {"image": PAGES},

@@ -11,25 +11,17 @@ from msgspec.structs import replace
 
 from pagemill.document import WHOLE_PAGE, Block, Box, Cell, Kind, PageBox, Span, clean_text
 from pagemill.document import table_block as plain_table
-from pagemill.inference.vlm.adapter import (
-    FORMULA_CLOSES,
-    FORMULA_OPENS,
-    NO_MARKS,
-    BadReplyError,
-    Fault,
-)
+from pagemill.inference.vlm.replies.faults import BadReplyError, Fault, malformed
 from pagemill.layout.text import BULLET
 
 WHOLE_IMAGE = PageBox(1, WHOLE_PAGE)
-QUOTED_CHARACTERS = 40  # of a reply, in an error
+# Parsers put a formula between these. They are noncharacters, which Unicode keeps for such use.
+FORMULA_OPENS, FORMULA_CLOSES = "\ufdd0", "\ufdd1"
+NO_MARKS = str.maketrans("", "", FORMULA_OPENS + FORMULA_CLOSES)
 
 _MARKED = re.compile(f"{FORMULA_OPENS}([^{FORMULA_OPENS}{FORMULA_CLOSES}]*){FORMULA_CLOSES}")
 _COORDINATE = re.compile(r"-?[0-9]{1,9}(\.[0-9]{1,9})?")
 _DELIMITED = re.compile(r"\$\$(.*)\$\$|\\\[(.*)\\\]|\\\((.*)\\\)|\$(.*)\$", re.S)
-
-
-def malformed(problem: str, text: str) -> BadReplyError:
-    return BadReplyError(Fault.MALFORMED, f"{problem}: {text.strip()[:QUOTED_CHARACTERS]!r}")
 
 
 def place_of(corners: Sequence[str], scale: int) -> PageBox:

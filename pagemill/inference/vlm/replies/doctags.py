@@ -7,15 +7,9 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from pagemill.document import Block, Box, Kind, PageBox
-from pagemill.inference.vlm.adapter import BadReplyError, Fault
 from pagemill.inference.vlm.replies import otsl
-from pagemill.inference.vlm.replies.blocks import (
-    malformed,
-    marked,
-    place_of,
-    table_blocks,
-    text_blocks,
-)
+from pagemill.inference.vlm.replies.blocks import marked, place_of, table_blocks, text_blocks
+from pagemill.inference.vlm.replies.faults import BadReplyError, Fault, malformed
 from pagemill.layout.text import DEEPEST_HEADING, ENUMERATOR
 
 BOX_SCALE = 500

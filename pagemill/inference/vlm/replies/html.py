@@ -8,8 +8,8 @@ from itertools import groupby
 from xml.etree.ElementTree import Element, SubElement
 
 from pagemill.document import FURNITURE, Block, Cell, Kind, PageBox
-from pagemill.inference.vlm.adapter import BadReplyError, Fault
-from pagemill.inference.vlm.replies.blocks import malformed, marked, table_blocks, text_blocks
+from pagemill.inference.vlm.replies.blocks import marked, table_blocks, text_blocks
+from pagemill.inference.vlm.replies.faults import BadReplyError, Fault, malformed
 from pagemill.layout.text import ENUMERATOR, LOWERED, RAISED, SCRIPTABLE
 
 DEEPEST = 64  # tags within tags
@@ -181,12 +181,9 @@ def _rows(parent: Element, in_head: bool) -> Iterator[tuple[list[Element], bool]
             yield from _rows(child, child.tag == "thead")
             continue
         for part in child if child.tag == "tr" else [child]:
-            inside = child.tag == "tr" and part.tag in ("td", "th")
-            if (
-                not inside
-                and (part.tag, parent.tag) != ("caption", "table")
-                and _text(part).strip()
-            ):
+            is_cell = child.tag == "tr" and part.tag in ("td", "th")
+            is_caption = part.tag == "caption" and parent.tag == "table"
+            if not (is_cell or is_caption) and _text(part).strip():
                 raise malformed("text stands outside a table's cells", _text(part))
         if child.tag == "tr":
             yield [cell for cell in child if cell.tag in ("td", "th")], in_head

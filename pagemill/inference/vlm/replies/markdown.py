@@ -9,8 +9,8 @@ from functools import cache
 from typing import TYPE_CHECKING
 
 from pagemill.document import Block, Cell, Kind, PageBox
-from pagemill.inference.vlm.adapter import BadReplyError, Fault
-from pagemill.inference.vlm.replies.blocks import malformed, marked, table_blocks, text_blocks
+from pagemill.inference.vlm.replies.blocks import marked, table_blocks, text_blocks
+from pagemill.inference.vlm.replies.faults import BadReplyError, Fault, malformed
 from pagemill.inference.vlm.replies.html import html_blocks, html_tree
 from pagemill.layout.text import BULLETS, DEEPEST_HEADING, section_depth
 

@@ -5,8 +5,7 @@ from collections.abc import Callable
 from itertools import count, takewhile
 
 from pagemill.document import Cell
-from pagemill.inference.vlm.adapter import BadReplyError, Fault
-from pagemill.inference.vlm.replies.blocks import malformed
+from pagemill.inference.vlm.replies.faults import BadReplyError, Fault, malformed
 
 TOKEN = re.compile(r"<(fcel|ecel|ched|rhed|srow|lcel|ucel|xcel|nl)>")
 _MERGED = ("lcel", "ucel", "xcel")  # with the place to the left, above, and both

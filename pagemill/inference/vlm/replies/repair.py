@@ -1,13 +1,11 @@
-"""Salvages the text of a block that loops, or whose markup is broken."""
+"""Salvages the text of a block whose markup is broken."""
 
 import re
-from collections.abc import Iterator
 from contextlib import suppress
 
 from pagemill.document import Block, Kind, PageBox
-from pagemill.inference.vlm.adapter import BadReplyError
 from pagemill.inference.vlm.replies.blocks import text_blocks
-from pagemill.inference.vlm.replies.checks import LONGEST_PERIOD, SCAN_STEP, is_looping
+from pagemill.inference.vlm.replies.faults import BadReplyError
 from pagemill.inference.vlm.replies.labels import KINDS, labelled_blocks
 from pagemill.inference.vlm.replies.markdown import inline
 
@@ -21,29 +19,6 @@ _CAPTION = re.compile(r"<caption>([^<>]*)</caption>")
 _WHOLE_ROWS = re.compile(r"</(?:tr|tbody|tfoot)>\s*$")
 _DELIMITER = re.compile(r"\$\$|(?<!\\)\\[\[\]()]")
 _UNFINISHED = re.compile(r"(?:[-+=<>^_&/(\[]|\\[a-zA-Z]*)\s*$")
-
-
-def without_loops(text: str) -> str:
-    """Keeps one copy of whatever repeats, and nothing of a text that is only a loop."""
-    while end := next((at for at in range(len(text), 0, -SCAN_STEP) if is_looping(text, at)), 0):
-        start, period = min(_repetitions(text, end))
-        unit = text[end - period : end]
-        while text.startswith(unit, end):
-            end += period
-        if start < period and len(text) - end < period:
-            return ""
-        text = text[: start + period] + text[end:]
-    return text
-
-
-def _repetitions(text: str, end: int) -> Iterator[tuple[int, int]]:
-    """Yields the start and the period of each repetition that reaches `end`."""
-    for period in range(1, min(LONGEST_PERIOD, end // 2) + 1):
-        unit, start = text[end - period : end], end - period
-        while text.endswith(unit, 0, start):
-            start -= period
-        if start < end - period and (unit * 2).find(unit, 1) == period:
-            yield start, period
 
 
 def is_cut_short(label: str, text: str) -> bool:
@@ -68,9 +43,8 @@ def repaired_blocks(label: str, text: str, place: PageBox) -> list[Block]:
     text = _CUT_TAG.sub("", text)
     with suppress(BadReplyError):
         return labelled_blocks(label, _with_whole_table(text), place)
-    return text_blocks(
-        Kind.PARAGRAPH, inline(_TABLE_TAG.sub(" ", _ROW_EDGE.sub("\n", text))), place
-    )
+    plain = _TABLE_TAG.sub(" ", _ROW_EDGE.sub("\n", text))
+    return text_blocks(Kind.PARAGRAPH, inline(plain), place)
 
 
 def _with_whole_table(text: str) -> str:

@@ -10,11 +10,11 @@ import pytest
 from PIL import Image
 
 from pagemill.config import build_config
+from pagemill.inference import retry_after
 from pagemill.inference.engine import EngineDownError
 from pagemill.inference.registry import configured_model, load_engine
 from pagemill.inference.retry import RetryingEngine
 from pagemill.inference.vlm.adapter import Task
-from pagemill.inference.vlm.backends import url
 from tests.fake_server import Fails, Says, doctags, fake_server, images_of, prompt_of
 from tests.s3_server import free_port
 from tests.samples import encoded, picture
@@ -24,7 +24,7 @@ GOOD = doctags("words")
 
 @pytest.fixture(autouse=True)
 def short_pauses(monkeypatch):
-    monkeypatch.setattr(url, "FIRST_PAUSE", 0.001)
+    monkeypatch.setattr(retry_after, "FIRST_PAUSE", 0.001)
 
 
 def engine(endpoint, model="granite-docling", **settings):

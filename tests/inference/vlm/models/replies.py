@@ -5,8 +5,10 @@ import re
 import pytest
 from PIL import Image, ImageDraw
 
-from pagemill.inference.vlm.adapter import BadReplyError, Options, Task, VlmReply
+from pagemill.config import EngineSettings
+from pagemill.inference.vlm.adapter import Task
 from pagemill.inference.vlm.models import find_adapter
+from pagemill.inference.vlm.replies.faults import BadReplyError
 from tests.samples import ROOT
 
 DOCTAGS = (
@@ -73,13 +75,15 @@ def printed(size=(120, 80)):
 
 
 def request(name, task=Task.PAGE, images=None, faults=(), **options):
-    return find_adapter(name).request(images or [printed()], task, Options(**options), faults)
+    return find_adapter(name).request(
+        images or [printed()], task, EngineSettings(**options), faults
+    )
 
 
 def parse(name, text, task=Task.PAGE, images=None, finish="stop", **options):
     """The blocks of each image. A parser needs no prompt, and so no extra, but for PaddleOCR-VL."""
     asker = "granite-docling" if name == "chandra" else name
-    return find_adapter(name).parse(VlmReply(text, finish), request(asker, task, images, **options))
+    return find_adapter(name).parse(text, finish, request(asker, task, images, **options))
 
 
 def read(name, text, task=Task.PAGE, **options):

@@ -8,17 +8,12 @@ from importlib.util import find_spec
 import pytest
 from PIL import Image
 
+from pagemill.config import EngineSettings
 from pagemill.document import Kind, clean_text
 from pagemill.errors import UsageError
-from pagemill.inference.vlm.adapter import (
-    BadReplyError,
-    Fault,
-    FlawedReplyError,
-    Options,
-    Task,
-    VlmReply,
-)
+from pagemill.inference.vlm.adapter import Task
 from pagemill.inference.vlm.models import ADAPTERS, find_adapter
+from pagemill.inference.vlm.replies.faults import BadReplyError, Fault, FlawedReplyError
 from tests.inference.vlm.models.replies import (
     CHANDRA,
     DOCTAGS,
@@ -70,7 +65,7 @@ PIECES = [
 
 def parser(name, task):
     asked = request("granite-docling" if name == "chandra" else name, task)
-    return lambda text, finish="stop": find_adapter(name).parse(VlmReply(text, finish), asked)[0]
+    return lambda text, finish="stop": find_adapter(name).parse(text, finish, asked)[0]
 
 
 def mangled(reply, draw):
@@ -179,7 +174,7 @@ def test_a_region_has_no_running_header():
 
 @pytest.fixture(params=ADAPTERS)
 def name(request):
-    if (module := find_adapter(request.param).extra_module) and not find_spec(module.split(".")[0]):
+    if (module := find_adapter(request.param).extra) and not find_spec(module):
         pytest.skip("its extra is not installed")
     return request.param
 
@@ -216,10 +211,9 @@ def test_any_image_can_be_asked_about(name, mode, size):
 @pytest.mark.parametrize(
     ("options", "message"),
     [
-        (Options(version="2"), "no version `2`; choose from 1.6, 1.5, 1.0"),
-        (Options(mode="gundam"), "no mode `gundam`; choose from layout"),
-        (Options(max_tokens=0), "at least 1"),
-        (Options(min_pixels=9, max_pixels=8), "is over"),
+        (EngineSettings(version="2"), "no version `2`; choose from 1.6, 1.5, 1.0"),
+        (EngineSettings(page_mode="gundam"), "no mode `gundam`; choose from layout"),
+        (EngineSettings(min_pixels=9, max_pixels=8), "is over"),
     ],
 )
 def test_wrong_options_are_named(options, message):

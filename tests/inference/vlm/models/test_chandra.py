@@ -3,9 +3,10 @@ import random
 import pytest
 from PIL import Image
 
-from pagemill.inference.vlm.adapter import Fault, Task
+from pagemill.inference.vlm.adapter import Task
 from pagemill.inference.vlm.models import find_adapter
 from pagemill.inference.vlm.models.chandra import MAX_PIXELS, MIN_PIXELS, on_grid
+from pagemill.inference.vlm.replies.faults import Fault
 from tests.inference.vlm.models.replies import (
     CHANDRA,
     fault,

@@ -3,7 +3,8 @@ import random
 import pytest
 from PIL import Image, ImageChops, ImageDraw
 
-from pagemill.inference.vlm.replies.checks import has_loop, is_blank, is_looping
+from pagemill.inference.vlm.images import is_blank
+from pagemill.inference.vlm.replies.loops import has_loop, is_looping
 from tests.inference.vlm.models.replies import (
     TABLE,
 )

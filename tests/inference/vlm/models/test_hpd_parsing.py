@@ -1,6 +1,7 @@
 import pytest
 
-from pagemill.inference.vlm.adapter import Fault, Task
+from pagemill.inference.vlm.adapter import Task
+from pagemill.inference.vlm.replies.faults import Fault
 from tests.inference.vlm.models.replies import (
     HPD,
     UNLIMITED,

@@ -3,8 +3,8 @@ import random
 import pytest
 
 from pagemill.document import Cell, Kind
-from pagemill.inference.vlm.adapter import BadReplyError
 from pagemill.inference.vlm.replies.blocks import WHOLE_IMAGE, table_blocks
+from pagemill.inference.vlm.replies.faults import BadReplyError
 from pagemill.inference.vlm.replies.html import html_blocks, html_tree
 from pagemill.inference.vlm.replies.markdown import markdown_blocks
 from pagemill.inference.vlm.replies.otsl import otsl_cells

@@ -3,10 +3,11 @@ from contextlib import closing
 import pytest
 from PIL import Image
 
-from pagemill.config import build_config
-from pagemill.inference.vlm.adapter import BadReplyError, Options, Task, VlmReply
+from pagemill.config import EngineSettings, build_config
+from pagemill.inference.vlm.adapter import Task
 from pagemill.inference.vlm.models import find_adapter
-from pagemill.inference.vlm.replies.checks import has_loop
+from pagemill.inference.vlm.replies.faults import BadReplyError
+from pagemill.inference.vlm.replies.loops import has_loop
 from pagemill.sources.listing import list_files
 from pagemill.stages.parser import FileParser
 from tests.samples import pdf, write
@@ -17,7 +18,7 @@ PRINT = Pdf().prose(200).page.get_pixmap(dpi=110).pil_image()
 
 def parse(name, text, image=PRINT):
     adapter = find_adapter(name)
-    return adapter.parse(VlmReply(text, "stop"), adapter.request([image], Task.PAGE, Options()))
+    return adapter.parse(text, "stop", adapter.request([image], Task.PAGE, EngineSettings()))
 
 
 @pytest.mark.parametrize(

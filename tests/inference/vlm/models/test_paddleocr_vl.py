@@ -31,7 +31,7 @@ def test_the_task_chooses_the_prompt():
         "seal": "Seal Recognition:",
         "spotting": "Spotting:",
     }
-    assert request(NAME, mode="spotting").prompt == "Spotting:"
+    assert request(NAME, page_mode="spotting").prompt == "Spotting:"
     assert [task for task in Task if not request(NAME, task).skip_special_tokens] == ["spotting"]
 
 

@@ -35,7 +35,7 @@ def test_one_page_is_asked_for_with_the_short_window():
 
 
 def test_many_pages_are_padded_to_squares_and_have_the_long_window():
-    asked = request(NAME, images=[printed((100, 200))] * 3, mode="base")
+    asked = request(NAME, images=[printed((100, 200))] * 3, page_mode="base")
     assert asked.prompt == "<image><image><image>Multi page parsing."
     assert asked.extra_args == {"ngram_size": 35, "window_size": 1024}
     [image, *_] = asked.images
@@ -59,7 +59,7 @@ def test_sglang_is_sent_only_the_name_of_its_guard():
 @pytest.mark.parametrize("start", [0, len("<PAGE>")])
 def test_pages_are_split_back_past_a_blank_one(start):
     reply = (page(1) + "<PAGE>\n" + page(3))[start:] + "<｜end▁of▁sentence｜>"
-    pages = parse(NAME, reply, images=[printed(), BLANK, printed()], mode="base")
+    pages = parse(NAME, reply, images=[printed(), BLANK, printed()], page_mode="base")
     assert [[(b.text, b.boxes[0].page, b.boxes[0].box) for b in blocks] for blocks in pages] == [
         [("Page 1", 1, (0, 0.1111, 1, 1))],
         [],
@@ -77,7 +77,7 @@ def test_pages_are_split_back_past_a_blank_one(start):
     ],
 )
 def test_pages_that_do_not_match_their_images_are_refused(reply, second, reason):
-    assert fault(NAME, reply, images=[printed(), second], mode="base") == reason
+    assert fault(NAME, reply, images=[printed(), second], page_mode="base") == reason
 
 
 def test_deepseeks_tags_and_several_boxes():

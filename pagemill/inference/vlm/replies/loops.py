@@ -1,14 +1,7 @@
-"""Detects loops in a reply and blank images, whatever markup the model writes."""
+"""Detects and removes loops in a reply, whatever markup the model writes."""
 
 import re
-from itertools import accumulate
-from typing import TYPE_CHECKING
-
-from pagemill.inference.vlm.images import on_white
-from pagemill.layout.print_detection import PREVIEW_SIDE, ink_of, is_print
-
-if TYPE_CHECKING:
-    from PIL.Image import Image
+from collections.abc import Iterator
 
 PROBE = 64  # characters at the end, whose earlier copies give a loop's possible periods
 PERIODS = 24  # tried, shortest first
@@ -20,10 +13,6 @@ CELL_REPEATS = 300  # rows, or cells in a row; no image holds more
 WORD_REPEATS, WORD_LETTERS = 8, 500
 FILLER_CHARACTERS = 4000  # leader dots, rules, zeros
 
-INK_CONTRAST = 14  # levels of 255 between a spot and the paper around it, once grain is smoothed
-INK_PIXELS = 12  # a speck of dust makes fewer, and the smallest legible digit more
-PAPER_RADIUS = 8  # pixels
-PLAIN_CONTRAST, PLAIN_SHARE = 64, 0.002  # so much that is so dark or light needs no closer look
 
 _BOX = re.compile(r"<loc_\d|<\|LOC_\d|<BLOCK>|<\|det\|>|data-bbox")
 _CELL = re.compile(r"<(?:[felux]cel|[cr]hed|srow|nl)>|</t[dhr]>|\|.*\n|\\\\")
@@ -69,30 +58,24 @@ def _most_repeats(unit: str) -> int:
     return max(WORD_REPEATS, repeats)
 
 
-def is_blank(image: "Image") -> bool:
-    """Tells whether an image is clearly bare paper, of any shade and grain."""
-    from PIL import ImageChops, ImageFilter
-
-    image = on_white(image)
-    if _has_plain_marks(image):
-        return False
-    if image.getcolors(1):
-        return True
-    spots, paper = (image.filter(ImageFilter.BoxBlur(radius)) for radius in (1, PAPER_RADIUS))
-    # Each colour alone, since red on green is one grey.
-    bands = ImageChops.difference(spots, paper).split()
-    return all(sum(band.histogram()[INK_CONTRAST:]) < INK_PIXELS for band in bands)
+def without_loops(text: str) -> str:
+    """Keeps one copy of whatever repeats, and nothing of a text that is only a loop."""
+    while end := next((at for at in range(len(text), 0, -SCAN_STEP) if is_looping(text, at)), 0):
+        start, period = min(_repetitions(text, end))
+        unit = text[end - period : end]
+        while text.startswith(unit, end):
+            end += period
+        if start < period and len(text) - end < period:
+            return ""
+        text = text[: start + period] + text[end:]
+    return text
 
 
-def looks_printed(image: "Image") -> bool:
-    grey = on_white(image).convert("L")
-    grey.thumbnail((PREVIEW_SIDE, PREVIEW_SIDE))
-    return is_print(ink_of(grey.tobytes()), grey.width)
-
-
-def _has_plain_marks(image: "Image") -> bool:
-    counts = image.convert("L").histogram()
-    pixels = sum(counts)
-    paper = next(shade for shade, seen in enumerate(accumulate(counts)) if seen >= pixels / 2)
-    marks = sum(count for shade, count in enumerate(counts) if abs(shade - paper) > PLAIN_CONTRAST)
-    return marks > PLAIN_SHARE * pixels
+def _repetitions(text: str, end: int) -> Iterator[tuple[int, int]]:
+    """Yields the start and the period of each repetition that reaches `end`."""
+    for period in range(1, min(LONGEST_PERIOD, end // 2) + 1):
+        unit, start = text[end - period : end], end - period
+        while text.endswith(unit, 0, start):
+            start -= period
+        if start < end - period and (unit * 2).find(unit, 1) == period:
+            yield start, period
