@@ -91,9 +91,11 @@ class Endpoint:
         if len(items) != len(texts) or not all(item.embedding for item in items):
             given = sum(bool(item.embedding) for item in items)
             raise self._error(f"gave {given} vectors for {len(texts)} texts", refused=True)
-        if not (vectors := _in_order(items)):
-            raise self._error("does not say which vector is of which text", refused=True)
-        return vectors
+        if len(items) > 1 and any(item.index not in (None, at) for at, item in enumerate(items)):
+            items.sort(key=lambda item: item.index or 0)  # Gemini leaves out a 0
+            if [item.index or 0 for item in items] != list(range(len(items))):
+                raise self._error("does not say which vector is of which text", refused=True)
+        return [item.embedding for item in items]
 
     def _post(self, body: Mapping[str, object]) -> httpx.Response:
         """Posts a request, and retries while the server is busy or away."""
@@ -125,13 +127,3 @@ class Endpoint:
         detail = " ".join(detail.split())[:QUOTED_CHARACTERS]
         kind = _BatchError if refused else PagemillError
         return kind(f"the embedding server {self._url} {problem}: {detail}".rstrip(": "))
-
-
-def _in_order(items: list[_Embedding]) -> list[list[float]] | None:
-    """Returns the vectors in the order of their texts, or None if the indexes are ambiguous."""
-    if len(items) == 1 or all(item.index in (None, at) for at, item in enumerate(items)):
-        return [item.embedding for item in items]
-    vectors = {item.index or 0: item.embedding for item in items}  # Gemini leaves out a 0
-    if sorted(vectors) != list(range(len(items))):
-        return None
-    return [vectors[index] for index in range(len(items))]

@@ -2,7 +2,6 @@
 
 import hashlib
 import re
-from collections.abc import Sequence
 from functools import cached_property
 from pathlib import Path
 from typing import Any
@@ -80,6 +79,10 @@ class ModelFiles:
         except msgspec.DecodeError as error:
             raise UsageError(f"{file} of the embedding model {self.name}: {error}") from None
 
+    def readme(self) -> str:
+        path = self.find("README.md")
+        return path.read_text(encoding="utf-8", errors="replace") if path else ""
+
     def _download(self, patterns: list[str], revision: str | None) -> Path:
         from huggingface_hub import errors, snapshot_download
         from huggingface_hub.utils.tqdm import disable_progress_bars
@@ -114,7 +117,7 @@ class ModelCard(Struct, frozen=True):
 
 
 def read_card(files: ModelFiles) -> ModelCard:
-    if not files.find("modules.json") and (base := _BASE_MODEL.search(_readme(files))):
+    if not files.find("modules.json") and (base := _BASE_MODEL.search(files.readme())):
         files = ModelFiles(base[1])  # an ONNX export leaves these files with its original
     try:
         return _card(files)
@@ -156,16 +159,10 @@ def _prefixes(files: ModelFiles, usage: dict[str, Any]) -> tuple[str, str]:
         default = prompts.get(usage.get("default_prompt_name"), "")
         passage = (prompts[name] for name in ("document", "passage", "corpus") if prompts.get(name))
         return prompts.get("query") or default, next(passage, default)
-    readme = _readme(files)
     for pair in _README_PREFIXES:
-        if all(re.search(f"[\"']{prefix}", readme) for prefix in pair):
+        if all(re.search(f"[\"']{prefix}", files.readme()) for prefix in pair):
             return pair
     return "", ""
-
-
-def _readme(files: ModelFiles) -> str:
-    path = files.find("README.md")
-    return path.read_text(encoding="utf-8", errors="replace") if path else ""
 
 
 class Tokenizer:
@@ -189,13 +186,10 @@ class Tokenizer:
         empty = self.ids("")
         self.closing = len(empty) - (empty[:1] == self.ids("a")[:1])  # special tokens at the end
 
-    def ids(self, text: str) -> Sequence[int]:
-        ids: Sequence[int] = self._tokenizer.encode(
-            text.lower() if self._card.lower_case else text
-        ).ids
-        return ids
+    def ids(self, text: str) -> list[int]:
+        return list(self._tokenizer.encode(text.lower() if self._card.lower_case else text).ids)
 
     def truncated_ids(self, text: str) -> list[int]:
-        ids, most = list(self.ids(text)), self._card.max_tokens
+        ids, most = self.ids(text), self._card.max_tokens
         del ids[most - self.closing : max(most, len(ids)) - self.closing]
         return ids

@@ -8,6 +8,7 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
+from safetensors.numpy import load_file
 
 from pagemill.config import Embedding
 from pagemill.errors import PagemillError, UsageError, describe
@@ -69,12 +70,10 @@ class Runtime:
         session, feed = self._loaded
         try:
             inputs = feed(ids, mask)
-            states: Floats = session.run(
-                None, {i.name: inputs[i.name] for i in session.get_inputs()}
-            )[0]
+            wanted = {each.name: inputs[each.name] for each in session.get_inputs()}
+            return np.asarray(session.run(None, wanted)[0])
         except Exception as error:
             raise PagemillError(f"cannot run {self._files.name}: {describe(error)}") from None
-        return states
 
     @cached_property
     def _loaded(self) -> tuple[Any, Callable[[Ids, Ids], dict[str, NDArray[Any]]]]:
@@ -92,7 +91,7 @@ class Runtime:
         options.intra_op_num_threads = options.inter_op_num_threads = 1
         providers = [_CUDA if self._settings.gpu else "CPUExecutionProvider"]
         try:
-            encoder = self._built() or self._published()
+            encoder = self._encoder()
             session = onnxruntime.InferenceSession(encoder.model, options, providers)
         except PagemillError:
             raise
@@ -102,15 +101,11 @@ class Runtime:
             raise PagemillError("embedding.gpu is set, but ONNX Runtime could not start CUDA")
         return session, encoder.feed
 
-    def _built(self) -> Encoder | None:
-        if not (can_build(self._config) and (path := self._files.weights("model.safetensors"))):
-            return None
-        from safetensors.numpy import load_file
-
-        weights = {_TASK_PREFIX.sub("", name): array for name, array in load_file(path).items()}
-        return BUILDERS[self._config["model_type"]](self._config, weights)
-
-    def _published(self) -> Encoder:
+    def _encoder(self) -> Encoder:
+        """Builds the graph from safetensors if it can, or else takes the published ONNX file."""
+        if can_build(self._config) and (path := self._files.weights("model.safetensors")):
+            weights = {_TASK_PREFIX.sub("", name): array for name, array in load_file(path).items()}
+            return BUILDERS[self._config["model_type"]](self._config, weights)
         for name in ONNX_FILES:
             if path := self._files.weights(name):
                 return Encoder(str(path), _published_feed)

@@ -13,7 +13,7 @@ from typing import Any
 import cv2
 import numpy as np
 
-from pagemill.inference.ocr.scans.morphology import Pixels, resized
+from pagemill.inference.ocr.scans.morphology import Pixels, resized, true_runs
 from pagemill.inference.ocr.scans.text_lines import Letter, LineImage, LineReading
 
 STRIDE = 32  # pixels; the sides of its input are multiples of this
@@ -216,7 +216,7 @@ def _needs_care(reading: LineReading, frames: int) -> bool:
 
 
 def _frames_for(line: LineImage, height: int) -> int:
-    glyphs = len(line.ink_spans)
+    glyphs = len(true_runs(line.columns))
     natural = line.image.shape[1] * height / len(line.image) / FRAME
     return max(2, round(min(max(glyphs * PER_GLYPH, natural * NARROWEST), natural * WIDEST)))
 

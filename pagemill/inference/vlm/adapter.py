@@ -62,7 +62,7 @@ class VlmRequest(Struct, frozen=True, kw_only=True):
     sglang_prompt: str | None = None  # to send to SGLang instead of `prompt`
     stop_tokens: tuple[str, ...] = ()  # these end a reply too, and transformers must be told
     stream: bool = True  # over HTTP, so that hanging up on a loop frees the server
-    sources: tuple["Image", ...] = ()  # the images before they were sized
+    sources: tuple["Image", ...]  # the images before they were sized
 
     @property
     def sampling(self) -> dict[str, Any]:
@@ -131,11 +131,9 @@ class Adapter(Struct, frozen=True, kw_only=True):
     layout_modes: tuple[str, ...] = ()  # in these, a page is first cut into regions
 
     def check(self, settings: EngineSettings) -> None:
-        for key, value, choices in (
-            ("version", settings.version, tuple(self.repos)),
-            ("mode", settings.page_mode, self.modes),
-        ):
-            if value is not None and value not in choices:
+        chosen = {"version": settings.version, "mode": settings.page_mode}
+        for key, choices in (("version", tuple(self.repos)), ("mode", self.modes)):
+            if (value := chosen[key]) is not None and value not in choices:
                 hint = f"choose from {', '.join(choices)}" if choices else "it has none"
                 raise UsageError(f"`{self.name}` has no {key} `{value}`; {hint}")
         if settings.max_pixels and (settings.min_pixels or 0) > settings.max_pixels:

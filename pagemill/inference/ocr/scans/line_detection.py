@@ -1,4 +1,4 @@
-"""Finds lines of print by joining morphology.blobs of ink: a twentieth of what a detector network costs."""
+"""Finds lines of print by joining blobs of ink: a twentieth of what a detector network costs."""
 
 import numpy as np
 
@@ -17,7 +17,7 @@ MARK_REACH = (0.8, 0.35)  # line heights across and down within which a mark is 
 LEADER = (3.0, 0.15)  # letters across and down within which a leader has two more dots
 DASH = 0.4  # letters; a mark this wide links its neighbours, or stands alone in an empty cell
 ONE_LINE = 1.9  # letters; a line of the common type is no taller, brackets and Hangul included
-STACKED_LETTERS = 12  # morphology.blobs; with fewer, a waist in their outline is chance
+STACKED_LETTERS = 12  # blobs; with fewer, a waist in their outline is chance
 VALLEY = 0.2  # of the letters' width in the rows around; a row with less lies between two lines
 STACK_GAP = 0.25  # letters between the parts of a syllable
 PIECE = 0.6  # of a line's height; something lower that lies within the line is part of it

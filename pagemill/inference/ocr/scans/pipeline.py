@@ -55,9 +55,8 @@ def read_scan(png: bytes, dpi: float, detector: Detector, reader: LineReader) ->
     """Finds and recognizes the lines of a picture. `dpi` holds unless it states its own."""
     picture = Image.open(io.BytesIO(png))
     scan = right_way_up(deskew(np.asarray(picture.convert("L"))), reader)
-    readings, illegible = second_pass(
-        scan.view, reader.read(scan.lines), scan.rest, detector, reader
-    )
+    first = reader.read(scan.lines)
+    readings, illegible = second_pass(scan.view, first, scan.rest, detector, reader)
     return RecognizedScan(scan, readings, illegible, picture.info.get("dpi", [dpi])[0])
 
 

@@ -83,7 +83,7 @@ def deskew(grey: Pixels) -> DeskewedImage:
 
 
 def _letter_marks(grey: Pixels) -> tuple[Pixels, Pixels]:
-    """Returns a mask of the morphology.blobs that could be letters, and the width and height of each."""
+    """Returns a mask of the blobs that could be letters, and the width and height of each."""
     contrast = cv2.absdiff(grey, morphology.median(grey, PAPER_SIDE, step=6))
     strongest = float(cv2.blur(contrast, (2, 2)).max())
     labels, stats = morphology.blobs(as_mask(contrast > max(FAINTEST, MARK_CONTRAST * strongest)))
@@ -157,10 +157,9 @@ def _light_on(grey: Pixels, background: Pixels) -> bool:
 
 
 def _panels(background: Pixels, below: float, letter: float) -> list[Box]:
+    dark = as_mask(background[::2, ::2] < below)
     across, down = (side * letter / 2 for side in PANEL)
-    _, stats = morphology.blobs(
-        morphology.opened(as_mask(background[::2, ::2] < below), across, down)
-    )
+    _, stats = morphology.blobs(morphology.opened(dark, across, down))
     solid = stats[stats[:, 4] > SOLID * stats[:, 2] * stats[:, 3], :4] * 2
     return [Box(x, y, x + w, y + h) for x, y, w, h in solid.tolist()]
 

@@ -10,7 +10,7 @@ from typing import NamedTuple, Protocol
 import numpy as np
 
 from pagemill.document import Box
-from pagemill.inference.ocr.scans.morphology import Pixels, true_runs
+from pagemill.inference.ocr.scans.morphology import Pixels
 
 SURE = 0.9  # the legibility of a line that needs no second look
 LEGIBLE = 0.8  # the legibility below which a line is upside down, or in another script
@@ -31,9 +31,9 @@ class LineImage:
         return np.asarray(self.image < INK)
 
     @cached_property
-    def ink_spans(self) -> list[tuple[int, int]]:
-        """The start and end of each run of columns that hold ink."""
-        return true_runs(self.ink.any(axis=0))
+    def columns(self) -> Pixels:
+        """Whether each column of pixels holds ink."""
+        return np.asarray(self.ink.any(axis=0))
 
     @property
     def length(self) -> float:

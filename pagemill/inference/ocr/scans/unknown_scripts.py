@@ -14,7 +14,7 @@ import cv2
 import numpy as np
 
 from pagemill.document import Box
-from pagemill.inference.ocr.scans.morphology import Pixels, glyphs_at
+from pagemill.inference.ocr.scans.morphology import Pixels, glyphs_at, true_runs
 from pagemill.inference.ocr.scans.text_lines import (
     SURE,
     Letter,
@@ -117,7 +117,7 @@ class _Glyph(NamedTuple):
 
 
 def glyphs_of(line: LineImage) -> list[tuple[int, int]]:
-    if not (inked := line.ink_spans):
+    if not (inked := true_runs(line.columns)):
         return []
     heights = np.logical_or.reduceat(line.ink, [start for start, _ in inked], axis=1).sum(axis=0)
     return list(compress(inked, heights > GLYPH * len(line.ink)))

@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from pagemill.document import Box, clean_text
-from pagemill.inference.ocr.scans.morphology import Pixels, glyphs_at
+from pagemill.inference.ocr.scans.morphology import Pixels, glyphs_at, true_runs
 from pagemill.inference.ocr.scans.text_lines import (
     Letter,
     LineReading,
@@ -58,7 +58,7 @@ def measure_type(readings: Sequence[LineReading], letter: float) -> list[TypeMet
 
 def _measured(reading: LineReading, letter: float) -> TypeMetrics:
     ink = reading.line.ink
-    glyphs = np.array(reading.line.ink_spans)
+    glyphs = np.array(true_runs(reading.line.columns))
     if not len(glyphs):
         return TypeMetrics(0.8 * len(ink), len(ink))
     rows = np.logical_or.reduceat(ink, glyphs[:, 0], axis=1)
@@ -114,7 +114,7 @@ def _stroke(image: Pixels) -> float:
 def to_words(reading: LineReading, type: TypeMetrics, points: float) -> list[Word]:
     """Splits a line into words with boxes in points. `points` is the size of a pixel."""
     line = reading.line
-    inked = line.ink_spans or [(0, line.image.shape[1])]
+    inked = true_runs(line.columns) or [(0, line.image.shape[1])]
     gaps = [(end, start) for (_, end), (start, _) in pairwise(inked)]
     wide_gaps = [(start, end) for start, end in gaps if end - start > SURE_GAP * type.size]
     spelled = _split_words(reading.letters, wide_gaps, type.size)

@@ -71,7 +71,7 @@ def _share(line: LineImage, heights: float) -> int:
 
 def _words(reading: LineReading) -> list[WordSegment]:
     """Returns Tesseract's sure words, and the rest of the ink as unread words."""
-    height, inked = len(reading.line.image), reading.line.ink.any(axis=0)
+    height, inked = len(reading.line.image), reading.line.columns.copy()
     spaced = groupby(reading.letters, lambda letter: letter.text == " ")
     spelled = [list(letters) for space, letters in spaced if not space]
     spans = word_spans(spelled, true_runs(inked)) if spelled and inked.any() else []
@@ -104,7 +104,7 @@ def _alone(line: LineImage, word: WordSegment) -> LineImage:
 
 def _segments(word: WordSegment, reading: LineReading) -> list[WordSegment]:
     """Splits a word's ink, from left to right, into Latin segments and unread ones."""
-    inked = reading.line.ink.any(axis=0)
+    inked = reading.line.columns
     segments = _latin_segments(reading)
     edges = [0, *(edge for segment in segments for edge in segment[:2]), len(inked)]
     for start, end in zip(edges[::2], edges[1::2], strict=True):
@@ -147,7 +147,7 @@ def _merged(
 def _latin_segments(reading: LineReading) -> list[WordSegment]:
     """Returns the Latin letters, digits and signs in a Korean word, from left to right."""
     height = len(reading.line.image)
-    glyphs = np.array(reading.line.ink_spans)
+    glyphs = np.array(true_runs(reading.line.columns))
     left, right = int(glyphs[0, 0]), int(glyphs[-1, 1])
     if np.ptp(reading.line.ink.nonzero()[0]) < LOW * height:  # no syllable is so flat
         sign = reading.text.translate(_FLAT_SIGNS) or ("—" if right - left > height / 2 else "-")

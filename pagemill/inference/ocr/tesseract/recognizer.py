@@ -1,6 +1,5 @@
 """Runs the `tesseract` program, once for all the lines of a picture."""
 
-import io
 import os
 import re
 import subprocess
@@ -33,16 +32,17 @@ class Tesseract:
     def read(self, lines: Sequence[LineImage]) -> list[LineReading]:
         if not lines:
             return []
-        texts, hocr = self._run(_as_tiff(lines))
+        texts, hocr = self._run(lines)
         pages = ElementTree.fromstring(hocr).iterfind(".//*[@class='ocr_page']")
         return [
             LineReading(line, tuple(_spaced(list(_letters(page)), text)))
             for line, page, text in zip(lines, pages, texts.split("\f")[: len(lines)], strict=True)
         ]
 
-    def _run(self, tiff: bytes) -> tuple[str, bytes]:
+    def _run(self, lines: Sequence[LineImage]) -> tuple[str, bytes]:
+        first, *others = (ImageOps.expand(Image.fromarray(one.image), BORDER, 255) for one in lines)
         with tempfile.TemporaryDirectory(prefix="pagemill-") as folder:
-            Path(folder, "lines.tif").write_bytes(tiff)
+            first.save(f"{folder}/lines.tif", save_all=True, append_images=others)
             done = subprocess.run(
                 ["tesseract", f"{folder}/lines.tif", f"{folder}/read", "-l", self._names, *OPTIONS],
                 env=os.environ | {"OMP_THREAD_LIMIT": "1"},
@@ -54,13 +54,6 @@ class Tesseract:
                 raise RuntimeError(f"tesseract exited with {done.returncode}: {said}")
             text = Path(folder, "read.txt").read_text(encoding="utf-8")
             return text, Path(folder, "read.hocr").read_bytes()
-
-
-def _as_tiff(lines: Sequence[LineImage]) -> bytes:
-    first, *others = (ImageOps.expand(Image.fromarray(line.image), BORDER, 255) for line in lines)
-    tiff = io.BytesIO()
-    first.save(tiff, "TIFF", save_all=True, append_images=others)
-    return tiff.getvalue()
 
 
 def _letters(page: ElementTree.Element) -> Iterator[Letter]:

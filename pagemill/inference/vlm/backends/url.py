@@ -11,7 +11,6 @@ from typing import Any
 import httpx
 import msgspec
 from msgspec import Struct
-from PIL.Image import Image
 
 from pagemill.config import EngineSettings
 from pagemill.document import clean_text
@@ -25,6 +24,7 @@ from pagemill.inference.vlm.images import as_png
 KEY_VARIABLE = "PAGEMILL_API_KEY"
 CONNECT_SECONDS = 10
 FIRST_CONTACT_SECONDS = 5  # an endpoint that has never answered is most likely a typing mistake
+PNG_URL = "data:image/png;base64,"
 BUSY = (429, 503)
 GONE = (502, 504)  # a gateway's words for a server that is away
 REJECTED = (401, 403, 404, 405)
@@ -63,7 +63,8 @@ class _Event(Struct):
 
 def request_body(request: VlmRequest, served: ListedModel) -> dict[str, Any]:
     sglang = served.owned_by == "sglang"
-    images = [{"type": "image_url", "image_url": {"url": _url(image)}} for image in request.images]
+    pngs = (base64.b64encode(as_png(image)).decode() for image in request.images)
+    images = [{"type": "image_url", "image_url": {"url": PNG_URL + png}} for png in pngs]
     text = {"type": "text", "text": (sglang and request.sglang_prompt) or request.prompt}
     body = {
         "model": served.id,
@@ -88,10 +89,6 @@ def _add_event(data: bytes, transcript: Transcript) -> None:
         transcript.add(text, bool(text), choice.finish_reason)
     if event.usage and event.usage.completion_tokens:  # until now each piece counted as one
         transcript.tokens = event.usage.completion_tokens
-
-
-def _url(image: Image) -> str:
-    return f"data:image/png;base64,{base64.b64encode(as_png(image)).decode()}"
 
 
 class _FailedError(Exception):
@@ -123,8 +120,7 @@ class UrlBackend:
         self._adapter, self._settings = adapter, settings
         self._served: ListedModel | None = None
         self._listing = asyncio.Lock()
-        self._last_reply = 0.0
-        self._paused_until = 0.0
+        self._last_reply = self._paused_until = 0.0
 
     def check_health(self) -> None:
         """Never fails, since restarting this replica would not fix the server."""
@@ -138,13 +134,12 @@ class UrlBackend:
             try:
                 return await self._complete(request, self._settings.timeout_seconds)
             except _UnreachableError as error:
-                failure: _FailedError | None = error
+                failure: _FailedError = error
             except _FailedError as error:
                 self._note_pause(error)
-                failure = None if self._last_reply > sent else await self._probe()
-                if failure is None:
+                if self._last_reply > sent or not (outage := await self._probe()):
                     raise RefusedError(self._without_secrets(str(error))) from None
-            assert failure
+                failure = outage
             self._stop_if_hopeless(failure, began)
             self._note_pause(failure)
             await asyncio.sleep(backoff(failures) * random.uniform(0.5, 1))

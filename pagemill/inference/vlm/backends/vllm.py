@@ -57,11 +57,9 @@ class VllmBackend:
                 arguments, usage_context=UsageContext.OPENAI_API_SERVER
             )
         except Exception as error:
-            cause = self._errors.first()
-            if not cause and "See root cause above" not in str(error):
+            _, crashed, exit_codes = str(error).partition("See root cause above")
+            if not (cause := self._errors.first() or (crashed and SILENT_END + exit_codes)):
                 raise
-            exit_codes = str(error).partition("See root cause above")[2]
-            cause = cause or SILENT_END + exit_codes
             raise PagemillError(f"vLLM's engine failed to start: {cause}") from None
 
     def check_health(self) -> None:

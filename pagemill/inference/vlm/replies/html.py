@@ -20,11 +20,10 @@ _LISTS = ("ul", "ol")
 # With one of these left open or closed twice, text is missing or misplaced.
 _STRICT = {"div", "table", "tr", "td", "th", "math", *_LISTS}
 _BLOCKS = {"div", "p", "pre", "li", "table", "caption", "blockquote", "hr", *_HEADINGS, *_LISTS}
+_ROW_GROUPS = ("thead", "tbody", "tfoot")
 _VOID = {"br", "hr", "img", "input", "col"}
-_OTHERS = (
-    "a b i u s em strong del sup sub span small big code chem center thead tbody tfoot colgroup"
-)
-_NAMES = "|".join(sorted({*_STRICT, *_BLOCKS, *_VOID, *_OTHERS.split()}))
+_OTHERS = "a b i u s em strong del sup sub span small big code chem center colgroup"
+_NAMES = "|".join(sorted({*_STRICT, *_BLOCKS, *_ROW_GROUPS, *_VOID, *_OTHERS.split()}))
 _ATTRIBUTE = r"""[\w-]+\s*=\s*(?:"[^"]*"|'[^']*'|[^\s"'<>]+)|checked|disabled|display|border"""
 # Any other angle bracket is the page's own: x<y, <Table 1>.
 _NO_TAG = re.compile(rf"<(?!/?(?:{_NAMES})(?:\s+(?:{_ATTRIBUTE}))*+\s*/?>)")
@@ -177,7 +176,7 @@ def _cells(table: Element, inline: Callable[[str], str]) -> Iterator[Cell]:
 
 def _rows(parent: Element, in_head: bool) -> Iterator[tuple[list[Element], bool]]:
     for child in parent:
-        if child.tag in ("thead", "tbody", "tfoot"):
+        if child.tag in _ROW_GROUPS:
             yield from _rows(child, child.tag == "thead")
             continue
         for part in child if child.tag == "tr" else [child]:

@@ -33,11 +33,8 @@ def is_looping(text: str, end: int | None = None) -> bool:
         period = end - PROBE - copy
         unit = text[end - period : end]
         is_shortest = (unit * 2).find(unit, 1) == period  # or its part has been tried
-        if (
-            is_shortest
-            and text.endswith(unit * 2, 0, end)
-            and text.endswith(unit * _most_repeats(unit), 0, end)
-        ):
+        repeats = is_shortest and text.endswith(unit * 2, 0, end)
+        if repeats and text.endswith(unit * _most_repeats(unit), 0, end):
             return True
     return False
 

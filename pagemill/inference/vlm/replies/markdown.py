@@ -33,6 +33,7 @@ _TABLE_TAG = re.compile(r"</?t(?:able|[dr])>")
 _HEADING = re.compile(r"\s*(#{1,6})\s+")
 _BOLD = re.compile(r"(?<![\w*])\*\*(?=[^\s*])([^*\n]+)(?<=\S)\*\*(?![A-Za-z\d*])")
 _SCRIPT = re.compile(r"<(su[bp])>([^<>]{1,40})</\1>")
+_SCRIPT_SIGNS = {"sup": "^", "sub": "_"}
 _BULLET = re.compile(rf"^([ \t]*)[{BULLETS}][ \t]*(?=\S)", re.M)
 _WRAPPED = re.compile(r"(?<![.!?:;])\n(?=[a-z]+(?![.)\w]))")
 _RULE_ROW = re.compile(r"[\s|:]*-[\s|:-]*")
@@ -49,9 +50,7 @@ def inline(text: str, line_break: str = "<br>") -> str:
 
 def _plain(text: str, line_break: str) -> str:
     text = text.replace(line_break, "\n")
-    text = _SCRIPT.sub(
-        lambda tag: marked(("^" if tag[1] == "sup" else "_") + f"{{{tag[2]}}}"), text
-    )
+    text = _SCRIPT.sub(lambda tag: marked(f"{_SCRIPT_SIGNS[tag[1]]}{{{tag[2]}}}"), text)
     return re.sub(r"<br ?/?>", "\n", _BOLD.sub(r"\1", text)).replace(r"\$", "$")
 
 

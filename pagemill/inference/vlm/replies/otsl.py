@@ -24,13 +24,10 @@ def otsl_cells(otsl: str, inline: Callable[[str], str] = str) -> list[Cell]:
     def spans(row: int, column: int) -> tuple[int, int]:
         right = takewhile(lambda at: merges(row, at, "lcel", "xcel"), count(column + 1))
         across = [column, *right]
-        down = takewhile(
-            lambda at: (
-                merges(at, column, "ucel", "xcel") and all(merges(at, x, *_MERGED) for x in across)
-            ),
-            count(row + 1),
-        )
-        return 1 + len(list(down)), len(across)
+        end = row + 1
+        while merges(end, column, "ucel", "xcel") and all(merges(end, x, *_MERGED) for x in across):
+            end += 1
+        return end - row, len(across)
 
     cells = []
     for (row, column), (token, text) in grid.items():
