@@ -145,7 +145,7 @@ def _leads_into(last: Block, heading: Block) -> bool:
 def _section(
     blocks: Sequence[Block], positions: list[int], path: list[Block], boundary: Boundary
 ) -> list[OutlineEntry]:
-    headings = tuple(heading.text for heading in path)
+    headings = tuple(heading.marked_text for heading in path)
     boundaries = [boundary, *(_boundary(blocks[a], blocks[b]) for a, b in pairwise(positions))]
     pairs = zip(positions, boundaries, strict=False)
     return [OutlineEntry(n, blocks[n], headings, before) for n, before in pairs]

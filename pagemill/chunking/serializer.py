@@ -4,13 +4,14 @@ import re
 from bisect import bisect_left
 from collections.abc import Iterable, Sequence
 from functools import cache, partial
-from itertools import pairwise
+from itertools import groupby
+from operator import attrgetter
 from pathlib import PurePosixPath
 from typing import NamedTuple
 
 from pagemill.chunking.boundaries import Boundary, HeadingPath
 from pagemill.chunking.tokens import Count
-from pagemill.document import LABELS, Block, Document, Kind, PageBox
+from pagemill.document import LABELS, Block, Document, Kind, PageBox, with_struck_marks
 
 GAP = "\n\n"
 HIDDEN = "Hidden:"
@@ -42,6 +43,7 @@ class Fragment(NamedTuple):
     head: TableHead = TableHead()
     titles: tuple[str, ...] = ()  # a table's captions and first row
     labels: tuple[str, ...] = ()  # of the table's rows that it holds
+    offset: int = 0  # of its text in its block's
 
 
 class Serializer:
@@ -49,18 +51,27 @@ class Serializer:
         self.blocks = document.blocks
         self.count, self.limit = count, limit
         self._breadcrumb = cache(partial(_breadcrumb, _document_names(document), count, limit))
+        self._struck = {
+            position: spans
+            for position, block in enumerate(self.blocks)
+            if (spans := [s for s in block.spans if s.kind == "struck" and not block.cells])
+        }
 
     def text(self, fragments: Sequence[Fragment]) -> str:
-        first = fragments[0]
-        parts = [_label(self.blocks[first.position], None), first.head.text, first.text]
-        for before, fragment in pairwise(fragments):
-            if fragment.position != before.position:
-                parts += GAP, _label(self.blocks[fragment.position], self.blocks[before.position])
-            parts.append(fragment.text)
-        return "".join(parts).rstrip()
+        parts: list[str] = []
+        before = None
+        for position, group in groupby(fragments, attrgetter("position")):
+            block, own = self.blocks[position], list(group)
+            text = "".join([fragment.text for fragment in own])
+            if position in self._struck:  # marked only now, so that each chunk closes its own
+                text = with_struck_marks(text, self._struck[position], own[0].offset)
+            parts.append(_label(block, before) + ("" if before else own[0].head.text) + text)
+            before = block
+        return GAP.join(parts).rstrip()
 
     def embed_text(self, fragments: Sequence[Fragment], *hints: str) -> str:
-        own = tuple(f.text for f in fragments if self.blocks[f.position].kind is Kind.HEADING)
+        headings = (f for f in fragments if self.blocks[f.position].kind is Kind.HEADING)
+        own = tuple(with_struck_marks(f.text, self.blocks[f.position].spans) for f in headings)
         breadcrumb = self._breadcrumb(shared_headings(fragments), own)
         context = "\n".join(filter(None, (breadcrumb, *hints)))
         return GAP.join(filter(None, (context, self.text(fragments))))

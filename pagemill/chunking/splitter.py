@@ -47,8 +47,9 @@ def _split_to_fit(
         yield fragment  # a sentence or a row is not broken to keep it with its heading
         return
     yield from _split_to_fit(fragment._replace(text=parts[0]), tied, serializer)
-    for part in parts[1:]:
-        yield from _split_to_fit(fragment._replace(text=part, boundary=boundary), [], serializer)
+    for part, before in zip(parts[1:], accumulate(map(len, parts)), strict=False):
+        rest = fragment._replace(text=part, boundary=boundary, offset=fragment.offset + before)
+        yield from _split_to_fit(rest, [], serializer)
 
 
 def _with_boxes(fragments: list[Fragment], block: Block) -> list[Fragment]:
@@ -97,7 +98,7 @@ def _table_head(entry: OutlineEntry, header: list[str], serializer: Serializer) 
     """Returns as much of the head as fits. Captions are dropped first, then the upper rows."""
     captions = list(entry.captions)
     while captions or header:
-        text = "".join([*(serializer.blocks[n].text + GAP for n in captions), *header])
+        text = "".join([*(serializer.blocks[n].marked_text + GAP for n in captions), *header])
         if serializer.count(text) <= serializer.limit // HEAD_SHARE:
             return TableHead(text, tuple(captions))
         captions, header = (captions[1:], header) if captions else ([], header[1:])

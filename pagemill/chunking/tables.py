@@ -1,8 +1,11 @@
 """Writes a table as the lines that chunks hold, one for each row."""
 
+from collections import defaultdict
 from typing import NamedTuple
 
-from pagemill.document import Block, Cell, PageBox, table_rows
+from msgspec.structs import replace
+
+from pagemill.document import Block, Cell, PageBox, Span, table_rows, with_struck_marks
 from pagemill.layout.text import is_number, is_period
 
 BAR = "|"  # spaces around it would cost tokens and say nothing
@@ -22,13 +25,14 @@ class TableLines(NamedTuple):
 
 
 def table_lines(block: Block) -> TableLines:
-    cells = [row for row in table_rows(block.cells) if any(cell.text for cell in row)]
+    marked = _marked_cells(block)
+    cells = [row for row in table_rows(marked) if any(cell.text for cell in row)]
     # In a table's text, an empty line marks where it goes on in its next box.
     parts = [part.split("\n") for part in block.text.split("\n\n")]
     lines = [line for part in parts for line in part]
     boxes = [(box,) for box, part in zip(block.boxes, parts, strict=False) for _ in part]
     if cells:
-        tall = [cell for cell in block.cells if cell.row_span > 1 and not cell.header]
+        tall = [cell for cell in marked if cell.row_span > 1 and not cell.header]
         lines = [_line(row, tall) for row in cells]
     located = len(parts) == len(block.boxes) and len(boxes) == len(lines)
     rows = [
@@ -36,6 +40,17 @@ def table_lines(block: Block) -> TableLines:
         for index, line in enumerate(lines)
     ]
     return TableLines(rows, min(_header_rows(cells), len(rows) - 1), located)
+
+
+def _marked_cells(table: Block) -> list[Cell]:
+    struck: defaultdict[int, list[Span]] = defaultdict(list)
+    for span in table.spans:
+        if span.kind == "struck":
+            struck[span.cell or 0].append(span)
+    return [
+        replace(cell, text=with_struck_marks(cell.text, struck[n])) if n in struck else cell
+        for n, cell in enumerate(table.cells)
+    ]
 
 
 def _line(row: list[Cell], tall: list[Cell]) -> str:

@@ -19,5 +19,17 @@ from pagemill.document.document import (
     visible_content,
     with_visible_title,
 )
-from pagemill.document.inline import Span, clean_text, has_right_to_left
-from pagemill.document.provenance import BOX_DIGITS, WHOLE_PAGE, Box, Page, PageBox
+from pagemill.document.inline import (
+    Run,
+    Span,
+    Style,
+    clean_runs,
+    clean_text,
+    has_right_to_left,
+    joined_runs,
+    printable,
+    runs_of,
+    text_and_spans,
+    with_struck_marks,
+)
+from pagemill.document.provenance import BOX_DIGITS, WHOLE_PAGE, Box, Page, PageBox, PartKind

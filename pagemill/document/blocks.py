@@ -6,7 +6,7 @@ from enum import StrEnum
 from msgspec import UNSET, Struct, UnsetType
 
 from pagemill.document.cues import Cues
-from pagemill.document.inline import Span
+from pagemill.document.inline import Span, with_struck_marks
 from pagemill.document.provenance import PageBox
 
 TEXT_LAYER = "text"  # the origin of text that was read from the file itself, by no model
@@ -62,6 +62,11 @@ class Block(Struct, frozen=True):
     @property
     def in_body(self) -> bool:
         return bool(self.text) and self.kind not in FURNITURE
+
+    @property
+    def marked_text(self) -> str:
+        """The text of a block that is no table as chunks hold it, with `~~` around struck text."""
+        return with_struck_marks(self.text, self.spans)
 
     @property
     def is_break(self) -> bool:

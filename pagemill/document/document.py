@@ -8,7 +8,7 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from pagemill.document.blocks import LABELS, Block, Kind
-from pagemill.document.provenance import Box, Page
+from pagemill.document.provenance import Box, Page, PartKind
 from pagemill.errors import Failure
 
 
@@ -57,6 +57,7 @@ class Document(Struct, frozen=True):
     pages: tuple[Page, ...] = ()
     blocks: tuple[Block, ...] = ()
     regions: tuple[Region, ...] = ()
+    part_kind: PartKind | None = None  # none if it has no parts, as when it failed
 
 
 def title_of(blocks: Sequence[Block]) -> str | None:

@@ -1,11 +1,21 @@
 """Where in its document a block stands."""
 
 from collections.abc import Iterable
+from enum import StrEnum
 from typing import NamedTuple, Self
 
 from msgspec import Struct
 
 BOX_DIGITS = 4  # a tenth of a point on an A4 page
+
+
+class PartKind(StrEnum):
+    """What a document is divided into."""
+
+    PAGE = "page"
+    SLIDE = "slide"
+    SHEET = "sheet"
+    FLOW = "flow"  # stretches of a text that has no pages; they count as one page
 
 
 class Box(NamedTuple):

@@ -14,7 +14,7 @@ from pagemill.document import (
     has_right_to_left,
     visible_content,
 )
-from pagemill.render.inline import InlineText, formula, split_inline
+from pagemill.render.inline import TAGS, Marked, nested, safe_latex
 from pagemill.render.structure import ListItem, grid_of, heading_level, image_url, sections
 
 
@@ -65,7 +65,7 @@ def _block(block: Block, document: Document) -> str:
     if block.kind is Kind.CODE:
         return f"<pre><code>{escape(block.text, quote=False)}</code></pre>"
     if block.kind is Kind.FORMULA:
-        return rf'<p class="formula">\[{escape(formula(block.text).text, quote=False)}\]</p>'
+        return rf'<p class="formula">\[{escape(safe_latex(block.text), quote=False)}\]</p>'
     text, direction = _inline(block.text, block.spans), _direction(block.text)
     if block.kind is Kind.FIGURE and block.image:
         alt = escape(block.text.replace("\n", " "))
@@ -92,11 +92,15 @@ def _direction(text: str) -> str:
 
 
 def _inline(text: str, spans: Iterable[Span], start: int = 0) -> str:
-    return "".join(map(_inline_text, split_inline(text, spans, start)))
+    return "".join(map(_node, nested(text, spans, start)))
 
 
-def _inline_text(inline: InlineText) -> str:
-    text = escape(inline.text, quote=False).replace("\n", "<br>")
-    if inline.is_formula:
-        return rf'<span class="formula">\({text}\)</span>'
-    return f'<a href="{escape(inline.url)}">{text}</a>' if inline.url else text
+def _node(node: str | Marked) -> str:
+    if isinstance(node, str):
+        return escape(node, quote=False).replace("\n", "<br>")
+    content = "".join(map(_node, node.content))
+    if node.kind == "formula":
+        return rf'<span class="formula">\({content}\)</span>'
+    if node.kind == "link":
+        return f'<a href="{escape(node.url)}">{content}</a>'
+    return f"<{TAGS[node.kind]}>{content}</{TAGS[node.kind]}>"

@@ -3,10 +3,12 @@
 import re
 from collections.abc import Iterable, Iterator
 
+from msgspec.structs import replace
+
 from pagemill.config import AS_SEEN, Visibility
-from pagemill.document import LABELS, Block, Document, Kind, visible_content
+from pagemill.document import LABELS, Block, Cell, Document, Kind, PartKind, Span, visible_content
 from pagemill.render.html import html_table
-from pagemill.render.inline import formula
+from pagemill.render.inline import safe_latex
 from pagemill.render.markdown_inline import escape_inline, escape_latex, escape_lines
 from pagemill.render.structure import ListItem, grid_of, heading_level, image_url, sections
 
@@ -15,7 +17,15 @@ _CLOSING_HASHES = re.compile(r"(?<!\S)(?=#+$)")
 
 def to_markdown(document: Document, visibility: Visibility = AS_SEEN) -> str:
     document = visible_content(document, hidden=visibility.hidden, notes=visibility.notes)
+    if document.part_kind is not PartKind.FLOW:
+        document = replace(document, blocks=tuple(map(_without_emphasis, document.blocks)))
     return "\n".join(f"{section}\n" for section in sections(document, _block, _list))
+
+
+def _without_emphasis(block: Block) -> Block:
+    """On a page, type is bold or italic for the sake of its design, and marks would be noise."""
+    spans = tuple(span for span in block.spans if span.kind in ("link", "formula", "struck"))
+    return replace(block, spans=spans)
 
 
 def _block(block: Block, document: Document) -> str:
@@ -27,7 +37,7 @@ def _block(block: Block, document: Document) -> str:
         fence = "`" * max([3, *(len(run) + 1 for run in re.findall("`+", block.text))])
         return f"{fence}\n{block.text}\n{fence}"
     if block.kind is Kind.FORMULA:
-        return f"$${escape_latex(formula(block.text).text)}$$"
+        return f"$${escape_latex(safe_latex(block.text))}$$"
     if block.kind is Kind.FIGURE and block.image:
         alt = escape_inline(block.text.replace("\n", " "), bracketed=True)
         return f"![{alt}]({image_url(block.image, document)})"
@@ -64,12 +74,18 @@ def _table(table: Block) -> str:
         return html_table(table)
     grid = grid_of(table)
     rows = [
-        [escape_inline(cell.text, grid.spans[cell]).replace("\n", "<br>") for cell in row]
-        for row in grid.rows
+        [_cell(cell, grid.spans[cell], in_lower_head=0 < number < grid.head) for cell in row]
+        for number, row in enumerate(grid.rows)
     ]
-    # A pipe table has exactly one header row.
-    rows[1 : grid.head] = [[text and f"**{text}**" for text in row] for row in rows[1 : grid.head]]
     if not grid.head:
         rows.insert(0, ["" for _ in rows[0]])
     rows.insert(1, ["---" for _ in rows[0]])
     return "\n".join(f"| {' | '.join(row)} |" for row in rows)
+
+
+def _cell(cell: Cell, spans: list[Span], *, in_lower_head: bool) -> str:
+    """A pipe table has exactly one header row, so the others are set in bold."""
+    if in_lower_head:
+        spans = [span for span in spans if span.kind not in ("bold", "italic")]
+    text = escape_inline(cell.text, spans, in_table=True).replace("\n", "<br>")
+    return f"**{text}**" if text and in_lower_head else text

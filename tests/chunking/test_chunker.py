@@ -4,11 +4,12 @@ from uuid import UUID, uuid5
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from msgspec.structs import replace
 
 from pagemill.chunking.chunker import chunk_document
 from pagemill.chunking.tokens import estimate_tokens
 from pagemill.config import Chunking, Visibility
-from pagemill.document import WHOLE_PAGE, Block, Cell, Kind, PageBox, clean_text, table_block
+from pagemill.document import WHOLE_PAGE, Block, Cell, Kind, PageBox, Span, clean_text, table_block
 from tests.samples import block, document
 from tests.typesetting import PROSE, Pdf
 
@@ -222,3 +223,24 @@ def test_a_paragraph_with_no_stops_keeps_every_word_within_the_limit(cycle):
     chunks = chunk_document(document(block(Kind.PARAGRAPH, " ".join(words))), Chunking())
     assert [word for chunk in chunks for word in chunk.text.split()] == words
     assert max(chunk.token_count for chunk in chunks) <= Chunking().max_tokens
+
+
+def test_struck_text_is_marked_in_headings_paragraphs_and_cells():
+    struck = (Span("struck", 5, 7), Span("bold", 0, 4))
+    prices = table_block([Cell(0, 0, "Fare"), Cell(0, 1, "30 25")], PageBox(1, WHOLE_PAGE))
+    (chunk,) = chunks(
+        block(Kind.HEADING, "Line 12 14", level=1, spans=struck),
+        block(Kind.PARAGRAPH, "Cost 30 25", spans=struck),
+        replace(prices, spans=(Span("struck", 0, 2, cell=1),)),
+    )
+    assert chunk.headings == ("Line ~~12~~ 14",)
+    assert chunk.embed_text == "a\n\nLine ~~12~~ 14\n\nCost ~~30~~ 25\n\nFare|~~30~~ 25"
+
+
+def test_each_chunk_of_a_long_struck_text_is_marked_by_itself():
+    struck = block(Kind.PARAGRAPH, LONG, spans=(Span("struck", 0, len(LONG)),))
+    found = chunks(struck, max_tokens=40)
+    assert len(found) > 2
+    assert all(chunk.text == f"~~{chunk.text.strip('~ ')}~~" for chunk in found)
+    assert " ".join(chunk.text.strip("~") for chunk in found) == LONG
+    assert max(chunk.token_count for chunk in found) <= 40
