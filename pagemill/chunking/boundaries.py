@@ -118,7 +118,7 @@ def _sections(blocks: Sequence[Block]) -> Iterator[list[OutlineEntry]]:
                 path.append(block)
             else:
                 yield _section(blocks, positions, path, boundary)
-                same_page = last and block.text and last.boxes[-1].page == block.boxes[0].page
+                same_page = last and block.text and last.last_page == block.page
                 positions, boundary = [], Boundary.SECTION if same_page else Boundary.PAGE
                 path = _ancestors(path, block) + [block] * bool(block.text)
         if block.in_body:
@@ -138,7 +138,7 @@ def _ancestors(path: list[Block], heading: Block) -> list[Block]:
 def _leads_into(last: Block, heading: Block) -> bool:
     """Whether two headings open one section. A slide with only a title is its own section."""
     deeper = (heading.level or 1) > (last.level or 1)
-    same_page = last.boxes[0].page == heading.boxes[0].page
+    same_page = bool(last.boxes) and last.page == heading.page  # without boxes, levels are exact
     return last.kind is Kind.HEADING and bool(heading.text) and (deeper or same_page)
 
 
@@ -190,6 +190,6 @@ def _leads_in(entries: list[OutlineEntry], index: int) -> bool:
     if above.block.kind is Kind.CAPTION:
         owned = index > 1 and above.position in entries[index - 2].captions
         return not owned
-    same_page = above.block.boxes[-1].page == entries[index].block.boxes[0].page
+    same_page = above.block.last_page == entries[index].block.page
     short = len(above.block.text) <= LEAD_IN_CHARACTERS
     return above.block.kind is Kind.PARAGRAPH and short and same_page

@@ -5,6 +5,7 @@ chunk after another would move every later cut when a sentence is added.
 """
 
 from collections import Counter
+from itertools import groupby
 from typing import Any
 from uuid import UUID, uuid5
 from zlib import crc32
@@ -16,7 +17,7 @@ from pagemill.chunking.serializer import Fragment, Serializer, shared_headings
 from pagemill.chunking.splitter import split_blocks
 from pagemill.chunking.tokens import TokenCounter, estimate_tokens
 from pagemill.config import AS_SEEN, Chunking, Visibility
-from pagemill.document import Document, PageBox, visible_content
+from pagemill.document import Document, PageBox, PartKind, page_location, visible_content
 
 CHUNKER_VERSION = 2  # raise it when some blocks give other chunks, and stored ones become stale
 NEAR_ROWS = 40  # about a page of a table
@@ -32,6 +33,7 @@ class Chunk(Struct, frozen=True):
     source_uri: str
     page_start: int
     page_end: int
+    location: str  # what a person would cite
     headings: tuple[str, ...]
     boxes: tuple[PageBox, ...]
     block_positions: tuple[int, ...]
@@ -64,6 +66,7 @@ def chunk_document(
         embed_text = serializer.with_table_hints(fragments, _other_rows(in_order, start, end))
         positions = {*fragments[0].head.positions, *(fragment.position for fragment in fragments)}
         boxes = tuple(dict.fromkeys(box for fragment in fragments for box in fragment.boxes))
+        pages = {box.page for box in boxes} or {document.blocks[n].page for n in positions}
         # From the content and not the position, so that an edit elsewhere leaves the id alone.
         content = "\n".join((*headings, text))
         seen[content] += 1
@@ -73,8 +76,9 @@ def chunk_document(
                 doc_id=document.doc_id,
                 position=len(chunks),
                 source_uri=document.source_uri,
-                page_start=min(box.page for box in boxes),
-                page_end=max(box.page for box in boxes),
+                page_start=min(pages),
+                page_end=max(pages),
+                location=_location(fragments, document.part_kind, pages),
                 headings=headings,
                 boxes=boxes,
                 block_positions=tuple(sorted(positions)),
@@ -85,6 +89,17 @@ def chunk_document(
             )
         )
     return chunks
+
+
+def _location(fragments: list[Fragment], kind: PartKind | None, pages: set[int]) -> str:
+    """Cites a chunk by its cells, by its pages, or else by its nearest heading, if it has one."""
+    if ranges := [fragment.cell_range for fragment in fragments if fragment.cell_range]:
+        sheets = (list(own) for _, own in groupby(ranges, lambda each: each.sheet))
+        return ", ".join(first.around(rest).reference for first, *rest in sheets)
+    if any(fragment.boxes for fragment in fragments):
+        return page_location(kind, min(pages), max(pages))
+    paths = (shared_headings(fragments), *(fragment.headings for fragment in fragments))
+    return next((path[-1] for path in paths if path), "")
 
 
 def _other_rows(fragments: list[Fragment], start: int, end: int) -> list[str]:

@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 from pagemill.chunking.boundaries import Boundary, HeadingPath
 from pagemill.chunking.tokens import Count
-from pagemill.document import LABELS, Block, Document, Kind, PageBox, with_struck_marks
+from pagemill.document import LABELS, Block, CellRange, Document, Kind, PageBox, with_struck_marks
 
 GAP = "\n\n"
 HIDDEN = "Hidden:"
@@ -40,6 +40,7 @@ class Fragment(NamedTuple):
     headings: HeadingPath
     boundary: Boundary  # before it
     boxes: tuple[PageBox, ...]
+    cell_range: CellRange | None
     head: TableHead = TableHead()
     titles: tuple[str, ...] = ()  # a table's captions and first row
     labels: tuple[str, ...] = ()  # of the table's rows that it holds

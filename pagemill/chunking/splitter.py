@@ -22,7 +22,8 @@ def split_blocks(body: Iterable[OutlineEntry], serializer: Serializer) -> list[F
             tied and serializer.size(tied) > serializer.limit * TIED_SHARE
         ):
             tied = []
-        whole = Fragment(entry.position, block.text, entry.headings, entry.boundary, block.boxes)
+        place = block.boxes, block.cell_range
+        whole = Fragment(entry.position, block.text, entry.headings, entry.boundary, *place)
         if block.kind is Kind.TABLE:
             own = _table_fragments(whole, entry, tied, serializer)
         else:
@@ -55,7 +56,7 @@ def _split_to_fit(
 def _with_boxes(fragments: list[Fragment], block: Block) -> list[Fragment]:
     """Gives each fragment the boxes that it lies in, as estimated from the boxes' areas."""
     total = sum(place.box.area for place in block.boxes)
-    if len(block.boxes) == 1 or not total:
+    if len(block.boxes) <= 1 or not total:
         return fragments
     ends = list(accumulate(place.box.area / total for place in block.boxes))
     length, done, located = sum(len(fragment.text) for fragment in fragments), 0, []
@@ -87,6 +88,7 @@ def _table_fragments(
             text=row.line + "\n" * (index < len(rows) - 1),
             boundary=between if index else whole.boundary,
             boxes=row.boxes,
+            cell_range=row.cell_range,
             head=head if index >= max(1, header_rows) else TableHead(),
             labels=(row.label,) * (index >= header_rows),
         )

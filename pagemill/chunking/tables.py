@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from msgspec.structs import replace
 
-from pagemill.document import Block, Cell, PageBox, Span, table_rows, with_struck_marks
+from pagemill.document import Block, Cell, CellRange, PageBox, Span, table_rows, with_struck_marks
 from pagemill.layout.text import is_number, is_period
 
 BAR = "|"  # spaces around it would cost tokens and say nothing
@@ -16,6 +16,7 @@ class TableLine(NamedTuple):
     line: str
     label: str  # its first cell, if that holds words
     boxes: tuple[PageBox, ...]
+    cell_range: CellRange | None
 
 
 class TableLines(NamedTuple):
@@ -35,8 +36,11 @@ def table_lines(block: Block) -> TableLines:
         tall = [cell for cell in marked if cell.row_span > 1 and not cell.header]
         lines = [_line(row, tall) for row in cells]
     located = len(parts) == len(block.boxes) and len(boxes) == len(lines)
+    ranges = [block.cell_range] * len(lines)
+    if block.cell_range and cells:
+        ranges = [block.cell_range.rows(row[0].row, row[0].row) for row in cells]
     rows = [
-        TableLine(line, _label(line), boxes[index] if located else block.boxes)
+        TableLine(line, _label(line), boxes[index] if located else block.boxes, ranges[index])
         for index, line in enumerate(lines)
     ]
     return TableLines(rows, min(_header_rows(cells), len(rows) - 1), located)

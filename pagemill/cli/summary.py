@@ -140,9 +140,8 @@ def index_line(report: "IndexReport") -> str:
 
 
 def hit_lines(rank: int, hit: dict[str, Any]) -> Iterator[str]:
-    first, last = hit["page_start"], hit["page_end"]
-    pages = f"page {first}" if first == last else f"pages {first}-{last}"
-    yield plain(f"{rank}. {hit['source_uri'].removeprefix('file://')}, {pages}")
+    cited = filter(None, [hit["source_uri"].removeprefix("file://"), hit["location"]])
+    yield plain(f"{rank}. {', '.join(cited)}")
     if hit["headings"]:
         yield plain(f"   {' > '.join(hit['headings'])}")
     text = " ".join(hit["text"].split())

@@ -118,9 +118,10 @@ def _sample(source: Source, runner: BlockingRunner, spec: RunSpec) -> _Sample | 
     started = time.monotonic()
     parsed = runner.run((s for s in stages_of(spec, "range") if not s.calls_model), ranges)
     outputs = runner.run((s for s in stages_of(spec, "document") if not s.calls_model), parsed)
+    pages = sum(range.page_count for range in planned)
     if is_cached:
-        return _Sample(len(every), 1, 0, parsed, outputs)
-    return _Sample(len(every), len(every) / count, time.monotonic() - started, parsed, outputs)
+        return _Sample(pages, 1, 0, parsed, outputs)
+    return _Sample(pages, len(every) / count, time.monotonic() - started, parsed, outputs)
 
 
 def _area(ocr: OcrRegion) -> float:

@@ -1,6 +1,7 @@
 """`export`: what OUT holds, as the files that `parse` would write."""
 
 import hashlib
+import re
 
 import pyarrow as pa
 import pyarrow.compute as pc
@@ -20,6 +21,7 @@ from pagemill.store.reader import load_rows
 from pagemill.store.tables import Store
 
 _WHOLE = ("", "")  # `chunks.jsonl` is of no one document
+_NEWER_JSON_FIELDS = re.compile(rb',"(cell_range|part_kind)":(null|"\w+")')
 
 
 def export(out: StrPath, to: StrPath, *, format: str = "markdown") -> Report:
@@ -87,10 +89,9 @@ def _adopt_unmarked(
         stem, doc_id = stem_of(document.relative_path), document.doc_id
         for name in unmarked[folded(stem)]:
             render = renderers[f".{name.rpartition('.')[2]}"]
-            # An older pagemill wrote hidden text too.
-            texts = (
-                render(document, each).encode() for each in (visibility, Visibility(hidden=True))
-            )
+            # An older pagemill wrote hidden text too, and fewer fields.
+            texts = [render(document, v).encode() for v in (visibility, Visibility(hidden=True))]
+            texts += [_NEWER_JSON_FIELDS.sub(b"", text) for text in texts if name.endswith(".json")]
             folder.adopt(OwnerMark(name, "", origin, doc_id, stem, str(batch_id)), texts)
 
 

@@ -32,4 +32,13 @@ from pagemill.document.inline import (
     text_and_spans,
     with_struck_marks,
 )
-from pagemill.document.provenance import BOX_DIGITS, WHOLE_PAGE, Box, Page, PageBox, PartKind
+from pagemill.document.provenance import (
+    BOX_DIGITS,
+    WHOLE_PAGE,
+    Box,
+    CellRange,
+    Page,
+    PageBox,
+    PartKind,
+    page_location,
+)

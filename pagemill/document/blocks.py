@@ -7,7 +7,7 @@ from msgspec import UNSET, Struct, UnsetType
 
 from pagemill.document.cues import Cues
 from pagemill.document.inline import Span, with_struck_marks
-from pagemill.document.provenance import PageBox
+from pagemill.document.provenance import CellRange, PageBox
 
 TEXT_LAYER = "text"  # the origin of text that was read from the file itself, by no model
 
@@ -48,7 +48,7 @@ class Cell(Struct, frozen=True):
 class Block(Struct, frozen=True):
     kind: Kind
     text: str
-    boxes: tuple[PageBox, ...]
+    boxes: tuple[PageBox, ...] = ()  # none in a sheet or in a text that has no pages
     level: int | None = None  # from 1: a heading's rank, a list item's depth
     cells: tuple[Cell, ...] = ()
     origin: str = TEXT_LAYER
@@ -57,7 +57,19 @@ class Block(Struct, frozen=True):
     spans: tuple[Span, ...] = ()
     image: str | None = None  # a figure's kept file, from OUT: images/<SHA-256>.png
     hidden: bool = False  # the file holds it, but a person who opens it does not see it
+    cell_range: CellRange | None = None  # in a sheet
     cues: Cues | UnsetType = UNSET  # unset once the document is assembled
+
+    @property
+    def page(self) -> int:
+        """The page, slide or sheet that it begins on, and 1 in a text that has none."""
+        if self.boxes:
+            return self.boxes[0].page
+        return self.cell_range.sheet if self.cell_range else 1
+
+    @property
+    def last_page(self) -> int:
+        return self.boxes[-1].page if self.boxes else self.page
 
     @property
     def in_body(self) -> bool:
@@ -83,9 +95,10 @@ def table_rows(cells: Iterable[Cell]) -> list[list[Cell]]:
     return rows
 
 
-def table_block(cells: Iterable[Cell], place: PageBox) -> Block:
+def table_block(cells: Iterable[Cell], place: PageBox | CellRange | None = None) -> Block:
     """Makes a table, whose text is a line for each row."""
     cells = tuple(cells)
     rows = [row for row in table_rows(cells) if any(cell.text for cell in row)]
     lines = [" | ".join(cell.text.replace("\n", " ") for cell in row).strip() for row in rows]
-    return Block(Kind.TABLE, "\n".join(lines), (place,), cells=cells)
+    boxes, cell_range = ((place,), None) if isinstance(place, PageBox) else ((), place)
+    return Block(Kind.TABLE, "\n".join(lines), boxes, cells=cells, cell_range=cell_range)

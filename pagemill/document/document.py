@@ -62,22 +62,25 @@ class Document(Struct, frozen=True):
 
 def title_of(blocks: Sequence[Block]) -> str | None:
     """Returns the text of the most prominent heading of page 1."""
-    headings = [b for b in blocks if b.kind is Kind.HEADING and b.boxes[0].page == 1]
+    headings = [b for b in blocks if b.kind is Kind.HEADING and b.page == 1]
     first = min(headings, key=lambda b: (-(b.font_size or 0), b.level or 0), default=None)
     return first.text if first else None
 
 
 def with_visible_title(document: Document, *, hidden: bool) -> Document:
     """Returns the document with a title that comes from a hidden block only if `hidden`."""
-    if not any(block.hidden for block in document.blocks):
+    visible = [block for block in document.blocks if not block.hidden]
+    if len(visible) == len(document.blocks):
         return document
-    return replace(document, title=title_of([b for b in document.blocks if hidden or not b.hidden]))
+    titles = title_of(visible), title_of(document.blocks)
+    is_declared = document.title and document.title not in titles  # as in front matter
+    return document if is_declared else replace(document, title=titles[hidden])
 
 
 def visible_content(document: Document, *, hidden: bool, notes: bool) -> Document:
     """Empties the blocks that chunks and renderings leave out, so that positions stay."""
     blocks = [
-        Block(Kind.PARAGRAPH, "", block.boxes)
+        Block(Kind.PARAGRAPH, "", block.boxes, cell_range=block.cell_range)
         if (block.hidden and not hidden) or (block.kind in LABELS and not notes)
         else block
         for block in document.blocks

@@ -1,12 +1,17 @@
-"""Where in its document a block stands."""
+"""Where in its document a block stands: in boxes on pages, in a range of cells, or neither."""
 
+import re
 from collections.abc import Iterable
 from enum import StrEnum
 from typing import NamedTuple, Self
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 BOX_DIGITS = 4  # a tenth of a point on an A4 page
+
+_A1_RANGE = re.compile(r"([A-Z]+)(\d+)(?::([A-Z]+)(\d+))?")
+_BARE_SHEET_NAME = re.compile(r"(?!(?i:[a-z]{1,3})\d+\Z)[^\W\d]\w*")  # not one like a cell's
 
 
 class PartKind(StrEnum):
@@ -70,7 +75,58 @@ class PageBox(Struct, frozen=True):
     box: Box
 
 
+class CellRange(Struct, frozen=True):
+    """Cells of one sheet. A table's row 0 is the first row of its range."""
+
+    sheet: int  # from 1
+    sheet_name: str
+    cells: str = ""  # as `A2:F40` or `B3`; empty for the sheet as a whole, as for its title
+
+    def rows(self, first: int, last: int) -> Self:
+        """Narrows it to some of its rows, counted from 0."""
+        if not self.cells:
+            return self
+        left, top, right, _ = self._edges()
+        return self._between(left, top + first, right, top + last)
+
+    def around(self, others: Iterable["CellRange"]) -> Self:
+        """Widens it to hold other ranges of its sheet."""
+        ranges: list[CellRange] = [self, *others]
+        edges = [each._edges() for each in ranges if each.cells]
+        if not edges:
+            return self
+        lefts, tops, rights, bottoms = zip(*edges, strict=True)
+        columns = sorted({*lefts, *rights}, key=lambda letters: (len(letters), letters))
+        return self._between(columns[0], min(tops), columns[-1], max(bottoms))
+
+    @property
+    def reference(self) -> str:
+        """The range as a formula names it: `Costs!A2:F40`, `'Q1 costs'!B3`."""
+        name = self.sheet_name
+        if self.cells and not _BARE_SHEET_NAME.fullmatch(name):
+            name = "'" + name.replace("'", "''") + "'"
+        return f"{name}!{self.cells}" if self.cells else name
+
+    def _edges(self) -> tuple[str, int, str, int]:
+        found = _A1_RANGE.fullmatch(self.cells)
+        if not found:
+            raise ValueError(f"`{self.cells}` is no range of cells")
+        return found[1], int(found[2]), found[3] or found[1], int(found[4] or found[2])
+
+    def _between(self, left: str, top: int, right: str, bottom: int) -> Self:
+        corners = dict.fromkeys([f"{left}{top}", f"{right}{bottom}"])
+        return replace(self, cells=":".join(corners))
+
+
 class Page(Struct, frozen=True):
     number: int
     width: float  # points
     height: float
+
+
+def page_location(kind: PartKind | None, first: int, last: int) -> str:
+    """Returns how a person cites these pages or slides."""
+    numbers = str(first) if first == last else f"{first}–{last}"
+    if kind is PartKind.SLIDE:
+        return f"slide {numbers}" if first == last else f"slides {numbers}"
+    return f"p. {numbers}"

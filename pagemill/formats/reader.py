@@ -57,13 +57,13 @@ class ImageFile(Struct, frozen=True):
 
 
 class PartContent(Struct, frozen=True):
-    page: Page
+    page: Page  # numbers the part; only pages and slides have a size
     blocks: tuple[Block, ...] = ()
     ocr_regions: tuple[OcrRegion, ...] = ()
     failure: Failure | None = None  # the parser could read only some of the page, or none
     files: tuple[ImageFile, ...] = ()
-    slide: bool = False
     omitted: Failure | None = None  # what the file holds beside its pages, and is not read
+    title: str | None = None  # of the document, if the file declares one
 
 
 def blocks_and_ocr_regions(

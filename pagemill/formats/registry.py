@@ -7,6 +7,7 @@ from collections.abc import Callable
 from pathlib import PurePosixPath
 from typing import BinaryIO, NamedTuple
 
+from pagemill.document import PartKind
 from pagemill.errors import Code, DocumentError
 
 HEAD_BYTES = 1024  # how far into a file viewers look for a PDF header
@@ -28,6 +29,7 @@ class Format(NamedTuple):
     version: str
     extensions: tuple[str, ...]
     matches: Callable[[bytes, BinaryIO], bool]
+    part_kind: PartKind = PartKind.PAGE
 
 
 def _is_deck(head: bytes, file: BinaryIO) -> bool:
@@ -54,6 +56,7 @@ FORMATS = (
         # The last two so that they fail with advice; `.pot` is more often a gettext template.
         (".pptx", ".pptm", ".ppsx", ".ppsm", ".potx", ".potm", ".ppt", ".pps"),
         _is_deck,
+        PartKind.SLIDE,
     ),
     Format(
         "pagemill.formats.image.reader:ImageReader",

@@ -29,7 +29,7 @@ def sections(
 ) -> Iterator[str]:
     """Yields each list and each other block as text. A hidden stretch ends with its page."""
     rendered = _rendered_blocks(document.blocks)
-    for hidden, blocks in groupby(rendered, key=lambda block: block.hidden and block.boxes[0].page):
+    for hidden, blocks in groupby(rendered, key=lambda block: block.hidden and block.page):
         if hidden:
             yield HIDDEN_START
         for is_list, run in groupby(blocks, key=lambda block: block.kind is Kind.LIST_ITEM):
@@ -48,7 +48,7 @@ def _rendered_blocks(blocks: Iterable[Block]) -> Iterator[Block]:
         if block.is_break:
             pending = block if started else None
         elif block.in_body or (block.image and block.kind is Kind.FIGURE):
-            if pending and pending.boxes[0].page == block.boxes[0].page:
+            if pending and pending.page == block.page:
                 yield pending
             yield block
             pending, started = None, True

@@ -19,6 +19,7 @@ from pagemill.retrieval.full_scan import FullScan
 from pagemill.retrieval.snapshot import Snapshot, metadata_of
 from pagemill.retrieval.sync import require_same_out
 from pagemill.store.indexes import EMBEDDED, EMBEDDED_FOLDER
+from pagemill.store.older_rows import fill_locations
 from pagemill.store.schema import SCHEMAS
 
 log = logging.getLogger(__name__)
@@ -120,6 +121,7 @@ class Searcher:
                 row["metadata"] = metadata_of(row["metadata"])
                 if set(tags) <= set(tags_of(row["metadata"])):
                     rows[row["chunk_id"]] = row
+        fill_locations(self._snapshot.store, list(rows.values()))
         return [rows[h.chunk_id] | {"score": s} for h, s in scores.items() if h.chunk_id in rows]
 
 

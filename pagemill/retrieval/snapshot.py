@@ -15,7 +15,7 @@ from pagemill.retrieval.databases.protocol import Description
 from pagemill.sources.storage import storage_errors
 from pagemill.store.reader import sql_for_documents
 from pagemill.store.schema import SCHEMAS
-from pagemill.store.tables import Store, sql_in
+from pagemill.store.tables import Store, scan_batches, sql_in
 from pagemill.store.vectors import stored_model
 
 BATCH_ROWS = 1000
@@ -73,8 +73,7 @@ class Snapshot:
         else:
             wanted = sql_in("batch_id", batch_of.values())
         with storage_errors(f"read {self.store.name}/chunks"):
-            for found in self._chunks.scan(schema.names, wanted):
-                rows = pa.record_batch(found).select(schema.names).cast(schema)
+            for rows in scan_batches(self._chunks, schema, wanted):
                 keys = zip(rows["doc_id"].to_pylist(), rows["batch_id"].to_pylist(), strict=True)
                 counted = [batch_of.get(doc_id) == batch_id for doc_id, batch_id in keys]
                 rows = rows.filter(pa.array(counted, pa.bool_()))

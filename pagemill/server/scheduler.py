@@ -13,6 +13,7 @@ from typing import TypeVar
 
 from msgspec.structs import replace
 
+from pagemill.document import PartKind
 from pagemill.inference.engine import Engine, QueuedEngine
 from pagemill.runners.local import LocalEngine, LocalRunner
 from pagemill.sources.source import Source
@@ -21,6 +22,7 @@ from pagemill.stages.pipeline import stages_of
 from pagemill.stages.records import Output, ParsedRange, PartRange
 
 SHORT_PAGES = 8  # read in a fifth of a second
+PAGE_BYTES = 10_000  # of a flowing text, which take about as long as a page
 
 T = TypeVar("T")
 
@@ -32,7 +34,18 @@ class JobProgress:
 
 
 def page_count(outputs: Sequence[Output]) -> int:
-    return sum(len(output.document.pages) for output in outputs)
+    """A measure of work, in which a flowing text counts as the pages that it would fill."""
+    return sum(
+        output.range.source.size // PAGE_BYTES + 1
+        if output.document.part_kind is PartKind.FLOW
+        else len(output.document.pages)
+        for output in outputs
+    )
+
+
+def _is_long_text(ranges: Sequence[PartRange]) -> bool:
+    texts = (range.source for range in ranges if range.part_kind is PartKind.FLOW)
+    return sum(source.size for source in texts) > SHORT_PAGES * PAGE_BYTES
 
 
 class Scheduler:
@@ -60,8 +73,8 @@ class Scheduler:
         async with self._job_in_front if is_job and in_front else nullcontext():
             plans = await (self._short if in_front else self._long).plan(source)
             ranges = [range for own in plans for range in own]
-            progress.pages = sum(len(range.numbers) for range in ranges)
-            is_short = in_front and progress.pages <= SHORT_PAGES
+            progress.pages = sum(range.page_count for range in ranges)
+            is_short = in_front and progress.pages <= SHORT_PAGES and not _is_long_text(ranges)
             outputs = await self._assembled(self._short, ranges, progress) if is_short else None
         outputs = outputs or await self._assembled(self._long, ranges, progress)
         return await self.chunked(outputs) if format == "chunks" else outputs
@@ -89,7 +102,7 @@ class Scheduler:
         async def take_turns() -> None:
             for position, range in waiting:
                 parsed[position] = await runner.read(range, regions)
-                progress.pages_done += len(range.numbers)
+                progress.pages_done += range.page_count
 
         turns = [asyncio.create_task(take_turns()) for _ in ranges[: runner.workers]]
         try:

@@ -7,7 +7,17 @@ from msgspec import UNSET
 from msgspec.structs import replace
 
 from pagemill.config import Limits
-from pagemill.document import WHOLE_PAGE, Block, Document, Outcome, Reason, Region, title_of
+from pagemill.document import (
+    WHOLE_PAGE,
+    Block,
+    Document,
+    Outcome,
+    Page,
+    PartKind,
+    Reason,
+    Region,
+    title_of,
+)
 from pagemill.document.cues import LOOKS_PRINTED
 from pagemill.errors import Code, Failure
 from pagemill.formats.reader import PartContent
@@ -43,21 +53,24 @@ def assemble(parsed: list[ParsedRange], context: Context) -> list[Output]:
 
 def to_document(ranges: Sequence[ParsedRange], limits: Limits = DEFAULT_LIMITS) -> Document:
     ranges = sorted(ranges, key=lambda parsed: parsed.range.first)
-    source = ranges[0].range.source
+    source, kind = ranges[0].range.source, ranges[0].range.part_kind
     if failures := [parsed.failure for parsed in ranges if parsed.failure]:
         return failed_document(source, failures[0])
-    pages = [part for parsed in ranges for part in parsed.parts]
-    if characters_in(pages) > limits.characters:
+    parts = [part for parsed in ranges for part in parsed.parts]
+    if characters_in(parts) > limits.characters:
         return failed_document(source, too_many_characters(limits.characters))
-    page_failures = [(page.page.number, page.failure) for page in pages if page.failure]
-    blocks = _structured([block for page in pages for block in _with_ocr_regions_filled(page)])
-    if any(page.slide for page in pages):
-        blocks = tuple(mark_repeats(blocks, len(pages)))
-    if len(page_failures) == len(pages) and not blocks:
-        return failed_document(source, page_failures[0][1])
-    regions = tuple(region for page in pages for region in _regions(page))
-    failure = _what_is_missing(page_failures, regions)
-    if omitted := next((page.omitted for page in pages if page.omitted), None):
+    part_failures = [(part.page.number, part.failure) for part in parts if part.failure]
+    blocks = _structured([block for part in parts for block in _with_ocr_regions_filled(part)])
+    if kind is PartKind.SLIDE:
+        blocks = tuple(mark_repeats(blocks, len(parts)))
+    if len(part_failures) == len(parts) and not blocks:
+        return failed_document(source, part_failures[0][1])
+    regions = tuple(region for part in parts for region in _regions(part))
+    failure = _what_is_missing(part_failures, regions, kind)
+    if kind is PartKind.FLOW:
+        regions = tuple(replace(region, page=1) for region in regions)
+    declared_title = next((part.title for part in parts if part.title), None)
+    if omitted := next((part.omitted for part in parts if part.omitted), None):
         also = f"{failure.message}. Also, {omitted.message}" if failure else ""
         failure = replace(failure, message=also) if failure else omitted
     return Document(
@@ -66,20 +79,21 @@ def to_document(ranges: Sequence[ParsedRange], limits: Limits = DEFAULT_LIMITS) 
         source.relative_path,
         status="partial" if failure else "ok",
         failure=failure,
-        title=title_of([block for block in blocks if not block.hidden]),
-        pages=tuple(page.page for page in pages),
+        title=declared_title or title_of([block for block in blocks if not block.hidden]),
+        pages=(Page(1, 0.0, 0.0),) if kind is PartKind.FLOW else tuple(p.page for p in parts),
         blocks=blocks,
         regions=regions,
+        part_kind=kind,
     )
 
 
-def _with_ocr_regions_filled(page: PartContent) -> Iterator[Block]:
+def _with_ocr_regions_filled(part: PartContent) -> Iterator[Block]:
     done = 0
-    for ocr in sorted(page.ocr_regions, key=lambda ocr: ocr.index):
-        yield from page.blocks[done : ocr.index]
+    for ocr in sorted(part.ocr_regions, key=lambda ocr: ocr.index):
+        yield from part.blocks[done : ocr.index]
         yield from ocr.blocks
         done = ocr.index
-    yield from page.blocks[done:]
+    yield from part.blocks[done:]
 
 
 def _structured(blocks: Sequence[Block]) -> tuple[Block, ...]:
@@ -88,22 +102,23 @@ def _structured(blocks: Sequence[Block]) -> tuple[Block, ...]:
     return tuple(replace(block, cues=UNSET) if block.cues else block for block in blocks)
 
 
-def _regions(page: PartContent) -> Iterator[Region]:
-    yield from (ocr.region for ocr in page.ocr_regions)
-    if page.failure:
-        number, error = page.page.number, page.failure.message
+def _regions(part: PartContent) -> Iterator[Region]:
+    yield from (ocr.region for ocr in part.ocr_regions)
+    if part.failure:
+        number, error = part.page.number, part.failure.message
         yield Region(number, WHOLE_PAGE, Reason.UNPARSED, Outcome.FAILED, error=error)
 
 
 def _what_is_missing(
-    page_failures: Sequence[tuple[int, Failure]], regions: Sequence[Region]
+    part_failures: Sequence[tuple[int, Failure]], regions: Sequence[Region], kind: PartKind
 ) -> Failure | None:
-    if page_failures:
-        first = page_failures[0][1]
-        return Failure(first.code, f"{_pages([n for n, _ in page_failures])}: {first.message}")
+    if part_failures:
+        first = part_failures[0][1]
+        where = _named([number for number, _ in part_failures], kind)
+        return Failure(first.code, f"{where}: {first.message}")
     if unread := [region for region in regions if _loses_text(region)]:
         cause = unread[0].error or "OCR is off"
-        message = f"{_pages([region.page for region in unread])} not wholly read: {cause}"
+        message = f"{_named([region.page for region in unread], kind)} not wholly read: {cause}"
         return Failure(Code.UNREAD_REGIONS, message)
     return None
 
@@ -115,8 +130,9 @@ def _loses_text(region: Region) -> bool:
     return region.outcome in (Outcome.FAILED, Outcome.UNDECODABLE)
 
 
-def _pages(numbers: Sequence[int]) -> str:
+def _named(numbers: Sequence[int], kind: PartKind) -> str:
+    noun = {PartKind.FLOW: "part", PartKind.SHEET: "sheet"}.get(kind, "page")
     distinct = sorted(set(numbers))
     named = ", ".join(map(str, distinct[:PAGES_NAMED]))
     more = f" and {len(distinct) - PAGES_NAMED} more" if len(distinct) > PAGES_NAMED else ""
-    return f"page {named}" if len(distinct) == 1 else f"pages {named}{more}"
+    return f"{noun} {named}" if len(distinct) == 1 else f"{noun}s {named}{more}"

@@ -48,14 +48,13 @@ class FileParser:
         except DocumentError as error:
             return [PartRange(source, failure=error.failure)]
         count = opened.part_count
-        if count > self._most_pages:
+        whole = PartRange(source, 1, count, sha256=opened.sha256, part_kind=opened.part_kind)
+        if whole.page_count > self._most_pages:
             message = f"the file has {count:,} pages, and limits.pages is {self._most_pages:,}"
             return [PartRange(source, failure=Failure(Code.TOO_LARGE, message))]
         weights = opened.weights or [1] * count
         starts = list(_starts(weights, self._range_pages, self._together)) if split else [1]
-        whole = PartRange(
-            source, 1, count, len(starts), opened.sha256, reader_version=opened.reader_version
-        )
+        whole = replace(whole, range_count=len(starts), reader_version=opened.reader_version)
         return [
             replace(whole, first=first, last=following - 1)
             for first, following in zip(starts, [*starts[1:], count + 1], strict=True)

@@ -5,7 +5,7 @@ from typing import Self
 from msgspec import Struct
 
 from pagemill.chunking.chunker import Chunk
-from pagemill.document import Document
+from pagemill.document import Document, PartKind
 from pagemill.errors import Failure
 from pagemill.formats.reader import PartContent
 from pagemill.inference.engine import Call
@@ -23,10 +23,16 @@ class PartRange(Struct, frozen=True):
     failure: Failure | None = None
     cached: tuple[str, int] | None = None  # the stored document and batch that has its blocks
     reader_version: str | None = None
+    part_kind: PartKind = PartKind.PAGE
 
     @property
     def numbers(self) -> range:
         return range(self.first, self.last + 1)
+
+    @property
+    def page_count(self) -> int:
+        """The parts of a flowing text count as one page, which lies in its first range."""
+        return int(1 in self.numbers) if self.part_kind is PartKind.FLOW else len(self.numbers)
 
 
 class ParsedRange(Struct, frozen=True):

@@ -99,7 +99,7 @@ class RangeDone(Struct, frozen=True):
 
     @classmethod
     def of(cls, parsed: ParsedRange) -> "RangeDone":
-        pages = len(parsed.range.numbers if parsed.range.cached else parsed.parts)
+        pages = 0 if parsed.failure else parsed.range.page_count
         return cls(parsed.range.source.doc_id, pages, parsed.parser, parsed.calls, parsed.seconds)
 
     @property

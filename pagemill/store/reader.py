@@ -12,10 +12,12 @@ from deltalake import DeltaTable
 from pagemill.chunking.chunker import Chunk
 from pagemill.document import Document
 from pagemill.sources.storage import storage_errors
+from pagemill.store.older_rows import fill_locations, fill_part_kinds
 from pagemill.store.schema import SCHEMAS
 from pagemill.store.tables import Store, scan, sql_in
 
 PAGES_AT_ONCE = 2000  # a scan for each document is slow, and one for all does not fit in memory
+PAGE_CHUNKS = 4  # count as a page, since a flowing text is one page however long it is
 
 Row = dict[str, Any]
 
@@ -31,6 +33,8 @@ def load_rows(
             content = {
                 name: _rows_by_document(tables[name], name, group, vectors) for name in names
             }
+            fill_part_kinds(store, group)
+            fill_locations(store, [c for own in content.get("chunks", {}).values() for c in own])
             for row in group:
                 own = {name: rows[row["doc_id"], row["batch_id"]] for name, rows in content.items()}
                 yield row, _document(row | own), list(map(_chunk, own.get("chunks", ())))
@@ -45,8 +49,9 @@ def sql_for_documents(documents: Sequence[Row]) -> str:
 def in_groups(documents: pa.Table) -> Iterator[list[Row]]:
     ordered = documents.sort_by([("relative_path", "ascending"), ("source_uri", "ascending")])
     start = pages = 0
-    for end, count in enumerate(ordered["page_count"].to_pylist(), 1):
-        pages += max(count, 1)
+    sizes = zip(ordered["page_count"].to_pylist(), ordered["chunk_count"].to_pylist(), strict=True)
+    for end, (page_count, chunk_count) in enumerate(sizes, 1):
+        pages += max(page_count, chunk_count // PAGE_CHUNKS, 1)
         if pages >= PAGES_AT_ONCE or end == ordered.num_rows:
             yield ordered[start:end].to_pylist()
             start, pages = end, 0

@@ -49,6 +49,7 @@ def to_rows(output: Output, config: Config) -> Rows:
         "chunk_count": len(chunks),
         "title": with_visible_title(document, hidden=config.hidden).title,
         "pages": msgspec.to_builtins(document.pages),
+        "part_kind": document.part_kind and document.part_kind.value,
         "metadata": source.metadata,
         "manifest": source.manifest,
         "source_ctime": source.ctime,

@@ -7,7 +7,8 @@ import pyarrow as pa
 
 # Each version only adds columns, which are null in the rows written before it.
 # 2: `spans`, `image` and `hidden` in `blocks`, `embedding` in `chunks`, `manifest` in `documents`.
-# 3: `source_ctime` and `out_of_date` in `documents`.
+# 3: `source_ctime`, `out_of_date` and `part_kind` in `documents`, `cell_range` in `blocks`,
+#    `location` in `chunks`.
 FORMAT_VERSION = 3
 
 _BOX = pa.list_(pa.float64())
@@ -31,6 +32,7 @@ _SPAN = pa.struct(
         ("cell", pa.int32()),
     ]
 )
+_CELLS = pa.struct([("sheet", pa.int32()), ("sheet_name", pa.string()), ("cells", pa.string())])
 _PAGE = pa.struct([("number", pa.int32()), ("width", pa.float64()), ("height", pa.float64())])
 _TIME = pa.timestamp("us", tz="UTC")
 _KEY = [("doc_id", pa.string()), ("batch_id", pa.int64())]
@@ -60,6 +62,7 @@ SCHEMAS = {
             ("manifest", pa.string()),
             ("source_ctime", pa.string()),
             ("out_of_date", pa.string()),
+            ("part_kind", pa.string()),
         ]
     ),
     "blocks": pa.schema(
@@ -77,6 +80,7 @@ SCHEMAS = {
             ("spans", pa.list_(_SPAN)),
             ("image", pa.string()),
             ("hidden", pa.bool_()),
+            ("cell_range", _CELLS),
         ]
     ),
     "regions": pa.schema(
@@ -108,6 +112,7 @@ SCHEMAS = {
             ("token_count", pa.int32()),
             ("metadata", pa.string()),
             ("embedding", pa.list_(pa.float32())),
+            ("location", pa.string()),
         ]
     ),
     "runs": pa.schema(

@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from functools import cached_property
 from pathlib import Path
 from typing import Any, Self
@@ -165,11 +165,19 @@ def scan(
     schema = pa.schema([SCHEMAS[name].field(column) for column in columns or SCHEMAS[name].names])
     if table is None:
         return schema.empty_table()
+    return pa.Table.from_batches(scan_batches(table, schema, predicate), schema)
+
+
+def scan_batches(
+    table: DeltaTable, schema: pa.Schema, predicate: str | None
+) -> Iterator[pa.RecordBatch]:
+    """Streams the columns of `schema`. One that an older table does not have is null."""
     missing = _missing_fields(table, schema)
-    rows = pa.table(table.scan([f.name for f in schema if f not in missing], predicate))
-    for field in missing:
-        rows = rows.append_column(field, pa.nulls(rows.num_rows, field.type))
-    return rows.select(schema.names).cast(schema)
+    for found in table.scan([f.name for f in schema if f not in missing], predicate):
+        rows = pa.record_batch(found)
+        for field in missing:
+            rows = rows.append_column(field, pa.nulls(rows.num_rows, field.type))
+        yield rows.select(schema.names).cast(schema)
 
 
 def sql_in(column: str, values: Iterable[str | int]) -> str:

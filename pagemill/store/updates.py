@@ -20,7 +20,9 @@ from pagemill.store.tables import Store, scan
 
 def update_metadata(sources: Mapping[str, Source], store: Store, committer: Committer) -> None:
     """Rewrites each document as a new version, so that all its tables change at once."""
-    documents = store.current_documents(["relative_path", "source_uri", "page_count"])
+    documents = store.current_documents(
+        ["relative_path", "source_uri", "page_count", "chunk_count"]
+    )
     documents = documents.filter(pc.is_in(documents["doc_id"], pa.array(list(sources))))
     with storage_errors(f"read {store.name}"):
         tables = {name: store.open(name) for name in DOCUMENT_TABLES}

@@ -9,6 +9,7 @@ import pytest
 import pagemill
 from pagemill.retrieval.sync import sync_index
 from pagemill.server.view import create_viewer
+from pagemill.store import older_rows
 from pagemill.store.tables import Store
 from tests.samples import files_under
 from tests.server.servers import serving
@@ -26,6 +27,17 @@ def chunks(folder):
     return [json.loads(line) for line in (folder / "chunks.jsonl").read_text("utf-8").splitlines()]
 
 
+def assert_located(old):
+    """After `now-chunks` has been exported."""
+    exported = {chunk["chunk_id"]: chunk for chunk in chunks(old / "now-chunks")}
+    slides = [c["location"] for c in exported.values() if c["source_uri"].endswith(".pptx")]
+    assert slides == ["slide 1", "slide 2"]
+    assert {c["location"][:3] for c in exported.values()} == {"sli", "p. "}
+    for chunk in exported.values():
+        hits = pagemill.search(old / "out", chunk["text"], k=1)
+        assert hits[0]["location"] == exported[hits[0]["chunk_id"]]["location"]
+
+
 def assert_whole(old):
     assert pagemill.status(old / "out").documents == {"ok": 4, "partial": 0, "failed": 1}
     pagemill.export(old / "out", old / "now-markdown")
@@ -35,6 +47,7 @@ def assert_whole(old):
     pagemill.export(old / "out", old / "now-chunks", format="chunks")
     for now, then in zip(chunks(old / "now-chunks"), chunks(old / "chunks"), strict=True):
         assert now.items() >= then.items()
+    assert_located(old)
 
 
 def test_it_is_read_searched_and_viewed_as_it_is(old):
@@ -54,3 +67,8 @@ def test_it_is_whole_after_a_run_upgrades_it(old):
     assert "spans" in [field.name for field in Store(old / "out").open("blocks").schema().fields]
     assert_whole(old)
     assert sync_index(old / "out", "lancedb").written == len(chunks(old / "chunks"))
+
+
+def test_a_deck_whose_name_does_not_tell_is_known_by_its_blocks(old, monkeypatch):
+    monkeypatch.setattr(older_rows, "extension", lambda uri: "")
+    assert_whole(old)

@@ -13,7 +13,7 @@ import pagemill
 from pagemill.commands.vacuum import vacuum
 from pagemill.retrieval.full_scan import FullScan
 from pagemill.retrieval.snapshot import Snapshot
-from tests.released.test_format_1 import chunks
+from tests.released.test_format_1 import assert_located, chunks
 from tests.samples import files_under
 
 
@@ -35,6 +35,7 @@ def assert_whole(old):
     pagemill.export(old / "out", old / "now-chunks", format="chunks")
     for now, then in zip(chunks(old / "now-chunks"), chunks(old / "chunks"), strict=True):
         assert now.items() >= then.items()
+    assert_located(old)
     hit = pagemill.search(old / "out", "변속기", where={"team": "운영"})[0]
     assert hit["source_uri"].endswith("풍력 안내.pdf")
 

@@ -47,9 +47,7 @@ def read_slide(slide: XmlPart, deck: XmlPart, shapes: ShapeReader) -> PartConten
         content = [replace(piece, hidden=True) for piece in content]
 
     files = tuple(shapes.files.values())
-    return PartContent(
-        shapes.page, *blocks_and_ocr_regions(content), shapes.failure, files, slide=True
-    )
+    return PartContent(shapes.page, *blocks_and_ocr_regions(content), shapes.failure, files)
 
 
 def _reads_right_to_left(items: Iterable[SlideItem]) -> bool:

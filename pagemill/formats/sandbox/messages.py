@@ -7,6 +7,7 @@ from typing import IO, TypeVar
 
 from msgspec import Struct, msgpack
 
+from pagemill.document import PartKind
 from pagemill.errors import Failure
 from pagemill.formats.reader import PartContent, ReadOptions
 
@@ -35,6 +36,7 @@ class Opened(Struct, frozen=True):
     sha256: str | None  # only when no pages were asked for
     weights: tuple[int, ...] = ()  # likewise; none if every page counts as one
     reader_version: str | None = None
+    part_kind: PartKind = PartKind.PAGE
 
 
 class Reply(Struct, frozen=True):

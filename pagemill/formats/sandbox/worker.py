@@ -12,7 +12,7 @@ from typing import BinaryIO
 
 from pagemill.errors import OUT_OF_MEMORY, Code, DocumentError, Failure, describe
 from pagemill.formats.reader import Reader, Weighing
-from pagemill.formats.registry import require_format
+from pagemill.formats.registry import Format, require_format
 from pagemill.formats.sandbox.messages import Opened, Reply, Request, become_child, receive, send
 from pagemill.formats.text_budget import TextBudget
 
@@ -24,7 +24,7 @@ class OpenDocument:
         self._identity: str | None = None
         self._file: BinaryIO | None = None
         self._reader: Reader
-        self._version: str
+        self._format: Format
         self._budget: TextBudget
 
     def open(self, request: Request) -> Reply:
@@ -40,7 +40,7 @@ class OpenDocument:
             format = require_format(self._file, request.file.name)
             self._reader = pkgutil.resolve_name(format.reader)(self._file, request.options)
             self._budget = TextBudget(self._reader, request.options.limits)
-            self._identity, self._version = request.file.identity, format.version
+            self._identity, self._format = request.file.identity, format
         if not self._reader.part_count:
             raise DocumentError(Code.EMPTY, "the document has no pages")
         if request.pages:
@@ -48,8 +48,8 @@ class OpenDocument:
         weights: tuple[int, ...] = ()
         if isinstance(self._reader, Weighing):
             weights = tuple(self._reader.part_weights(request.options))
-        count = self._reader.part_count
-        return Reply(opened=Opened(count, _sha256(request), weights, self._version))
+        count, own = self._reader.part_count, self._format
+        return Reply(opened=Opened(count, _sha256(request), weights, own.version, own.part_kind))
 
     def _is_unlinked(self) -> bool:
         """A web host that gives no version may have other bytes for the next download."""

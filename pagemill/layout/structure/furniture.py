@@ -55,7 +55,7 @@ def mark_furniture(blocks: Sequence[Block]) -> list[Block]:
     pages: dict[int, list[tuple[int, Block]]] = defaultdict(list)
     for position, block in enumerate(blocks):
         if block.cues and block.text:
-            pages[block.boxes[0].page].append((position, block))
+            pages[block.page].append((position, block))
     edges = {(n, top): list(_edges(own, top)) for n, own in pages.items() for top in (True, False)}
     body = body_size(blocks)
     marked = list(blocks)

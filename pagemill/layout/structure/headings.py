@@ -39,7 +39,7 @@ def rank_headings(blocks: Sequence[Block]) -> list[Block]:
     """Marks headings. Those that the file declared keep their levels and set their style's."""
     whole = body_size(blocks)
     styles: dict[int, _Style] = {}
-    for _, on_page in groupby(enumerate(blocks), lambda placed: placed[1].boxes[0].page):
+    for _, on_page in groupby(enumerate(blocks), lambda placed: placed[1].page):
         placed = [(index, block) for index, block in on_page if block.cues and block.in_body]
         running = (block for _, block in placed if block.cues and block.cues.lines > 2)
         body = body_size(running, characters=PAGE_BODY) or whole

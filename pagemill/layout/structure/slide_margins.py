@@ -37,7 +37,7 @@ def mark_repeats(blocks: Sequence[Block], slide_count: int) -> list[Block]:
     for (kind, _), heights in twins.items():
         usual = median(heights.values())
         aligned = [position for position, height in heights.items() if abs(height - usual) <= DRIFT]
-        slides = {blocks[position].boxes[0].page for position in aligned}
+        slides = {blocks[position].page for position in aligned}
         if len(slides) >= max(FEWEST_SLIDES, FEWEST_SHARE * slide_count):
             for position in aligned:
                 marked[position] = replace(blocks[position], kind=kind)

@@ -28,7 +28,7 @@ class LibraryHit(Struct, frozen=True):
     doc_id: str
     name: str
     chunk: int  # its position
-    page: int
+    location: str
     headings: Sequence[str]
     text: str
 

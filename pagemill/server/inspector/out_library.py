@@ -41,7 +41,7 @@ class OutLibrary:
                 hit["doc_id"],
                 row["relative_path"],
                 hit["position"],
-                hit["page_start"],
+                hit["location"],
                 hit["headings"],
                 hit["text"],
             )

@@ -1,4 +1,4 @@
-"""Looks at a document's file again: whether it is still what was read, and how a page looks."""
+"""Opens a document's file again, to draw a page and to tell whether the file has changed."""
 
 import io
 import threading
@@ -10,7 +10,7 @@ from msgspec.structs import replace
 from PIL import Image
 
 from pagemill.config import Config
-from pagemill.document import Page
+from pagemill.document import Page, PartKind
 from pagemill.errors import UsageError
 from pagemill.formats.reader import OcrRegion
 from pagemill.server.errors import HttpError
@@ -39,11 +39,13 @@ class SourceViewer:
         self._lock = threading.Lock()
 
     def state(self, opened: LibraryEntry) -> SourceState:
-        return self._look(opened)[0]
+        return self._compare(opened)[0]
 
     def image(self, opened: LibraryEntry, page: Page) -> tuple[bytes, bool]:
-        """A JPEG, and whether it is of a slide, which shows only its pictures."""
-        state, source = self._look(opened)
+        """Draws a page as a JPEG, and says whether it is a slide, of which only pictures show."""
+        if (kind := opened.document.part_kind) in (PartKind.FLOW, PartKind.SHEET):
+            raise HttpError(404, "not_found", "the document has no pages to show")
+        state, source = self._compare(opened)
         if state.message:
             raise HttpError(409, f"source_{state.state}", state.message)
         with self._lock:
@@ -53,14 +55,14 @@ class SourceViewer:
         ):
             raise HttpError(409, failure.code, f"The page cannot be shown: {failure.message}.")
         (content,) = part.parts
-        return _composed(content.page, content.ocr_regions), content.slide
+        return _composed(content.page, content.ocr_regions), kind is PartKind.SLIDE
 
     def close(self) -> None:
         self._reader.interrupt()
         with self._lock:
             self._reader.close()
 
-    def _look(self, opened: LibraryEntry) -> tuple[SourceState, Source]:
+    def _compare(self, opened: LibraryEntry) -> tuple[SourceState, Source]:
         was = opened.source
         try:
             fs, path = was.locate()

@@ -28,9 +28,7 @@ class UploadLibrary:
 
     def search(self, query: str, own: Sequence[str]) -> list[LibraryHit]:
         found = [
-            LibraryHit(
-                job.id, job.name, chunk.position, chunk.page_start, chunk.headings, chunk.text
-            )
+            LibraryHit(job.id, job.name, chunk.position, chunk.location, chunk.headings, chunk.text)
             for job in self._states(own)
             if job.status == "done"
             for chunk in self.open(job.id).chunks

@@ -9,7 +9,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from pagemill.chunking.chunker import Chunk
-from pagemill.document import Block, Document, Page, PageBox
+from pagemill.document import Block, Document, Page, PageBox, PartKind
 from pagemill.retrieval.analyzer import query_terms
 from pagemill.retrieval.bm25 import best_passages
 from pagemill.server.errors import HttpError
@@ -17,6 +17,7 @@ from pagemill.server.inspector.library import LibraryEntry
 
 ROWS = 100  # of the catalog at a time
 PAGES_NAMED = 30  # for each kind of region
+SCREEN_CHARACTERS = 100_000  # of a text that has no pages, to show at a time
 
 View = dict[str, Any]
 
@@ -52,7 +53,8 @@ def document_view(opened: LibraryEntry) -> View:
         "source_uri": document.source_uri,
         "status": document.status,
         "failure": document.failure,
-        "pages": len(document.pages),
+        "part_kind": document.part_kind,
+        "pages": max(_screens(document), default=len(document.pages)),
         "chunks": len(opened.chunks),
         "regions": [
             {"reason": reason, "model": model, "outcome": outcome, "count": len(pages)}
@@ -67,17 +69,20 @@ def page_view(opened: LibraryEntry, number: int) -> View:
     starts: defaultdict[int, list[View]] = defaultdict(list)
     for chunk, position, within in _chunk_starts(opened.chunks):
         starts[position].append({"chunk": chunk.position, "within": within})
+    screens = _screens(document)
+    places = screens or [block.page for block in document.blocks]
+    unboxed = {n for n, b in enumerate(document.blocks) if not b.boxes and places[n] == number}
     return {
-        "page": page_of(document, number),
+        "page": page_of(document, 1 if number in screens else number),
         "blocks": [
             {"position": position, "block": block, "boxes": boxes, "starts": starts[position]}
             for position, block in enumerate(document.blocks)
-            if (boxes := _on_page(block.boxes, number))
+            if (boxes := _on_page(block.boxes, number)) or position in unboxed
         ],
         "chunks": [
             {"chunk": chunk, "boxes": boxes}
             for chunk in opened.chunks
-            if (boxes := _on_page(chunk.boxes, number))
+            if (boxes := _on_page(chunk.boxes, number)) or unboxed & {*chunk.block_positions}
         ],
         "regions": [region for region in document.regions if region.page == number],
     }
@@ -96,13 +101,28 @@ def hit_view(opened: LibraryEntry, position: int, query: str) -> View:
     chunk, blocks = opened.chunks[position], opened.document.blocks
     passages = ((own, blocks[own].text) for own in chunk.block_positions)
     best, *_ = best_passages(passages, query_terms(query), 1) or chunk.block_positions
-    return {"block": best, "page": _page_in(chunk, blocks[best])}
+    screens = _screens(opened.document)
+    return {"block": best, "page": screens[best] if screens else _page_in(chunk, blocks[best])}
+
+
+def _screens(document: Document) -> list[int]:
+    """Numbers the screen that shows each block of a flowing text, which may be very long."""
+    if document.part_kind is not PartKind.FLOW:
+        return []
+    numbers: list[int] = []
+    number, filled = 1, 0
+    for block in document.blocks:
+        if filled >= SCREEN_CHARACTERS:
+            number, filled = number + 1, 0
+        numbers.append(number)
+        filled += len(block.text)
+    return numbers
 
 
 def _page_in(chunk: Chunk, block: Block) -> int:
     """A table of many pages is one block, and a chunk holds a few of its rows."""
     shared = {box.page for box in block.boxes} & {box.page for box in chunk.boxes}
-    return min(shared, default=block.boxes[0].page)
+    return min(shared, default=block.page)
 
 
 def _chunk_starts(chunks: Sequence[Chunk]) -> Iterator[tuple[Chunk, int, bool]]:

@@ -85,7 +85,7 @@ function frame([x0, y0, x1, y1], item) {
 function choose(index) {
   mark(chosen, "chosen", false);
   mark((chosen = index), "chosen", true);
-  shown[index].frames[0].scrollIntoView({ block: "nearest" });
+  shown[index].frames[0]?.scrollIntoView({ block: "nearest" });
 }
 
 function mark(index, name, on) {

@@ -135,11 +135,12 @@ function hitRow(hit, q) {
   const text = hit.text.replace(/\s+/g, " ");
   const found = q.toLowerCase().split(/\s+/).map((word) => text.toLowerCase().indexOf(word));
   const start = Math.max(0, (found.find((index) => index >= 0) ?? 0) - EXCERPT / 4);
+  const cited = hit.location && !hit.headings.includes(hit.location) ? [hit.location] : [];
   const link = make(
     "a",
     { href: linkTo({ doc: hit.doc_id, chunk: hit.chunk, q }) },
     make("b", { dir: "auto" }, hit.name),
-    make("small", {}, [`page ${hit.page}`, ...hit.headings].join(" › ")),
+    make("small", {}, [...cited, ...hit.headings].join(" › ")),
     make("span", { dir: "auto" }, start > 0 && "…", text.slice(start, start + EXCERPT)),
   );
   return make("li", {}, link);

@@ -44,6 +44,7 @@ function blockItem({ position, block, boxes, starts }) {
     block.origin !== "text" && `read by ${block.origin}`,
     block.confidence !== null && `confidence ${block.confidence.toFixed(2)}`,
     pages.length > 1 && `pages ${pages[0]}–${pages.at(-1)}`,
+    block.cell_range?.cells,
     block.hidden && "hidden",
     FURNITURE.includes(block.kind) && "left out of the body",
   ];
@@ -87,8 +88,7 @@ function table(cells) {
 }
 
 function chunkItem({ chunk, boxes }) {
-  const pages = chunk.page_start === chunk.page_end ? `page ${chunk.page_start}` : `pages ${chunk.page_start}–${chunk.page_end}`;
-  const notes = [`chunk ${chunk.position + 1}`, counted(chunk.token_count, "token"), pages];
+  const notes = [`chunk ${chunk.position + 1}`, counted(chunk.token_count, "token"), chunk.location].filter(Boolean);
   return {
     id: chunk.position,
     kind: chunk.position % 2 ? "odd" : "even",

@@ -31,13 +31,17 @@ async function openPlace() {
   else if (before && before.doc !== doc) byId("title").focus();
 }
 
+const hasImages = (about) => !["flow", "sheet"].includes(about.part_kind);
+
 function showPage(imagePath) {
   const [signal, { failure, source, pages }] = [imaging(), open.about];
   clearImage();
   byId("notices").replaceChildren();
   if (failure) notice(`${failure.code}: ${failure.message}`);
+  else if (!pages) notice("This document has no text of its own.");
   if (source.message) notice(source.message);
-  if (!pages) return;
+  byId("panes").classList.toggle("unpaged", !hasImages(open.about));
+  if (!pages || !hasImages(open.about)) return;
   showImage(imagePath, signal).then((why) => why && why !== source.message && notice(why), complain);
 }
 
@@ -52,7 +56,8 @@ function showAbout() {
   byId("next").disabled = page >= about.pages;
   byId("empty").hidden = true;
   byId("about").hidden = false;
-  byId("pager").hidden = byId("panes").hidden = !about.pages;
+  byId("panes").hidden = !about.pages;
+  byId("pager").hidden = about.pages < (about.part_kind === "flow" ? 2 : 1);
 }
 
 function showContent(content) {
