@@ -10,6 +10,7 @@ from pagemill.commands.dry_run import estimate
 from pagemill.commands.run import IngestRun
 from pagemill.config import Config, Settings, StrPath, build_config, given_settings
 from pagemill.errors import UsageError
+from pagemill.exports.folder import not_exported
 from pagemill.inference.registry import checked_model
 from pagemill.retrieval.databases.registry import check_target
 from pagemill.retrieval.sync import sync_all
@@ -102,7 +103,8 @@ def _select(
     files: FileListing | Manifest, store: Store, config: Config, stats: RunStats
 ) -> tuple[ChangeSet, RemovalPlan]:
     images = ImageFolder(store.url)
-    selection = ChangeSet((f for f in files if not images.holds(f)), files.url, store, config)
+    listed = (file for file in not_exported(files, store.real_url) if not images.holds(file))
+    selection = ChangeSet(listed, files.url, store, config)
     stats.listed, stats.skipped = selection.listed, selection.skipped
     stats.stale, stats.ignored = selection.stale, selection.ignored
     for collision in selection.collisions[1:]:

@@ -52,6 +52,10 @@ def parse_to(
     spec = RunSpec(config, embedding_record(config) if chunked else None, chunks=chunked)
     with open_output(to, format) as output, BlockingRunner(spec, output.images) as runner:
         others = [f for f in files.values() if not (output.images and output.images.holds(f))]
+        if output.folder:
+            named = {place.url for place in places}
+            others = [f for f in others if f.uri in named or not output.folder.holds_result(f)]
+            output.folder.spare(others)
         selection = Selection(config.limit)
         documents = selection.add(sorted(others, key=lambda file: (file.relative_path, file.uri)))
         stats.listed, stats.ignored = selection.listed, selection.ignored

@@ -8,6 +8,7 @@ import shutil
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager, suppress
+from functools import lru_cache
 from itertools import count
 from pathlib import Path
 from typing import BinaryIO
@@ -19,12 +20,13 @@ from pagemill.exports.marks import OwnerMark, OwnerMarks, folded, sha256_of
 from pagemill.formats.reader import IMAGES
 from pagemill.formats.registry import has_document_name
 from pagemill.render import RENDERERS
-from pagemill.sources.source import printable
+from pagemill.sources.source import Source, printable
 from pagemill.stages.image_folder import is_kept_image
 
 CHUNKS = "chunks.jsonl"
 CHUNK_FIELDS = {"chunk_id", "doc_id", "block_positions", "embed_text", "token_count"}
 FILES_NAMED = 10  # files in a warning
+OPEN_JOURNALS = 64  # of the folders above a file
 _SUFFIXES = tuple(renderer.suffix for renderer in RENDERERS.values())
 _TEMP_NAME = re.compile(r"\.pagemill-[0-9a-f]{32}")
 _IMAGE = re.compile(rf"{IMAGES}/[0-9a-f]{{64}}\.[a-z]+".encode())
@@ -42,6 +44,20 @@ def origin_of(*urls: str) -> str:
     return hashlib.sha256(os.fsencode("\n".join(sorted(urls)))).hexdigest()[:16]
 
 
+def not_exported(files: Iterable[Source], out: str) -> Iterator[Source]:
+    """Leaves out the Markdown that `export` wrote from this OUT, which it must not read back."""
+    marks_in = lru_cache(OPEN_JOURNALS)(OwnerMarks)
+    for file in files:
+        is_local = file.uri.startswith("file://") and not file.manifest
+        if is_local and file.uri.endswith(RENDERERS["markdown"].suffix):
+            path = Path(file.uri.removeprefix("file://"))
+            marks = (marks_in(top).get(path.relative_to(top).as_posix()) for top in path.parents)
+            with suppress(PermissionError):
+                if any(mark and mark.is_from(origin_of(out)) for mark in marks):
+                    continue
+        yield file
+
+
 class ExportFolder:
     """Removes and replaces only the files that have an `OwnerMark` and have not been edited."""
 
@@ -57,6 +73,7 @@ class ExportFolder:
                 self._foreign.add(name)
         self._names: dict[tuple[str, str], str] | None = None
         self._taken: set[str] = set()
+        self._sources: set[str] = set()
         self._adopted: defaultdict[str, set[str]] = defaultdict(set)
         self._used_images: set[str] = set()
         self._freed_images: set[str] = set()
@@ -66,8 +83,28 @@ class ExportFolder:
         """Returns the unmarked files, which an older pagemill may have written, by their stems."""
         stems = defaultdict(list)
         for name in sorted(self._foreign - {CHUNKS}):
-            stems[folded(re.sub(r"(~\d+)?\.\w+\Z", "", name))].append(name)
+            stems[folded(_stem_in(name))].append(name)
         return stems
+
+    def holds_result(self, file: Source) -> bool:
+        """Whether a listed file is an earlier result, which must not be read as a document."""
+        name = self._name_of(file)
+        if name is None or name in self.own:
+            return name is not None
+        # One that has lost its mark, in a folder of results within the folder that is read.
+        is_in_subfolder = file.relative_path.count("/") > name.count("/")
+        return is_in_subfolder and name in self._foreign and has_document_name(_stem_in(name))
+
+    def spare(self, sources: Iterable[Source]) -> None:
+        """Keeps results from taking the names of these files."""
+        names = (name for name in map(self._name_of, sources) if name and has_document_name(name))
+        self._sources.update(map(folded, names))
+
+    def _name_of(self, file: Source) -> str | None:
+        if not (file.uri.startswith("file://") and file.uri.endswith(_SUFFIXES)):
+            return None
+        path, folder = Path(file.uri.removeprefix("file://")).resolve(), self.path.resolve()
+        return path.relative_to(folder).as_posix() if path.is_relative_to(folder) else None
 
     def adopt(self, mark: OwnerMark, contents: Iterable[bytes]) -> None:
         """Marks an unmarked file as pagemill's if it holds one of `contents`."""
@@ -94,9 +131,10 @@ class ExportFolder:
     def name_for(self, doc_id: str, stem: str, suffix: str) -> str:
         """Returns a document's file name: the one it had in any format, or the first free one."""
         bases = self._bases()
-        if (doc_id, stem) not in bases:
+        if (doc_id, stem) not in bases or folded(bases[doc_id, stem] + suffix) in self._sources:
             choices = (f"{stem}~{copy}" if copy > 1 else stem for copy in count(1))
-            bases[doc_id, stem] = base = next(c for c in choices if folded(c) not in self._taken)
+            free = (c for c in choices if folded(c + suffix) not in self._sources)
+            bases[doc_id, stem] = base = next(c for c in free if folded(c) not in self._taken)
             self._taken.add(folded(base))
             if base != stem:
                 self.note("numbered, since another document has the name", base + suffix)
@@ -223,6 +261,11 @@ class ExportFolder:
         with suppress(OSError):  # one that is not empty
             for parent in Path(name).parents[:-1]:
                 (self.path / parent).rmdir()
+
+
+def _stem_in(name: str) -> str:
+    """Returns the relative path of the document that a result of this name would be of."""
+    return re.sub(r"(~\d+)?\.\w+\Z", "", name)
 
 
 def _images_in(path: Path) -> set[str]:

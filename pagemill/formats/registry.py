@@ -6,6 +6,7 @@ import zipfile
 from collections.abc import Callable
 from pathlib import PurePosixPath
 from typing import BinaryIO, NamedTuple
+from urllib.parse import urlsplit
 
 from pagemill.document import PartKind
 from pagemill.errors import Code, DocumentError
@@ -28,7 +29,7 @@ class Format(NamedTuple):
     # A change to what the readers share (layout, OCR, assembly) raises them all.
     version: str
     extensions: tuple[str, ...]
-    matches: Callable[[bytes, BinaryIO], bool]
+    matches: Callable[[bytes, BinaryIO], bool] | None  # None for text, which only its name tells
     part_kind: PartKind = PartKind.PAGE
 
 
@@ -64,6 +65,14 @@ FORMATS = (
         (".png", ".jpg", ".jpeg", ".tif", ".tiff", ".gif", ".webp", ".bmp"),
         lambda head, _: _IMAGE_HEADER.match(head) is not None,
     ),
+    Format("pagemill.formats.text.plain:PlainTextReader", "txt-1", (".txt",), None, PartKind.FLOW),
+    Format(
+        "pagemill.formats.text.markdown:MarkdownReader",
+        "md-1",
+        (".md", ".markdown"),
+        None,
+        PartKind.FLOW,
+    ),
 )
 
 
@@ -80,13 +89,15 @@ def has_document_name(name: str) -> bool:
 
 
 def detect_format(file: BinaryIO, name: str) -> Format | None:
+    """Returns the format that a file's content shows, which is never one of text."""
     head = file.read(HEAD_BYTES)
     for format in FORMATS:
-        if format.matches(head, file):
+        if format.matches and format.matches(head, file):
             return format
     # Junk may precede a PDF's header, but a text or an archive may merely contain one.
     named_otherwise = not has_document_name(name) and mimetypes.guess_type(f"x{extension(name)}")[0]
-    if _PDF_HEADER.search(head) and not named_otherwise and not head.startswith(_ZIP):
+    may_contain = named_otherwise or _text_format(name) or head.startswith(_ZIP)
+    if _PDF_HEADER.search(head) and not may_contain:
         return PDF
     return None
 
@@ -100,6 +111,9 @@ def require_format(file: BinaryIO, name: str) -> Format:
     head = file.read(HEAD_BYTES)
     if not head:
         raise DocumentError(Code.EMPTY, "the file is empty (0 bytes)")
+    if (format := _text_format(name)) and not head.startswith((_OLE, _ZIP)):
+        file.seek(0)
+        return format
     if head.startswith(_OLE):
         raise _compound_file_error(head + file.read())
     if head.startswith(_ZIP) and not zipfile.is_zipfile(file):
@@ -110,7 +124,13 @@ def require_format(file: BinaryIO, name: str) -> Format:
         found = "an HTML web page (often the login or error page of a failed download)"
     else:
         found = f"data that begins with {head[:16]!r}"
-    raise DocumentError(Code.WRONG_FORMAT, f"not a PDF, a deck or an image, but {found}")
+    expected = "a PDF, a deck, an image or a text named .txt or .md"
+    raise DocumentError(Code.WRONG_FORMAT, f"not {expected}, but {found}")
+
+
+def _text_format(name: str) -> Format | None:
+    own = extension(urlsplit(name).path if name.startswith(("http://", "https://")) else name)
+    return next((f for f in FORMATS if not f.matches and own in f.extensions), None)
 
 
 def _compound_file_error(data: bytes) -> DocumentError:

@@ -34,7 +34,7 @@ _MEANINGS = {
     408: "The upload was too slow.",
     409: "The job is unfinished or cancelled.",
     413: "The upload or the document is over a limit.",
-    415: "The file is not a PDF, a deck or an image.",
+    415: "The file is of no format that can be read.",
     422: "The file cannot be read.",
     429: "The queue is full; `Retry-After` says when to try again.",
     503: "The model or the server's disk is unavailable.",

@@ -9,10 +9,8 @@ from typing import NamedTuple
 import chardet
 
 from pagemill.formats.registry import has_document_name
+from pagemill.formats.text.encoding import LEGACY, UNICODE
 
-UNICODE = ["ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32"]
-# What Windows saves in. With all of them to choose from, none is taken for its neighbour.
-LEGACY = ["cp949", "cp932", "gb18030", "big5hkscs", "cp874", *(f"cp{n}" for n in range(1250, 1259))]
 ADVICE = 'save it as UTF-8 ("CSV UTF-8"), or name its encoding'
 NO_TEXT = "save it as text, CSV, JSON Lines or Parquet"
 _TABLE = "a table's row; a table needs a header with `uri` in its first ten rows, and commas, "

@@ -17,12 +17,12 @@ def test_parse_prints_data_and_keeps_the_summary_apart(tmp_path):
 
 
 def test_parse_keeps_the_good_files_and_exits_with_3(tmp_path):
-    write(tmp_path / "in", {"a/b.pdf": pdf([BODY]), "bad\x1b[2J.pdf": b"", "c.txt": b"x"})
+    write(tmp_path / "in", {"a/b.pdf": pdf([BODY]), "bad\x1b[2J.pdf": b"", "c.log": b"x"})
     done = run_pagemill("parse", tmp_path / "in", "--to", tmp_path / "to")
     assert (done.returncode, list(files_under(tmp_path / "to"))) == (3, ["a/b.pdf.md"])
     assert r"bad\x1b[2J.pdf: the file is empty (0 bytes) [empty]" in done.stderr
     assert "failures   1 (1 empty)" in done.stderr
-    assert "ignored    1 (1 .txt)" in done.stderr
+    assert "ignored    1 (1 .log)" in done.stderr
 
 
 def test_two_files_of_one_name_are_both_written(tmp_path):

@@ -31,14 +31,14 @@ class World:
         self.had = defaultdict(set)  # by document: the words that its files had at its runs
         self.labels = {}  # by document: its metadata at its last run
         for folder in (*TEAMS, "drive"):
-            write(root / folder, {"readme.txt": b"hello"})
+            write(root / folder, {"readme": b"hello"})
             for name in NAMES[:3]:
                 self._write(root / folder / name)
         for team in TEAMS:
             self.rows[team] = {
                 id: (NAMES[id - 1], "all") for id in self.random.sample([1, 2, 3], 2)
             }
-        ingest(root / "drive/readme.txt", self.out, index="lancedb")
+        ingest(root / "drive/readme", self.out, index="lancedb")
         write(self.out, {"documents/mine.txt": b"mine"})
 
     def step(self):

@@ -15,7 +15,7 @@ pytestmark = pytest.mark.usefixtures("cluster")
 
 @pytest.fixture
 def source(tmp_path):
-    return write(tmp_path / "source", {"a.pdf": pdf([BODY]), "empty.pdf": b"", "notes.txt": b"hi"})
+    return write(tmp_path / "source", {"a.pdf": pdf([BODY]), "empty.pdf": b"", "notes.log": b"hi"})
 
 
 def check(source, out, **settings):
@@ -62,7 +62,7 @@ def test_an_out_in_use_is_left_as_it_was_and_its_settings_count(source, tmp_path
 
 def test_each_fault_is_told_and_does_not_hide_the_others(tmp_path):
     out = write(tmp_path / "out", {"documents/mine.txt": b"mine"})
-    source = write(tmp_path / "source", {"notes.txt": b"hi"})
+    source = write(tmp_path / "source", {"notes.log": b"hi"})
     found = failures(check(source, out, model="paddleocr-vl", ocr="auto", endpoint="ftp://x"))
     assert set(found) == {"OUT driver", "SOURCE driver", "model driver"}
     assert "already holds `documents`" in found["OUT driver"]

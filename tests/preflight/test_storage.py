@@ -52,7 +52,7 @@ def test_a_source_that_can_be_listed_but_not_read_fails(aws, bucket, s3):
 
 
 def test_documents_are_found_behind_many_other_files(tmp_path):
-    write(tmp_path, {f"{number}.txt": b"hi" for number in range(450)} | {"z.pdf": b"%PDF-1.7"})
+    write(tmp_path, {f"{number}.log": b"hi" for number in range(450)} | {"z.pdf": b"%PDF-1.7"})
     assert try_source(FileListing, tmp_path).text == "read from 1 of its documents"
 
 

@@ -10,7 +10,10 @@ import pytest
 from playwright.sync_api import expect, sync_playwright
 
 import pagemill
+from pagemill.config import Config
 from pagemill.server.view import create_viewer
+from pagemill.store.committer import Committer
+from pagemill.store.tables import Store
 from tests import samples
 from tests.samples import BODY, FAKE, pdf, picture, write
 from tests.server.servers import api, command, serving
@@ -33,6 +36,7 @@ FILES = {
     "changed.pdf": pdf(["as it was"]),
     "gone.pdf": pdf(["soon gone"]),
     "touched.pdf": pdf(["only touched"]),
+    "guide.md": b"# Guide\n\nFares are low.\n\n## Birds\n\nThe **cormorant** dives.\n",
     "empty.pdf": b"",
     "locked.pdf": samples.encrypted_pdf(),
 }
@@ -129,6 +133,29 @@ def test_by_keyboard_a_hit_opens_at_its_box(page, stored):
     expect(page.locator("#number")).to_have_value("2")
 
 
+def test_a_text_and_its_hits_are_shown_without_a_page(page, stored):
+    show(page, stored, "book.pdf")
+    page.locator("#query").fill("cormorant")
+    page.keyboard.press("Enter")
+    expect(page.locator("#hits small")).to_have_text("Guide › Birds")
+    page.locator("#hits a").click()
+    expect(page.locator(".item.chosen")).to_contain_text("The cormorant dives.")
+    for absent in ("#left", "#pager", ".notice:visible"):
+        expect(page.locator(absent)).to_be_hidden()
+    page.get_by_role("button", name="Chunks").click()
+    expect(page.locator(".item").last).to_contain_text(re.compile(r"\d+ tokens · Birds"))
+
+
+def test_a_document_with_no_pages_says_so(page, tmp_path):
+    committer, config = Committer(Store(tmp_path), Config()), Config()
+    committer.add(samples.rows_of(samples.document(), [], samples.source(), "", config))
+    committer.commit()
+    with serving(create_viewer(tmp_path, {})) as client:
+        page.goto(str(client.base_url))
+        expect(page.locator("#notices")).to_contain_text("no text of its own")
+        expect(page.locator("#panes")).to_be_hidden()
+
+
 def test_failures_are_grouped_by_reason(page, stored):
     page.goto(stored.url)
     page.get_by_role("button", name="failed: encrypted 1").click()
@@ -194,6 +221,10 @@ def test_a_dropped_file_opens_for_whoever_has_the_key_and_for_no_other_browser(p
         page.keyboard.press("Enter")
         page.locator("#hits a").click()
         expect(page.locator(".item.chosen")).to_contain_text("albatross")
+        drop(page, "long.txt", (b"The tide turns. " * 500 + b"\n\n") * 14 + b"The end.")
+        expect(page.locator("#pages")).to_have_text("of 2")
+        page.get_by_role("button", name="Next page").click()
+        expect(page.locator(".item").last).to_contain_text("The end.")
         drop(page, "empty.pdf", b"")
         expect(page.locator("#notices")).to_contain_text("empty: the file is empty")
         other = client.get("/inspect/documents", headers={"Authorization": "Bearer open sesame"})

@@ -47,10 +47,10 @@ def test_what_a_run_reads(store, settings, names, stale):
 
 
 def test_a_file_that_is_no_document_is_looked_into_once(store, tmp_path, monkeypatch):
-    files = list_files(write(tmp_path, {"notes.txt": b"hello"}))
+    files = list_files(write(tmp_path, {"notes.log": b"hello"}))
     ChangeSet(files, "notes", store, Config()).ignored_cache.save()
     monkeypatch.setattr(selection, "_begins_like_a_document", pytest.fail)
-    assert ChangeSet(files, "notes", store, Config()).ignored == {".txt": 1}
+    assert ChangeSet(files, "notes", store, Config()).ignored == {".log": 1}
 
 
 def test_a_limit_is_filled_with_new_files_before_retries(store):

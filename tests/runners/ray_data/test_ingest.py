@@ -63,7 +63,7 @@ def parsed(source, to, format, *options):
 @pytest.fixture(scope="module")
 def run(cluster, tmp_path_factory):
     folder = tmp_path_factory.mktemp("run")
-    source = write(folder / "source", GOOD | BAD | {"notes.txt": b"hello"})
+    source = write(folder / "source", GOOD | BAD | {"notes.log": b"hello"})
     settings = {"model": FAKE, "workers": 2, "pipeline.range_pages": 3, "chunking.max_tokens": 50}
     readers = Readers()
     report = ingesting.run_ingest(source, folder / "out", settings | {"images": True}, readers)
@@ -73,7 +73,7 @@ def run(cluster, tmp_path_factory):
 def test_every_file_is_accounted_for(run):
     report, status = run.report, pagemill.status(run.out)
     assert report.documents == status.documents == {"ok": 4, "partial": 1, "failed": 4}
-    assert (report.listed, report.processed, report.ignored_by_extension) == (9, 9, {".txt": 1})
+    assert (report.listed, report.processed, report.ignored_by_extension) == (9, 9, {".log": 1})
     assert report.pages == status.pages == 44
     assert report.chunks == status.chunks == len(table(run.out, "chunks"))
     assert (report.regions, report.unread_pages) == ({"read": 15, "failed": 1}, 1)
