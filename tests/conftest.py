@@ -13,8 +13,9 @@ from ray._private import auto_init_hook
 from ray._private.parameter import RayParams
 
 from pagemill.runners.ray_cluster.connection import private_cluster
-from pagemill.runners.ray_cluster.environment import PRIVATE_ENVIRONMENT
+from pagemill.runners.ray_cluster.environment import PRIVATE_ENVIRONMENT, environment
 from tests import fake_aws, fake_executor, s3_server
+from tests.fork_server import RAY_MODULES, RAY_WORKER, fork_server, forked_readers
 
 ROOT = Path(__file__).parent.parent
 
@@ -33,13 +34,37 @@ def pytest_configure():
     os.environ.update(PRIVATE_ENVIRONMENT | s3_server.ENVIRONMENT, PYTHONPATH=str(ROOT))
 
 
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(config, items):
+    """With `-n`, keeps tests that share a cluster or a file on one worker, the longest first."""
+    if not hasattr(config, "workerinput"):
+        return
+    for item in items:
+        group = item.path.relative_to(ROOT).as_posix()
+        if "cluster" in item.fixturenames:  # the slow ones are work enough for two clusters
+            is_apart = item.get_closest_marker("slow") and group.startswith("tests/runners/")
+            group = "second cluster" if is_apart else "cluster"
+        item.add_marker(pytest.mark.xdist_group(group))
+    items.sort(key=lambda i: not ("cluster" in i.fixturenames or i.get_closest_marker("timeout")))
+
+
+@pytest.fixture(scope="session", autouse=True)
+def _forked_readers():
+    with forked_readers():
+        yield
+
+
 @pytest.fixture(scope="session")
 def cluster():
     """One real cluster for all tests, with the job server and two logical GPUs."""
-    # `ray.init` has no argument for it, and with another Ray on the usual port no job can start.
-    own_port = partialmethod(RayParams.__init__, dashboard_agent_listen_port=s3_server.free_port())
+    own = {  # `ray.init` has no arguments for these
+        "dashboard_agent_listen_port": s3_server.free_port(),  # another Ray may have the usual one
+        "setup_worker_path": RAY_WORKER,
+    }
     with (
-        patch.object(RayParams, "__init__", own_port),
+        fork_server(*RAY_MODULES) as address,
+        environment({"TESTS_FORK_SERVER": address}),
+        patch.object(RayParams, "__init__", partialmethod(RayParams.__init__, **own)),
         private_cluster(
             num_cpus=2,
             num_gpus=2,

@@ -5,11 +5,12 @@ import shutil
 import socket
 import subprocess
 import time
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 
 BUCKET = "pagemill-tests"
 STARTUP_SECONDS = 90
+_CLAIM = socket.socket(type=socket.SOCK_DGRAM)
 
 
 def free_ports(count):
@@ -25,13 +26,14 @@ def free_port():
 
 
 def _port_that_stays_free():
-    """Below the range that the system hands out, which Ray draws on before the server starts."""
+    """Below the range that the system hands out, which Ray draws on before the server starts.
+
+    Holding the UDP port of the same number keeps it from other test processes.
+    """
     for port in range(29000, 30000):
-        with socket.socket() as listener:
-            try:
-                listener.bind(("127.0.0.1", port))
-            except OSError:
-                continue
+        with socket.socket() as listener, suppress(OSError):
+            listener.bind(("127.0.0.1", port))
+            _CLAIM.bind(("127.0.0.1", port))
             return port
     raise RuntimeError("no free port for the S3 server")
 

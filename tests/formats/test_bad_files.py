@@ -59,7 +59,7 @@ def test_a_page_that_hangs_costs_only_itself(read):
 def test_a_page_that_crashes_the_parser_costs_only_itself(tmp_path):
     path = samples.write(tmp_path, {"a.pdf": samples.endless_page_pdf()}) / "a.pdf"
     others = set(psutil.Process().children())
-    process = ReaderProcess(ReadOptions("off", 72, 100), Limits())
+    process = ReaderProcess(ReadOptions("off", 72, 100), Limits(page_seconds=100))  # not forked
     results = process.read(LocalFile(bytes(path), "a.pdf", "a"), [1, 2, 3])
     assert next(results).blocks[0].text == "first page"
 
@@ -69,7 +69,9 @@ def test_a_page_that_crashes_the_parser_costs_only_itself(tmp_path):
             time.sleep(0.05)
             for child in set(psutil.Process().children()) - killed:
                 if any(file.path == str(path) for file in child.open_files()):
-                    time.sleep(0.5)
+                    opened = child.cpu_times().user
+                    while child.cpu_times().user < opened + 1:  # until it is in the page
+                        time.sleep(0.05)
                     child.send_signal(signal.SIGKILL)
                     killed.add(child)
 

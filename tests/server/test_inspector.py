@@ -46,27 +46,35 @@ expect.set_options(timeout=30_000)
 
 
 @pytest.fixture(scope="module")
-def browser():
+def tab():
+    """One for all tests, since a new one costs seconds."""
     if not (program := shutil.which("chromium")):
         pytest.skip("Chromium is not installed; see docs/development.md")
     with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=program)
+        yield playwright.chromium.launch(executable_path=program, args=["--disable-gpu"]).new_page()
 
 
 @pytest.fixture
-def page(browser):
+def page(tab):
     """Fails if the page raises, opens a dialog, or asks anything but its own server."""
-    with browser.new_context() as context:
-        page, faults, hosts = context.new_page(), [], set()
-        page.on("pageerror", lambda error: faults.append(error))
-        page.on("dialog", lambda dialog: faults.append(dialog.message))
-        page.on("request", lambda request: hosts.update(re.findall("//([^/]+)", request.url)[:1]))
-        yield page
+    faults, hosts = [], set()
+    listeners = {
+        "pageerror": lambda error: faults.append(error),
+        "dialog": lambda dialog: faults.append(dialog.message),
+        "request": lambda request: hosts.update(re.findall("//([^/]+)", request.url)[:1]),
+    }
+    for event, listener in listeners.items():
+        tab.on(event, listener)
+    yield tab
+    tab.evaluate("sessionStorage.clear()")
+    tab.goto("about:blank")
+    for event, listener in listeners.items():
+        tab.remove_listener(event, listener)
     assert (faults, len(hosts)) == ([], 1)
 
 
 @pytest.fixture(scope="module")
-def stored(browser, cluster, tmp_path_factory):
+def stored(tab, cluster, tmp_path_factory):
     folder = tmp_path_factory.mktemp("viewed")
     source = write(folder / "source", FILES)
     pagemill.ingest(source, folder / "out", model=FAKE, chunking={"max_tokens": 32})

@@ -12,7 +12,7 @@ import pagemill
 from pagemill import PagemillError
 from pagemill.config import build_config, given_settings
 from pagemill.inference.vlm.models import ADAPTERS
-from pagemill.runners.ray_serve.deployment import build
+from pagemill.serving.replica import build
 from tests.fake_server import Fails, Says, doctags, fake_server, images_of
 from tests.samples import BODY, ROOT, picture, run_pagemill, write
 

@@ -1,0 +1,64 @@
+"""Starts Python processes by forking a server that has already imported their libraries.
+
+A small test spends most of its time on imports: half a second in a reader process, and three in
+each Ray worker. A forked process is as fresh as any other, and starts in a tenth of a second.
+
+Readers with limits of their own, jobs with a runtime environment of their own, the manual's
+commands and every cluster but the shared one start their processes as they do for a user.
+"""
+
+import socket
+import subprocess
+import sys
+import tempfile
+from contextlib import contextmanager
+from pathlib import Path
+from types import SimpleNamespace
+from unittest.mock import patch
+
+from pagemill.config import Limits
+from pagemill.formats.registry import FORMATS
+from pagemill.formats.sandbox import process, worker
+
+FOLDER = Path(__file__).parent
+RAY_WORKER = str(FOLDER / "ray_worker.py")
+RAY_MODULES = (
+    "ray.data",
+    "ray.serve",
+    "ray.serve._private.controller",
+    "ray.serve._private.replica",
+    "pagemill.runners.ray_data.operators",
+    "pagemill.runners.ray_serve.client",
+)
+
+
+@contextmanager
+def fork_server(*modules):
+    """Yields the address that `client.py` takes."""
+    with tempfile.TemporaryDirectory() as folder, socket.socket(socket.AF_UNIX) as listener:
+        listener.bind(address := f"{folder}/socket")
+        listener.listen()
+        command = [sys.executable, "-P", FOLDER / "server.py", *modules]
+        with subprocess.Popen(command, stdin=listener) as server:
+            try:
+                yield address
+            finally:
+                server.kill()
+
+
+@contextmanager
+def forked_readers():
+    """For the reader processes that this process starts."""
+    usual = ["-m", worker.__name__, str(Limits().page_seconds), str(Limits().reader_memory_mb)]
+    readers = [format.reader.partition(":")[0] for format in FORMATS]
+
+    def start(command, **options):
+        if command[-len(usual) :] == usual:
+            command = [sys.executable, "-IS", FOLDER / "client.py", address, *usual]
+        return subprocess.Popen(command, **options)
+
+    with (
+        fork_server("numpy", "PIL.Image", *readers) as address,
+        patch.object(process, "subprocess", SimpleNamespace(Popen=start, PIPE=subprocess.PIPE)),
+    ):
+        yield

@@ -1,0 +1,19 @@
+"""Takes the place of Ray's `setup_worker.py`, which applies a runtime environment to a worker."""
+
+import argparse
+import json
+import os
+import sys
+
+from client import run
+
+parser = argparse.ArgumentParser(allow_abbrev=False)
+parser.add_argument("--serialized-runtime-env-context", type=json.loads, default={}, dest="context")
+parser.add_argument("--language")
+options, worker = parser.parse_known_args()
+variables = options.context.get("env_vars", {})
+if options.context.get("command_prefix") or set(variables) - {"HOME", "USERPROFILE"}:
+    usual = "ray._private.workers.setup_worker"
+    os.execv(sys.executable, [sys.executable, "-m", usual, *sys.argv[1:]])
+os.environ.update(variables)
+run(os.environ["TESTS_FORK_SERVER"], worker)
