@@ -14,12 +14,14 @@ from tests.deployment.fake_account import fake_account, role_of
 from tests.samples import ROOT
 
 
+@pytest.mark.slow
 def test_the_stack_meets_cloudformations_schemas():
     from cfnlint.api import lint
 
     assert lint((ROOT / "jobs/iam.yaml").read_text()) == []
 
 
+@pytest.mark.slow
 def test_a_node_may_read_source_and_change_only_out():
     with fake_account(Source="in/docs", Out="results/out") as url:
         roles = [role_of(url, name) for name in ("pagemill-head", "pagemill-worker")]

@@ -24,6 +24,8 @@ from tests.samples import ROOT
 NODES = ("head", "cpu", "gpu")
 EC2 = f"arn:aws:ec2:{REGION}:{ACCOUNT}"
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.fixture(scope="module")
 def up(tmp_path_factory):
@@ -182,7 +184,6 @@ def test_the_head_may_not_touch_other_instances_or_hand_on_its_own_role(up):
     assert not role.may("iam:PassRole", role.arn, {"iam:PassedToService": "ec2.amazonaws.com"})
 
 
-@pytest.mark.slow
 @pytest.mark.timeout(600)
 def test_the_start_commands_make_a_head_that_takes_jobs_from_the_laptop_alone(up):
     """With the head's real autoscaler. Only ports are changed, and `ray stop` is left out."""
