@@ -42,7 +42,7 @@ from pagemill.config import Config
 from pagemill.sources.listing import list_files
 from pagemill.stages.parser import FileParser
 reader = FileParser(Config())
-parts = [reader.read(range) for file in list_files(sys.argv[1]) for range in reader.plan(file)]
+parts = [reader.read(range) for file in list_files(sys.argv[1]) for range in reader.plan(file)[0]]
 reader.close()
 failures = [each.failure.code for part in parts for each in (part, *part.parts) if each.failure]
 used = resource.getrusage(resource.RUSAGE_CHILDREN)

@@ -84,7 +84,7 @@ def read_pages(
         for source in Selection().add(list_files(corpus)):
             if (left := most - sum(len(range.numbers) for range in ranges)) <= 0:
                 break
-            (whole,) = images.plan(source, split=False)
+            (whole,) = images.plan(source, split=False)[0]
             if not whole.failure:
                 ranges.append(replace(whole, last=min(whole.last, left, PAGES_A_FILE)))
         return list(map(images.read, ranges)), list(map(layers.read, ranges))

@@ -3,6 +3,7 @@
 import io
 import subprocess
 import sys
+import zipfile
 from pathlib import Path
 
 import pymupdf
@@ -135,3 +136,11 @@ def document(*blocks, name="a.pdf", **fields):
 def rows_of(document, chunks, source, sha256, config, reader_version=None):
     range = PartRange(source, sha256=sha256, reader_version=reader_version)
     return to_rows(Output(range, document, tuple(chunks)), config)
+
+
+def zipped(files, compression=zipfile.ZIP_DEFLATED):
+    data = io.BytesIO()
+    with zipfile.ZipFile(data, "w", compression) as archive:
+        for name, content in files.items():
+            archive.writestr(zipfile.ZipInfo(name), content, compression)
+    return data.getvalue()

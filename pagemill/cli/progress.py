@@ -29,6 +29,7 @@ class ProgressObserver:
 
     def document_done(self, done: DocumentDone) -> None:
         self.documents += 1
+        self.total = (self.total or 0) + done.descendants
         self.failed += done.status == "failed"
         if failure := done.failure:
             self.say(plain(f"{done.status} {done.source_uri}: {failure.message} [{failure.code}]"))

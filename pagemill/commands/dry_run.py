@@ -113,7 +113,9 @@ def _sample(source: Source, runner: BlockingRunner, spec: RunSpec) -> _Sample | 
     chosen = [every[(2 * n + 1) * len(every) // (2 * count)] for n in range(count)]
     counts = Counter(own.source for own, _ in chosen)
     ranges = [replace(r, first=n, last=n, range_count=counts[r.source]) for r, n in chosen]
-    if is_cached := all(own.cached or own.failure for own in planned):  # all of it is at hand
+    if is_cached := not every or all(
+        own.cached or own.failure for own in planned
+    ):  # all of it is at hand
         ranges = planned
     started = time.monotonic()
     parsed = runner.run((s for s in stages_of(spec, "range") if not s.calls_model), ranges)

@@ -22,6 +22,7 @@ from pagemill.sources.selection import open_source
 from pagemill.stages.image_folder import ImageFolder
 from pagemill.stages.report import Observer, Report, RunStats, raise_problems
 from pagemill.store.change_detection import ChangeSet
+from pagemill.store.children import inherit_metadata, prune_children
 from pagemill.store.removals import RemovalPlan
 from pagemill.store.tables import OWN_NAMES, Store
 from pagemill.store.updates import update_file_times, update_metadata
@@ -82,13 +83,17 @@ def _update(
     if selection.new_metadata:
         selection.redo.clear()  # or the new batches would pass for documents read again
         update_metadata(selection.new_metadata, store, run.committer)
-        stats.relabelled = len(selection.new_metadata)
-        if selection.to_read:  # a withdrawn permission must not wait for hours of reading
-            sync_all(store, None)  # what fails is tried again, and told, at the end
+    stats.relabelled = len(selection.new_metadata) + inherit_metadata(store, run.committer)
+    if stats.relabelled and selection.to_read:
+        # A withdrawn permission must not wait for hours of reading.
+        sync_all(store, None)  # what fails is tried again, and told, at the end
     selection.redo.begin()
     if selection.to_read:
         run.process(selection.to_read, selection.have_good_version, selection.were_ok)
     removals.apply(run.committer)
+    left = prune_children(store, run.committer, config, run.stored_ids)
+    stats.removed = sorted([*stats.removed, *(child.uri for child in left)])
+    stats.relabelled += inherit_metadata(store, run.committer)
     if config.redo == "stale" and not config.limit:
         run.rechunk(removals.absent_ids())
     if selection.to_read or selection.new_metadata:

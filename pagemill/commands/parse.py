@@ -1,13 +1,15 @@
 """`parse`: the same stages as `ingest`, with no Ray and nothing stored."""
 
 import logging
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
+from pathlib import PurePosixPath
 from typing import Any
 
 from pagemill.config import Config, StrPath, build_config, given_settings
-from pagemill.document import Document, with_visible_title
+from pagemill.document import Document, as_tree, with_visible_title
 from pagemill.errors import DocumentError, UsageError
-from pagemill.exports.folder import origin_of
+from pagemill.exports.folder import origin_of, stem_of
+from pagemill.exports.marks import OwnerMark
 from pagemill.exports.writer import open_output
 from pagemill.inference.registry import checked_model, embedding_record
 from pagemill.runners.local import BlockingRunner
@@ -21,7 +23,7 @@ _NOWHERE = "`images` is set, but no picture is kept: that takes `parse --to DIR`
 
 
 def parse(path: StrPath, *, config: StrPath | None = None, **settings: Any) -> Document:
-    """Reads one file or URL. Raises DocumentError if none of it can be read."""
+    """Reads one file or URL, with any `children`. Raises DocumentError if it cannot be read."""
     resolved = build_config(given_settings(config, settings, "pagemill.parse"))
     files = list_files(path)
     if len(files) != 1:
@@ -30,10 +32,11 @@ def parse(path: StrPath, *, config: StrPath | None = None, **settings: Any) -> D
         log.warning(_NOWHERE)
     checked_model(resolved, here=True)
     with BlockingRunner(RunSpec(resolved, chunks=False)) as runner:
-        (document,) = (output.document for output in runner.outputs(files))
+        outputs = list(runner.outputs(files))
+    document = as_tree([with_visible_title(o.document, hidden=resolved.hidden) for o in outputs])
     if document.status == "failed" and document.failure:
         raise DocumentError(document.failure.code, f"{path}: {document.failure.message}")
-    return with_visible_title(document, hidden=resolved.hidden)
+    return document
 
 
 def parse_to(
@@ -64,11 +67,35 @@ def parse_to(
             # A PATH that has lost everything, or was not wholly listed, may be only unmounted.
             whole = {origins[source.doc_id] for source in documents}
             whole -= {origin_of(place.url) for place in places if place.errors}
+            stems = {stem_of(file.relative_path) for file in files.values()}
             output.folder.remove(
-                lambda mark: mark.origin in whole and mark.doc_id not in origins and bool(mark.stem)
+                lambda mark: mark.origin in whole and _is_gone(mark, origins.keys(), stems)
             )
+        read, reopened = set(), set()
         for own in runner.outputs(selection.to_read, lambda r: stats.range_done(RangeDone.of(r))):
-            origin = origins[own.document.doc_id]
-            stats.document_done(output.write(own.document, own.chunks, config.visibility, origin))
+            document, root_id = own.document, own.range.source.root_id
+            origin = origins[root_id or document.doc_id]
+            done = output.write(document, own.chunks, config.visibility, origin)
+            stats.document_done(done.in_family(own.range))
+            read.add(document.doc_id)
+            if not (root_id or (document.failure and document.failure.code.retryable)):
+                reopened.add((origin, stem_of(document.relative_path)))
+        if output.folder:  # the children that their files no longer hold
+            output.folder.remove(
+                lambda mark: (
+                    mark.doc_id not in read
+                    and any((mark.origin, path) in reopened for path in _folders_of(mark))
+                )
+            )
         output.finish(origin_of(*{place.url for place in places}))
     return stats.report(max_failure_rate=0)
+
+
+def _is_gone(mark: OwnerMark, doc_ids: Collection[str], stems: set[str]) -> bool:
+    """Whether a result is neither of a listed file, nor of a document inside one."""
+    return bool(mark.stem) and mark.doc_id not in doc_ids and stems.isdisjoint(_folders_of(mark))
+
+
+def _folders_of(mark: OwnerMark) -> list[str]:
+    """A child's results lie in a folder that has the name of its root."""
+    return list(map(str, PurePosixPath(mark.stem).parents))

@@ -8,6 +8,7 @@ from typing import Any
 import msgspec
 import pyarrow as pa
 import pyarrow.compute as pc
+from msgspec.structs import replace
 
 from pagemill.config import Config
 from pagemill.errors import Code, Failure, PagemillError
@@ -23,6 +24,7 @@ from pagemill.sources.storage import storage_errors
 from pagemill.stages.context import RunSpec
 from pagemill.stages.records import Output
 from pagemill.stages.report import DocumentDone, Report, RunStats, Work
+from pagemill.store.children import Families, Family, keep_children
 from pagemill.store.committer import Committer
 from pagemill.store.fencing import TakenOverError
 from pagemill.store.fingerprints import FINGERPRINTS, has_stale_chunks
@@ -43,10 +45,12 @@ class IngestRun:
         self._before = store.stored_settings, store.embedding
         self.committer = Committer(store, config, msgspec.to_builtins(self._embedding))
         self._store, self._config, self._stats = store, config, stats
+        self.stored_ids: set[str] = set()  # the documents that were read and committed
         self._arrived: set[str] = set()
         self._kept: dict[str, Failure] = {}  # by document: its last good version stays
         self._protected: Collection[str] = ()
         self._whole: Collection[str] = ()
+        self._families = Families()
         self._total = 0
         self._used = config  # with the commit of the weights, once a model is needed
 
@@ -75,6 +79,7 @@ class IngestRun:
         """Stored documents whose ids are in `protected` are not replaced by a failure, and those
         in `whole` not by a damaged version either. With `old`, it rebuilds from that OUT."""
         self._protected, self._whole, self._total = protected, whole, len(sources)
+        self._families = Families(wait=not old)  # a rebuild is given each child by itself
         run_id, config = self.committer.run_id, self._config
         scratch = scratch_of(self._store, config.pipeline.scratch).within(run_id)
         self._used = config if old else with_revision(config)
@@ -98,6 +103,8 @@ class IngestRun:
                 remove_downloads()
         scratch.clear()
         self._account(sources)
+        if not old:
+            self.stored_ids = self._arrived - self._kept.keys()
         kept = {own: self._kept[own.doc_id] for own in sources if own.doc_id in self._kept}
         mark_out_of_date(kept, self._store, self.committer)
 
@@ -105,16 +112,17 @@ class IngestRun:
         """Brings the chunks of what could not be read again, and of `others`, up to date from the
         stored blocks. They were counted already, or are not part of the run."""
         rows = self._store.current_documents([*SOURCE_COLUMNS, "status", *FINGERPRINTS])
-        unread = pc.field("doc_id").isin(pa.array({*self._kept, *others}, pa.string()))
+        ids = pa.array({*self._kept, *others}, pa.string())
+        unread = pc.field("doc_id").isin(ids) | pc.field("root_id").isin(ids)
         sources = SourceList()
         for row in rows.filter(unread & has_stale_chunks(self._config)).to_pylist():
             sources.append(source_of(row))
         if sources:
             stats, used, self._stats = self._stats, self._used, RunStats(None)
-            ids = {source.doc_id for source in sources}
-            self._arrived, self._kept = self._arrived - ids, {}
+            own = {source.doc_id for source in sources}
+            self._arrived, self._kept = self._arrived - own, {}
             try:
-                self.process(sources, ids, old=self._store)
+                self.process(sources, own, old=self._store)
             finally:
                 stats.problems += self._stats.problems
                 self._stats, self._used = stats, used
@@ -139,6 +147,23 @@ class IngestRun:
 
     def _accept(self, done: DocumentDone, rows: Rows) -> None:
         self._arrived.add(done.doc_id)
+        self._total += done.descendants
+        is_kept = not done.descendants and self._store_or_keep(done, rows)
+        if family := self._families.add(done, rows, is_kept=is_kept):
+            self._finish_root(family)
+
+    def _finish_root(self, family: Family) -> None:
+        """A root is stored after its children, so that its row means that they all are."""
+        assert family.root
+        done, rows = family.root
+        if failure := next((own for own in family.kept.values() if own.code.retryable), None):
+            done = replace(done, status="failed", failure=failure)  # the next run reads it again
+        elif family.kept:
+            keep_children(family.kept, self._store, self.committer)
+        self._store_or_keep(done, rows)
+
+    def _store_or_keep(self, done: DocumentDone, rows: Rows) -> bool:
+        """Returns whether the stored version stays, because the new one is worse."""
         failure = done.failure
         is_worse = failure and (done.status == "failed" or failure.code.retryable)
         is_damaged = failure and failure.code in DAMAGE and done.doc_id in self._whole
@@ -147,6 +172,7 @@ class IngestRun:
         else:
             self.committer.add(rows)
         self._stats.document_done(done)
+        return done.doc_id in self._kept
 
     def _account(self, sources: SourceList) -> None:
         """Stores a failure for each listed document that the table does not hold."""

@@ -111,6 +111,7 @@ class Limits(Struct, frozen=True):
     unpacked_mb: Count = 16384
     parts: Count = 100_000
     megapixels: Count = 179
+    depth: Count = 8
 
 
 class Pipeline(Struct, frozen=True):

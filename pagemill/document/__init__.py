@@ -15,6 +15,7 @@ from pagemill.document.document import (
     Outcome,
     Reason,
     Region,
+    as_tree,
     title_of,
     visible_content,
     with_visible_title,

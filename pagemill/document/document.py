@@ -1,5 +1,6 @@
 """A whole document, with a record of each region that needed a model."""
 
+from collections import defaultdict
 from collections.abc import Sequence
 from enum import StrEnum
 from typing import Literal
@@ -58,6 +59,20 @@ class Document(Struct, frozen=True):
     blocks: tuple[Block, ...] = ()
     regions: tuple[Region, ...] = ()
     part_kind: PartKind | None = None  # none if it has no parts, as when it failed
+    parent_id: str | None = None  # of the document that holds this one, such as an archive
+    children: tuple["Document", ...] = ()  # only where a file is returned as one Document
+
+
+def as_tree(documents: Sequence[Document]) -> Document:
+    """Returns the first document with the others, which descend from it, as its children."""
+    by_parent = defaultdict(list)
+    for document in documents[1:]:
+        by_parent[document.parent_id].append(document)
+
+    def nested(document: Document) -> Document:
+        return replace(document, children=tuple(map(nested, by_parent[document.doc_id])))
+
+    return nested(documents[0])
 
 
 def title_of(blocks: Sequence[Block]) -> str | None:

@@ -60,6 +60,8 @@ class ExportWriter:
             if self.folder and not (document.failure and document.failure.code.retryable):
                 self.folder.remove_document(document.doc_id, stem)
             return DocumentDone.of(document, len(chunks))
+        if not document.pages:  # an archive, whose members have files of their own
+            return DocumentDone.of(document, 0)
         data = encode(self._format, document, chunks, visibility)
         if self._stream:
             gap = b"\n" if self._format == "markdown" and self._written else b""

@@ -11,8 +11,12 @@ The parse stage writes the files and drops their bytes; later stages see only `B
 """
 
 import hashlib
+import posixpath
+import re
+import unicodedata
+from collections import Counter
 from collections.abc import Iterable, Sequence
-from typing import Protocol, Self, runtime_checkable
+from typing import IO, Protocol, Self, runtime_checkable
 
 from msgspec import Struct
 from msgspec.structs import replace
@@ -21,6 +25,7 @@ from pagemill.config import Limits, Ocr
 from pagemill.document import Block, Page, Reason, Region
 from pagemill.errors import Failure
 
+MEMBER_MARK = "!/"  # in a URI, between a container and the name of its member
 IMAGES = "images"  # the folder of kept pictures
 
 
@@ -94,3 +99,39 @@ class Weighing(Protocol):
 
     def part_weights(self, options: ReadOptions) -> Sequence[int]:
         """For each page, how many it counts as in a range."""
+
+
+class Member(Struct, frozen=True):
+    """A file inside another, such as an entry of an archive."""
+
+    name: str  # from `member_names`
+    size: int
+
+
+@runtime_checkable
+class Container(Protocol):
+    """A reader whose file holds other files. Those that are documents become its children."""
+
+    def members(self) -> Sequence[Member]: ...
+
+    def open_member(self, name: str) -> IO[bytes]:
+        """A seekable stream, for a look at what the member is."""
+
+    def unpack(self, name: str, target: IO[bytes]) -> None:
+        """Writes a member's bytes. Raises DocumentError if it cannot."""
+
+
+def member_names(names: Iterable[str]) -> list[str]:
+    """Makes the names in a container distinct relative paths that lead nowhere else."""
+    taken: dict[str, None] = {}
+    copies: Counter[str] = Counter()
+    for given in names:
+        steps = re.split(r"[/\\]", unicodedata.normalize("NFC", given))
+        name = "/".join("_" if step == ".." else step for step in steps if step not in ("", "."))
+        name = own = name.replace(MEMBER_MARK, "%21/") or "_"
+        while own in taken:
+            copies[name] += 1
+            stem, suffix = posixpath.splitext(name)
+            own = f"{stem}~{copies[name] + 1}{suffix}"
+        taken[own] = None
+    return list(taken)

@@ -29,7 +29,7 @@ class Format(NamedTuple):
     # A change to what the readers share (layout, OCR, assembly) raises them all.
     version: str
     extensions: tuple[str, ...]
-    matches: Callable[[bytes, BinaryIO], bool] | None  # None for text, which only its name tells
+    matches: Callable[[bytes, BinaryIO], bool] | None  # None if only the name tells
     part_kind: PartKind = PartKind.PAGE
 
 
@@ -49,8 +49,11 @@ PDF = Format(
     (".pdf",),
     lambda head, _: _PDF_HEADER.match(head) is not None,
 )
+# Only by its name, since Office files, EPUBs and programs are ZIP archives too.
+ZIP = Format("pagemill.formats.archive.zip:ZipReader", "zip-1", (".zip",), None)
 FORMATS = (
     PDF,
+    ZIP,
     Format(
         "pagemill.formats.pptx.reader:DeckReader",
         "pptx-2",
@@ -89,14 +92,14 @@ def has_document_name(name: str) -> bool:
 
 
 def detect_format(file: BinaryIO, name: str) -> Format | None:
-    """Returns the format that a file's content shows, which is never one of text."""
+    """Returns the format that a file's content shows. Text and archives go by name."""
     head = file.read(HEAD_BYTES)
     for format in FORMATS:
         if format.matches and format.matches(head, file):
             return format
     # Junk may precede a PDF's header, but a text or an archive may merely contain one.
     named_otherwise = not has_document_name(name) and mimetypes.guess_type(f"x{extension(name)}")[0]
-    may_contain = named_otherwise or _text_format(name) or head.startswith(_ZIP)
+    may_contain = named_otherwise or _format_by_name(name) or head.startswith(_ZIP)
     if _PDF_HEADER.search(head) and not may_contain:
         return PDF
     return None
@@ -111,7 +114,9 @@ def require_format(file: BinaryIO, name: str) -> Format:
     head = file.read(HEAD_BYTES)
     if not head:
         raise DocumentError(Code.EMPTY, "the file is empty (0 bytes)")
-    if (format := _text_format(name)) and not head.startswith((_OLE, _ZIP)):
+    format = _format_by_name(name)
+    is_archive = format is ZIP and (head.startswith(b"PK") or zipfile.is_zipfile(file))
+    if format and (is_archive or not (format is ZIP or head.startswith((_OLE, _ZIP)))):
         file.seek(0)
         return format
     if head.startswith(_OLE):
@@ -124,11 +129,11 @@ def require_format(file: BinaryIO, name: str) -> Format:
         found = "an HTML web page (often the login or error page of a failed download)"
     else:
         found = f"data that begins with {head[:16]!r}"
-    expected = "a PDF, a deck, an image or a text named .txt or .md"
+    expected = "a PDF, a deck, an image, a text named .txt or .md, or an archive named .zip"
     raise DocumentError(Code.WRONG_FORMAT, f"not {expected}, but {found}")
 
 
-def _text_format(name: str) -> Format | None:
+def _format_by_name(name: str) -> Format | None:
     own = extension(urlsplit(name).path if name.startswith(("http://", "https://")) else name)
     return next((f for f in FORMATS if not f.matches and own in f.extensions), None)
 

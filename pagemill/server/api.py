@@ -15,7 +15,7 @@ from pagemill.server.errors import HttpError, Problem
 from pagemill.server.inspector.routes import add_inspector
 from pagemill.server.inspector.sources import SourceViewer
 from pagemill.server.inspector.upload_library import UploadLibrary
-from pagemill.server.jobs import JobState
+from pagemill.server.jobs import JobState, outcome_of
 from pagemill.server.scheduler import page_count
 from pagemill.server.uploads import FORM, DiscardingRest
 from pagemill.stages.records import Output
@@ -136,7 +136,7 @@ def _documents(service: DocumentService) -> APIRouter:
 
 
 async def _result(service: DocumentService, outputs: list[Output], format: str) -> Response:
-    document = outputs[0].document
+    document = outcome_of(outputs)
     headers = {"Pagemill-Status": str(document.status)}
     if failure := document.failure:
         if document.status == "failed":

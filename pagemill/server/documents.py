@@ -12,6 +12,7 @@ from fastapi import Request
 
 from pagemill.chunking.chunker import Chunk
 from pagemill.config import Config
+from pagemill.document import as_tree
 from pagemill.exports.writer import encode
 from pagemill.server.errors import HttpError
 from pagemill.server.jobs import Job, Jobs
@@ -66,8 +67,14 @@ class DocumentService:
         return chunk([output], self.scheduler.context)[0].chunks
 
     def encoded(self, outputs: Sequence[Output], format: str) -> bytes:
-        (output,) = outputs
-        return encode(format, output.document, output.chunks, self._config.visibility)
+        """An archive gives its members one after another, or in JSON as `children`."""
+        visibility = self._config.visibility
+        if format == "json":
+            return encode(format, as_tree([own.document for own in outputs]), (), visibility)
+        texts = (
+            encode(format, o.document, o.chunks, visibility) for o in outputs if o.document.pages
+        )
+        return (b"\n" if format == "markdown" else b"").join(texts)
 
     async def close(self) -> None:
         self.jobs.close()

@@ -2,15 +2,18 @@
 
 import asyncio
 import logging
+from collections.abc import Sequence
 from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Literal
 
 from msgspec import msgpack
+from msgspec.structs import replace
 from pydantic import BaseModel, Field
 
 from pagemill.config import Service
+from pagemill.document import Document
 from pagemill.errors import PagemillError, describe
 from pagemill.server.errors import HttpError, Problem
 from pagemill.server.scheduler import JobProgress, Scheduler, page_count
@@ -31,6 +34,18 @@ class JobState(BaseModel):
     pages: int | None = Field(description="Known once the file is open.")
     pages_done: int
     error: Problem | None = Field(description="Why it failed, or what a partial result lacks.")
+
+
+def outcome_of(outputs: Sequence[Output]) -> Document:
+    """The uploaded document, which is partial if a document in it was not wholly read."""
+    document, *children = (output.document for output in outputs)
+    failed = [(child.relative_path, child.failure) for child in children if child.failure]
+    if document.failure or not failed:
+        return document
+    path, failure = failed[0]
+    more = f" (and {len(failed) - 1:,} more of its documents)" if failed[1:] else ""
+    failure = replace(failure, message=f"{path}: {failure.message}{more}")
+    return replace(document, status="partial", failure=failure)
 
 
 class Job:
@@ -87,7 +102,7 @@ class Job:
             log.error("%s: %s", self.source.relative_path, cause)
             self._ended, self._error = "failed", HttpError(503, "unavailable", cause)
             return
-        document = outputs[0].document
+        document = outcome_of(outputs)
         self._ended = "failed" if document.status == "failed" else "done"
         self._error = HttpError.of_file(document.failure) if document.failure else None
 

@@ -38,9 +38,7 @@ class Fetcher:
 
     @contextmanager
     def fetch(self, source: Source) -> Iterator[Path]:
-        if source.size > self._limits.file_mb << 20:
-            size = f"{source.size >> 20:,} MB, and limits.file_mb is {self._limits.file_mb:,}"
-            raise DocumentError(Code.TOO_LARGE, f"the file has {size}")
+        require_size_within(source, self._limits)
         fs, path = source.locate()
         if is_local(fs):  # read in place, so the check that counts is the one after reading
             _check_version(source)
@@ -60,6 +58,12 @@ class Fetcher:
     def close(self) -> None:
         if self._downloaded:
             self._downloads.trim()
+
+
+def require_size_within(source: Source, limits: Limits) -> None:
+    if source.size > limits.file_mb << 20:
+        size = f"{source.size >> 20:,} MB, and limits.file_mb is {limits.file_mb:,}"
+        raise DocumentError(Code.TOO_LARGE, f"the file has {size}")
 
 
 def _download(source: Source, copy: Path) -> None:

@@ -5,11 +5,13 @@ import re
 import zlib
 from collections.abc import Iterator
 from typing import Any, Self
-from uuid import NAMESPACE_URL, uuid5
+from uuid import NAMESPACE_URL, UUID, uuid5
 
 from fsspec import AbstractFileSystem
 from msgspec import Struct, msgpack
+from msgspec.structs import replace
 
+from pagemill.formats.reader import MEMBER_MARK, Member
 from pagemill.sources.storage import ctime_of, locate, version_of
 
 PACKED = 1024  # sources that are compressed together
@@ -28,6 +30,11 @@ class Source(Struct, frozen=True, omit_defaults=True):
     manifest: str | None = None  # the URL of the one that lists it
     ctime: str | None = None  # of a file on a disk: unlike `version`, no program can set it back
     out_of_date: str | None = None  # of a stored document, as in `documents`
+    # Only a child document has these. Its root is the listed file that it is, at any depth, in.
+    parent_id: str | None = None
+    root_id: str | None = None
+    root_sha256: str | None = None
+    root: "Source | None" = None  # is not stored, and is needed only to read the child
 
     @classmethod
     def of(cls, fs: AbstractFileSystem, root: str, info: dict[str, Any]) -> Self:
@@ -39,6 +46,26 @@ class Source(Struct, frozen=True, omit_defaults=True):
             version=version_of(info),
             address=os.fsencode(address),
             ctime=ctime_of(fs, name),
+        )
+
+    def child(self, member: Member, sha256: str | None) -> "Source":
+        """The source of one of this file's members. `sha256` is the hash of this file."""
+        uri = f"{self.uri}{MEMBER_MARK}{member.name}"
+        # An id that a manifest gives outlasts a move, and so must those of its children.
+        is_given = self.doc_id != replace(self, own_id=None).doc_id
+        return Source(
+            uri,
+            f"{self.relative_path}/{member.name}",
+            member.size,
+            version="",
+            address=uri.encode(),
+            own_id=str(uuid5(UUID(self.doc_id), member.name)) if is_given else None,
+            metadata=self.metadata,
+            manifest=self.manifest,
+            parent_id=self.doc_id,
+            root_id=self.root_id or self.doc_id,
+            root_sha256=self.root_sha256 or sha256,
+            root=self.root or self,
         )
 
     @property

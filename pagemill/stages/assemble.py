@@ -63,7 +63,7 @@ def to_document(ranges: Sequence[ParsedRange], limits: Limits = DEFAULT_LIMITS) 
     blocks = _structured([block for part in parts for block in _with_ocr_regions_filled(part)])
     if kind is PartKind.SLIDE:
         blocks = tuple(mark_repeats(blocks, len(parts)))
-    if len(part_failures) == len(parts) and not blocks:
+    if parts and len(part_failures) == len(parts) and not blocks:
         return failed_document(source, part_failures[0][1])
     regions = tuple(region for part in parts for region in _regions(part))
     failure = _what_is_missing(part_failures, regions, kind)
@@ -83,7 +83,8 @@ def to_document(ranges: Sequence[ParsedRange], limits: Limits = DEFAULT_LIMITS) 
         pages=(Page(1, 0.0, 0.0),) if kind is PartKind.FLOW else tuple(p.page for p in parts),
         blocks=blocks,
         regions=regions,
-        part_kind=kind,
+        part_kind=kind if parts else None,
+        parent_id=source.parent_id,
     )
 
 

@@ -39,11 +39,11 @@ class RunSpec(Struct, frozen=True):
 class Cache(Protocol):
     """The results of earlier runs, which an OUT holds."""
 
-    def unchanged(self, sources: Sequence[Source]) -> dict[Source, PartRange]:
-        """A cached range for each file that need only be chunked or embedded again."""
+    def unchanged(self, sources: Sequence[Source]) -> dict[Source, list[PartRange]]:
+        """Cached ranges for the files that need no reading, and for their children."""
 
-    def recognized(self, plans: Sequence[list[PartRange]]) -> list[list[PartRange]]:
-        """Each document's ranges, or a cached range if a model has read the same bytes."""
+    def known(self, plans: Sequence[list[PartRange]]) -> list[list[PartRange]]:
+        """Each document's ranges, or one cached range if its bytes have been read before."""
 
     def load(self, ranges: Sequence[PartRange]) -> Iterable[Output]:
         """The documents of cached ranges."""

@@ -6,12 +6,12 @@ from pagemill.stages.records import ParsedRange, PartRange
 
 
 def plan(sources: list[Source], context: Context) -> list[PartRange]:
-    spec, cache = context.spec, context.cache
+    """The ranges of each file, followed by those of its children."""
+    cache, split = context.cache, context.spec.split
     cached = cache.unchanged(sources) if cache else {}
-    plans = [context.parser.plan(s, split=spec.split) for s in sources if s not in cached]
-    if cache and plans and spec.needs_ocr:
-        plans = cache.recognized(plans)
-    return [*cached.values(), *(range for own in plans for range in own)]
+    plans = [own for s in sources if s not in cached for own in context.parser.plan(s, split=split)]
+    plans = [*cached.values(), *(cache.known(plans) if cache and plans else plans)]
+    return [range for own in plans for range in own]
 
 
 def parse(ranges: list[PartRange], context: Context) -> list[ParsedRange]:

@@ -24,6 +24,10 @@ class PartRange(Struct, frozen=True):
     cached: tuple[str, int] | None = None  # the stored document and batch that has its blocks
     reader_version: str | None = None
     part_kind: PartKind = PartKind.PAGE
+    # Of a listed file with members: the child documents planned with it, at any depth, and the
+    # members that are no documents, by extension.
+    descendants: int = 0
+    ignored: dict[str, int] = {}
 
     @property
     def numbers(self) -> range:
@@ -60,4 +64,5 @@ class Output(Struct, frozen=True):
 
 
 def failed_document(source: Source, failure: Failure) -> Document:
-    return Document(source.doc_id, source.uri, source.relative_path, "failed", failure)
+    names = source.doc_id, source.uri, source.relative_path
+    return Document(*names, "failed", failure, parent_id=source.parent_id)

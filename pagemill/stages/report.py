@@ -8,11 +8,12 @@ from statistics import fmean
 from typing import Protocol
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from pagemill.document import Document, Outcome, Region
 from pagemill.errors import Failure, PagemillError
 from pagemill.inference.engine import Call
-from pagemill.stages.records import ParsedRange
+from pagemill.stages.records import ParsedRange, PartRange
 
 STATUSES = ("ok", "partial", "failed")
 _REASON = re.compile(r"[a-z_]+(?=: )")  # with which a bad reply's error begins
@@ -119,6 +120,14 @@ class DocumentDone(Struct, frozen=True):
     chunks: int
     model_failures: dict[str, int] = {}  # pages, by reason
     has_hidden_text: bool = False
+    root_id: str | None = None  # this and the next two are as in Source and PartRange
+    descendants: int = 0
+    ignored: dict[str, int] = {}
+
+    def in_family(self, range: PartRange) -> "DocumentDone":
+        """With what the document's range knows of its root or its children."""
+        known = {"descendants": range.descendants, "ignored": range.ignored}
+        return replace(self, root_id=range.source.root_id, **known)
 
     @classmethod
     def of(cls, document: Document, chunks: int) -> "DocumentDone":
@@ -215,6 +224,8 @@ class RunStats:
 
     def document_done(self, done: DocumentDone) -> None:
         self.documents[done.status] += 1
+        self.listed += done.descendants
+        self.ignored.update(done.ignored)
         self.regions.update(done.regions)
         self.pages += done.pages
         self.unread_pages += done.unread_pages

@@ -1,6 +1,8 @@
 """The stages' cache: what an OUT holds that spares a file from being read or embedded again."""
 
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
+from functools import partial
 
 from msgspec.structs import replace
 
@@ -10,12 +12,12 @@ from pagemill.stages.context import RunSpec
 from pagemill.stages.records import Output, PartRange
 from pagemill.store.fingerprints import current_reading_fingerprints
 from pagemill.store.reader import Row, load_rows, sql_for_documents
-from pagemill.store.rows import is_same_file
+from pagemill.store.rows import SOURCE_COLUMNS, is_same_file, source_of
 from pagemill.store.tables import Store, split_superseded, sql_in
 
 _COLUMNS = (
-    *("doc_id", "batch_id", "source_size", "source_version", "content_sha256", "page_count"),
-    *("source_uri", "status", "source_ctime", "retryable", "reading_fingerprint"),
+    *("doc_id", "batch_id", "content_sha256", "page_count", "status", "retryable"),
+    *("reading_fingerprint", *SOURCE_COLUMNS),
 )
 
 
@@ -23,41 +25,62 @@ class BlockCache:
     def __init__(self, out: str, spec: RunSpec) -> None:
         self._out, self._redo, self._rebuilding = out, spec.config.redo, spec.rebuilding
         self._fingerprints = current_reading_fingerprints(spec.config)
+        self._needs_ocr = spec.needs_ocr
 
     @property
     def _store(self) -> Store:
         return Store(self._out)  # each time, since a worker may outlive its credentials
 
-    def unchanged(self, sources: Sequence[Source]) -> dict[Source, PartRange]:
+    def unchanged(self, sources: Sequence[Source]) -> dict[Source, list[PartRange]]:
+        rows = self._unchanged_rows(sources)
+        children = defaultdict(list)
+        if rows and not self._rebuilding and self._store.has_column("documents", "root_id"):
+            for child in self._find("root_id", [source.doc_id for source in rows]):
+                children[child["root_id"]].append(child)
+        found = {}
+        for source, row in rows.items():
+            own = children[source.doc_id]
+            if not any(map(partial(self._needs_its_root, root=row), own)):
+                labels = {"metadata": source.metadata, "manifest": source.manifest}
+                ranges = [
+                    _cached(PartRange(replace(source_of(child), **labels)), child)
+                    for child in own
+                    if child["status"] != "failed"
+                ]
+                found[source] = [_cached(PartRange(source, descendants=len(ranges)), row), *ranges]
+        return found
+
+    def known(self, plans: Sequence[list[PartRange]]) -> list[list[PartRange]]:
+        """A child is used again if it is unchanged, and any file if a model has read its bytes."""
+        firsts = [plan[0] for plan in plans]
+        unchanged = self._unchanged_rows([own.source for own in firsts if own.source.root_id])
+        recognized = self._recognized([own.sha256 for own in firsts if own.sha256])
+        rows = (unchanged.get(own.source) or recognized.get(own.sha256) for own in firsts)
+        return [[_cached(p[0], row)] if row else p for p, row in zip(plans, rows, strict=True)]
+
+    def _unchanged_rows(self, sources: Sequence[Source]) -> dict[Source, Row]:
         rows = {row["doc_id"]: row for row in self._find("doc_id", [s.doc_id for s in sources])}
         return {
-            source: _cached_range(source, row)
+            source: row
             for source in sources
             if (row := rows.get(source.doc_id))
             and (self._rebuilding or (_is_surely_same(source, row) and self._is_reusable(row)))
         }
 
-    def recognized(self, plans: Sequence[list[PartRange]]) -> list[list[PartRange]]:
-        found = self._find("content_sha256", [plan[0].sha256 for plan in plans if plan[0].sha256])
-        rows = [
-            row
-            for row in found
+    def _recognized(self, hashes: list[str]) -> dict[str | None, Row]:
+        """By hash, the documents that have regions and were wholly read with today's settings."""
+        rows = {
+            row["content_sha256"]: row
+            for row in self._find("content_sha256", hashes if self._needs_ocr else [])
             if row["status"] == "ok"
             and row["reading_fingerprint"] in self._fingerprints
             and self._is_reusable(row)
-        ]
-        rows = list({row["content_sha256"]: row for row in rows}.values())
+        }
         if not rows:
-            return list(plans)
-        regions = self._store.read("regions", ["doc_id"], sql_for_documents(rows))
+            return {}
+        regions = self._store.read("regions", ["doc_id"], sql_for_documents(list(rows.values())))
         with_regions = set(regions["doc_id"].to_pylist())
-        same_bytes = {row["content_sha256"]: row for row in rows if row["doc_id"] in with_regions}
-        return [
-            [_cached_range(plan[0].source, same_bytes[plan[0].sha256])]
-            if plan[0].sha256 in same_bytes
-            else plan
-            for plan in plans
-        ]
+        return {sha256: row for sha256, row in rows.items() if row["doc_id"] in with_regions}
 
     def load(self, ranges: Sequence[PartRange]) -> Iterator[Output]:
         keys = [{"doc_id": r.cached[0], "batch_id": r.cached[1]} for r in ranges if r.cached]
@@ -72,7 +95,8 @@ class BlockCache:
                 raise PagemillError(f"{self._store.name} was changed while it was being read")
             document, fingerprint = loaded[range.cached]
             names = {"source_uri": source.uri, "relative_path": source.relative_path}
-            yield Output(range, replace(document, doc_id=source.doc_id, **names), (), fingerprint)
+            document = replace(document, doc_id=source.doc_id, parent_id=source.parent_id, **names)
+            yield Output(range, document, (), fingerprint)
 
     def vectors(self, doc_ids: Sequence[str]) -> dict[str, bytes]:
         if not (documents := self._find("doc_id", list(doc_ids))):
@@ -87,7 +111,16 @@ class BlockCache:
         is_redone = stale or self._redo in ("all", row["status"])
         return not (is_redone or row["retryable"] or row["status"] == "failed")
 
+    def _needs_its_root(self, child: Row, root: Row) -> bool:
+        """Whether a child's stored row will not do, so that its root must be opened."""
+        is_redone = self._redo == "failed" and (child["status"] == "failed" or child["out_of_date"])
+        has_failed_for_good = child["status"] == "failed" and not child["retryable"]
+        is_current = self._is_reusable(child) or has_failed_for_good
+        return bool(is_redone) or not is_current or child["root_sha256"] != root["content_sha256"]
+
     def _find(self, column: str, values: list[str]) -> list[Row]:
+        if not values:
+            return []
         rows = self._store.read("documents", _COLUMNS, sql_in(column, values))
         return list(split_superseded(rows)[0].to_pylist())
 
@@ -96,6 +129,7 @@ def _is_surely_same(source: Source, row: Row) -> bool:
     return bool(source.version) and is_same_file(source, row)
 
 
-def _cached_range(source: Source, row: Row) -> PartRange:
-    stored = row["doc_id"], row["batch_id"]
-    return PartRange(source, 1, row["page_count"], 1, row["content_sha256"], cached=stored)
+def _cached(range: PartRange, row: Row) -> PartRange:
+    """One range for the whole document, whose blocks are those of the stored `row`."""
+    stored, sha256 = (row["doc_id"], row["batch_id"]), row["content_sha256"]
+    return replace(range, last=row["page_count"], range_count=1, sha256=sha256, cached=stored)

@@ -1,6 +1,6 @@
 """Decides which listed files a run must read, by comparing the listing with OUT."""
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Collection, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from itertools import islice
 
@@ -16,6 +16,7 @@ from pagemill.sources.selection import Selection
 from pagemill.sources.source import Source, SourceList, printable
 from pagemill.sources.storage import locate
 from pagemill.store.checkpoint import IgnoredCache, RedoCheckpoint
+from pagemill.store.children import IS_CHILD, IS_OF_OTHER_VERSION, with_root_columns
 from pagemill.store.fingerprints import FINGERPRINTS, has_stale_blocks, is_stale
 from pagemill.store.id_changes import IdChanges, IdCollisions
 from pagemill.store.reader import Row
@@ -55,6 +56,10 @@ class ChangeSet(Selection):
         }
         columns = {name: pc.field(name) for name in stored.column_names}
         stored = dataset(stored).to_table(columns=columns | flags)
+        # Files are compared with their own rows. A child only asks for its root to be read.
+        self._children = with_root_columns(stored, ["content_sha256"])
+        stored = self._with_needs_of_children(stored.filter(~IS_CHILD))
+        self._skipped_roots: list[str] = []
         self.id_changes = IdChanges(stored, list(filter(None, (url, self._replaced))))
         listed = pa.repeat(False, stored.num_rows)
         files = iter(files)
@@ -73,6 +78,7 @@ class ChangeSet(Selection):
             for row in self.unlisted.filter(pc.field("manifest") == self._replaced).to_pylist():
                 self.new_metadata[row["doc_id"]] = replace(source_of(row), manifest=url)
         self.known = stored.num_rows - self.unlisted.num_rows  # listed, and in OUT
+        self._count_children()
 
     def new_content(self) -> Iterator[Source]:
         """Yields the files in `to_read` that are new or changed."""
@@ -108,6 +114,37 @@ class ChangeSet(Selection):
         with ThreadPoolExecutor(STORAGE_THREADS) as pool:
             verdicts = pool.map(lambda source: has_dropped(source.uri, source.manifest), sources)
             return [source for source, gone in zip(sources, verdicts, strict=True) if gone]
+
+    def child_uris(self, roots: Iterable[Source]) -> list[str]:
+        """Returns the URIs of the stored children of these files, at any depth."""
+        return list(self._children_of({root.doc_id for root in roots})["source_uri"].to_pylist())
+
+    def _children_of(self, ids: Collection[str]) -> pa.Table:
+        return self._children.filter(pc.field("root_id").isin(pa.array(ids, pa.string())))
+
+    def _with_needs_of_children(self, roots: pa.Table) -> pa.Table:
+        is_redone = pc.field("out_of_date").is_valid() & (self._config.redo == "failed")
+        in_need = self._children.filter(pc.field("again") | IS_OF_OTHER_VERSION | is_redone)
+        is_needed, has_children = (
+            pc.is_in(roots["doc_id"], rows["root_id"].combine_chunks())
+            for rows in (in_need, self._children)
+        )
+        again = pc.or_kleene(roots["again"], is_needed)
+        roots = roots.drop_columns("again").append_column("again", again)
+        return roots.append_column("has_children", has_children)
+
+    def _count_children(self) -> None:
+        """Children are skipped with their root, and keep their last good text as files do."""
+        skipped = self._children_of(self._skipped_roots)
+        self.listed += skipped.num_rows
+        self.skipped += skipped.num_rows
+        self.stale += skipped.filter(pc.field("stale")).num_rows
+        if self._children.num_rows:
+            rows = (
+                self._children_of(self.have_good_version).select(["doc_id", "status"]).to_pylist()
+            )
+            self.have_good_version.update(r["doc_id"] for r in rows if r["status"] != "failed")
+            self.were_ok.update(row["doc_id"] for row in rows if row["status"] == "ok")
 
     def _classify(self, ids: dict[Source, str], rows: dict[str, Row]) -> None:
         keys = {file: f"{id} {file.size} {file.version} {file.ctime}" for file, id in ids.items()}
@@ -145,6 +182,7 @@ class ChangeSet(Selection):
         if is_same and not row["again"]:
             self.skipped += 1
             self.stale += row["stale"]
+            self._skipped_roots += [row["doc_id"]] if row["has_children"] else []
             return
         if is_same and row["status"] != "failed":
             self._unchanged.add(row["doc_id"])

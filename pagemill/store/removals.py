@@ -2,6 +2,7 @@
 
 import os
 import posixpath
+import re
 from collections import Counter
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
@@ -13,6 +14,7 @@ import pyarrow.compute as pc
 
 from pagemill.config import Config, Limits
 from pagemill.errors import PagemillError
+from pagemill.formats.reader import MEMBER_MARK
 from pagemill.sources.fetcher import content_hashes
 from pagemill.sources.listing import STORAGE_THREADS, FileListing, has_vanished, is_empty_folder
 from pagemill.sources.manifest import Manifest
@@ -72,6 +74,15 @@ class RemovalPlan:
         """Returns the ids of the documents whose files were not found."""
         return {source.doc_id for source in (*self._dropped, *self._missing)}
 
+    def _with_children(self, moved: Mapping[Source, str]) -> dict[str, str]:
+        """Maps old URIs to new ones, for the moved files and for the documents in them."""
+        uris = {old.uri: new for old, new in moved.items()}
+        for child in self._changes.child_uris(moved):
+            marks = (found.start() for found in re.finditer(MEMBER_MARK, child))
+            end = next(at for at in marks if child[:at] in uris)
+            uris[child] = uris[child[:end]] + child[end:]
+        return uris
+
     def _surely_dropped(self) -> list[Source]:
         return [] if self._prune_blockers else self._dropped
 
@@ -112,8 +123,8 @@ class RemovalPlan:
         elif config.prune:
             pruned, problem = prunable(gone, self._url, config)
             stats.problems += filter(None, [problem])
-        stats.moved = dict(sorted((old.uri, new) for old, new in moved.items()))
-        stats.removed = sorted(source.uri for source in pruned)
+        stats.moved = dict(sorted(self._with_children(moved).items()))
+        stats.removed = sorted([*(own.uri for own in pruned), *self._changes.child_uris(pruned)])
         stats.gone = len(dropped) + len(missing) - len(pruned)
         return pruned
 

@@ -26,6 +26,9 @@ SOURCE_COLUMNS = (
     "manifest",
     "source_ctime",
     "out_of_date",
+    "parent_id",
+    "root_id",
+    "root_sha256",
 )
 Tabular = TypeVar("Tabular", pa.Table, pa.RecordBatch)
 
@@ -54,6 +57,9 @@ def to_rows(output: Output, config: Config) -> Rows:
         "manifest": source.manifest,
         "source_ctime": source.ctime,
         "out_of_date": source.out_of_date,
+        "parent_id": source.parent_id,
+        "root_id": source.root_id,
+        "root_sha256": source.root_sha256,
         "reading_fingerprint": output.reading_fingerprint or fingerprint,
         "chunking_fingerprint": chunking_fingerprint(config),
         "embedding_fingerprint": config.embedding_fingerprint,
@@ -73,7 +79,9 @@ def source_of(row: Mapping[str, Any]) -> Source:
     uri, size, version = row["source_uri"], row["source_size"], row["source_version"]
     labels = row["doc_id"], row["metadata"], row["manifest"]
     notes = row["source_ctime"], row["out_of_date"]
-    return Source(uri, row["relative_path"], size, version, address_of(uri), *labels, *notes)
+    family = row["parent_id"], row["root_id"], row["root_sha256"]
+    path, address = row["relative_path"], address_of(uri)
+    return Source(uri, path, size, version, address, *labels, *notes, *family)
 
 
 def is_same_file(source: Source, row: Mapping[str, Any]) -> bool:

@@ -7,8 +7,8 @@ import pyarrow as pa
 
 # Each version only adds columns, which are null in the rows written before it.
 # 2: `spans`, `image` and `hidden` in `blocks`, `embedding` in `chunks`, `manifest` in `documents`.
-# 3: `source_ctime`, `out_of_date` and `part_kind` in `documents`, `cell_range` in `blocks`,
-#    `location` in `chunks`.
+# 3: `source_ctime`, `out_of_date`, `part_kind`, `parent_id`, `root_id` and `root_sha256` in
+#    `documents`, `cell_range` in `blocks`, `location` in `chunks`.
 FORMAT_VERSION = 3
 
 _BOX = pa.list_(pa.float64())
@@ -63,6 +63,9 @@ SCHEMAS = {
             ("source_ctime", pa.string()),
             ("out_of_date", pa.string()),
             ("part_kind", pa.string()),
+            ("parent_id", pa.string()),
+            ("root_id", pa.string()),
+            ("root_sha256", pa.string()),
         ]
     ),
     "blocks": pa.schema(

@@ -114,6 +114,12 @@ class Store:
         with storage_errors(f"read {self.name}/{name}"):
             return with_retries(self.fs, lambda: scan(self.open(name), name, columns, predicate))
 
+    def has_column(self, name: str, column: str) -> bool:
+        """A table of an older format has only that format's columns until a run writes to it."""
+        with storage_errors(f"read {self.name}/{name}"):
+            table = with_retries(self.fs, lambda: self.open(name))
+        return table is not None and any(field.name == column for field in table.schema().fields)
+
     def current_documents(self, columns: Sequence[str] | None = None) -> pa.Table:
         """Reads each document's newest row. During or after a killed run it may have older ones."""
         wanted = columns and list(dict.fromkeys(["doc_id", "batch_id", *columns]))

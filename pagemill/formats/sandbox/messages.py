@@ -9,7 +9,7 @@ from msgspec import Struct, msgpack
 
 from pagemill.document import PartKind
 from pagemill.errors import Failure
-from pagemill.formats.reader import PartContent, ReadOptions
+from pagemill.formats.reader import Member, PartContent, ReadOptions
 
 LENGTH_BYTES = 8
 T = TypeVar("T")
@@ -21,6 +21,7 @@ class LocalFile(Struct, frozen=True):
     path: bytes
     name: str  # its extension helps to tell the format
     identity: str  # equal for two files that hold the same bytes
+    member: str = ""  # the document is this member of the file, as its URI names it
 
 
 class Request(Struct, frozen=True):
@@ -37,6 +38,8 @@ class Opened(Struct, frozen=True):
     weights: tuple[int, ...] = ()  # likewise; none if every page counts as one
     reader_version: str | None = None
     part_kind: PartKind = PartKind.PAGE
+    children: tuple[Member, ...] = ()  # the members that are documents
+    ignored: dict[str, int] = {}  # the other members, by extension
 
 
 class Reply(Struct, frozen=True):

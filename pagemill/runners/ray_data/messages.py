@@ -45,7 +45,8 @@ class DocumentRows(Struct, frozen=True):
     def of(cls, output: Output, config: Config) -> Self:
         rows = to_rows(output, config).items()
         tables = {name: batch.serialize().to_pybytes() for name, batch in rows}
-        return cls(DocumentDone.of(output.document, len(output.chunks)), tables)
+        done = DocumentDone.of(output.document, len(output.chunks))
+        return cls(done.in_family(output.range), tables)
 
     def rows(self) -> Rows:
         return {

@@ -6,6 +6,7 @@ from functools import cached_property, lru_cache, partial
 
 import pyarrow as pa
 import pyarrow.compute as pc
+from msgspec.structs import replace
 
 from pagemill.config import Settings, StrPath
 from pagemill.retrieval.search import Searcher
@@ -14,7 +15,7 @@ from pagemill.server.inspector.library import CATALOG, HITS, LibraryEntry, Libra
 from pagemill.sources.storage import storage_errors
 from pagemill.store.reader import Row, load_rows, sql_for_documents
 from pagemill.store.rows import source_of
-from pagemill.store.tables import Store
+from pagemill.store.tables import Store, split_superseded, sql_in
 
 OPEN_DOCUMENTS = 4
 
@@ -82,4 +83,11 @@ def _open(store: Store, documents: pa.Table, doc_id: str) -> LibraryEntry:
     if not rows.num_rows:
         raise HttpError(404, "not_found", f"{store.name} holds no such document")
     ((row, document, chunks),) = load_rows(store, rows, "blocks", "chunks")
-    return LibraryEntry(document, chunks, source_of(row), row["content_sha256"])
+    source, sha256 = source_of(row), row["content_sha256"]
+    if source.root_id:  # a child is as it was if the file around it is
+        roots = store.read("documents", None, sql_in("doc_id", [source.root_id]))
+        for root in split_superseded(roots)[0].to_pylist():
+            source, sha256 = replace(source, root=source_of(root)), source.root_sha256
+            if root["content_sha256"] != sha256:  # a run has not finished with it
+                source = replace(source, root=replace(source_of(root), version=""))
+    return LibraryEntry(document, chunks, source, sha256)

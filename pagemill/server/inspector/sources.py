@@ -15,6 +15,7 @@ from pagemill.errors import UsageError
 from pagemill.formats.reader import OcrRegion
 from pagemill.server.errors import HttpError
 from pagemill.server.inspector.library import LibraryEntry
+from pagemill.sources.fetcher import content_hashes
 from pagemill.sources.source import Source
 from pagemill.sources.storage import describe_storage_error, version_of
 from pagemill.stages.parser import FileParser
@@ -36,6 +37,7 @@ class SourceViewer:
         # With `always`, a reader hands over every page, or each picture of a slide, as an image.
         rendering = Config(ocr="always", password=config.password, limits=config.limits)
         self._reader = FileParser(rendering)
+        self._limits = config.limits
         self._lock = threading.Lock()
 
     def state(self, opened: LibraryEntry) -> SourceState:
@@ -48,6 +50,8 @@ class SourceViewer:
         state, source = self._compare(opened)
         if state.message:
             raise HttpError(409, f"source_{state.state}", state.message)
+        if opened.source.root:
+            source = replace(opened.source, root=source)
         with self._lock:
             part = self._reader.read(PartRange(source, page.number, page.number))
         if failure := part.failure or (
@@ -63,7 +67,8 @@ class SourceViewer:
             self._reader.close()
 
     def _compare(self, opened: LibraryEntry) -> tuple[SourceState, Source]:
-        was = opened.source
+        """Returns the state of the listed file, and that file as it is now."""
+        was = opened.source.root or opened.source
         try:
             fs, path = was.locate()
             info = fs.info(path)
@@ -80,8 +85,7 @@ class SourceViewer:
 
     def _has_bytes(self, source: Source, sha256: str | None) -> bool:
         """A file that was only touched, or copied back, has another version."""
-        with self._lock:
-            return bool(sha256) and self._reader.plan(source)[0].sha256 == sha256
+        return bool(sha256) and content_hashes([source], self._limits).get(source) == sha256
 
 
 def _composed(page: Page, ocr_regions: Sequence[OcrRegion]) -> bytes:

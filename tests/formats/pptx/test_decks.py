@@ -139,7 +139,7 @@ def test_a_deck_is_cut_into_ranges_by_its_pictures(tmp_path):
     deck = saved(album([401, 402, 403], [], [404, 405, 406, 407, 408], []))
     (file,) = list_files(write(tmp_path, {"a.pptx": deck}))
     with closing(FileParser(Config(FAKE, pipeline=Pipeline(range_pages=4)))) as reader:
-        assert [(r.first, r.last) for r in reader.plan(file)] == [(1, 2), (3, 3), (4, 4), (5, 5)]
+        assert [(r.first, r.last) for r in reader.plan(file)[0]] == [(1, 2), (3, 3), (4, 4), (5, 5)]
 
 
 def test_a_hidden_slide_and_notes_are_marked_in_blocks_and_chunks(read_deck):

@@ -43,4 +43,4 @@ def test_ranges_keep_the_pages_of_one_request_together(tmp_path):
     (file,) = list_files(write(tmp_path, {"a.pdf": pdf(*[[]] * 20)}))
     settings = {"model": "unlimited-ocr", "engine.page_mode": "base", "pipeline.range_pages": 5}
     with closing(FileParser(build_config(settings))) as reader:
-        assert [range.first for range in reader.plan(file)] == [1, 9, 17]
+        assert [range.first for range in reader.plan(file)[0]] == [1, 9, 17]
