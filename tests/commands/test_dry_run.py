@@ -1,7 +1,7 @@
 import pytest
 
 import pagemill
-from pagemill.commands import dry_run as estimating
+from pagemill.commands import dry_run
 from tests.inference.embedding.fake_model import write_fake_model
 from tests.samples import FAKE, picture, write
 
@@ -12,9 +12,9 @@ from tests.samples import FAKE, picture, write
 def test_a_dry_run_counts_the_embedding_of_scans(tmp_path, monkeypatch, model, characters):
     docs = write(tmp_path / "docs", {f"{n}.png": picture(str(n)) for n in range(5)})
     write_fake_model(folder := tmp_path / "model")
-    timed = estimating._seconds_a_character
+    timed = dry_run._seconds_a_character
     # An hour a character, once the real embedder has been timed on something.
-    monkeypatch.setattr(estimating, "_seconds_a_character", lambda *own: 3600 * (timed(*own) > 0))
+    monkeypatch.setattr(dry_run, "_seconds_a_character", lambda *own: 3600 * (timed(*own) > 0))
     settings = {"model": model, "embed_model": str(folder), "workers": 1, "dry_run": True}
     estimate = pagemill.ingest(docs, tmp_path / "out", **settings).estimate
     assert estimate.embedding_hours == pytest.approx(5 * characters)
