@@ -62,6 +62,11 @@ class Document(Struct, frozen=True):
     parent_id: str | None = None  # of the document that holds this one, such as an archive
     children: tuple["Document", ...] = ()  # only where a file is returned as one Document
 
+    @property
+    def has_content(self) -> bool:
+        """False for one that failed, and for an archive, whose content is in its children."""
+        return bool(self.pages or self.blocks)
+
 
 def as_tree(documents: Sequence[Document]) -> Document:
     """Returns the first document with the others, which descend from it, as its children."""

@@ -60,7 +60,7 @@ class ExportWriter:
             if self.folder and not (document.failure and document.failure.code.retryable):
                 self.folder.remove_document(document.doc_id, stem)
             return DocumentDone.of(document, len(chunks))
-        if not document.pages:  # an archive, whose members have files of their own
+        if not document.has_content:
             return DocumentDone.of(document, 0)
         data = encode(self._format, document, chunks, visibility)
         if self._stream:

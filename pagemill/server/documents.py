@@ -71,9 +71,8 @@ class DocumentService:
         visibility = self._config.visibility
         if format == "json":
             return encode(format, as_tree([own.document for own in outputs]), (), visibility)
-        texts = (
-            encode(format, o.document, o.chunks, visibility) for o in outputs if o.document.pages
-        )
+        shown = (own for own in outputs if own.document.has_content)
+        texts = (encode(format, own.document, own.chunks, visibility) for own in shown)
         return (b"\n" if format == "markdown" else b"").join(texts)
 
     async def close(self) -> None:
