@@ -229,6 +229,8 @@ def test_a_dropped_file_opens_for_whoever_has_the_key_and_for_no_other_browser(p
         page.keyboard.press("Enter")
         page.locator("#hits a").click()
         expect(page.locator(".item.chosen")).to_contain_text("albatross")
+        drop(page, "fares.md", "🚢 ~~30~~ 25\n\n| a |\n|-|\n| ~~9~~ 7 |".encode())
+        expect(page.locator(".item del")).to_have_text(["30", "9"])
         drop(page, "long.txt", (b"The tide turns. " * 500 + b"\n\n") * 14 + b"The end.")
         expect(page.locator("#pages")).to_have_text("of 2")
         page.get_by_role("button", name="Next page").click()

@@ -259,6 +259,8 @@ class BlockBuilder(HTMLParser):
             self._flush()
 
     def _flush(self) -> None:
+        if not (self._runs or self._unseen):
+            return
         element, runs = self._path[-1], self._runs
         kind, level = element.kind, element.level
         if kind is Kind.LIST_ITEM and self._marker is None:  # the item goes on after its code

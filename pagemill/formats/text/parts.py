@@ -16,12 +16,14 @@ _MARKDOWN_ENDS = (
     r"[.!?]\s|[。！？]",
     r"\s",
 )
+_CONTAINERS = "div|section|article|aside|nav|details|blockquote|ul|ol|dl"
+_UNSEEN = r"\shidden|display\s*:\s*none|visibility\s*:\s*hidden"
 # What goes on past an empty line. `opener` begins it again after a cut.
 _ENCLOSED = re.compile(
     rf"""^[ \t>]*+(?:{_ITEM}[ \t]*+)?(?:
         (?P<fence>`{{3,}}+(?![^`\n]*`)|~{{3,}}+)
       | (?P<comment><!--)
-      | <(?P<tag>script|style|pre|table|template|\w++(?=[^<>]*(?:\shidden|display:\s*none)))
+      | <(?P<tag>script|style|pre|table|template|(?:{_CONTAINERS})(?=[^<>]*(?:{_UNSEEN})))
         \b[^<>]*>
     )""",
     re.MULTILINE | re.VERBOSE | re.IGNORECASE,
@@ -68,16 +70,26 @@ def enclosed_stretches(text: str, start: int) -> Iterator[TextPart]:
     """Finds fenced code, comments and the like by their lines, many times faster than a parser."""
     while found := _ENCLOSED.search(text, start):
         if fence := found["fence"]:
-            closer, opener = rf"\n[ \t>]*+{fence}{fence[0]}*+[ \t]*$", f"{fence}\n"
+            marks, opener = rf"(\n[ \t>]*+{fence}{fence[0]}*+[ \t]*$)", f"{fence}\n"
         elif found["comment"]:
-            closer, opener = "-->", "<!--\n"
+            marks, opener = "(-->)", "<!--\n"
         else:
-            closer, opener = f"</{found['tag']}>", text[found.start("tag") - 1 : found.end()] + "\n"
-        if (found["tag"] or "").lower() in ("img", "input", "br", "hr"):  # these have no end tag
-            closer = ""
-        closed = re.compile(closer, re.MULTILINE | re.IGNORECASE).search(text, found.end())
-        start = closed.end() if closed else len(text)
+            marks = rf"(</{found['tag']}\s*>)"
+            if found["tag"].lower() not in ("script", "style", "pre"):  # which do not nest
+                marks += rf"|<{found['tag']}[\s>]"
+            opener = text[found.start("tag") - 1 : found.end()] + "\n"
+        start = _closing(re.compile(marks, re.MULTILINE | re.IGNORECASE), text, found.end())
         yield TextPart(found.start(), start, opener)
+
+
+def _closing(marks: re.Pattern[str], text: str, start: int) -> int:
+    """Finds where something open ends. Group 1 of `marks` closes one, and the rest opens one."""
+    depth = 1
+    for mark in marks.finditer(text, start):
+        depth += -1 if mark[1] else 1
+        if not depth:
+            return mark.end()
+    return len(text)
 
 
 def _end(text: str, start: int, ends: Sequence[str], least: int = 0) -> int:

@@ -145,6 +145,7 @@ def test_parts_give_the_blocks_of_the_whole(monkeypatch):
     [
         ("```\n", "# w\n\n", "```", "code", False),
         ("<!--\n", "# w\n\n", "-->", "paragraph", True),
+        ("<div hidden>\n\n", "<div>w</div>\n\n", "</div>", "paragraph", True),
         ("| a |\n| --- |\n", "| w |\n", "", "table", False),
         ("", "- w\n", "", "list_item", False),
         ("", "w ", "", "paragraph", False),

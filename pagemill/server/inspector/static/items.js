@@ -67,20 +67,32 @@ function startsInside(numbers) {
 }
 
 function rendered(block) {
-  if (block.cells.length) return table(block.cells);
+  if (block.cells.length) return table(block);
   if (["code", "formula"].includes(block.kind)) return make("pre", {}, block.text);
   const tag = block.kind === "heading" ? `h${Math.min(6, (block.level ?? 1) + 2)}` : "p";
-  const element = make(tag, { dir: "auto" }, block.text);
+  const element = make(tag, { dir: "auto" }, ...withStruck(block.text, block.spans));
   if (block.kind === "list_item") element.style.marginInlineStart = `${block.level ?? 1}em`;
   return element;
 }
 
-function table(cells) {
+// Of the styles, only this one changes what a text says. Spans count characters, not UTF-16 units.
+function withStruck(text, spans) {
+  const [characters, nodes] = [[...text], []];
+  let done = 0;
+  for (const { start, end } of spans.filter((span) => span.kind === "struck")) {
+    nodes.push(characters.slice(done, start).join(""), make("del", {}, characters.slice(start, end).join("")));
+    done = end;
+  }
+  return [...nodes, characters.slice(done).join("")];
+}
+
+function table({ cells, spans }) {
+  const spansOf = Map.groupBy(spans, (span) => cells[span.cell ?? 0]);
   const rows = [];
   for (const cell of cells.toSorted((a, b) => a.row - b.row || a.column - b.column)) {
     while (rows.length < cell.row + cell.row_span) rows.push(make("tr"));
-    const spans = { rowSpan: cell.row_span, colSpan: cell.column_span, dir: "auto" };
-    rows[cell.row].append(make(cell.header ? "th" : "td", spans, cell.text));
+    const sizes = { rowSpan: cell.row_span, colSpan: cell.column_span, dir: "auto" };
+    rows[cell.row].append(make(cell.header ? "th" : "td", sizes, ...withStruck(cell.text, spansOf.get(cell) ?? [])));
   }
   const element = make("table");
   for (const row of rows) element.append(row);
