@@ -43,3 +43,4 @@ from pagemill.document.provenance import (
     PartKind,
     page_location,
 )
+from pagemill.document.styled_text import StyledText

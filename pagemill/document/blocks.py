@@ -2,12 +2,15 @@
 
 from collections.abc import Iterable
 from enum import StrEnum
+from typing import Self
 
 from msgspec import UNSET, Struct, UnsetType
+from msgspec.structs import replace
 
 from pagemill.document.cues import Cues
-from pagemill.document.inline import Span, with_struck_marks
+from pagemill.document.inline import Run, Span, text_and_spans, with_struck_marks
 from pagemill.document.provenance import CellRange, PageBox
+from pagemill.document.styled_text import StyledText
 
 TEXT_LAYER = "text"  # the origin of text that was read from the file itself, by no model
 
@@ -43,6 +46,14 @@ class Cell(Struct, frozen=True):
     row_span: int = 1
     column_span: int = 1
     header: bool = False
+    runs: tuple[Run, ...] | UnsetType = UNSET  # as a block's
+
+    @property
+    def styled(self) -> StyledText:
+        return StyledText(self.text, self.runs or ())
+
+    def with_text(self, text: StyledText) -> Self:
+        return replace(self, text=text.text, runs=text.runs or UNSET)
 
 
 class Block(Struct, frozen=True):
@@ -59,6 +70,28 @@ class Block(Struct, frozen=True):
     hidden: bool = False  # the file holds it, but a person who opens it does not see it
     cell_range: CellRange | None = None  # in a sheet
     cues: Cues | UnsetType = UNSET  # unset once the document is assembled
+    # They spell `text` if any of it is styled, until assembly turns them into `spans`. Until then,
+    # edit `styled` and pass it to `with_text`, which keeps the two in step.
+    runs: tuple[Run, ...] | UnsetType = UNSET
+
+    @property
+    def styled(self) -> StyledText:
+        return StyledText(self.text, self.runs or ())
+
+    def with_text(self, text: StyledText) -> Self:
+        return replace(self, text=text.text, runs=text.runs or UNSET)
+
+    def assembled(self) -> Self:
+        """Returns the block as it is stored: with spans in place of runs, and without cues."""
+        spans = list(_spans(self))
+        cells = list(self.cells)
+        for index, cell in enumerate(cells):
+            if cell.runs:
+                spans += _spans(cell, index)
+                cells[index] = replace(cell, runs=UNSET)
+        return replace(
+            self, cells=tuple(cells), spans=(*self.spans, *spans), cues=UNSET, runs=UNSET
+        )
 
     @property
     def page(self) -> int:
@@ -84,6 +117,19 @@ class Block(Struct, frozen=True):
     def is_break(self) -> bool:
         """Whether this is an untitled slide's empty heading, which only ends a section."""
         return self.kind is Kind.HEADING and not self.text
+
+
+def _spans(holder: Block | Cell, cell: int | None = None) -> tuple[Span, ...]:
+    if not holder.runs:
+        return ()
+    first = holder.runs[0]
+    if first.text == holder.text == holder.text.strip() and not first.link:  # as in most cells
+        return tuple(
+            [Span(style, 0, len(first.text), None, cell) for style in sorted(first.styles)]
+        )
+    text, spans = text_and_spans(holder.runs, cell)
+    assert text == holder.text, "a pass changed a text and not its runs"
+    return spans
 
 
 def table_rows(cells: Iterable[Cell]) -> list[list[Cell]]:

@@ -1,8 +1,10 @@
 """Patterns that tell what a text is (a number, a caption, a list marker), and line joining."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Sequence
+from itertools import accumulate, pairwise
 
+from pagemill.document import StyledText
 from pagemill.document.cues import BREAK_HYPHEN, BREAK_SPACE
 
 UNSPACED = "\u2e80-\u30ff\u3400-\u9fff\uf900-\ufaff\uff00-\uffef"  # Chinese and Japanese
@@ -79,27 +81,41 @@ def is_unspaced(before: str, after: str) -> bool:
     return bool(_UNSPACED.match(before[-1:]) and _UNSPACED.match(after))
 
 
-def join_lines(lines: Iterable[str]) -> str:
+def join_lines(lines: Sequence[StyledText]) -> StyledText:
     """Joins a paragraph's lines, and marks the breaks that may lie inside a word.
 
     A line that ends in a space is known to end at a word.
     """
-    lines = list(lines)
+    if len(lines) == 1 and not lines[0].text[-1:].isspace():
+        return lines[0]
     # Korean wraps inside words too. A file that keeps some spaces at line ends keeps them all.
-    spaces_kept = any(line.endswith(" ") for line in lines[:-1])
-    text = lines[0]
+    spaces_kept = any(line.text.endswith(" ") for line in lines[:-1])
+    text, starts = lines[0].text, [0]
     for line in lines[1:]:
-        at_space = text.endswith(" ")
-        text = text.rstrip()
-        if text[-1:] in "-‐" and text[-2:-1].isalnum():
-            text = text[:-1] + BREAK_HYPHEN
-        elif _HANGUL.match(line) and text[-1:].isalnum():
-            dated = text[-1].isdigit() and line[0] in "년월일"
-            text += " " if at_space else "" if spaces_kept or dated else BREAK_SPACE
-        elif not _runs_on(text, line):
-            text += " "
-        text += line
-    return text.rstrip()
+        text = _with_line_end(text, line.text, spaces_kept=spaces_kept)
+        starts.append(len(text))
+        text += line.text
+    text = text.rstrip()
+    if not any(line.runs for line in lines):
+        return StyledText(text)
+    starts = list(accumulate([len(text), *starts[::-1]], min))[::-1]  # a blank line has vanished
+    return StyledText.of(
+        run
+        for line, (start, end) in zip(lines, pairwise(starts), strict=True)
+        for run in line.respelled(text[start:end]).all_runs
+    )
+
+
+def _with_line_end(text: str, line: str, *, spaces_kept: bool) -> str:
+    """Ends a text with what stands between it and the next line."""
+    at_space = text.endswith(" ")
+    text = text.rstrip()
+    if text[-1:] in "-‐" and text[-2:-1].isalnum():
+        return text[:-1] + BREAK_HYPHEN
+    if _HANGUL.match(line) and text[-1:].isalnum():
+        dated = text[-1].isdigit() and line[0] in "년월일"
+        return text + (" " if at_space else "" if spaces_kept or dated else BREAK_SPACE)
+    return text if _runs_on(text, line) else text + " "
 
 
 def _runs_on(text: str, line: str) -> bool:

@@ -3,7 +3,6 @@
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 
-from msgspec import UNSET
 from msgspec.structs import replace
 
 from pagemill.config import Limits
@@ -100,7 +99,7 @@ def _with_ocr_regions_filled(part: PartContent) -> Iterator[Block]:
 def _structured(blocks: Sequence[Block]) -> tuple[Block, ...]:
     for step in (mark_furniture, rank_headings, join_continued, mend_breaks):
         blocks = step(blocks)
-    return tuple(replace(block, cues=UNSET) if block.cues else block for block in blocks)
+    return tuple(block.assembled() for block in blocks)
 
 
 def _regions(part: PartContent) -> Iterator[Region]:

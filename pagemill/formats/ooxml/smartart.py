@@ -5,14 +5,14 @@ from collections.abc import Iterator
 
 from pagemill.document import Block, Kind, PageBox
 from pagemill.formats.ooxml.package import XmlPart
-from pagemill.formats.ooxml.text import text_of
+from pagemill.formats.ooxml.text import text_block, text_of
 from pagemill.formats.ooxml.xml import Element, attribute, child, children, number
 
 
 def read_diagram(data: XmlPart, place: PageBox) -> Iterator[Block]:
     for point, level in _outline(data.root):
         if (text := text_of(child(point, "t"), data)).text:
-            yield text.block(Kind.LIST_ITEM, place, level)
+            yield text_block(Kind.LIST_ITEM, text, place, level)
 
 
 def _outline(model: Element) -> Iterator[tuple[Element, int]]:

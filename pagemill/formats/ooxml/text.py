@@ -1,13 +1,12 @@
-"""Reads the text of shapes, charts and diagrams (DrawingML), with links, formulas and lists."""
+"""Reads the text of shapes, charts and diagrams (DrawingML), with styles, formulas and lists."""
 
 import re
-from collections.abc import Iterable, Iterator, Sequence
-from itertools import groupby
+from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from msgspec.structs import replace
 
-from pagemill.document import Block, Kind, PageBox, Span, clean_text
+from pagemill.document import Block, Kind, PageBox, Run, Style, StyledText
 from pagemill.formats.ooxml.equations import to_latex
 from pagemill.formats.ooxml.package import XmlPart
 from pagemill.formats.ooxml.symbol_fonts import in_font, shifted, with_symbols
@@ -17,6 +16,7 @@ from pagemill.formats.ooxml.xml import (
     child,
     children,
     content,
+    flag,
     name_of,
     number,
     qualified,
@@ -24,12 +24,13 @@ from pagemill.formats.ooxml.xml import (
 
 DEFAULT_SIZE = 18.0  # points
 DEEPEST_LEVEL = 9
+_FORMULA: frozenset[Style] = frozenset({"formula"})
+_FLAGS: dict[str, Style] = {"b": "bold", "i": "italic"}
 _BULLETS = ("{*}buNone", "{*}buAutoNum", "{*}buChar", "{*}buBlip")
 # A number stays in its item's text, so it is only looked at. A dash before one may be a minus.
 _TYPED_MARK = re.compile(
     r"(?:(?P<bullet>[•●▪■◦‣➢]) ?|[*·] |[-–] (?![$€£]?\d)|(?=\d{1,2}[.)] ))(?=\S)"
 )
-_MARK = "\ufdd0"  # a non-character, which holds the ends of spans while the text is cleaned
 _ESCAPED_CONTROL = re.compile(r"_x00[01][0-9A-F]_")  # how Office writes what XML cannot hold
 
 LAST_START = 32767  # the standard's limit
@@ -39,40 +40,31 @@ _ROMAN = {
 }
 
 
-class DrawingText(NamedTuple):
-    text: str
-    spans: tuple[Span, ...] = ()
-
-    def block(self, kind: Kind, place: PageBox, level: int | None = None) -> Block:
-        return Block(kind, self.text, (place,), level, spans=self.spans)
-
-    def since(self, start: int) -> "DrawingText":
-        kept = (span for span in self.spans if span.end > start)
-        spans = (replace(s, start=max(0, s.start - start), end=s.end - start) for s in kept)
-        return DrawingText(self.text[start:], tuple(spans))
-
-    def linked(self, target: str | None) -> "DrawingText":
-        """Links the whole text, unless it has spans of its own."""
-        if not (target and self.text) or self.spans:
-            return self
-        return DrawingText(self.text, (Span("link", 0, len(self.text), target),))
-
-
 class DrawingParagraph(NamedTuple):
-    text: DrawingText  # with its number, if it has one
+    text: StyledText  # with its number, if it has one
     level: int | None  # a list item's
     size: float  # of its type, in points
 
     def block(self, place: PageBox) -> Block:
-        text, spans = self.text
-        if spans == (Span("formula", 0, len(text)),):
-            return Block(Kind.FORMULA, text, (place,))
-        return self.text.block(Kind.LIST_ITEM if self.level else Kind.PARAGRAPH, place, self.level)
+        if self.text.runs == (Run(self.text.text, _FORMULA),):
+            return Block(Kind.FORMULA, self.text.text, (place,))
+        kind = Kind.LIST_ITEM if self.level else Kind.PARAGRAPH
+        return text_block(kind, self.text, place, self.level)
 
 
-class _DrawingRun(NamedTuple):
-    text: str
-    span: Span | None = None  # with no place yet
+def text_block(kind: Kind, text: StyledText, place: PageBox, level: int | None = None) -> Block:
+    return Block(kind, "", (place,), level).with_text(text)
+
+
+def linked(text: StyledText, target: str | None) -> StyledText:
+    """Links the whole text, unless it has links or formulas of its own."""
+    if not target or any(run.link or run.styles == _FORMULA for run in text.runs):
+        return text
+    return StyledText.of(replace(run, link=target) for run in text.all_runs)
+
+
+def on_one_line(text: StyledText) -> StyledText:
+    return text.respelled(text.text.replace("\n", " "))
 
 
 def paragraphs(
@@ -82,16 +74,17 @@ def paragraphs(
     found = []
     numbering = Numbering()
     for element in children(body, "p"):
-        if not (text := _cleaned(_runs(element, part))).text:
-            continue
         own = child(element, "pPr")
         level = min(max(0, int(number(own, "lvl"))) + 1, DEEPEST_LEVEL)
         line = [e for e in (own, *(child(s, f"lvl{level}pPr") for s in styles)) if e is not None]
+        defaults = [font for each in line if (font := child(each, "defRPr")) is not None]
+        if not (text := StyledText.of(_runs(element, part, defaults)).cleaned()).text:
+            continue
         bullet = next((mark for each in line for mark in each.iterchildren(*_BULLETS)), None)
         kind = "buNone" if bullet is None else name_of(bullet)
         if label := numbering.label(level, bullet if kind == "buAutoNum" else None):
-            text = joined([DrawingText(label), text], " ")
-        fonts = (child(element, "r", "rPr"), *(child(each, "defRPr") for each in line))
+            text = StyledText.join([StyledText(label), text], " ")
+        fonts = (child(element, "r", "rPr"), *defaults)
         size = next(filter(None, (number(font, "sz") / 100 for font in fonts)), DEFAULT_SIZE)
         found.append(DrawingParagraph(text, None if kind == "buNone" else level, size))
     return found
@@ -108,25 +101,15 @@ def with_typed_lists(found: Sequence[DrawingParagraph]) -> Iterator[DrawingParag
             yield paragraph
 
 
-def _typed_mark(text: DrawingText) -> re.Match[str] | None:
+def _typed_mark(text: StyledText) -> re.Match[str] | None:
     """Matches a typed bullet, unless it is a formula's minus or has others on lines below."""
     first, *others = map(_TYPED_MARK.match, text.text.split("\n"))
-    is_formula = any(span.kind == "formula" and not span.start for span in text.spans)
+    is_formula = text.all_runs[0].styles == _FORMULA
     return None if is_formula or any(others) else first
 
 
-def text_of(body: Element | None, part: XmlPart, separator: str = "\n") -> DrawingText:
-    return joined((paragraph.text for paragraph in paragraphs(body, part)), separator)
-
-
-def joined(texts: Iterable[DrawingText], separator: str) -> DrawingText:
-    whole = ""
-    spans: list[Span] = []
-    for text, own in texts:
-        whole += separator if whole and text else ""
-        spans += [replace(s, start=s.start + len(whole), end=s.end + len(whole)) for s in own]
-        whole += text
-    return DrawingText(whole, tuple(spans))
+def text_of(body: Element | None, part: XmlPart, separator: str = "\n") -> StyledText:
+    return StyledText.join((paragraph.text for paragraph in paragraphs(body, part)), separator)
 
 
 def link_target(properties: Element | None, part: XmlPart) -> str | None:
@@ -137,40 +120,37 @@ def link_target(properties: Element | None, part: XmlPart) -> str | None:
     return link.target.strip() if link and link.external else None
 
 
-def _runs(paragraph: Element, part: XmlPart) -> Iterator[_DrawingRun]:
+def _runs(paragraph: Element, part: XmlPart, defaults: Sequence[Element]) -> list[Run]:
+    runs: list[Run] = []
     for element in paragraph:
         name = name_of(element)
         if name == "br":
-            yield _DrawingRun("\n")
+            runs.append(Run("\n", _styles(child(element, "rPr"), defaults)))
         elif name in ("r", "fld"):
             text, font = content(child(element, "t")), child(element, "rPr")
             text = _ESCAPED_CONTROL.sub(lambda code: chr(int(code[0][2:6], 16)), text)
             if font is not None and len(font):
                 text = in_font(text, attribute(child(font, "latin"), "typeface"))
                 text = with_symbols(text, attribute(child(font, "sym"), "typeface"))
-            target = link_target(font, part)
             text = shifted(text, number(font, "baseline"))
-            yield _DrawingRun(text, Span("link", 0, 0, target) if target else None)
+            runs.append(Run(text, _styles(font, defaults), link_target(font, part)))
         elif name in ("m", "oMath", "oMathPara"):
-            yield _DrawingRun(to_latex(element), Span("formula", 0, 0))
+            before = f"{runs.pop().text} " if runs and runs[-1].styles == _FORMULA else ""
+            runs.append(Run(before + to_latex(element), _FORMULA))
+    return runs
 
 
-def _cleaned(runs: Iterable[_DrawingRun]) -> DrawingText:
-    marked = ""
-    wanted: list[Span] = []
-    for span, group in groupby(runs, key=lambda run: run.span):
-        gap = " " if span and span.kind == "formula" else ""
-        text = gap.join(run.text for run in group).replace(_MARK, "")
-        if span and (core := clean_text(text)):
-            before, after = text[: -len(text.lstrip())], text[len(text.rstrip()) :]
-            text = f"{before}{_MARK}{core}{_MARK}{after}"
-            wanted.append(span)
-        marked += text
-    pieces = clean_text(marked).split(_MARK)
-    texts = [DrawingText(piece) for piece in pieces]
-    for index, span in zip(range(1, len(pieces), 2), wanted, strict=True):
-        texts[index] = DrawingText(pieces[index], (replace(span, end=len(pieces[index])),))
-    return joined(texts, "")
+def _styles(font: Element | None, defaults: Sequence[Element]) -> frozenset[Style]:
+    """Returns a run's styles. What it does not set, it inherits from the nearest default."""
+    styles: set[Style] = set()
+    for name, style in _FLAGS.items():
+        for each in defaults if font is None else (font, *defaults):
+            if each.get(name) is not None:
+                styles.update([style] if flag(each, name) else ())
+                break
+    if baseline := number(font, "baseline"):
+        styles.add("raised" if baseline > 0 else "lowered")
+    return frozenset(styles)
 
 
 class Numbering:

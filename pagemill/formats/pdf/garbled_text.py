@@ -4,6 +4,7 @@ import re
 from collections import defaultdict
 from collections.abc import Sequence
 
+from pagemill.document import StyledText
 from pagemill.formats.pdf.text_layer import TextRun
 
 UNMAPPED = 0.08  # of a run's characters; an unmapped bullet or symbol is normal
@@ -20,6 +21,8 @@ MANY_LETTERS = 150
 NARROWEST = 0.7  # ems a character
 
 _UNMAPPED = re.compile("[\ufffd\ue000-\uf8ff\U000f0000-\U0010ffff\x00-\x08\x0e-\x1f\x7f-\x9f]")
+_UNMAPPED_WORD = re.compile(f"(?<![^ ])(?=[^ ]*{_UNMAPPED.pattern})[^ ]+ ?")
+_OUTER_SPACE = re.compile(r"^\s+|(?<!\s)\s+$")
 _LINK = re.compile(r"://|www\.|\w@\w")
 # Signs amid letters, runs of signs, a capital after each few letters, or accents on most letters.
 _ODD = re.compile(
@@ -56,8 +59,9 @@ def garbled(runs: Sequence[TextRun]) -> list[TextRun]:
     return found
 
 
-def without_unmapped(text: str) -> str:
-    return " ".join(word for word in text.split(" ") if not _UNMAPPED.search(word))
+def without_unmapped(text: StyledText) -> StyledText:
+    """Drops the words that hold an unmapped glyph."""
+    return text.sub(_UNMAPPED_WORD, lambda _: "").sub(_OUTER_SPACE, lambda _: "")
 
 
 def _is_unmapped(text: str) -> bool:

@@ -217,7 +217,7 @@ def _is_inside(box: Box, area: Box) -> bool:
 
 
 def _legible_part(block: Block) -> Block:
-    return block if block.cells else replace(block, text=without_unmapped(block.text).strip())
+    return block if block.cells else block.with_text(without_unmapped(block.styled))
 
 
 def _place_of(box: Box, items: Sequence[Item]) -> int:

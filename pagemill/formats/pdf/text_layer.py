@@ -10,14 +10,15 @@ from operator import itemgetter
 import pymupdf
 from msgspec import Struct
 
-from pagemill.document import Box
+from pagemill.document import Box, Run, Style, has_right_to_left
 from pagemill.formats.pdf.frame import Json, RawWord
 from pagemill.formats.pdf.glyphs import needs_glyphs, spell_lines
-from pagemill.layout.page.elements import Word
+from pagemill.layout.page.elements import Word, face_styles, styled_text
 from pagemill.layout.text import RAISED
 
 SKEW = 0.1  # the sine of the angle up to which a line is horizontal, as in a scan's OCR layer
 SMALLER = 0.85  # times the size of the text beside it, for a superscript
+RAISED_BY, LOWERED_BY = 0.2, 0.1  # ems from the baseline, at least
 
 _POWER = re.compile(r"[-−]?[0-9,]+")
 _BOLD = re.compile(r"bold|black|heavy|demi|medi\b|[-,]bd|cmbx|sfbx|-b$|extrab", re.IGNORECASE)
@@ -49,7 +50,8 @@ class TextRun(Struct, eq=False):
         return not self.span["alpha"]
 
     def as_word(self) -> Word:
-        return Word(self.text, *self.box, self.size, self.words[0].bold)
+        runs = styled_text(self.words).all_runs
+        return Word(self.text, *self.box, self.size, self.words[0].bold, runs=runs)
 
 
 def read_runs(
@@ -72,6 +74,8 @@ def read_runs(
         placed = _words(
             words, spans if angle == 0 and not line["wmode"] else [main], upright=not line["wmode"]
         )
+        if len(spans) > 1 and main["alpha"]:  # OCR gives each word of its layer another size
+            _add_styled_runs(placed, spans, main, upright=angle == 0 and not line["wmode"])
         placed[-1].spaced = spans[-1]["text"][-1:] == " "
         runs.append(TextRun(placed, Box(*line["bbox"]), angle, main))
     return runs
@@ -127,6 +131,34 @@ def _words(found: list[RawWord], spans: list[Json], *, upright: bool) -> list[Wo
         words += _in_face(found[start:end], span, upright=upright)
         start = end
     return words
+
+
+def _add_styled_runs(words: list[Word], spans: list[Json], main: Json, *, upright: bool) -> None:
+    """Gives runs to the words that change their style midway, or are raised or lowered."""
+    texts = ["".join(span["text"].split()) for span in spans]
+    looks = [_styles(span, main if upright else span) for span in spans]
+    if len({look for look, text in zip(looks, texts, strict=True) if text}) < 2:
+        return
+    letters = [look for look, text in zip(looks, texts, strict=True) for _ in text]
+    if len(letters) != sum([len(word.text) for word in words]) or has_right_to_left("".join(texts)):
+        return  # the spans do not spell the words in order
+    end = 0
+    for word in words:
+        start, end = end, end + len(word.text)
+        own = letters[start:end]
+        if own.count(face_styles(word.bold, word.italic, word.mono)) < len(own):
+            alike = groupby(zip(own, word.text, strict=True), itemgetter(0))
+            word.runs = tuple(Run("".join(c for _, c in group), look) for look, group in alike)
+
+
+def _styles(span: Json, main: Json) -> frozenset[Style]:
+    styles = face_styles(*_face(span["font"], span["flags"], span["char_flags"]))
+    if span["size"] >= SMALLER * main["size"]:
+        return styles
+    rise = (main["origin"][1] - span["origin"][1]) / main["size"]
+    if rise > RAISED_BY:
+        return styles | {"raised"}
+    return styles | {"lowered"} if rise < -LOWERED_BY else styles
 
 
 def _with_raised(word: RawWord, before: str, span: Json) -> RawWord:

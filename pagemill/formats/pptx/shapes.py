@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 
 from msgspec.structs import replace
 
-from pagemill.document import Block, Box, Kind, Page, PageBox, Reason, Region
+from pagemill.document import Block, Box, Kind, Page, PageBox, Reason, Region, StyledText
 from pagemill.errors import DocumentError, Failure
 from pagemill.formats.ooxml import geometry, xml
 from pagemill.formats.ooxml.charts import read_chart
@@ -16,10 +16,11 @@ from pagemill.formats.ooxml.pictures import PictureContent, PictureLoader, alt_t
 from pagemill.formats.ooxml.smartart import read_diagram
 from pagemill.formats.ooxml.text import (
     DrawingParagraph,
-    DrawingText,
-    joined,
     link_target,
+    linked,
+    on_one_line,
     paragraphs,
+    text_block,
     text_of,
     with_typed_lists,
 )
@@ -94,9 +95,9 @@ class ShapeReader:
                 if not (text := text_of(child(shape, "txBody"), part)).text:
                     continue
                 if kind:
-                    self.furniture.append(text.block(kind, place))
+                    self.furniture.append(text_block(kind, text, place))
                 else:
-                    yield SlideItem(where.bounds, [text.block(Kind.PARAGRAPH, place)])
+                    yield SlideItem(where.bounds, [text_block(Kind.PARAGRAPH, text, place)])
 
     def _group(
         self, group: Element | None, part: XmlPart, to: Transform, hidden: bool
@@ -162,7 +163,7 @@ class ShapeReader:
         """Reads what is `seen` of a shape, or else the whole, and its largest font size."""
         whole, properties = inherited.line[0], xml.properties_of(inherited.line[0])
         shape, hidden = (whole, True) if seen is None else (seen, False)
-        alt = DrawingText(alt_text(properties))
+        alt = StyledText(alt_text(properties))
         link = link_target(properties, part)
         fills = (child(shape, *path, "blipFill") for path in ((), ("spPr",), ("grpSpPr",)))
         fill = next((each for each in fills if each is not None), None)
@@ -174,24 +175,23 @@ class ShapeReader:
         content: Content = []
         if fill is not None:
             covered = [] if hidden else covered_parts(whole, where, self._scene)
-            content += self._fill(fill, part, where, covered, alt.linked(link))
+            content += self._fill(fill, part, where, covered, linked(alt, link))
         elif alt.text and not found:
-            content.append(alt.linked(link).block(Kind.FIGURE, place))
+            content.append(text_block(Kind.FIGURE, linked(alt, link), place))
         if graphic is not None:
             with self.isolating_damage():
                 content += self._graphic(graphic, part, where)
         kind = FURNITURE_ROLES.get(inherited.role or "") or _footer_kind(shape, found, place)
         if found and inherited.role == "title":
-            title = joined((each.text for each in found), " ").linked(link)
-            title = title._replace(text=title.text.replace("\n", " "))
-            heading = replace(title.block(Kind.HEADING, place, 1), hidden=hidden)
+            title = on_one_line(linked(StyledText.join((each.text for each in found), " "), link))
+            heading = replace(text_block(Kind.HEADING, title, place, 1), hidden=hidden)
             (self.hidden_titles if hidden else self.titles).append(heading)
         elif found and kind:
-            block = joined((each.text for each in found), "\n").block(kind, place)
+            block = text_block(kind, StyledText.join((each.text for each in found), "\n"), place)
             self.furniture.append(replace(block, hidden=hidden))
         elif found:
             for each in with_typed_lists(found):
-                content.append(each._replace(text=each.text.linked(link)).block(place))
+                content.append(each._replace(text=linked(each.text, link)).block(place))
             return content, max(each.size for each in found)
         return content, 0.0
 
@@ -221,18 +221,18 @@ class ShapeReader:
         part: XmlPart,
         where: Transform,
         covered: Sequence[Box] = (),
-        alt: DrawingText | None = None,
+        alt: StyledText | None = None,
     ) -> Content:
         picture = self.pictures.without(self.pictures.of_fill(fill, part, where), covered)
         return self._figure(picture, where, alt)
 
     def _figure(
-        self, picture: PictureContent, where: Transform, alt: DrawingText | None = None
+        self, picture: PictureContent, where: Transform, alt: StyledText | None = None
     ) -> Content:
-        place, alt = self._place(where), alt or DrawingText("")
+        place, alt = self._place(where), alt or StyledText("")
         if picture == PictureContent() and not alt.text:
             return []
-        figure = alt.block(Kind.FIGURE, place)
+        figure = text_block(Kind.FIGURE, alt, place)
         if picture.file:
             self.files[picture.file.path] = picture.file
             figure = replace(figure, image=picture.file.path)

@@ -4,9 +4,17 @@ from collections.abc import Iterable, Iterator, Sequence
 
 from msgspec.structs import replace
 
-from pagemill.document import WHOLE_PAGE, Block, Kind, PageBox, clean_text, has_right_to_left
+from pagemill.document import (
+    WHOLE_PAGE,
+    Block,
+    Kind,
+    PageBox,
+    StyledText,
+    clean_text,
+    has_right_to_left,
+)
 from pagemill.formats.ooxml.package import XmlPart
-from pagemill.formats.ooxml.text import DrawingText, joined, text_of
+from pagemill.formats.ooxml.text import on_one_line, text_block, text_of
 from pagemill.formats.ooxml.xml import attribute, child, content, descendant, flag
 from pagemill.formats.pptx.reading_order import SlideItem, leaves, reading_order
 from pagemill.formats.pptx.shapes import Content, ShapeReader
@@ -32,7 +40,7 @@ def read_slide(slide: XmlPart, deck: XmlPart, shapes: ShapeReader) -> PartConten
     titles = sorted(shapes.titles, key=lambda title: title.boxes[0].box.y0)
     if not titles and (title := _text_box_title(ordered) or _banner_title(ordered)):
         body = [piece for piece in body if piece is not title]
-        titles = [replace(title, kind=Kind.HEADING, level=1, text=title.text.replace("\n", " "))]
+        titles = [replace(title.with_text(on_one_line(title.styled)), kind=Kind.HEADING, level=1)]
     elif not titles and shapes.page.number > 1:
         titles = [Block(Kind.HEADING, "", (whole,), level=1)]  # see `Block.is_break`
 
@@ -98,9 +106,9 @@ def read_notes(slide: XmlPart, place: PageBox) -> Iterator[Block]:
             if role not in FURNITURE_ROLES:
                 said.append(text)
             elif text.text and role != "sldNum":
-                yield text.block(FURNITURE_ROLES[role], place)
-        if (notes := joined(said, "\n")).text:
-            yield notes.block(Kind.NOTE, place)
+                yield text_block(FURNITURE_ROLES[role], text, place)
+        if (notes := StyledText.join(said, "\n")).text:
+            yield text_block(Kind.NOTE, notes, place)
 
 
 def read_comments(slide: XmlPart, deck: XmlPart, place: PageBox) -> Iterator[Block]:
@@ -113,7 +121,7 @@ def read_comments(slide: XmlPart, deck: XmlPart, place: PageBox) -> Iterator[Blo
             for author in (each.root if each.name in deck.package else ())
         }
         for comment in part.root.iter("{*}cm", "{*}reply"):
-            plain = DrawingText(clean_text(content(child(comment, "text"))))
+            plain = StyledText(clean_text(content(child(comment, "text"))))
             if (text := plain if plain.text else text_of(child(comment, "txBody"), part)).text:
-                author = DrawingText(authors.get(attribute(comment, "authorId"), ""))
-                yield joined([author, text], ": ").block(Kind.COMMENT, place)
+                author = StyledText(authors.get(attribute(comment, "authorId"), ""))
+                yield text_block(Kind.COMMENT, StyledText.join([author, text], ": "), place)

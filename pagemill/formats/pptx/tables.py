@@ -5,7 +5,7 @@ from itertools import accumulate
 
 from msgspec.structs import replace
 
-from pagemill.document import Block, Cell, PageBox, Span, table_block
+from pagemill.document import Block, Cell, PageBox, table_block
 from pagemill.formats.ooxml.geometry import Transform
 from pagemill.formats.ooxml.package import XmlPart
 from pagemill.formats.ooxml.text import text_of
@@ -14,15 +14,13 @@ from pagemill.formats.ooxml.xml import Element, child, children, flag, number
 
 def read_table(table: Element, part: XmlPart, place: PageBox) -> Block:
     cells: list[Cell] = []
-    spans: list[Span] = []
     grid = list(cells_of(table))
     head = max((cell.row_span for cell, _ in grid if cell.row == 0), default=0)
     for cell, element in grid:
         text = text_of(child(element, "txBody"), part)
-        spans += [replace(span, cell=len(cells)) for span in text.spans]
         header = cell.row < head and flag(child(table, "tblPr"), "firstRow")
-        cells.append(replace(cell, text=text.text, header=header))
-    return replace(table_block(cells, place), spans=tuple(spans))
+        cells.append(replace(cell.with_text(text), header=header))
+    return table_block(cells, place)
 
 
 def cell_pictures(table: Element) -> Iterator[tuple[Element, Transform]]:

@@ -5,9 +5,10 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import partial
 from itertools import groupby, pairwise
 
+from msgspec import UNSET
 from msgspec.structs import replace
 
-from pagemill.document import Block, Box, Kind, PageBox, clean_text, table_block
+from pagemill.document import Block, Box, Kind, PageBox, StyledText, clean_text, table_block
 from pagemill.layout.geometry import bounds
 from pagemill.layout.page import right_to_left
 from pagemill.layout.page.block_kinds import (
@@ -18,7 +19,14 @@ from pagemill.layout.page.block_kinds import (
     nest_lists,
 )
 from pagemill.layout.page.charts import find_charts
-from pagemill.layout.page.elements import DraftBlock, Line, PageContent, Phrase, group_lines
+from pagemill.layout.page.elements import (
+    DraftBlock,
+    Line,
+    PageContent,
+    Phrase,
+    group_lines,
+    styled_text,
+)
 from pagemill.layout.page.paragraphs import AreaMetrics, find_paragraphs, split_far_apart
 from pagemill.layout.page.phrases import find_phrases
 from pagemill.layout.page.reading_order import MARGIN, Item, in_reading_order
@@ -40,13 +48,18 @@ def lay_out(content: PageContent, page: int = 1) -> list[Block]:
     phrases, typed_rules = find_phrases(content.runs)
     if two_way:
         phrases = [right_to_left.in_logical_order(phrase, mirrored=mirrored) for phrase in phrases]
-    drafts = _drafts(content, phrases, Rules.of([*content.rules, *typed_rules], content.fills))
-    return [_block(draft, content, page, mirrored=mirrored) for draft in drafts]
-
-
-def _drafts(content: PageContent, phrases: list[Phrase], rules: Rules) -> list[DraftBlock]:
-    turned = [Phrase.of([word]) for word in content.turned]
     body, typed_page = _body_type(phrases)
+    rules = Rules.of([*content.rules, *typed_rules], content.fills)
+    return [
+        _block(draft, content, page, mirrored=mirrored, typed_page=typed_page)
+        for draft in _drafts(content, phrases, rules, body, typed_page=typed_page)
+    ]
+
+
+def _drafts(
+    content: PageContent, phrases: list[Phrase], rules: Rules, body: float, *, typed_page: bool
+) -> list[DraftBlock]:
+    turned = [Phrase.of([word]) for word in content.turned]
     charts = find_charts(content, phrases + turned, rules)
     phrases, turned = _without(phrases, charts), _without(turned, charts)
     tables = find_ruled_tables(phrases, turned, rules)
@@ -70,9 +83,8 @@ def _turned_paragraphs(turned: Sequence[Phrase]) -> Iterator[DraftBlock]:
     ]
     for start, end in pairwise([0, *starts, len(turned)]) if turned else ():
         lines = turned[start:end]
-        yield DraftBlock.at(
-            Kind.PARAGRAPH, bounds(lines), lines, text="".join(p.text for p in lines)
-        )
+        text = StyledText.join([styled_text(line.words) for line in lines])
+        yield DraftBlock.at(Kind.PARAGRAPH, bounds(lines), lines, styled=text)
 
 
 def _body_type(phrases: Sequence[Phrase]) -> tuple[float, bool]:
@@ -123,22 +135,31 @@ def _apply(find: Pass, items: list[Line | DraftBlock]) -> Iterator[Line | DraftB
         yield from find([line for line in run if isinstance(line, Line)]) if kind is Line else run
 
 
-def _block(draft: DraftBlock, content: PageContent, page: int, *, mirrored: bool) -> Block:
+def _block(
+    draft: DraftBlock, content: PageContent, page: int, *, mirrored: bool, typed_page: bool
+) -> Block:
     box = Box(draft.x0, draft.y0, draft.x1, draft.y1)
     box = right_to_left.mirror_box(box, content.width) if mirrored else box
     place = PageBox(page, Box.on_page(box, content.width, content.height))
     cues = replace(draft.cues, measured=True) if content.measured else draft.cues
+    # A typewriter's face, or the one that OCR chose for its layer, does not mean code.
+    no_code = typed_page or content.measured
+
+    def finished(text: StyledText) -> StyledText:
+        text = text if _is_plain(text.text) else text.cleaned()
+        return text.without("code") if no_code else text
+
     if draft.cells:
         cells = [
-            c if _is_plain(c.text) else replace(c, text=clean_text(c.text)) for c in draft.cells
+            c if _is_plain(c.text) and not no_code else c.with_text(finished(c.styled))
+            for c in draft.cells
         ]
         return replace(table_block(cells, place), confidence=draft.confidence, cues=cues)
-    text = draft.text
-    if not _is_plain(text):
-        text = _clean_listing(text) if draft.kind is Kind.CODE else clean_text(text)
+    is_listing = draft.kind is Kind.CODE
+    text = StyledText(_clean_listing(draft.text)) if is_listing else finished(draft.styled)
     size = round(draft.size * 2) / 2 if draft.size else None
-    block = Block(draft.kind, text, (place,), draft.level, font_size=size, cues=cues)
-    return replace(block, confidence=draft.confidence)
+    block = Block(draft.kind, text.text, (place,), draft.level, font_size=size, cues=cues)
+    return replace(block, confidence=draft.confidence, runs=text.runs or UNSET)
 
 
 def _is_plain(text: str) -> bool:

@@ -7,10 +7,10 @@ from statistics import median
 
 from msgspec.structs import replace
 
-from pagemill.document import Kind
+from pagemill.document import Kind, StyledText
 from pagemill.document.cues import Cues
 from pagemill.layout.geometry import bounds, shared_width
-from pagemill.layout.page.elements import DraftBlock, Line
+from pagemill.layout.page.elements import DraftBlock, Line, styled_text
 from pagemill.layout.page.ruling_lines import Rules
 from pagemill.layout.tables.rows import is_record
 from pagemill.layout.text import ENUMERATOR, SECTION_NUMBER, TABLE_NOTE, is_number, join_lines
@@ -75,7 +75,7 @@ def mark_footnotes(drafts: Sequence[DraftBlock], body: float, height: float, rul
             )
             if of_table or of_page:
                 if draft.kind is Kind.LIST_ITEM and mark.text == "*":  # taken for a bullet
-                    draft.text = f"* {draft.text}"
+                    draft.styled = StyledText.join([StyledText("* "), draft.styled])
                 draft.kind, draft.level = Kind.FOOTNOTE, None
 
 
@@ -117,13 +117,15 @@ def _is_symbolic(draft: DraftBlock) -> bool:
 
 
 def _as_formula(run: list[DraftBlock]) -> list[DraftBlock]:
-    text = " ".join(draft.text for draft in run)
-    if not _RELATION.search(text):
+    text = StyledText.join([draft.styled for draft in run], " ")
+    if not _RELATION.search(text.text):
         return run
     phrases = [phrase for draft in run for phrase in draft.phrases]
     cues = replace(run[0].cues, model_task="formula", bold=False, italic=False, open_end=False)
     return [
-        DraftBlock.at(Kind.PARAGRAPH, bounds(run), phrases, text=text, size=run[0].size, cues=cues)
+        DraftBlock.at(
+            Kind.PARAGRAPH, bounds(run), phrases, styled=text, size=run[0].size, cues=cues
+        )
     ]
 
 
@@ -133,9 +135,9 @@ def find_code(lines: list[Line], *, typed_page: bool) -> Iterator[Line | DraftBl
         apart = mono and (len(run) > 1 or _stands_out(run[0], lines))
         if apart and _is_code(run, typed_page=typed_page):
             phrases = [phrase for line in run for phrase in line.phrases]
-            text, size = _listing(run), run[0].size
+            text, size = StyledText(_listing(run)), run[0].size
             yield DraftBlock.at(
-                Kind.CODE, bounds(run), phrases, text=text, size=size, cues=Cues(lines=len(run))
+                Kind.CODE, bounds(run), phrases, styled=text, size=size, cues=Cues(lines=len(run))
             )
         else:
             yield from run
@@ -236,12 +238,12 @@ def _entries(lines: list[Line]) -> Iterator[Line | DraftBlock]:
         if _is_entry(line):
             level = 1 + sum(indent < round(held[0].x0 / line.size) for indent in indents)
             phrases = [phrase for own in held for phrase in own.phrases]
-            text = join_lines(own.text for own in held)
+            text = join_lines([styled_text(own.words) for own in held])
             yield DraftBlock.at(
                 Kind.LIST_ITEM,
                 bounds(held),
                 phrases,
-                text=text,
+                styled=text,
                 size=line.size,
                 level=level,
                 cues=Cues(entry=True),

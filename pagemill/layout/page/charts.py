@@ -8,7 +8,7 @@ from heapq import nlargest
 from itertools import islice, pairwise
 from operator import attrgetter
 
-from pagemill.document import Box, Kind
+from pagemill.document import Box, Kind, StyledText
 from pagemill.document.cues import Cues
 from pagemill.layout.geometry import bounds, clusters, holds, touch
 from pagemill.layout.page.elements import DraftBlock, PageContent, Phrase, group_lines
@@ -48,10 +48,10 @@ def find_charts(content: PageContent, phrases: Sequence[Phrase], rules: Rules) -
             labels = _labels(area, [p for p in phrases if not any(holds(o, p) for o in others)])
             phrases = [phrase for phrase in phrases if phrase not in labels]
             lines = group_lines(labels)
-            text = "\n".join(line.text for line in lines)
+            text = StyledText("\n".join(line.text for line in lines))
             box = bounds([area, *lines])
             charts.append(
-                DraftBlock.at(Kind.FIGURE, box, labels, text=text, cues=Cues(model_task="chart"))
+                DraftBlock.at(Kind.FIGURE, box, labels, styled=text, cues=Cues(model_task="chart"))
             )
     return charts
 

@@ -4,13 +4,16 @@ Lengths are points from the top left of an upright page. An em is the size of th
 """
 
 from collections.abc import Iterable, Sequence
+from functools import cache
+from itertools import groupby
 from operator import attrgetter
 from statistics import fmean
 from typing import Any, Self
 
 from msgspec import Struct
+from msgspec.structs import replace
 
-from pagemill.document import Box, Cell, Kind
+from pagemill.document import Box, Cell, Kind, Run, Style, StyledText
 from pagemill.document.cues import Cues
 from pagemill.layout.geometry import Bounded
 from pagemill.layout.text import is_spaceless
@@ -20,6 +23,13 @@ PROSE_WIDTH = 9.0  # ems; a narrow newspaper column
 PROSE_WORDS = 4
 
 NO_CUES = Cues()
+NO_TEXT = StyledText("")
+
+
+@cache
+def face_styles(bold: bool, italic: bool, mono: bool) -> frozenset[Style]:
+    wanted: dict[Style, bool] = {"bold": bold, "italic": italic, "code": mono}
+    return frozenset(style for style, is_set in wanted.items() if is_set)
 
 
 class Word(Struct, gc=False):
@@ -36,6 +46,29 @@ class Word(Struct, gc=False):
     mono: bool = False
     confidence: float | None = None  # a model's
     spaced: bool = False  # it ends a line, and the file has a space after it
+    runs: tuple[Run, ...] = ()  # they spell `text`, where its face does not tell all of its look
+
+    @property
+    def styled_runs(self) -> tuple[Run, ...]:
+        return self.runs or (Run(self.text, face_styles(self.bold, self.italic, self.mono)),)
+
+    def respelled(self, text: str, **changes: Any) -> Self:
+        """Returns the word with another text, all of it in the word's face."""
+        return replace(self, text=text, runs=(), **changes)
+
+
+def styled_text(words: Sequence[Word]) -> StyledText:
+    """Joins words with spaces."""
+    if not [word for word in words if word.bold or word.italic or word.mono or word.runs]:
+        return StyledText(" ".join([word.text for word in words]))
+    parts = []
+    for (*face, mixed), alike in groupby(words, lambda w: (w.bold, w.italic, w.mono, bool(w.runs))):
+        if mixed:
+            parts += [StyledText.of(word.runs) for word in alike]
+        else:
+            text, styles = " ".join([word.text for word in alike]), face_styles(*face)
+            parts.append(StyledText(text, (Run(text, styles),) if styles else ()))
+    return parts[0] if len(parts) == 1 else StyledText.join(parts, " ")
 
 
 class PageContent(Struct, frozen=True):
@@ -147,7 +180,7 @@ class DraftBlock(Struct, eq=False):
     x1: float
     y1: float
     phrases: Sequence[Phrase] = ()
-    text: str = ""
+    styled: StyledText = NO_TEXT
     size: float | None = None
     level: int | None = None
     cells: Sequence[Cell] = ()
@@ -156,6 +189,10 @@ class DraftBlock(Struct, eq=False):
     @classmethod
     def at(cls, kind: Kind, box: Bounded, phrases: Sequence[Phrase] = (), **fields: Any) -> Self:
         return cls(kind, box.x0, box.y0, box.x1, box.y1, phrases, **fields)
+
+    @property
+    def text(self) -> str:
+        return self.styled.text
 
     @property
     def confidence(self) -> float | None:

@@ -6,10 +6,10 @@ from itertools import pairwise
 from statistics import median
 from typing import NamedTuple, Self
 
-from pagemill.document import Kind
+from pagemill.document import Kind, StyledText
 from pagemill.document.cues import Cues
 from pagemill.layout.geometry import bounds, shared_width
-from pagemill.layout.page.elements import DraftBlock, Line
+from pagemill.layout.page.elements import DraftBlock, Line, styled_text
 from pagemill.layout.text import (
     BULLET,
     CAPTION,
@@ -213,16 +213,15 @@ def _starts_item(styled: _StyledLine, *, after_full_line: bool) -> bool:
 
 
 def _draft(group: list[_StyledLine], metrics: AreaMetrics) -> DraftBlock:
-    lines = [styled.line for styled in group]
+    lines = [each.line for each in group]
     first, last, box = lines[0], lines[-1], bounds(lines)
     em = lines[len(lines) // 2].size
-    text = join_lines(
-        styled.text + " " * styled.line.phrases[-1].words[-1].spaced for styled in group
-    )
+    styled = join_lines([_line_text(line) for line in lines])
+    text = styled.text
     margins = box.x0 - metrics.left, metrics.right - box.x1
     cues = Cues(
-        bold=all(styled.bold for styled in group),
-        italic=all(styled.italic for styled in group),
+        bold=all(each.bold for each in group),
+        italic=all(each.italic for each in group),
         lines=len(lines),
         centred=min(margins) > 2 * em and abs(margins[0] - margins[1]) < 3 * em,
         indented=len(lines) > 1 and first.x0 - lines[1].x0 > INDENT * em,
@@ -231,10 +230,17 @@ def _draft(group: list[_StyledLine], metrics: AreaMetrics) -> DraftBlock:
     )
     kind = Kind.PARAGRAPH
     if bullet := BULLET.match(text):
-        kind, text = Kind.LIST_ITEM, text[bullet.end() :]
+        kind, styled = Kind.LIST_ITEM, styled.since(bullet.end())
     elif CAPTION.match(text):
         kind = Kind.CAPTION
     elif ENUMERATOR.match(text) and " " in text:
         kind = Kind.LIST_ITEM
     phrases = [phrase for line in lines for phrase in line.phrases]
-    return DraftBlock.at(kind, box, phrases, text=text, size=em, cues=cues)
+    return DraftBlock.at(kind, box, phrases, styled=styled, size=em, cues=cues)
+
+
+def _line_text(line: Line) -> StyledText:
+    """A line's text, with the space that the file has at its end."""
+    words = line.words
+    styled = styled_text(words)
+    return styled.respelled(styled.text + " ") if words[-1].spaced else styled

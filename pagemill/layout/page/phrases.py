@@ -90,7 +90,7 @@ def _split_leader(word: Word) -> Iterator[Word]:
     letter = min(0.55 * word.size, (word.x1 - word.x0) / len(before + after + "."))
     left, right = word.x0 + letter * len(before), word.x1 - letter * len(after)
     parts = ((before, word.x0, left), (match[0], left, right), (after, right, word.x1))
-    yield from (replace(word, text=text, x0=x0, x1=x1) for text, x0, x1 in parts if text)
+    yield from (word.respelled(text, x0=x0, x1=x1) for text, x0, x1 in parts if text)
 
 
 def _cut_at_gaps(words: list[Word]) -> list[list[Word]]:
@@ -195,7 +195,7 @@ def _attach_drop_caps(runs: list[Phrase]) -> list[Phrase]:
             first = min(beside, key=lambda run: run.y0)
             for run in beside:
                 start = cap.text if run is first else ""
-                run.words[0] = replace(run.words[0], text=start + run.words[0].text, x0=cap.x0)
+                run.words[0] = run.words[0].respelled(start + run.words[0].text, x0=cap.x0)
             runs = [run for run in runs if run is not cap]
     return runs
 
@@ -225,11 +225,11 @@ def _reprints(word: Word, seen: list[Word]) -> bool:
     reach = OVERPRINT * word.size
     for index, other in enumerate(seen):
         if other.x0 - reach < word.x0 and word.x1 < other.x1 + reach and word.text in other.text:
-            seen[index] = replace(other, bold=True)
+            seen[index] = other.respelled(other.text, bold=True)
             return True
         # Overprinted letter by letter, each run begins with the last letter of the one before.
         if 0 < other.x1 - word.x0 < word.size and other.text[-1] == word.text[0] != word.text:
-            seen[index] = replace(other, text=other.text + word.text[1:], x1=word.x1, bold=True)
+            seen[index] = other.respelled(other.text + word.text[1:], x1=word.x1, bold=True)
             return True
     return False
 
@@ -237,7 +237,10 @@ def _reprints(word: Word, seen: list[Word]) -> bool:
 def _merged(first: Word, second: Word) -> Word:
     main = second if second.size > first.size or len(second.text) > len(first.text) else first
     text = first.text + second.text
-    return replace(main, text=text, x0=first.x0, x1=second.x1, spaced=second.spaced)
+    alike = (first.bold, first.italic, first.mono) == (second.bold, second.italic, second.mono)
+    mixed = first.runs or second.runs or not alike
+    runs = first.styled_runs + second.styled_runs if mixed else ()
+    return replace(main, text=text, x0=first.x0, x1=second.x1, spaced=second.spaced, runs=runs)
 
 
 def _join_touching(words: list[Word]) -> list[Word]:

@@ -49,15 +49,24 @@ def by_position(content: PageContent) -> PageContent:
 
 def in_logical_order(phrase: Phrase, *, mirrored: bool) -> Phrase:
     """Reorders the words that run against the page's direction, and keeps their boxes."""
-    against, along = is_right_to_left, is_left_to_right
-    if mirrored:
-        against, along = along, against
-    texts = [word.text for word in phrase.words]
-    if any(map(along, texts)) and runs_right_to_left(phrase.text) == mirrored:
-        texts = reverse_stretches(texts, against, along)
-    elif any(map(against, texts)):
-        texts = reverse_stretches(texts[::-1], along, against)
-    words = [replace(word, text=text) for word, text in zip(phrase.words, texts, strict=True)]
+
+    def rightward(word: Word) -> bool:
+        return is_left_to_right(word.text)
+
+    def leftward(word: Word) -> bool:
+        return is_right_to_left(word.text)
+
+    against, along = (rightward, leftward) if mirrored else (leftward, rightward)
+    if any(map(along, phrase.words)) and runs_right_to_left(phrase.text) == mirrored:
+        ordered = reverse_stretches(phrase.words, against, along)
+    elif any(map(against, phrase.words)):
+        ordered = reverse_stretches(phrase.words[::-1], along, against)
+    else:
+        ordered = phrase.words
+    words = [
+        place if word is place else replace(place, text=word.text, runs=word.styled_runs)
+        for place, word in zip(phrase.words, ordered, strict=True)
+    ]
     return Phrase.of(words, leader=phrase.leader)
 
 

@@ -43,10 +43,10 @@ def _join(joined: list[Block], flow: list[int], block: Block) -> bool:
                 joined[place] = whole or above
                 return whole is not None
             if _goes_on(above, block, interrupted=skipped > 0):
-                text = join_lines([above.text, block.text])
+                text = join_lines([above.styled, block.styled])
                 cues = replace(above.cues, open_end=bool(block.cues and block.cues.open_end))
                 joined[place] = replace(
-                    above, text=text, boxes=above.boxes + block.boxes, cues=cues
+                    above.with_text(text), boxes=above.boxes + block.boxes, cues=cues
                 )
                 return True
         earlier = (joined[n] for n in reversed(range(max(0, place - TITLE_REACH), place)))

@@ -9,9 +9,11 @@ from collections.abc import Callable, Sequence
 
 from msgspec.structs import replace
 
-from pagemill.document import Block
+from pagemill.document import Block, StyledText
 from pagemill.document.cues import BREAK_SPACE
 from pagemill.layout.text import HANGUL
+
+Mender = Callable[[StyledText], StyledText]
 
 SOFT_HYPHEN = "\u00ad"
 SAMPLE = 3  # broken words that are found whole elsewhere, to tell whether a document hyphenates
@@ -36,6 +38,7 @@ KNOWN = 5  # occurrences that general knowledge of a syllable is worth
 
 _PAIR = re.compile(f"(?=([{HANGUL}])( ?)([{HANGUL}]))")
 _KOREAN_BREAK = re.compile(f"(?<=(.)){BREAK_SPACE}(?=([{HANGUL}]+))")
+_OTHER_BREAK = re.compile(BREAK_SPACE)
 # Particles and endings, which never stand alone.
 _ENDING = re.compile(
     "[을를은는의에가와과로며고서다요]|으로|에[서는게]|부터|까지|[습합됩입]?니다|[했한된됐였었았]다|하[는고여며]"
@@ -52,12 +55,12 @@ def mend_breaks(blocks: Sequence[Block]) -> Sequence[Block]:
     return blocks
 
 
-def _mended(block: Block, mend: Callable[[str], str]) -> Block:
-    cells = tuple(replace(cell, text=mend(cell.text)) for cell in block.cells)
-    return replace(block, text=mend(block.text), cells=cells)
+def _mended(block: Block, mend: Mender) -> Block:
+    cells = tuple(cell.with_text(mend(cell.styled)) for cell in block.cells)
+    return replace(block.with_text(mend(block.styled)), cells=cells)
 
 
-def _hyphen_mender(document: str) -> Callable[[str], str]:
+def _hyphen_mender(document: str) -> Mender:
     return _Vocabulary(document).mend
 
 
@@ -72,8 +75,8 @@ class _Vocabulary:
         # Word processors and browsers break lines only at the hyphens that were typed.
         self._hyphenates = closed > kept / 4 or kept < SAMPLE
 
-    def mend(self, text: str) -> str:
-        return _HYPHEN_BREAK.sub(lambda match: self._joint(*_word_parts(match)), text)
+    def mend(self, text: StyledText) -> StyledText:
+        return text.sub(_HYPHEN_BREAK, lambda match: self._joint(*_word_parts(match)))
 
     def _joint(self, before: str, after: str) -> str:
         a, b = before.lower(), after.lower()
@@ -102,7 +105,7 @@ def _word_parts(match: re.Match[str]) -> tuple[str, str]:
     return before[0] if before else "", after[0] if after else ""
 
 
-def _korean_mender(document: str) -> Callable[[str], str]:
+def _korean_mender(document: str) -> Mender:
     pairs = Counter(_PAIR.findall(document))
     ends = Counter({(syllable, " "): KNOWN for syllable in _END_WORDS})
     starts = Counter({(syllable, ""): KNOWN for syllable in _BEGIN_NONE})
@@ -126,4 +129,4 @@ def _korean_mender(document: str) -> Callable[[str], str]:
         inside = _ENDING.fullmatch(rest) or (splits_words and is_inside_word(before, rest[0]))
         return "" if inside else " "
 
-    return lambda text: _KOREAN_BREAK.sub(joint, text).replace(BREAK_SPACE, " ")
+    return lambda text: text.sub(_KOREAN_BREAK, joint).sub(_OTHER_BREAK, lambda _: " ")

@@ -4,9 +4,11 @@ from bisect import bisect_left, bisect_right
 from collections.abc import Sequence
 from itertools import pairwise
 
-from pagemill.document import Box, Cell, Kind
+from msgspec import UNSET
+
+from pagemill.document import Box, Cell, Kind, StyledText
 from pagemill.document.cues import Cues
-from pagemill.layout.page.elements import DraftBlock, Line, Phrase, group_lines
+from pagemill.layout.page.elements import DraftBlock, Line, Phrase, group_lines, styled_text
 from pagemill.layout.page.ruling_lines import Rule, Rules, crossed
 from pagemill.layout.tables.columns import (
     ColumnIndex,
@@ -144,8 +146,8 @@ def _cells(drafts: list[DraftCell], head: int, width: int) -> list[Cell]:
         rows = range(bisect_left(starts, draft.top), bisect_left(starts, draft.bottom + 1))
         columns = range(draft.first, draft.last + 1)
         taken.update([(row, column) for row in rows for column in columns])
-        text = _text(draft.phrases)
-        cells.append(Cell(rows.start, draft.first, text, len(rows), len(columns), draft.top < head))
+        styled, shape = _text(draft.phrases), (len(rows), len(columns), draft.top < head)
+        cells.append(Cell(rows.start, draft.first, styled.text, *shape, styled.runs or UNSET))
     cells += [
         Cell(row, column, "", header=row < header_rows)
         for row in range(len(starts))
@@ -155,15 +157,15 @@ def _cells(drafts: list[DraftCell], head: int, width: int) -> list[Cell]:
     return sorted(cells, key=lambda cell: (cell.row, cell.column))
 
 
-def _text(phrases: list[Phrase]) -> str:
+def _text(phrases: list[Phrase]) -> StyledText:
     if len(phrases) == 1:
-        return phrases[0].text
-    items: list[list[str]] = []
+        return styled_text(phrases[0].words)
+    items: list[list[StyledText]] = []
     for line in group_lines(phrases):
         if not items or BULLET.match(line.text):
             items.append([])
-        items[-1].append(line.text)
-    return "\n".join(map(join_lines, items))
+        items[-1].append(styled_text(line.words))
+    return StyledText.join(map(join_lines, items), "\n")
 
 
 def _is_ambiguous(body: Sequence[RowLine]) -> bool:

@@ -24,7 +24,7 @@ def test_a_merged_head_is_a_head_and_a_cell_keeps_its_link():
         *[(0, 0, 2, True), (0, 1, 1, True), (1, 1, 1, True)],
         *[(2, 0, 1, False), (2, 1, 1, False)],
     ]
-    assert block.spans == (Span("link", 4, 7, "https://a.example", cell=4),)
+    assert block.assembled().spans == (Span("link", 4, 7, "https://a.example", cell=4),)
 
 
 def test_a_chart_has_its_titles_dates_percentages_and_gaps():

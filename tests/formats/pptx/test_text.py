@@ -9,7 +9,7 @@ from tests.samples import new_slide
 def read(*shapes):
     deck, slide = new_slide()
     add(slide, *shapes)
-    return pages(deck)[0].blocks[1:]
+    return [block.assembled() for block in pages(deck)[0].blocks[1:]]
 
 
 def numbered(text, scheme="arabicPeriod", level=0, start=1):
@@ -64,9 +64,31 @@ def test_a_link_spans_its_runs_and_a_jump_within_the_deck_is_none():
         run("  See ") + run(" the ", inner=out) + run("map ", 'b="1"', out) + run("now", "", jump)
     )
     add(slide, shape(f'<a:pPr><a:buAutoNum type="arabicPeriod"/></a:pPr>{runs}'))
-    block = pages(deck)[0].blocks[1]
+    block = pages(deck)[0].blocks[1].assembled()
     assert block.text == "1. See the map now"
-    assert block.spans == (Span("link", 7, 14, "https://a.example/"),)
+    assert block.spans == (Span("link", 7, 14, "https://a.example/"), Span("bold", 11, 14))
+
+
+def test_a_link_overlaps_bold_after_a_typed_bullet():
+    deck, slide = new_slide()
+    web = slide.part.relate_to("https://a.example/", f"{OFFICE}/relationships/hyperlink", True)
+    out = f'<a:hlinkClick r:id="{web}"/>'
+    add(
+        slide, shape(run("•  See ", 'b="1"') + run("the ", 'b="1"', out) + run("map", 'i="1"', out))
+    )
+    block = pages(deck)[0].blocks[1].assembled()
+    assert block.text == "See the map"
+    assert block.spans == (
+        Span("bold", 0, 7),
+        Span("link", 4, 11, "https://a.example/"),
+        Span("italic", 8, 11),
+    )
+
+
+def test_a_run_inherits_the_styles_that_it_does_not_set():
+    runs = run("The ") + run("2", 'b="0"') + run("nd", 'b="0" baseline="30000" strike="sngStrike"')
+    (block,) = read(shape(f'<a:pPr><a:defRPr b="1"/></a:pPr>{runs}'))
+    assert (block.text, block.spans) == ("The 2nd", (Span("bold", 0, 3), Span("raised", 5, 7)))
 
 
 def test_raised_digits_and_symbol_fonts_read_as_they_look():
