@@ -190,3 +190,11 @@ def test_spans_cover_just_the_letters_that_were_set_in_their_style(seed):
                 seen += len(covered)
     given = [word for page in pages for run in page for word in run]
     assert seen == sum((w.bold + w.italic) * sum(map(str.isalpha, w.text)) for w in given)
+
+
+def test_a_unicode_font_is_no_code():
+    pdf = marked(Pdf().prose(150), 60, 200, "The keeper's cottage waits for a `roof` this winter.")
+    assert styled(pdf.read().blocks[-1]) == [("code", "roof")]
+    (xref,) = [font[0] for font in pdf.page.get_fonts() if font[3] == "Courier"]
+    pdf.document.xref_set_key(xref, "BaseFont", "/ArialUnicodeMS")
+    assert styled(pdf.read().blocks[-1]) == []

@@ -23,7 +23,9 @@ RAISED_BY, LOWERED_BY = 0.2, 0.1  # ems from the baseline, at least
 _POWER = re.compile(r"[-−]?[0-9,]+")
 _BOLD = re.compile(r"bold|black|heavy|demi|medi\b|[-,]bd|cmbx|sfbx|-b$|extrab", re.IGNORECASE)
 _ITALIC = re.compile(r"ital|obli|[-,]it$|cmti", re.IGNORECASE)
-_MONO = re.compile(r"courier|mono(?!type)|consol|menlo|cmtt|sftt|typewriter|code|monl", re.I)
+_MONO = re.compile(
+    r"courier|mono(?!type)|consol|menlo|cmtt|sftt|typewriter|(?<!uni)code|monl", re.IGNORECASE
+)
 _OUTLINED_AND_FILLED = pymupdf.mupdf.FZ_STEXT_FILLED | pymupdf.mupdf.FZ_STEXT_STROKED
 _TURNS = {(1, 0): 0, (0, -1): 90, (-1, 0): 180, (0, 1): 270}
 
