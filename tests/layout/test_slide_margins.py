@@ -1,5 +1,6 @@
 import pytest
 
+from pagemill.document import PartKind
 from pagemill.stages.assemble import to_document
 from pagemill.stages.records import ParsedRange, PartRange
 from tests.decks import add, pages, shape
@@ -14,9 +15,8 @@ def kinds(texts, top):
     for text in texts:
         slide = deck.slides.add_slide(deck.slide_layouts[6])
         add(slide, *[shape(text, box=(30, top, 300, 20))] if text else [])
-    document = to_document(
-        [ParsedRange(PartRange(source(), 1, len(texts) + 1), "reader", tuple(pages(deck)))]
-    )
+    slides = PartRange(source(), 1, len(texts) + 1, part_kind=PartKind.SLIDE)
+    document = to_document([ParsedRange(slides, "reader", tuple(pages(deck)))])
     return [block.kind for block in document.blocks if block.text in texts]
 
 
