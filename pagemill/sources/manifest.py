@@ -15,8 +15,6 @@ from typing import Any, NamedTuple
 from uuid import NAMESPACE_URL, uuid5
 
 import msgspec
-import pyarrow as pa
-import pyarrow.parquet as pq
 from fsspec import AbstractFileSystem
 from msgspec.structs import replace
 
@@ -142,7 +140,9 @@ class Manifest:
     def _rows(self) -> Iterator[Row]:
         try:
             if self._data.startswith(b"PAR1"):
-                file = pq.ParquetFile(pa.BufferReader(self._data))
+                import pyarrow.parquet as pq  # late: `parse` should start quickly
+
+                file = pq.ParquetFile(io.BytesIO(self._data))
                 self._require_uri(file.schema_arrow.names)
                 yield from enumerate((r for b in file.iter_batches() for r in b.to_pylist()), 1)
                 return

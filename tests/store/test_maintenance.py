@@ -20,6 +20,7 @@ from pagemill.document import Document, Kind
 from pagemill.formats.reader import ImageFile
 from pagemill.sources.listing import FileListing
 from pagemill.sources.manifest import Manifest
+from pagemill.stages.context import RunSpec
 from pagemill.store import heartbeat, maintenance, tables
 from pagemill.store.block_cache import BlockCache
 from pagemill.store.change_detection import ChangeSet
@@ -211,7 +212,9 @@ def test_a_second_rebuild_brings_what_is_newer_and_rolls_nothing_back(docs, tmp_
 def test_an_id_that_moves_to_a_file_of_the_same_size_and_time_is_read(docs, tmp_path):
     first = next(iter(FileListing(docs)))
     moved = replace(first, uri="file:///other.pdf", own_id=first.doc_id)
-    assert list(BlockCache(tmp_path / "out", Config()).unchanged([first, moved])) == [first]
+    assert list(BlockCache(tmp_path / "out", RunSpec(Config())).unchanged([first, moved])) == [
+        first
+    ]
 
 
 def test_a_document_with_no_extension_that_becomes_none_is_read_again(tmp_path):
