@@ -101,7 +101,7 @@ class FakeAnswers(Engine):
 
 
 async def recognize(parts: list[ParsedRange], config: Config, fake: Engine) -> list[ParsedRange]:
-    model, segmenters = replace(configured_model(config), attempts=1), SegmenterPool(config)
+    model, segmenters = configured_model(config), SegmenterPool(config)
     pool = RegionPool(fake, config.model, model, model.slots, segmenters)
     try:
         return await asyncio.gather(*map(pool.recognize, parts))
@@ -212,13 +212,7 @@ async def served(
         return sample_of(answers[question])
 
     runs = await sweep(questions, ask, levels)
-    by_image = {
-        (task, image): result
-        for (task, images), results in answers.items()
-        for image, result in zip(images, results, strict=True)
-    }
-    recall = FakeAnswers(lambda asked: [by_image[asked[0], image] for image in asked[1]])
-    return runs, await recognize(parts, config, recall)
+    return runs, await recognize(parts, config, FakeAnswers(answers.__getitem__))
 
 
 def character_error(read: list[ParsedRange], layers: list[ParsedRange]) -> tuple[float, int]:

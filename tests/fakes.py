@@ -13,6 +13,7 @@ from PIL import Image
 
 from pagemill.document import Block, Box, Kind, PageBox
 from pagemill.inference.engine import Engine, EngineDiedError, ModelSpec, Result
+from pagemill.inference.retry import RetryingEngine
 
 REFUSED_WIDTH = 666
 
@@ -44,7 +45,9 @@ def pool(answer, window, segmenters=None, **facts):
     from pagemill.stages.recognize import RegionPool
 
     model = replace(FAKE, segmented=bool(segmenters), **facts)
-    return RegionPool(FakeAnswers(answer), "fake", model, window, segmenters)
+    return RegionPool(
+        RetryingEngine(FakeAnswers(answer), model.attempts), "fake", model, window, segmenters
+    )
 
 
 class FakeOcr(Engine):

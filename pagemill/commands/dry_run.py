@@ -12,11 +12,11 @@ from pagemill.config import Config
 from pagemill.formats.reader import OcrRegion
 from pagemill.inference.embedding.embedder import load_embedder
 from pagemill.inference.registry import configured_model
-from pagemill.runners.local import BlockingRunner, worker_count
+from pagemill.runners.local import BlockingRunner
 from pagemill.sources.source import Source
 from pagemill.stages.context import RunSpec
 from pagemill.stages.embed import embed_texts
-from pagemill.stages.pipeline import RECOGNIZE, stages_of
+from pagemill.stages.pipeline import RECOGNIZE, Stage, Unit, stages_of
 from pagemill.stages.records import Output, ParsedRange, PartRange
 from pagemill.stages.report import Estimate
 from pagemill.store.block_cache import BlockCache
@@ -36,6 +36,7 @@ class _Sample(NamedTuple):
     """Some pages of one file, after every stage that calls no model."""
 
     pages: int  # in the whole file
+    failed: int  # documents in it that do not open
     scale: float  # from the sample to the whole file
     seconds: float
     parsed: list[ParsedRange]
@@ -75,11 +76,11 @@ def estimate(selection: ChangeSet, store: Store, config: Config, pruned: int) ->
     picked = [*largest, *chosen]
     timed = config.embed and not (config.embedding.gpu or config.embedding.endpoint)
     embedding = load_embedder(config, stored_model(store)).record if timed else None
-    spec, cores = RunSpec(replace(config, workers=1), embedding), worker_count(config)
+    spec, cores = RunSpec(replace(config, workers=1), embedding), config.worker_count
     cache = BlockCache(store.url, spec) if store.exists else None
     with BlockingRunner(spec, cache=cache) as runner:
-        samples = zip((_sample(source, runner, spec) for source in picked), weights, strict=True)
-        read = [(sample, weight * sample.scale) for sample, weight in samples if sample]
+        weighted = [(_sample(s, runner, spec), w) for s, w in zip(picked, weights, strict=True)]
+        read = [(sample, weight * sample.scale) for sample, weight in weighted]
         trial = _try_model([sample for sample, _ in read if sample.regions], runner, config)
         texts = [text for sample, _ in read for text in sample.texts] + trial.texts
         pace = None if config.embed and texts else 0.0
@@ -87,43 +88,41 @@ def estimate(selection: ChangeSet, store: Store, config: Config, pruned: int) ->
             pace = _seconds_a_character(texts, runner)
     regions = sum(len(sample.regions) * weight for sample, weight in read)
     characters = sum(sample.characters(trial.density) * weight for sample, weight in read)
+    relabelled = selection.new_metadata.values()
     return Estimate(
         documents=len(sources),
         bytes=size,
         sampled=len(picked),
-        failed=round(sum(weights) - sum(weight / sample.scale for sample, weight in read)),
-        pages=round(sum(sample.pages * weight / sample.scale for sample, weight in read)),
+        failed=round(sum(sample.failed * weight for sample, weight in weighted)),
+        pages=round(sum(sample.pages * weight for sample, weight in weighted)),
         regions=round(regions),
         cores=cores,
         reading_hours=sum(sample.seconds * weight for sample, weight in read) / cores / 3600,
         model_hours=None if trial.seconds is None else regions * trial.seconds / cores / 3600,
-        relabelled=len(selection.new_metadata),
+        relabelled=len(relabelled) + len(selection.child_uris(relabelled)),
         pruned=pruned,
         embedding_hours=None if pace is None else characters * pace / cores / 3600,
     )
 
 
-def _sample(source: Source, runner: BlockingRunner, spec: RunSpec) -> _Sample | None:
-    """None if the file does not open."""
+def _sample(source: Source, runner: BlockingRunner, spec: RunSpec) -> _Sample:
     planned: list[PartRange] = runner.run(stages_of(spec, "file"), [source])
-    if all(range.failure for range in planned):
-        return None
-    every = [(own, number) for own in planned for number in own.numbers]
+    every = [(own, number) for own in planned if not own.cached for number in own.numbers]
     count = min(PAGES, len(every))
     chosen = [every[(2 * n + 1) * len(every) // (2 * count)] for n in range(count)]
     counts = Counter(own.source for own, _ in chosen)
     ranges = [replace(r, first=n, last=n, range_count=counts[r.source]) for r, n in chosen]
-    if is_cached := not every or all(
-        own.cached or own.failure for own in planned
-    ):  # all of it is at hand
-        ranges = planned
     started = time.monotonic()
-    parsed = runner.run((s for s in stages_of(spec, "range") if not s.calls_model), ranges)
-    outputs = runner.run((s for s in stages_of(spec, "document") if not s.calls_model), parsed)
-    pages = sum(range.page_count for range in planned)
-    if is_cached:
-        return _Sample(pages, 1, 0, parsed, outputs)
-    return _Sample(pages, len(every) / count, time.monotonic() - started, parsed, outputs)
+    # With nothing to parse, the stored blocks go through whole.
+    parsed = runner.run(_without_models(spec, "range"), ranges or planned)
+    outputs = runner.run(_without_models(spec, "document"), parsed)
+    scale, seconds = (len(every) / count, time.monotonic() - started) if every else (1, 0)
+    pages, failed = sum(own.page_count for own in planned), sum(bool(r.failure) for r in planned)
+    return _Sample(pages, failed, scale, seconds, parsed, outputs)
+
+
+def _without_models(spec: RunSpec, unit: Unit) -> list[Stage]:
+    return [stage for stage in stages_of(spec, unit) if not stage.calls_model]
 
 
 def _area(ocr: OcrRegion) -> float:

@@ -83,7 +83,7 @@ def _update(
     if selection.new_metadata:
         selection.redo.clear()  # or the new batches would pass for documents read again
         update_metadata(selection.new_metadata, store, run.committer)
-    stats.relabelled = len(selection.new_metadata) + inherit_metadata(store, run.committer)
+    stats.relabelled = len(selection.new_metadata) + inherit_metadata(store, run.committer, config)
     if stats.relabelled and selection.to_read:
         # A withdrawn permission must not wait for hours of reading.
         sync_all(store, None)  # what fails is tried again, and told, at the end
@@ -93,7 +93,7 @@ def _update(
     removals.apply(run.committer)
     left = prune_children(store, run.committer, config, run.stored_ids)
     stats.removed = sorted([*stats.removed, *(child.uri for child in left)])
-    stats.relabelled += inherit_metadata(store, run.committer)
+    stats.relabelled += inherit_metadata(store, run.committer, config)
     if config.redo == "stale" and not config.limit:
         run.rechunk(removals.absent_ids())
     if selection.to_read or selection.new_metadata:

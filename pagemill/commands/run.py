@@ -19,7 +19,7 @@ from pagemill.runners.ray_data.dataset import build_dataset, stream
 from pagemill.runners.ray_data.messages import DocumentRows, Message
 from pagemill.runners.ray_data.metrics import Metrics
 from pagemill.runners.ray_data.node_storage import remove_downloads
-from pagemill.sources.source import SourceList
+from pagemill.sources.source import Source, SourceList
 from pagemill.sources.storage import storage_errors
 from pagemill.stages.context import RunSpec
 from pagemill.stages.records import Output
@@ -51,6 +51,7 @@ class IngestRun:
         self._protected: Collection[str] = ()
         self._whole: Collection[str] = ()
         self._families = Families()
+        self._kept_children: dict[Source, Failure] = {}  # of the roots that were stored
         self._total = 0
         self._used = config  # with the commit of the weights, once a model is needed
 
@@ -105,6 +106,8 @@ class IngestRun:
         self._account(sources)
         if not old:
             self.stored_ids = self._arrived - self._kept.keys()
+            if self._kept_children:
+                keep_children(self._kept_children, self._store, self.committer)
         kept = {own: self._kept[own.doc_id] for own in sources if own.doc_id in self._kept}
         mark_out_of_date(kept, self._store, self.committer)
 
@@ -158,8 +161,8 @@ class IngestRun:
         done, rows = family.root
         if failure := next((own for own in family.kept.values() if own.code.retryable), None):
             done = replace(done, status="failed", failure=failure)  # the next run reads it again
-        elif family.kept:
-            keep_children(family.kept, self._store, self.committer)
+        else:
+            self._kept_children |= family.kept
         self._store_or_keep(done, rows)
 
     def _store_or_keep(self, done: DocumentDone, rows: Rows) -> bool:

@@ -178,6 +178,11 @@ class Config(Struct, frozen=True):
         return first | self._optional_reading | self._optional_chunking | embedded
 
     @property
+    def worker_count(self) -> int:
+        """The cores to use on one machine."""
+        return self.workers or os.cpu_count() or 1
+
+    @property
     def visibility(self) -> Visibility:
         return Visibility(self.hidden, self.notes)
 

@@ -132,7 +132,8 @@ class ExportFolder:
         """Returns a document's file name: the one it had in any format, or the first free one."""
         bases = self._bases()
         if (doc_id, stem) not in bases or folded(bases[doc_id, stem] + suffix) in self._sources:
-            choices = (f"{stem}~{copy}" if copy > 1 else stem for copy in count(1))
+            path = self._past_files(stem)
+            choices = (f"{path}~{copy}" if copy > 1 else path for copy in count(1))
             free = (c for c in choices if folded(c + suffix) not in self._sources)
             bases[doc_id, stem] = base = next(c for c in free if folded(c) not in self._taken)
             self._taken.add(folded(base))
@@ -226,6 +227,13 @@ class ExportFolder:
     def _temp_of(self, name: str) -> Path:
         own = hashlib.sha256(name.encode()).hexdigest()[:32]
         return (self.path / name).with_name(f".pagemill-{own}")
+
+    def _past_files(self, stem: str) -> str:
+        """Numbers a folder that a file has the name of, as an archive beside its results does."""
+        folder, name = Path(), stem.rpartition("/")[2]
+        for step in stem.split("/")[:-1]:
+            folder /= f"{step}~2" if (self.path / folder / step).is_file() else step
+        return (folder / name).as_posix()
 
     def _record(self, mark: OwnerMark, file: Path) -> None:
         if self.own.get(mark.name) != mark or file != self.path / mark.name:

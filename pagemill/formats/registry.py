@@ -91,6 +91,10 @@ def has_document_name(name: str) -> bool:
     return any(extension(name) in format.extensions for format in FORMATS)
 
 
+def is_archive(name: str) -> bool:
+    return _format_by_name(name) is ZIP
+
+
 def detect_format(file: BinaryIO, name: str) -> Format | None:
     """Returns the format that a file's content shows. Text and archives go by name."""
     head = file.read(HEAD_BYTES)
@@ -115,8 +119,8 @@ def require_format(file: BinaryIO, name: str) -> Format:
     if not head:
         raise DocumentError(Code.EMPTY, "the file is empty (0 bytes)")
     format = _format_by_name(name)
-    is_archive = format is ZIP and (head.startswith(b"PK") or zipfile.is_zipfile(file))
-    if format and (is_archive or not (format is ZIP or head.startswith((_OLE, _ZIP)))):
+    is_zip = format is ZIP and (head.startswith(b"PK") or zipfile.is_zipfile(file))
+    if format and (is_zip or not (format is ZIP or head.startswith((_OLE, _ZIP)))):
         file.seek(0)
         return format
     if head.startswith(_OLE):
@@ -124,7 +128,7 @@ def require_format(file: BinaryIO, name: str) -> Format:
     if head.startswith(_ZIP) and not zipfile.is_zipfile(file):
         raise DocumentError(Code.TRUNCATED, "the file is cut short: its ZIP directory is missing")
     if head.startswith(_ZIP):
-        found = "a ZIP archive with no slides in it"
+        found = "a ZIP archive with no slides in it and another name"
     elif _WEB_PAGE.search(head):
         found = "an HTML web page (often the login or error page of a failed download)"
     else:

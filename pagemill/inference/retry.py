@@ -6,16 +6,28 @@ from contextlib import nullcontext
 
 from msgspec.structs import replace
 
-from pagemill.inference.engine import CRASHED, REFUSED, UNREADABLE, Engine, Faults, Inputs, Result
+from pagemill.inference.engine import (
+    CRASHED,
+    ERROR,
+    REFUSED,
+    UNREADABLE,
+    Engine,
+    Faults,
+    Inputs,
+    Result,
+)
 from pagemill.inference.vlm.replies.faults import Fault
 
 # An input is given up after so many faults of one kind, which other sampling would not change.
-MAX_FAULTS = {UNREADABLE: 1, REFUSED: 2, CRASHED: 3}
+MAX_FAULTS = {UNREADABLE: 1, ERROR: 2, REFUSED: 2, CRASHED: 3}
 FULL_SHARE = 0.9  # of the text that another attempt read; a reply with less has left some out
 
 
 class RetryingEngine(Engine):
-    """Gives the best of up to `attempts` results. The death of a replica is not counted as one."""
+    """Gives the best of up to `attempts` results. The death of a replica is not counted as one.
+
+    A runner makes one for each model, which all its requests share.
+    """
 
     def __init__(self, engine: Engine, attempts: int) -> None:
         self._engine, self._attempts = engine, attempts

@@ -1,7 +1,6 @@
 """Runs the stages on this machine's cores, for `parse`, `serve` and the dry run."""
 
 import asyncio
-import os
 import threading
 from collections import deque
 from collections.abc import AsyncIterator, Callable, Coroutine, Iterable, Iterator
@@ -16,6 +15,7 @@ from pagemill.config import Config
 from pagemill.inference.embedding.record import EmbeddingRecord
 from pagemill.inference.engine import Engine, EngineDownError, Faults, Inputs, QueuedEngine, Result
 from pagemill.inference.registry import configured_model, engine_config, load_engine
+from pagemill.inference.retry import RetryingEngine
 from pagemill.inference.segmentation.pool import SegmenterPool
 from pagemill.sources.source import Source
 from pagemill.stages.context import Cache, Context, RunSpec
@@ -33,16 +33,12 @@ U = TypeVar("U")
 _load_engine = cache(load_engine)  # for programs that call `parse` in a loop
 
 
-def worker_count(config: Config) -> int:
-    return config.workers or os.cpu_count() or 1
-
-
 class LocalEngine(Engine):
     """A model in this process, loaded when it is first needed."""
 
     def __init__(self, config: Config, embedding: EmbeddingRecord | None = None) -> None:
         model = configured_model(config, embedding)
-        self.slots = model.slots if model.gpu or model.single else worker_count(config)
+        self.slots = model.slots if model.gpu or model.single else config.worker_count
         self._queue = self.slots + model.prefetch
         self._load = partial(_load_engine, engine_config(config, embedding), embedding)
         self._engine: asyncio.Task[Engine] | None = None
@@ -72,7 +68,7 @@ class LocalRunner:
         cache: Cache | None = None,
     ) -> None:
         """`window` is how many requests may be with `ocr` at once."""
-        config, self.spec, self.workers = spec.config, spec, worker_count(spec.config)
+        config, self.spec, self.workers = spec.config, spec, spec.config.worker_count
         self.threads, self._segmenters = ThreadPoolExecutor(self.workers), SegmenterPool(config)
         model = configured_model(config)
         self.new_pool = partial(RegionPool, ocr, config.model, model, window, self._segmenters)
@@ -153,7 +149,8 @@ class BlockingRunner:
     ) -> None:
         ocr = LocalEngine(spec.config)
         embedder = LocalEngine(spec.config, spec.embedding) if spec.embedding else None
-        self._runner = LocalRunner(spec, ocr, 2 * ocr.slots, embedder, images, cache)
+        retrying = RetryingEngine(ocr, configured_model(spec.config).attempts)
+        self._runner = LocalRunner(spec, retrying, 2 * ocr.slots, embedder, images, cache)
         self.context = self._runner.context
         # One-page files, too, must fill the slots of a model that batches.
         self._ahead = max(DOCUMENTS_AHEAD * self._runner.workers, 2 * ocr.slots)

@@ -14,7 +14,7 @@ from pydantic import BaseModel, Field
 
 from pagemill.config import Service
 from pagemill.document import Document
-from pagemill.errors import PagemillError, describe
+from pagemill.errors import Code, Failure, PagemillError, describe
 from pagemill.server.errors import HttpError, Problem
 from pagemill.server.scheduler import JobProgress, Scheduler, page_count
 from pagemill.sources.source import Source
@@ -37,15 +37,19 @@ class JobState(BaseModel):
 
 
 def outcome_of(outputs: Sequence[Output]) -> Document:
-    """The uploaded document, which is partial if a document in it was not wholly read."""
+    """The uploaded document, with a status that takes in those of the documents in it."""
     document, *children = (output.document for output in outputs)
-    failed = [(child.relative_path, child.failure) for child in children if child.failure]
-    if document.failure or not failed:
+    if document.failure:
         return document
-    path, failure = failed[0]
-    more = f" (and {len(failed) - 1:,} more of its documents)" if failed[1:] else ""
-    failure = replace(failure, message=f"{path}: {failure.message}{more}")
-    return replace(document, status="partial", failure=failure)
+    has_content = any(output.document.has_content for output in outputs)
+    failure = None if has_content else Failure(Code.WRONG_FORMAT, "the archive holds no document")
+    if failed := [(child.relative_path, child.failure) for child in children if child.failure]:
+        path, first = failed[0]
+        more = f" (and {len(failed) - 1:,} more of its documents)" if failed[1:] else ""
+        failure = replace(first, message=f"{path}: {first.message}{more}")
+    if not failure:
+        return document
+    return replace(document, status="partial" if has_content else "failed", failure=failure)
 
 
 class Job:

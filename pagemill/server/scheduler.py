@@ -14,7 +14,11 @@ from typing import TypeVar
 from msgspec.structs import replace
 
 from pagemill.document import PartKind
+from pagemill.formats.registry import is_archive
+from pagemill.formats.text_budget import characters_in, too_many_characters
 from pagemill.inference.engine import Engine, QueuedEngine
+from pagemill.inference.registry import configured_model
+from pagemill.inference.retry import RetryingEngine
 from pagemill.runners.local import LocalEngine, LocalRunner
 from pagemill.sources.source import Source
 from pagemill.stages.context import RunSpec
@@ -53,10 +57,13 @@ class Scheduler:
         self, spec: RunSpec, ocr: Engine, window: int, embedder: Engine | None = None
     ) -> None:
         """`window` is how many regions the replicas of `ocr` can read at once."""
+        ocr = RetryingEngine(ocr, configured_model(spec.config).attempts)
+        embedder = embedder and RetryingEngine(embedder, attempts=1)
 
         def runner() -> LocalRunner:
             local = LocalEngine(spec.config, spec.embedding) if spec.embedding else None
-            return LocalRunner(spec, QueuedEngine(ocr, window), window, embedder or local)
+            own = QueuedEngine(embedder, 1) if embedder else local
+            return LocalRunner(spec, QueuedEngine(ocr, window), window, own)
 
         self._short, self._long = runner(), runner()
         self._heavy = ThreadPoolExecutor(1)
@@ -69,7 +76,8 @@ class Scheduler:
         self, source: Source, format: str, progress: JobProgress, *, is_job: bool
     ) -> list[Output]:
         """One job at a time may use the short documents' runner, which is for those who wait."""
-        in_front = not (is_job and self._job_in_front.locked())
+        # Planning an archive opens every member, so it is long work whatever its size.
+        in_front = not (is_archive(source.uri) or (is_job and self._job_in_front.locked()))
         async with self._job_in_front if is_job and in_front else nullcontext():
             plans = await (self._short if in_front else self._long).plan(source)
             ranges = [range for own in plans for range in own]
@@ -98,10 +106,15 @@ class Scheduler:
         regions = runner.new_pool()  # so that cancelling this upload cancels no other's region
         waiting = iter(enumerate(ranges))
         parsed: dict[int, ParsedRange] = {}
+        characters, most = 0, runner.spec.config.limits.characters
 
         async def take_turns() -> None:
+            nonlocal characters
             for position, range in waiting:
+                if characters > most:
+                    return
                 parsed[position] = await runner.read(range, regions)
+                characters += characters_in(parsed[position].parts)
                 progress.pages_done += range.page_count
 
         turns = [asyncio.create_task(take_turns()) for _ in ranges[: runner.workers]]
@@ -110,4 +123,6 @@ class Scheduler:
         finally:
             for turn in turns:
                 turn.cancel()
+        if characters > most:  # all the documents of an upload are in memory together
+            return [Output.failed(ranges[0].source, too_many_characters(most))]
         return await runner.run(self._assembly, [parsed[position] for position in sorted(parsed)])

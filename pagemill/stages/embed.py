@@ -5,7 +5,7 @@ import asyncio
 from msgspec.structs import replace
 
 from pagemill.errors import PagemillError
-from pagemill.inference.retry import RetryingEngine
+from pagemill.inference.engine import Result
 from pagemill.stages.context import Context
 from pagemill.stages.records import Output
 
@@ -28,11 +28,17 @@ async def embed(outputs: list[Output], context: Context) -> list[Output]:
 
 
 async def embed_texts(texts: list[str], context: Context) -> list[bytes]:
-    assert context.embedder
-    engine, inputs = RetryingEngine(context.embedder, attempts=1), [t.encode() for t in texts]
-    size = max(REQUEST_TEXTS, context.spec.config.embedding.batch_size or 0)
-    requests = (engine.infer("passage", inputs[n : n + size]) for n in range(0, len(inputs), size))
-    results = [result for own in await asyncio.gather(*requests) for result in own]
+    config, engine, inputs = context.spec.config, context.embedder, [t.encode() for t in texts]
+    size = max(REQUEST_TEXTS, config.embedding.batch_size or 0)
+    turns = asyncio.Semaphore(1 + config.worker_count)  # or one document would fill the queue
+
+    async def request(start: int) -> list[Result]:
+        assert engine
+        async with turns:
+            return await engine.infer("passage", inputs[start : start + size])
+
+    batches = await asyncio.gather(*map(request, range(0, len(inputs), size)))
+    results = [result for batch in batches for result in batch]
     if errors := [result.error for result in results if result.error]:
         raise PagemillError(f"cannot embed with {context.spec.embedding}: {errors[0]}")
     return [result.vector for result in results]

@@ -13,7 +13,6 @@ from msgspec.structs import replace
 from pagemill.document import FURNITURE, WHOLE_PAGE, Block, Box, Kind, Outcome, PageBox, Reason
 from pagemill.formats.reader import OcrRegion
 from pagemill.inference.engine import ERROR, Call, Engine, ModelSpec, Result
-from pagemill.inference.retry import RetryingEngine
 from pagemill.inference.segmentation.pool import Segment, SegmenterPool
 from pagemill.inference.vlm.adapter import Task
 from pagemill.inference.vlm.replies.faults import Gap
@@ -72,7 +71,7 @@ class RegionPool:
         window: int,
         segmenters: SegmenterPool | None = None,
     ) -> None:
-        self._engine = RetryingEngine(engine, model.attempts)
+        self._engine = engine
         self._name, self._pages = name, model.pages
         self._segmenters = segmenters if model.segmented else None
         self._window = asyncio.Semaphore(window)

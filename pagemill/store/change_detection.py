@@ -125,13 +125,15 @@ class ChangeSet(Selection):
     def _with_needs_of_children(self, roots: pa.Table) -> pa.Table:
         is_redone = pc.field("out_of_date").is_valid() & (self._config.redo == "failed")
         in_need = self._children.filter(pc.field("again") | IS_OF_OTHER_VERSION | is_redone)
-        is_needed, has_children = (
+        is_faulty = (pc.field("status") != "ok") | pc.field("out_of_date").is_valid()
+        is_needed, has_children, has_faulty = (
             pc.is_in(roots["doc_id"], rows["root_id"].combine_chunks())
-            for rows in (in_need, self._children)
+            for rows in (in_need, self._children, in_need.filter(is_faulty))
         )
         again = pc.or_kleene(roots["again"], is_needed)
         roots = roots.drop_columns("again").append_column("again", again)
-        return roots.append_column("has_children", has_children)
+        roots = roots.append_column("has_children", has_children)
+        return roots.append_column("has_child_to_retry", has_faulty)
 
     def _count_children(self) -> None:
         """Children are skipped with their root, and keep their last good text as files do."""
@@ -140,11 +142,18 @@ class ChangeSet(Selection):
         self.skipped += skipped.num_rows
         self.stale += skipped.filter(pc.field("stale")).num_rows
         if self._children.num_rows:
-            rows = (
-                self._children_of(self.have_good_version).select(["doc_id", "status"]).to_pylist()
-            )
+            roots = self.have_good_version - self._other_files()
+            rows = self._children_of(roots).select(["doc_id", "status"]).to_pylist()
             self.have_good_version.update(r["doc_id"] for r in rows if r["status"] != "failed")
             self.were_ok.update(row["doc_id"] for row in rows if row["status"] == "ok")
+
+    def _other_files(self) -> set[str]:
+        """Ids that a manifest has given to other bytes. Their children must not keep old text."""
+        reassigned = self.id_changes.reassigned
+        rows = self._children_of(reassigned).select(["root_id", "root_sha256"]).to_pylist()
+        stored = {row["root_id"]: row["root_sha256"] for row in rows}
+        hashes = content_hashes([reassigned[root] for root in stored], self._config.limits)
+        return {root for root in stored if hashes.get(reassigned[root]) != stored[root]}
 
     def _classify(self, ids: dict[Source, str], rows: dict[str, Row]) -> None:
         keys = {file: f"{id} {file.size} {file.version} {file.ctime}" for file, id in ids.items()}
@@ -186,11 +195,10 @@ class ChangeSet(Selection):
             return
         if is_same and row["status"] != "failed":
             self._unchanged.add(row["doc_id"])
-        is_retry = (is_same and row["status"] != "ok") or (row["out_of_date"] and not is_same)
+        is_faulty = row["status"] != "ok" or row["has_child_to_retry"]
+        is_retry = (is_same and is_faulty) or (row["out_of_date"] and not is_same)
         if is_retry and self._config.limit:
-            self._retries.append(
-                (file, row)
-            )  # retries go last, or they could fill every run's limit
+            self._retries.append((file, row))  # last, or they could fill every run's limit
         else:
             self._schedule(file, row)
 

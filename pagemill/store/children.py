@@ -20,7 +20,7 @@ from pagemill.store.committer import Committer
 from pagemill.store.rows import SOURCE_COLUMNS, Rows, source_of
 from pagemill.store.schema import SCHEMAS
 from pagemill.store.tables import Store
-from pagemill.store.updates import mark_out_of_date, prune, update_metadata
+from pagemill.store.updates import fail_as_gone, mark_out_of_date, prune, update_metadata
 
 IS_CHILD = pc.field("root_id").is_valid()
 # It was read from other bytes than those that its root's row describes.
@@ -67,18 +67,25 @@ def with_root_columns(documents: pa.Table, columns: Collection[str]) -> pa.Table
     return children
 
 
-def inherit_metadata(store: Store, committer: Committer) -> int:
-    """Gives each child the metadata of its root. Returns how many changed."""
-    differs = _differs("metadata") | _differs("manifest")
-    rows = _children(store).filter(differs & pc.field("root status").is_valid()).to_pylist()
-    changed = {
-        row["doc_id"]: replace(
-            source_of(row), metadata=row["root metadata"], manifest=row["root manifest"]
-        )
-        for row in rows
-    }
+def inherit_metadata(store: Store, committer: Committer, config: Config) -> int:
+    """Gives each child the metadata of its root. Returns how many changed.
+
+    A child of another version loses its text instead, since the root's id may have passed to
+    another file. It is read again with its root, or pruned.
+    """
+    differs = (_differs("metadata") | _differs("manifest")) & pc.field("root status").is_valid()
+    children = _children(store).filter(differs)
+    changed, outdated = (
+        [
+            replace(source_of(row), metadata=row["root metadata"], manifest=row["root manifest"])
+            for row in children.filter(which).to_pylist()
+        ]
+        for which in (~IS_OF_OTHER_VERSION, IS_OF_OTHER_VERSION)
+    )
     if changed:
-        update_metadata(changed, store, committer)
+        update_metadata({child.doc_id: child for child in changed}, store, committer)
+    if children.num_rows:
+        fail_as_gone(outdated, committer, config, "the file around it has changed")
         committer.sweep()
     return len(changed)
 
@@ -103,8 +110,29 @@ def prune_children(
 def keep_children(failed: Mapping[Source, Failure], store: Store, committer: Committer) -> None:
     """Lets the stored text of children that now fail stay in the new version of their root."""
     mark_out_of_date(failed, store, committer)
-    ids, hashes = zip(*((child.doc_id, child.root_sha256) for child in failed), strict=True)
-    committer.update(pa.table({"doc_id": ids, "root_sha256": hashes}))
+    hashes = {child.doc_id: child.root_sha256 for child in failed}
+    children = store.read("documents", ["doc_id", "parent_id"], "root_id IS NOT NULL").to_pylist()
+    # A member that is an archive itself keeps its own children, at any depth.
+    while inner := {
+        row["doc_id"]: hashes[row["parent_id"]]
+        for row in children
+        if row["parent_id"] in hashes and row["doc_id"] not in hashes
+    }:
+        hashes |= inner
+    committer.update(pa.table({"doc_id": list(hashes), "root_sha256": list(hashes.values())}))
+
+
+def with_all_text(moved: Mapping[Source, str], documents: pa.Table) -> dict[Source, str]:
+    """Leaves out the moves in which a child that had text has none at its new URI."""
+    children = documents.filter(IS_CHILD & (pc.field("status") != "failed"))
+    uris, roots = children["source_uri"].to_pylist(), children["root_id"].to_pylist()
+    have_text, by_id = set(uris), {old.doc_id: old for old in moved}
+    lossy = {
+        old
+        for uri, root_id in zip(uris, roots, strict=True)
+        if (old := by_id.get(root_id)) and moved[old] + uri.removeprefix(old.uri) not in have_text
+    }
+    return {old: new for old, new in moved.items() if old not in lossy}
 
 
 def _children(store: Store) -> pa.Table:

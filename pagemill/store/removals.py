@@ -22,6 +22,7 @@ from pagemill.sources.source import Source, address_of
 from pagemill.stages.report import RunStats
 from pagemill.store.change_detection import ChangeSet
 from pagemill.store.checkpoint import CacheFile
+from pagemill.store.children import with_all_text
 from pagemill.store.committer import Committer
 from pagemill.store.rows import SOURCE_COLUMNS, source_of
 from pagemill.store.tables import Store
@@ -160,12 +161,12 @@ class MoveDetector:
         """Maps each moved document to the URI under which OUT now holds its bytes."""
         if not self._arrival_ids:
             return {}
-        rows = self._store.current_documents([*SOURCE_COLUMNS, "status", "content_sha256"])
+        every = self._store.current_documents([*SOURCE_COLUMNS, "status", "content_sha256"])
         holds_text = (pc.field("status") != "failed") & pc.field("out_of_date").is_null()
-        rows = rows.filter(holds_text & pc.field("doc_id").isin(self._arrival_ids))
+        rows = every.filter(holds_text & pc.field("doc_id").isin(self._arrival_ids))
         rows = rows.filter(~pc.field("doc_id").isin(self._absent["doc_id"].combine_chunks()))
         columns = rows["content_sha256"].to_pylist(), rows["source_uri"].to_pylist()
-        return self._matched(dict(zip(*columns, strict=True)), dropped)
+        return with_all_text(self._matched(dict(zip(*columns, strict=True)), dropped), every)
 
     def predicted(self, dropped: Collection[Source], limits: Limits) -> dict[Source, str]:
         """Returns the moves that a dry run foresees, by hashing the new files."""

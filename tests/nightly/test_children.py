@@ -118,6 +118,42 @@ def test_the_last_good_text_stays_when_a_member_or_the_archive_breaks(first):
     assert (ingest(source, out).out_of_date, words(out)) == (0, ["new", "yew", "zed"])
 
 
+def test_an_inner_archive_that_breaks_keeps_its_children_and_an_emptied_one_has_none(first):
+    source, out = first
+    write(source, {"a.zip": zipped({"in.zip": b"PK\3\4 cut short"})})
+    ingest(source, out)
+    assert (words(out), ingest(source, out).processed) == (["down", "yew", "zed"], 0)
+    write(source, {"a.zip": zipped({})})
+    ingest(source, out)
+    assert words(out) == ["yew", "zed"]
+
+
+def test_old_text_does_not_stay_under_an_id_that_passes_to_another_archive(tmp_path):
+    files = {"board.zip": archive(report="secret"), "public.zip": archive(report="")}
+    source = write(tmp_path / "in", files)
+    for rows in ("board.zip,1,board", "public.zip,1,all\nboard.zip,2,board"):
+        (source / "list.csv").write_text(f"uri,id,readers\n{rows}\n")
+        ingest(source / "list.csv", tmp_path / "out")
+    assert [(word, own) for word, _, own in held(tmp_path / "out")] == [
+        ("secret", {"readers": "board"})
+    ]
+
+
+def test_a_move_that_would_lose_a_members_text_leaves_the_old_archive(first):
+    source, out = first
+    (source / "a.zip").rename(source / "moved.zip")
+    report = ingest(source, out, limits={"depth": 1})
+    assert (report.moved, report.gone, "down" in words(out)) == ({}, 1, True)
+
+
+def test_a_limit_gets_past_an_archive_whose_member_keeps_failing(tmp_path):
+    source = write(tmp_path / "in", {"a.zip": archive(b=""), "b.zip": archive(deep="down")})
+    ingest(source, tmp_path / "out", limits={"depth": 1})
+    for _ in range(3):
+        ingest(source, tmp_path / "out", redo="failed", limit=1)
+    assert words(tmp_path / "out") == ["down"]
+
+
 def test_a_member_that_failed_is_read_again_when_asked(tmp_path):
     source, out = write(tmp_path / "in", {"a.zip": archive(b="bee", deep="down")}), tmp_path / "out"
     assert ingest(source, out, limits={"depth": 1}).documents["failed"] == 1
@@ -141,10 +177,10 @@ def test_children_gain_vectors_and_are_rebuilt_with_no_file(first, tmp_path):
 
 def test_a_dry_run_counts_the_pages_in_an_archive(tmp_path):
     source = write(
-        tmp_path / "in", {"a.zip": archive(b="bee", c="sea"), "e.zip": zipped({"x": ""})}
+        tmp_path / "in", {"a.zip": archive(b="bee", c="sea", d=""), "e.zip": zipped({"x": ""})}
     )
     estimate = ingest(source, tmp_path / "out", dry_run=True).estimate
-    assert (estimate.pages, estimate.failed) == (2, 0)
+    assert (estimate.pages, estimate.failed) == (2, 1)
 
 
 def test_the_inspector_shows_a_members_page(tmp_path):

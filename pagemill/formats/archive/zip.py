@@ -1,5 +1,7 @@
 """Reads a ZIP archive. It has no text of its own: each member is a child document."""
 
+import os
+import re
 import shutil
 import stat
 import struct
@@ -16,6 +18,8 @@ from pagemill.formats.reader import Member, PartContent, ReadOptions, member_nam
 # Names with no UTF-8 flag are in the code page of the machine that made the archive.
 NAME_ENCODINGS = ["utf-8", "cp949", "cp932", "gb18030", "big5hkscs", "cp437", "cp850", "cp866"]
 SMALL_BYTES = 256 << 20  # a member up to this size may be compressed by any factor
+_WORD = re.compile(rb"(?:[A-Za-z]|[\x80-\xff][@-~\x80-\xff]?)+")  # with the second bytes of pairs
+_LAST_OF_SEVERAL = re.compile(rb"PK\x05\x06(?!\0\0|\xff\xff)")  # the end record, with its disk
 _ENCRYPTED, _UTF8_NAME = 0x1, 0x800  # among an entry's flags
 _DEFLATE64, _AES = 9, 99  # compression methods
 _UNICODE_PATH = 0x7075  # an extra field, in which many programs repeat the name in UTF-8
@@ -33,10 +37,12 @@ class ZipReader:
                 raise DocumentError(Code.TRUNCATED, message) from None
             raise DocumentError(Code.DAMAGED, f"the archive is damaged: {error}") from None
         self._options, entries = options, self._archive.infolist()
+        file.seek(-min(file.seek(0, os.SEEK_END), 22 + len(self._archive.comment)), os.SEEK_END)
+        if _LAST_OF_SEVERAL.match(file.read(6)):
+            advice = "join them first, as `zip -s 0 FILE --out JOINED` does"
+            raise DocumentError(Code.UNSUPPORTED, f"the archive is split into .z01 files; {advice}")
         named = zip(_decoded_names(entries), entries, strict=True)
         files = [(name, entry) for name, entry in named if _is_file(name, entry)]
-        if not files:
-            raise DocumentError(Code.EMPTY, "the archive holds no files")
         names = member_names(name for name, _ in files)
         self._entries = dict(zip(names, (entry for _, entry in files), strict=True))
 
@@ -90,7 +96,9 @@ def _is_file(name: str, entry: zipfile.ZipInfo) -> bool:
 def _decoded_names(entries: Sequence[zipfile.ZipInfo]) -> Iterator[str]:
     # zipfile has taken the unflagged names for CP437, which maps every byte.
     raw = {e: e.orig_filename.encode("cp437") for e in entries if not e.flag_bits & _UTF8_NAME}
-    sample = b"\n".join(name for name in raw.values() if not name.isascii())
+    # Only the words that tell: a thousand `IMG_0001.jpg` would outweigh their folder's name.
+    words = dict.fromkeys(_WORD.findall(b"/".join(raw.values())))
+    sample = b" ".join(word for word in words if not word.isascii())
     found = chardet.detect(
         sample, include_encodings=NAME_ENCODINGS, compat_names=False, no_match_encoding="cp437"
     )

@@ -5,7 +5,7 @@ import os
 import pkgutil
 import tempfile
 from collections import Counter
-from contextlib import ExitStack, suppress
+from contextlib import ExitStack
 from pathlib import Path
 from typing import BinaryIO, cast
 
@@ -112,6 +112,8 @@ def _is_document(container: Container, name: str) -> bool:
     """By the rule for a listed file: its name says so, or else its first bytes."""
     if is_sidecar(name) or has_document_name(name):
         return not is_sidecar(name)
-    with suppress(Exception), container.open_member(name) as stream:
-        return detect_format(cast(BinaryIO, stream), name) is not None
-    return False
+    try:
+        with container.open_member(name) as stream:
+            return detect_format(cast(BinaryIO, stream), name) is not None
+    except Exception:
+        return not extension(name)  # it may be one, and reading it will report the cause

@@ -1,7 +1,6 @@
 """Processes for the layout model, which takes a core a second a page and is not thread-safe."""
 
 import asyncio
-import os
 import sys
 from asyncio.subprocess import PIPE, Process
 from contextlib import suppress
@@ -47,7 +46,7 @@ class SegmenterPool:
     def __init__(self, config: Config) -> None:
         self._seconds = config.limits.page_seconds
         self._idle: asyncio.LifoQueue[Process | None] = asyncio.LifoQueue()
-        for _ in range(min(config.workers or os.cpu_count() or 1, MAX_PROCESSES)):
+        for _ in range(min(config.worker_count, MAX_PROCESSES)):
             self._idle.put_nowait(None)
 
     async def segment(self, image: bytes) -> Segmentation:

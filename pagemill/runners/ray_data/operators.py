@@ -14,6 +14,7 @@ from msgspec.structs import replace
 
 from pagemill.inference.engine import Engine
 from pagemill.inference.registry import configured_model
+from pagemill.inference.retry import RetryingEngine
 from pagemill.inference.segmentation.pool import SegmenterPool
 from pagemill.runners.ray_data.messages import (
     DocumentRows,
@@ -99,11 +100,12 @@ class Operator:
         if spec.out:
             context.images, context.cache = ImageFolder(spec.out), BlockCache(spec.out, spec)
         if RECOGNIZE in self._stages:
-            config, engine = spec.config, MeteredEngine(self._engine(RECOGNIZE))
-            model, segmenters = configured_model(config), SegmenterPool(config)
+            config, model = spec.config, configured_model(spec.config)
+            engine = RetryingEngine(MeteredEngine(self._engine(RECOGNIZE)), model.attempts)
+            segmenters = SegmenterPool(config)
             context.regions = RegionPool(engine, config.model, model, self._job.window, segmenters)
         if EMBED in self._stages:
-            context.embedder = self._engine(EMBED)
+            context.embedder = RetryingEngine(self._engine(EMBED), attempts=1)
         return context
 
     def _engine(self, stage: Stage) -> Engine:

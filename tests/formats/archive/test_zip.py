@@ -77,6 +77,9 @@ def test_a_long_member_is_read_in_ranges_as_the_file_itself_is(tmp_path):
     [
         ("cp949", ["보고서.txt", "2025년 계획/똠방각하.txt"]),
         ("cp932", ["報告書.txt", "資料/表示.txt"]),  # 表 ends in a backslash's byte
+        ("cp949", [f"사진/IMG_{n:04}.txt" for n in range(25)]),
+        ("cp949", ["quarterly_sales_summary_최종.txt", "IMG_0001_현장.txt"]),
+        ("cp850", ["Übersicht für März.txt", "Verträge/Kündigung.txt"]),
         ("utf-8", ["견적서.txt", "résumé.txt"]),
     ],
 )
@@ -129,6 +132,13 @@ def test_parse_writes_a_folder_for_an_archive_and_follows_its_changes(tmp_path, 
     assert list(files_under(to)) == ["d.txt.md"]
 
 
+def test_results_may_lie_beside_their_archive(tmp_path):
+    write(tmp_path, {"a.zip": zipped({"b.txt": "bee"})})
+    for _ in range(2):
+        assert not parse_to([tmp_path], tmp_path, "markdown", OFF, None).failures
+        assert sorted(files_under(tmp_path)) == ["a.zip", "a.zip~2/b.txt.md"]
+
+
 def test_an_office_file_is_not_taken_for_an_archive(tmp_path):
     write(tmp_path / "in", {"a.docx": zipped({"word/media/a.png": picture()})})
     assert parse_to([tmp_path / "in"], None, "markdown", OFF, None).ignored == 1
@@ -138,7 +148,7 @@ def test_an_office_file_is_not_taken_for_an_archive(tmp_path):
     ("data", "settings", "code", "says"),
     [
         (zipped({"a.txt": "words"})[:-30], {}, "truncated", "cut short"),
-        (zipped({}), {}, "empty", "holds no files"),
+        (zipped({"a.txt": "a"}).replace(b"PK\5\6\0", b"PK\5\6\2"), {}, "unsupported", "split"),
         (b"<html>Please sign in</html>", {}, "wrong_format", "web page"),
         (zipped({f"{n}.exe": "" for n in range(4)}), {"parts": 3}, "too_large", "limits.parts"),
         (
@@ -148,7 +158,7 @@ def test_an_office_file_is_not_taken_for_an_archive(tmp_path):
             "limits.unpacked_mb",
         ),
     ],
-    ids=["cut", "empty", "web page", "many members", "large when nested"],
+    ids=["cut", "split", "web page", "many members", "large when nested"],
 )
 def test_a_bad_archive_is_refused_with_the_cause(tmp_path, data, settings, code, says):
     with pytest.raises(pagemill.DocumentError, match=says) as raised:
@@ -206,3 +216,14 @@ def test_the_api_answers_with_all_members_and_says_which_failed():
     ]
     assert (state["status"], state["error"]["message"][:12]) == ("done", "a.zip/c.pdf:")
     assert [child["status"] for child in children] == ["ok", "ok", "failed"]
+
+
+def test_the_api_refuses_an_archive_with_no_text_or_too_much():
+    with api({"ocr": "off", "limits.characters": 100}) as client:
+        archives = [{"a.exe": "MZ"}, {"a.pdf": ""}, {"a.txt": "a " * 40, "b.txt": "b " * 40}]
+        replies = [send(client, zipped(members), "a.zip") for members in archives]
+    assert [(reply.status_code, reply.json()["code"]) for reply in replies] == [
+        (415, "wrong_format"),
+        (422, "empty"),
+        (413, "too_large"),
+    ]

@@ -9,6 +9,7 @@ from pagemill.config import build_config
 from pagemill.document import WHOLE_PAGE, Block, Box, Kind, Page, PageBox, Reason, Region
 from pagemill.formats.reader import OcrRegion, PartContent
 from pagemill.inference.registry import find_model, load_engine
+from pagemill.inference.retry import RetryingEngine
 from pagemill.stages.assemble import to_document
 from pagemill.stages.recognize import RegionPool
 from pagemill.stages.records import ParsedRange, PartRange
@@ -39,7 +40,10 @@ def read(*replies, layer=()):
     )
 
     async def recognize(engine):
-        return await RegionPool(engine, "hpd-parsing", find_model("hpd-parsing"), 1).recognize(part)
+        model = find_model("hpd-parsing")
+        return await RegionPool(
+            RetryingEngine(engine, model.attempts), "hpd-parsing", model, 1
+        ).recognize(part)
 
     with fake_server(replies) as server:
         engine = load_engine(build_config({"model": "hpd-parsing", "endpoint": server.url}))
