@@ -40,9 +40,11 @@ READ = """
 import json, resource, sys
 from pagemill.config import Config
 from pagemill.sources.listing import list_files
-from pagemill.stages.parser import FileParser
+from pagemill.stages.context import Context, RunSpec
+from pagemill.stages.parse import FileParser
+from pagemill.stages.plan import plan
 reader = FileParser(Config())
-parts = [reader.read(range) for file in list_files(sys.argv[1]) for range in reader.plan(file)[0]]
+parts = list(map(reader.read, plan(list_files(sys.argv[1]), Context(RunSpec(Config()), reader))))
 reader.close()
 failures = [each.failure.code for part in parts for each in (part, *part.parts) if each.failure]
 used = resource.getrusage(resource.RUSAGE_CHILDREN)

@@ -47,7 +47,9 @@ from pagemill.runners.ray_serve.client import ModelClient, model_application
 from pagemill.sources.listing import list_files
 from pagemill.sources.selection import Selection
 from pagemill.stages.assemble import to_document
-from pagemill.stages.parser import FileParser
+from pagemill.stages.context import Context, RunSpec
+from pagemill.stages.parse import FileParser
+from pagemill.stages.plan import plan
 from pagemill.stages.recognize import RegionPool
 from pagemill.stages.records import ParsedRange, PartRange
 
@@ -84,7 +86,7 @@ def read_pages(
         for source in Selection().add(list_files(corpus)):
             if (left := most - sum(len(range.numbers) for range in ranges)) <= 0:
                 break
-            (whole,) = images.plan(source, split=False)[0]
+            whole, *_ = plan([source], Context(RunSpec(config, split=False), images))
             if not whole.failure:
                 ranges.append(replace(whole, last=min(whole.last, left, PAGES_A_FILE)))
         return list(map(images.read, ranges)), list(map(layers.read, ranges))

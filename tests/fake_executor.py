@@ -9,7 +9,7 @@ from pagemill.commands import run
 from pagemill.config import Config
 from pagemill.runners.ray_data import operators
 from pagemill.runners.ray_data.messages import DocumentRows, Message, from_batch, to_batch
-from pagemill.stages.parser import FileParser
+from pagemill.stages.parse import FileParser
 from pagemill.stages.pipeline import stages_of
 
 _parser = cache(FileParser)

@@ -4,6 +4,7 @@ import io
 import subprocess
 import sys
 import zipfile
+from contextlib import closing
 from pathlib import Path
 
 import pymupdf
@@ -13,6 +14,9 @@ from pptx.util import Inches
 
 from pagemill.document import WHOLE_PAGE, Block, Document, PageBox
 from pagemill.sources.source import Source
+from pagemill.stages.context import Context, RunSpec
+from pagemill.stages.parse import FileParser
+from pagemill.stages.plan import plan
 from pagemill.stages.records import Output, PartRange
 from pagemill.store.rows import to_rows
 
@@ -144,3 +148,8 @@ def zipped(files, compression=zipfile.ZIP_DEFLATED):
         for name, content in files.items():
             archive.writestr(zipfile.ZipInfo(name), content, compression)
     return data.getvalue()
+
+
+def planned(file, config):
+    with closing(FileParser(config)) as parser:
+        return plan([file], Context(RunSpec(config), parser))

@@ -52,7 +52,7 @@ class _Sample(NamedTuple):
         return [chunk.embed_text for output in self.outputs for chunk in output.chunks]
 
     def characters(self, density: float) -> float:
-        """To embed, if a model finds `density` characters in a page's area."""
+        """The characters to embed, if the model finds `density` of them in a page's area."""
         unread = sum(_area(ocr) for ocr in self.regions if not ocr.blocks)
         return sum(map(len, self.texts)) + unread * density
 
@@ -130,7 +130,7 @@ def _area(ocr: OcrRegion) -> float:
 
 
 def _try_model(samples: Sequence[_Sample], runner: BlockingRunner, config: Config) -> _Trial:
-    """Timed on the first regions. The text is that of the largest, as the first may be logos."""
+    """Times the model on a few regions, and takes sample text from the largest ones."""
     if not samples:
         return _Trial(0.0, 0.0, [])
     if configured_model(config).gpu or config.endpoint:

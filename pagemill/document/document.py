@@ -64,7 +64,7 @@ class Document(Struct, frozen=True):
 
     @property
     def has_content(self) -> bool:
-        """False for one that failed, and for an archive, whose content is in its children."""
+        """Whether it has pages or text of its own, as an archive or a failure does not."""
         return bool(self.pages or self.blocks)
 
 

@@ -98,7 +98,7 @@ class Weighing(Protocol):
     """A reader that can tell, without reading them, that some pages are much more work."""
 
     def part_weights(self, options: ReadOptions) -> Sequence[int]:
-        """For each page, how many it counts as in a range."""
+        """Returns, for each part, how many pages it counts as in a range."""
 
 
 class Member(Struct, frozen=True):

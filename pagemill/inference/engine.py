@@ -67,7 +67,7 @@ class Engine(Protocol):
         """A result for each input. `task` says what the inputs hold."""
 
     def check_health(self) -> None:
-        """Raises EngineDiedError. Most engines live as long as their process."""
+        """Raises EngineDiedError if the engine has died. Most live as long as their process."""
         return
 
 

@@ -82,7 +82,7 @@ def with_revision(config: Config) -> Config:
 
 
 def engine_config(config: Config, embedding: EmbeddingRecord | None = None) -> Config:
-    """Only the settings that an engine depends on."""
+    """Returns a config with only the settings that the model's engine depends on."""
     if embedding:
         return Config(embedding.name, embed_model=config.embed_model, embedding=config.embedding)
     return Config(config.model, endpoint=config.endpoint, lang=config.lang, engine=config.engine)

@@ -20,7 +20,7 @@ from pagemill.inference.segmentation.pool import SegmenterPool
 from pagemill.sources.source import Source
 from pagemill.stages.context import Cache, Context, RunSpec
 from pagemill.stages.image_folder import ImageFolder
-from pagemill.stages.parser import FileParser
+from pagemill.stages.parse import FileParser
 from pagemill.stages.pipeline import Stage, stages_of
 from pagemill.stages.recognize import RegionPool
 from pagemill.stages.records import Output, ParsedRange, PartRange
@@ -56,7 +56,7 @@ class LocalEngine(Engine):
 
 
 class LocalRunner:
-    """Each worker is a thread with a parser process. Stages that call a model are coroutines."""
+    """Runs stages on an event loop, with a thread and a parser process for each worker."""
 
     def __init__(
         self,

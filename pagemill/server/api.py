@@ -12,8 +12,8 @@ from pagemill.config import Config
 from pagemill.server.app import key_check, new_app
 from pagemill.server.documents import DocumentService
 from pagemill.server.errors import HttpError, Problem
+from pagemill.server.inspector.page_images import SourceViewer
 from pagemill.server.inspector.routes import add_inspector
-from pagemill.server.inspector.sources import SourceViewer
 from pagemill.server.inspector.upload_library import UploadLibrary
 from pagemill.server.jobs import JobState, outcome_of
 from pagemill.server.scheduler import page_count

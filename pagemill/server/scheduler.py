@@ -75,7 +75,7 @@ class Scheduler:
     async def read(
         self, source: Source, format: str, progress: JobProgress, *, is_job: bool
     ) -> list[Output]:
-        """One job at a time may use the short documents' runner, which is for those who wait."""
+        """Reads an upload. One job at a time may use the runner for short documents."""
         # Planning an archive opens every member, so it is long work whatever its size.
         in_front = not (is_archive(source.uri) or (is_job and self._job_in_front.locked()))
         async with self._job_in_front if is_job and in_front else nullcontext():

@@ -9,8 +9,8 @@ from fastapi import FastAPI
 from pagemill.config import Settings, StrPath, build_config
 from pagemill.server.app import new_app, server_of, url_of
 from pagemill.server.inspector.out_library import OutLibrary
+from pagemill.server.inspector.page_images import SourceViewer
 from pagemill.server.inspector.routes import add_inspector
-from pagemill.server.inspector.sources import SourceViewer
 
 
 def create_viewer(out: StrPath, settings: Settings) -> FastAPI:

@@ -42,7 +42,7 @@ class Selection:
         return documents
 
     def take(self, file: Source) -> bool:
-        """False if the limit has been reached."""
+        """Adds a file to `to_read`, or returns False if the limit has been reached."""
         if has_space := len(self.to_read) != self._limit:
             self.to_read.append(file)
         return has_space

@@ -73,6 +73,11 @@ class Source(Struct, frozen=True, omit_defaults=True):
         return self.own_id or str(uuid5(NAMESPACE_URL, self.uri))
 
     @property
+    def member(self) -> str:
+        """The part of a child's URI that names it within its root; empty for a listed file."""
+        return self.uri.removeprefix(self.root.uri + MEMBER_MARK) if self.root else ""
+
+    @property
     def identity(self) -> str:
         """A key that is equal for two sources if they mean the same bytes."""
         return f"{self.uri}\n{self.version}\n{self.size}\n{self.ctime}"

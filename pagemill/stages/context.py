@@ -12,7 +12,7 @@ from pagemill.inference.embedding.record import EmbeddingRecord
 from pagemill.inference.engine import Engine
 from pagemill.sources.source import Source
 from pagemill.stages.image_folder import ImageFolder
-from pagemill.stages.parser import FileParser
+from pagemill.stages.parse import FileParser
 from pagemill.stages.recognize import RegionPool
 from pagemill.stages.records import Output, ParsedRange, PartRange
 

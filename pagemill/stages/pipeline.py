@@ -9,7 +9,8 @@ from pagemill.stages.assemble import assemble
 from pagemill.stages.chunk import chunk
 from pagemill.stages.context import Context, RunSpec
 from pagemill.stages.embed import embed
-from pagemill.stages.parse import parse, plan
+from pagemill.stages.parse import parse
+from pagemill.stages.plan import plan
 from pagemill.stages.recognize import recognize
 from pagemill.stages.records import Output, ParsedRange, PartRange
 
@@ -25,7 +26,7 @@ class Stage(NamedTuple):
 
     @property
     def calls_model(self) -> bool:
-        """Such a stage is a coroutine that mostly waits. Any other takes a core."""
+        """Whether the stage is a coroutine that waits for a model. Any other takes a core."""
         return inspect.iscoroutinefunction(self.run)
 
 

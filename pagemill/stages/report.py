@@ -125,7 +125,7 @@ class DocumentDone(Struct, frozen=True):
     ignored: dict[str, int] = {}
 
     def in_family(self, range: PartRange) -> "DocumentDone":
-        """With what the document's range knows of its root or its children."""
+        """Returns a copy that has the `root_id`, or the count of children, of `range`."""
         known = {"descendants": range.descendants, "ignored": range.ignored}
         return replace(self, root_id=range.source.root_id, **known)
 

@@ -68,7 +68,7 @@ class BlockCache:
         }
 
     def _recognized(self, hashes: list[str]) -> dict[str | None, Row]:
-        """By hash, the documents that have regions and were wholly read with today's settings."""
+        """Finds, by hash, the documents that a model has wholly read with today's settings."""
         rows = {
             row["content_sha256"]: row
             for row in self._find("content_sha256", hashes if self._needs_ocr else [])

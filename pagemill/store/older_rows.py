@@ -17,14 +17,14 @@ Row = dict[str, Any]
 
 
 def fill_part_kinds(store: Store, documents: Sequence[Row]) -> None:
-    """For rows of `documents`."""
+    """Sets `part_kind` in the rows of `documents` that have none."""
     kinds = _part_kinds(store, [d for d in documents if d["page_count"] and not d["part_kind"]])
     for row in documents:
         row["part_kind"] = row["part_kind"] or kinds.get(row["doc_id"])
 
 
 def fill_locations(store: Store, chunks: Sequence[Row]) -> None:
-    """For rows of `chunks`."""
+    """Sets `location` in the rows of `chunks` that have none."""
     older = [row for row in chunks if row.get("location") is None]
     kinds = _part_kinds(store, older)
     for row in older:

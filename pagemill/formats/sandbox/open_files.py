@@ -109,7 +109,7 @@ def _open_path(path: bytes) -> BinaryIO:
 
 
 def _is_document(container: Container, name: str) -> bool:
-    """By the rule for a listed file: its name says so, or else its first bytes."""
+    """Whether a member is a document by its name, or else by its first bytes."""
     if is_sidecar(name) or has_document_name(name):
         return not is_sidecar(name)
     try:

@@ -41,7 +41,7 @@ class Segmentation(Struct, frozen=True):
 
 
 class SegmenterPool:
-    """Each process starts on first use, and again after it dies."""
+    """Segments pages in child processes, which start on first use and again after they die."""
 
     def __init__(self, config: Config) -> None:
         self._seconds = config.limits.page_seconds

@@ -72,7 +72,7 @@ def _upright(picture: Image.Image, view: DeskewedImage) -> Image.Image:
 
 
 def _with_rest(areas: list[Area], marks: Sequence[Box], label: str) -> list[Area]:
-    """Each mark that no area covers joins the one that it touches, or follows the nearest above."""
+    """Adds the marks that no area covers, each to an area that it touches or as a new area."""
     areas = list(areas)
     for mark in sorted(marks, key=lambda box: (box.y0, box.x0)):
         shares = [area.box.overlap(mark) for area in areas]

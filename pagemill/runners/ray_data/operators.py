@@ -27,7 +27,7 @@ from pagemill.runners.ray_data.metrics import MeteredEngine
 from pagemill.runners.ray_data.node_storage import Probe
 from pagemill.stages.context import Context, RunSpec
 from pagemill.stages.image_folder import ImageFolder
-from pagemill.stages.parser import FileParser
+from pagemill.stages.parse import FileParser
 from pagemill.stages.pipeline import EMBED, PARSE, PLAN, RECOGNIZE, STAGES, Stage, stages_of
 from pagemill.stages.recognize import RegionPool
 from pagemill.stages.records import ParsedRange
@@ -94,7 +94,7 @@ class Operator:
 
     @cached_property
     def _context(self) -> Context:
-        """Made on first use, because Ray answers an error in `__init__` with a restart."""
+        """The stages' context, made on first use: Ray would restart a failing `__init__`."""
         spec = self._job.spec
         context = Context(spec, _parser(spec.config), collect=self._collect)
         if spec.out:

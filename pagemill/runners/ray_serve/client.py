@@ -39,8 +39,10 @@ _KILLED = re.compile(r"unexpectedly exits|SIGKILL|low on memory")
 def model_applications(
     spec: RunSpec, name: str, cpus: float | None = None
 ) -> Iterator[dict[str, str]]:
-    """By stage, the applications of a run's models. An embedder is served only if it needs a GPU:
-    on a CPU it is quickest in the process that has the text."""
+    """Serves a run's models, and gives each application's name by its stage's.
+
+    An embedder is served only if it needs a GPU: on a CPU it is quickest beside the text.
+    """
     config, stages, names = spec.config, stages_of(spec), {}
     with ExitStack() as stack:
         if RECOGNIZE in stages:

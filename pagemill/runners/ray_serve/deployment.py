@@ -76,7 +76,7 @@ class ModelReplica:
     async def infer(
         self, task: str, inputs: Inputs, faults: Faults, expected: Expectation
     ) -> list[Result]:
-        """With no inputs, it only checks that the model has loaded."""
+        """Runs the model. With no inputs, it only checks that the model has loaded."""
         self._require(expected)
         self._asked = True
         if isinstance(self._engine, PagemillError):

@@ -13,7 +13,7 @@ from pagemill.server.app import key_check
 from pagemill.server.errors import HttpError
 from pagemill.server.inspector import views
 from pagemill.server.inspector.library import Library
-from pagemill.server.inspector.sources import SourceViewer
+from pagemill.server.inspector.page_images import SourceViewer
 
 _MEDIA_TYPES = {"html": "text/html", "css": "text/css", "js": "text/javascript"}
 

@@ -3,7 +3,6 @@
 import asyncio
 import io
 import random
-from contextlib import closing
 
 import pytest
 from PIL import Image
@@ -18,11 +17,20 @@ from pagemill.document import Kind
 from pagemill.inference.engine import Result
 from pagemill.sources.listing import list_files
 from pagemill.stages.assemble import to_document
-from pagemill.stages.parser import FileParser
 from pagemill.stages.records import ParsedRange, PartRange
 from tests.decks import add, pages, rezipped, shape
 from tests.fakes import pool, reply, singly
-from tests.samples import FAKE, block, deck_of_pictures, new_slide, picture, saved, source, write
+from tests.samples import (
+    FAKE,
+    block,
+    deck_of_pictures,
+    new_slide,
+    picture,
+    planned,
+    saved,
+    source,
+    write,
+)
 
 
 @pytest.fixture
@@ -138,8 +146,8 @@ def test_a_pictures_heading_or_footer_is_only_text_of_its_slide():
 def test_a_deck_is_cut_into_ranges_by_its_pictures(tmp_path):
     deck = saved(album([401, 402, 403], [], [404, 405, 406, 407, 408], []))
     (file,) = list_files(write(tmp_path, {"a.pptx": deck}))
-    with closing(FileParser(Config(FAKE, pipeline=Pipeline(range_pages=4)))) as reader:
-        assert [(r.first, r.last) for r in reader.plan(file)[0]] == [(1, 2), (3, 3), (4, 4), (5, 5)]
+    ranges = planned(file, Config(FAKE, pipeline=Pipeline(range_pages=4)))
+    assert [(r.first, r.last) for r in ranges] == [(1, 2), (3, 3), (4, 4), (5, 5)]
 
 
 def test_a_hidden_slide_and_notes_are_marked_in_blocks_and_chunks(read_deck):

@@ -253,7 +253,7 @@ class _Corners(mupdf.FzPathWalker2):  # type: ignore[misc]
 
 
 def is_rectangle(path: Raw, matrix: Raw) -> bool:
-    """Also true of a path that goes back to its start before it closes, which MuPDF misses."""
+    """Whether a path is a rectangle. MuPDF misses one that ends where it began."""
     if mupdf.ll_fz_path_is_rect(path, matrix):
         return True
     corners = _Corners()

@@ -1,5 +1,3 @@
-from contextlib import closing
-
 import pytest
 from PIL import Image
 
@@ -9,8 +7,7 @@ from pagemill.inference.vlm.models import find_adapter
 from pagemill.inference.vlm.replies.faults import BadReplyError
 from pagemill.inference.vlm.replies.loops import has_loop
 from pagemill.sources.listing import list_files
-from pagemill.stages.parser import FileParser
-from tests.samples import pdf, write
+from tests.samples import pdf, planned, write
 from tests.typesetting import Pdf
 
 PRINT = Pdf().prose(200).page.get_pixmap(dpi=110).pil_image()
@@ -42,5 +39,5 @@ def test_an_ampersand_does_not_make_a_loop_a_table():
 def test_ranges_keep_the_pages_of_one_request_together(tmp_path):
     (file,) = list_files(write(tmp_path, {"a.pdf": pdf(*[[]] * 20)}))
     settings = {"model": "unlimited-ocr", "engine.page_mode": "base", "pipeline.range_pages": 5}
-    with closing(FileParser(build_config(settings))) as reader:
-        assert [range.first for range in reader.plan(file)[0]] == [1, 9, 17]
+    ranges = planned(file, build_config(settings))
+    assert [range.first for range in ranges] == [1, 9, 17]

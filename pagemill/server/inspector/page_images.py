@@ -18,7 +18,7 @@ from pagemill.server.inspector.library import LibraryEntry
 from pagemill.sources.fetcher import content_hashes
 from pagemill.sources.source import Source
 from pagemill.sources.storage import describe_storage_error, version_of
-from pagemill.stages.parser import FileParser
+from pagemill.stages.parse import FileParser
 from pagemill.stages.records import PartRange
 
 WIDTH, MOST_HEIGHT = 1400, 12_000  # pixels
