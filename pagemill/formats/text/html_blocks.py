@@ -51,7 +51,7 @@ UNSEEN = {"script", "style", "template", "title", "noscript"}
 KNOWN_TAGS = {*_STYLES, *_BLOCKS, *VOID, *UNSEEN} | {
     *("a", "span", "u", "ins", "mark", "small", "big", "font", "abbr", "q", "dfn", "time", "bdi"),
     *("thead", "tbody", "tfoot", "colgroup", "picture", "video", "audio", "iframe", "svg", "nobr"),
-    *("html", "head", "body", "label", "button", "ruby", "rt", "rp", "object"),
+    *("html", "head", "body", "label", "button", "ruby", "rt", "rp", "object", "textarea"),
 }
 # The open elements that a tag ends, and those that it looks no further than.
 _IMPLIED_ENDS = {
@@ -76,6 +76,7 @@ class _Element(NamedTuple):
     link: str | None = None
     hidden: bool = False
     in_cell: bool = False
+    quoted: bool = False
     list_depth: int = 0
     numbers: "count[int] | None" = None  # of the ordered list that it is in
 
@@ -125,6 +126,8 @@ class BlockBuilder(HTMLParser):
         self._unseen: list[Run] = []
         self._marker: str | None = None  # an item's number or a note's label, until its text comes
         self._has_own_text = False  # besides the alt text of pictures
+        self._alt_texts: list[Run] = []  # in a heading, which a logo or a badge does not name
+        self._awaits_heading = False  # a heading is one block, even if its end tag is missing
         self._table: _OpenTable | None = None
 
     def blocks(self) -> tuple[Block, ...]:
@@ -145,6 +148,9 @@ class BlockBuilder(HTMLParser):
             self._flush()
 
     def start(self, tag: str, attributes: Attributes, kind: Kind | None = None) -> None:
+        if tag in _HEADINGS and self._path[-1].tag == tag and self._has_own_text:
+            self.end(tag)  # `<h1>Title<h1>`
+            return
         self._end_implied(tag)
         parent = self._path[-1]
         if _is_unseen(tag, attributes):
@@ -194,6 +200,11 @@ class BlockBuilder(HTMLParser):
         if tag in ("ul", "ol"):
             numbers = count(_number(attributes, "start", 1)) if tag == "ol" else None
             return element._replace(list_depth=element.list_depth + 1, numbers=numbers)
+        if tag == "blockquote":
+            return element._replace(quoted=True)
+        if tag in _HEADINGS and element.quoted:  # it does not head what follows the quote
+            return element._replace(styles=element.styles | {"bold"})
+        self._awaits_heading |= tag in _HEADINGS
         if tag == "li":
             self._marker = f"{next(element.numbers)}. " if element.numbers else ""
             return element._replace(kind=Kind.LIST_ITEM, level=max(1, element.list_depth))
@@ -211,7 +222,11 @@ class BlockBuilder(HTMLParser):
         if tag == "br":
             self._add("\n", parent)
         elif tag == "img":
-            self._add(_SPACE.sub(" ", attributes.get("alt", "")), parent)
+            alt = _SPACE.sub(" ", attributes.get("alt", ""))
+            if parent.kind is Kind.HEADING and not (parent.hidden or parent.in_cell):
+                self._alt_texts.append(Run(f" {alt} ", link=parent.link))
+            elif alt:  # pictures that touch are not one word
+                self._add(" " * (not self._has_own_text) + alt, parent)
         elif tag == "input" and attributes.get("type") == "checkbox":
             self._add("☑ " if "checked" in attributes else "☐ ", parent)
 
@@ -259,10 +274,14 @@ class BlockBuilder(HTMLParser):
             self._flush()
 
     def _flush(self) -> None:
-        if not (self._runs or self._unseen):
+        if not (self._runs or self._unseen or self._alt_texts):
             return
-        element, runs = self._path[-1], self._runs
+        element, runs, alt_texts = self._path[-1], self._runs, self._alt_texts
         kind, level = element.kind, element.level
+        if not self._has_own_text:
+            runs, alt_texts = [*runs, *alt_texts], []
+        if kind is Kind.HEADING and not self._awaits_heading:
+            kind, level = Kind.PARAGRAPH, None
         if kind is Kind.LIST_ITEM and self._marker is None:  # the item goes on after its code
             kind, level = Kind.PARAGRAPH, None
         spans: tuple[Span, ...] = ()
@@ -277,8 +296,10 @@ class BlockBuilder(HTMLParser):
             self._blocks.append(
                 Block(Kind.FIGURE if is_picture else kind, text, level=level, spans=spans)
             )
-            self._marker = None
-        self._runs, self._has_own_text = [], False
+            self._marker, self._awaits_heading = None, False
+        text, spans = text_and_spans(clean_runs(alt_texts))
+        self._blocks += [Block(Kind.FIGURE, text, spans=spans)] if text else []
+        self._runs, self._alt_texts, self._has_own_text = [], [], False
         if self._unseen and not self._table:
             text, spans = text_and_spans(clean_runs(self._unseen))
             self._blocks += [Block(Kind.PARAGRAPH, text, spans=spans, hidden=True)] if text else []

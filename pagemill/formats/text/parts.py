@@ -28,7 +28,7 @@ _ENCLOSED = re.compile(
     )""",
     re.MULTILINE | re.VERBOSE | re.IGNORECASE,
 )
-_TABLE_HEAD = re.compile(r".*\n[ :|-]*(?:-[ :]*\||\|[ :]*-)[ :|-]*\n")
+_TABLE_HEAD = re.compile(r"^.*\n(?=.*\|)(?=.*-)[ \t:|-]++\n", re.MULTILINE)
 
 
 class TextPart(NamedTuple):
@@ -107,5 +107,5 @@ def _end(text: str, start: int, ends: Sequence[str], least: int = 0) -> int:
 def _table_head(part: str) -> str:
     """Returns the header lines of the pipe table that a part ends in the middle of, if any."""
     last_block = part.rpartition("\n\n")[2].lstrip("\n")
-    found = _TABLE_HEAD.match(last_block) if not part.rstrip(" \t\n").endswith("\n") else None
+    found = _TABLE_HEAD.search(last_block) if not part.rstrip(" \t\n").endswith("\n") else None
     return found[0] if found else ""

@@ -1,3 +1,5 @@
+import time
+
 import pytest
 
 from pagemill.document import Cell, PartKind, Span
@@ -68,6 +70,11 @@ def test_quotes_wrapped_lines_pictures_and_footnotes():
         "a List<String>",
         "<your-name>",
         "a <script> b",
+        "cp <source> <link> to <address> or <table>",
+        "List<Object> of Box<S> or Box<B>",
+        "set <port>80</port>",
+        "US$5 or A$B$ for $10-$ 20",
+        "https://a.example/__init__.py",
     ],
 )
 def test_prices_and_placeholders_are_text(text):
@@ -76,17 +83,64 @@ def test_prices_and_placeholders_are_text(text):
 
 def test_a_formula_is_a_span():
     assert read("so $a_1 * b$.")[0].spans == (Span("formula", 3, 10),)
+    assert read("H$_2$O")[0].spans == (Span("formula", 1, 3),)
+    assert read("$a or `b$`")[0].spans == (Span("code", 6, 8),)
 
 
-@pytest.mark.parametrize(("entry", "title"), [('title: "A: b"', "A: b"), ("title: A: b", None)])
-def test_front_matter_gives_the_title_and_is_hidden(entry, title):
-    (part,) = parts_of(f"---\n{entry}\n---\ntext", "a.markdown")
+@pytest.mark.parametrize(
+    ("fence", "fields", "title"),
+    [
+        ("---", 'title: "A: b"', "A: b"),
+        ("---", "title: A: b", None),
+        ("---", "date created: 2020\nog:tags:\n- a", None),
+        ("+++", 'title = "A"', "A"),
+    ],
+)
+def test_front_matter_gives_the_title_and_is_neither_body_nor_hidden(fence, fields, title):
+    (part,) = parts_of(f"{fence}\n{fields}\n{fence}\ntext", "a.markdown")
     assert part.title == title
-    assert [(block.text, block.hidden) for block in part.blocks] == [(entry, True), ("text", False)]
+    assert [(block.text, block.in_body, block.hidden) for block in part.blocks] == [
+        *[(fields, False, False), ("text", True, False)]
+    ]
 
 
 def test_a_rule_at_the_top_opens_no_front_matter():
     assert seen("---\nIntro\n---\ntext") == [("heading", "Intro"), ("paragraph", "text")]
+    assert seen("---\nNote: a\n\nb\n\n---") == [("paragraph", "Note: a"), ("paragraph", "b")]
+
+
+@pytest.mark.parametrize(
+    ("text", "blocks"),
+    [
+        ("## Install {#install}", [("heading", "Install")]),
+        ("# ![logo](a) Mill ![CI](b)", [("heading", "Mill"), ("figure", "logo CI")]),
+        ("# ![Mill](a)", [("heading", "Mill")]),
+        ("> # Note\n> a", [("paragraph", "Note"), ("paragraph", "a")]),
+        ("<h2>a</h3>\n\nb", [("heading", "a"), ("paragraph", "b")]),
+        ("<h2>a<h2>\n\nb", [("heading", "a"), ("paragraph", "b")]),
+        ("![a](x)![b](y)", [("figure", "a b")]),
+        ("!!! warning\n\n    **a**", [("paragraph", "warning"), ("paragraph", "a")]),
+        ("a\n$$\nb % c\n- d\n$$", [("paragraph", "a"), ("formula", "b\n- d")]),
+        ("```math\na\n```", [("formula", "a")]),
+        ("<div>a <b and x<y <![z]>\n</div>", [("paragraph", "a <b and x<y <![z]>")]),
+        ("<title>\n\na", [("paragraph", "<title>"), ("paragraph", "a")]),
+        ("<Tab id=1>\n\na\n\n</Tab>", [("paragraph", "a")]),
+    ],
+)
+def test_blocks_as_people_write_them(text, blocks):
+    assert seen(text) == blocks
+
+
+def test_a_row_with_too_many_bars_loses_no_cell():
+    (table,) = read("> a | b\n> --|--\n> 1 | 2 | 3\n> | `x|y` | z |\n> 4 | 5")
+    assert [cell.text for cell in table.cells] == ["a", "b", "1", "2 | 3", "x|y", "z", "4", "5"]
+
+
+@pytest.mark.parametrize(("top", "unit"), [("", "[a [b] "), ("", "![a "), ("<div>\n", "<div ")])
+def test_what_is_never_closed_is_read_quickly(top, unit):
+    started = time.process_time()
+    assert read(top + unit * 14_000)[0].text == (unit * 14_000).strip()
+    assert time.process_time() - started < 3
 
 
 def test_raw_html_is_its_visible_text_and_tables():
@@ -147,6 +201,7 @@ def test_parts_give_the_blocks_of_the_whole(monkeypatch):
         ("<!--\n", "# w\n\n", "-->", "paragraph", True),
         ("<div hidden>\n\n", "<div>w</div>\n\n", "</div>", "paragraph", True),
         ("| a |\n| --- |\n", "| w |\n", "", "table", False),
+        ("<!-- -->\n| a |\n| --- |\n", "| w |\n", "", "table", False),
         ("", "- w\n", "", "list_item", False),
         ("", "w ", "", "paragraph", False),
     ],
