@@ -129,7 +129,7 @@ def _score(encoding: str, confidence: float) -> float:
 
 
 def _has_utf_8_lines(data: bytes) -> bool:
-    valid = _high_bytes(b"".join(filter(_is_utf_8, data.splitlines())))
+    valid = _high_bytes(b"".join(line for line in data.splitlines() if _is_utf_8(line)))
     return valid >= max(UTF_8_BYTES, UTF_8_SHARE * _high_bytes(data))
 
 
