@@ -12,7 +12,7 @@ from pagemill.document import Document
 from pagemill.errors import Code, Failure, UsageError
 from pagemill.exports.folder import CHUNKS, ExportFolder, origin_of, stem_of
 from pagemill.exports.history import document_versions
-from pagemill.exports.marks import OwnerMark, folded
+from pagemill.exports.ownership import OwnerMark, folded
 from pagemill.exports.writer import open_output
 from pagemill.render import RENDERERS
 from pagemill.stages.image_folder import ImageFolder

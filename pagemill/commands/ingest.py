@@ -22,7 +22,7 @@ from pagemill.sources.selection import open_source
 from pagemill.stages.image_folder import ImageFolder
 from pagemill.stages.report import Observer, Report, RunStats, raise_problems
 from pagemill.store.change_detection import ChangeSet
-from pagemill.store.children import inherit_metadata, prune_children
+from pagemill.store.child_documents import inherit_metadata, prune_children
 from pagemill.store.removals import RemovalPlan
 from pagemill.store.tables import OWN_NAMES, Store
 from pagemill.store.updates import update_file_times, update_metadata

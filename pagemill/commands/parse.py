@@ -9,7 +9,7 @@ from pagemill.config import Config, StrPath, build_config, given_settings
 from pagemill.document import Document, as_tree, with_visible_title
 from pagemill.errors import DocumentError, UsageError
 from pagemill.exports.folder import origin_of, stem_of
-from pagemill.exports.marks import OwnerMark
+from pagemill.exports.ownership import OwnerMark
 from pagemill.exports.writer import open_output
 from pagemill.inference.registry import checked_model, embedding_record
 from pagemill.runners.local import BlockingRunner

@@ -24,7 +24,7 @@ from pagemill.sources.storage import storage_errors
 from pagemill.stages.context import RunSpec
 from pagemill.stages.records import Output
 from pagemill.stages.report import DocumentDone, Report, RunStats, Work
-from pagemill.store.children import Families, Family, keep_children
+from pagemill.store.child_documents import Families, Family, keep_children
 from pagemill.store.committer import Committer
 from pagemill.store.fencing import TakenOverError
 from pagemill.store.fingerprints import FINGERPRINTS, has_stale_chunks

@@ -7,8 +7,8 @@ from typing import Self
 from msgspec import UNSET, Struct, UnsetType
 from msgspec.structs import replace
 
-from pagemill.document.cues import Cues
 from pagemill.document.inline import Run, Span, text_and_spans, with_struck_marks
+from pagemill.document.layout_cues import Cues
 from pagemill.document.provenance import CellRange, PageBox
 from pagemill.document.styled_text import StyledText
 

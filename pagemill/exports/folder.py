@@ -16,7 +16,7 @@ from typing import BinaryIO
 import msgspec
 from msgspec.structs import replace
 
-from pagemill.exports.marks import OwnerMark, OwnerMarks, folded, sha256_of
+from pagemill.exports.ownership import OwnerMark, OwnerMarks, folded, sha256_of
 from pagemill.formats.reader import IMAGES
 from pagemill.formats.registry import has_document_name
 from pagemill.render import RENDERERS

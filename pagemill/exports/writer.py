@@ -14,7 +14,7 @@ from pagemill.config import StrPath, Visibility
 from pagemill.document import Document
 from pagemill.errors import Code, Failure, PagemillError, UsageError
 from pagemill.exports.folder import CHUNKS, ExportFolder, stem_of
-from pagemill.exports.marks import OwnerMark
+from pagemill.exports.ownership import OwnerMark
 from pagemill.render import RENDERERS
 from pagemill.sources.storage import local_path
 from pagemill.stages.image_folder import ImageFolder

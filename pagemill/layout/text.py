@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from itertools import accumulate, pairwise
 
 from pagemill.document import StyledText
-from pagemill.document.cues import BREAK_HYPHEN, BREAK_SPACE
+from pagemill.document.layout_cues import BREAK_HYPHEN, BREAK_SPACE
 
 UNSPACED = "\u2e80-\u30ff\u3400-\u9fff\uf900-\ufaff\uff00-\uffef"  # Chinese and Japanese
 HANGUL = "\uac00-\ud7a3"

@@ -17,7 +17,7 @@ from pagemill.document import (
     Region,
     title_of,
 )
-from pagemill.document.cues import LOOKS_PRINTED
+from pagemill.document.layout_cues import LOOKS_PRINTED
 from pagemill.errors import Code, Failure
 from pagemill.formats.reader import PartContent
 from pagemill.formats.text_budget import characters_in, too_many_characters

@@ -16,7 +16,7 @@ from pagemill.sources.selection import Selection
 from pagemill.sources.source import Source, SourceList, printable
 from pagemill.sources.storage import locate
 from pagemill.store.checkpoint import IgnoredCache, RedoCheckpoint
-from pagemill.store.children import IS_CHILD, IS_OF_OTHER_VERSION, with_root_columns
+from pagemill.store.child_documents import IS_CHILD, IS_OF_OTHER_VERSION, with_root_columns
 from pagemill.store.fingerprints import FINGERPRINTS, has_stale_blocks, is_stale
 from pagemill.store.id_changes import IdChanges, IdCollisions
 from pagemill.store.reader import Row

@@ -22,7 +22,7 @@ from pagemill.sources.source import Source, address_of
 from pagemill.stages.report import RunStats
 from pagemill.store.change_detection import ChangeSet
 from pagemill.store.checkpoint import CacheFile
-from pagemill.store.children import with_all_text
+from pagemill.store.child_documents import with_all_text
 from pagemill.store.committer import Committer
 from pagemill.store.rows import SOURCE_COLUMNS, source_of
 from pagemill.store.tables import Store

@@ -1,7 +1,7 @@
 import pytest
 
 from pagemill.document import Block, Box, Cell, Kind, PageBox, table_block
-from pagemill.document.cues import Cues
+from pagemill.document.layout_cues import Cues
 from pagemill.layout.structure.continuations import join_continued
 from tests.typesetting import Pdf
 

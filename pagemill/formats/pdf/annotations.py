@@ -6,7 +6,7 @@ import pymupdf
 from pymupdf import mupdf
 
 from pagemill.document import Block, Box, Kind, PageBox, clean_text
-from pagemill.formats.pdf.frame import PageFrame
+from pagemill.formats.pdf.coordinates import PageFrame
 from pagemill.layout.page.elements import Word
 
 SIZE = 10.0  # points, for a field that leaves it to the viewer

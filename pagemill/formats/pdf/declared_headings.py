@@ -9,7 +9,7 @@ import pymupdf
 from msgspec.structs import replace
 
 from pagemill.document import Block, Kind
-from pagemill.formats.pdf.frame import TEXT_AND_TAGS, Json, PageFrame, tags
+from pagemill.formats.pdf.coordinates import TEXT_AND_TAGS, Json, PageFrame, tags
 from pagemill.layout.text import DEEPEST_HEADING
 
 LONGEST = 300  # characters; authors also tag whole paragraphs as headings, for their looks

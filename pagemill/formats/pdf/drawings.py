@@ -6,7 +6,7 @@ import pymupdf
 from msgspec import Struct, field
 
 from pagemill.document import Box
-from pagemill.formats.pdf.frame import VECTOR, Json, PageFrame
+from pagemill.formats.pdf.coordinates import VECTOR, Json, PageFrame
 from pagemill.layout.geometry import chains
 
 THIN = 3.0  # points; a filled rectangle this thin is a rule

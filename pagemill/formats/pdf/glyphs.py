@@ -13,7 +13,7 @@ from collections.abc import Iterator, Sequence
 from itertools import pairwise
 
 from pagemill.document import Box, has_right_to_left
-from pagemill.formats.pdf.frame import Json, RawWord
+from pagemill.formats.pdf.coordinates import Json, RawWord
 from pagemill.layout.geometry import chains
 from pagemill.layout.page import right_to_left
 from pagemill.layout.page.right_to_left import is_left_to_right, is_right_to_left

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from pagemill.document import Box, Reason
-from pagemill.formats.pdf.layer import Layer
+from pagemill.formats.pdf.page_objects import Layer
 from pagemill.formats.pdf.renderer import Appearance, RegionRenderer
 from pagemill.formats.pdf.text_layer import TextRun
 from pagemill.layout.geometry import (

@@ -13,9 +13,9 @@ from pagemill.document import Page, clean_text
 from pagemill.errors import OUT_OF_MEMORY, Code, DocumentError, Failure
 from pagemill.formats.pdf.attachments import omitted_on
 from pagemill.formats.pdf.declared_headings import DeclaredHeadings
-from pagemill.formats.pdf.layer import read_layers
+from pagemill.formats.pdf.page_objects import read_layers
 from pagemill.formats.pdf.router import Item, Router
-from pagemill.formats.pdf.text_meter import TextMeter
+from pagemill.formats.pdf.text_size_estimate import TextMeter
 from pagemill.formats.reader import ImageFile, PartContent, ReadOptions, blocks_and_ocr_regions
 from pagemill.formats.text_budget import Measure
 

@@ -6,7 +6,7 @@ from enum import Enum, auto
 import pymupdf
 
 from pagemill.document import Box
-from pagemill.formats.pdf.frame import PageFrame
+from pagemill.formats.pdf.coordinates import PageFrame
 from pagemill.formats.reader import ReadOptions
 from pagemill.layout.print_detection import CONTRAST, PREVIEW_DPI, PREVIEW_SIDE, ink_of, is_print
 

@@ -6,11 +6,11 @@ from itertools import groupby
 from msgspec.structs import replace
 
 from pagemill.document import WHOLE_PAGE, Block, Box, Kind, PageBox, Reason, Region, clean_text
-from pagemill.document.cues import LOOKS_PRINTED
+from pagemill.document.layout_cues import LOOKS_PRINTED
 from pagemill.formats.pdf.annotations import comment_blocks
 from pagemill.formats.pdf.declared_headings import DeclaredHeadings
 from pagemill.formats.pdf.garbled_text import garbled, without_unmapped
-from pagemill.formats.pdf.layer import Layer
+from pagemill.formats.pdf.page_objects import Layer
 from pagemill.formats.pdf.pictures import SCAN_AREA, PagePicture, find_patches, find_pictures
 from pagemill.formats.pdf.renderer import Appearance, RegionRenderer
 from pagemill.formats.pdf.text_layer import TextRun

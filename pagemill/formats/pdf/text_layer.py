@@ -11,7 +11,7 @@ import pymupdf
 from msgspec import Struct
 
 from pagemill.document import Box, Run, Style, has_right_to_left
-from pagemill.formats.pdf.frame import Json, RawWord
+from pagemill.formats.pdf.coordinates import Json, RawWord
 from pagemill.formats.pdf.glyphs import needs_glyphs, spell_lines
 from pagemill.layout.page.elements import Word, face_styles, styled_text
 from pagemill.layout.text import RAISED

@@ -59,7 +59,11 @@ _IMPLIED_ENDS = {
     "tr": ({"tr"}, {"table"}),
     **dict.fromkeys(["td", "th"], ({"td", "th"}, {"tr", "table"})),
 }
-_NOT_DISPLAYED = re.compile(r"display\s*:\s*none|visibility\s*:\s*hidden", re.IGNORECASE)
+_NOT_DISPLAYED = re.compile(
+    r"display\s*:\s*none|visibility\s*:\s*hidden|(?<![\w-])color\s*:\s*transparent"
+    r"|(?<![\w-])(?:font-size|opacity)\s*:\s*0*\.?0+(?![\d.])",
+    re.IGNORECASE,
+)
 _SPACE = re.compile(r"[ \t\n\f]+")
 _SCRIPTS: dict[Style, dict[int, int]] = {"raised": RAISED, "lowered": LOWERED}
 

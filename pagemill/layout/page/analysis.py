@@ -11,13 +11,6 @@ from msgspec.structs import replace
 from pagemill.document import Block, Box, Kind, PageBox, StyledText, clean_text, table_block
 from pagemill.layout.geometry import bounds
 from pagemill.layout.page import right_to_left
-from pagemill.layout.page.block_kinds import (
-    find_code,
-    find_contents,
-    gather_formulas,
-    mark_footnotes,
-    nest_lists,
-)
 from pagemill.layout.page.charts import find_charts
 from pagemill.layout.page.elements import (
     DraftBlock,
@@ -31,6 +24,13 @@ from pagemill.layout.page.paragraphs import AreaMetrics, find_paragraphs, split_
 from pagemill.layout.page.phrases import find_phrases
 from pagemill.layout.page.reading_order import MARGIN, Item, in_reading_order
 from pagemill.layout.page.ruling_lines import Rules
+from pagemill.layout.page.special_blocks import (
+    find_code,
+    find_contents,
+    gather_formulas,
+    mark_footnotes,
+    nest_lists,
+)
 from pagemill.layout.tables.aligned import find_aligned_tables
 from pagemill.layout.tables.ruled import find_ruled_tables
 from pagemill.layout.text import is_unspaced

@@ -9,7 +9,7 @@ from itertools import islice, pairwise
 from operator import attrgetter
 
 from pagemill.document import Box, Kind, StyledText
-from pagemill.document.cues import Cues
+from pagemill.document.layout_cues import Cues
 from pagemill.layout.geometry import bounds, clusters, holds, touch
 from pagemill.layout.page.elements import DraftBlock, PageContent, Phrase, group_lines
 from pagemill.layout.page.ruling_lines import Rules

@@ -14,7 +14,7 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from pagemill.document import Box, Cell, Kind, Run, Style, StyledText
-from pagemill.document.cues import Cues
+from pagemill.document.layout_cues import Cues
 from pagemill.layout.geometry import Bounded
 from pagemill.layout.text import is_spaceless
 

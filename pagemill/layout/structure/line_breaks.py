@@ -10,7 +10,7 @@ from collections.abc import Callable, Sequence
 from msgspec.structs import replace
 
 from pagemill.document import Block, StyledText
-from pagemill.document.cues import BREAK_SPACE
+from pagemill.document.layout_cues import BREAK_SPACE
 from pagemill.layout.text import HANGUL
 
 Mender = Callable[[StyledText], StyledText]

@@ -7,7 +7,7 @@ from itertools import pairwise
 from msgspec import UNSET
 
 from pagemill.document import Box, Cell, Kind, StyledText
-from pagemill.document.cues import Cues
+from pagemill.document.layout_cues import Cues
 from pagemill.layout.page.elements import DraftBlock, Line, Phrase, group_lines, styled_text
 from pagemill.layout.page.ruling_lines import Rule, Rules, crossed
 from pagemill.layout.tables.columns import (

@@ -167,6 +167,9 @@ def test_a_table_that_is_nearly_all_gaps_is_text():
         "<script>\nsecret\n</script>",
         "<div hidden>\n\n# secret\n\n</div>",
         '<p style="display: none">secret</p>',
+        '<p style="font-size:0px">secret</p>',
+        '<p style="opacity: 0.0">secret</p>',
+        '<p style="color: transparent">secret</p>',
         "<span hidden>**secret**</span><!-- -->",
         "<table><tr hidden><td>secret</table>",
     ],
@@ -178,6 +181,11 @@ def test_what_a_viewer_does_not_show_is_hidden(hidden):
         ("secret", True),
         ("two", False),
     ]
+
+
+def test_small_or_faint_text_on_no_background_is_seen():
+    style = "font-size: 0.8em; opacity: .05; background-color: transparent"
+    assert not read(f'<p style="{style}">seen</p>')[0].hidden
 
 
 def test_what_is_nested_too_deeply_to_read_is_reported():

@@ -6,7 +6,7 @@ import pymupdf
 from pymupdf import mupdf
 
 from pagemill.document import Block, Box, Kind, PageBox, clean_text
-from pagemill.formats.pdf.frame import PageFrame
+from pagemill.formats.pdf.coordinates import PageFrame
 from pagemill.formats.pdf.hidden_text.text_objects import FAR
 from pagemill.formats.pdf.text_layer import TextRun, read_runs
 from pagemill.layout.geometry import chains

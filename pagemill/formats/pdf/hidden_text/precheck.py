@@ -7,7 +7,7 @@ import pymupdf
 from pymupdf import mupdf
 
 from pagemill.document import Box
-from pagemill.formats.pdf.frame import VECTOR, Json
+from pagemill.formats.pdf.coordinates import VECTOR, Json
 from pagemill.formats.pdf.hidden_text import display_list
 from pagemill.formats.pdf.hidden_text.candidates import CLEAR_CONTRAST
 from pagemill.formats.pdf.hidden_text.content_filter import TEXT_CALLS, pass_on

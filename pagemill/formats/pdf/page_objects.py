@@ -9,8 +9,8 @@ from msgspec import Struct
 
 from pagemill.document import Block, Box
 from pagemill.formats.pdf.annotations import added_words
+from pagemill.formats.pdf.coordinates import TEXT_AND_VECTORS, Json, PageFrame
 from pagemill.formats.pdf.drawings import Drawings, read_drawings
-from pagemill.formats.pdf.frame import TEXT_AND_VECTORS, Json, PageFrame
 from pagemill.formats.pdf.hidden_text.blocks import hidden_blocks
 from pagemill.formats.pdf.hidden_text.precheck import hides_nothing
 from pagemill.formats.pdf.hidden_text.redaction_bars import typed_bars

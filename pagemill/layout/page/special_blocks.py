@@ -8,7 +8,7 @@ from statistics import median
 from msgspec.structs import replace
 
 from pagemill.document import Kind, StyledText
-from pagemill.document.cues import Cues
+from pagemill.document.layout_cues import Cues
 from pagemill.layout.geometry import bounds, shared_width
 from pagemill.layout.page.elements import DraftBlock, Line, styled_text
 from pagemill.layout.page.ruling_lines import Rules
