@@ -7,6 +7,7 @@ from collections.abc import Iterator, Mapping
 from itertools import islice
 from typing import TYPE_CHECKING, Any
 
+from pagemill.document import PartKind, page_location
 from pagemill.stages.report import Estimate, Report
 
 if TYPE_CHECKING:
@@ -140,7 +141,10 @@ def index_line(report: "IndexReport") -> str:
 
 
 def hit_lines(rank: int, hit: dict[str, Any]) -> Iterator[str]:
-    cited = filter(None, [hit["source_uri"].removeprefix("file://"), hit["location"]])
+    first, last, place = hit["page_start"], hit["page_end"], hit["location"]
+    if place == page_location(PartKind.PAGE, first, last):  # a terminal has space to spell it out
+        place = f"page {first}" if first == last else f"pages {first}-{last}"
+    cited = filter(None, [hit["source_uri"].removeprefix("file://"), place])
     yield plain(f"{rank}. {', '.join(cited)}")
     if hit["headings"]:
         yield plain(f"   {' > '.join(hit['headings'])}")

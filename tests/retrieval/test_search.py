@@ -101,7 +101,7 @@ def test_the_commands(tmp_path):
 
     out = Out(tmp_path).put(DOCUMENTS | {"a\x1b[2J.pdf": ["barge"]}, METADATA).path
     assert run("search", out, "dawn").stdout == (
-        "1. /harbour.pdf, p. 1\n   Part 1\n   Part 1 The ferries leave at dawn.\n"
+        "1. /harbour.pdf, page 1\n   Part 1\n   Part 1 The ferries leave at dawn.\n"
     )
     assert "a\\x1b[2J.pdf" in run("search", out, "barge").stdout
     assert "65 chunks (65 written)" in run("index", out).stderr
