@@ -16,6 +16,7 @@ from itertools import chain
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parent.parent
+MODEL_EXTRAS = ("vllm", "transformers", "chandra")
 PROJECT = tomllib.loads((ROOT / "pyproject.toml").read_text())
 
 
@@ -79,16 +80,14 @@ def installed() -> Iterator[object]:
 
 
 def deployment() -> Iterator[object]:
-    """The cluster files, the commands that the manual gives for them, and the Ray that they run."""
+    """The cluster files, the manual's commands for them, and the code that brings up nodes."""
     yield from contents("cluster.yaml", "Dockerfile", "jobs/*.yaml", "tests/deployment")
-    yield from contents(
-        "benchmarks/local_cluster.py", "pagemill/runners/ray_cluster/environment.py"
-    )
+    yield from contents("pagemill/preflight", "pagemill/runners/ray_cluster")
+    yield from contents("benchmarks/local_cluster.py", "tests/preflight/test_nodes.py")
     yield matches(r"^```.*\n(?:(?!```).*\n)*```", "docs/clusters.md")
     yield pins("ray", "botocore", "moto", "cfn-lint")
 
 
-MODEL_EXTRAS = ("vllm", "transformers", "chandra")
 LANES = {lane.__name__: lane for lane in (deployment, installed, vllm)}
 
 

@@ -1,8 +1,6 @@
 import logging
 import os
-from functools import partialmethod
 from pathlib import Path
-from unittest.mock import patch
 from uuid import uuid4
 
 import fsspec
@@ -10,12 +8,11 @@ import pytest
 from hypothesis import settings
 from ray import serve
 from ray._private import auto_init_hook
-from ray._private.parameter import RayParams
 
-from pagemill.runners.ray_cluster.connection import private_cluster
-from pagemill.runners.ray_cluster.environment import PRIVATE_ENVIRONMENT, environment
-from tests import fake_aws, fake_executor, s3_server
-from tests.fork_server import RAY_MODULES, RAY_WORKER, fork_server, forked_readers
+from pagemill.runners.ray_cluster.environment import PRIVATE_ENVIRONMENT
+from tests import fake_aws, fake_executor, s3_server, samples
+from tests.clusters import forking_cluster
+from tests.fork_server import forked_python, forked_readers
 
 ROOT = Path(__file__).parent.parent
 
@@ -57,25 +54,22 @@ def _forked_readers():
 @pytest.fixture(scope="session")
 def cluster():
     """One real cluster for all tests, with the job server and two logical GPUs."""
-    own = {  # `ray.init` has no arguments for these
-        "dashboard_agent_listen_port": s3_server.free_port(),  # another Ray may have the usual one
-        "setup_worker_path": RAY_WORKER,
-    }
-    with (
-        fork_server(*RAY_MODULES) as address,
-        environment({"TESTS_FORK_SERVER": address}),
-        patch.object(RayParams, "__init__", partialmethod(RayParams.__init__, **own)),
-        private_cluster(
-            num_cpus=2,
-            num_gpus=2,
-            include_dashboard=True,
-            dashboard_port=s3_server.free_port(),
-            logging_level=logging.ERROR,
-            log_to_driver=False,
-        ) as context,
-    ):
+    with forking_cluster(
+        num_gpus=2,
+        include_dashboard=True,
+        dashboard_port=s3_server.free_port(),
+        logging_level=logging.ERROR,
+        log_to_driver=False,
+    ) as context:
         yield context
         serve.shutdown()  # ends the routers that tests started in this process
+
+
+@pytest.fixture
+def forked_commands(cluster, monkeypatch):
+    """`run_pagemill` then forks from the server of the cluster's workers. Returns its `python`."""
+    monkeypatch.setattr(samples, "PYTHON", forked_python(os.environ["TESTS_FORK_SERVER"]))
+    return samples.PYTHON
 
 
 @pytest.fixture(scope="session")

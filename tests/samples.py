@@ -21,12 +21,13 @@ from pagemill.stages.records import Output, PartRange
 from pagemill.store.rows import to_rows
 
 ROOT = Path(__file__).parent.parent
+PYTHON = [sys.executable]  # the fixture `forked_commands` replaces it
 FAKE = "tests.fakes:FAKE"
 BODY = "The ferry leaves the quay at dawn and returns before the evening tide."
 
 
 def run_pagemill(*arguments, **options):
-    command = [sys.executable, "-m", "pagemill", *map(str, arguments)]
+    command = [*PYTHON, "-m", "pagemill", *map(str, arguments)]
     return subprocess.run(command, capture_output=True, text=True, **options)
 
 

@@ -16,7 +16,7 @@ import pagemill
 from pagemill.cli.app import commands
 from pagemill.store.tables import Store
 from tests.runners.ray_data.test_job import python_on
-from tests.samples import ROOT
+from tests.samples import ROOT, write
 from tests.server.servers import command
 
 PAGES = sorted([*ROOT.glob("README*.md"), *(ROOT / "docs").rglob("*.md")])
@@ -86,11 +86,14 @@ def first_out(cluster, tmp_path_factory):
 
 
 @pytest.fixture
-def terminal(first_out, tmp_path):
+def terminal(first_out, forked_commands, tmp_path):
+    script = f'#!/bin/sh\nexec {shlex.join(forked_commands)} -m pagemill "$@"\n'
+    programs = write(tmp_path / ".bin", {"pagemill": script.encode()})
+    (programs / "pagemill").chmod(0o755)
     (tmp_path / "examples").symlink_to(ROOT / "examples")
     shutil.copytree(first_out, tmp_path / "out")
     own = {
-        "PATH": f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}",
+        "PATH": f"{programs}:{Path(sys.executable).parent}:{os.environ['PATH']}",
         "RAY_ADDRESS": ray.get_runtime_context().gcs_address,
         "no_proxy": "127.0.0.1",
     }

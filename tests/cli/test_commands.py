@@ -74,6 +74,7 @@ def test_wrong_usage_exits_with_2_and_leaves_nothing(tmp_path, arguments, messag
     assert not list(tmp_path.iterdir())
 
 
+@pytest.mark.usefixtures("forked_commands")
 def test_ingest_joins_ray_address_exits_with_3_and_status_tells_why(cluster, tmp_path):
     write(tmp_path / "in", {"good.pdf": pdf([BODY]), "bad.pdf": b""})
     environment = os.environ | {"RAY_ADDRESS": cluster.address_info["gcs_address"]}

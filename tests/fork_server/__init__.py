@@ -3,8 +3,8 @@
 A small test spends most of its time on imports: half a second in a reader process, and three in
 each Ray worker. A forked process is as fresh as any other, and starts in a tenth of a second.
 
-Readers with limits of their own, jobs with a runtime environment of their own, the manual's
-commands and every cluster but the shared one start their processes as they do for a user.
+Readers with limits of their own, jobs with a runtime environment of their own, and commands that
+start their own cluster run as they do for a user.
 """
 
 import socket
@@ -21,20 +21,16 @@ from pagemill.formats.registry import FORMATS
 from pagemill.formats.sandbox import process, worker
 
 FOLDER = Path(__file__).parent
-RAY_WORKER = str(FOLDER / "ray_worker.py")
-RAY_MODULES = (
-    "ray.data",
-    "ray.serve",
-    "ray.serve._private.controller",
-    "ray.serve._private.replica",
-    "pagemill.runners.ray_data.operators",
-    "pagemill.runners.ray_serve.client",
-)
+
+
+def forked_python(address):
+    """A command that takes the arguments of `python`."""
+    return [sys.executable, "-IS", str(FOLDER / "client.py"), address]
 
 
 @contextmanager
 def fork_server(*modules):
-    """Yields the address that `client.py` takes."""
+    """Yields the address that `forked_python` takes."""
     with tempfile.TemporaryDirectory() as folder, socket.socket(socket.AF_UNIX) as listener:
         listener.bind(address := f"{folder}/socket")
         listener.listen()
@@ -54,7 +50,7 @@ def forked_readers():
 
     def start(command, **options):
         if command[-len(usual) :] == usual:
-            command = [sys.executable, "-IS", FOLDER / "client.py", address, *usual]
+            command = [*forked_python(address), *usual]
         return subprocess.Popen(command, **options)
 
     with (

@@ -10,12 +10,17 @@ import sys
 import threading
 from contextlib import suppress
 from importlib import import_module
+from select import select
 
 
 def serve(modules):
     """Returns only in a forked process, with the arguments of its client."""
     listener = socket.socket(fileno=os.dup(0))
+    parent = os.getppid()
     while True:
+        while not select([listener], [], [], 1)[0]:
+            if os.getppid() != parent:  # the tests were killed
+                os._exit(0)
         client, _ = listener.accept()
         _, streams, _, _ = socket.recv_fds(client, 1, 3)
         with client.makefile("rb") as request:
@@ -67,5 +72,7 @@ if __name__ == "__main__":
         if sys.argv[0] == "-m":
             del sys.argv[0]
             runpy.run_module(sys.argv[0], run_name="__main__", alter_sys=True)
+        elif sys.argv[0] == "-c":
+            exec(sys.argv.pop(1), {"__name__": "__main__"})
         else:
             runpy.run_path(sys.argv[0], run_name="__main__")

@@ -10,7 +10,7 @@ from pagemill.preflight.checks import run_checks
 from tests.inference.embedding.fake_model import write_fake_model
 from tests.samples import BODY, FAKE, files_under, pdf, run_pagemill, write
 
-pytestmark = pytest.mark.usefixtures("cluster")
+pytestmark = pytest.mark.usefixtures("cluster", "forked_commands")
 
 
 @pytest.fixture

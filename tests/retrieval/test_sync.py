@@ -1,7 +1,6 @@
 import json
 import signal
 import subprocess
-import sys
 
 import lancedb
 import psycopg
@@ -14,6 +13,7 @@ from pagemill.retrieval.databases.registry import check_target, masked
 from pagemill.retrieval.search import Searcher, search
 from pagemill.retrieval.sync import IndexReport, sync_index
 from pagemill.store.tables import Store
+from tests.fork_server import fork_server, forked_python
 from tests.inference.embedding.fake_model import write_fake_model
 from tests.retrieval.outs import Out
 from tests.samples import files_under
@@ -61,7 +61,7 @@ def held(out, target):
     return [row | {"embedding": json.loads(row.get("embedding") or "null")} for row in rows]
 
 
-def assert_level(out, target):
+def assert_in_sync(out, target):
     for ours, theirs in zip(comparable(out.chunks()), comparable(held(out, target)), strict=True):
         assert ours[:-1] == theirs[:-1]
         assert ours[-1] == pytest.approx(theirs[-1], abs=1e-6)
@@ -78,13 +78,20 @@ def test_an_index_follows_additions_changes_deletions_and_metadata(tmp_path, tar
     out.put({"a": ["a 0", "new"], "b": pages("b"), "e": ["e"]}, {"b": {"team": ["x", "y"], "n": 2}})
     out.remove("c")
     assert sync_index(out.path, target) == IndexReport(9, 6, 3, 1)
-    assert_level(out, target)
+    assert_in_sync(out, target)
+
+
+@pytest.fixture(scope="module")
+def python():
+    # Not `lancedb` itself, which starts a thread as it is imported.
+    with fork_server("pagemill.retrieval.sync", "lance_namespace", "qdrant_client") as address:
+        yield forked_python(address)
 
 
 @pytest.mark.slow
-def test_an_index_ends_equal_to_chunks_after_runs_that_were_killed(tmp_path, target, model):
+def test_an_index_ends_equal_to_chunks_after_runs_that_were_killed(tmp_path, target, model, python):
     def killed_run():
-        run = subprocess.run([sys.executable, "-c", KILLED_RUN, out.path, target])
+        run = subprocess.run([*python, "-c", KILLED_RUN, out.path, target])
         assert run.returncode == -signal.SIGKILL
 
     out = Out(tmp_path / "out", model).put({name: pages(name) for name in "abcd"})
@@ -93,13 +100,13 @@ def test_an_index_ends_equal_to_chunks_after_runs_that_were_killed(tmp_path, tar
     out.put({"a": ["a 0", "new"], "e": pages("e")}, {"a": {"team": "x"}})
     killed_run()
     sync_index(out.path, target)
-    assert_level(out, target)
+    assert_in_sync(out, target)
     out.put({"b": pages("b", 5), "d": pages("other")}, {"b": {"team": "y"}})
     out.remove("c")
     killed_run()
     out.remove("e")
     sync_index(out.path, target)
-    assert_level(out, target)
+    assert_in_sync(out, target)
 
 
 @pytest.mark.slow
@@ -122,7 +129,7 @@ def test_a_collection_of_another_out_or_model_is_left_alone(tmp_path, target, mo
     for name, own, message in (("b", model, "another OUT"), ("c", other_model, "holds vectors of")):
         with pytest.raises(UsageError, match=message):
             sync_index(Out(tmp_path / name, own).put({name: ["ferry"]}).path, target)
-    assert_level(first, target)
+    assert_in_sync(first, target)
     assert sync_index((tmp_path / "first").rename(tmp_path / "moved"), target).written == 0
 
 
@@ -172,7 +179,7 @@ def test_an_index_catches_up_after_an_outage(tmp_path, postgres):
         postgres.start()
     assert "pg-secret" not in str(raised.value)
     sync_index(out.path, target)
-    assert_level(out, target)
+    assert_in_sync(out, target)
 
 
 @pytest.mark.slow

@@ -48,10 +48,12 @@ class FakeModel(Engine):
 
 
 def eventually(look):
-    deadline = time.monotonic() + PATIENCE
+    """Looks ever less often, since looking may cost as much as the work that is awaited."""
+    started = time.monotonic()
     while not (found := look()):
-        assert time.monotonic() < deadline
-        time.sleep(0.05)
+        waited = time.monotonic() - started
+        assert waited < PATIENCE
+        time.sleep(min(0.05 + waited / 10, 1))
     return found
 
 

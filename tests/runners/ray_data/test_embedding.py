@@ -13,7 +13,7 @@ from pagemill.store.tables import Store
 from tests.inference.embedding.fake_model import MAX_TOKENS, write_fake_model
 from tests.samples import pdf, run_pagemill, write
 
-pytestmark = [pytest.mark.slow, pytest.mark.usefixtures("cluster")]
+pytestmark = [pytest.mark.slow, pytest.mark.usefixtures("cluster", "forked_commands")]
 
 
 def book(last):

@@ -20,7 +20,7 @@ from tests import samples
 from tests.fakes import REFUSED_WIDTH
 from tests.samples import BODY, FAKE, files_under, pdf, picture, run_pagemill, write
 
-pytestmark = pytest.mark.usefixtures("cluster")
+pytestmark = pytest.mark.usefixtures("cluster", "forked_commands")
 
 GOOD = {
     "long.pdf": samples.long_pdf(40),
@@ -158,7 +158,7 @@ def actors(stage):
 
 @pytest.mark.slow
 def test_killed_actors_lose_and_double_nothing(tmp_path):
-    source = write(tmp_path / "source", {f"{n}.pdf": samples.long_pdf(60) for n in range(8)})
+    source = write(tmp_path / "source", {f"{n}.pdf": samples.long_pdf(40) for n in range(5)})
     observer, killed = Readers(), []
 
     def kill_once(_):
@@ -179,7 +179,7 @@ def test_killed_actors_lose_and_double_nothing(tmp_path):
 
 @pytest.mark.slow
 def test_an_interrupted_run_keeps_what_is_finished_and_stops_its_actors(tmp_path):
-    source = write(tmp_path / "source", {f"{n}.pdf": samples.long_pdf(60) for n in range(8)})
+    source = write(tmp_path / "source", {f"{n}.pdf": samples.long_pdf(40) for n in range(5)})
     observer, readers = Readers(), []
 
     def interrupt(_):

@@ -12,9 +12,9 @@ SCRIPT = """
 import os, sys, time, urllib.request
 os.environ.update(RAY_enable_metrics_collection="1", RAY_metrics_report_interval_ms="500")
 import ray, pagemill
-from pagemill.runners.ray_cluster.connection import private_cluster
+from tests.clusters import forking_cluster
 
-with private_cluster(num_cpus=2, include_dashboard=False):
+with forking_cluster():
     pagemill.ingest(sys.argv[1], sys.argv[2], model=sys.argv[3], workers=1)
     url = f"http://127.0.0.1:{ray.nodes()[0]['MetricsExportPort']}/metrics"
     token = {"Authorization": f"Bearer {os.environ['RAY_AUTH_TOKEN']}"}
