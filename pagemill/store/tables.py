@@ -179,8 +179,9 @@ def scan_batches(
 ) -> Iterator[pa.RecordBatch]:
     """Streams the columns of `schema`. One that an older table does not have is null."""
     missing = _missing_fields(table, schema)
-    for found in table.scan([f.name for f in schema if f not in missing], predicate):
-        rows = pa.record_batch(found)
+    stream = table.scan([f.name for f in schema if f not in missing], predicate)
+    # Through Arrow, which lets other threads run while it waits for storage.
+    for rows in pa.RecordBatchReader.from_stream(stream):
         for field in missing:
             rows = rows.append_column(field, pa.nulls(rows.num_rows, field.type))
         yield rows.select(schema.names).cast(schema)
