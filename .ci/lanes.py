@@ -80,10 +80,14 @@ def installed() -> Iterator[object]:
 
 
 def deployment() -> Iterator[object]:
-    """The cluster files, the manual's commands for them, and the code that brings up nodes."""
+    """The cluster files, the manual's commands for them, and the code for nodes and metrics."""
     yield from contents("cluster.yaml", "Dockerfile", "jobs/*.yaml", "tests/deployment")
     yield from contents("pagemill/preflight", "pagemill/runners/ray_cluster")
     yield from contents("benchmarks/local_cluster.py", "tests/preflight/test_nodes.py")
+    yield from contents("*/runners/ray_data/*metrics.py")
+    yield matches(
+        r".*(?:[Mm]etrics|Metered).*", "pagemill/commands/*.py", "pagemill/runners/*/*.py"
+    )
     yield matches(r"^```.*\n(?:(?!```).*\n)*```", "docs/clusters.md")
     yield pins("ray", "botocore", "moto", "cfn-lint")
 

@@ -1,5 +1,7 @@
+import gc
 import logging
 import os
+from contextlib import ExitStack
 from pathlib import Path
 from uuid import uuid4
 
@@ -16,6 +18,8 @@ from tests.fork_server import forked_python, forked_readers
 
 ROOT = Path(__file__).parent.parent
 
+_running_cluster = ExitStack()
+
 settings.register_profile(
     "seeded", derandomize=True, max_examples=150, deadline=None, database=None
 )
@@ -29,6 +33,7 @@ def pytest_configure():
     # Or a Ray call from a stray thread would start a cluster with none of these settings.
     auto_init_hook.enable_auto_connect = False
     os.environ.update(PRIVATE_ENVIRONMENT | s3_server.ENVIRONMENT, PYTHONPATH=str(ROOT))
+    os.environ["OPENBLAS_NUM_THREADS"] = "1"  # its threads spin in each process that imports numpy
 
 
 @pytest.hookimpl(tryfirst=True)
@@ -42,7 +47,27 @@ def pytest_collection_modifyitems(config, items):
             is_apart = item.get_closest_marker("slow") and group.startswith("tests/runners/")
             group = "second cluster" if is_apart else "cluster"
         item.add_marker(pytest.mark.xdist_group(group))
-    items.sort(key=lambda i: not ("cluster" in i.fixturenames or i.get_closest_marker("timeout")))
+    items.sort(key=lambda i: ("cluster" not in i.fixturenames, not i.get_closest_marker("timeout")))
+
+
+def pytest_collection_finish():
+    """Or each collection of garbage would walk all the libraries that the tests import."""
+    gc.freeze()
+    gc.set_threshold(50_000)
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_runtest_teardown(item, nextitem):
+    """Stops a worker's cluster after its last test, since an idle one takes a fifth of a core."""
+    try:
+        return (yield)
+    finally:
+        if (
+            hasattr(item.config, "workerinput")
+            and nextitem
+            and "cluster" not in nextitem.fixturenames
+        ):
+            _running_cluster.close()
 
 
 @pytest.fixture(scope="session", autouse=True)
@@ -54,15 +79,17 @@ def _forked_readers():
 @pytest.fixture(scope="session")
 def cluster():
     """One real cluster for all tests, with the job server and two logical GPUs."""
-    with forking_cluster(
+    started = forking_cluster(
         num_gpus=2,
         include_dashboard=True,
         dashboard_port=s3_server.free_port(),
         logging_level=logging.ERROR,
         log_to_driver=False,
-    ) as context:
+    )
+    with _running_cluster:
+        context = _running_cluster.enter_context(started)
+        _running_cluster.callback(serve.shutdown)  # ends the routers that tests started here
         yield context
-        serve.shutdown()  # ends the routers that tests started in this process
 
 
 @pytest.fixture

@@ -17,7 +17,11 @@ def test_the_last_part_gets_them_all_and_again_on_a_retry(anywhere):
     first, second, third = parts(3)
     assert [Scratch(anywhere).gather(part) for part in (third, first, first)] == [None] * 3
     for _ in range(2):
-        assert set(Scratch(anywhere).gather(second)) == {first, second, third}
+        assert sorted(Scratch(anywhere).gather(second), key=lambda p: p.range.first) == [
+            first,
+            second,
+            third,
+        ]
         assert Scratch(anywhere).gather(first) is None
 
 
