@@ -80,8 +80,11 @@ def installed() -> Iterator[object]:
 
 
 def deployment() -> Iterator[object]:
-    """The cluster files, the manual's commands for them, and the code for nodes and metrics."""
-    yield from contents("cluster.yaml", "Dockerfile", "jobs/*.yaml", "tests/deployment")
+    """The cluster files, their commands, and the code for nodes, jobs and metrics."""
+    yield from contents("cluster.yaml", "Dockerfile", "jobs", "serve", "pipelines/*.yaml")
+    yield from contents("tests/deployment", "tests/runners/ray_data/test_job.py")
+    yield from contents("pagemill/commands/run.py", "pagemill/runners/ray_data/dataset.py")
+    yield from contents("pagemill/serving", "pagemill/runners/ray_serve")
     yield from contents("pagemill/preflight", "pagemill/runners/ray_cluster")
     yield from contents("benchmarks/local_cluster.py", "tests/preflight/test_nodes.py")
     yield from contents("*/runners/ray_data/*metrics.py")
@@ -92,7 +95,15 @@ def deployment() -> Iterator[object]:
     yield pins("ray", "botocore", "moto", "cfn-lint")
 
 
-LANES = {lane.__name__: lane for lane in (deployment, installed, vllm)}
+def manual() -> Iterator[object]:
+    """The manual's commands, their files and models, and the code that takes their arguments."""
+    yield matches(r"^```sh\n(?:(?!```).*\n)*```", "README*.md", "docs/**/*.md")
+    yield from contents("examples", "tests/test_manual.py", "pagemill/inference/embedding")
+    yield from contents("pagemill/cli", "pagemill/commands", "pagemill/config")
+    yield from contents("pagemill/server/*.py")
+
+
+LANES = {lane.__name__: lane for lane in (deployment, installed, manual, vllm)}
 
 
 def digest(name: str) -> str:

@@ -42,10 +42,7 @@ def pytest_collection_modifyitems(config, items):
     if not hasattr(config, "workerinput"):
         return
     for item in items:
-        group = item.path.relative_to(ROOT).as_posix()
-        if "cluster" in item.fixturenames:  # the slow ones are work enough for two clusters
-            is_apart = item.get_closest_marker("slow") and group.startswith("tests/runners/")
-            group = "second cluster" if is_apart else "cluster"
+        group = "cluster" if "cluster" in item.fixturenames else item.nodeid.partition("::")[0]
         item.add_marker(pytest.mark.xdist_group(group))
     items.sort(key=lambda i: ("cluster" not in i.fixturenames, not i.get_closest_marker("timeout")))
 

@@ -10,6 +10,8 @@ import pytest
 
 from benchmarks.local_cluster import kill_tree
 from tests import s3_server
+from tests.clusters import MODULES
+from tests.fork_server import fork_server
 from tests.samples import ROOT
 
 pytestmark = pytest.mark.timeout(900)
@@ -36,11 +38,13 @@ def benchmark(line):
 
 @pytest.mark.slow
 @pytest.mark.skipif(not s3_server.find_weed(), reason="SeaweedFS is not installed")
-def test_a_killed_driver_and_reset_connections_lose_and_double_nothing():
+def test_a_killed_driver_and_reset_connections_lose_and_double_nothing(monkeypatch):
     """Jobs are run until both faults have struck, so a busy machine only makes it longer."""
-    *_, faults, _, documents, _, _, _, chunks = benchmark(
-        "chaos.py --seed 1 --documents 12 --kinds resets driver"
-    )
+    with fork_server(*MODULES) as address:
+        monkeypatch.setenv("TESTS_FORK_SERVER", address)
+        monkeypatch.setenv("RAY_RUNTIME_ENV_HOOK", "tests.fork_server.with_forked_workers")
+        lines = benchmark("chaos.py --seed 1 --documents 12 --kinds resets driver")
+    *_, faults, _, documents, _, _, _, chunks = lines
     assert faults.endswith("{'resets': 1, 'driver': 1}")
     assert documents.split()[:2] == ["documents", "12"]
     assert chunks == "0 chunks lost or doubled"

@@ -7,6 +7,8 @@ Readers with limits of their own, jobs with a runtime environment of their own, 
 start their own cluster run as they do for a user.
 """
 
+import os
+import shlex
 import socket
 import subprocess
 import sys
@@ -40,6 +42,12 @@ def fork_server(*modules):
                 yield address
             finally:
                 server.kill()
+
+
+def with_forked_workers(runtime_env):
+    """For RAY_RUNTIME_ENV_HOOK, where the cluster is another program's."""
+    python = forked_python(os.environ["TESTS_FORK_SERVER"])
+    return {**(runtime_env or {}), "py_executable": shlex.join(python)}
 
 
 @contextmanager
