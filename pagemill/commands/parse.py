@@ -8,13 +8,14 @@ from typing import Any
 from pagemill.config import Config, StrPath, build_config, given_settings
 from pagemill.document import Document, as_tree, with_visible_title
 from pagemill.errors import DocumentError, UsageError
-from pagemill.exports.folder import origin_of, stem_of
+from pagemill.exports.folder import ExportFolder, origin_of, stem_of
 from pagemill.exports.ownership import OwnerMark
 from pagemill.exports.writer import open_output
 from pagemill.inference.registry import checked_model, embedding_record
 from pagemill.runners.local import BlockingRunner
 from pagemill.sources.listing import FileListing, list_files
 from pagemill.sources.selection import Selection
+from pagemill.sources.source import Source
 from pagemill.stages.context import RunSpec
 from pagemill.stages.report import Observer, RangeDone, Report, RunStats
 
@@ -67,10 +68,7 @@ def parse_to(
             # A PATH that has lost everything, or was not wholly listed, may be only unmounted.
             whole = {origins[source.doc_id] for source in documents}
             whole -= {origin_of(place.url) for place in places if place.errors}
-            stems = {stem_of(file.relative_path) for file in files.values()}
-            output.folder.remove(
-                lambda mark: mark.origin in whole and _is_gone(mark, origins.keys(), stems)
-            )
+            _remove_unlisted(output.folder, files.values(), whole)
         read, reopened = set(), set()
         for own in runner.outputs(selection.to_read, lambda r: stats.range_done(RangeDone.of(r))):
             document, root_id = own.document, own.range.source.root_id
@@ -80,20 +78,33 @@ def parse_to(
             read.add(document.doc_id)
             if not (root_id or (document.failure and document.failure.code.retryable)):
                 reopened.add((origin, stem_of(document.relative_path)))
-        if output.folder:  # the children that their files no longer hold
-            output.folder.remove(
-                lambda mark: (
-                    mark.doc_id not in read
-                    and any((mark.origin, path) in reopened for path in _folders_of(mark))
-                )
-            )
+        if output.folder:
+            _remove_former_children(output.folder, reopened, read)
         output.finish(origin_of(*{place.url for place in places}))
     return stats.report(max_failure_rate=0)
 
 
-def _is_gone(mark: OwnerMark, doc_ids: Collection[str], stems: set[str]) -> bool:
-    """Whether a result is neither of a listed file, nor of a document inside one."""
-    return bool(mark.stem) and mark.doc_id not in doc_ids and stems.isdisjoint(_folders_of(mark))
+def _remove_unlisted(folder: ExportFolder, files: Collection[Source], origins: set[str]) -> None:
+    """Removes the results from `origins` that are neither of these files nor of their children."""
+    ids, stems = {file.doc_id for file in files}, {stem_of(file.relative_path) for file in files}
+
+    def is_unlisted(mark: OwnerMark) -> bool:
+        is_listed = mark.doc_id in ids or not stems.isdisjoint(_folders_of(mark))
+        return mark.origin in origins and bool(mark.stem) and not is_listed
+
+    folder.remove(is_unlisted)
+
+
+def _remove_former_children(
+    folder: ExportFolder, roots: set[tuple[str, str]], read: set[str]
+) -> None:
+    """Removes the results inside `roots`, each an origin and a stem, whose ids were not `read`."""
+
+    def has_left(mark: OwnerMark) -> bool:
+        is_inside = any((mark.origin, stem) in roots for stem in _folders_of(mark))
+        return is_inside and mark.doc_id not in read
+
+    folder.remove(has_left)
 
 
 def _folders_of(mark: OwnerMark) -> list[str]:

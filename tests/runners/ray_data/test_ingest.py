@@ -148,6 +148,22 @@ def test_a_document_that_never_arrives_is_noticed(tmp_path, monkeypatch):
     assert (row["error_code"], row["retryable"]) == ("lost", True)
 
 
+@pytest.mark.slow
+def test_an_archives_members_are_spread_and_read_as_parse_reads_them(tmp_path):
+    members = {
+        "long.pdf": GOOD["long.pdf"],
+        "in.zip": samples.zipped({"a.md": "# Hi"}),
+        "e.pdf": "",
+    }
+    source, observer = write(tmp_path / "source", {"a.zip": samples.zipped(members)}), Readers()
+    settings = {"model": FAKE, "workers": 2, "pipeline.range_pages": 3}
+    report = ingesting.run_ingest(source, tmp_path / "out", settings, observer)
+    assert (report.listed, report.documents) == (5, {"ok": 4, "partial": 0, "failed": 1})
+    assert max(map(len, observer.by_document.values())) == 2
+    pagemill.export(tmp_path / "out", tmp_path / "exported", format="chunks")
+    assert files_under(tmp_path / "exported") == parsed(source, tmp_path / "parsed", "chunks")
+
+
 def actors(stage):
     processes = psutil.Process().children(recursive=True)
     title = f"MapBatches({stage})"
