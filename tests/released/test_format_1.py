@@ -15,12 +15,16 @@ from tests.samples import files_under
 from tests.server.servers import serving
 
 
+def unpacked(version, folder):
+    with tarfile.open(Path(__file__).with_name(f"format-{version}.tar.gz")) as archive:
+        archive.extractall(folder, filter="data")
+    assert json.loads((folder / "out/pagemill.json").read_text())["format_version"] == version
+    return folder
+
+
 @pytest.fixture
 def old(tmp_path):
-    with tarfile.open(Path(__file__).with_name("format-1.tar.gz")) as archive:
-        archive.extractall(tmp_path, filter="data")
-    assert json.loads((tmp_path / "out/pagemill.json").read_text())["format_version"] == 1
-    return tmp_path
+    return unpacked(1, tmp_path)
 
 
 def chunks(folder):

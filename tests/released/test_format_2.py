@@ -4,8 +4,6 @@
 """
 
 import json
-import tarfile
-from pathlib import Path
 
 import pytest
 
@@ -13,16 +11,13 @@ import pagemill
 from pagemill.commands.vacuum import vacuum
 from pagemill.retrieval.full_scan import FullScan
 from pagemill.retrieval.snapshot import Snapshot
-from tests.released.test_format_1 import assert_located, chunks
+from tests.released.test_format_1 import assert_located, chunks, unpacked
 from tests.samples import files_under
 
 
 @pytest.fixture
 def old(tmp_path):
-    with tarfile.open(Path(__file__).with_name("format-2.tar.gz")) as archive:
-        archive.extractall(tmp_path, filter="data")
-    assert json.loads((tmp_path / "out/pagemill.json").read_text())["format_version"] == 2
-    return tmp_path
+    return unpacked(2, tmp_path)
 
 
 def assert_whole(old):

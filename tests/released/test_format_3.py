@@ -5,8 +5,6 @@ text and a failed member, and a document that is out of date.
 """
 
 import json
-import tarfile
-from pathlib import Path
 
 import pytest
 
@@ -14,16 +12,13 @@ import pagemill
 from pagemill.commands.vacuum import vacuum
 from pagemill.retrieval.search import Searcher
 from pagemill.store.tables import Store
-from tests.released.test_format_1 import chunks
+from tests.released.test_format_1 import chunks, unpacked
 from tests.samples import files_under
 
 
 @pytest.fixture
 def old(tmp_path):
-    with tarfile.open(Path(__file__).with_name("format-3.tar.gz")) as archive:
-        archive.extractall(tmp_path, filter="data")
-    assert json.loads((tmp_path / "out/pagemill.json").read_text())["format_version"] == 3
-    return tmp_path
+    return unpacked(3, tmp_path)
 
 
 def assert_whole(old):
