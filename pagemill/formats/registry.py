@@ -10,77 +10,119 @@ from urllib.parse import urlsplit
 
 from pagemill.document import PartKind
 from pagemill.errors import Code, DocumentError
+from pagemill.formats.refusals import WEB_PAGE, protection_of, refusal_of
+from pagemill.formats.signatures import OLE_MAGIC, ZIP_MAGIC, Signature
 
-HEAD_BYTES = 1024  # how far into a file viewers look for a PDF header
-_ZIP = b"PK\x03\x04"
-_OLE = b"\xd0\xcf\x11\xe0\xa1\xb1\x1a\xe1"
-_PDF_HEADER = re.compile(rb"%PDF-\d")
-_IMAGE_HEADER = re.compile(
-    rb"\x89PNG\r\n|\xff\xd8\xff|II[*+]\0|MM\0[*+]|GIF8[79]a|RIFF.{4}WEBP|BM.{4}\0{4}.{2}\0\0", re.S
+Test = Callable[[Signature], bool]
+
+_PDF_HEADER = rb"%PDF-\d"
+_IMAGE_HEADER = (
+    rb"\x89PNG\r\n|\xff\xd8\xff|II[*+]\0|MM\0[*+]|GIF8[79]a|RIFF.{4}WEBP|BM.{4}\0{4}.{2}\0\0"
 )
-_WEB_PAGE = re.compile(rb"<(!doctype html|html|head|body)", re.I)
+_MIME_HEADER = re.compile(rb"^(?:MIME-Version:|Content-Type: *multipart/related)", re.I | re.M)
+_OPEN_DOCUMENT = "application/vnd.oasis.opendocument."
 # What macOS and Office leave beside a document, under the document's own extension.
 _SIDECAR_PREFIXES = ("._", "~$")
+# Web applications export HTML and text under these names, and Office opens them.
+_EXPORT_NAMES = (".doc", ".xls")
 
 
 class Format(NamedTuple):
-    reader: str  # "module:class", imported only by the process that reads
+    reader: str  # "module:class" in this package, imported only by the process that reads
     # Raise it when a change gives other blocks for some file, and stored documents become stale.
     # A change to what the readers share (layout, OCR, assembly) raises them all.
     version: str
-    extensions: tuple[str, ...]
-    matches: Callable[[bytes, BinaryIO], bool] | None  # None if only the name tells
-    part_kind: PartKind = PartKind.PAGE
+    extensions: str
+    matches: Test | None  # None if only the name tells
+    part_kind: PartKind = PartKind.FLOW
 
 
-def _is_deck(head: bytes, file: BinaryIO) -> bool:
-    if not head.startswith(_ZIP):
-        return False
-    try:
-        with zipfile.ZipFile(file) as archive:
-            return "ppt/presentation.xml" in archive.namelist()
-    except zipfile.BadZipFile:
-        return False
+def _begins(pattern: bytes) -> Test:
+    return lambda file: file.begins(pattern)
 
 
-PDF = Format(
-    "pagemill.formats.pdf.reader:PdfReader",
-    "pdf-2",
-    (".pdf",),
-    lambda head, _: _PDF_HEADER.match(head) is not None,
-)
+def _package(*kinds: str) -> Test:
+    return lambda file: file.package.startswith(kinds)
+
+
+def _streams(*names: str) -> Test:
+    return lambda file: not file.streams.isdisjoint(names)
+
+
+PAGE, SLIDE, SHEET = PartKind.PAGE, PartKind.SLIDE, PartKind.SHEET
+PDF = Format("pdf.reader:PdfReader", "pdf-2", ".pdf", _begins(_PDF_HEADER), PAGE)
 # Only by its name, since Office files, EPUBs and programs are ZIP archives too.
-ZIP = Format("pagemill.formats.archive.zip:ZipReader", "zip-1", (".zip",), None)
+ZIP = Format("archive.zip:ZipReader", "zip-1", ".zip", None, PAGE)
+TAR = Format(
+    "archive.tar:TarReader", "tar-1", ".tar .tgz .tbz2 .txz .tar.gz .tar.bz2 .tar.xz", None, PAGE
+)
+MBOX = Format("mail.mbox:MboxReader", "mbox-1", ".mbox", None, PAGE)
+HTML = Format("html.reader:HtmlReader", "html-1", ".html .htm .xhtml", None)
+MHTML = Format("html.mhtml:MhtmlReader", "mhtml-1", ".mhtml .mht", None)
+CSV = Format("sheets.csv:CsvReader", "csv-1", ".csv .tsv", None, SHEET)
+TEXT = Format("text.plain:PlainTextReader", "txt-1", ".txt", None)
 FORMATS = (
     PDF,
-    ZIP,
     Format(
-        "pagemill.formats.pptx.reader:DeckReader",
-        "pptx-2",
-        # The last two so that they fail with advice; `.pot` is more often a gettext template.
-        (".pptx", ".pptm", ".ppsx", ".ppsm", ".potx", ".potm", ".ppt", ".pps"),
-        _is_deck,
-        PartKind.SLIDE,
-    ),
-    Format(
-        "pagemill.formats.image.reader:ImageReader",
+        "image.reader:ImageReader",
         "image-2",
-        (".png", ".jpg", ".jpeg", ".tif", ".tiff", ".gif", ".webp", ".bmp"),
-        lambda head, _: _IMAGE_HEADER.match(head) is not None,
+        ".png .jpg .jpeg .tif .tiff .gif .webp .bmp",
+        _begins(_IMAGE_HEADER),
+        PAGE,
     ),
-    Format("pagemill.formats.text.plain:PlainTextReader", "txt-1", (".txt",), None, PartKind.FLOW),
     Format(
-        "pagemill.formats.text.markdown:MarkdownReader",
-        "md-1",
-        (".md", ".markdown"),
-        None,
-        PartKind.FLOW,
+        "pptx.reader:DeckReader",
+        "pptx-2",
+        ".pptx .pptm .ppsx .ppsm .potx .potm",
+        _package("pptx"),
+        SLIDE,
     ),
+    # Not `.pot` or `.dot`, which are more often gettext's and Graphviz's.
+    Format("office.slides:PptReader", "ppt-1", ".ppt .pps", _streams("powerpoint document"), SLIDE),
+    Format(
+        "office.slides:OdpReader",
+        "odp-1",
+        ".odp .otp",
+        _package(f"{_OPEN_DOCUMENT}presentation"),
+        SLIDE,
+    ),
+    Format("docx.reader:DocxReader", "docx-1", ".docx .docm .dotx .dotm", _package("docx")),
+    Format("office.documents:DocReader", "doc-1", ".doc", _streams("worddocument")),
+    Format("office.documents:OdtReader", "odt-1", ".odt .ott", _package(f"{_OPEN_DOCUMENT}text")),
+    Format("office.documents:RtfReader", "rtf-1", ".rtf", _begins(rb"(?:\xef\xbb\xbf)?\s*\{\\rt")),
+    Format("hwp.hwp5:HwpReader", "hwp-1", ".hwp .hwt", _streams("fileheader")),
+    Format("hwp.hwpx:HwpxReader", "hwpx-1", ".hwpx", _package("application/hwp+zip")),
+    Format("sheets.xlsx:XlsxReader", "xlsx-1", ".xlsx .xlsm .xltx .xltm", _package("xlsx"), SHEET),
+    Format("sheets.xls:XlsReader", "xls-1", ".xls .xlt", _streams("workbook", "book"), SHEET),
+    Format(
+        "sheets.ods:OdsReader",
+        "ods-1",
+        ".ods .ots",
+        _package(f"{_OPEN_DOCUMENT}spreadsheet"),
+        SHEET,
+    ),
+    CSV,
+    HTML,
+    MHTML,
+    Format("html.epub:EpubReader", "epub-1", ".epub", _package("application/epub+zip")),
+    Format("mail.eml:EmlReader", "eml-1", ".eml", None),
+    Format("mail.msg:MsgReader", "msg-1", ".msg", _streams("__properties_version1.0")),
+    MBOX,
+    TEXT,
+    Format("text.markdown:MarkdownReader", "md-1", ".md .markdown", None),
+    ZIP,
+    TAR,
 )
+_BY_EXTENSION = {own: format for format in FORMATS for own in format.extensions.split()}
 
 
 def extension(name: str) -> str:
-    return PurePosixPath(name).suffix.lower()
+    path = PurePosixPath(name.lower())
+    return (
+        f".tar{path.suffix}"
+        if path.stem.endswith(".tar") and f".tar{path.suffix}" in _BY_EXTENSION
+        else path.suffix
+    )
 
 
 def is_sidecar(name: str) -> bool:
@@ -88,66 +130,70 @@ def is_sidecar(name: str) -> bool:
 
 
 def has_document_name(name: str) -> bool:
-    return any(extension(name) in format.extensions for format in FORMATS)
+    return extension(name) in _BY_EXTENSION
 
 
 def is_archive(name: str) -> bool:
-    return _format_by_name(name) is ZIP
+    return _format_by_name(name) in (ZIP, TAR, MBOX)
 
 
 def detect_format(file: BinaryIO, name: str) -> Format | None:
     """Returns the format that a file's content shows. Text and archives go by name."""
-    head = file.read(HEAD_BYTES)
-    for format in FORMATS:
-        if format.matches and format.matches(head, file):
-            return format
-    # Junk may precede a PDF's header, but a text or an archive may merely contain one.
-    named_otherwise = not has_document_name(name) and mimetypes.guess_type(f"x{extension(name)}")[0]
-    may_contain = named_otherwise or _format_by_name(name) or head.startswith(_ZIP)
-    if _PDF_HEADER.search(head) and not may_contain:
-        return PDF
-    return None
+    return _format_by_content(Signature(file), name)
 
 
 def require_format(file: BinaryIO, name: str) -> Format:
     """The file's format. Raises DocumentError, saying what the file is instead, if it has none."""
-    if format := detect_format(file, name):
-        file.seek(0)
-        return format
-    file.seek(0)
-    head = file.read(HEAD_BYTES)
-    if not head:
+    signature = Signature(file)
+    if not signature.head:
         raise DocumentError(Code.EMPTY, "the file is empty (0 bytes)")
-    format = _format_by_name(name)
-    is_zip = format is ZIP and (head.startswith(b"PK") or zipfile.is_zipfile(file))
-    if format and (is_zip or not (format is ZIP or head.startswith((_OLE, _ZIP)))):
-        file.seek(0)
-        return format
-    if head.startswith(_OLE):
-        raise _compound_file_error(head + file.read())
-    if head.startswith(_ZIP) and not zipfile.is_zipfile(file):
-        raise DocumentError(Code.TRUNCATED, "the file is cut short: its ZIP directory is missing")
-    if head.startswith(_ZIP):
-        found = "a ZIP archive with no slides in it and another name"
-    elif _WEB_PAGE.search(head):
-        found = "an HTML web page (often the login or error page of a failed download)"
-    else:
-        found = f"data that begins with {head[:16]!r}"
-    expected = "a PDF, a deck, an image, a text named .txt or .md, or an archive named .zip"
-    raise DocumentError(Code.WRONG_FORMAT, f"not {expected}, but {found}")
+    if protection := protection_of(signature):
+        raise protection
+    format = _format_by_content(signature, name) or _fitting_format(signature, file, name)
+    if not format:
+        raise refusal_of(signature, file, _own_extension(name))
+    file.seek(0)
+    return format
+
+
+def _format_by_content(signature: Signature, name: str) -> Format | None:
+    if _format_by_name(name) is TAR and signature.head[257:262] == b"ustar":
+        return TAR  # it begins with a member's name, which may look like anything
+    for format in FORMATS:
+        if format.matches and format.matches(signature):
+            return format
+    # Junk may precede a PDF's header, but a text or an archive may merely contain one.
+    named_otherwise = not has_document_name(name) and mimetypes.guess_type(f"x{extension(name)}")[0]
+    may_contain = named_otherwise or _format_by_name(name) or signature.head.startswith(ZIP_MAGIC)
+    return PDF if re.search(_PDF_HEADER, signature.head) and not may_contain else None
+
+
+def _fitting_format(signature: Signature, file: BinaryIO, name: str) -> Format | None:
+    """The format that the name tells, unless the content speaks against it."""
+    format, head, own = _format_by_name(name), signature.head, _own_extension(name)
+    if format is ZIP:
+        return ZIP if head.startswith(b"PK") or zipfile.is_zipfile(file) else None
+    if head.startswith((OLE_MAGIC, ZIP_MAGIC)):
+        return None
+    if own in _EXPORT_NAMES:
+        if _MIME_HEADER.search(head):
+            return MHTML
+        if WEB_PAGE.search(head.replace(b"\0", b"")):
+            return HTML
+        return (
+            None
+            if head.lstrip(b"\xef\xbb\xbf \r\n").startswith(b"<")
+            else CSV
+            if own == ".xls"
+            else TEXT
+        )
+    return format
+
+
+def _own_extension(name: str) -> str:
+    return extension(urlsplit(name).path if name.startswith(("http://", "https://")) else name)
 
 
 def _format_by_name(name: str) -> Format | None:
-    own = extension(urlsplit(name).path if name.startswith(("http://", "https://")) else name)
-    return next((f for f in FORMATS if not f.matches and own in f.extensions), None)
-
-
-def _compound_file_error(data: bytes) -> DocumentError:
-    """Old Office files and encrypted new ones share a container; its streams' names tell which."""
-    if "EncryptedPackage".encode("utf-16-le") in data:
-        advice = "open it in PowerPoint and save it with no password or rights protection"
-        return DocumentError(Code.ENCRYPTED, f"the file is an encrypted Office file; {advice}")
-    is_deck = "PowerPoint Document".encode("utf-16-le") in data
-    found = "a PowerPoint 97-2003 deck" if is_deck else "in an old binary Office format"
-    advice = "save it as .pptx or .pdf, as `soffice --convert-to pptx FILE` does"
-    return DocumentError(Code.UNSUPPORTED, f"the file is {found}; {advice}")
+    format = _BY_EXTENSION.get(_own_extension(name))
+    return None if not format or format.matches else format

@@ -7,12 +7,12 @@ from itertools import compress
 
 from pagemill.config import Config, StrPath
 from pagemill.formats.registry import (
-    HEAD_BYTES,
     detect_format,
     extension,
     has_document_name,
     is_sidecar,
 )
+from pagemill.formats.signatures import HEAD_BYTES
 from pagemill.sources.listing import STORAGE_THREADS, FileListing
 from pagemill.sources.manifest import Manifest
 from pagemill.sources.source import Source, SourceList

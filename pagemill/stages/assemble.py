@@ -59,7 +59,7 @@ def to_document(ranges: Sequence[ParsedRange], limits: Limits = DEFAULT_LIMITS) 
     if characters_in(parts) > limits.characters:
         return failed_document(source, too_many_characters(limits.characters))
     part_failures = [(part.page.number, part.failure) for part in parts if part.failure]
-    blocks = _structured([block for part in parts for block in _with_ocr_regions_filled(part)])
+    blocks = _structured([block for part in parts for block in _with_regions(part, kind)])
     if kind is PartKind.SLIDE:
         blocks = tuple(mark_repeats(blocks, len(parts)))
     if parts and len(part_failures) == len(parts) and not blocks:
@@ -87,11 +87,15 @@ def to_document(ranges: Sequence[ParsedRange], limits: Limits = DEFAULT_LIMITS) 
     )
 
 
-def _with_ocr_regions_filled(part: PartContent) -> Iterator[Block]:
+def _with_regions(part: PartContent, kind: PartKind) -> Iterator[Block]:
     done = 0
     for ocr in sorted(part.ocr_regions, key=lambda ocr: ocr.index):
         yield from part.blocks[done : ocr.index]
-        yield from ocr.blocks
+        if kind in (PartKind.FLOW, PartKind.SHEET):  # with no page, its place is its figure's
+            cell_range = part.blocks[ocr.index - 1].cell_range
+            yield from (replace(block, boxes=(), cell_range=cell_range) for block in ocr.blocks)
+        else:
+            yield from ocr.blocks
         done = ocr.index
     yield from part.blocks[done:]
 

@@ -1,61 +1,38 @@
-"""Turns an embedded picture into bytes for OCR, text of its own, or the reason for neither."""
+"""Finds the pictures of an Office package, and how they are cropped and turned."""
 
-import re
 from collections.abc import Sequence
 from contextlib import suppress
-from functools import lru_cache
-from typing import NamedTuple
+from functools import lru_cache, partial
 
-from pagemill.document import WHOLE_PAGE, Box, Outcome, clean_text
-from pagemill.errors import DocumentError, describe
+from pagemill.document import WHOLE_PAGE, Box, Outcome
 from pagemill.formats.ooxml import xml
 from pagemill.formats.ooxml.geometry import Orientation, Transform
 from pagemill.formats.ooxml.package import Package, XmlPart
-from pagemill.formats.ooxml.vector_images import EXTENSIONS, VectorImage, read_vector
 from pagemill.formats.ooxml.xml import Element
+from pagemill.formats.pictures.content import (
+    ICON_POINTS,
+    ONLY_A_LINK,
+    PictureContent,
+    authored_alt_text,
+    read_picture,
+)
+from pagemill.formats.pictures.vector_images import EXTENSIONS, read_vector
 from pagemill.formats.reader import ImageFile, ReadOptions
 
-ICON_POINTS = 36  # half an inch; a picture shown no larger either way is an icon
 SOLID = 95_000  # opacity, in thousandths of a percent
 PLAIN_BYTES = 200_000  # a picture of one colour is stored in fewer
 CACHED_PICTURES = 16  # pictures, so that one which is on every slide is decoded once
-# What programs put for alt text when the author gave none.
-_NO_ALT_TEXT = re.compile(
-    r"data:\w+/.*|https?://\S+|[a-z]:\\.*|.*\.(png|jpe?g|gif|tiff?|bmp|[we]mf|svg|webp|pdf)",
-    re.I | re.S,
-)
-_ONLY_A_LINK = "the picture is only a link, which is never fetched"
-_DISCLAIMER = re.compile(
-    r"\n(Description (automatically )?generated|AI-generated content may be).*"
-)
-
-
-class PictureContent(NamedTuple):
-    """What a picture gives. With no field set, it is an icon or a blank."""
-
-    outcome: Outcome | None = None  # SKIPPED too if it is yet to be read, from `image`
-    error: str | None = None
-    image: bytes | None = None
-    text: str = ""  # a vector picture's own
-    file: ImageFile | None = None
-
-
-_SKIPPED = PictureContent(Outcome.SKIPPED)
 
 
 def alt_text(properties: Element | None) -> str:
-    for name in ("descr", "title"):
-        text = clean_text(xml.attribute(properties, name))
-        if text and not _NO_ALT_TEXT.fullmatch(text):
-            return _DISCLAIMER.sub("", text)
-    return ""
+    texts = (authored_alt_text(xml.attribute(properties, name)) for name in ("descr", "title"))
+    return next(filter(None, texts), "")
 
 
 class PictureLoader:
     def __init__(self, package: Package, options: ReadOptions) -> None:
         self._package = package
         self._options = options
-        self._ocr, self._keep = options.ocr != "off", options.images
         self._load = lru_cache(CACHED_PICTURES)(self._load_or_report)
         self._own_text = lru_cache(CACHED_PICTURES)(self._vector_text)
         self._is_opaque = lru_cache(CACHED_PICTURES)(self._has_no_alpha)
@@ -73,7 +50,7 @@ class PictureLoader:
         return self._is_opaque(link.target)
 
     def _has_no_alpha(self, name: str) -> bool:
-        from pagemill.formats.ooxml import pixels
+        from pagemill.formats.pictures import pixels
 
         try:
             return pixels.is_opaque(self._package.read(name), self._options.limits)
@@ -91,7 +68,7 @@ class PictureLoader:
         return colour if colour and self.is_opaque(fill, part) else None
 
     def _only_colour(self, name: str) -> tuple[float, float, float] | None:
-        from pagemill.formats.ooxml import pixels
+        from pagemill.formats.pictures import pixels
 
         try:
             if (stored := self._package.compressed_size(name)) > PLAIN_BYTES:
@@ -104,7 +81,7 @@ class PictureLoader:
         """Returns the picture with these parts painted white."""
         if not (parts and (picture.image or picture.file)):
             return picture
-        from pagemill.formats.ooxml import pixels
+        from pagemill.formats.pictures import pixels
 
         image, file, limits = picture.image, picture.file, self._options.limits
         if file and file.path.endswith((".png", ".jpg", ".gif", ".webp")):
@@ -136,7 +113,7 @@ class PictureLoader:
         if link is None:
             return PictureContent(Outcome.UNDECODABLE, f"{part.name} lacks its picture `{rel_id}`")
         if link.external:
-            return PictureContent(Outcome.SKIPPED, _ONLY_A_LINK)
+            return ONLY_A_LINK
         return self._load(link.target, crop, where.turn)
 
     def _vector_text(self, name: str) -> str:
@@ -146,47 +123,7 @@ class PictureLoader:
             return ""
 
     def _load_or_report(self, name: str, crop: Box, turn: Orientation) -> PictureContent:
-        if not (self._ocr or self._keep or name.lower().endswith(EXTENSIONS)):
-            return _SKIPPED
-        try:
-            return self._read(self._package.read(name), crop, turn)
-        except Exception as error:  # the boundary around a picture: it costs only itself
-            cause = error.message if isinstance(error, DocumentError) else describe(error)
-            outcome = Outcome.UNDECODABLE if self._ocr or self._keep else Outcome.SKIPPED
-            return PictureContent(outcome, f"cannot decode the picture {name}: {cause}")
-
-    def _read(self, data: bytes, crop: Box, turn: Orientation) -> PictureContent:
-        if (vector := read_vector(data)) is None:
-            return self._raster(data, None, crop, turn)
-        picture = self._raster(data, vector, crop, turn) if vector.bitmaps else PictureContent()
-        if not (vector.text or picture.outcome):
-            error = f"a {vector.type.upper()} drawing holds no text or bitmap, and is not rendered"
-            picture = PictureContent(Outcome.UNDECODABLE, error) if self._ocr else _SKIPPED
-        if self._keep and (vector.text or not picture.file):
-            gzipped = data.startswith(b"\x1f\x8b")
-            extension = f"{vector.type.removesuffix('f')}z" if gzipped else vector.type
-            picture = picture._replace(file=ImageFile.of(data, extension))
-        return picture._replace(text=vector.text)
-
-    def _raster(
-        self, data: bytes, vector: VectorImage | None, crop: Box, turn: Orientation
-    ) -> PictureContent:
-        if not (self._ocr or self._keep):
-            return _SKIPPED
-        from pagemill.formats.ooxml import pixels
-
-        limits = self._options.limits
-        if vector:
-            image, data = pixels.composite(vector.bitmaps, limits), vector.bitmaps[0].data
-        else:
-            image = pixels.open_image(data, limits)
-        if pixels.is_icon(image, crop):
-            return PictureContent()
-        file = pixels.image_file(data, image, crop, turn) if self._keep else None
-        if not self._ocr:
-            return PictureContent(Outcome.SKIPPED, file=file)
-        encoded = pixels.for_model(data, image, crop, turn, self._options)
-        return PictureContent(Outcome.SKIPPED if encoded else None, image=encoded, file=file)
+        return read_picture(name, partial(self._package.read, name), self._options, crop, turn)
 
 
 def _crop(fill: Element) -> Box:

@@ -7,6 +7,7 @@ from typing import NamedTuple
 from msgspec.structs import replace
 
 from pagemill.document import Block, Kind, PageBox, Run, Style, StyledText
+from pagemill.formats.flow.numbering import numeral
 from pagemill.formats.ooxml.equations import to_latex
 from pagemill.formats.ooxml.package import XmlPart
 from pagemill.formats.ooxml.symbol_fonts import in_font, shifted, with_symbols
@@ -34,10 +35,6 @@ _TYPED_MARK = re.compile(
 _ESCAPED_CONTROL = re.compile(r"_x00[01][0-9A-F]_")  # how Office writes what XML cannot hold
 
 LAST_START = 32767  # the standard's limit
-_ROMAN = {
-    **{"m": 1000, "cm": 900, "d": 500, "cd": 400, "c": 100, "xc": 90, "l": 50, "xl": 40},
-    **{"x": 10, "ix": 9, "v": 5, "iv": 4, "i": 1},
-}
 
 
 class DrawingParagraph(NamedTuple):
@@ -169,21 +166,12 @@ class Numbering:
         start = min(max(1, int(number(automatic, "startAt", 1))), LAST_START)
         count = before[2] + 1 if before and before[:2] == (scheme, start) else start
         self._open[level] = (scheme, start, count)
-        numeral = _numeral(scheme, count)
+        written = _numeral(scheme, count)
         if scheme.endswith("ParenBoth"):
-            return f"({numeral})"
-        return f"{numeral})" if scheme.endswith("ParenR") else f"{numeral}."
+            return f"({written})"
+        return f"{written})" if scheme.endswith("ParenR") else f"{written}."
 
 
 def _numeral(scheme: str, count: int) -> str:
-    if scheme.startswith("alpha"):
-        rounds, letter = divmod(count - 1, 26)
-        numeral = chr(ord("a") + letter) * (rounds + 1)
-    elif scheme.startswith("roman"):
-        numeral = ""
-        for letters, value in _ROMAN.items():
-            times, count = divmod(count, value)
-            numeral += letters * times
-    else:
-        numeral = str(count)
-    return numeral.upper() if "Uc" in scheme else numeral
+    style = {"alpha": "Letter", "roman": "Roman"}.get(scheme[:5], "")
+    return numeral(count, ("upper" if "Uc" in scheme else "lower") + style)

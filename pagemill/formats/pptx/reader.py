@@ -11,8 +11,8 @@ from pagemill.errors import DocumentError
 from pagemill.formats.ooxml.geometry import EMU_PER_POINT
 from pagemill.formats.ooxml.package import XML_GROWTH, Package, XmlPart
 from pagemill.formats.ooxml.pictures import PictureLoader
-from pagemill.formats.ooxml.vector_images import EXTENSIONS
 from pagemill.formats.ooxml.xml import child, children, number, qualified
+from pagemill.formats.pictures.vector_images import EXTENSIONS
 from pagemill.formats.pptx.hidden_text.table_layout import TableStyles
 from pagemill.formats.pptx.shapes import ShapeReader
 from pagemill.formats.pptx.slide import read_slide

@@ -12,7 +12,7 @@ from pagemill.formats.ooxml import geometry, xml
 from pagemill.formats.ooxml.charts import read_chart
 from pagemill.formats.ooxml.geometry import TO_POINTS, Transform, frame_of, placement
 from pagemill.formats.ooxml.package import XmlPart
-from pagemill.formats.ooxml.pictures import PictureContent, PictureLoader, alt_text
+from pagemill.formats.ooxml.pictures import PictureLoader, alt_text
 from pagemill.formats.ooxml.smartart import read_diagram
 from pagemill.formats.ooxml.text import (
     DrawingParagraph,
@@ -25,6 +25,7 @@ from pagemill.formats.ooxml.text import (
     with_typed_lists,
 )
 from pagemill.formats.ooxml.xml import Element, attribute, child, descendant, flag, name_of
+from pagemill.formats.pictures.content import PictureContent
 from pagemill.formats.pptx.hidden_text.scene import Scene, covered_parts, is_hidden_picture
 from pagemill.formats.pptx.hidden_text.table_layout import TableStyles
 from pagemill.formats.pptx.hidden_text.words import split_by_visibility

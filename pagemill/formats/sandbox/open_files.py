@@ -28,7 +28,8 @@ class OpenFile:
     def __init__(self, file: BinaryIO, name: str, options: ReadOptions) -> None:
         try:
             self.format = require_format(file, name)
-            self.reader: Reader = pkgutil.resolve_name(self.format.reader)(file, options)
+            reader = pkgutil.resolve_name(f"pagemill.formats.{self.format.reader}")
+            self.reader: Reader = reader(file, options)
         except BaseException:
             file.close()
             raise

@@ -12,7 +12,7 @@ from pagemill.errors import Code, DocumentError
 from pagemill.formats.image.reader import RASTER_FORMATS, encode_for_model, saved
 from pagemill.formats.image.view import ImageView, turned
 from pagemill.formats.ooxml.geometry import Orientation
-from pagemill.formats.ooxml.vector_images import Bitmap
+from pagemill.formats.pictures.vector_images import Bitmap
 from pagemill.formats.reader import ImageFile, ReadOptions
 
 SMALLEST_SIDE = 12  # pixels; no line of text is legible in less

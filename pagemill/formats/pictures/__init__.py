@@ -1,0 +1,1 @@
+"""Pictures inside documents of any format."""
