@@ -34,7 +34,8 @@ class _Series(NamedTuple):
     values: list[tuple[str, Points]]  # named columns
 
 
-def read_chart(part: XmlPart, place: PageBox) -> list[Block]:
+def read_chart(part: XmlPart, place: PageBox | None = None) -> list[Block]:
+    boxes = (place,) if place else ()
     chart = child(part.root, "chart")
     dates = child(part.root, "date1904")
     day_zero = DAY_ZERO[dates is not None and flag(dates, "val", True)]
@@ -42,13 +43,13 @@ def read_chart(part: XmlPart, place: PageBox) -> list[Block]:
     if series and not any(points for each in series for _, points in each.values):
         hint = f"open and save the {part.package.noun} in {part.package.application}"
         raise DocumentError(Code.DAMAGED, f"the chart {part.name} keeps no values; {hint}")
-    blocks = [Block(Kind.CAPTION, _title(child(chart, "title"), part), (place,))]
+    blocks = [Block(Kind.CAPTION, _title(child(chart, "title"), part), boxes)]
     # Series that are plotted against the same categories share a table.
     for categories, group in groupby(series, key=lambda each: each.categories):
         columns = [("", level) for level in categories]
         columns += [column for each in group for column in each.values]
         blocks.append(table_block(_cells(columns), place))
-    blocks += [Block(Kind.PARAGRAPH, text, (place,)) for text in _labels(chart, part)]
+    blocks += [Block(Kind.PARAGRAPH, text, boxes) for text in _labels(chart, part)]
     return [block for block in blocks if block.text]
 
 

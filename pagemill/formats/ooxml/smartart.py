@@ -9,7 +9,7 @@ from pagemill.formats.ooxml.text import text_block, text_of
 from pagemill.formats.ooxml.xml import Element, attribute, child, children, number
 
 
-def read_diagram(data: XmlPart, place: PageBox) -> Iterator[Block]:
+def read_diagram(data: XmlPart, place: PageBox | None = None) -> Iterator[Block]:
     for point, level in _outline(data.root):
         if (text := text_of(child(point, "t"), data)).text:
             yield text_block(Kind.LIST_ITEM, text, place, level)

@@ -49,8 +49,10 @@ class DrawingParagraph(NamedTuple):
         return text_block(kind, self.text, place, self.level)
 
 
-def text_block(kind: Kind, text: StyledText, place: PageBox, level: int | None = None) -> Block:
-    return Block(kind, "", (place,), level).with_text(text)
+def text_block(
+    kind: Kind, text: StyledText, place: PageBox | None = None, level: int | None = None
+) -> Block:
+    return Block(kind, "", (place,) if place else (), level).with_text(text)
 
 
 def linked(text: StyledText, target: str | None) -> StyledText:
