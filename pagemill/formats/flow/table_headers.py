@@ -1,0 +1,68 @@
+"""Finds the header rows of a table: those that the file marks, or else those that are evident."""
+
+import re
+from collections.abc import Sequence
+
+from pagemill.document import Cell, table_rows
+from pagemill.layout.text import is_period
+
+DEEPEST_HEADER = 4  # rows
+LONGEST_NAME = 60  # characters; a column's name is no sentence
+
+_VALUE = re.compile(r"[-+−△▲(]?[$€£¥₩]? ?\d[\d,.:/ -]*(?:%|\)|[A-Za-z]{1,2}|[천만억]*[원명개건])?")
+_FIRST_NAME = re.compile(r"구 ?분|항 ?목|[연순] ?번|번 ?호|용 ?어|No\.?|#|Item|Term|Field", re.I)
+
+
+def header_rows(cells: Sequence[Cell]) -> int:
+    """Takes the cells that have text, in a compact grid."""
+    rows = table_rows(cells)
+    marked = next((n for n, row in enumerate(rows) if not all(c.header for c in row)), 0)
+    if marked or len(rows) == 1:  # or one row would stand under an empty header
+        return marked or 1
+    depth = _depth(rows)
+    head = [cell for row in rows[:depth] for cell in row]
+    body = [cell for row in rows[depth:] for cell in row]
+    if not body or depth > DEEPEST_HEADER:
+        return 0
+    bold = [_is_bold(cell) for cell in head]
+    if all(bold) and not all(map(_is_bold, rows[depth])):
+        return depth
+    labels_values = (bold[0] or head[0].header) and not (bold[-1] or head[-1].header)
+    if labels_values or not all(map(_is_name, head)):
+        return 0
+    width = max(cell.column + cell.column_span for cell in cells)
+    if sum(cell.column_span for cell in rows[0]) < width - 1:  # only a corner may be empty
+        return 0
+    values = [_is_value(cell.text) for cell in body if cell.column]
+    is_evident = width > 2 or 2 * sum(values) > len(values) or _FIRST_NAME.fullmatch(head[0].text)
+    return depth if is_evident or head[0].column else 0
+
+
+def _depth(rows: list[list[Cell]]) -> int:
+    """The first row, those that its cells reach into, and one that divides its wide cells."""
+    depth = 1
+    for number, row in enumerate(rows):
+        if number >= depth:
+            break
+        depth = max([depth, *(cell.row + cell.row_span for cell in row)])
+    if depth == 1 and len(rows) > 2 and all(_is_name(cell) for cell in rows[1]):
+        starts = {cell.column for cell in rows[1]}
+        divides = any(c.column_span > 1 and {c.column, c.column + 1} <= starts for c in rows[0])
+        stands_out = all(map(_is_bold, rows[1])) or any(_is_value(c.text) for c in rows[2])
+        return 2 if divides and stands_out and all(c.row_span == 1 for c in rows[1]) else 1
+    return depth
+
+
+def _is_bold(cell: Cell) -> bool:
+    return all("bold" in run.styles for run in cell.styled.all_runs if run.text.strip())
+
+
+def _is_value(text: str) -> bool:
+    return _VALUE.fullmatch(text) is not None
+
+
+def _is_name(cell: Cell) -> bool:
+    text = cell.text
+    if len(text) > LONGEST_NAME or text.endswith((":", "：")):
+        return False
+    return is_period(text) or not _is_value(text)
