@@ -1,0 +1,1 @@
+"""Reads mail: MIME messages, Outlook's items, and mailboxes."""
