@@ -45,6 +45,9 @@ class Package:
     def __contains__(self, name: str) -> bool:
         return _key(name) in self._entries
 
+    def size(self, name: str) -> int:
+        return self._entries[_key(name)].file_size
+
     def compressed_size(self, name: str) -> int:
         return self._entries[_key(name)].compress_size
 

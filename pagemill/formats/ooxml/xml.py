@@ -27,12 +27,12 @@ def choose_alternates(root: Element) -> None:
         if (parent := alternate.getparent()) is not None:
             branches = list(alternate)
             readable = (b for b in branches if any(True for _ in b.iter(*_READABLE)))
-            position = parent.index(alternate)
-            chosen = next(readable, branches[-1] if branches else ())
-            parent[position : position + 1] = list(chosen)
+            for element in list(next(readable, branches[-1] if branches else ())):
+                alternate.addprevious(element)
+            parent.remove(alternate)
 
 
-_READABLE = ("{*}t", "{*}chart", "{*}relIds")
+_READABLE = ("{*}t", "{*}chart", "{*}relIds", "{*}wsp", "{*}wgp")  # the last two are Word's
 
 
 def name_of(element: Element) -> str:
