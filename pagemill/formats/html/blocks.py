@@ -5,13 +5,12 @@ from collections.abc import Callable, Collection, Iterator
 from functools import partial
 from typing import NamedTuple
 
-from msgspec.structs import replace
 from turbohtml import DocumentFragment, Element, Node, Text
 
 from pagemill.document import Block, Kind, Run
 from pagemill.formats.flow.items import FORMULA, Item
 from pagemill.formats.html.appearance import PREFORMATTED, Look
-from pagemill.formats.html.dom import HEADINGS, attribute, integer
+from pagemill.formats.html.dom import COMMENT, HEADINGS, ITEM, LATEX, NOTE, attribute, integer
 from pagemill.formats.html.forms import FIELDS, field_text
 from pagemill.formats.html.lists import ListCounter
 from pagemill.formats.html.page import StyledPage
@@ -19,9 +18,6 @@ from pagemill.formats.html.paragraphs import OpenParagraph, Role
 from pagemill.formats.html.pictures import alt_text, embedded_picture
 from pagemill.formats.html.tables import OpenTable
 from pagemill.formats.reader import ReadOptions
-
-# The passes that know a dialect of HTML rewrite it to these elements, with a `level` and a `label`.
-ITEM, NOTE, COMMENT, LATEX = "pagemill-item", "pagemill-note", "pagemill-comment", "pagemill-latex"
 
 _KINDS = {
     **dict.fromkeys(HEADINGS, Kind.HEADING),
@@ -225,7 +221,7 @@ class BlockBuilder:
         blocks = [item for item in inner.items if isinstance(item, Block)]
         for hidden in (False, True):
             if text := "\n".join(block.text for block in blocks if block.hidden is hidden):
-                outer.items.append(replace(Block(Kind.PAGE_HEADER, text), hidden=hidden))
+                outer.items.append(Block(Kind.PAGE_HEADER, text, hidden=hidden))
 
 
 def _role(element: Element, context: _Context) -> Role:

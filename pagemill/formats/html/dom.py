@@ -11,8 +11,11 @@ from turbohtml import Document, Element
 # Gives the bytes of a picture, a style sheet or a frame by its URL, if the file itself holds them.
 Resource = Callable[[str], bytes | None]
 
+# The passes that know a dialect of HTML rewrite it to these elements, with a `level` and a `label`.
+ITEM, NOTE, COMMENT, LATEX = "pagemill-item", "pagemill-note", "pagemill-comment", "pagemill-latex"
+
 HEADINGS = {f"h{level}": level for level in range(1, 7)}
-BLOCKS = {*HEADINGS} | {
+BLOCKS = {*HEADINGS, ITEM, NOTE, COMMENT} | {
     *("p", "div", "blockquote", "ul", "ol", "li", "menu", "dir", "dl", "dt", "dd", "hr", "center"),
     *("table", "caption", "thead", "tbody", "tfoot", "tr", "td", "th", "figure", "figcaption"),
     *("section", "article", "aside", "header", "footer", "main", "nav", "address", "hgroup"),
@@ -65,7 +68,7 @@ def _parse_bytes(html: bytes, charset: str | None) -> Document:
 
 
 def _without_xml_syntax(html: str, xhtml: bool) -> str:
-    """Rewrites `<a/>`, which HTML takes for a start tag, and CDATA, which it takes for a comment."""
+    """Rewrites `<a/>` and CDATA, which HTML takes for a start tag and a comment."""
     xhtml = xhtml or _XHTML.search(html, 0, 2000) is not None
 
     def rewritten(found: re.Match[str]) -> str:

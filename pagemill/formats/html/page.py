@@ -31,6 +31,8 @@ class StyledPage:
         self.declarations, self._openable, complete = page_styles(document, resource)
         # A style sheet that is not in the file may paint the page in any colour.
         self.look = Look(background=WHITE if complete else None)
+        # A browser saves a page as MHTML without its scripts, but with its controls.
+        self._is_scripted = bool(document.select_one("script, [onclick], [aria-controls], button"))
         for element in document.select(_HINTED):
             self.declarations[element] = _hints(element) + self.declarations.get(element, ())
 
@@ -44,6 +46,14 @@ class StyledPage:
     def css(self, element: Element, name: str) -> str:
         return dict(self.declarations.get(element, ())).get(name, "")
 
+    def is_shown(self, element: Element) -> bool:
+        around = [element, *(each for each in element.ancestors if isinstance(each, Element))]
+        return not any(self.appearance(each, self.look).removed for each in around)
+
+    def show(self, element: Element) -> None:
+        """Drops its styles, which may hide it until a script has worked on it."""
+        self.declarations.pop(element, None)
+
     def _opens(self, element: Element) -> bool:
         """Whether a click shows it, or the page's script does as it loads."""
         if element in self._openable or attribute(element, "hidden") == "until-found":
@@ -56,11 +66,6 @@ class StyledPage:
         if name in self._controlled or _PANEL.search(f"{attribute(element, 'class')} {name}"):
             return True
         return any(main == element or element in main.ancestors for main in self._only_main)
-
-    @cached_property
-    def _is_scripted(self) -> bool:
-        """A browser saves a page as MHTML without its scripts, but with its controls."""
-        return self.document.select_one("script, [onclick], [aria-controls], button") is not None
 
     @cached_property
     def _only_main(self) -> list[Element]:

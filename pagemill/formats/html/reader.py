@@ -1,0 +1,41 @@
+"""Reads a web page. Nothing that it links to is fetched or opened."""
+
+from typing import BinaryIO
+
+from turbohtml import Document
+
+from pagemill.errors import Code, DocumentError, Failure
+from pagemill.formats.flow.reader import Flow, FlowReader
+from pagemill.formats.html.content import PageReader
+from pagemill.formats.html.dom import parse_html
+from pagemill.formats.reader import ReadOptions
+
+SAMPLE_BYTES = 2000
+CONTROL_SHARE = 0.05  # of the bytes; a file with more is binary
+_CONTROLS = bytes([*range(1, 7), *range(0x0E, 0x1B), *range(0x1C, 0x20)])
+
+
+class HtmlReader(FlowReader):
+    def __init__(self, file: BinaryIO, options: ReadOptions) -> None:
+        self._data, self._options = file.read(), options
+        head = self._data[:SAMPLE_BYTES]
+        controls = len(head) - len(head.translate(None, _CONTROLS))
+        if controls > max(1, CONTROL_SHARE * len(head)) and b"<\0" not in head:
+            message = f"not a web page, but binary data that begins with {head[:16]!r}"
+            raise DocumentError(Code.WRONG_FORMAT, message)
+        super().__init__(options, self._data.count(b"data:image/"))
+
+    def parse(self) -> Flow:
+        document = parse_html(self._data)
+        undecoded = undecoded_bytes(document, self._data)
+        flow = PageReader(self._options, lambda _: None).flow(document)
+        return flow._replace(omitted=flow.omitted or undecoded)
+
+
+def undecoded_bytes(document: Document, data: bytes) -> Failure | None:
+    body = document.select_one("body")
+    if not body or body.text.count("\ufffd") <= data.count("\ufffd".encode()):
+        return None
+    encoding = document.encoding or "UTF-16"
+    message = f"bytes that are not {encoding} are shown as \ufffd; correct the page's `charset`"
+    return Failure(Code.DAMAGED, message)
