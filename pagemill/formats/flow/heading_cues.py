@@ -102,6 +102,8 @@ def may_be_heading(text: str, number: Number | None) -> bool:
     words = text[number.end :].strip() if number else text
     if not number and (_BULLET.match(text) or text[0].islower() or text[0] + text[-1] == "()"):
         return False
+    if text[-1] in ":：" and not text.isascii():  # a blank of a form
+        return False
     if text[-1] in ",;" or (ends_sentence(text) and text[-1] not in "?:" and " " in words):
         return False
     if number and number.style == "□" and "□" in words:  # boxes to tick

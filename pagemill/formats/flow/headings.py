@@ -1,67 +1,55 @@
 """Finds the headings of a text whose author set them in large or bold type, with no style."""
 
+import math
 import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from itertools import groupby
-from typing import NamedTuple
 
 from msgspec.structs import replace
 
 from pagemill.document import Block, Kind, StyledText
 from pagemill.formats.flow import heading_cues as cues
-from pagemill.formats.flow.heading_cues import Number
+from pagemill.formats.flow.heading_levels import NAMED, SIZE_STEP, TITLE_TYPE, Line, levels
 from pagemill.formats.flow.items import Item
-from pagemill.layout.text import DEEPEST_HEADING
 
-LARGER_TYPE, TITLE_TYPE = 1.15, 1.4  # times the body's size
-SIZE_STEP = 0.9  # points; a smaller difference is a slip
+LARGER_TYPE = 1.15  # times the body's size
 BODY_CHARACTERS = 200  # with fewer outside its tables, a document's body is its tables
 SHORT = 60  # Latin letters; a heading that shows only by bold type or a number has no more
 TITLE_LINES, TITLE_AMONG = 3, 12  # a title's most paragraphs, and among how many it is the first
+TITLE_SPREAD = 0.8  # times its largest type, for a title's other lines
 INFERRED_PER_DECLARED = 4  # with more, the few declared headings are not the document's outline
 
 _TEXT = (Kind.PARAGRAPH, Kind.LIST_ITEM)
 _BODY = (*_TEXT, Kind.HEADING, Kind.TABLE, Kind.CODE, Kind.FORMULA)
-_NAMED = ("part", "chapter", "section", "subsection", "article")  # their words make them headings
 _OUTLINE = ("roman", "1.", "1.1", "1.1.1", "□")  # in plain type too, if text follows each
 _RUN_IN = re.compile(
     r"제 ?\d+ ?조(?:의 ?\d+)? ?[(\[【](?:[^()\[\]【】\n]|\([^()]*\)){1,50}[)\]】](?=\s|①)"
 )
 
 
-class _Line(NamedTuple):
-    place: int  # among the items
-    block: Block
-    size: float
-    bold: bool
-    number: Number | None
-    fits: bool  # its words may be a heading's
-
-    @property
-    def style(self) -> str:
-        return self.number.style if self.number else ""
-
-    @property
-    def look(self) -> tuple[float, bool, str]:
-        return self.size, self.bold, self.style
-
-
 def infer_headings(items: Sequence[Item]) -> list[Item]:
-    """Goes by each block's `font_size`, bold runs and number. Declared headings stay."""
+    """Goes by each block's `font_size`, bold runs and number. Declared headings stay.
+
+    They move down only under a numbered heading that was inferred and is more prominent.
+    """
     apart = list(_with_articles_apart(items))
     lines, body = _lines(apart)
     title = _title(lines, body)
+    again = {lines[n].block.text for n in title}  # after the cover, on the first page
     found = {*_numbered(lines, body), *_unnumbered(lines, body)} - set(range(title.stop))
+    found = {n for n in found if lines[n].block.text not in again}
     declared = {n for n, line in enumerate(lines) if line.block.kind is Kind.HEADING}
-    if len(declared) < 2 or len(found) > INFERRED_PER_DECLARED * len(declared):
-        return _with_headings(apart, lines, found | declared, title)
-    if len(apart) > len(items):
-        lines, body = _lines(items)
-    return _with_headings(list(items), lines, set(), _title(lines, body))
+    if len(declared) > 1 and len(found) <= INFERRED_PER_DECLARED * len(declared):
+        largest = max(lines[n].block.font_size or math.inf for n in declared)
+        found = {n for n in found if lines[n].number and lines[n].size > largest + SIZE_STEP}
+        if not found:
+            lines, body = _lines(items) if len(apart) > len(items) else (lines, body)
+            return _with_headings(list(items), lines, set(), _title(lines, body))
+    return _with_headings(apart, lines, found | declared, title)
 
 
-def _lines(items: Sequence[Item]) -> tuple[list[_Line], float]:
+def _lines(items: Sequence[Item]) -> tuple[list[Line], float]:
     """The visible text, and the size of its body."""
     shown = [
         (place, item)
@@ -73,11 +61,15 @@ def _lines(items: Sequence[Item]) -> tuple[list[_Line], float]:
 
 
 def _with_headings(
-    items: list[Item], lines: Sequence[_Line], chosen: set[int], title: range
+    items: list[Item], lines: Sequence[Line], chosen: set[int], title: range
 ) -> list[Item]:
     outline = [lines[n] for n in sorted({*chosen, *title[:1]})]
-    for line, level in zip(outline, _levels(outline), strict=True):
-        if line.block.kind is not Kind.HEADING:
+    for line, level in zip(
+        outline, levels(outline, lines[title[0]] if title else None), strict=True
+    ):
+        if line.block.kind is Kind.HEADING:
+            items[line.place] = replace(line.block, level=max(level, line.block.level or 1))
+        else:
             own = [lines[n] for n in title] if title and line is lines[title[0]] else [line]
             text = StyledText.join((each.block.styled for each in own), " ")
             text = text.respelled(text.text.replace("\n", " ")).without("bold")
@@ -115,22 +107,22 @@ def _body_size(blocks: Sequence[Block]) -> float:
     return next((size for size in sorted(sizes) if (seen := seen + sizes[size]) >= half), 0.0)
 
 
-def _line(place: int, block: Block, body: float) -> _Line:
+def _line(place: int, block: Block, body: float) -> Line:
     size = block.font_size or body
     if block.kind not in (*_TEXT, Kind.HEADING):
-        return _Line(place, block, min(size, body), False, None, False)
+        return Line(place, block, min(size, body), False, None, False)
     number = cues.number_of(block.text)
     fits = block.kind is Kind.PARAGRAPH or (block.kind is Kind.LIST_ITEM and number is not None)
     fits = fits and cues.may_be_heading(block.text, number)
     if not block.runs:
-        return _Line(place, block, size, False, number, fits)
+        return Line(place, block, size, False, number, fits)
     runs = block.styled.since(number.end).all_runs if number and fits else block.runs
     words = [run for run in runs if any(map(str.isalpha, run.text))] or block.runs
     fits = fits and not all(run.link or run.styles & {"struck", "formula"} for run in words)
-    return _Line(place, block, size, all("bold" in run.styles for run in words), number, fits)
+    return Line(place, block, size, all("bold" in run.styles for run in words), number, fits)
 
 
-def _without_contents(lines: list[_Line]) -> list[_Line]:
+def _without_contents(lines: list[Line]) -> list[Line]:
     """An entry of a table of contents has a page number as its neighbour has, or comes again."""
     paged = [
         line.block.kind in _TEXT and bool(cues.PAGE_NUMBER.search(line.block.text[-12:]))
@@ -152,9 +144,9 @@ def _without_contents(lines: list[_Line]) -> list[_Line]:
     return [line._replace(fits=False) if n in entries else line for n, line in enumerate(lines)]
 
 
-def _title(lines: Sequence[_Line], body: float) -> range:
+def _title(lines: Sequence[Line], body: float) -> range:
     """The lines in the largest type, if they come before any running text or declared heading."""
-    front: list[_Line] = []
+    front: list[Line] = []
     for line in lines[: min(TITLE_AMONG, len(lines) - 1)]:
         if line.block.kind is Kind.HEADING or (line.number and line.fits):
             break
@@ -165,12 +157,19 @@ def _title(lines: Sequence[_Line], body: float) -> range:
     if not body or size < TITLE_TYPE * body:
         return range(0)
     start = stop = next(n for n, line in enumerate(front) if line.fits and line.size == size)
-    while stop < len(front) and front[stop].fits and front[stop].size == size:
+    goes_on = [
+        line.size >= max(TITLE_SPREAD * size, TITLE_TYPE * body)
+        and (line.fits or line.block.text.endswith(","))
+        for line in front
+    ]
+    while start and goes_on[start - 1]:
+        start -= 1
+    while stop < len(front) and goes_on[stop]:
         stop += 1
     return range(start, stop) if stop - start <= TITLE_LINES else range(0)
 
 
-def _numbered(lines: Sequence[_Line], body: float) -> Iterator[int]:
+def _numbered(lines: Sequence[Line], body: float) -> Iterator[int]:
     """Judges each series as a whole, so that `2.` is no heading where `1.` and `3.` are none."""
     for series in _series(lines):
         style = lines[series[0]].style
@@ -178,19 +177,19 @@ def _numbered(lines: Sequence[_Line], body: float) -> Iterator[int]:
         leading = [n for n in fitting if _leads(lines, n) and not _is_field(lines[n])]
         marked = [n for n in leading if _stands_out(lines[n], lines[n + 1], body)]
         typed = [n for n in fitting if lines[n].block.kind is Kind.PARAGRAPH]
-        if style in _NAMED:
-            yield from {*marked, *(n for n in typed if n in leading or style == "article")}
+        if style in NAMED:
+            is_outline = style == "article" or 2 * len(leading) > len(series)
+            yield from (*marked, *typed) if is_outline else marked
         elif style == "appendix":
-            yield from marked
-        elif 2 * len(marked) >= len(series):
-            looks = {lines[n].look for n in marked}
-            yield from (n for n in fitting if lines[n].look in looks or n in leading)
+            yield from (*marked, *(n for n in leading if _is_only_number(lines[n])))
+        elif len(marked) >= (0.5 if style in _OUTLINE else 0.75) * len(series):
+            yield from fitting
         elif style in _OUTLINE and len(series) > 1 and typed == series:
             short = [n for n in leading if cues.width(lines[n].block.text) <= SHORT]
             yield from series if 4 * len(short) >= 3 * len(series) else ()
 
 
-def _series(lines: Sequence[_Line]) -> list[list[int]]:
+def _series(lines: Sequence[Line]) -> list[list[int]]:
     """Groups the lines whose numbers count on from each other, or whose marks look alike."""
     every: list[list[int]] = []
     awaited: dict[tuple[str, int, float], list[int]] = {}
@@ -205,12 +204,16 @@ def _series(lines: Sequence[_Line]) -> list[list[int]]:
     return every
 
 
-def _is_field(line: _Line) -> bool:
+def _is_only_number(line: Line) -> bool:
+    return line.number is not None and line.number.end == len(line.block.text)
+
+
+def _is_field(line: Line) -> bool:
     """In English, a heading's second half may follow a colon."""
     return cues.is_field(line.block.text) and not line.block.text.isascii()
 
 
-def _leads(lines: Sequence[_Line], index: int) -> bool:
+def _leads(lines: Sequence[Line], index: int) -> bool:
     """Whether something follows that can belong under it."""
     if index + 1 == len(lines):
         return False
@@ -220,7 +223,7 @@ def _leads(lines: Sequence[_Line], index: int) -> bool:
     return line.style == "appendix" or below.look != line.look
 
 
-def _stands_out(line: _Line, below: _Line, body: float) -> bool:
+def _stands_out(line: Line, below: Line, body: float) -> bool:
     if line.size >= LARGER_TYPE * body > 0 and (line.size > below.size or below.fits):
         return True
     if line.style == "□" and cues.width(line.block.text) > SHORT:  # a statement
@@ -230,7 +233,7 @@ def _stands_out(line: _Line, below: _Line, body: float) -> bool:
     return line.bold and line.size > body - 2 * SIZE_STEP and (not below.bold or below.fits)
 
 
-def _unnumbered(lines: Sequence[_Line], body: float) -> Iterator[int]:
+def _unnumbered(lines: Sequence[Line], body: float) -> Iterator[int]:
     bold: list[int] = []
     for _, alike in groupby(range(len(lines)), lambda n: (lines[n].look, lines[n].fits)):
         index, *others = alike
@@ -253,51 +256,3 @@ def _unnumbered(lines: Sequence[_Line], body: float) -> Iterator[int]:
                 bold.append(index)
     if len(bold) > 1 or bold == [0]:  # one bold line in the midst of a text is emphasis
         yield from bold
-
-
-def _levels(outline: Sequence[_Line]) -> Iterator[int]:
-    """A heading lies under the nearest one that is more prominent, and beside its own series."""
-    path: list[tuple[_Line, int]] = []
-    awaited: dict[tuple[str, int], list[tuple[_Line, int]]] = {}  # the path above a series
-    for line in outline:
-        level = line.block.level or 1
-        if line.block.kind is Kind.HEADING:
-            path = [each for each in path if each[1] < level]
-        elif line.number and (line.style, line.number.value) in awaited:
-            path = awaited.pop((line.style, line.number.value))
-        else:
-            alike = (n for n, (above, _) in enumerate(path) if _is_sibling(above, line))
-            path = path[: next(alike, len(path))]
-            while path and _outranks(line, path[-1][0]):
-                path.pop()
-        if line.block.kind is not Kind.HEADING:
-            level = path[-1][1] + 1 if path else 1
-        if line.number and line.number.value and line.style != "article":
-            awaited[line.style, line.number.value + 1] = list(path)
-        path = [*path[: DEEPEST_HEADING - 1], (line, level)]
-        yield min(level, DEEPEST_HEADING)
-
-
-def _is_sibling(one: _Line, other: _Line) -> bool:
-    if one.block.kind is Kind.HEADING and not one.number:
-        return False
-    if one.style in (*_NAMED, "appendix"):
-        return one.style == other.style
-    slack = 2 * SIZE_STEP if one.number else SIZE_STEP
-    return one.style == other.style and abs(one.size - other.size) < slack
-
-
-def _outranks(line: _Line, above: _Line) -> bool:
-    if line.number and above.number:
-        is_close = abs(line.size - above.size) < 3 * SIZE_STEP
-        is_named = line.style in (*_NAMED, "appendix") and line.style != "article"
-        return (
-            line.number.rank < above.number.rank if is_close or is_named else line.size > above.size
-        )
-    if above.block.kind is Kind.HEADING or above.style == "appendix":
-        return False
-    if line.style == "appendix":
-        return above.size < TITLE_TYPE * line.size
-    return line.size > above.size + SIZE_STEP or (
-        line.number is not None and line.size >= above.size
-    )

@@ -16,26 +16,40 @@ _FIRST_NAME = re.compile(r"구 ?분|항 ?목|[연순] ?번|번 ?호|용 ?어|No\
 def header_rows(cells: Sequence[Cell]) -> int:
     """Takes the cells that have text, in a compact grid."""
     rows = table_rows(cells)
+    width = max(cell.column + cell.column_span for cell in cells)
     marked = next((n for n, row in enumerate(rows) if not all(c.header for c in row)), 0)
-    if marked or len(rows) == 1:  # or one row would stand under an empty header
-        return marked or 1
+    if marked:
+        return next(n for n in range(marked, 0, -1) if n == 1 or _is_whole(rows[:n], width))
+    if len(rows) == 1:  # or it would stand under an empty header
+        return 1
+    if rows[0][0].column_span == width > 1:  # the table's title
+        below = _evident_rows(rows[1:], width)
+        return below + 1 if below or _is_bold(rows[0][0]) else 0
+    return _evident_rows(rows, width)
+
+
+def _evident_rows(rows: list[list[Cell]], width: int) -> int:
     depth = _depth(rows)
     head = [cell for row in rows[:depth] for cell in row]
-    body = [cell for row in rows[depth:] for cell in row]
-    if not body or depth > DEEPEST_HEADER:
+    if not depth < len(rows) or depth > DEEPEST_HEADER or not _is_whole(rows[:depth], width):
         return 0
     bold = [_is_bold(cell) for cell in head]
-    if all(bold) and not all(map(_is_bold, rows[depth])):
+    if all(bold) and not all(_is_bold(cell) for row in rows[depth:] for cell in row):
         return depth
     labels_values = (bold[0] or head[0].header) and not (bold[-1] or head[-1].header)
     if labels_values or not all(map(_is_name, head)):
         return 0
-    width = max(cell.column + cell.column_span for cell in cells)
-    if sum(cell.column_span for cell in rows[0]) < width - 1:  # only a corner may be empty
-        return 0
-    values = [_is_value(cell.text) for cell in body if cell.column]
-    is_evident = width > 2 or 2 * sum(values) > len(values) or _FIRST_NAME.fullmatch(head[0].text)
-    return depth if is_evident or head[0].column else 0
+    values = [_is_value(cell.text) for row in rows[depth:] for cell in row if cell.column]
+    is_evident = len(head) > 2 or 2 * sum(values) > len(values) or head[0].column == 1
+    return depth if is_evident or _FIRST_NAME.fullmatch(head[0].text) else 0
+
+
+def _is_whole(head: list[list[Cell]], width: int) -> bool:
+    """Whether only the corner is empty. The rows of a blank form have gaps for their values."""
+    cells = [cell for row in head for cell in row]
+    corner = min(cell.column for cell in head[0]) if head[0] else width
+    area = sum(cell.row_span * cell.column_span for cell in cells if cell.column >= corner)
+    return 2 * corner <= width and area >= len(head) * (width - corner)
 
 
 def _depth(rows: list[list[Cell]]) -> int:
@@ -44,7 +58,7 @@ def _depth(rows: list[list[Cell]]) -> int:
     for number, row in enumerate(rows):
         if number >= depth:
             break
-        depth = max([depth, *(cell.row + cell.row_span for cell in row)])
+        depth = max([depth, *(number + cell.row_span for cell in row)])
     if depth == 1 and len(rows) > 2 and all(_is_name(cell) for cell in rows[1]):
         starts = {cell.column for cell in rows[1]}
         divides = any(c.column_span > 1 and {c.column, c.column + 1} <= starts for c in rows[0])

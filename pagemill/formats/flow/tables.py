@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterable, Iterator, Sequence
-from itertools import groupby
+from itertools import groupby, pairwise
 from statistics import median_low
 from typing import NamedTuple
 
@@ -179,10 +179,10 @@ def _one_line(filled: Sequence[_Filled]) -> Block | None:
 def _is_layout(cells: Sequence[FlowCell], filled: Sequence[_Filled]) -> bool:
     if len(filled) <= 1:
         return True
+    if all(a.cell.row + max(1, a.cell.row_span) <= b.cell.row for a, b in pairwise(filled)):
+        return not _is_column_of_values(cells, filled)
     if filled[0].cell.header and not filled[-1].cell.header:
         return False
-    if len({each.cell.column for each in filled}) == 1:
-        return not _is_column_of_values(cells, filled)
     pictures = sum(any(isinstance(item, Picture) for item in cell.items) for cell in cells)
     if pictures >= len(filled):  # photographs and their captions
         return True
@@ -204,13 +204,12 @@ def _has_body(cell: _Filled) -> bool:
 
 def _is_column_of_values(cells: Sequence[FlowCell], filled: Sequence[_Filled]) -> bool:
     """Whether one column of text is a list of like values, or the labels of a blank form."""
-    looks = {(block.kind, block.font_size) for each in filled for block in each.blocks}
-    return (
-        len(filled) == len({cell.row for cell in cells}) > 2
-        and len(looks) == 1
-        and filled[0].blocks[0].kind is Kind.PARAGRAPH
-        and all(len(each.blocks) == 1 and _length(each) <= LONGEST_LABEL for each in filled)
-    )
+    if any(len(each.blocks) > 1 or _length(each) > LONGEST_LABEL for each in filled):
+        return False
+    looks = {(each.blocks[0].kind, each.blocks[0].font_size) for each in filled[1:]}
+    is_unspaced = len(filled) == len({cell.row for cell in cells})
+    is_alike = len(looks) == 1 and filled[-1].blocks[0].kind is Kind.PARAGRAPH
+    return is_unspaced and is_alike and (len(filled) > 2 or filled[0].cell.header)
 
 
 def _table(cells: Sequence[FlowCell], filled: Sequence[_Filled]) -> list[Item]:

@@ -9,11 +9,12 @@ from pagemill.formats.flow.items import Item
 from pagemill.formats.flow.reader import Flow
 from pagemill.formats.hwp.context import Context
 from pagemill.formats.hwp.inline import as_kind
+from pagemill.formats.hwp.lists import with_lists
 from pagemill.formats.hwp.objects import floats
+from pagemill.formats.hwp.outline import outline_depth
 from pagemill.formats.hwp.paragraphs import read_list, read_paragraphs
 from pagemill.formats.hwp.source import Source
 from pagemill.formats.hwp.styles import PAPER, UNKNOWN, over
-from pagemill.formats.hwp.typed_lists import with_typed_lists
 from pagemill.formats.ooxml.colours import Fill
 from pagemill.formats.ooxml.xml import Element, attribute, child, children, descendant, number
 from pagemill.formats.reader import ReadOptions
@@ -28,12 +29,17 @@ def read_body(source: Source, options: ReadOptions) -> Flow:
         with context.isolating_damage():
             page = read_list(context, child(source.package.xml(name), "subList"), UNKNOWN)
             context.furniture += as_kind(page, Kind.PAGE_HEADER)
+    sections: list[Element] = []
     for name in source.sections:
         with context.isolating_damage():
-            items += read_paragraphs(context, _on_their_fills(context, source.package.xml(name)))
+            sections.append(source.package.xml(name))
+    context.outline_depth = outline_depth(context.styles, sections)
+    context.has_footnotes = any(descendant(each, "footNote") is not None for each in sections)
+    for section in sections:
+        items += read_paragraphs(context, _on_their_fills(context, section))
     if context.omitted and not items:
         raise DocumentError(context.omitted.code, context.omitted.message)
-    body = _with_notes_after_lists(with_typed_lists(infer_headings(items)))
+    body = _with_notes_after_lists(with_lists(infer_headings(items)))
     furniture = dict.fromkeys(context.furniture)
     return Flow([*body, *context.endnotes, *furniture], omitted=context.omitted)
 

@@ -23,6 +23,8 @@ class Context:
         self.styles = Styles(source.package.xml(HEADER) if HEADER in source.package else None)
         self.numbering = Numbering(self.styles.numberings)
         self.outline_id = ""  # the numbering of the section's outline
+        self.outline_depth = 0  # the levels of it that are headings
+        self.has_footnotes = False
         self.endnotes: list[Item] = []
         self.furniture: list[Item] = []
         self.charts: set[str] = set()  # those that have been read

@@ -1,12 +1,12 @@
 """Turns the script of 한글's equation editor into LaTeX.
 
-python-hwpx parses it, but knows one spelling of each word. The editor takes any case, and more words.
+python-hwpx parses it, but knows one spelling of each word. The editor takes any, and more words.
 """
 
 import re
 from functools import cache
 
-_TOKEN = re.compile(r'"[^"]*"|[A-Za-z]+|<<<|>>>|<<|>>|\s+|.', re.S)
+_TOKEN = re.compile(r'"[^"]*"|[A-Za-z]+|[가-힣]+(?:[ ~`]+[가-힣]+)*|<<<|>>>|<<|>>|\s+|.', re.S)
 _FONTS = ("rm", "it", "bold")  # they change only the type
 _SPELLINGS = {
     **{"sub": "_", "from": "_", "sup": "^", "left": "LEFT", "right": "RIGHT", "smallover": "over"},
@@ -21,7 +21,10 @@ _SPELLINGS = {
     **{"vee": "lor", "uparrow": "↑", "downarrow": "↓", "deg": "°", "bot": "⊥", "owns": "∋"},
     **{"centigrade": "℃", "hbar": "ℏ", "ell": "ℓ", "aleph": "ℵ", "ohm": "OMEGA", "odot": "⊙"},
     **{"ominus": "⊖", "doteq": "≐", "prec": "≺", "succ": "≻", "dagger": "†", "vert": "|"},
-    **{"not": "¬", "cosec": "csc", "Lim": "lim"},
+    **{"not": "¬", "cosec": "csc", "Lim": "lim", "varupsilon": "upsilon", "identical": "∷"},
+    **{"sqsubset": "⊏", "sqsupset": "⊐", "rtangle": "∟", "diamond": "⋄", "angstrom": "Å"},
+    **{"ALPHA": "A", "BETA": "B", "EPSILON": "E", "ZETA": "Z", "ETA": "H", "IOTA": "I", "MU": "M"},
+    **{"KAPPA": "K", "NU": "N", "OMICRON": "O", "RHO": "P", "TAU": "T", "CHI": "X"},
 }
 # These pass the parser as single characters. Not all of them have a meaning in LaTeX.
 _COMMANDS = str.maketrans(
@@ -62,6 +65,8 @@ def _respelled(token: str) -> str:
     lower, known = token.lower(), _known_words()
     if lower in _FONTS or token == "`":
         return " "
+    if "가" <= token[0] <= "힣":
+        return '"' + re.sub("[ ~`]+", " ", token) + '"'
     if word := _SPELLINGS.get(token) or _SPELLINGS.get(lower):
         return f" {word} "
     if token in known or not token.isalpha() or len(token) == 1:

@@ -34,7 +34,6 @@ class Line:
         self.hidden: list[Run] = []
         self.after: list[Item] = []  # notes and comments
         self.sizes: Counter[float] = Counter()  # characters, by points
-        self.is_heavy = True  # all of it is in a bold font
         self.goes_on = False  # its end is a tracked deletion
 
 
@@ -133,8 +132,7 @@ class InlineReader:
             text = " "
         else:
             line.hidden += [Run(" ")] if line.hidden else []
-            line.sizes[shape.size] += len(text)
-            line.is_heavy &= shape.is_heavy or "bold" in shape.styles
+            line.sizes[shape.prominence] += len(text)
         link = self._fields[-1].link if self._fields else None
         line.pieces.append(Run(text, shape.styles, link))
 
@@ -144,7 +142,9 @@ class InlineReader:
     def _read_note(self, element: Element, notes: list[Item]) -> None:
         own = descendant(element, "autoNum")
         is_own = attribute(own, "numType") in ("FOOTNOTE", "ENDNOTE")
-        label = note_label(auto_number(own) if is_own else attribute(element, "number", "*"))
+        mark = auto_number(own) if is_own else attribute(element, "number", "*")
+        is_ambiguous = self._context.has_footnotes and name_of(element) == "endNote"
+        label = note_label(f"미주 {mark}" if is_ambiguous else mark)
         self._line.pieces.append(Run(label))
         notes += _joined(self._sub_list(element), Kind.FOOTNOTE, label)
 

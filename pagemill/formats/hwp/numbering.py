@@ -40,7 +40,7 @@ class Numbering:
         self._definitions = definitions
         self._levels: dict[str, list[_Level]] = {}
         self._counts: dict[str, list[int | None]] = {}
-        self._last: dict[bool, str] = {}  # the list that was counted last, and the outline
+        self._outline = ""  # the numbering that the outline had last
 
     def next(self, key: str, level: int, *, is_outline: bool) -> str:
         """Counts a paragraph, and returns its number."""
@@ -48,9 +48,11 @@ class Numbering:
             return ""
         if key not in self._levels:
             self._levels[key], self._counts[key] = _levels(definition), [None] * DEEPEST
-        last, self._last[is_outline] = self._last.get(is_outline, key), key
-        if last != key and not number(definition, "start", 1):  # 앞 번호 목록에 이어
-            self._counts[key] = list(self._counts[last])
+            if (
+                self._outline and is_outline and not number(definition, "start", 1)
+            ):  # 이전 구역에 이어
+                self._counts[key] = list(self._counts[self._outline])
+        self._outline = key if is_outline else self._outline
         levels, counts, level = self._levels[key], self._counts[key], min(level, DEEPEST)
         own = counts[level - 1]
         counts[level - 1] = levels[level - 1].start if own is None else own + 1

@@ -3,21 +3,24 @@
 from collections.abc import Iterable
 from itertools import groupby
 
-from pagemill.document import Block, Kind, Run
-from pagemill.formats.flow.heading_cues import is_field, may_be_heading
+from pagemill.document import Block, Kind, Run, StyledText
+from pagemill.formats.flow.heading_cues import is_field, width
 from pagemill.formats.flow.items import Item, paragraph
 from pagemill.formats.hwp import characters
 from pagemill.formats.hwp.context import Context
 from pagemill.formats.hwp.inline import Anchored, InlineReader, Line
+from pagemill.formats.hwp.lists import is_marked
 from pagemill.formats.hwp.objects import LINE, floats, offset
+from pagemill.formats.hwp.outline import is_title
 from pagemill.formats.hwp.styles import ParaShape, over
 from pagemill.formats.ooxml.colours import Fill
-from pagemill.formats.ooxml.xml import Element, attribute, child, children
-from pagemill.layout.text import CAPTION
+from pagemill.formats.ooxml.xml import Element, attribute, child, children, number
+from pagemill.layout.text import CAPTION, ends_sentence
 
 INLINE_BOX = 40  # characters; a box with no more, in a line of text, is part of that line
 LONGEST_CAPTION = 100
-_DEFAULT_SHAPE = ParaShape()
+TOP_MARGIN = 10 * LINE  # the usual one, with the header
+FULL_LINE = 56  # Latin letters, or half as many Korean ones; a line of a page holds no fewer
 
 
 def read_list(context: Context, holder: Element | None, backdrop: Fill) -> list[Item]:
@@ -28,20 +31,39 @@ def read_paragraphs(context: Context, elements: Iterable[tuple[Element, Fill]]) 
     """Takes each paragraph with the fill that it lies on."""
     reader, items = InlineReader(context), list[Item]()
     pending: tuple[Line, Element, ParaShape] | None = None
+    open_indent: int | None = None  # of a list item whose text may go on in the next paragraph
     for element, backdrop in elements:
-        shape = context.styles.paragraphs.get(element.get("paraPrIDRef"), _DEFAULT_SHAPE)
+        shape = context.styles.paragraph(element)
         line = reader.read(element, over(backdrop, shape.fill))
-        pending = (line, element, shape) if line.goes_on else None
-        if not pending:
-            items += _items(context, line, element, shape)
+        if pending := (line, element, shape) if line.goes_on else None:
+            continue
+        own = _items(context, line, element, shape)
+        last = own[0] if len(own) == 1 and isinstance(own[0], Block) else None
+        typed = "".join(piece.text for piece in line.pieces if isinstance(piece, Run))
+        indent = len(typed) - len(typed.lstrip())
+        above = items[-1] if items else None
+        is_indented = open_indent is not None and indent > open_indent + 1
+        if last and is_indented and isinstance(above, Block) and _goes_on(above, last):
+            items[-1] = above.with_text(StyledText.join([above.styled, last.styled], " "))
+        else:
+            items += own
+            open_indent = indent if last and is_marked(last) else None
+        if not last or width(last.text) < FULL_LINE or ends_sentence(last.text):
+            open_indent = None
     return items + _items(context, *pending) if pending else items
+
+
+def _goes_on(above: Block, below: Block) -> bool:
+    """Authors end a list item's line with Enter, and indent the rest of it with spaces."""
+    is_plain = below.kind is Kind.PARAGRAPH and not below.hidden and not is_marked(below)
+    return is_plain and below.font_size == above.font_size and not is_field(below.text)
 
 
 def _items(context: Context, line: Line, element: Element, shape: ParaShape) -> list[Item]:
     label = _label(context, shape)  # an empty paragraph takes a number too
     if not (line.pieces or line.after):
         return []
-    before, pieces, after = _arranged(line.pieces)
+    before, pieces, after = _arranged(line.pieces, element)
     size = max(line.sizes, key=line.sizes.__getitem__, default=None)
     items, is_first = before, True
     for is_text, group in groupby(pieces, lambda piece: isinstance(piece, Run)):
@@ -51,8 +73,10 @@ def _items(context: Context, line: Line, element: Element, shape: ParaShape) -> 
             continue
         runs = [piece for piece in own if isinstance(piece, Run)]
         if is_first:
-            named = context.styles.outline_levels.get(attribute(element, "styleIDRef"))
-            blocks = _blocks(runs, shape, named, label, size)
+            level = context.styles.outline_level(element) or 0
+            blocks = _blocks(
+                runs, shape, level if level <= context.outline_depth else 0, label, size
+            )
         else:
             blocks = paragraph(runs, font_size=size)
         items, is_first = items + blocks, is_first and not blocks
@@ -70,28 +94,25 @@ def _label(context: Context, shape: ParaShape) -> str:
 
 
 def _blocks(
-    runs: list[Run], shape: ParaShape, named: int | None, label: str, size: float | None
+    runs: list[Run], shape: ParaShape, level: int, label: str, size: float | None
 ) -> list[Block]:
-    """`named` is the level that the name of the paragraph's style gives."""
-    text = " ".join("".join(run.text for run in runs).split())
+    """`level` is the paragraph's in the outline, or 0."""
+    text = "".join(run.text for run in runs).strip()
     is_counted = any(map(str.isalnum, label))
-    level = shape.level if shape.head == "OUTLINE" else named
-    # Authors number whole paragraphs with the outline too.
-    if level and text and (is_counted or not label) and _is_title(text, level):
+    if level and is_title(text if is_counted else f"{label} {text}", level):
         return paragraph(runs, Kind.HEADING, level, label=label, font_size=size)
-    if is_counted or (label and shape.level > 1):
-        label = label if is_counted else ""
+    if is_counted:
         return paragraph(runs, Kind.LIST_ITEM, shape.level, label=label, font_size=size)
-    if len(text) <= LONGEST_CAPTION and CAPTION.match(text) and not label:
+    if label:  # it stays a paragraph for now, as if its bullet were typed, and may be a heading
+        return paragraph(runs, level=shape.level, label=label, font_size=size)
+    if len(text) <= LONGEST_CAPTION and CAPTION.match(text) and not ends_sentence(text):
         return paragraph(runs, Kind.CAPTION)
-    return paragraph(runs, label=label, font_size=size)  # as if its bullet were typed
+    return paragraph(runs, font_size=size)
 
 
-def _is_title(text: str, level: int) -> bool:
-    return may_be_heading(text[0].upper() + text[1:], None) and (level == 1 or not is_field(text))
-
-
-def _arranged(pieces: list[Run | Anchored]) -> tuple[list[Item], list[Run | Anchored], list[Item]]:
+def _arranged(
+    pieces: list[Run | Anchored], element: Element
+) -> tuple[list[Item], list[Run | Anchored], list[Item]]:
     """Returns what stands above the paragraph, its own pieces, and what stands below it."""
     anchored = [piece for piece in pieces if isinstance(piece, Anchored)]
     if not anchored:
@@ -113,8 +134,11 @@ def _arranged(pieces: list[Run | Anchored]) -> tuple[list[Item], list[Run | Anch
             own.append(piece)
     if len({attribute(child(each.element, "pos"), "vertRelTo") for each in floating}) == 1:
         floating.sort(key=_place)
-    above = [item for each in floating if _is_above(each.element) for item in each.items]
-    below = [item for each in floating if not _is_above(each.element) for item in each.items]
+    line_top = number(child(element, "linesegarray", "lineseg"), "vertpos")
+    above = [item for each in floating if _is_above(each.element, line_top) for item in each.items]
+    below = [
+        item for each in floating if not _is_above(each.element, line_top) for item in each.items
+    ]
     return above, own, pictures + below
 
 
@@ -130,8 +154,11 @@ def _place(anchored: Anchored) -> tuple[float, float]:
     return round(offset(element, "vertOffset") / LINE), offset(element, "horzOffset")
 
 
-def _is_above(element: Element) -> bool:
-    """Whether it takes the place of the paragraph's first line, and pushes the text down."""
-    is_at_top = attribute(child(element, "pos"), "vertRelTo") == "PARA"
-    is_at_top = is_at_top and offset(element, "vertOffset") < LINE
-    return is_at_top and attribute(element, "textWrap") == "TOP_AND_BOTTOM"
+def _is_above(element: Element, line_top: float) -> bool:
+    """Whether it lies above the paragraph's first line, or takes its place and pushes it down."""
+    position = child(element, "pos")
+    if attribute(position, "vertAlign", "TOP") != "TOP":
+        return False
+    origin = {"PAPER": -TOP_MARGIN, "PAGE": 0.0}.get(attribute(position, "vertRelTo"), line_top)
+    pushes = attribute(element, "textWrap") == "TOP_AND_BOTTOM"
+    return origin + offset(element, "vertOffset") < line_top + (LINE if pushes else -LINE)

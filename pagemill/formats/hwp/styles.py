@@ -1,4 +1,4 @@
-"""Reads header.xml: the character shapes, paragraph shapes, styles and fills that text refers to."""
+"""Reads header.xml: the character and paragraph shapes, styles and fills that text refers to."""
 
 import re
 from typing import NamedTuple
@@ -30,6 +30,11 @@ class CharShape(NamedTuple):
     shade: Fill = CLEAR
     is_heavy: bool = False  # its font is a bold one
 
+    @property
+    def prominence(self) -> float:
+        """Headings often differ from their text only by a heavy font, which counts as a point."""
+        return self.size + self.is_heavy
+
 
 class ParaShape(NamedTuple):
     head: str = "NONE"  # or OUTLINE, NUMBER, BULLET
@@ -54,11 +59,20 @@ class Styles:
         self.paragraphs = {key: self._para_shape(each) for key, each in listed("paraPr")}
         self.numberings = dict(listed("numbering"))
         self.bullets = {key: attribute(each, "char") for key, each in listed("bullet")}
-        self.outline_levels: dict[str, int] = {}  # of the styles that are named as headings
+        self._outline_levels: dict[str, int] = {}  # of the styles that are named as headings
         for key, style in listed("style"):
             names = (attribute(style, "name"), attribute(style, "engName"))
             if found := next(filter(None, map(_OUTLINE_STYLE.fullmatch, names)), None):
-                self.outline_levels[key] = max(1, int(found[2]))
+                self._outline_levels[key] = max(1, int(found[2]))
+
+    def paragraph(self, element: Element) -> ParaShape:
+        return self.paragraphs.get(element.get("paraPrIDRef")) or ParaShape()
+
+    def outline_level(self, element: Element) -> int | None:
+        shape = self.paragraph(element)
+        if shape.head == "OUTLINE":
+            return shape.level
+        return self._outline_levels.get(element.get("styleIDRef"))
 
     def fill(self, owner: Element | None) -> Fill:
         return self.fills.get(attribute(owner, "borderFillIDRef"), CLEAR)
