@@ -1,0 +1,1 @@
+"""Reads OpenDocument's XML, for ODT and ODP. anydoc converts the equations."""
