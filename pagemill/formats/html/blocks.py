@@ -112,10 +112,13 @@ class BlockBuilder:
         if tag in _NO_TEXT or self._read_whole(element, inner):
             return None
         if removed or (unseen and not is_block):
-            gap = "\n" if is_block and tag not in ("td", "th") else " "
-            if not (is_block or stands_apart or not (outer.removed or outer.unseen)):
+            is_outermost = not (outer.removed or outer.unseen)
+            if not (is_block or stands_apart or is_outermost):
                 return inner, None
+            gap = "\n" if is_block and tag not in ("td", "th") else " "
             self._paragraph.add_unseen(gap)
+            if is_block and is_outermost and not (self._paragraph.has_text or outer.table):
+                return inner, partial(self._flush, outer)
             return inner, partial(self._paragraph.add_unseen, gap)
         if outer.role.kind is Kind.CODE and tag not in ("table", "tr", "td", "tbody"):
             if not is_block:

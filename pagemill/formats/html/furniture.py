@@ -38,6 +38,7 @@ _NAMES = {
 _NAME = re.compile("|".join(f"(?P<{role}>{names})" for role, names in _NAMES.items()))
 _WORD_START = re.compile(r"(?<=[a-z])(?=[A-Z])|_+")
 _COPYRIGHT = re.compile(r"copyright ?(?:[©ⓒ]|\(c\)|\d{4})|all rights? reserved", re.IGNORECASE)
+_SKIP = re.compile(r"^(?:skip|jump) (?:to|nav)|(?:바로 ?가기|건너 ?뛰기)$", re.IGNORECASE)
 _TABLE_PARTS = {"table", "thead", "tbody", "tfoot", "tr", "td", "th"}
 _TEXTS = {*HEADINGS, NOTE, "pre", "blockquote", "figure", "dl", "li"}
 _OFFICE = (
@@ -66,8 +67,14 @@ class _Finder:
         self._page, self._body = page, body
         self._size = cache(_size)
         self._prose = max(1, self._size(body).prose)
-        self._main = self._main_element()
-        kept = [*self._titles(title), *body.select(NOTE), *filter(None, [self._main])]
+        named = _heading_in(title, body)
+        self._main = self._declared_main() or (named and self._main_around(named))
+        kept = [
+            *self._first_headings(),
+            *filter(None, [named]),
+            *body.select(NOTE),
+            *filter(None, [self._main]),
+        ]
         self._kept = {each for element in kept for each in (element, *element.ancestors)}
         self._has_begun = False  # the content has, among the elements passed so far
 
@@ -94,8 +101,10 @@ class _Finder:
             return False
         is_outside = self._main is not None and not in_main
         if element.tag not in BLOCKS and not (is_outside and element.select_one("div, ul, nav")):
-            return element.tag == "a" and not self._has_begun and _role(element)[0] == "navigation"
+            return not self._has_begun and _is_skip_link(element)
         size = self._size(element)
+        if not self._has_begun and size.linked > size.prose and _is_skip_link(element):
+            return True
         if size.prose > LARGEST_SHARE * self._prose or not (size.prose or size.linked):
             return False
         role, is_declared = _role(element)
@@ -146,7 +155,7 @@ class _Finder:
             return False
         return element.select_one("th") is not None or not self._size(element).links
 
-    def _main_element(self) -> Element | None:
+    def _declared_main(self) -> Element | None:
         for selector in ("main, [role=main]", "article"):
             found = [each for each in self._body.select(selector) if self._page.is_shown(each)]
             outer = [
@@ -158,16 +167,36 @@ class _Finder:
                 return outer[0]
         return None
 
-    def _titles(self, title: str) -> Iterator[Element]:
-        """The headings that may be the page's own. A site's name is a link, and is shorter."""
-        headings = self._body.select("h1, h2, h3")
-        named = [each for each in headings if (words := words_of(each)) and words in title]
-        in_main = self._main and self._main.select_one("h1")
-        for heading in headings:
-            if heading.tag == "h1" and self._size(heading).prose and not in_main:
-                yield from () if heading.closest("a, nav") else [heading]
-        if named := [each for each in named if not each.closest("nav, [role=navigation]")]:
-            yield max(named, key=lambda each: (len(words_of(each)), -HEADINGS[each.tag]))
+    def _main_around(self, title: Element) -> Element | None:
+        """On a site's page, the least element with the title and the text that follows it."""
+        for element in title.ancestors:
+            if not isinstance(element, Element) or element == self._body:
+                break
+            if self._size(element).prose >= max(2 * SHORT, LARGEST_SHARE * self._prose):
+                parts = self._body.select("nav, header, footer, div[id], div[class], ul")
+                is_site = any(_role(e)[0] and element not in e.ancestors for e in parts)
+                return element if is_site else None
+        return None
+
+    def _first_headings(self) -> list[Element]:
+        """Those that may be the page's own. A site's name is a link."""
+        if self._main and self._main.select_one("h1"):
+            return []
+        return [h for h in self._body.select("h1:not(a h1, nav h1)") if self._size(h).prose]
+
+
+def _heading_in(title: str, body: Element) -> Element | None:
+    """The longest heading that the title repeats, since a site's name is shorter as a rule."""
+    headings = body.select(":is(h1, h2, h3):not(nav *, [role=navigation] *)")
+    named = [each for each in headings if (words := words_of(each)) and words in title]
+    return max(named, key=lambda each: (len(words_of(each)), -HEADINGS[each.tag]), default=None)
+
+
+def _is_skip_link(element: Element) -> bool:
+    link = element if element.tag == "a" else element.select_one("a")
+    if not link or not attribute(link, "href").startswith("#") or len(element.text) > SHORT:
+        return False
+    return _SKIP.search(words_of(link)) is not None
 
 
 def _size(element: Element) -> _Size:

@@ -1,27 +1,35 @@
 """Reads a Markdown file as GitHub shows it. Nothing that it links to is fetched or opened."""
 
 import re
-from collections.abc import Sequence
 from functools import cached_property
 from typing import Any, BinaryIO
 
-from markdown_it.token import Token
+from msgspec.structs import replace
+from turbohtml import Comment, Element, Text
 
 from pagemill.document import Block, Kind, Page
 from pagemill.errors import Code, Failure
-from pagemill.formats.reader import PartContent, ReadOptions
+from pagemill.formats.flow.items import Item, Picture, loaded
+from pagemill.formats.html.blocks import BlockBuilder
+from pagemill.formats.html.content import rewrite_ruby
+from pagemill.formats.html.dom import parse_html
+from pagemill.formats.html.formulas import rewrite_formulas
+from pagemill.formats.html.page import StyledPage
+from pagemill.formats.reader import (
+    ImageFile,
+    OcrRegion,
+    PartContent,
+    ReadOptions,
+    blocks_and_ocr_regions,
+)
 from pagemill.formats.text.encoding import read_text
 from pagemill.formats.text.front_matter import front_matter
-from pagemill.formats.text.html_blocks import BlockBuilder
+from pagemill.formats.text.markdown_html import to_html
 from pagemill.formats.text.markdown_parser import DEEPEST, MarkdownParser
 from pagemill.formats.text.parts import enclosed_stretches, markdown_parts
-from pagemill.formats.text.placeholders import PlaceholderEscaper, closed_tags
-from pagemill.layout.text import is_unspaced
+from pagemill.formats.text.placeholders import UNSEEN
 
 _DEFINITION = re.compile(r"^\[[^\[\]\n]+\]:.*", re.MULTILINE)
-_HEADING_ID = re.compile(r"\{:? ?#[\w:.-]+(?: [.\w=-]+)* ?\}\Z")
-_LATEX_COMMENT = re.compile(r"(?<![\\\d])%.*")  # it would run on once the lines are joined
-_VERBATIM = {"fence": Kind.CODE, "code_block": Kind.CODE, "math_block": Kind.FORMULA}
 
 
 class MarkdownReader:
@@ -36,13 +44,24 @@ class MarkdownReader:
         links, footnotes = self._definitions
         environment = {"references": dict(links), "footnotes": {"refs": dict(footnotes)}}
         tokens = self._parser.parse(self._parts[number - 1].text_in(self._text), environment)
-        blocks, failure = _blocks(tokens), None
+        content: list[Block | OcrRegion] = []
+        files, failure = dict[str, ImageFile](), None
         if number == 1 and self._front_matter.text:  # about the text, and no part of it
-            blocks = (Block(Kind.PAGE_HEADER, self._front_matter.text), *blocks)
+            content.append(Block(Kind.PAGE_HEADER, self._front_matter.text))
+        for item in _items(to_html(tokens), options):
+            if isinstance(item, Picture):
+                content += loaded(item, 1, files)
+            else:
+                content.append(replace(item, font_size=None))
         if any(token.level >= DEEPEST - 1 for token in tokens):
             failure = Failure(Code.TOO_LARGE, "lists or quotes are nested too deeply to be read")
-        page, title = Page(number, 0.0, 0.0), self._front_matter.title
-        return PartContent(page, blocks, omitted=self._failure or failure, title=title)
+        return PartContent(
+            Page(number, 0.0, 0.0),
+            *blocks_and_ocr_regions(content),
+            files=tuple(files.values()),
+            omitted=self._failure or failure,
+            title=self._front_matter.title,
+        )
 
     @cached_property
     def _definitions(self) -> tuple[dict[str, Any], dict[str, int]]:
@@ -63,71 +82,15 @@ class MarkdownReader:
         return environment.get("references", {}), dict.fromkeys(footnotes, -1)
 
 
-def _blocks(tokens: Sequence[Token]) -> tuple[Block, ...]:
-    builder, escaper = BlockBuilder(), PlaceholderEscaper()
-    closed = closed_tags(
-        token.content for token in tokens if token.type in ("html_block", "inline")
-    )
-    for index, token in enumerate(tokens):
-        before = tokens[index - 1]
-        if token.type == "admonition_open":  # its title alone would leave out `warning`
-            builder.start("div", {})
-            builder.text(token.info)
-        elif token.type == "inline" and before.type != "admonition_title_open":
-            children = token.children or []
-            if before.type == "heading_open" and children and children[-1].type == "text":
-                children[-1].content = _HEADING_ID.sub("", children[-1].content)
-            _add_inline(children, builder, escaper)
-        elif token.type == "html_block":
-            builder.raw(escaper.escaped(token.content, closed))
-        elif token.type in _VERBATIM:
-            kind = Kind.FORMULA if token.info.strip() == "math" else _VERBATIM[token.type]
-            builder.start("pre", {}, kind)
-            builder.text(token.content if kind is Kind.CODE else _uncommented(token.content))
-            builder.end("pre")
-        elif token.type == "footnote_reference_open":
-            builder.start("aside", {}, Kind.FOOTNOTE)
-            builder.mark(f"[{token.meta['label']}] ")
-        elif token.nesting or token.type == "hr":
-            _add_tag(token, builder)
-    return builder.blocks()
-
-
-def _uncommented(latex: str) -> str:
-    lines, newline, last = latex.strip("\n").rpartition("\n")
-    return _LATEX_COMMENT.sub("", lines) + newline + last
-
-
-def _add_tag(token: Token, builder: BlockBuilder) -> None:
-    if token.nesting < 0:
-        builder.end(token.tag or "aside")
-    else:
-        builder.start(token.tag, {name: str(value) for name, value in token.attrs.items()})
-
-
-def _add_inline(
-    tokens: Sequence[Token], builder: BlockBuilder, escaper: PlaceholderEscaper
-) -> None:
-    closed = closed_tags(token.content for token in tokens if token.type == "html_inline")
-    for index, token in enumerate(tokens):
-        following = tokens[index + 1].content if index + 1 < len(tokens) else ""
-        match token.type:
-            case "text":
-                builder.text(token.content)
-            case "code_inline":
-                builder.text(token.content, "code")
-            case "softbreak":
-                builder.text("" if is_unspaced(tokens[index - 1].content, following) else " ")
-            case "math_inline":
-                builder.text(" ".join(token.content.split()), "formula")
-            case "footnote_ref":
-                builder.text(f"[{token.meta['label']}]")
-            case "image":
-                alt = "".join(
-                    each.content or " " * (not each.nesting) for each in token.children or ()
-                )
-                builder.start("img", {"alt": alt})
-            case "html_inline":
-                builder.raw(escaper.escaped(token.content, closed, inline=True))
-            case _:
-                _add_tag(token, builder)
+def _items(html: str, options: ReadOptions) -> list[Item]:
+    document = parse_html(html)
+    # In a Markdown file these are a part of the text that its author sees.
+    for node in list(document.descendants):
+        if isinstance(node, Comment) or (isinstance(node, Element) and node.tag in UNSEEN):
+            text = node.data if isinstance(node, Comment) else node.text
+            node.replace_with(Element("div", {"hidden": ""}, [Text(text)]))
+    page = StyledPage(document, lambda _: None)
+    page.look = page.look._replace(background=None)  # a viewer may be light or dark
+    rewrite_formulas(page)
+    rewrite_ruby(document)
+    return BlockBuilder(page, options).items()

@@ -4,8 +4,18 @@ import re
 from collections.abc import Iterable
 from html import escape
 
-from pagemill.formats.text.html_blocks import KNOWN_TAGS, UNSEEN
+from pagemill.formats.html.appearance import TAG_STYLES
+from pagemill.formats.html.dom import BLOCKS, VOID
 
+UNSEEN = {"script", "style", "template", "title", "noscript"}
+_KNOWN_TAGS = {*TAG_STYLES, *BLOCKS, *VOID, *UNSEEN} - {"dir", "menu", "search", "frame"} | {
+    *("a", "span", "u", "ins", "mark", "small", "big", "font", "abbr", "q", "time", "bdi"),
+    *("colgroup", "picture", "video", "audio", "svg", "nobr", "html", "head", "label", "button"),
+    *("ruby", "rt", "rp", "object", "textarea"),
+}
+# Left open, these would take in all that follows.
+_SWALLOWING = {*UNSEEN, "iframe", "textarea", "select", "video", "audio", "canvas", "object", "svg"}
+_SWALLOWING |= {"xmp", "plaintext", "noframes", "noembed", "frameset", "dialog", "math", "xml"}
 # People leave these open. Any other tag with no attribute is markup only if it is closed.
 _LEFT_OPEN = {
     *("br", "hr", "wbr", "p", "div", "center", "details", "li", "tr", "td", "th", "dt", "dd"),
@@ -38,6 +48,7 @@ class PlaceholderEscaper:
 
     def __init__(self) -> None:
         self._shown: set[str] = set()  # unknown tags that were last opened as text
+        self._in_drawing = False  # in MathML or SVG, every tag is markup
 
     def escaped(self, html: str, closed: set[str], *, inline: bool = False) -> str:
         """`closed` are the names of the end tags within reach."""
@@ -50,14 +61,18 @@ class PlaceholderEscaper:
         if not found["name"]:
             return found[0] == "<"
         name = found["name"].lower()
+        if name in ("math", "svg") and name in closed:
+            self._in_drawing = not found["end"]
         if found["end"]:
             return name in self._shown
         self._shown.discard(name)
         if name in UNSEEN and name not in closed and (inline or name == "title"):
             return True  # it is only spoken of
+        if name in _SWALLOWING - UNSEEN and name not in closed:
+            return not found["attributes"].endswith("/")
         if _ATTRIBUTE.search(found["attributes"]):
             return False
-        if name not in KNOWN_TAGS:
+        if name not in _KNOWN_TAGS and not self._in_drawing:
             self._shown.add(name)
             return True
         is_type_parameter = found["name"].isupper() and len(name) == 1 and name != "p"  # `Box<B>`
