@@ -19,7 +19,6 @@ from types import SimpleNamespace
 from unittest.mock import patch
 
 from pagemill.config import Limits
-from pagemill.formats.registry import FORMATS
 from pagemill.formats.sandbox import process, worker
 
 FOLDER = Path(__file__).parent
@@ -38,6 +37,7 @@ def fork_server(*modules):
         listener.listen()
         command = [sys.executable, "-P", FOLDER / "server.py", *modules]
         with subprocess.Popen(command, stdin=listener) as server:
+            listener.close()  # so that clients fail, and do not wait, if the server dies
             try:
                 yield address
             finally:
@@ -54,7 +54,7 @@ def with_forked_workers(runtime_env):
 def forked_readers():
     """For the reader processes that this process starts."""
     usual = ["-m", worker.__name__, str(Limits().page_seconds), str(Limits().reader_memory_mb)]
-    readers = [format.reader.partition(":")[0] for format in FORMATS]
+    readers = [f"pagemill.formats.{name}.reader" for name in ("pdf", "pptx", "image")]
 
     def start(command, **options):
         if command[-len(usual) :] == usual:
