@@ -5,7 +5,8 @@ chunk after another would move every later cut when a sentence is added.
 """
 
 from collections import Counter
-from itertools import groupby
+from collections.abc import Iterable, Iterator
+from itertools import chain, groupby
 from typing import Any
 from uuid import UUID, uuid5
 from zlib import crc32
@@ -17,7 +18,7 @@ from pagemill.chunking.serializer import Fragment, Serializer, shared_headings
 from pagemill.chunking.splitter import split_blocks
 from pagemill.chunking.tokens import TokenCounter, estimate_tokens
 from pagemill.config import AS_SEEN, Chunking, Visibility
-from pagemill.document import Document, PageBox, PartKind, page_location, visible_content
+from pagemill.document import Document, Kind, PageBox, PartKind, page_location, visible_content
 
 CHUNKER_VERSION = 2  # raise it when some blocks give other chunks, and stored ones become stale
 NEAR_ROWS = 40  # about a page of a table
@@ -59,11 +60,14 @@ def chunk_document(
         serializer = Serializer(document, estimate_tokens, settings.max_tokens)
     chunks: list[Chunk] = []
     seen: Counter[str] = Counter()
-    in_order = split_blocks(outline(document.blocks), serializer)
-    for start, end in _merge(in_order, serializer):
-        fragments = in_order[start:end]
+    for fragments, other_rows in _merged(
+        split_blocks(outline(document.blocks), serializer), serializer
+    ):
+        first = document.blocks[fragments[0].position]
+        if len(fragments) == 1 and first.cell_range and first.kind is Kind.HEADING:
+            continue  # the name of an empty sheet
         headings, text = shared_headings(fragments), serializer.text(fragments)
-        embed_text = serializer.with_table_hints(fragments, _other_rows(in_order, start, end))
+        embed_text = serializer.with_table_hints(fragments, other_rows)
         positions = {*fragments[0].head.positions, *(fragment.position for fragment in fragments)}
         boxes = tuple(dict.fromkeys(box for fragment in fragments for box in fragment.boxes))
         pages = {box.page for box in boxes} or {document.blocks[n].page for n in positions}
@@ -89,6 +93,19 @@ def chunk_document(
             )
         )
     return chunks
+
+
+def _merged(
+    fragments: Iterable[Fragment], serializer: Serializer
+) -> Iterator[tuple[list[Fragment], list[str]]]:
+    """Yields each chunk's fragments and other rows. It holds only those between two sure cuts."""
+    stretch: list[Fragment] = []
+    for fragment in chain(fragments, [None]):
+        if stretch and (not fragment or fragment.boundary is Boundary.PAGE):
+            for start, end in _merge(stretch, serializer):
+                yield stretch[start:end], _other_rows(stretch, start, end)
+            stretch = []
+        stretch += [fragment] if fragment else []
 
 
 def _location(fragments: list[Fragment], kind: PartKind | None, pages: set[int]) -> str:
@@ -130,8 +147,6 @@ def _merge_order(after: Fragment) -> tuple[int, int, int]:
 
 def _belong_together(above: list[Fragment], below: list[Fragment], serializer: Serializer) -> bool:
     boundary = below[0].boundary
-    if boundary is Boundary.PAGE:
-        return False
     if boundary in SMALL_SHARES:
         smaller = min(serializer.count(serializer.text(run)) for run in (above, below))
         if smaller > serializer.limit * SMALL_SHARES[boundary]:

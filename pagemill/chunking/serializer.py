@@ -11,12 +11,22 @@ from typing import NamedTuple
 
 from pagemill.chunking.boundaries import Boundary, HeadingPath
 from pagemill.chunking.tokens import Count
-from pagemill.document import LABELS, Block, CellRange, Document, Kind, PageBox, with_struck_marks
+from pagemill.document import (
+    LABELS,
+    Block,
+    CellRange,
+    Document,
+    Kind,
+    PageBox,
+    PartKind,
+    with_struck_marks,
+)
 
 GAP = "\n\n"
 HIDDEN = "Hidden:"
 TERMS, OTHER_ROWS = "Terms: ", "Other rows: "
 TABLE_SHARE = 0.95  # of the limit; the rest is kept for what `with_table_hints` adds
+HEAD_SHARE = 2  # a table's caption and header take at most half of a chunk
 CONTEXT_SHARE = 4  # the names and headings take at most a quarter of a chunk
 OUTER_SHARE = 16  # and outer headings, which say least, are left out of a line longer than this
 NEAR_HEADINGS = 2
@@ -84,6 +94,15 @@ class Serializer:
         share = TABLE_SHARE if any(fragment.titles for fragment in fragments) else 1
         return self.size(fragments) <= self.limit * share
 
+    def table_head(self, captions: Sequence[int], header: Sequence[str]) -> TableHead:
+        """Returns as much of the head as fits. Captions are dropped first, then the upper rows."""
+        while captions or header:
+            text = "".join([*(self.blocks[n].marked_text + GAP for n in captions), *header])
+            if self.count(text) <= self.limit // HEAD_SHARE:
+                return TableHead(text, tuple(captions))
+            captions, header = (captions[1:], header) if captions else ([], header[1:])
+        return TableHead()
+
     def with_table_hints(self, fragments: Sequence[Fragment], other_rows: Sequence[str]) -> str:
         """Returns `embed_text` with as many search terms and nearby row labels as fit."""
         titles = list(dict.fromkeys(title for fragment in fragments for title in fragment.titles))
@@ -124,7 +143,9 @@ def _label(block: Block, before: Block | None) -> str:
 def _document_names(document: Document) -> tuple[str, ...]:
     """Returns the file's name, which often tells the owner and the year, and the title."""
     stem = " ".join(PurePosixPath(document.relative_path).stem.replace("_", " ").split())
-    return tuple(dict.fromkeys(filter(None, (stem, document.title))))
+    # A workbook's title is only its first sheet's name.
+    title = None if document.part_kind is PartKind.SHEET else document.title
+    return tuple(dict.fromkeys(filter(None, (stem, title))))
 
 
 def _breadcrumb(

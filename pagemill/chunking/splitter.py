@@ -4,17 +4,17 @@ from collections.abc import Iterable, Iterator
 from itertools import accumulate
 
 from pagemill.chunking.boundaries import Boundary, OutlineEntry, split
-from pagemill.chunking.serializer import GAP, Fragment, Serializer, TableHead
+from pagemill.chunking.serializer import Fragment, Serializer, TableHead
+from pagemill.chunking.sheet_tables import SheetTables
 from pagemill.chunking.tables import LONGEST_LABEL, table_lines
 from pagemill.document import Block, Kind
 
-HEAD_SHARE = 2  # a table's caption and header take at most half of a chunk
 TIED_SHARE = 0.75  # of a chunk; headings and captions that take more stand alone
 AREA_ERROR = 0.1  # of a block's length: how far off a page break guessed from areas may be
 
 
-def split_blocks(body: Iterable[OutlineEntry], serializer: Serializer) -> list[Fragment]:
-    fragments: list[Fragment] = []
+def split_blocks(body: Iterable[OutlineEntry], serializer: Serializer) -> Iterator[Fragment]:
+    sheet_tables = SheetTables(serializer)
     tied: list[Fragment] = []  # the headings and captions that the next fragment should stay with
     for entry in body:
         block = entry.block
@@ -24,13 +24,17 @@ def split_blocks(body: Iterable[OutlineEntry], serializer: Serializer) -> list[F
             tied = []
         place = block.boxes, block.cell_range
         whole = Fragment(entry.position, block.text, entry.headings, entry.boundary, *place)
-        if block.kind is Kind.TABLE:
+        if block.kind is Kind.TABLE and block.cell_range:
+            parts = enumerate(sheet_tables.fragments(whole, entry, tied))
+            own = [
+                f for n, part in parts for f in _split_to_fit(part, [] if n else tied, serializer)
+            ]
+        elif block.kind is Kind.TABLE:
             own = _table_fragments(whole, entry, tied, serializer)
         else:
             own = _with_boxes(list(_split_to_fit(whole, tied, serializer)), block)
-        fragments += own
+        yield from own
         tied = [*tied, *own] if len(own) == 1 else []
-    return fragments
 
 
 def _split_to_fit(
@@ -80,7 +84,7 @@ def _table_fragments(
     )
     if serializer.fits([whole]) and serializer.fits([*tied, whole]):
         return [whole]
-    head = _table_head(entry, [f"{row.line}\n" for row in rows[:header_rows]], serializer)
+    head = serializer.table_head(entry.captions, [f"{row.line}\n" for row in rows[:header_rows]])
     fragments: list[Fragment] = []
     for index, row in enumerate(rows):
         between = Boundary.LINE if index > header_rows else Boundary.TIED
@@ -88,20 +92,8 @@ def _table_fragments(
             text=row.line + "\n" * (index < len(rows) - 1),
             boundary=between if index else whole.boundary,
             boxes=row.boxes,
-            cell_range=row.cell_range,
             head=head if index >= max(1, header_rows) else TableHead(),
             labels=(row.label,) * (index >= header_rows),
         )
         fragments += _split_to_fit(fragment, [] if index else tied, serializer)
     return fragments if located else _with_boxes(fragments, entry.block)
-
-
-def _table_head(entry: OutlineEntry, header: list[str], serializer: Serializer) -> TableHead:
-    """Returns as much of the head as fits. Captions are dropped first, then the upper rows."""
-    captions = list(entry.captions)
-    while captions or header:
-        text = "".join([*(serializer.blocks[n].marked_text + GAP for n in captions), *header])
-        if serializer.count(text) <= serializer.limit // HEAD_SHARE:
-            return TableHead(text, tuple(captions))
-        captions, header = (captions[1:], header) if captions else ([], header[1:])
-    return TableHead()

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from msgspec.structs import replace
 
-from pagemill.document import Block, Cell, CellRange, PageBox, Span, table_rows, with_struck_marks
+from pagemill.document import Block, Cell, PageBox, Span, table_rows, with_struck_marks
 from pagemill.layout.text import is_number, is_period
 
 BAR = "|"  # spaces around it would cost tokens and say nothing
@@ -16,7 +16,6 @@ class TableLine(NamedTuple):
     line: str
     label: str  # its first cell, if that holds words
     boxes: tuple[PageBox, ...]
-    cell_range: CellRange | None
 
 
 class TableLines(NamedTuple):
@@ -26,7 +25,7 @@ class TableLines(NamedTuple):
 
 
 def table_lines(block: Block) -> TableLines:
-    marked = _marked_cells(block)
+    marked = marked_cells(block)
     cells = [row for row in table_rows(marked) if any(cell.text for cell in row)]
     # In a table's text, an empty line marks where it goes on in its next box.
     parts = [part.split("\n") for part in block.text.split("\n\n")]
@@ -36,17 +35,14 @@ def table_lines(block: Block) -> TableLines:
         tall = [cell for cell in marked if cell.row_span > 1 and not cell.header]
         lines = [_line(row, tall) for row in cells]
     located = len(parts) == len(block.boxes) and len(boxes) == len(lines)
-    ranges = [block.cell_range] * len(lines)
-    if block.cell_range and cells:
-        ranges = [block.cell_range.rows(row[0].row, row[0].row) for row in cells]
     rows = [
-        TableLine(line, _label(line), boxes[index] if located else block.boxes, ranges[index])
+        TableLine(line, row_label(line), boxes[index] if located else block.boxes)
         for index, line in enumerate(lines)
     ]
     return TableLines(rows, min(_header_rows(cells), len(rows) - 1), located)
 
 
-def _marked_cells(table: Block) -> list[Cell]:
+def marked_cells(table: Block) -> list[Cell]:
     struck: defaultdict[int, list[Span]] = defaultdict(list)
     for span in table.spans:
         if span.kind == "struck":
@@ -67,7 +63,7 @@ def _line(row: list[Cell], tall: list[Cell]) -> str:
     return BAR.join(text.replace("\n", " ") for text in texts).rstrip(BAR) or BAR
 
 
-def _label(line: str) -> str:
+def row_label(line: str) -> str:
     first = line.partition(BAR)[0]
     return "" if len(first) > LONGEST_LABEL or is_number(first) else first
 

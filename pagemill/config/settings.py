@@ -105,6 +105,7 @@ class Limits(Struct, frozen=True):
     file_mb: Count = 8192
     pages: Count = 100_000
     characters: Count = 500_000_000
+    cells: Count = 200_000_000
     expansion: Count = 100
     page_seconds: Seconds = 120.0
     reader_memory_mb: Annotated[int, Meta(ge=256)] = 4096

@@ -13,6 +13,7 @@ from pagemill.document.provenance import CellRange, PageBox
 from pagemill.document.styled_text import StyledText
 
 TEXT_LAYER = "text"  # the origin of text that was read from the file itself, by no model
+CELL_GAP = " | "  # in a table's text
 
 
 class Kind(StrEnum):
@@ -61,7 +62,7 @@ class Block(Struct, frozen=True):
     text: str
     boxes: tuple[PageBox, ...] = ()  # none in a sheet or in a text that has no pages
     level: int | None = None  # from 1: a heading's rank, a list item's depth
-    cells: tuple[Cell, ...] = ()
+    cells: tuple[Cell, ...] = ()  # none in the later blocks of a long sheet: see `text_rows`
     origin: str = TEXT_LAYER
     confidence: float | None = None
     font_size: float | None = None  # points
@@ -114,6 +115,15 @@ class Block(Struct, frozen=True):
         return with_struck_marks(self.text, self.spans)
 
     @property
+    def text_rows(self) -> list[list[str]]:
+        """The rows of a sheet's table that has no `cells`, after one with its columns' names.
+
+        A cell takes twenty times the memory of its text, which a million rows cannot afford.
+        """
+        has_rows = self.kind is Kind.TABLE and self.cell_range and not self.cells
+        return [line.split(CELL_GAP) for line in self.text.split("\n")] if has_rows else []
+
+    @property
     def is_break(self) -> bool:
         """Whether this is an untitled slide's empty heading, which only ends a section."""
         return self.kind is Kind.HEADING and not self.text
@@ -141,10 +151,19 @@ def table_rows(cells: Iterable[Cell]) -> list[list[Cell]]:
     return rows
 
 
+def column_names(header: Iterable[Cell], width: int) -> list[str]:
+    """Names each column by all the header cells above it, as in `2026 Q1`."""
+    names: list[list[str]] = [[] for _ in range(width)]
+    for cell in header:
+        for own in names[cell.column : cell.column + cell.column_span] if cell.text else ():
+            own.append(cell.text.replace("\n", " "))
+    return [" ".join(own) for own in names]
+
+
 def table_block(cells: Iterable[Cell], place: PageBox | CellRange | None = None) -> Block:
     """Makes a table, whose text is a line for each row."""
     cells = tuple(cells)
     rows = [row for row in table_rows(cells) if any(cell.text for cell in row)]
-    lines = [" | ".join(cell.text.replace("\n", " ") for cell in row).strip() for row in rows]
+    lines = [CELL_GAP.join(cell.text.replace("\n", " ") for cell in row).strip() for row in rows]
     boxes, cell_range = ((place,), None) if isinstance(place, PageBox) else ((), place)
     return Block(Kind.TABLE, "\n".join(lines), boxes, cells=cells, cell_range=cell_range)

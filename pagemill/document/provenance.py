@@ -1,7 +1,7 @@
 """Where in its document a block stands: in boxes on pages, in a range of cells, or neither."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from enum import StrEnum
 from typing import NamedTuple, Self
 
@@ -76,23 +76,29 @@ class PageBox(Struct, frozen=True):
 
 
 class CellRange(Struct, frozen=True):
-    """Cells of one sheet. A table's row 0 is the first row of its range."""
+    """Cells of one sheet.
+
+    A table's last row is the last of its range. Rows that the range lacks are a repeated header.
+    """
 
     sheet: int  # from 1
     sheet_name: str
-    cells: str = ""  # as `A2:F40` or `B3`; empty for the sheet as a whole, as for its title
+    # As `A2:F40` or `B3`; as `A2:F9,A12:F40` for a table that leaves out hidden or empty rows; and
+    # empty for the sheet as a whole, as for its title.
+    cells: str = ""
 
-    def rows(self, first: int, last: int) -> Self:
-        """Narrows it to some of its rows, counted from 0."""
-        if not self.cells:
-            return self
-        left, top, right, _ = self._edges()
-        return self._between(left, top + first, right, top + last)
+    def row_numbers(self) -> list[int]:
+        return [row for _, top, _, bottom in self._areas() for row in range(top, bottom + 1)]
+
+    def rows(self, top: int, bottom: int) -> Self:
+        """Returns its columns in these rows of the sheet."""
+        left, _, right, _ = next(self._areas())
+        return self._between(left, top, right, bottom)
 
     def around(self, others: Iterable["CellRange"]) -> Self:
         """Widens it to hold other ranges of its sheet."""
         ranges: list[CellRange] = [self, *others]
-        edges = [each._edges() for each in ranges if each.cells]
+        edges = [area for each in ranges for area in each._areas()]
         if not edges:
             return self
         lefts, tops, rights, bottoms = zip(*edges, strict=True)
@@ -103,15 +109,15 @@ class CellRange(Struct, frozen=True):
     def reference(self) -> str:
         """The range as a formula names it: `Costs!A2:F40`, `'Q1 costs'!B3`."""
         name = self.sheet_name
+        if not name:  # as in CSV
+            return self.cells
         if self.cells and not _BARE_SHEET_NAME.fullmatch(name):
             name = "'" + name.replace("'", "''") + "'"
         return f"{name}!{self.cells}" if self.cells else name
 
-    def _edges(self) -> tuple[str, int, str, int]:
-        found = _A1_RANGE.fullmatch(self.cells)
-        if not found:
-            raise ValueError(f"`{self.cells}` is no range of cells")
-        return found[1], int(found[2]), found[3] or found[1], int(found[4] or found[2])
+    def _areas(self) -> Iterator[tuple[str, int, str, int]]:
+        for found in _A1_RANGE.finditer(self.cells):
+            yield found[1], int(found[2]), found[3] or found[1], int(found[4] or found[2])
 
     def _between(self, left: str, top: int, right: str, bottom: int) -> Self:
         corners = dict.fromkeys([f"{left}{top}", f"{right}{bottom}"])

@@ -35,6 +35,13 @@ class Measuring(Protocol):
     def measure(self, number: int) -> Measure: ...
 
 
+@runtime_checkable
+class Refusing(Protocol):
+    """A reader that counts as it reads, since one of its parts can hold too much by itself."""
+
+    refusal: Failure | None
+
+
 def characters_in(pages: Iterable[PartContent]) -> int:
     return sum(
         len(block.text)
@@ -79,6 +86,8 @@ class TextBudget:
         if number in self._measures:  # a vector picture's text is known only now
             self._size += max(0, characters - self._measures[number][1])
         self._judge()
+        if isinstance(self._reader, Refusing):
+            self.refusal = self.refusal or self._reader.refusal
 
     def _look_ahead(self, reader: Measuring) -> None:
         count = self._reader.part_count

@@ -58,6 +58,8 @@ def to_document(ranges: Sequence[ParsedRange], limits: Limits = DEFAULT_LIMITS) 
     parts = [part for parsed in ranges for part in parsed.parts]
     if characters_in(parts) > limits.characters:
         return failed_document(source, too_many_characters(limits.characters))
+    if kind is PartKind.SHEET:
+        parts = list(_numbered_by_sheet(parts))
     part_failures = [(part.page.number, part.failure) for part in parts if part.failure]
     blocks = _structured([block for part in parts for block in _with_regions(part, kind)])
     if kind is PartKind.SLIDE:
@@ -68,6 +70,7 @@ def to_document(ranges: Sequence[ParsedRange], limits: Limits = DEFAULT_LIMITS) 
     failure = _what_is_missing(part_failures, regions, kind)
     if kind is PartKind.FLOW:
         regions = tuple(replace(region, page=1) for region in regions)
+    pages = tuple(dict.fromkeys(part.page for part in parts))
     declared_title = next((part.title for part in parts if part.title), None)
     if omitted := next((part.omitted for part in parts if part.omitted), None):
         also = f"{failure.message}. Also, {omitted.message}" if failure else ""
@@ -79,12 +82,25 @@ def to_document(ranges: Sequence[ParsedRange], limits: Limits = DEFAULT_LIMITS) 
         status="partial" if failure else "ok",
         failure=failure,
         title=declared_title or title_of([block for block in blocks if not block.hidden]),
-        pages=(Page(1, 0.0, 0.0),) if kind is PartKind.FLOW else tuple(p.page for p in parts),
+        pages=(Page(1, 0.0, 0.0),) if kind is PartKind.FLOW else pages,
         blocks=blocks,
         regions=regions,
         part_kind=kind if parts else None,
         parent_id=source.parent_id,
     )
+
+
+def _numbered_by_sheet(parts: Sequence[PartContent]) -> Iterator[PartContent]:
+    """A long sheet has several parts. One whose parser died does not say whose it is."""
+    named = {part.blocks[0].page for part in parts if part.blocks}
+    number, last = 0, max(named, default=0)
+    for part in parts:
+        is_next = number + 1 < last or part.page.number == number + 1
+        if part.blocks:
+            number = part.blocks[0].page
+        elif not number or (part.failure and is_next and number + 1 not in named):
+            number += 1
+        yield replace(part, page=Page(number, 0.0, 0.0))
 
 
 def _with_regions(part: PartContent, kind: PartKind) -> Iterator[Block]:

@@ -1,0 +1,109 @@
+"""Tells values from labels, and so finds the header rows of a table."""
+
+import re
+from collections import Counter
+from collections.abc import Sequence
+
+from pagemill.formats.sheets.model import Row, Sheet
+
+MOST_HEADER_ROWS = 6
+SAMPLE_ROWS = 30  # enough to tell what a column holds
+
+_VALUE = re.compile(
+    r"[-+−(△▲▼<>~]? ?(?:[A-Z]{0,3}[$€£¥₩￦\\])? ?[-(]?\.?\d[\d,.:/ -]*(?:[eE][+-]?\d+)?"
+    r"(?:[%€원円元명개건]|[AP]M)? ?\)?|TRUE|FALSE|#[A-Z/0]+[!?]?|=.+"
+    r"|(?:\d\d?[- ])?[A-Z][a-z]{2}[- ]\d{2,4}|\d\d?-[A-Z][a-z]{2}|\d+[년年] ?\d+[월月].{0,12}"
+)
+# Years and dates head columns and rows as often as they are values.
+_PERIOD = re.compile(
+    r"(?:19|20)\d\d(?:[-/.] ?\d\d?){0,2}\.?|(?:19|20)\d\d[-/]\d{4}|\d\d?([-/.])\d\d?\1\d{2,4}"
+    r"|.*[A-Z][a-z]{2}.*|.*[월月].*"
+)
+
+
+def is_value(text: str) -> bool:
+    return _VALUE.fullmatch(text) is not None
+
+
+def is_amount(text: str) -> bool:
+    return is_value(text) and not _PERIOD.fullmatch(text)
+
+
+def amounts(row: Row) -> set[int]:
+    return {column for column, text in row.texts.items() if is_amount(text)}
+
+
+def value_columns(rows: Sequence[Row]) -> set[int]:
+    filled = Counter(column for row in rows for column in row.texts)
+    values = Counter(c for row in rows for c, text in row.texts.items() if is_value(text))
+    return {column for column, count in values.items() if 2 * count >= filled[column]}
+
+
+def is_marked(row: Row) -> bool:
+    return row.marked >= row.texts.keys()
+
+
+def names_columns(row: Row, columns: set[int]) -> bool:
+    """Whether a row has labels, and no amounts, in these columns of values."""
+    if amounts(row):
+        return False
+    labels = [row.texts[column] for column in columns if column in row.texts]
+    periods = sum(map(is_value, labels))
+    # One date among words is a value, while a row of years is a header.
+    words = sum(any(map(str.isalpha, text)) or text in "%$€£₩#" for text in labels)
+    return bool(labels) and (periods > 1 or (words > 0 and not periods))
+
+
+def header_rows(rows: Sequence[Row], sheet: Sheet) -> int:
+    top = rows[:MOST_HEADER_ROWS]
+    for count, row in enumerate(top, 1):
+        if any(area.holds(row.number, c) and area.top == row.number for area in sheet.filters
+               for c in row.texts):  # fmt: skip
+            return _with_lower_rows(rows, count)
+    frozen = sum(row.number <= sheet.frozen_rows for row in rows[: MOST_HEADER_ROWS + 1])
+    if 0 < frozen < len(rows) and frozen <= MOST_HEADER_ROWS:
+        return _with_lower_rows(rows, 1 + sum(not amounts(row) for row in rows[1:frozen]))
+    return _with_lower_rows(rows, 1) if len(rows) > 1 and _has_header(rows) else 0
+
+
+def _has_header(rows: Sequence[Row]) -> bool:
+    first, body = rows[0], rows[1:SAMPLE_ROWS]
+    if is_marked(first) and not all(map(is_marked, body)):
+        return True
+    left = min(first.texts)
+    is_form = left in first.marked and all(left in row.marked for row in body if left in row.texts)
+    if (is_form and not is_marked(first)) or first.texts[left].endswith((":", "：")):
+        return False  # labels beside their values
+    if numbers := [first.texts[column] for column in sorted(amounts(first))]:
+        return len(numbers) > 3 and numbers == [str(n + 1) for n in range(len(numbers))] and (
+            len(numbers) < len(first.texts)
+        )  # fmt: skip
+    dates = [column for column, text in first.texts.items() if is_value(text)]
+    return not (len(dates) == 1 and len(first.texts[dates[0]]) > 7 and _are_dates(body, dates[0]))
+
+
+def _are_dates(rows: Sequence[Row], column: int) -> bool:
+    return all(_PERIOD.fullmatch(row.texts[column]) for row in rows if column in row.texts)
+
+
+def _with_lower_rows(rows: Sequence[Row], count: int) -> int:
+    while count < min(MOST_HEADER_ROWS, len(rows) - 1):
+        row, above = rows[count], rows[count - 1]
+        merges = [area for each in rows[:count] for area in each.merges.values()]
+        is_under = any(area.bottom >= row.number for area in merges)
+        is_divided = any(
+            sum(area.left <= column <= area.right for column in row.texts) > 1
+            for area in above.merges.values()
+        )
+        values = value_columns(rows[count + 1 : count + SAMPLE_ROWS])
+        named = values & row.texts.keys()
+        is_names = names_columns(row, values) and (
+            min(row.texts) > min(rows[count + 1].texts)
+            or is_marked(row)
+            or (2 * len(named) > len(values) and not any(is_value(row.texts[c]) for c in named))
+        )
+        if not ((is_under and is_divided) or ((is_under or is_divided) and not amounts(row))
+                or is_names):  # fmt: skip
+            break
+        count += 1
+    return count
