@@ -78,9 +78,8 @@ class Drawings(NamedTuple):
                 elif name == "relIds":
                     data = self.part.follow(qualified(member, "dm"))
                     items = self.source.once(data, partial(self._diagram, where=whole))
-            properties = child(member, "cNvPr")
-            if properties is None and len(member):
-                properties = child(member[0], "cNvPr")
+            is_wrapped = len(member) and name_of(member[0]).startswith("nv")  # as in `nvPicPr`
+            properties = child(member[0] if is_wrapped else member, "cNvPr")
             items = _described(items, alt_text(properties))
             yield from as_hidden(items) if flag(properties, "hidden") else items
 

@@ -73,8 +73,9 @@ class Definitions:
         return self._abstract.get(value(self._lists.get(id), "abstractNumId") or "")
 
     def _definition(self, id: str) -> Definition | None:
-        if (abstract := self._abstract_of(id)) is None:
+        if (named := self._abstract_of(id)) is None:
             return None
+        abstract: Element = named
         if style := value(abstract, "numStyleLink"):
             linked = self._abstract_of(self._styles.paragraph(style).format.list_id)
             abstract = self._of_styles.get(style, abstract if linked is None else linked)
@@ -134,13 +135,14 @@ class Counters:
 
 
 def _level_index(found: Definition, own: Format, style: ParagraphStyle) -> int:
-    if own.list_level is not None:
-        return own.list_level
+    for given in (own.list_level, style.format.list_level):
+        if given is not None:
+            return given
     for id in style.ids:
         for index, level in found.levels.items():
             if level.style == id:
                 return index
-    return style.format.list_level or 0
+    return 0
 
 
 class Nesting:

@@ -1,6 +1,7 @@
 """Loads a WordprocessingML part as plain paragraphs and tables, with tracked changes accepted."""
 
 import re
+from functools import lru_cache
 
 from lxml import etree
 
@@ -12,6 +13,7 @@ W = "{http://schemas.openxmlformats.org/wordprocessingml/2006/main}"
 W14 = "{http://schemas.microsoft.com/office/word/2010/wordml}"
 VAL = f"{W}val"
 OFF = ("0", "false", "off")
+CACHED_LENGTHS = 256  # a document uses a few sizes and indents again and again
 
 _MEASURE = re.compile(r"(-?\d{1,9}(?:\.\d+)?)(pt|in|cm|mm|pc|pi|px|%|)")
 _POINTS = {"pt": 1.0, "in": 72.0, "cm": 72 / 2.54, "mm": 7.2 / 2.54, "pc": 12.0, "pi": 12.0}
@@ -88,6 +90,7 @@ def integer(text: str | None) -> int | None:
     return int(float(found[1])) if found else None
 
 
+@lru_cache(CACHED_LENGTHS)
 def points(text: str | None, unit: float) -> float | None:
     """Reads a length. A bare number counts in `unit` points."""
     found = _MEASURE.fullmatch((text or "").strip())

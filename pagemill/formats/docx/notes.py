@@ -29,6 +29,7 @@ class Notes:
         self._counts = dict.fromkeys(_USUAL_FORMATS, 0)
         self._marks: dict[tuple[str, str], str] = {}
         self._stories: dict[str, tuple[dict[str, Element], ReadBlocks]] = {}
+        self._reading: set[str] = set()  # Word shows no note inside another of its kind
 
     def end_section(self) -> None:
         del self._sections[-1:]
@@ -77,8 +78,12 @@ class Notes:
             with self._source.isolating_damage():
                 self._stories[kind] = self._load(kind)
         elements, read = self._stories[kind]
-        element = elements.pop(id, None)
-        return element, [] if element is None else read(element)
+        if kind in self._reading or (element := elements.pop(id, None)) is None:
+            return None, []
+        self._reading.add(kind)
+        items = read(element)
+        self._reading.remove(kind)
+        return element, items
 
     def _load(self, kind: str) -> tuple[dict[str, Element], ReadBlocks]:
         if (part := self._source.side_part(f"{kind}s")) is None:

@@ -15,6 +15,7 @@ from pagemill.formats.docx.notes import Notes, ReadBlocks
 from pagemill.formats.docx.source import Source
 from pagemill.formats.docx.story import Story
 from pagemill.formats.flow.headings import infer_headings
+from pagemill.formats.flow.items import Item
 from pagemill.formats.flow.reader import Flow, FlowReader
 from pagemill.formats.ooxml.package import XML_GROWTH, Package, XmlPart
 from pagemill.formats.ooxml.xml import Element, qualified
@@ -83,15 +84,27 @@ def _read(root: Element, source: Source) -> Flow:
     story = Story(source, source.main, notes, unclosed_fields(root))
     blocks = (block for body in bodies for block in body)
     items = story.blocks((block, Backdrop() if block in drawn else page) for block in blocks)
+    # Only now is it known whether a title lies in a hidden shape or cell.
+    shown = (item for item in items if isinstance(item, Block) and not item.hidden)
+    titles = (b.text for b in shown if b.kind is Kind.HEADING and b.text in source.titles)
+    title = next(titles, None)
     items = infer_headings([*items, *notes.endnotes])
 
-    furniture: dict[Kind, dict[str, Block]] = {kind: {} for kind in _MARGINS.values()}
-    for kind, part, each in margins:
-        found = (item for item in open_story(part, each)(each) if isinstance(item, Block))
-        text = "\n".join(b.text for b in found if not b.hidden and b.kind is not Kind.FIGURE)
-        furniture[kind].update({text: Block(kind, text)} if text else {})
-    headers, footers = (list(each.values()) for each in furniture.values())
-    return Flow([*headers, *items, *footers], story.title, source.omitted)
+    furniture = dict.fromkeys(
+        block
+        for kind, part, each in margins
+        for block in _furniture(kind, open_story(part, each)(each))
+    )
+    headers, footers = ([b for b in furniture if b.kind is kind] for kind in _MARGINS.values())
+    return Flow([*headers, *items, *footers], title, source.omitted)
+
+
+def _furniture(kind: Kind, items: list[Item]) -> Iterator[Block]:
+    """Joins the text of a header or a footer. Its pictures are logos, and are not read."""
+    blocks = [item for item in items if isinstance(item, Block) and item.kind is not Kind.FIGURE]
+    for hidden in (False, True):
+        if text := "\n".join(block.text for block in blocks if block.hidden == hidden):
+            yield Block(kind, text, hidden=hidden)
 
 
 def _margins(sections: list[Element], source: Source) -> Iterator[tuple[Kind, XmlPart, Element]]:

@@ -17,12 +17,14 @@ from pagemill.formats.ooxml.equations import to_latex
 from pagemill.formats.ooxml.xml import Element, qualified
 
 _RUN, _TEXT, _PROPERTIES, _PARAGRAPH_PROPERTIES = tags("r t rPr pPr")
+_FIELD_CODE, _FIELD_MARK = tags("instrText fldChar")
 _CHARACTERS = dict(
     zip(tags("tab ptab br cr noBreakHyphen"), ("\t", "\t", "\n", "\n", "-"), strict=True)
 )
 _DRAWINGS = tags("drawing pict object")
 _NOTES = tags("footnoteReference endnoteReference")
 _SPACE = Run(" ")
+_SCRIPTS = frozenset({"raised", "lowered"})
 _HEX = re.compile("[0-9A-Fa-f]{1,6}")
 _LATIN = re.compile("[!-~]")
 
@@ -36,6 +38,10 @@ class Content:
     sizes: dict[float, int] = field(default_factory=dict)  # how many characters have each
     in_contents: bool = False  # in a table of contents
     is_monospaced: bool = True  # so far
+
+    @property
+    def is_empty(self) -> bool:
+        return not (self.runs or self.leading or self.anchored)
 
 
 class RunReader:
@@ -68,6 +74,7 @@ class RunReader:
                 target = self._part.relationships.get(qualified(element, "id"))
                 address = target.target if target and target.external else ""
                 self._children(element, with_anchor(address, element.get(f"{W}anchor")) or link)
+                self._content.in_contents |= not address and _is_contents_entry(element)
             elif tag == f"{W}fldSimple":
                 code = element.get(f"{W}instr", "")
                 self._children(element, link_in(code) or link)
@@ -86,9 +93,9 @@ class RunReader:
             tag = element.tag
             if tag == _PROPERTIES:
                 properties = element
-            elif tag == f"{W}instrText" or (tag == _TEXT and fields.in_code):
+            elif tag == _FIELD_CODE or (tag == _TEXT and fields.in_code):
                 fields.add_code(element.text or "")
-            elif tag == f"{W}fldChar":
+            elif tag == _FIELD_MARK:
                 if shown := fields.mark(element):
                     self._add(shown, self._look(properties)._replace(symbol_font=""), link)
             elif not fields.in_code:
@@ -162,10 +169,17 @@ class RunReader:
             content.sizes[look.size] = content.sizes.get(look.size, 0) + len(text)
             content.in_contents = content.in_contents or self._fields.in_contents
             source.characters += len(text)
-        if look.monospaced and source.detects_code:
+        if is_code := look.monospaced and source.detects_code:
             source.monospaced += 0 if is_space else len(text)
             # The typeface is that of Latin letters; Hangul beside them has another.
             styles = styles | {"code"} if is_space or _LATIN.search(text) else styles
-        elif not is_space and "code" not in styles:
+        if not is_space and (styles & _SCRIPTS or not (is_code or "code" in styles)):
             content.is_monospaced = False
         content.runs.append(Run(text, styles, link))
+
+
+def _is_contents_entry(link: Element) -> bool:
+    """Outside Word, an entry may be only a link within the document, with a tab before its page."""
+    texts = list(link.iter(_TEXT))
+    has_tab = next(link.iter(f"{W}tab"), None) is not None
+    return has_tab and len(texts) > 1 and (texts[-1].text or "").strip().isdigit()

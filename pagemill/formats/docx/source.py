@@ -26,6 +26,7 @@ class Source:
         self.main, self.options, self.detects_code = main, options, detects_code
         self.omitted: Failure | None = None
         self.characters = self.monospaced = 0  # of the text read so far
+        self.titles: set[str] = set()  # the text of the paragraphs in the Title style
         self._shared: dict[str, list[Item]] = {}
         self._repeated = 0
         self.check_relationships(main)

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator
 from functools import cached_property, partial
 from itertools import groupby
 
-from pagemill.document import Block, Kind, Run, clean_text
+from pagemill.document import Block, Kind, Run
 from pagemill.document.inline import printable
 from pagemill.formats.docx.backdrops import Backdrop, shading_paint
 from pagemill.formats.docx.drawings import Drawings
@@ -21,6 +21,7 @@ from pagemill.formats.ooxml.package import XmlPart
 from pagemill.formats.ooxml.xml import Element, qualified
 
 LONGEST_HEADING = 300  # characters; contracts set whole clauses in a heading's style
+LONGEST_CODE_LINE = 200  # characters; a longer one in monospaced type is running text
 _PARAGRAPH, _TABLE, _PROPERTIES, _IMPORTED = tags("p tbl pPr altChunk")
 _NO_FORMAT = Format()
 
@@ -35,7 +36,6 @@ class Story:
         counters: Counters | None = None,
     ) -> None:
         """`unclosed` are the part's fields that never end."""
-        self.title: str | None = None
         self._source, self._part, self._notes, self._unclosed = source, part, notes, unclosed
         self._counters, self._nesting = counters or Counters(), Nesting()
         self._is_box = counters is not None
@@ -57,8 +57,10 @@ class Story:
                 own = self._read_paragraph(element, content, backdrop)
                 if own.mark_deleted or _is_drop_cap(own):
                     carried = content
-                else:
-                    items += self._paragraph(content, own, in_cell)
+                elif found := self._paragraph(content, own, in_cell):
+                    items += found
+                elif items and _is_code(items[-1]):  # an empty line, if the listing goes on
+                    items.append(Block(Kind.CODE, ""))
                 if own.ends_section:
                     self._notes.end_section()
             elif tag != f"{W}tcPr" and (len(element) or tag == _IMPORTED):
@@ -108,7 +110,7 @@ class Story:
     def _paragraph(self, content: Content, own: Format, in_cell: bool) -> list[Item]:
         style = self._source.styles.paragraph(own.style)
         list_id, marker = own.list_id or style.format.list_id, None
-        is_section_break = own.ends_section and not content.runs  # which shows no number
+        is_section_break = own.ends_section and content.is_empty  # which shows no number
         if list_id and list_id != "0" and not is_section_break:
             found = self._source.lists.get(list_id)
             marker = found and self._counters.next(found, own, style)
@@ -131,7 +133,7 @@ class Story:
             role, level = (
                 ("heading", own.outline + 1) if 0 <= own.outline < LEVELS else (None, None)
             )
-        if role == "code" or (role is None and not marker and sizes and content.is_monospaced):
+        if role == "code" or (role is None and not marker and _is_set_as_code(content)):
             self._nesting.end()
             return [Block(Kind.CODE, printable("".join(run.text for run in runs)))]
         if not runs:
@@ -148,8 +150,15 @@ class Story:
             return paragraph(runs, kind, label=label, font_size=size)
         blocks = paragraph(runs, Kind.HEADING, level, label=label, font_size=size)
         if role == "title" and blocks:
-            self.title = self.title or clean_text(blocks[0].text)
+            self._source.titles.add(blocks[0].text)
         return blocks
+
+
+def _is_set_as_code(content: Content) -> bool:
+    if not (content.sizes and content.is_monospaced):
+        return False
+    lines = "".join(run.text for run in content.runs).split("\n")
+    return max(map(len, lines)) <= LONGEST_CODE_LINE
 
 
 def _is_drop_cap(own: Format) -> bool:

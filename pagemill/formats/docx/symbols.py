@@ -1,13 +1,15 @@
 """Maps what Word inserts from symbol fonts, as forms do for their boxes, to Unicode."""
 
 import re
+from collections.abc import Mapping
 
 from pagemill.formats.ooxml.symbol_fonts import in_font
 
 _SYMBOL_FONT = re.compile(r"^symbol$|dings|dingbats|monotype sorts", re.I)
 _PRIVATE = {0xF000 + code: code for code in range(0x20, 0x100)}  # where Office puts their codes
 _CIRCLED = "①②③④⑤⑥⑦⑧⑨⑩"
-_FORM_SIGNS = {
+_FURTHER_SIGNS: dict[str, Mapping[int, str | int]] = {
+    "symbol": str.maketrans("\\¼ÅÄÉÊÍÏÐÕØÙÚÝß¨§©ª²", "∴…⊕⊗⊃⊇⊆∉∠∏¬∧∨⇑⇓♦♣♥♠″"),
     "wingdings": {
         **dict(enumerate(_CIRCLED, 0x81)),
         **dict(enumerate("❶❷❸❹❺❻❼❽❾❿", 0x8C)),
@@ -22,7 +24,7 @@ def is_symbol_font(typeface: str) -> bool:
 
 
 def in_symbol_font(text: str, typeface: str) -> str:
-    signs = _FORM_SIGNS.get(typeface.lower(), {})
+    signs = _FURTHER_SIGNS.get(typeface.lower(), {})
     return in_font(text.translate(_PRIVATE).translate(signs), typeface)
 
 
