@@ -68,7 +68,7 @@ def ole_streams(file: BinaryIO, *names: str) -> list[bytes]:
         raise damaged(describe(error)) from None
 
 
-def anydoc_document(data: bytes, format: Literal["doc", "rtf", "odt"]) -> anydoc.Document:
+def anydoc_document(data: bytes, format: Literal["doc", "rtf", "odt", "ppt"]) -> anydoc.Document:
     try:
         return anydoc.to_document(data, format)
     except anydoc.ResourceLimitError as error:

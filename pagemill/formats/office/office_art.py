@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 GROUP, SHAPE, SHAPE_ID, PICTURE_ENTRY = 0xF003, 0xF004, 0xF00A, 0xF007
-PICTURE = 0x104  # a shape's property: the number of its entry, from 1
+WORD_ART, PICTURE, ALT_TEXT = 0xC0, 0x104, 0x381  # a shape's properties; pictures count from 1
 _PROPERTIES = (0xF00B, 0xF122)
 _METAFILES = {0xF01A: "emf", 0xF01B: "wmf", 0xF01C: "pict"}
 _BITMAPS = {0xF01D: "jpg", 0xF02A: "jpg", 0xF01E: "png", 0xF01F: "dib", 0xF029: "tif"}
@@ -58,7 +58,7 @@ def integer(data: bytes | memoryview, place: int = 0, size: int = 4) -> int:
 
 def shape_properties(shape: Record) -> tuple[dict[int, int], dict[int, memoryview]]:
     """Returns the numbers, and the longer values."""
-    numbers, values = {}, {}
+    numbers, values = dict[int, int](), dict[int, memoryview]()
     for table in (each for each in records(shape.body) if each.type in _PROPERTIES):
         place = 6 * table.instance
         for start in range(0, min(place, len(table.body)), 6):
@@ -68,6 +68,11 @@ def shape_properties(shape: Record) -> tuple[dict[int, int], dict[int, memoryvie
             else:
                 numbers.setdefault(key & 0x3FFF, value)
     return numbers, values
+
+
+def string(shape: Record, key: int) -> str:
+    value = bytes(shape_properties(shape)[1].get(key, b""))
+    return value.decode("utf-16-le", "replace").partition("\0")[0]
 
 
 def blip_of(entry: Record, delayed: bytes) -> Blip | None:

@@ -8,7 +8,8 @@ from pagemill.formats.flow.tables import FlowCell, table_items
 from pagemill.formats.office.libraries import Node
 from pagemill.formats.office.paragraphs import Look, Paragraph, Role
 
-FURNITURE = {
+_FIELD = "*"  # stands for a slide's number or the date
+_FURNITURE = {
     "hdr": Kind.PAGE_HEADER,
     "ftr": Kind.PAGE_FOOTER,
     "dt": Kind.PAGE_FOOTER,
@@ -28,8 +29,8 @@ def text_items(nodes: Iterable[Node]) -> Iterator[Item]:
             )
         elif node.type == "heading":
             yield from _paragraph(node).items(Role(Kind.HEADING, 1))
-        elif node.type == "paragraph":
-            kind = FURNITURE.get(node.placeholder_role or "", Kind.PARAGRAPH)
+        elif node.type == "paragraph" and [run.text for run in node.content] != [_FIELD]:
+            kind = _FURNITURE.get(node.placeholder_role or "", Kind.PARAGRAPH)
             yield from _paragraph(node).items(Role(kind))
         else:
             yield from text_items([*node.content, *node.items])

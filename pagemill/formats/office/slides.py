@@ -1,7 +1,7 @@
 """The readers of PPT and ODP."""
 
 from collections.abc import Iterable, Sequence
-from functools import partial
+from functools import cached_property, partial
 from typing import BinaryIO
 
 from msgspec.structs import replace
@@ -9,13 +9,21 @@ from msgspec.structs import replace
 from pagemill.document import WHOLE_PAGE, Block, Kind, Page, PageBox, StyledText
 from pagemill.errors import Code, Failure
 from pagemill.formats.flow.items import Item, Picture, as_hidden, loaded, paragraph
-from pagemill.formats.office import ppt_slides
-from pagemill.formats.office.libraries import Node, damaged, ole_streams, oxide_model
+from pagemill.formats.office.compound import compound_file
+from pagemill.formats.office.libraries import (
+    Node,
+    anydoc_document,
+    damaged,
+    ole_streams,
+    oxide_model,
+)
 from pagemill.formats.office.odf.objects import open_package
 from pagemill.formats.office.odf.styles import Styles, points
 from pagemill.formats.office.odf.text import DRAWING, Setting, TextReader
 from pagemill.formats.office.oxide_items import text_items
 from pagemill.formats.office.paragraphs import Body, folded, unread_objects, with_code_joined
+from pagemill.formats.office.ppt import deck as ppt_deck
+from pagemill.formats.office.ppt import text as ppt_text
 from pagemill.formats.ooxml.xml import Element, child, children, qualified
 from pagemill.formats.pictures.content import read_picture
 from pagemill.formats.reader import (
@@ -43,7 +51,8 @@ class PptReader:
     def __init__(self, file: BinaryIO, options: ReadOptions) -> None:
         self._model = oxide_model(file.read(), "ppt")
         streams = ole_streams(file, *(_DUAL + name for name in _PPT_STREAMS), *_PPT_STREAMS)
-        self._deck = ppt_slides.read_deck(*(streams[:2] if streams[0] else streams[2:]))
+        self._streams = streams[:2] if streams[0] else streams[2:]
+        self._deck = ppt_deck.read_deck(*self._streams)
         self.part_count = len(self._deck.slides)
         # office-oxide adds a section for the masters' text. In a deck with no text it may guess.
         found = self._model.sections
@@ -52,7 +61,7 @@ class PptReader:
             raise damaged(f"it lists {self.part_count} slides, but holds {len(slides)}")
 
     def part_weights(self, options: ReadOptions) -> list[int]:
-        counts = map(ppt_slides.picture_count, self._deck.slides)
+        counts = map(ppt_deck.picture_count, self._deck.slides)
         return [1 if options.ocr == "off" else count or 1 for count in counts]
 
     def read_part(self, number: int, options: ReadOptions) -> PartContent:
@@ -61,17 +70,24 @@ class PptReader:
         titles = [item for item in texts if isinstance(item, Block) and item.kind is Kind.HEADING]
         images = [node for node in slide.elements if node.type == "image"]
         # The last slide is also given the pictures that no slide shows, such as the masters'.
-        shown = [node for node in images if node.data][: ppt_slides.picture_count(record)]
-        items: list[Item] = [item for item in texts if not any(item is each for each in titles)]
+        shown = [node for node in images if node.data][: ppt_deck.picture_count(record)]
+        body = ppt_text.with_tables([item for item in texts if item not in titles], record)
+        items = [ppt_text.as_listed(item, self._list_depths) for item in body]
+        items += ppt_text.word_art(record)
         items += [_picture(node, options) for node in shown]
         items += folded(text_items(slide.speaker_notes or ()), Kind.NOTE)
-        items += ppt_slides.comments(record)
+        items += ppt_deck.comments(record)
         objects = sum(not node.data and node.alt_text not in _MEDIA for node in images)
         omitted = _CUT_SHORT if self._model.metadata.text_truncated else unread_objects(objects)
         page = Page(
             number, self._deck.width or DEFAULT_SIZE[0], self._deck.height or DEFAULT_SIZE[1]
         )
         return _slide(page, titles, items, slide.hidden, omitted)
+
+    @cached_property
+    def _list_depths(self) -> dict[str, int]:
+        data = compound_file(dict(zip(_PPT_STREAMS, self._streams, strict=True)))
+        return dict(ppt_text.list_depths(anydoc_document(data, "ppt").blocks))
 
 
 class OdpReader:

@@ -12,7 +12,7 @@ from pagemill.formats.office.office_art import Record, integer, records
 from pagemill.formats.pictures.content import ONLY_A_LINK, authored_alt_text, read_picture
 from pagemill.formats.reader import ReadOptions
 
-_WORD_ART, _ALT_TEXT, _FLAGS = 0xC0, 0x381, 0x3BF  # properties
+_FLAGS = 0x3BF  # a shape's property
 _FILLS = frozenset({0x180, 0x181, 0x186})  # the properties of a pattern, a colour and a picture
 _HIDDEN = 0x20002  # among the flags: set, and in use
 _BACKGROUND = 0x400  # among the flags beside a shape's id
@@ -55,11 +55,10 @@ class Drawings:
         """Yields a shape, or the shapes of a group."""
         shapes = self._groups.pop(self._anchors.get(position, -1), [])
         for shape in shapes:
-            numbers, values = art.shape_properties(shape)
-            items: list[Item] = list(paragraph([Run(_string(values, _WORD_ART))]))
-            if number := numbers.get(art.PICTURE):
+            items: list[Item] = list(paragraph([Run(art.string(shape, art.WORD_ART))]))
+            if number := art.shape_properties(shape)[0].get(art.PICTURE):
                 entry = next(iter(self._entries[number - 1 : number]), None)
-                items.append(self._picture(entry, _string(values, _ALT_TEXT)))
+                items.append(self._picture(entry, art.string(shape, art.ALT_TEXT)))
             hidden = _is_hidden(shape) or _is_hidden(shapes[0])
             yield Shape(_id(shape), as_hidden(items) if hidden else items, hidden)
 
@@ -71,7 +70,7 @@ class Drawings:
         entry = next((each for each in found if each.type == art.PICTURE_ENTRY), None)
         if not found or not (entry or kind == _WITH_NAME):
             return None  # a rule, or the place of a drawing
-        return self._picture(entry, _string(art.shape_properties(found[0])[1], _ALT_TEXT))
+        return self._picture(entry, art.string(found[0], art.ALT_TEXT))
 
     def _picture(self, entry: Record | None, alt: str) -> Picture:
         if not (blip := entry and art.blip_of(entry, self._file.main)):
@@ -92,7 +91,3 @@ def _is_hidden(shape: Record) -> bool:
 def _is_coloured_page(shape: Record) -> bool:
     flags = next((integer(each.body, 4) for each in shape.descendants(art.SHAPE_ID)), 0)
     return bool(flags & _BACKGROUND) and not _FILLS.isdisjoint(art.shape_properties(shape)[0])
-
-
-def _string(values: dict[int, memoryview], key: int) -> str:
-    return bytes(values.get(key, b"")).decode("utf-16-le", "replace").partition("\0")[0]

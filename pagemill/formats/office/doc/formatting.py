@@ -27,7 +27,6 @@ class Sprm(IntEnum):
     HIDDEN = 0x083C
     PICTURE = 0x6A03
     SYMBOL = 0x6A09
-    HIGHLIGHT = 0x2A0C
     CHARACTER_STYLE = 0x4A30
     PALETTE_COLOUR = 0x2A42
     SIZE = 0x4A43
@@ -47,7 +46,8 @@ class Sprm(IntEnum):
     ROW = 0xD608
 
 
-_SHADINGS = (Sprm.HIGHLIGHT, 0x4866, 0xCA71, 0x442D, 0xC64D)  # of characters and of paragraphs
+# White text shows on the shading of characters or paragraphs, and with an outline or a shadow.
+_SHADINGS = (0x2A0C, 0x4866, 0xCA71, 0x442D, 0xC64D, 0x0838, 0x0839, 0x0854, 0x0858)
 _SHORT_MODIFIERS = {
     0x0C: Sprm.LIST_DEPTH,
     0x18: Sprm.IN_TABLE,

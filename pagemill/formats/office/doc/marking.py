@@ -9,7 +9,7 @@ from collections import deque
 from collections.abc import Iterator
 from itertools import accumulate
 
-from pagemill.formats.office.doc.compound import compound_file
+from pagemill.formats.office.compound import compound_file
 from pagemill.formats.office.doc.drawings import Drawings
 from pagemill.formats.office.doc.file import LENGTHS, NARROW, Piece, Table, WordFile
 from pagemill.formats.office.doc.formatting import Formatting, Properties, Sprm
@@ -60,7 +60,7 @@ class MarkedDoc:
         listed = file.listed_modifiers + struct.pack("<BI", 2, len(pieces)) + pieces
         main = bytearray(file.main) + self._added
         # anydoc would decode one-byte text by the language, though it is always in cp1252.
-        flags = integer(main, 0x0A, 2) & ~_FAR_EAST | _SECOND_TABLE
+        flags = integer(file.main, 0x0A, 2) & ~_FAR_EAST | _SECOND_TABLE
         struct.pack_into("<HHH", main, 6, _ENGLISH, 0, flags)
         struct.pack_into("<8I", main, LENGTHS, ends[-1], *[0] * 7)
         struct.pack_into("<II", main, Table.PIECES, len(file.tables), len(listed))

@@ -6,7 +6,7 @@ from pagemill.document import Run
 from pagemill.errors import Code, Failure
 from pagemill.formats.flow.items import Item, paragraph
 from pagemill.formats.flow.reader import Flow
-from pagemill.formats.office.doc.compound import compound_file
+from pagemill.formats.office.compound import compound_file
 from pagemill.formats.office.doc.file import PAGE, page_entries
 from pagemill.formats.office.libraries import oxide_model
 from pagemill.formats.office.office_art import integer

@@ -12,7 +12,7 @@ class Listing(NamedTuple):
     """The list that a paragraph is in."""
 
     style: str
-    count: Count
+    counter: Count
     depth: int = 0
     item: Element | None = None  # whose first paragraph this is; the others have no number
 
@@ -27,7 +27,7 @@ class Lists:
     def enter(self, element: Element, outer: Listing | None) -> Listing:
         style = qualified(element, "style-name")
         if outer:
-            return Listing(style or outer.style, outer.count, min(outer.depth + 1, LEVELS - 1))
+            return Listing(style or outer.style, outer.counter, min(outer.depth + 1, LEVELS - 1))
         count = self._by_id.get(qualified(element, "continue-list"))
         if style and style == self._styles.outline:
             count = self._outline
@@ -54,6 +54,6 @@ class Lists:
         start = whole_number(listing.item, "start-value", -1)
         if start < 0 and qualified(element, "restart-numbering") == "true":
             start = levels[listing.depth].start
-        label = listing.count.label(levels, listing.depth, start if start >= 0 else None)
+        label = listing.counter.label(levels, listing.depth, start if start >= 0 else None)
         is_shown = label or levels[listing.depth] is BULLET
         return role.listed(listing.depth + 1, label) if is_shown else role

@@ -32,6 +32,7 @@ _NUMERALS = {  # by the first sign of the format's name, as in "가, 나, 다, .
     "甲": "ideographTraditional",
 }
 _NO_BACKGROUND = ("", "transparent", "#ffffff")
+_BACKDROPS = ("fill", "font-relief", "text-outline", "text-shadow")  # white text shows with these
 BULLET = Level()
 
 
@@ -49,13 +50,11 @@ class Styles:
             for style in root.iterchildren("{*}outline-style"):
                 self.outline = qualified(style, "name") or "Outline"
                 self._lists[self.outline] = style
-        self.look, self.role, self.levels = (
-            cache(self._look),
-            cache(self._role),
-            cache(self._levels),
-        )
+        self.look, self.role = cache(self._look), cache(self._role)
+        self.levels = cache(self._levels)
+        self.value, self.is_filled = cache(self._value), cache(self._is_filled)
 
-    def value(self, family: str, name: str, attribute: str) -> str | None:
+    def _value(self, family: str, name: str, attribute: str) -> str | None:
         """Finds an attribute of a style or of its properties."""
         for style in reversed(self._chain(family, name)):
             for holder in (style, *style):
@@ -63,7 +62,7 @@ class Styles:
                     return value
         return None
 
-    def is_filled(self, family: str, name: str) -> bool:
+    def _is_filled(self, family: str, name: str) -> bool:
         chain = self._chain(family, name)
         return any(has_background(holder) for style in chain for holder in style)
 
@@ -123,7 +122,7 @@ def points(length: str, whole: float = 0.0) -> float | None:
 def has_background(properties: Element) -> bool:
     return (
         qualified(properties, "background-color").lower() not in _NO_BACKGROUND
-        or qualified(properties, "fill", "none") != "none"
+        or any(qualified(properties, name, "none") not in ("none", "false") for name in _BACKDROPS)
         or bool(qualified(child(properties, "background-image"), "href"))
     )
 

@@ -24,6 +24,8 @@ _SPACE = re.compile(r"[ \t\r\n]+")
 _UNSHOWN = frozenset(
     {"tracked-changes", "forms", "number", "script", "event-listeners", "creator", "date"}
 )
+_SHAPE_TEXT = ("{*}p", "{*}h", "{*}list", "{*}table", "{*}section")
+_FRAMED = ("{*}text-box", "{*}table", "{*}object", "{*}object-ole", "{*}image")
 _ROW_GROUPS = ("table-header-rows", "table-rows", "table-row-group")
 
 
@@ -176,19 +178,20 @@ class TextReader:
             for each in (each for each in shape if each.tag.startswith(DRAWING)):
                 self._shape(each, text, setting._replace(look=look))
             return
+        if name_of(shape) != "frame":
+            text.anchor(self.read(shape.iterchildren(*_SHAPE_TEXT), inside), look)
+            return
         # A frame holds one thing, and then pictures of it for programs that cannot show it.
-        kinds = ("text-box", "table", "object", "object-ole", "image")
-        first = next(shape.iterchildren(*(f"{{*}}{kind}" for kind in kinds)), shape)
-        if name_of(first) == "table":
-            text.anchor(self._table(first, inside), look)
+        if (first := next(shape.iterchildren(*_FRAMED), None)) is None:
             return
         if name_of(first).startswith("object") and self._object(first, text, look):
             return
+        if name_of(first) == "table":
+            text.anchor(self._table(first, inside), look)
+            return
         if name_of(first) != "text-box" and (image := child(shape, "image")) is not None:
             text.anchor([objects.picture(image, shape, self._package, self._options)], look)
-        own = (
-            first if name_of(first) == "text-box" else first.iterchildren("{*}p", "{*}h", "{*}list")
-        )
+        own = first if name_of(first) == "text-box" else first.iterchildren(*_SHAPE_TEXT)
         text.anchor(self.read(own, inside), look)
 
     def _object(self, element: Element, text: Paragraph, own: Look) -> bool:

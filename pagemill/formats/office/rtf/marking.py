@@ -1,15 +1,12 @@
 """Rewrites an RTF file for anydoc: with marks, its stories at the end, and no deleted text."""
 
 import re
-from dataclasses import dataclass, field, replace
+from dataclasses import replace
 
-from pagemill.document import Kind, Style
 from pagemill.formats.office.marks import End, Mark, Marks, Story, StoryKind, StoryStart
-from pagemill.formats.office.paragraphs import Look, Role
 from pagemill.formats.office.rtf import syntax
+from pagemill.formats.office.rtf.state import Output, State, Tables
 from pagemill.formats.ooxml.symbol_fonts import with_symbols
-
-DEFAULT_SIZE = 24  # half points
 
 
 def _words(text: str) -> frozenset[bytes]:
@@ -31,13 +28,8 @@ _OPENED = _words("shppict shpinst shpgrp do object result sp sv ud nesttableprop
 _CHARACTERS = _words(
     "u tab line emdash endash lquote rquote ldblquote rdblquote bullet enspace emspace qmspace"
 )
-_SHADING = _words("cbpat shading chcbpat chshdng highlight cb")
-_SCRIPTS: dict[bytes, Style] = {
-    b"super": "raised",
-    b"up": "raised",
-    b"sub": "lowered",
-    b"dn": "lowered",
-}
+_DOUBLE_BYTE = re.compile(rb"\\ansicpg9(?:32|36|49|50)")  # the code page
+_UNICODE = re.compile(rb"\\u-?\d+ ")
 _DRAWING = re.compile(rb"\\(?:shp|do|background)\b")
 _PROPERTY = re.compile(rb"\s*\{\\sn (\w+)\s*\}\s*\{\\sv ?(1\})?")
 _ENDNOTE = re.compile(rb"[^{}]*\\ftnalt")
@@ -45,47 +37,14 @@ _RARE_BITMAP = re.compile(rb"\\(?:dibitmap|wbitmap|macpict|pmmetafile)\d*")
 _SYMBOL = re.compile(rb'SYMBOL (\d{1,3}) [^"]*"([\w ]+)"[^{}]*\}+\s*\{\\fldrslt(?:\\\w+ ?)*\}')
 
 
-@dataclass(slots=True)
-class _Output:
-    """The body or a story."""
-
-    pieces: list[bytes] = field(default_factory=list)
-    look: Look | None = None  # the last one marked in this paragraph
-    has_rows: bool = False
-    is_body: bool = False
-
-
-@dataclass(slots=True)
-class _State:
-    """What a group inherits."""
-
-    output: _Output
-    font: int = 0
-    fallback: int = 1  # characters after a `\u`
-    size: int = DEFAULT_SIZE
-    colour: int = 0
-    script: Style | None = None
-    hidden: bool = False
-    deleted: bool = False
-    shaded: bool = False
-    role: Role = field(default_factory=Role)
-    list_depth: int = 1
-    table_depth: int = 0
-    shaded_paragraph: bool = False
-    edges: list[int] | None = None  # in the properties of a nested row
-
-
 class MarkedRtf:
     def __init__(self, data: bytes, marks: Marks) -> None:
         self._data, self._marks = data, marks
-        self._outputs = [_Output([b"{\\rtf1 "], is_body=True)]
-        self._states = [_State(self._outputs[0])]
-        self._fonts: dict[int, str] = {}
-        self._whites: set[int] = set()
-        self._roles: dict[int, Role] = {}
-        self._default_font = 0
+        self._outputs = [Output([b"{\\rtf1 "], is_body=True)]
+        self._states = [State(self._outputs[0])]
+        self._tables = Tables(has_drawings=bool(_DRAWING.search(data)))
         self._is_note_numbered = False
-        self._has_drawings = bool(_DRAWING.search(data))  # which may lie behind white text
+        self._last_paragraph = data.rfind(b"\\par")
         self.objects = 0
         place = data.index(b"{") + 1
         while self._states and (token := syntax.TOKEN.search(data, place)):
@@ -109,16 +68,24 @@ class MarkedRtf:
         elif sign == b"{":
             self._push(replace(state))
         elif sign == b"}":
-            self._close()
+            if self._states[1:] or token.end() > self._last_paragraph:  # or it is one too many
+                self._close()
         elif sign:
-            self._control(b"par", None)
-        elif state.output.look or token[0].strip():
-            self._write(token[0])
-        elif not state.deleted:  # between a cell and the end of its row, a mark would be a cell
-            state.output.pieces.append(token[0])
+            if sign != b"\\*":  # which anydoc obeys even in the middle of a group
+                self._control(b"par", None)
+        elif text := token[0].translate(None, b"\r\n"):
+            self._text(text, state)
         return token.end()
 
-    def _push(self, state: _State) -> None:
+    def _text(self, text: bytes, state: State) -> None:
+        if state.output.look or text.strip():
+            is_fallback = _UNICODE.fullmatch(state.output.pieces[-1])
+            is_western = state.font in self._tables.western_fonts and not is_fallback
+            self._write(syntax.with_western_bytes(text) if is_western else text)
+        elif not state.deleted:  # between a cell and the end of its row, a mark would be a cell
+            state.output.pieces.append(text)
+
+    def _push(self, state: State) -> None:
         self._states.append(state)
         state.output.pieces.append(b"{")
 
@@ -154,18 +121,26 @@ class MarkedRtf:
 
     def _copy(self, word: bytes, start: int, end: int) -> None:
         group, state = self._data[start:end], self._states[-1]
-        if word in (b"pict", b"mmath"):
+        if word == b"mmath":  # without its picture, which anydoc would give too
+            cut = group.find(b"{\\mmathPict")
+            self._write(
+                group if cut < 0 else group[:cut] + group[syntax.group_end(group, cut + 1) :]
+            )
+            return
+        if word == b"pict":
             # anydoc would drop such a bitmap. As a PNG it is at least reported as undecodable.
             self._write(_RARE_BITMAP.sub(rb"\\pngblip", group))
             return
         state.output.pieces.append(group)
         if word == b"fonttbl":
-            self._fonts = syntax.symbol_fonts(group)
-            self._control(b"f", b"%d" % self._default_font)
+            self._tables.symbol_fonts = syntax.symbol_fonts(group)
+            if _DOUBLE_BYTE.search(self._data, 0, start):  # anydoc would use it for them too
+                self._tables.western_fonts = syntax.western_fonts(group)
+            self._control(b"f", b"%d" % self._tables.default_font)
         elif word == b"colortbl":
-            self._whites = syntax.white_colours(group)
+            self._tables.whites = syntax.white_colours(group)
         elif word == b"stylesheet":
-            self._roles = syntax.style_roles(group)
+            self._tables.roles = syntax.style_roles(group)
         elif (at := group.find(b"SYMBOL ")) > 0 and (sign := _SYMBOL.match(self._data, start + at)):
             self._mark(with_symbols(chr(0xF000 + int(sign[1])), sign[2].decode()))
 
@@ -188,8 +163,8 @@ class MarkedRtf:
         if kind not in (StoryKind.HEADER, StoryKind.FOOTER):
             self._mark(story)
         start = self._marks.text_of(StoryStart(story)).encode()
-        self._outputs.append(_Output([b"\\pard\\plain %s\\par " % start]))
-        self._push(_State(self._outputs[-1], outer.font, outer.fallback))
+        self._outputs.append(Output([b"\\pard\\plain %s\\par " % start]))
+        self._push(State(self._outputs[-1], outer.font, outer.fallback))
         self._outputs[-1].pieces.append(b"\\f%d\\uc%d " % (outer.font, outer.fallback))
 
     def _control(self, word: bytes, digits: bytes | None) -> None:
@@ -206,52 +181,13 @@ class MarkedRtf:
             # A note in a cell may say that it is in a table, which it would then never leave.
             if number and (state.output.is_body or state.output.has_rows):
                 state.output.pieces.append(b"\\intbl ")
-        elif word == b"plain":
-            state.font, state.size, state.colour = self._default_font, DEFAULT_SIZE, 0
-            state.script, state.hidden, state.deleted, state.shaded = None, False, False, False
-            state.output.pieces.append(b"\\plain\\f%d " % state.font)
         else:
-            state.output.pieces.append(text)
-            self._set(word, number, state)
+            state.obey(word, number, self._tables)
+            self._is_note_numbered |= word == b"chftn"
+            # anydoc keeps the font, and so the code page, that `\plain` resets.
+            state.output.pieces.append(b"\\plain\\f%d " % state.font if word == b"plain" else text)
 
-    def _set(self, word: bytes, number: int, state: _State) -> None:
-        match word:
-            case b"f":
-                state.font = number
-            case b"fs":
-                state.size = number
-            case b"cf":
-                state.colour = number
-            case b"pard":
-                state.role, state.list_depth = Role(), 1
-                state.table_depth, state.shaded_paragraph = 0, False
-            case b"s":
-                state.role = self._roles.get(number, Role())
-            case b"outlinelevel" if 0 <= number < 9 and not state.role.is_title:
-                state.role = Role.of("", number + 1)
-            case b"outlinelevel" if state.role.kind is Kind.HEADING and not state.role.is_title:
-                state.role = Role()
-            case b"ilvl":
-                state.list_depth = min(max(number, 0), 8) + 1
-            case b"v":
-                state.hidden = bool(number)
-            case b"deleted":
-                state.deleted = bool(number)
-            case b"super" | b"sub" | b"up" | b"dn" | b"nosupersub":
-                state.script = _SCRIPTS.get(word) if number else None
-            case b"uc":
-                state.fallback = number
-            case b"deff":
-                self._default_font = number
-            case b"trowd":
-                state.output.has_rows = True
-            case b"chftn":
-                self._is_note_numbered = True
-            case _ if word in _SHADING and number:
-                state.shaded = True
-                state.shaded_paragraph |= word in (b"cbpat", b"shading")
-
-    def _end_paragraph(self, word: bytes, state: _State) -> None:
+    def _end_paragraph(self, word: bytes, state: State) -> None:
         end = End(state.role, state.list_depth, max(0, state.table_depth - 1))
         if word == b"nestcell":
             self._end(end._replace(nesting=end.nesting or 1, closes="cell"), b"\\intbl\\par ")
@@ -275,15 +211,7 @@ class MarkedRtf:
         state = self._states[-1]
         if state.deleted:
             return
-        is_bare = state.output.is_body and not (state.table_depth or self._has_drawings)
-        is_shaded = state.shaded or state.shaded_paragraph
-        look = Look(
-            frozenset([state.script] if state.script else []),
-            state.size / 2 if state.size > 0 else None,
-            self._fonts.get(state.font, ""),
-            state.hidden,
-            state.colour in self._whites and is_bare and not is_shaded,
-        )
+        look = state.look(self._tables)
         if look != state.output.look:
             state.output.look = look
             state.output.pieces.append(self._marks.text_of(look).encode())

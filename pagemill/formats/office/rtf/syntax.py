@@ -6,16 +6,17 @@ from collections.abc import Iterator
 from pagemill.formats.office.paragraphs import Role
 
 TOKEN = re.compile(
-    rb"(?P<open>\{[\r\n]*(?P<optional>\\\*[\r\n ]*)?)?"
+    rb"(?P<open>\{(?:(?P<optional>\s*\\\*\s*)|[\r\n]*))?"
     rb"\\(?P<word>[a-zA-Z]+)(?P<number>-?\d{1,10})? ?"
-    rb"|(?P<sign>[{}]|\\[\r\n])"
-    rb"|(?:[^\\{}]+|\\[^a-zA-Z\r\n])+",
+    rb"|(?P<sign>[{}]|\\[\r\n*])"
+    rb"|(?:[^\\{}]+|\\[^a-zA-Z\r\n*])+",
     re.S,
 )
 _NESTING = re.compile(rb"\\bin(\d{1,10}) ?|\\[\\{}]|(\{)|(\})")
 _GROUP = re.compile(rb"\\[\\{}]|\{")
 _CONTROL = re.compile(rb"\{\\\*[^{}]*\}|\\[a-zA-Z]+-?\d* ?|[{}\r\n;]")
 _FONT = re.compile(rb"\\f(\d{1,10})([^;]*);")
+_BYTES = re.compile(rb"\\\\|(?:\\'[0-9a-fA-F]{2})+")
 _SYMBOL_FONT = re.compile(r"symbol|.*dings.*", re.I)
 _WHITE = re.compile(rb"\\red25\d ?\\green25\d ?\\blue25\d")
 _STYLE = re.compile(rb"\\s(\d{1,10})")
@@ -36,8 +37,24 @@ def symbol_fonts(table: bytes) -> dict[int, str]:
     return {number: name for number, name in names.items() if _SYMBOL_FONT.fullmatch(name)}
 
 
+def western_fonts(table: bytes) -> set[int]:
+    return {int(number) for number, entry in _FONT.findall(table) if b"\\fcharset0" in entry}
+
+
+def with_western_bytes(text: bytes) -> bytes:
+    """Spells out each high byte that has no other beside it, and so is no half of a character."""
+
+    def spelled(found: re.Match[bytes]) -> bytes:
+        if len(found[0]) > 4 or (byte := int(found[0][2:] or b"0", 16)) < 0x80:
+            return found[0]
+        return b"{\\uc0\\u%d }" % ord(bytes([byte]).decode("cp1252", "replace"))
+
+    return _BYTES.sub(spelled, text)
+
+
 def white_colours(table: bytes) -> set[int]:
-    return {index for index, entry in enumerate(table.split(b";")) if _WHITE.search(entry)}
+    """The first is the automatic colour, whatever the table says."""
+    return {n for n, entry in enumerate(table.split(b";")) if n and _WHITE.search(entry)}
 
 
 def style_roles(table: bytes) -> dict[int, Role]:

@@ -1,0 +1,1 @@
+"""What is added to office-oxide for PowerPoint's binary format, which [MS-PPT] describes."""
