@@ -148,6 +148,8 @@ class Story:
         if not is_heading:
             kind = Kind.CAPTION if role == "caption" else Kind.PARAGRAPH
             return paragraph(runs, kind, label=label, font_size=size)
+        if all("italic" in run.styles or run.text.isspace() for run in runs):  # by design
+            runs = [Run(run.text, run.styles - {"italic"}, run.link) for run in runs]
         blocks = paragraph(runs, Kind.HEADING, level, label=label, font_size=size)
         if role == "title" and blocks:
             self._source.titles.add(blocks[0].text)

@@ -79,6 +79,11 @@ def test_emphasis_comes_through_styles_and_two_styles_cancel():
     ]
 
 
+def test_a_heading_wholly_in_italics_has_no_emphasis():
+    styles = style("Heading2", font="<w:b/><w:i/>")
+    assert looks(p("Costs", style="Heading2"), styles=styles) == [("Costs", set())]
+
+
 def test_lines_of_code_are_one_block_with_their_indents():
     body = p("if a:", style="Code") + p() + p(r("    b()", MONOSPACED)) + p("Prose goes on here.")
     body += p("Listing 1", style="Caption")
