@@ -76,7 +76,8 @@ def appearance(tag: str, declarations: Declarations, parent: Look) -> Appearance
     is_inline = display.startswith("inline") and tag in ("div", "p")
     is_block = (tag in BLOCKS and not is_inline) or display in ("block", "list-item")
     unseen = look.invisible or look.transparent or look.points < SMALLEST_POINTS or _blends(look)
-    stands_apart = parent.is_flex or is_inline or tag in ("button", "text", "select", "textarea")
+    stands_apart = parent.is_flex or is_inline or tag in ("button", "text", "textarea")
+    stands_apart = stands_apart or css.get("float") == "right"  # on the left, it may be an initial
     return Appearance(look, is_block, stands_apart, _is_removed(css), unseen)
 
 

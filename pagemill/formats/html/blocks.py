@@ -92,7 +92,7 @@ class BlockBuilder:
         if not context.look.keeps_lines:
             text = _SPACE.sub(" ", text)
         if text == " " and not (context.removed or context.role.kind is Kind.CODE):
-            self._paragraph.add_space(" ")
+            self._paragraph.add_space(" ", context.look.styles, context.link)
             self._paragraph.add_unseen(" ")
         elif context.removed or context.unseen:
             self._paragraph.add_unseen(text)
@@ -121,10 +121,10 @@ class BlockBuilder:
                 return inner, partial(self._flush, outer)
             return inner, partial(self._paragraph.add_unseen, gap)
         if outer.role.kind is Kind.CODE and tag not in ("table", "tr", "td", "tbody"):
-            if not is_block:
+            if not (is_block or (tag == "code" and element.matches("pre > code + code"))):
                 return None if tag == "button" else (inner, None)
             self._paragraph.add_space("\n")
-            return inner, partial(self._paragraph.add_space, "\n")
+            return inner, partial(self._paragraph.add_space, "\n") if is_block else None
         if element in self._furniture:
             self._flush(outer)
             inner, leave = self._block(element, inner._replace(items=[], role=Role()), outer)
@@ -164,7 +164,7 @@ class BlockBuilder:
         elif tag == LATEX and not hidden:
             self._paragraph.add(Run(element.text, FORMULA), context.look.points)
         elif tag in FIELDS:
-            self._text(field_text(element), context)
+            self._text(field_text(element) * (context.role.kind is not Kind.CODE), context)
         else:
             return False
         return True
@@ -191,7 +191,8 @@ class BlockBuilder:
         if table and tag in ("td", "th"):
             cell = table.open_cell(element)
             items = inner.items if element in self._furniture else cell
-            inner = _Context(inner.look, Role(), items, inner.link, False, inner.unseen)
+            removed = table.in_hidden_column
+            inner = _Context(inner.look, Role(), items, inner.link, removed, inner.unseen)
         elif table and tag == "tr":
             table.open_row()
         elif table and tag in ("thead", "tbody", "tfoot"):

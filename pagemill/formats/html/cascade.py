@@ -20,10 +20,10 @@ DEEPEST_IMPORT = 3
 Declarations = tuple[tuple[str, str], ...]
 
 _READ = re.compile(
-    r"display|visibility|opacity|color|-webkit-text-fill-color|background(-color|-image)?"
+    r"display|visibility|opacity|color|background(-color|-image)?"
     r"|font(-size|-weight|-style)?|text-(decoration(-line)?|indent|shadow)|vertical-align"
-    r"|list-style(-type)?|white-space|position|left|top|clip(-path)?|(max-)?(height|width)"
-    r"|overflow(-y)?|animation(-name)?|transition|padding(-top|-bottom)?|mso-(list|element)"
+    r"|list-style(-type)?|white-space|position|float|left|top|clip(-path)?|(max-)?(height|width)"
+    r"|overflow(-y)?|animation(-name)?|transition|padding(-bottom)?|mso-list"
 )
 _COMMENT = re.compile(r"""("[^"\n]*"|'[^'\n]*')|/\*.*?(?:\*/|\Z)|<!--|-->|<!\[CDATA\[""", re.S)
 _PUNCTUATION = re.compile(r"""\\.|"[^"\n]*"|'[^'\n]*'|url\([^()"']*\)|[{};]""")

@@ -15,7 +15,7 @@ from pagemill.formats.flow.reader import Flow
 from pagemill.formats.html.blocks import BlockBuilder
 from pagemill.formats.html.dom import Resource, attribute, parse_html, words_of
 from pagemill.formats.html.formulas import rewrite_formulas
-from pagemill.formats.html.furniture import page_furniture
+from pagemill.formats.html.furniture import SHORT, page_furniture
 from pagemill.formats.html.notes import rewrite_notes
 from pagemill.formats.html.office import is_from_office, rewrite_office_markup
 from pagemill.formats.html.page import StyledPage
@@ -29,7 +29,8 @@ _LINE_NUMBERS = (
     ", .rouge-gutter, .line-numbers-rows, .mw-editsection"
 )
 _NO_TITLE = re.compile(
-    r"untitled.*|(new |html )?(document|page) ?\d*|제목 ?없음|무제.*|insert title here"
+    r"untitled.*|unknown( title)?|(new |html )?(document|page) ?\d*|insert title here"
+    r"|제목 ?없음|무제 ?(문서|\d*)"
 )
 _PLACEHOLDER = re.compile(r"javascript|loading|자바 ?스크립트|로딩|불러오는", re.IGNORECASE)
 _SAVE = "open it in a browser, and save it as MHTML or PDF"
@@ -109,7 +110,12 @@ class PageReader:
 
 def title_of(document: Document) -> str:
     element = document.select_one("title:not(svg title)")
-    title = clean_text(words_of(element)) if element else ""
+    return authored_title(element.text) if element else ""
+
+
+def authored_title(text: str) -> str:
+    """Returns nothing for the title that an editor gives a new page."""
+    title = " ".join(clean_text(text).split())
     return "" if _NO_TITLE.fullmatch(title.lower()) else title
 
 
@@ -125,7 +131,7 @@ def _remove_aids(page: StyledPage) -> None:
     """Removes what is no text of the page: code, line numbers, and the ¶ beside a heading."""
     document = page.document
     document.remove(f"script, style, template:not([shadowrootmode], [shadowmode]), {_LINE_NUMBERS}")
-    for link in document.select("a[href^='#']"):
+    for link in document.select("a[href*='#']"):
         if words_of(link) in ("¶", "#", "§", "🔗", "\uf0c1"):
             link.extract()
     stand_ins = document.select("body noscript")
@@ -141,7 +147,14 @@ def _is_body(item: Item) -> bool:
 
 
 def _with_footers(items: list[Item]) -> list[Item]:
-    start = next((n for n, item in enumerate(items) if _is_body(item)), len(items))
+    """What stands before the first heading or the first long text is at the page's head."""
+    body = [(n, item) for n, item in enumerate(items) if _is_body(item)]
+    starts = (
+        n
+        for n, item in body
+        if isinstance(item, Block) and (item.kind is Kind.HEADING or len(item.text) > SHORT)
+    )
+    start = next(starts, body[0][0] if body else len(items))
     return items[:start] + [
         replace(item, kind=Kind.PAGE_FOOTER)
         if isinstance(item, Block) and item.kind is Kind.PAGE_HEADER

@@ -8,12 +8,11 @@ from urllib.parse import unquote
 
 from lxml import etree
 
-from pagemill.document import clean_text
 from pagemill.errors import Code, DocumentError, Failure
 from pagemill.formats.flow.headings import infer_headings
 from pagemill.formats.flow.items import Item, Picture
 from pagemill.formats.flow.reader import Flow, FlowReader
-from pagemill.formats.html.content import PageReader
+from pagemill.formats.html.content import PageReader, authored_title
 from pagemill.formats.html.dom import parse_html
 from pagemill.formats.html.reader import undecoded_bytes
 from pagemill.formats.ooxml.package import XML_GROWTH, Package
@@ -53,7 +52,7 @@ class EpubReader(FlowReader):
                 failures.append(error.failure)
         if failures and not items:
             raise DocumentError(failures[0].code, failures[0].message)
-        title = clean_text(" ".join((book.findtext(".//{*}metadata//{*}title") or "").split()))
+        title = authored_title(book.findtext(".//{*}metadata//{*}title") or "")
         return Flow(infer_headings(items), title or None, failures[0] if failures else None)
 
     def _chapter(self, path: str, failures: list[Failure]) -> list[Item]:

@@ -39,6 +39,8 @@ _NAME = re.compile("|".join(f"(?P<{role}>{names})" for role, names in _NAMES.ite
 _WORD_START = re.compile(r"(?<=[a-z])(?=[A-Z])|_+")
 _COPYRIGHT = re.compile(r"copyright ?(?:[©ⓒ]|\(c\)|\d{4})|all rights? reserved", re.IGNORECASE)
 _SKIP = re.compile(r"^(?:skip|jump) (?:to|nav)|(?:바로 ?가기|건너 ?뛰기)$", re.IGNORECASE)
+_PAGING = ":scope > a:is([rel=next], [rel=prev], [rel=previous])[accesskey]"  # GNU Texinfo's
+_DOCBOOK = ".navheader, .navfooter"
 _TABLE_PARTS = {"table", "thead", "tbody", "tfoot", "tr", "td", "th"}
 _TEXTS = {*HEADINGS, NOTE, "pre", "blockquote", "figure", "dl", "li"}
 _OFFICE = (
@@ -109,16 +111,18 @@ class _Finder:
             return False
         role, is_declared = _role(element)
         is_linked = size.link_share > LINKED_SHARE
-        if element.tag in _TABLE_PARTS and (not size.links or self._is_data_table(element)):
+        if size.prose < SHORT / 2 and size.links and element.select_one(_PAGING):
+            return True
+        if element.tag in _TABLE_PARTS and (not size.links or _has_header(element)):
             return is_declared or self._is_copyright(element)
         match role:
             case "notice":
                 return not in_main and size.prose < LONGEST_NOTICE and _has_control(element)
             case "navigation" if is_declared:
                 return is_linked or size.prose < SHORT or is_outside
-            case "navigation" if size.link_share > 0.5 or (size.prose < SHORT and is_outside):
+            case "navigation" if size.link_share > 0.5 and size.links > 1:
                 return True
-            case "navigation" if size.prose < SHORT and element.matches(".navheader, .navfooter"):
+            case "navigation" if size.prose < SHORT and (is_outside or element.matches(_DOCBOOK)):
                 return True
             case "header" if not in_article:
                 return is_linked or (size.links >= MENU_LINKS and size.prose < SHORT)
@@ -151,9 +155,13 @@ class _Finder:
         return not any(after.text.strip() for each in around for after in each.next_siblings)
 
     def _is_data_table(self, element: Element) -> bool:
+        """Whether its cells are values, which stay even if they are links."""
         if element.tag != "table" or element.select_one("table"):
             return False
-        return element.select_one("th") is not None or not self._size(element).links
+        if _has_header(element) or not self._size(element).links:
+            return True
+        lengths = [len(cell.text) for cell in element.select("td")]
+        return len(element.select("tr")) > 2 and 2 * max(lengths, default=0) < sum(lengths)
 
     def _declared_main(self) -> Element | None:
         for selector in ("main, [role=main]", "article"):
@@ -192,9 +200,17 @@ def _heading_in(title: str, body: Element) -> Element | None:
     return max(named, key=lambda each: (len(words_of(each)), -HEADINGS[each.tag]), default=None)
 
 
+def _has_header(element: Element) -> bool:
+    return (
+        element.tag == "table"
+        and bool(element.select_one("th"))
+        and not element.select_one("table")
+    )
+
+
 def _is_skip_link(element: Element) -> bool:
     link = element if element.tag == "a" else element.select_one("a")
-    if not link or not attribute(link, "href").startswith("#") or len(element.text) > SHORT:
+    if not link or "#" not in attribute(link, "href") or len(element.text) > SHORT:
         return False
     return _SKIP.search(words_of(link)) is not None
 
@@ -209,7 +225,10 @@ def _role(element: Element) -> tuple[str, bool]:
     """What the element is for, and whether its tag or role says so, and not only a name."""
     if role := _ROLES.get(attribute(element, "role")) or _ROLES.get(element.tag):
         return role, True
-    for name in f"{attribute(element, 'id')} {attribute(element, 'class')}".split():
+    is_section = element.tag == "section" or element.has_class("section")  # named for its heading
+    for (
+        name
+    ) in f"{'' if is_section else attribute(element, 'id')} {attribute(element, 'class')}".split():
         if found := _NAME.fullmatch(_WORD_START.sub("-", name).lower()):
             return found.lastgroup or "", False
     return "", False

@@ -3,12 +3,13 @@
 import email
 import re
 from email.message import Message
-from html import escape
+from html import unescape
 from typing import BinaryIO
 from urllib.parse import unquote, urldefrag, urljoin
 
+from pagemill.document import Kind, Run
 from pagemill.errors import Code, DocumentError, Failure
-from pagemill.formats.flow.items import Item
+from pagemill.formats.flow.items import Item, as_hidden, paragraph
 from pagemill.formats.flow.reader import Flow, FlowReader
 from pagemill.formats.html.content import PageReader
 from pagemill.formats.html.dom import attribute, parse_html
@@ -21,6 +22,7 @@ _PAGES = ("text/html", "application/xhtml+xml")
 _SHEET = re.compile(
     r"""<x:Name>([^<]*)</x:Name>\s*<x:WorksheetSource\s+HRef="([^"]+)"\s*/>""", re.IGNORECASE
 )
+_HIDDEN_SHEET = re.compile(rb"<x:Visible>Sheet(?:Very)?Hidden")
 
 
 class MhtmlReader(FlowReader):
@@ -41,8 +43,12 @@ class MhtmlReader(FlowReader):
         archive = _Archive(parts, _location(root) if root else "", base and attribute(base, "href"))
         reader = PageReader(self._options, archive.resource)
         failure = _cut_short(message) or undecoded_bytes(document, data)
-        if sheets := _SHEET.findall(document.html) if b"WorksheetSource" in data else []:
-            return Flow([i for sheet in sheets for i in _sheet(*sheet, reader)], None, failure)
+        sheets = _SHEET.findall(document.html) if b"WorksheetSource" in data else []
+        pages = [(name, page) for name, url in sheets if (page := archive.resource(url))]
+        if pages:
+            lost = Failure(Code.DAMAGED, "the web archive lacks some of the workbook's sheets")
+            items = [item for name, page in pages for item in _sheet(name, page, reader)]
+            return Flow(items, None, failure or (lost if len(pages) < len(sheets) else None))
         flow = reader.flow(document)
         return flow._replace(omitted=failure or flow.omitted)
 
@@ -79,9 +85,10 @@ def _root(message: Message, parts: list[Message]) -> Message | None:
     raise DocumentError(Code.WRONG_FORMAT, cause)
 
 
-def _sheet(name: str, url: str, reader: PageReader) -> list[Item]:
-    page = parse_html(f'<h1>{name}</h1><iframe src="{escape(url)}"></iframe>')
-    return reader.items(page, main_only=False)
+def _sheet(name: str, page: bytes, reader: PageReader) -> list[Item]:
+    heading = paragraph([Run(unescape(name))], Kind.HEADING, 1)
+    items = [*heading, *reader.items(parse_html(page), main_only=False)]
+    return as_hidden(items) if _HIDDEN_SHEET.search(page) else items
 
 
 def _cut_short(message: Message) -> Failure | None:

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from msgspec.structs import replace
 
-from pagemill.document import Block, Kind, Run, printable
+from pagemill.document import Block, Kind, Run, Style, printable
 from pagemill.formats.flow.items import Item, Picture, paragraph
 
 
@@ -41,10 +41,12 @@ class OpenParagraph:
             self._sizes[points] += len(run.text)
         self._runs.append(run)
 
-    def add_space(self, space: str) -> None:
-        if self._runs and not self.ends_in_break:
-            last = self._runs[-1]
-            self._runs.append(Run(space, last.styles & {"bold", "italic"}))
+    def add_space(
+        self, space: str, styles: frozenset[Style] = frozenset(), link: str | None = None
+    ) -> None:
+        """Parts the text so far from what follows, unless its line has ended."""
+        if self._runs and not self._runs[-1].text.endswith("\n"):
+            self._runs.append(Run(space, styles, link))
 
     def add_unseen(self, text: str) -> None:
         if self._unseen or text.strip():

@@ -6,12 +6,12 @@ from turbohtml import Element
 
 from pagemill.document import Block, Kind
 from pagemill.formats.flow.items import Item
-from pagemill.formats.flow.tables import FlowCell, table_items
-from pagemill.formats.html.dom import attribute, integer
+from pagemill.formats.flow.tables import LAYOUT_CELLS, FlowCell, table_items
+from pagemill.formats.html.dom import attribute, child_elements, integer
 
 WIDEST_CELL = 1000  # columns, as in browsers
 LARGEST_GRID = 20  # places for each cell, in a table of over WIDEST_CELL places
-LONGEST_CELL = 1500  # characters; a cell with more, in a table with no header, is a page's column
+LONGEST_CELL = 1500  # characters; a cell with more, in a table with no lines, is a page's column
 
 
 class OpenTable:
@@ -21,11 +21,12 @@ class OpenTable:
         self._row, self._column = -1, 0
         self._covered: dict[int, int] = {}  # by column, the first row that is free
         self._group = 0  # the first cell of the row group, beyond which no cell reaches down
-        self.in_head = False
+        self._in_head = False
+        self._hidden_columns = _hidden_columns(element)
 
     def open_group(self, tag: str) -> None:
         self._close_group()
-        self.in_head = tag == "thead"
+        self._in_head = tag == "thead"
 
     def open_row(self) -> None:
         self._row, self._column = self._row + 1, 0
@@ -40,12 +41,17 @@ class OpenTable:
         columns = range(start, start + min(max(1, integer(element, "colspan", 1)), WIDEST_CELL))
         end = next((x for x in columns if self._covered.get(x, 0) > row), columns.stop)
         items: list[Item] = []
-        header = self.in_head or element.tag == "th"
+        header = self._in_head or element.tag == "th"
         self._cells.append(FlowCell(row, start, items, down, end - start, header))
         if down > 1:
             self._covered |= dict.fromkeys(range(start, end), row + down)
         self._column = end
         return items
+
+    @property
+    def in_hidden_column(self) -> bool:
+        """Whether the cell that was opened last is."""
+        return self._column - 1 in self._hidden_columns and self._cells[-1].column_span == 1
 
     def items(self) -> list[Item]:
         self._close_group()
@@ -64,12 +70,29 @@ class OpenTable:
     def _is_layout(self) -> bool | None:
         if attribute(self._element, "role") in ("presentation", "none"):
             return True
-        if any(cell.header for cell in self._cells):
-            is_page = any(len(cell.items) > 1 and _has_heading(cell.items) for cell in self._cells)
-            return None if is_page else False
-        if any(_length(cell.items) > LONGEST_CELL for cell in self._cells):
-            return True
-        return None
+        cells = self._cells
+        headed = [cell for cell in cells if _has_heading(cell.items)]
+        if any(cell.header for cell in cells):  # a notice board puts the post in its last row
+            has_post = any(len(cell.items) > 1 and cell.column_span > 1 for cell in cells)
+            return None if headed or has_post else False
+        if integer(self._element, "border", 0) or len(cells) > LAYOUT_CELLS:
+            return None
+        is_page = any(_length(cell.items) > LONGEST_CELL for cell in cells)
+        return True if is_page or (headed and self._row == 0) else None
+
+
+def _hidden_columns(table: Element) -> set[int]:
+    """Excel gives a hidden column no width. Browsers hide one that is collapsed."""
+    groups = (group for group in child_elements(table) if group.tag == "colgroup")
+    hidden, start = set[int](), 0
+    for column in (column for group in groups for column in child_elements(group)):
+        end = start + min(max(1, integer(column, "span", 1)), WIDEST_CELL)
+        style = attribute(column, "style").replace(" ", "")
+        is_narrow = "display:none" in style and not integer(column, "width", 1)
+        if is_narrow or "visibility:collapse" in style:
+            hidden.update(range(start, end))
+        start = end
+    return hidden
 
 
 def _has_heading(items: Sequence[Item]) -> bool:
