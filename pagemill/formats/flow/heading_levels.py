@@ -7,7 +7,7 @@ from pagemill.document import Block, Kind
 from pagemill.formats.flow.heading_cues import Number
 from pagemill.layout.text import DEEPEST_HEADING
 
-TITLE_TYPE = 1.4  # times the body's size
+TITLE_TYPE = 1.25  # times the body's size
 SIZE_STEP = 0.9  # points; a smaller difference is a slip
 NAMED = ("part", "chapter", "section", "subsection", "article")  # their words make them headings
 

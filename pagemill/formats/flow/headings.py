@@ -18,6 +18,7 @@ BODY_CHARACTERS = 200  # with fewer outside its tables, a document's body is its
 SHORT = 60  # Latin letters; a heading that shows only by bold type or a number has no more
 TITLE_LINES, TITLE_AMONG = 3, 12  # a title's most paragraphs, and among how many it is the first
 TITLE_SPREAD = 0.8  # times its largest type, for a title's other lines
+MOST_ENTRIES = 300  # of a table of contents with no page numbers
 INFERRED_PER_DECLARED = 4  # with more, the few declared headings are not the document's outline
 
 _TEXT = (Kind.PARAGRAPH, Kind.LIST_ITEM)
@@ -132,7 +133,7 @@ def _without_contents(lines: list[Line]) -> list[Line]:
     for start, line in enumerate(lines):
         if len(line.block.text) < SHORT and cues.CONTENTS.fullmatch(line.block.text):
             seen: set[str] = set()
-            for index in range(start + 1, len(lines)):
+            for index in range(start + 1, min(len(lines), start + MOST_ENTRIES)):
                 key = "".join(filter(str.isalpha, lines[index].block.text))
                 if key in seen and lines[index].number:
                     entries.update(range(start + 1, index))
@@ -159,7 +160,7 @@ def _title(lines: Sequence[Line], body: float) -> range:
     start = stop = next(n for n, line in enumerate(front) if line.fits and line.size == size)
     goes_on = [
         line.size >= max(TITLE_SPREAD * size, TITLE_TYPE * body)
-        and (line.fits or line.block.text.endswith(","))
+        and (line.fits or line.block.text.endswith(",") or line.block.text[:1].islower())
         for line in front
     ]
     while start and goes_on[start - 1]:

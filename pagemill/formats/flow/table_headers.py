@@ -10,7 +10,9 @@ DEEPEST_HEADER = 4  # rows
 LONGEST_NAME = 60  # characters; a column's name is no sentence
 
 _VALUE = re.compile(r"[-+−△▲(]?[$€£¥₩]? ?\d[\d,.:/ -]*(?:%|\)|[A-Za-z]{1,2}|[천만억]*[원명개건])?")
-_FIRST_NAME = re.compile(r"구 ?분|항 ?목|[연순] ?번|번 ?호|용 ?어|No\.?|#|Item|Term|Field", re.I)
+_FIRST_NAME = re.compile(
+    r"구 ?분|항 ?목|[연순] ?번|번 ?호|용 ?어|No\.?|#|현 ?행|Item|Term|Field", re.I
+)
 
 
 def header_rows(cells: Sequence[Cell]) -> int:
@@ -34,6 +36,8 @@ def _evident_rows(rows: list[list[Cell]], width: int) -> int:
     if not depth < len(rows) or depth > DEEPEST_HEADER or not _is_whole(rows[:depth], width):
         return 0
     bold = [_is_bold(cell) for cell in head]
+    if any(cell.text.endswith(".") and cell.text.count(" ") > 3 for cell in head):
+        return 0
     if all(bold) and not all(_is_bold(cell) for row in rows[depth:] for cell in row):
         return depth
     labels_values = (bold[0] or head[0].header) and not (bold[-1] or head[-1].header)
@@ -41,7 +45,18 @@ def _evident_rows(rows: list[list[Cell]], width: int) -> int:
         return 0
     values = [_is_value(cell.text) for row in rows[depth:] for cell in row if cell.column]
     is_evident = len(head) > 2 or 2 * sum(values) > len(values) or head[0].column == 1
-    return depth if is_evident or _FIRST_NAME.fullmatch(head[0].text) else 0
+    return depth if is_evident or _names_two_columns(head, rows[depth:]) else 0
+
+
+def _names_two_columns(head: list[Cell], body: list[list[Cell]]) -> bool:
+    """Most tables of two columns are labels and values, whose first row is like any other."""
+    if _FIRST_NAME.fullmatch(head[0].text):
+        return True
+    first, last = head[0].text.split(), head[-1].text.split()
+    are_parallel = len(head) == 2 and len(first) == len(last) > 1 and first[0] == last[0]
+    return are_parallel or any(
+        len(row[0].text) > LONGEST_NAME for row in body if row and not row[0].column
+    )
 
 
 def _is_whole(head: list[list[Cell]], width: int) -> bool:

@@ -36,7 +36,7 @@ def in_unicode(text: str) -> str:
 
 
 def bullet(character: str) -> str:
-    shown = in_unicode(character).strip()
+    shown = in_unicode(character[:1]).strip()
     return shown if shown and not _PRIVATE.match(shown) else "•"
 
 

@@ -142,13 +142,16 @@ class HwpReader(FlowReader):
             (limits.unpacked_mb * MB - sum(self._unpacked.values()), "unpacked_mb"),
         )
         data: bytes = self._ole.openstream(name).read(room + 1)
+        is_whole = True
         if self._flags & _COMPRESSED if compressed is None else compressed:
             with _converting(name):
                 inflater = zlib.decompressobj(-zlib.MAX_WBITS)
-                data = inflater.decompress(data, room + 1)
+                data, is_whole = inflater.decompress(data, room + 1), inflater.eof
         if len(data) > room:
             message = f"{name} unpacks to more than {room / MB:,.0f} MB (limits.{setting})"
             raise DocumentError(Code.TOO_LARGE, message)
+        if not is_whole:
+            raise DocumentError(Code.DAMAGED, f"the stream {name} is cut short")
         self._unpacked[name] = len(data)
         return data
 
@@ -169,7 +172,7 @@ def _converting(name: str) -> Iterator[None]:
 
     try:
         yield
-    except (Hwp5Error, zlib.error) as error:
+    except (Hwp5Error, zlib.error, RecursionError) as error:
         is_limit = isinstance(error, Hwp5Error) and error.code == "hwp5-limit-exceeded"
         code = Code.TOO_LARGE if is_limit else Code.DAMAGED
         raise DocumentError(code, f"cannot read {name}: {describe(error)}") from None

@@ -77,8 +77,9 @@ class InlineReader:
                 self._read_all(element)
             elif name == "switch":  # a chart, and an OLE object for older programs
                 case = child(element, "case")
-                is_known = case is not None and any(name_of(each) in OBJECTS for each in case)
-                self._read_all(case if is_known else element[-1] if len(element) else ())
+                if case is None or not any(name_of(each) in OBJECTS for each in case):
+                    case = child(element, "default")
+                self._read_all(() if case is None else case)
             elif not self._read_mark(name, element) and not self._is_deleting:
                 self._read_control(name, element)
 
@@ -161,13 +162,14 @@ class InlineReader:
     def _end_field(self, key: str) -> None:
         if not self._fields:
             return
-        keys = [field.key for field in self._fields]
-        field = self._fields.pop(keys.index(key) if key in keys else -1)
-        pieces = self._line.pieces
-        if field.prompt and field.line is self._line:
-            text = "".join(run.text for run in pieces[field.start :] if isinstance(run, Run))
-            if text.split() == field.prompt.split():
-                pieces[field.start :] = [p for p in pieces[field.start :] if not isinstance(p, Run)]
+        is_crossed = len(self._fields) > 1 and self._fields[-2].key == key != self._fields[-1].key
+        field, line = self._fields.pop(-2 if is_crossed else -1), self._line
+        if field.prompt and field.line is line:
+            runs = [piece for piece in line.pieces[field.start :] if isinstance(piece, Run)]
+            text = "".join(run.text for run in runs)
+            if len(runs) == len(line.pieces) - field.start and text.split() == field.prompt.split():
+                del line.pieces[field.start :]
+                line.hidden.append(Run(f" {text} "))  # it is not printed
 
 
 def as_kind(items: Iterable[Item], kind: Kind) -> Iterator[Block]:

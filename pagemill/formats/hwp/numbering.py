@@ -8,6 +8,7 @@ from pagemill.formats.flow.numbering import numeral
 from pagemill.formats.ooxml.xml import Element, attribute, child, content, number
 
 DEEPEST = 10  # levels
+LONGEST_PATTERN = 64  # characters; it is repeated for each paragraph
 _FORMATS = {
     "CIRCLED_DIGIT": "decimalEnclosedCircle",
     "ROMAN_CAPITAL": "upperRoman",
@@ -73,7 +74,9 @@ def _levels(definition: Element) -> list[_Level]:
     for head in definition.iter("{*}paraHead"):
         if 1 <= (level := int(number(head, "level"))) <= DEEPEST:
             style = _FORMATS.get(attribute(head, "numFormat"), "decimal")
-            levels[level - 1] = _Level(content(head), style, max(1, int(number(head, "start", 1))))
+            levels[level - 1] = _Level(
+                content(head)[:LONGEST_PATTERN], style, max(1, int(number(head, "start", 1)))
+            )
     return levels
 
 

@@ -181,6 +181,6 @@ def _preview(binary: Binary) -> bytes:
     import olefile
 
     storage = olefile.OleFileIO(io.BytesIO(binary.load()[4:]))  # after its length
-    if not storage.exists(_PREVIEW):
+    if not (storage.exists(_PREVIEW) and storage.get_size(_PREVIEW) > _PREVIEW_HEADER):
         raise DocumentError(Code.UNSUPPORTED, "the embedded object keeps no picture of itself")
     return bytes(storage.openstream(_PREVIEW).read()[_PREVIEW_HEADER:])

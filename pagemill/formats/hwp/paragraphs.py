@@ -61,7 +61,7 @@ def _goes_on(above: Block, below: Block) -> bool:
 
 def _items(context: Context, line: Line, element: Element, shape: ParaShape) -> list[Item]:
     label = _label(context, shape)  # an empty paragraph takes a number too
-    if not (line.pieces or line.after):
+    if not (line.pieces or line.hidden or line.after):
         return []
     before, pieces, after = _arranged(line.pieces, element)
     size = max(line.sizes, key=line.sizes.__getitem__, default=None)
