@@ -1,4 +1,4 @@
-"""PDFs, PowerPoint decks, scans and text in, embedding-ready chunks out.
+"""PDFs, scans, Office and HWP files, mail and web pages in, embedding-ready chunks out.
 
 The names in `__all__` are the whole public API (docs/python.md).
 """

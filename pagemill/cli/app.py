@@ -101,7 +101,7 @@ def settings_from(config: str | None, pairs: Sequence[str], **flags: Any) -> dic
 @click.group(context_settings={"help_option_names": ["-h", "--help"]})
 @click.version_option(package_name="pagemill")
 def commands() -> None:
-    """PDFs, PowerPoint decks, scans and text in, embedding-ready chunks out."""
+    """PDFs, scans, Office and HWP files, mail and web pages in, embedding-ready chunks out."""
 
 
 @commands.command()

@@ -56,12 +56,13 @@ def parse_to(
     spec = RunSpec(config, embedding_record(config) if chunked else None, chunks=chunked)
     with open_output(to, format) as output, BlockingRunner(spec, output.images) as runner:
         others = [f for f in files.values() if not (output.images and output.images.holds(f))]
+        named = {place.url for place in places}
         if output.folder:
-            named = {place.url for place in places}
             others = [f for f in others if f.uri in named or not output.folder.holds_result(f)]
             output.folder.spare(others)
         selection = Selection(config.limit)
-        documents = selection.add(sorted(others, key=lambda file: (file.relative_path, file.uri)))
+        others.sort(key=lambda file: (file.relative_path, file.uri))
+        documents = selection.add(others, named)
         stats.listed, stats.ignored = selection.listed, selection.ignored
         stats.begin(len(selection.to_read))
         if output.folder:
@@ -80,7 +81,7 @@ def parse_to(
                 reopened.add((origin, stem_of(document.relative_path)))
         if output.folder:
             _remove_former_children(output.folder, reopened, read)
-        output.finish(origin_of(*{place.url for place in places}))
+        output.finish(origin_of(*named))
     return stats.report(max_failure_rate=0)
 
 

@@ -41,7 +41,8 @@ def read_chunks(source: StrPath, *, config: StrPath | None = None, **settings: A
     if scratch:
         resources.callback(scratch.clear)
     selection = Selection(resolved.limit)
-    selection.add(list(open_source(source, resolved)))
+    files = open_source(source, resolved)
+    selection.add(list(files), {files.url})
     if not selection.to_read:
         empty = SCHEMAS["chunks"].empty_table().drop_columns(dropped)
         return cast(Dataset, ray.data.from_blocks([empty]))

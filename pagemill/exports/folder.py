@@ -45,11 +45,11 @@ def origin_of(*urls: str) -> str:
 
 
 def not_exported(files: Iterable[Source], out: str) -> Iterator[Source]:
-    """Leaves out the Markdown that `export` wrote from this OUT, which it must not read back."""
+    """Leaves out the files that `export` wrote from this OUT, which it must not read back."""
     marks_in = lru_cache(OPEN_JOURNALS)(OwnerMarks)
     for file in files:
         is_local = file.uri.startswith("file://") and not file.manifest
-        if is_local and file.uri.endswith(RENDERERS["markdown"].suffix):
+        if is_local and file.uri.endswith(_SUFFIXES):
             path = Path(file.uri.removeprefix("file://"))
             marks = (marks_in(top).get(path.relative_to(top).as_posix()) for top in path.parents)
             with suppress(PermissionError):

@@ -40,7 +40,8 @@ def protection_of(file: Signature) -> DocumentError | None:
     return None
 
 
-def refusal_of(signature: Signature, file: BinaryIO, extension: str) -> DocumentError:
+def refusal_of(signature: Signature, file: BinaryIO, extension: str | None) -> DocumentError:
+    """`extension` is the file's, if it is that of a format."""
     head = signature.head
     for pattern, (what, advice) in _OTHER_FORMATS.items():
         if signature.begins(pattern):
@@ -55,10 +56,10 @@ def refusal_of(signature: Signature, file: BinaryIO, extension: str) -> Document
     if head.startswith(ZIP_MAGIC) and not zipfile.is_zipfile(file):
         return DocumentError(Code.TRUNCATED, "the file is cut short: its ZIP directory is missing")
     if head.startswith(ZIP_MAGIC):
-        found = "a ZIP archive with another name"
+        found = "a ZIP archive, whose members are read only if it is named .zip"
     elif WEB_PAGE.search(head):
         found = "an HTML web page (often the login or error page of a failed download)"
     else:
         found = f"data that begins with {head[:16]!r}"
-    named = f" under the name `{extension}`" if extension else ""
-    return DocumentError(Code.WRONG_FORMAT, f"not a document that can be read{named}, but {found}")
+    expected = f"a {extension} file" if extension else "in a format that pagemill reads"
+    return DocumentError(Code.WRONG_FORMAT, f"not {expected}, but {found}")

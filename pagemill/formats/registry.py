@@ -50,9 +50,9 @@ def _streams(*names: str) -> Test:
 
 
 PAGE, SLIDE, SHEET = PartKind.PAGE, PartKind.SLIDE, PartKind.SHEET
-PDF = Format("pdf.reader:PdfReader", "pdf-2", ".pdf", _begins(_PDF_HEADER), PAGE)
+PDF = Format("pdf.reader:PdfReader", "pdf-3", ".pdf", _begins(_PDF_HEADER), PAGE)
 # Only by its name, since Office files, EPUBs and programs are ZIP archives too.
-ZIP = Format("archive.zip:ZipReader", "zip-1", ".zip", None, PAGE)
+ZIP = Format("archive.zip:ZipReader", "zip-2", ".zip", None, PAGE)
 TAR = Format(
     "archive.tar:TarReader", "tar-1", ".tar .tgz .tbz2 .txz .tar.gz .tar.bz2 .tar.xz", None, PAGE
 )
@@ -113,16 +113,15 @@ FORMATS = (
     ZIP,
     TAR,
 )
+# Raise it when a format is added: files that were ignored or refused are then looked at again.
+REGISTRY_VERSION = "formats-2"
 _BY_EXTENSION = {own: format for format in FORMATS for own in format.extensions.split()}
 
 
 def extension(name: str) -> str:
     path = PurePosixPath(name.lower())
-    return (
-        f".tar{path.suffix}"
-        if path.stem.endswith(".tar") and f".tar{path.suffix}" in _BY_EXTENSION
-        else path.suffix
-    )
+    double = PurePosixPath(path.stem).suffix + path.suffix  # as `.tar.gz`
+    return double if double in _BY_EXTENSION else path.suffix
 
 
 def is_sidecar(name: str) -> bool:
@@ -151,7 +150,8 @@ def require_format(file: BinaryIO, name: str) -> Format:
         raise protection
     format = _format_by_content(signature, name) or _fitting_format(signature, file, name)
     if not format:
-        raise refusal_of(signature, file, _own_extension(name))
+        own = _own_extension(name)
+        raise refusal_of(signature, file, own if own in _BY_EXTENSION else None)
     file.seek(0)
     return format
 
@@ -175,19 +175,18 @@ def _fitting_format(signature: Signature, file: BinaryIO, name: str) -> Format |
         return ZIP if head.startswith(b"PK") or zipfile.is_zipfile(file) else None
     if head.startswith((OLE_MAGIC, ZIP_MAGIC)):
         return None
-    if own in _EXPORT_NAMES:
-        if _MIME_HEADER.search(head):
-            return MHTML
-        if WEB_PAGE.search(head.replace(b"\0", b"")):
-            return HTML
-        return (
-            None
-            if head.lstrip(b"\xef\xbb\xbf \r\n").startswith(b"<")
-            else CSV
-            if own == ".xls"
-            else TEXT
-        )
-    return format
+    return _exported_format(head, own) if own in _EXPORT_NAMES else format
+
+
+def _exported_format(head: bytes, own_extension: str) -> Format | None:
+    if _MIME_HEADER.search(head):
+        return MHTML
+    markup = head.replace(b"\0", b"")  # it may be UTF-16
+    if WEB_PAGE.search(markup) and b"<?mso-application" not in markup:
+        return HTML
+    if markup.lstrip(b"\xef\xbb\xbf\xff\xfe \r\n").startswith(b"<"):
+        return None
+    return CSV if own_extension == ".xls" else TEXT
 
 
 def _own_extension(name: str) -> str:

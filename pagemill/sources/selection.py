@@ -34,9 +34,12 @@ class Selection:
         self.listed = 0  # documents
         self.ignored: Counter[str] = Counter()  # other files, by extension
 
-    def add(self, files: list[Source]) -> list[Source]:
-        """Returns all the documents among them, even those beyond the limit."""
-        documents = self.documents_among(files)
+    def add(self, files: list[Source], named: Collection[str] = ()) -> list[Source]:
+        """Returns all the documents among them, even those beyond the limit.
+
+        A file whose URI the user has `named` is one, so that it fails if it cannot be read.
+        """
+        documents = self.documents_among(files, {file for file in files if file.uri in named})
         for file in documents:
             self.take(file)
         return documents

@@ -4,20 +4,22 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from functools import partial
 
+import pyarrow.compute as pc
 from msgspec.structs import replace
+from pyarrow.dataset import dataset
 
 from pagemill.errors import PagemillError
 from pagemill.sources.source import Source
 from pagemill.stages.context import RunSpec
 from pagemill.stages.records import Output, PartRange
-from pagemill.store.fingerprints import current_reading_fingerprints
+from pagemill.store.fingerprints import current_reading_fingerprints, predates_formats
 from pagemill.store.reader import Row, load_rows, sql_for_documents
 from pagemill.store.rows import SOURCE_COLUMNS, is_same_file, source_of
 from pagemill.store.tables import Store, split_superseded, sql_in
 
 _COLUMNS = (
     *("doc_id", "batch_id", "content_sha256", "page_count", "status", "retryable"),
-    *("reading_fingerprint", *SOURCE_COLUMNS),
+    *("reading_fingerprint", "error_code", *SOURCE_COLUMNS),
 )
 
 
@@ -122,7 +124,9 @@ class BlockCache:
         if not values:
             return []
         rows = self._store.read("documents", _COLUMNS, sql_in(column, values))
-        return list(split_superseded(rows)[0].to_pylist())
+        columns = {name: pc.field(name) for name in _COLUMNS}
+        columns["retryable"] |= predates_formats()
+        return list(dataset(split_superseded(rows)[0]).to_table(columns=columns).to_pylist())
 
 
 def _is_surely_same(source: Source, row: Row) -> bool:

@@ -10,6 +10,7 @@ from msgspec.structs import replace
 from pyarrow.dataset import dataset
 
 from pagemill.config import Config
+from pagemill.formats.registry import REGISTRY_VERSION
 from pagemill.sources.fetcher import content_hashes
 from pagemill.sources.listing import STORAGE_THREADS
 from pagemill.sources.selection import Selection
@@ -17,14 +18,22 @@ from pagemill.sources.source import Source, SourceList, printable
 from pagemill.sources.storage import locate
 from pagemill.store.checkpoint import IgnoredCache, RedoCheckpoint
 from pagemill.store.child_documents import IS_CHILD, IS_OF_OTHER_VERSION, with_root_columns
-from pagemill.store.fingerprints import FINGERPRINTS, has_stale_blocks, is_stale
+from pagemill.store.fingerprints import FINGERPRINTS, has_stale_blocks, is_stale, predates_formats
 from pagemill.store.id_changes import IdChanges, IdCollisions
 from pagemill.store.reader import Row
 from pagemill.store.rows import SOURCE_COLUMNS, FailedVersion, is_same_file, source_of
 from pagemill.store.tables import Store
 
 FILES_AT_ONCE = 10_000
-_COLUMNS = (*SOURCE_COLUMNS, "content_sha256", "status", "retryable", *FINGERPRINTS)
+_COLUMNS = (
+    *SOURCE_COLUMNS,
+    "content_sha256",
+    "status",
+    "retryable",
+    "error_code",
+    "page_count",
+    *FINGERPRINTS,
+)
 
 
 class ChangeSet(Selection):
@@ -48,7 +57,9 @@ class ChangeSet(Selection):
         self._unchanged: set[str] = set()  # ids in `to_read` whose files have not changed
         self._retries: list[tuple[Source, Row]] = []
         stored = store.current_documents(_COLUMNS)
-        again = pc.field("retryable") | _redo_filter(config, self.redo.after_batch)
+        again = (
+            pc.field("retryable") | predates_formats() | _redo_filter(config, self.redo.after_batch)
+        )
         flags = {
             "stale": is_stale(config),
             "again": again,
@@ -156,8 +167,10 @@ class ChangeSet(Selection):
         return {root for root in stored if hashes.get(reassigned[root]) != stored[root]}
 
     def _classify(self, ids: dict[Source, str], rows: dict[str, Row]) -> None:
-        keys = {file: f"{id} {file.size} {file.version} {file.ctime}" for file, id in ids.items()}
-        known = {file for file, id in ids.items() if id in rows}
+        keys = {
+            f: f"{id} {f.size} {f.version} {f.ctime} {REGISTRY_VERSION}" for f, id in ids.items()
+        }
+        known = {file for file, id in ids.items() if id in rows or file.uri == self._url}
         others = {file for file, key in keys.items() if key in self.ignored_cache.before}
         documents = self.documents_among(list(ids), known, others)
         self.ignored_cache.now.update(keys[file] for file in ids.keys() - documents)

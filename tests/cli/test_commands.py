@@ -25,6 +25,12 @@ def test_parse_keeps_the_good_files_and_exits_with_3(tmp_path):
     assert "ignored    1 (1 .log)" in done.stderr
 
 
+def test_a_named_file_of_no_known_format_is_an_error(tmp_path):
+    done = run_pagemill("parse", write(tmp_path, {"plan.dwg": b"AC1032"}) / "plan.dwg")
+    assert (done.returncode, done.stdout) == (3, "")
+    assert "plan.dwg: not in a format that pagemill reads" in done.stderr
+
+
 def test_two_files_of_one_name_are_both_written(tmp_path):
     write(tmp_path, {"x/a.pdf": pdf(["x"]), "y/a.pdf": pdf(["y"])})
     run_pagemill("parse", "y", "x", "x/a.pdf", "--to", "to", cwd=tmp_path)

@@ -44,7 +44,8 @@ def test_ingest_search_and_export(tmp_path, no_cluster):
 def test_ingest_does_not_read_back_what_was_exported_into_its_source(tmp_path, no_cluster):
     source = write(tmp_path / "in", {"notes.md": NOTES})
     pagemill.ingest(source, tmp_path / "out", ocr="off")
-    pagemill.export(tmp_path / "out", source / "md")
+    for format in ("markdown", "html"):
+        pagemill.export(tmp_path / "out", source / format, format=format)
     assert pagemill.ingest(source, tmp_path / "out", ocr="off").listed == 1
 
 

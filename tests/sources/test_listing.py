@@ -85,13 +85,13 @@ def test_a_document_is_known_by_its_name_or_its_first_bytes(tmp_path):
         "misnamed.csv": pdf(["x"]),
         "slides": deck_of_pictures(),
     }
-    others = {"._A.PDF": b"x", "about.csv": b"They begin %PDF-1.7", "~$slides.pptx": b"x"}
+    others = {"._A.PDF": b"x", "about.json": b"They begin %PDF-1.7", "~$slides.pptx": b"x"}
     write(tmp_path, documents | others)
     with zipfile.ZipFile(tmp_path / "archive", "w") as archive:
         archive.writestr("a.pdf", pdf(["x"]))
     selection = Selection()
     assert {file.relative_path for file in selection.add(list_files(tmp_path))} == set(documents)
-    assert selection.ignored == {".pdf": 1, ".csv": 1, ".pptx": 1, "(none)": 1}
+    assert selection.ignored == {".pdf": 1, ".json": 1, ".pptx": 1, "(none)": 1}
 
 
 @pytest.mark.parametrize("url", ["s3://key:hunter2@b/docs", "http://127.0.0.1/a?token=hunter2"])

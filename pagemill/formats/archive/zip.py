@@ -10,15 +10,11 @@ import zlib
 from collections.abc import Iterator, Sequence
 from typing import IO, BinaryIO
 
-import chardet
-
 from pagemill.errors import Code, DocumentError, describe
+from pagemill.formats.archive.names import decoded_names
 from pagemill.formats.reader import Member, PartContent, ReadOptions, member_names
 
-# Names with no UTF-8 flag are in the code page of the machine that made the archive.
-NAME_ENCODINGS = ["utf-8", "cp949", "cp932", "gb18030", "big5hkscs", "cp437", "cp850", "cp866"]
 SMALL_BYTES = 256 << 20  # a member up to this size may be compressed by any factor
-_WORD = re.compile(rb"(?:[A-Za-z]|[\x80-\xff][@-~\x80-\xff]?)+")  # with the second bytes of pairs
 _LAST_OF_SEVERAL = re.compile(rb"PK\x05\x06(?!\0\0|\xff\xff)")  # the end record, with its disk
 _ENCRYPTED, _UTF8_NAME = 0x1, 0x800  # among an entry's flags
 _DEFLATE64, _AES = 9, 99  # compression methods
@@ -96,18 +92,12 @@ def _is_file(name: str, entry: zipfile.ZipInfo) -> bool:
 def _decoded_names(entries: Sequence[zipfile.ZipInfo]) -> Iterator[str]:
     # zipfile has taken the unflagged names for CP437, which maps every byte.
     raw = {e: e.orig_filename.encode("cp437") for e in entries if not e.flag_bits & _UTF8_NAME}
-    # Only the words that tell: a thousand `IMG_0001.jpg` would outweigh their folder's name.
-    words = dict.fromkeys(_WORD.findall(b"/".join(raw.values())))
-    sample = b" ".join(word for word in words if not word.isascii())
-    found = chardet.detect(
-        sample, include_encodings=NAME_ENCODINGS, compat_names=False, no_match_encoding="cp437"
-    )
+    guessed = dict(zip(raw, decoded_names(list(raw.values())), strict=True))
     for entry in entries:
         if entry not in raw:
             yield entry.orig_filename
         else:
-            encoding = found["encoding"] or "utf-8"
-            yield _unicode_path(entry, raw[entry]) or raw[entry].decode(encoding, "replace")
+            yield _unicode_path(entry, raw[entry]) or guessed[entry]
 
 
 def _unicode_path(entry: zipfile.ZipInfo, raw_name: bytes) -> str | None:

@@ -5,18 +5,26 @@ import mmap
 import re
 from collections.abc import Iterator
 from contextlib import contextmanager
-from typing import BinaryIO
+from functools import cached_property
+from typing import IO, BinaryIO
 
 import pymupdf
 
 from pagemill.document import Page, clean_text
 from pagemill.errors import OUT_OF_MEMORY, Code, DocumentError, Failure
-from pagemill.formats.pdf.attachments import omitted_on
+from pagemill.formats.pdf.attachments import Attachments
 from pagemill.formats.pdf.declared_headings import DeclaredHeadings
 from pagemill.formats.pdf.page_objects import read_layers
 from pagemill.formats.pdf.router import Item, Router
 from pagemill.formats.pdf.text_size_estimate import TextMeter
-from pagemill.formats.reader import ImageFile, PartContent, ReadOptions, blocks_and_ocr_regions
+from pagemill.formats.pdf.xfa import omitted_on
+from pagemill.formats.reader import (
+    ImageFile,
+    Member,
+    PartContent,
+    ReadOptions,
+    blocks_and_ocr_regions,
+)
 from pagemill.formats.text_budget import Measure
 
 pymupdf.TOOLS.mupdf_display_errors(False)
@@ -52,9 +60,25 @@ class PdfReader:
         if self._document.needs_pass and not self._document.authenticate(options.password or ""):
             why = "the password given does not open it" if options.password else _NO_PASSWORD
             raise DocumentError(Code.ENCRYPTED, f"the PDF is encrypted and {why}")
+        if not self._document.page_count:
+            raise DocumentError(Code.EMPTY, "the document has no pages")
         self._headings = DeclaredHeadings(self._document)
         self._meter = TextMeter(self._document)
         self.part_count: int = self._document.page_count
+        self._limits = options.limits
+
+    @cached_property
+    def _attachments(self) -> Attachments:
+        return Attachments(self._document, self._limits.file_mb)
+
+    def members(self) -> list[Member]:
+        return self._attachments.members()
+
+    def open_member(self, name: str) -> IO[bytes]:
+        return self._attachments.open(name)
+
+    def unpack(self, name: str, target: IO[bytes]) -> None:
+        self._attachments.unpack(name, target)
 
     def measure(self, number: int) -> Measure:
         return self._meter.measure(number)

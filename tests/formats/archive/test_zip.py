@@ -79,6 +79,8 @@ def test_a_long_member_is_read_in_ranges_as_the_file_itself_is(tmp_path):
         ("cp932", ["報告書.txt", "資料/表示.txt"]),  # 表 ends in a backslash's byte
         ("cp949", [f"사진/IMG_{n:04}.txt" for n in range(25)]),
         ("cp949", ["quarterly_sales_summary_최종.txt", "IMG_0001_현장.txt"]),
+        *(("cp949", [f"{word}.txt"]) for word in ("홍길동", "목록")),
+        ("gb18030", ["合同附件.txt"]),
         ("cp850", ["Übersicht für März.txt", "Verträge/Kündigung.txt"]),
         ("utf-8", ["견적서.txt", "résumé.txt"]),
     ],
@@ -139,8 +141,8 @@ def test_results_may_lie_beside_their_archive(tmp_path):
         assert sorted(files_under(tmp_path)) == ["a.zip", "a.zip~2/b.txt.md"]
 
 
-def test_an_office_file_is_not_taken_for_an_archive(tmp_path):
-    write(tmp_path / "in", {"a.docx": zipped({"word/media/a.png": picture()})})
+def test_a_program_is_not_taken_for_an_archive(tmp_path):
+    write(tmp_path / "in", {"a.jar": zipped({"icons/a.png": picture()})})
     assert parse_to([tmp_path / "in"], None, "markdown", OFF, None).ignored == 1
 
 

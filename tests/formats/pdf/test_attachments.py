@@ -1,15 +1,23 @@
 import pymupdf
 import pytest
 
-from tests.samples import pdf, picture
+from tests.samples import pdf
 
 WAIT = ["Please wait...", "You can upgrade to the latest version of Adobe Reader."]
+TERMS = "The terms of the lease"
+
+
+def texts_in(document):
+    return {
+        child.relative_path: child.failure.code if child.failure else child.blocks[0].text
+        for child in document.children
+    }
 
 
 def with_catalog(pages, files=(), relation=None, **keys):
     document = pymupdf.open(stream=pdf(*pages))
     for name in files:
-        document.embfile_add(name, pdf(["The terms of the lease"]), filename=name)
+        document.embfile_add(name, pdf([TERMS]), filename=name, ufilename=name)
     for key, value in keys.items():
         if "XFA" in value:
             packet = document.get_new_xref()
@@ -26,12 +34,11 @@ def with_catalog(pages, files=(), relation=None, **keys):
 
 
 @pytest.mark.parametrize("cover", [["Open this in Acrobat"], []], ids=["cover", "blank cover"])
-def test_a_portfolio_is_partial(read, cover):
-    document = read(with_catalog([cover], ["lease.pdf", "rates.xml"], Collection="<</View/D>>"))
-    assert (document.status, document.failure.code) == ("partial", "unsupported")
-    assert "portfolio" in document.failure.message
-    assert "lease.pdf, rates.xml; save them" in document.failure.message
-    assert [block.text for block in document.blocks] == cover
+def test_a_portfolios_documents_are_its_children(read, cover):
+    document = read(with_catalog([cover], ["lease.pdf", "lease.pdf "], Collection="<</View/D>>"))
+    assert (document.status, [block.text for block in document.blocks]) == ("ok", cover)
+    assert texts_in(document) == {"file.pdf/lease.pdf": TERMS, "file.pdf/lease~2.pdf": TERMS}
+    assert document.children[0].source_uri == f"{document.source_uri}!/lease.pdf"
 
 
 @pytest.mark.parametrize(
@@ -63,27 +70,34 @@ def test_a_plain_form_that_names_adobe_is_whole(read):
 
 
 @pytest.mark.parametrize(
-    ("name", "relation", "status"),
+    ("name", "relation", "children"),
     [
-        ("부록.pdf", None, "partial"),
-        ("figures.xlsx", "Data", "partial"),
-        ("minutes", None, "partial"),
-        ("protected.pdf", "EncryptedPayload", "partial"),
-        ("factur-x.xml", "Data", "ok"),
-        ("Press Quality.joboptions", None, "ok"),
-        ("Original.odt", "Source", "ok"),
+        ("부록.pdf", None, ["부록.pdf"]),
+        ("../../figures.pdf", "Data", ["_/_/figures.pdf"]),
+        ("minutes", None, ["minutes"]),
+        ("Original.pdf", "Source", []),
     ],
 )
-def test_an_attached_file_counts_if_it_adds_content(read, name, relation, status):
+def test_an_attached_file_is_a_child_if_it_adds_content(read, name, relation, children):
     document = read(with_catalog([["See the annex"]], [name], relation))
-    assert document.status == status
-    assert status == "ok" or f"attached files are not read: {name};" in document.failure.message
+    assert document.status == "ok"
+    assert texts_in(document) == {f"file.pdf/{child}": TERMS for child in children}
 
 
-def test_a_file_pinned_to_a_later_page_counts_beside_another_fault(read):
-    document = pymupdf.open(stream=pdf([], ["two"]))
-    document[1].add_file_annot((300, 300), b"Dear all", "letter.txt")
-    assert "not read: letter.txt" in read(document.tobytes()).failure.message
-    document[0].insert_image(document[0].rect, stream=picture(size=(600, 800)), overlay=False)
-    both = read(document.tobytes(), ocr="off").failure
-    assert both.code == "unread_regions" and "not read: letter.txt" in both.message
+def test_files_pinned_to_a_later_page_are_read_and_a_bad_one_fails_alone(read):
+    document = pymupdf.open(stream=pdf(["one"], ["two"]))
+    files = {"letter.txt": b"Dear all", "cut.pdf": pdf(["x"])[:300], "factur-x.xml": b"<a/>"}
+    for name, data in files.items():
+        document[1].add_file_annot((300, 300), data, name)
+    locked = document.tobytes(encryption=pymupdf.PDF_ENCRYPT_AES_256, user_pw="sesame")
+    parsed = read(locked, password="sesame")
+    assert parsed.status == "ok"
+    assert texts_in(parsed) == {"file.pdf/cut.pdf": "truncated", "file.pdf/letter.txt": "Dear all"}
+
+
+def test_an_attachment_that_lies_about_its_size_is_refused(read):
+    document = pymupdf.open(stream=pdf(["one"]))
+    stream = document.embfile_add("big.txt", b"a" * (3 << 20))
+    document.xref_set_key(stream, "Params/Size", "10")
+    parsed = read(document.tobytes(deflate=True), limits={"file_mb": 1})
+    assert texts_in(parsed) == {"file.pdf/big.txt": "too_large"}
