@@ -21,6 +21,7 @@ _CODE_PAGES = {
 }
 _WIDE_CHARACTER = re.compile("[\u0800-\U0010ffff]")
 _NOT_WESTERN = re.compile(rb"[\xa1-\xff]{4}")
+_COMMON_KOREAN = re.compile(rb"(?:[\0-\x7f]|[\xa1-\xa3\xb0-\xc8][\xa1-\xfe])++")  # and signs
 
 
 def charset_of(code_page: int | None) -> str:
@@ -67,6 +68,8 @@ def _as_utf_8(data: bytes) -> str | None:
 
 
 def _detected(data: bytes) -> str:
+    if _COMMON_KOREAN.fullmatch(data):  # a name is too short to detect by statistics
+        return data.decode("cp949", "replace")
     try:
         return read_text(io.BytesIO(data)).text
     except DocumentError:

@@ -159,7 +159,9 @@ class _Walk:
         return content
 
     def _content(self, part: _Part) -> Content:
-        if part.type == "multipart/encrypted":
+        # Exchange turns `multipart/encrypted` into `multipart/mixed`.
+        types = (each.type for each in part.parts)
+        if part.type == "multipart/encrypted" or "application/pgp-encrypted" in types:
             return Content(omitted=encrypted("PGP"))
         if not part.parts:
             return self._leaf(part)
@@ -169,11 +171,15 @@ class _Walk:
             return joined(
                 [self._content(root), *(self._related(p) for p in part.parts if p is not root)]
             )
-        contents = [self._content(each) for each in part.parts]
         if part.type != "multipart/alternative":
-            return joined(contents)
+            return joined([self._content(each) for each in part.parts])
+        contents, had_body = [], self._has_body
+        for each in part.parts:
+            self._has_body = had_body
+            contents.append(self._content(each))
         whole = joined(contents)
         bodies = best_of([content.bodies for content in contents])
+        self._has_body = had_body or bool(bodies)
         return Content(bodies, list(dict.fromkeys(whole.attachments)), whole.omitted)
 
     def _related(self, part: _Part) -> Content:
@@ -222,7 +228,8 @@ def _body(part: _Part, data: bytes, charset: str) -> Content | None:
         return Content([html_body(data, part.declared_charset, charset)] if data.strip() else [])
     if part.type == "text/rtf":
         return Content([Body("rtf", data.decode("latin-1"))])
-    if part.type not in _PLAIN and not part.type.startswith("multipart/"):  # with no boundary
+    # A multipart comes here if its boundary is never found, and mail programs then show its text.
+    if part.type not in _PLAIN and not part.type.startswith("multipart/"):
         return None
     text = decoded(data, charset)
     if part.type in ("text/enriched", "text/richtext"):
