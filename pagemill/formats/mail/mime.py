@@ -33,6 +33,7 @@ from pagemill.formats.mail.message import (
 )
 from pagemill.formats.mail.mime_writer import FIELDS_TYPE
 from pagemill.formats.mail.plain_body import plain_content, unflowed
+from pagemill.formats.mail.rtf_body import rtf_body
 from pagemill.formats.mail.signed import signed_content
 
 _WHOLE = "whole-"  # before `message/`, so that the parser leaves such a part's bytes as they are
@@ -173,14 +174,23 @@ class _Walk:
             )
         if part.type != "multipart/alternative":
             return joined([self._content(each) for each in part.parts])
+        return self._alternatives(part.parts)
+
+    def _alternatives(self, parts: list[_Part]) -> Content:
         contents, had_body = [], self._has_body
-        for each in part.parts:
+        for each in parts:
             self._has_body = had_body
             contents.append(self._content(each))
-        whole = joined(contents)
-        bodies = best_of([content.bodies for content in contents])
+        whole, bodies = joined(contents), best_of([content.bodies for content in contents])
         self._has_body = had_body or bool(bodies)
-        return Content(bodies, list(dict.fromkeys(whole.attachments)), whole.omitted)
+        attachments = [
+            attachment
+            for part, content in zip(parts, contents, strict=True)
+            for attachment in content.attachments
+            # Or else it is the body again, as for a watch.
+            if not bodies or attachment.name or not part.type.startswith("text/")
+        ]
+        return Content(bodies, list(dict.fromkeys(attachments)), whole.omitted)
 
     def _related(self, part: _Part) -> Content:
         is_resource = "content-id" in part or "content-location" in part
@@ -203,7 +213,8 @@ class _Walk:
         if type in ("text/calendar", "application/ics"):
             self._invitations.append(decoded(re.sub(rb"\r?\n[ \t]", b"", data), charset))
             return Content(attachments=[attachment] if name else [])
-        is_attached = part.get_content_disposition() == "attachment" or (name and self._has_body)
+        is_file = name and (self._has_body or type.endswith("rtf"))
+        is_attached = is_file or part.get_content_disposition() == "attachment"
         if is_attached or not (content := _body(part, data, charset)):
             return Content(attachments=[attachment] if data or name else [])
         self._has_body = True
@@ -226,8 +237,8 @@ def _body(part: _Part, data: bytes, charset: str) -> Content | None:
     """Returns None for a part that is of no type that a body has."""
     if part.type == "text/html":
         return Content([html_body(data, part.declared_charset, charset)] if data.strip() else [])
-    if part.type == "text/rtf":
-        return Content([Body("rtf", data.decode("latin-1"))])
+    if part.type in ("text/rtf", "application/rtf"):
+        return Content([rtf_body(data)])
     # A multipart comes here if its boundary is never found, and mail programs then show its text.
     if part.type not in _PLAIN and not part.type.startswith("multipart/"):
         return None

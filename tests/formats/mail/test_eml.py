@@ -99,6 +99,12 @@ def test_the_better_alternative_is_the_body(plain, html, body):
     assert opened(HEAD + both).body == [body.strip()]
 
 
+def test_other_forms_of_the_body_are_not_attachments():
+    others = part("text/watch-html", "See"), part("application/rtf", r"{\rtf1 See the file.}")
+    mail = opened(HEAD + multipart("alternative", TEXT, *others))
+    assert (mail.body, mail.members) == (["See the file."], {})
+
+
 def test_text_around_an_attachment_stays_in_order_and_the_attachment_is_a_member():
     shown = encoded("application/pdf; name=b.pdf", b"%PDF-1", "Content-Disposition: inline")
     html = multipart("mixed", part("text/html", "Before"), shown, part("text/html", "After"))
