@@ -15,6 +15,8 @@ from pagemill.formats.flow.reader import Flow
 from pagemill.formats.ooxml.symbol_fonts import in_font, with_symbols
 from pagemill.layout.text import DEEPEST_HEADING
 
+LEAST_SHIFT = 4  # half points; text that is moved less is only aligned, not raised or lowered
+LONGEST_HEADING = 300  # characters; a longer one is body text in a heading's style
 TINY = 1.5  # points; smaller type cannot be read
 _ANNOTATIONS = (Kind.FOOTNOTE, Kind.COMMENT)
 _HEADING_STYLE = re.compile(r"(?:heading|제목|개요) ?([1-9])")
@@ -90,6 +92,8 @@ class Paragraph:
     def items(self, role: Role) -> list[Item]:
         size = max(self._sizes, key=self._sizes.__getitem__, default=None)
         kind, level, label, _ = role
+        if kind is Kind.HEADING and self._sizes.total() > LONGEST_HEADING:
+            kind, level = Kind.PARAGRAPH, None
         if kind is Kind.CODE and (self._shown or not self._hidden):
             shown = [Block(kind, printable("".join(run.text for run in self._shown)).rstrip())]
         else:

@@ -9,7 +9,7 @@ from typing import NamedTuple
 from pagemill.document import Kind, Style
 from pagemill.formats.office.doc.file import Table, WordFile
 from pagemill.formats.office.office_art import integer
-from pagemill.formats.office.paragraphs import Look, Role
+from pagemill.formats.office.paragraphs import LEAST_SHIFT, Look, Role
 
 DEFAULT_SIZE = 20  # half points
 _NO_STYLE = 0xFFF
@@ -120,7 +120,8 @@ class Formatting:
             properties = properties.changed(style.modifiers)
         properties = properties.changed(own)
         rise = int.from_bytes(properties.get(Sprm.POSITION, b""), "little", signed=True)
-        script = _SCRIPTS.get(properties.number(Sprm.SCRIPT) or (rise > 0) + 2 * (rise < 0))
+        moved = (rise >= LEAST_SHIFT) + 2 * (rise <= -LEAST_SHIFT)
+        script = _SCRIPTS.get(properties.number(Sprm.SCRIPT) or moved)
         font = self.fonts.get(properties.number(Sprm.FONT, -1), "")
         return properties, Look(
             frozenset([script] if script else []),

@@ -10,26 +10,17 @@ from pagemill.formats.office.office_art import integer
 LEVELS = 9
 _LIST_BYTES, _USE_BYTES, _LEVEL_BYTES = 28, 16, 28
 _BULLET = 23
-_STYLES = {
-    1: "upperRoman",
-    2: "lowerRoman",
-    3: "upperLetter",
-    4: "lowerLetter",
-    9: "chicago",
-    11: "chineseCounting",
-    18: "decimalEnclosedCircle",
-    22: "decimalZero",
-    24: "ganada",
-    25: "chosung",
-    28: "decimalEnclosedCircle",
-    30: "ideographTraditional",
-    37: "chineseCounting",
-    39: "chineseCounting",
-    41: "koreanCounting",
-    42: "koreanCounting",
-    _BULLET: "",
-    255: "",
-}
+_NAMES = """
+    decimal upperRoman lowerRoman upperLetter lowerLetter ordinal cardinalText ordinalText hex
+    chicago ideographDigital japaneseCounting aiueo iroha decimalFullWidth decimalHalfWidth
+    japaneseLegal japaneseDigitalTenThousand decimalEnclosedCircle decimalFullWidth2 aiueoFullWidth
+    irohaFullWidth decimalZero bullet ganada chosung decimalEnclosedFullstop decimalEnclosedParen
+    decimalEnclosedCircleChinese ideographEnclosedCircle ideographTraditional ideographZodiac
+    ideographZodiacTraditional taiwaneseCounting ideographLegalTraditional taiwaneseCountingThousand
+    taiwaneseDigital chineseCounting chineseLegalSimplified chineseCountingThousand decimal
+    koreanDigital koreanCounting koreanLegal koreanDigital2
+"""
+_STYLES = dict(enumerate(_NAMES.split())) | {58: "russianLower", 59: "russianUpper", 255: ""}
 _BULLETED = Level()
 
 

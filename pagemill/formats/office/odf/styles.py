@@ -10,6 +10,7 @@ from pagemill.formats.office.paragraphs import Look, Role
 from pagemill.formats.ooxml.xml import Element, child, name_of, qualified
 
 LEVELS = 10
+LEAST_SHIFT = 0.08  # of the type's size, which is what LibreOffice lowers a subscript by
 _LONGEST_CHAIN = 32  # styles that are based on one another
 _POINTS = {"pt": 1.0, "pc": 12.0, "in": 72.0, "cm": 72 / 2.54, "mm": 7.2 / 2.54, "px": 0.75}
 _LENGTH = re.compile(r"(-?\d{0,9}\.?\d{1,20})(pt|pc|in|cm|mm|px|%)")
@@ -30,6 +31,11 @@ _NUMERALS = {  # by the first sign of the format's name, as in "가, 나, 다, .
     "일": "koreanCounting",
     "一": "chineseCounting",
     "甲": "ideographTraditional",
+    "子": "ideographZodiac",
+    "ア": "aiueo",
+    "イ": "iroha",
+    "а": "russianLower",
+    "А": "russianUpper",
 }
 _NO_BACKGROUND = ("", "transparent", "#ffffff")
 _BACKDROPS = ("fill", "font-relief", "text-outline", "text-shadow")  # white text shows with these
@@ -138,7 +144,7 @@ def _changed(look: Look, properties: Element) -> Look:
         flags["struck"] = line != "none"
     if position := own.get("text-position", "").split():
         rise = {"super": 1, "sub": -1}.get(position[0]) or points(position[0], 1) or 0
-        flags |= {"raised": rise > 0, "lowered": rise < 0}
+        flags |= {"raised": rise >= LEAST_SHIFT, "lowered": rise <= -LEAST_SHIFT}
     styles = look.styles.difference(flags) | {name for name, is_on in flags.items() if is_on}
     font = own.get("font-name", look.font).rstrip("0123456789")
     is_white = own["color"].lower() == "#ffffff" if "color" in own else look.white

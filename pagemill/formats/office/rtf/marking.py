@@ -43,13 +43,13 @@ class MarkedRtf:
         self._outputs = [Output([b"{\\rtf1 "], is_body=True)]
         self._states = [State(self._outputs[0])]
         self._tables = Tables(has_drawings=bool(_DRAWING.search(data)))
-        self._is_note_numbered = False
+        self._is_note_numbered = self._has_spare_brace = False
         self._last_paragraph = data.rfind(b"\\par")
         self.objects = 0
         place = data.index(b"{") + 1
         while self._states and (token := syntax.TOKEN.search(data, place)):
             place = self._read(token)
-        self.is_complete = not self._states
+        self.is_complete = not self._states or self._has_spare_brace
         while self._states:
             self._close()
 
@@ -68,8 +68,10 @@ class MarkedRtf:
         elif sign == b"{":
             self._push(replace(state))
         elif sign == b"}":
-            if self._states[1:] or token.end() > self._last_paragraph:  # or it is one too many
+            if self._states[1:] or token.end() > self._last_paragraph:
                 self._close()
+            else:
+                self._has_spare_brace = True
         elif sign:
             if sign != b"\\*":  # which anydoc obeys even in the middle of a group
                 self._control(b"par", None)

@@ -3,7 +3,7 @@
 from dataclasses import dataclass, field
 
 from pagemill.document import Kind, Style
-from pagemill.formats.office.paragraphs import Look, Role
+from pagemill.formats.office.paragraphs import LEAST_SHIFT, Look, Role
 
 DEFAULT_SIZE = 24  # half points
 # White text shows on a colour, and with an outline or a shadow.
@@ -86,11 +86,11 @@ class State:
                 self.hidden = bool(number)
             case b"deleted":
                 self.deleted = bool(number)
-            case b"super" | b"up":
-                self.script = "raised" if number else None
-            case b"sub" | b"dn":
-                self.script = "lowered" if number else None
-            case b"nosupersub":
+            case b"super" | b"sub" if number:
+                self.script = "raised" if word == b"super" else "lowered"
+            case b"up" | b"dn" if number >= LEAST_SHIFT:
+                self.script = "raised" if word == b"up" else "lowered"
+            case b"nosupersub" | b"super" | b"sub" | b"up" | b"dn":
                 self.script = None
             case b"uc":
                 self.fallback = number
