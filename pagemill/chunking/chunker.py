@@ -125,8 +125,14 @@ def _other_rows(fragments: list[Fragment], start: int, end: int) -> list[str]:
     above = [f for f in fragments[max(0, start - NEAR_ROWS) : start] if f.position == first]
     below = [f for f in fragments[end : end + NEAR_ROWS] if f.position == last]
     held = {label for fragment in fragments[start:end] for label in fragment.labels}
-    labels = (label for fragment in (*above, *below) for label in fragment.labels)
+    # A fragment of a long sheet holds many rows.
+    nearest = [_labels(above)[-NEAR_ROWS:], _labels(below)[:NEAR_ROWS]]
+    labels = chain.from_iterable(nearest)
     return list(dict.fromkeys(label for label in labels if label and label not in held))
+
+
+def _labels(fragments: list[Fragment]) -> list[str]:
+    return list(chain.from_iterable(fragment.labels for fragment in fragments))
 
 
 def _merge(fragments: list[Fragment], serializer: Serializer) -> list[tuple[int, int]]:

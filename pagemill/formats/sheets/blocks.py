@@ -42,6 +42,8 @@ def long_table_blocks(
 
     A row's own text decides whether a block ends with it, so that a new row moves no other cut.
     """
+    if not body:
+        return
     columns = sorted(columns_of(head) | columns_of(body))
     area = area_of([*head, *body])
     names = CELL_GAP.join(column_names(_cells(head, len(head), columns), len(columns)))
@@ -55,9 +57,7 @@ def long_table_blocks(
         rows = body[start:end]
         text = "\n".join([names, *(line.replace("\n", " ") for line in lines[start:end])])
         has_bars = text.count("|") != (len(rows) + 1) * (len(columns) - 1)
-        if has_bars or len(columns) > 1 + 8 * max(len(row.texts) for row in rows) or any(
-            row.styled or row.merges for row in rows
-        ):  # fmt: skip
+        if has_bars or any(row.styled or row.merges for row in rows):
             yield table_block(head, rows, sheet, again=True)
         else:
             yield Block(Kind.TABLE, text, cell_range=_range(rows, area, sheet))

@@ -1,13 +1,15 @@
 """Tells values from labels, and so finds the header rows of a table."""
 
 import re
-from collections import Counter
 from collections.abc import Sequence
+from functools import lru_cache
+from itertools import pairwise
 
 from pagemill.formats.sheets.model import Row, Sheet
 
 MOST_HEADER_ROWS = 6
 SAMPLE_ROWS = 30  # enough to tell what a column holds
+REMEMBERED = 4096  # texts; the same rows are looked at for one cut after another
 
 _VALUE = re.compile(
     r"[-+−(△▲▼<>~]? ?(?:[A-Z]{0,3}[$€£¥₩￦\\])? ?[-(]?\.?\d[\d,.:/ -]*(?:[eE][+-]?\d+)?"
@@ -21,10 +23,12 @@ _PERIOD = re.compile(
 )
 
 
+@lru_cache(REMEMBERED)
 def is_value(text: str) -> bool:
     return _VALUE.fullmatch(text) is not None
 
 
+@lru_cache(REMEMBERED)
 def is_amount(text: str) -> bool:
     return is_value(text) and not _PERIOD.fullmatch(text)
 
@@ -34,9 +38,11 @@ def amounts(row: Row) -> set[int]:
 
 
 def value_columns(rows: Sequence[Row]) -> set[int]:
-    filled = Counter(column for row in rows for column in row.texts)
-    values = Counter(c for row in rows for c, text in row.texts.items() if is_value(text))
-    return {column for column, count in values.items() if 2 * count >= filled[column]}
+    lead: dict[int, int] = {}  # of values over other texts
+    for row in rows:
+        for column, text in row.texts.items():
+            lead[column] = lead.get(column, 0) + (1 if is_value(text) else -1)
+    return {column for column, count in lead.items() if count >= 0}
 
 
 def is_marked(row: Row) -> bool:
@@ -55,10 +61,9 @@ def names_columns(row: Row, columns: set[int]) -> bool:
 
 
 def header_rows(rows: Sequence[Row], sheet: Sheet) -> int:
-    top = rows[:MOST_HEADER_ROWS]
-    for count, row in enumerate(top, 1):
-        if any(area.holds(row.number, c) and area.top == row.number for area in sheet.filters
-               for c in row.texts):  # fmt: skip
+    for count, row in enumerate(rows[:MOST_HEADER_ROWS], 1):
+        filters = [area for area in sheet.filters if area.top == row.number]
+        if any(area.left <= column <= area.right for area in filters for column in row.texts):
             return _with_lower_rows(rows, count)
     frozen = sum(row.number <= sheet.frozen_rows for row in rows[: MOST_HEADER_ROWS + 1])
     if 0 < frozen < len(rows) and frozen <= MOST_HEADER_ROWS:
@@ -74,12 +79,18 @@ def _has_header(rows: Sequence[Row]) -> bool:
     is_form = left in first.marked and all(left in row.marked for row in body if left in row.texts)
     if (is_form and not is_marked(first)) or first.texts[left].endswith((":", "：")):
         return False  # labels beside their values
-    if numbers := [first.texts[column] for column in sorted(amounts(first))]:
-        return len(numbers) > 3 and numbers == [str(n + 1) for n in range(len(numbers))] and (
-            len(numbers) < len(first.texts)
-        )  # fmt: skip
+    if amounts(first):
+        return _is_numbering(first) and len(first.texts) > len(amounts(first)) > 3
     dates = [column for column, text in first.texts.items() if is_value(text)]
     return not (len(dates) == 1 and len(first.texts[dates[0]]) > 7 and _are_dates(body, dates[0]))
+
+
+def _is_numbering(row: Row) -> bool:
+    """Whether its numbers count months, days or rounds."""
+    numbers = [row.texts[column] for column in sorted(amounts(row))]
+    if not all(number.isdecimal() and len(number) < 3 for number in numbers):
+        return False
+    return all(int(b) in (int(a) + 1, 1) for a, b in pairwise(numbers)) and len(set(numbers)) > 1
 
 
 def _are_dates(rows: Sequence[Row], column: int) -> bool:
@@ -102,8 +113,8 @@ def _with_lower_rows(rows: Sequence[Row], count: int) -> int:
             or is_marked(row)
             or (2 * len(named) > len(values) and not any(is_value(row.texts[c]) for c in named))
         )
-        if not ((is_under and is_divided) or ((is_under or is_divided) and not amounts(row))
-                or is_names):  # fmt: skip
+        may_name = not amounts(row) or (is_under and is_divided and _is_numbering(row))
+        if not (is_names or ((is_under or is_divided) and may_name)):
             break
         count += 1
     return count

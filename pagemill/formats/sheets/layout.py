@@ -9,7 +9,7 @@ from msgspec.structs import replace
 from pagemill.document import Block, CellRange, Kind
 from pagemill.formats.sheets.blocks import long_table_blocks, table_block, text_block
 from pagemill.formats.sheets.headers import SAMPLE_ROWS, header_rows, is_marked, is_value
-from pagemill.formats.sheets.model import Area, Row, Sheet
+from pagemill.formats.sheets.model import Area, DefinedTable, Row, Sheet
 from pagemill.formats.sheets.regions import (
     ASIDE,
     SPACER_ROWS,
@@ -24,6 +24,8 @@ from pagemill.layout.text import TABLE_NOTE
 
 TITLE_LINES = 3  # such as a title, a date and a unit
 TITLE_CHARACTERS = 200
+MODELLED_CELLS = 30_000  # of a sheet; tables beyond these come as blocks that have only text
+FIRST_ROWS = 100
 EMPTY_SHARE = 50  # cells of a table for each that has text; with more, its rows are lone text
 
 
@@ -49,7 +51,7 @@ class TableFinder:
         self._defined_heads: dict[Area, Rows] = {}
         self._open: list[Piece] = []
         self._tail: Rows = []
-        self._is_first = True
+        self._spare_cells = MODELLED_CELLS
         self._tables: list[Piece] = []  # of the last window
 
     def place(self, rows: Rows) -> list[Placed]:
@@ -59,9 +61,7 @@ class TableFinder:
         pieces += self._found_tables(rows) if rows else []
         pieces.sort(key=lambda piece: piece.area[:2])
         self._tables = [piece for piece in pieces if piece.head is not None]
-        placed = list(self._with_titles(pieces))
-        self._is_first = False
-        return sorted(placed, key=lambda each: each.area[:2])
+        return sorted(self._with_titles(pieces), key=lambda each: each.area[:2])
 
     def place_hidden_rows(self, rows: Rows) -> tuple[list[Block], Rows]:
         """Returns the rows that lie in the last tables, under their headers, and the others."""
@@ -82,7 +82,9 @@ class TableFinder:
 
     def _defined_tables(self, rows: Rows) -> Iterator[Piece]:
         """Takes their cells out of `rows`."""
-        for area, header in self._sheet.tables:
+        for number, (area, header) in enumerate(self._sheet.tables):
+            area = self._widened(area, rows)
+            self._sheet.tables[number] = DefinedTable(area, header)
             own: Rows = []
             ends = (
                 bisect_left(rows, area.top, key=_number),
@@ -98,6 +100,22 @@ class TableFinder:
                 again, count = area in self._defined_heads, int(own[0].number < area.top + header)
                 head = self._defined_heads.setdefault(area, own[:count])
                 yield Piece(area_of(own), own[count:], head, again)
+
+    def _widened(self, area: Area, rows: Rows) -> Area:
+        """Takes in the columns that were typed right beside a defined table, with a name."""
+        index = bisect_left(rows, area.top, key=_number)
+        if index == len(rows) or rows[index].number != area.top:
+            return area
+        free = rows[index].texts.keys() - {
+            column
+            for other, _ in self._sheet.tables
+            if other.top <= area.top <= other.bottom
+            for column in range(other.left, other.right + 1)
+        }
+        left, right = area.left, area.right
+        while left - 1 in free or right + 1 in free:
+            left, right = left - (left - 1 in free), right + (right + 1 in free)
+        return area._replace(left=left, right=right)
 
     def _found_tables(self, rows: Rows) -> list[Piece]:
         pieces: list[Piece] = []
@@ -145,9 +163,15 @@ class TableFinder:
 
     def _blocks(self, table: Piece) -> list[Block]:
         head = table.head or []
-        if self._is_first or not table.body:
+        width = len(columns_of(head) | columns_of(table.body))
+        if (size := len(table.body) * width) <= self._spare_cells:
+            self._spare_cells -= size
             return [table_block(head, table.body, self._place, again=table.again)]
-        return list(long_table_blocks(head, table.body, self._place))
+        # Its first rows show the header as it is, with its merged cells.
+        count = 0 if table.again else min(FIRST_ROWS, self._spare_cells // width)
+        self._spare_cells -= count * width
+        first = [table_block(head, table.body[:count], self._place, again=False)] if count else []
+        return [*first, *long_table_blocks(head, table.body[count:], self._place)]
 
 
 def _number(row: Row) -> int:

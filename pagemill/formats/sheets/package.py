@@ -8,7 +8,7 @@ from typing import IO
 from lxml import etree
 
 from pagemill.errors import Code, DocumentError, describe
-from pagemill.formats.ooxml.package import Package, _key
+from pagemill.formats.ooxml.package import Package, XmlPart, _key
 from pagemill.formats.ooxml.xml import Element, parse_xml
 
 PIECE_BYTES = 1 << 16
@@ -27,6 +27,11 @@ class StreamingPackage(Package):
     def pieces(self, name: str) -> Iterator[bytes]:
         with self.open(name) as stream:
             yield from pieces_of(stream, name)
+
+
+def present(part: XmlPart, kind: str) -> list[XmlPart]:
+    """Some writers list a drawing for every sheet, and store only those that have something."""
+    return [each for each in part.related(kind) if each.name in part.package]
 
 
 def pieces_of(stream: IO[bytes], name: str, size: int = 1 << 62) -> Iterator[bytes]:

@@ -22,6 +22,7 @@ DEEPEST = 12  # cuts within cuts
 NOTE_CHARACTERS = 40  # a lone cell under a table that is longer is a note, and not a last row
 LIST_ROWS = 8  # so many short texts, one under another, are a table of one column
 ASIDE = re.compile(r"[(\[（<].*[)\]）>]|[※*].*|(?:단위|(?i:units?)) ?[:：].*", re.S)
+_NOTE_MARK = re.compile(r"[※*†⁽¹²³]|\(\w\) |\d\) |주\d?\)")
 
 Rows = list[Row]
 
@@ -99,7 +100,6 @@ def _goes_on(above: Rows, below: Rows) -> bool:
         return False
     columns, own = columns_of([*above[:3], *upper]), columns_of(lower)
     area = area_of([*above[:3], *upper])
-    values = value_columns(upper[1:] or upper)
     if len(above) <= SAMPLE_ROWS and len(upper) <= 4 and not any(map(amounts, upper)):
         # A header, unless what follows has its own. The labels of the rows may have no name.
         body = value_columns(lower[1:])
@@ -112,7 +112,7 @@ def _goes_on(above: Rows, below: Rows) -> bool:
     if found := amounts(first):
         is_header = is_marked(first) and len(lower) > 1 and first.texts == above[0].texts
         return not is_header and 2 * len(found & columns) >= len(found)
-    if names_columns(first, values) or names_columns(first, value_columns(lower[1:])):
+    if any(names_columns(first, value_columns(rows)) for rows in (upper[1:] or upper, lower[1:])):
         return False
     is_new = is_marked(first) and not is_marked(upper[-1])
     return not (start or is_new) and own <= columns and 2 * len(own) > len(columns)
@@ -183,8 +183,10 @@ def _without_lone_text(rows: Rows) -> list[Rows]:
     start, end = 0, len(rows)
     while start < end - 1 and _is_title(rows[start], rows[start + 1], left, width):
         start += 1
-    while end - 1 > start and _is_note(rows[end - 1]):
-        end -= 1
+    for index in range(len(rows) - 1, start, -1):  # a note may run over several rows
+        if len(rows[index].texts) > 1:
+            break
+        end = index if _is_note(rows[index], left) else end
     return [*([row] for row in rows[:start]), rows[start:end], *([row] for row in rows[end:])]
 
 
@@ -209,9 +211,8 @@ def _is_title(row: Row, below: Row, left: int, width: int) -> bool:
     return is_sparse and is_labelled and width > 3 and not amounts(below)
 
 
-def _is_note(row: Row) -> bool:
-    text, *others = row.texts.values()
-    is_marked_so = ASIDE.fullmatch(text) or TABLE_NOTE.match(text)
-    return not (others or is_value(text)) and bool(
-        is_marked_so or row.merges or len(text) > NOTE_CHARACTERS
-    )
+def _is_note(row: Row, left: int) -> bool:
+    ((column, text),) = row.texts.items()
+    is_long = len(text) > NOTE_CHARACTERS or any(a.left < a.right for a in row.merges.values())
+    is_note = _NOTE_MARK.match(text) or TABLE_NOTE.match(text) or (is_long and column == left)
+    return bool(is_note) and not is_value(text)

@@ -97,10 +97,13 @@ class SheetStream:
         anchored = self._sheet.anchored
         due = sorted((a for a in anchored if is_last or a.row <= end), key=lambda a: a[:2])[::-1]
         anchored[:] = [] if is_last else [each for each in anchored if each.row > end]
+        bottom = -1
         for area, blocks in self._seen.place(rows):
-            while due and due[-1].row < area.top:
+            # The notes right under a table stay with it.
+            while due and due[-1].row < area.top and area.top != bottom + 1:
                 yield from self._anchored(due.pop())
             yield from ((block, self._place) for block in blocks)
+            bottom = max(bottom, area.bottom)
         for each in reversed(due):
             yield from self._anchored(each)
         blocks, hidden = self._seen.place_hidden_rows(hidden)

@@ -47,6 +47,7 @@ class CellStyle:
         self.is_marked = font.bold or fill != WHITE
         self.is_seen = font.shows_on(self.fill)
         self.is_struck = "struck" in font.styles
+        self.is_plain = self.is_seen and not self.is_struck
 
     def put(self, row: Row, column: int, value: float | str | RichText, overlays: Overlays) -> None:
         if self.is_marked:
@@ -54,10 +55,13 @@ class CellStyle:
         if isinstance(value, tuple):
             self._put_runs(row, column, value, None if overlays.paints(row, column) else self.fill)
             return
-        if value == "":
-            return
-        text = self.format.text(value) if isinstance(value, str) else self.format.number(value)
-        if not text:
+        if isinstance(value, str):
+            text = value and self.format.text(value)
+        else:
+            text = self.format.number(value)
+        if text and self.is_plain:
+            row.texts[column] = text
+        elif not text:
             if value:  # a zero that is left blank is no secret
                 row.concealed[column] = value if isinstance(value, str) else signed_general(value)
         elif not (self.is_seen or (self.font.shows_on(None) and overlays.paints(row, column))):

@@ -21,8 +21,8 @@ class Styles:
                     own = attributes(style)
                     if name_of(style) == "style":
                         self._styles[own.get("family", ""), own.get("name", "")] = style
-                    else:
-                        self._formats[own.get("name", "")] = style
+                    elif "name" in own:
+                        self._formats[own["name"]] = style
         self.properties, self.cell = cache(self._properties), cache(self._cell)
         self.has_local_date = cache(self._has_local_date)
 
@@ -30,7 +30,7 @@ class Styles:
         own = self.properties(family, name)
         size, shift = own.get("font-size", ""), own.get("text-position", "0")
         is_lowered = shift.startswith(("sub", "-"))
-        line = own.get("text-line-through-style")
+        line = own.get("text-line-through-type") or own.get("text-line-through-style")
         is_struck = line != "none" if line else "struck" in around.styles
         colour = hex_colour(own["color"]) if "color" in own else around.colour
         return Font(

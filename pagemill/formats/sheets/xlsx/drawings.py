@@ -35,6 +35,7 @@ from pagemill.formats.ooxml.xml import (
 from pagemill.formats.pictures.content import ICON_POINTS, ONLY_A_LINK, read_picture
 from pagemill.formats.reader import ReadOptions
 from pagemill.formats.sheets.model import Anchored, Sheet
+from pagemill.formats.sheets.package import present
 
 EMU_PER_POINT = 12_700
 # Excel leaves `<br>` unclosed in the drawings that hold its form controls.
@@ -43,7 +44,7 @@ _VML = etree.XMLParser(recover=True, resolve_entities=False, no_network=True)
 
 def picture_count(sheet: XmlPart) -> int:
     with suppress(DocumentError):  # reading the sheet will say what is wrong
-        return sum(len(drawing.related("image")) for drawing in sheet.related("drawing"))
+        return sum(len(drawing.related("image")) for drawing in present(sheet, "drawing"))
     return 0
 
 
@@ -52,17 +53,16 @@ class DrawingReader:
         self._sheet, self._options = sheet, options
 
     def read(self, part: XmlPart) -> None:
-        for drawing in part.related("drawing"):
+        for drawing in present(part, "drawing"):
             with self._sheet.isolating_damage():
                 for anchor in drawing.root:
                     corner = (content(child(anchor, "from", name)) for name in ("row", "col"))
                     row, column = (int(at) + 1 if at.isdecimal() else 0 for at in corner)
                     if items := list(self._shapes(anchor, drawing)):
                         self._sheet.anchored.append(Anchored(row, column or 1, items))
-        for drawing in part.related("vmlDrawing"):
-            if drawing.name in part.package:
-                with self._sheet.isolating_damage():
-                    self._sheet.anchored += _controls(part.package.read(drawing.name))
+        for drawing in present(part, "vmlDrawing"):
+            with self._sheet.isolating_damage():
+                self._sheet.anchored += _controls(part.package.read(drawing.name))
 
     def _shapes(self, group: Element, part: XmlPart) -> Iterator[Item]:
         for shape in group.iterchildren("{*}sp", "{*}pic", "{*}graphicFrame", "{*}grpSp"):

@@ -8,7 +8,7 @@ from pagemill.formats.ooxml.package import XmlPart
 from pagemill.formats.ooxml.xml import Element, attribute, child, children, flag, qualified
 from pagemill.formats.reader import ReadOptions
 from pagemill.formats.sheets.model import Sheet
-from pagemill.formats.sheets.package import StreamingPackage, streamed
+from pagemill.formats.sheets.package import StreamingPackage, present, streamed
 from pagemill.formats.sheets.reader import SheetEntry, WorkbookReader
 from pagemill.formats.sheets.xlsx.comments import read_comments
 from pagemill.formats.sheets.xlsx.drawings import DrawingReader, picture_count
@@ -21,9 +21,7 @@ class XlsxReader(WorkbookReader):
     def __init__(self, file: BinaryIO, options: ReadOptions) -> None:
         self._package = package = StreamingPackage(file, options.limits, "workbook", "Excel")
         self._options = options
-        main = [
-            part for part in XmlPart(package, "").related("officeDocument") if part.name in package
-        ]
+        main = present(XmlPart(package, ""), "officeDocument")
         self._book = main[0] if main else XmlPart(package, "xl/workbook.xml")
         self._sheets: list[XmlPart | None] = []
         entries = []
