@@ -10,7 +10,16 @@ from turbohtml import DocumentFragment, Element, Node, Text
 from pagemill.document import Block, Kind, Run
 from pagemill.formats.flow.items import FORMULA, Item
 from pagemill.formats.html.appearance import PREFORMATTED, Look
-from pagemill.formats.html.dom import COMMENT, HEADINGS, ITEM, LATEX, NOTE, attribute, integer
+from pagemill.formats.html.dom import (
+    COMMENT,
+    HEADINGS,
+    ITEM,
+    LATEX,
+    NOTE,
+    attribute,
+    integer,
+    words_of,
+)
 from pagemill.formats.html.forms import FIELDS, field_text
 from pagemill.formats.html.lists import ListCounter
 from pagemill.formats.html.page import StyledPage
@@ -18,6 +27,8 @@ from pagemill.formats.html.paragraphs import OpenParagraph, Role
 from pagemill.formats.html.pictures import alt_text, embedded_picture
 from pagemill.formats.html.tables import OpenTable
 from pagemill.formats.reader import ReadOptions
+
+LONGEST_HEADING = 300  # characters
 
 _KINDS = {
     **dict.fromkeys(HEADINGS, Kind.HEADING),
@@ -146,16 +157,17 @@ class BlockBuilder:
         """Whether a block is only a line of the one text of its item, note or heading."""
         if role.kind in (Kind.LIST_ITEM, Kind.FOOTNOTE) and not role.used:
             return tag in ("p", "blockquote", "span", "a")
-        return role.kind is Kind.HEADING and tag not in ("p", "ul", "ol", "table", "dl")
+        is_heading = role.kind is Kind.HEADING and not role.runs_on
+        return is_heading and tag not in ("p", "ul", "ol", "table", "dl")
 
     def _read_whole(self, element: Element, context: _Context) -> bool:
         """Reads an element that is a value, and not text with markup. Returns whether it is one."""
         tag, hidden = element.tag, context.removed or context.unseen
         if tag == "br":
-            is_prose = context.role.kind is Kind.PARAGRAPH
+            is_prose = context.role.kind is Kind.PARAGRAPH  # old pages part it with two of these
             if context.removed:
                 self._paragraph.add_unseen("\n")
-            elif is_prose and self._paragraph.ends_in_break:  # old pages have no other paragraphs
+            elif context.role.runs_on or (is_prose and self._paragraph.ends_in_break):
                 self._flush(context)
             else:
                 self._paragraph.add(Run("\n"), 0)
@@ -238,7 +250,9 @@ def _role(element: Element, context: _Context) -> Role:
         level = max(1, integer(element, "level", 1))
     elif tag in HEADINGS and around.kind is Kind.LIST_ITEM and not around.used:
         label, around.used = label or around.label, True
-    return Role(_KINDS[tag], level, label)
+    return Role(
+        _KINDS[tag], level, label, tag in HEADINGS and len(words_of(element)) > LONGEST_HEADING
+    )
 
 
 def _link(element: Element) -> str | None:

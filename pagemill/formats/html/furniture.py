@@ -14,6 +14,7 @@ LARGEST_SHARE = 0.4  # of the page's text outside links; what has more is conten
 MAIN_SHARE = 0.25  # a `<main>` with less does not hold the content
 MENU_SHARE, LINKED_SHARE = 0.7, 0.3  # of an element's text, in links
 MENU_LINKS = 3
+INDEX_LINKS = 2  # times the other text; a page with more in links is a table of contents
 SHORT = 200  # characters; less than a paragraph
 LONGEST_NOTICE = 1500
 
@@ -183,7 +184,8 @@ class _Finder:
             if self._size(element).prose >= max(2 * SHORT, LARGEST_SHARE * self._prose):
                 parts = self._body.select("nav, header, footer, div[id], div[class], ul")
                 is_site = any(_role(e)[0] and element not in e.ancestors for e in parts)
-                return element if is_site else None
+                is_index = self._size(self._body).linked > INDEX_LINKS * self._prose
+                return element if is_site and not is_index else None
         return None
 
     def _first_headings(self) -> list[Element]:

@@ -40,7 +40,9 @@ class MhtmlReader(FlowReader):
         data = _content(root) if root else self._data
         document = parse_html(data, root.get_content_charset() if root else None)
         base = document.select_one("base[href]")
-        archive = _Archive(parts, _location(root) if root else "", base and attribute(base, "href"))
+        archive = _Archive(
+            parts, _location(root) if root else "", attribute(base, "href") if base else ""
+        )
         reader = PageReader(self._options, archive.resource)
         failure = _cut_short(message) or undecoded_bytes(document, data)
         sheets = _SHEET.findall(document.html) if b"WorksheetSource" in data else []
@@ -54,8 +56,8 @@ class MhtmlReader(FlowReader):
 
 
 class _Archive:
-    def __init__(self, parts: list[Message], location: str, base: str | None) -> None:
-        self._base = _joined(location, base or "")
+    def __init__(self, parts: list[Message], location: str, base: str) -> None:
+        self._base = _joined(location, base)
         self._parts: dict[str, Message] = {}
         for part in reversed(parts):
             own = _location(part)

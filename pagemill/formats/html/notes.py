@@ -20,6 +20,7 @@ _ENDNOTES = (
     ", div[id^=sdendnote], .footnotes > ol > li, [role=doc-endnotes] > ol > li, ol.references > li"
 )
 _MARK = re.compile(r"[\[(]? ?(\w{1,4}|[*†‡§¶]{1,3}) ?[\]).]?")
+_OTHER_ID = re.compile(r"(?:ftn|edn)[^\d.]")  # it only begins as a note's does
 _BACK_LINKS = "[role=doc-backlink], .footnote-back, .footnote-backref, .mw-cite-backlink, .backrefs"
 
 
@@ -28,7 +29,8 @@ def rewrite_notes(page: StyledPage) -> None:
     notes = [
         note
         for note in document.select(f"{_FOOTNOTES}, {_ENDNOTES}")
-        if not note.select_one(f"{_FOOTNOTES}, {_ENDNOTES}") and note.tag not in ("a", "span")
+        if not note.select_one(f"{_FOOTNOTES}, {_ENDNOTES}")
+        if note.tag not in ("a", "span") and not _OTHER_ID.match(attribute(note, "id"))
     ]
     for mark in document.select(r"a[epub\:type~=noteref]:not([href^='#'])"):  # in another chapter
         _write_mark(mark)
@@ -41,7 +43,7 @@ def rewrite_notes(page: StyledPage) -> None:
         marks = [
             link
             for target in (note, *note.select("[id], a[name]"))
-            for link in citing.get(attribute(target, "id") or attribute(target, "name"), ())
+            for link in citing.pop(attribute(target, "id") or attribute(target, "name"), ())
             if note not in link.ancestors and _MARK.fullmatch(words_of(link))
         ]
         if marks and page.is_shown(marks[0]):
@@ -55,7 +57,6 @@ def _rewrite(note: Element, marks: list[Element], page: StyledPage) -> None:
     if cited and note.matches(_FOOTNOTES) and note not in cited.ancestors:
         cited.insert_after(note)
     mark = next(iter([_write_mark(each) for each in marks]))
-    note.remove(_BACK_LINKS)
     own = note.select_one(".label, a, sup")
     if own and (found := _MARK.fullmatch(words_of(own))) and found[1] == mark:
         if words_of(note).startswith(words_of(own)):
@@ -64,6 +65,7 @@ def _rewrite(note: Element, marks: list[Element], page: StyledPage) -> None:
         (n for n in note.descendants if isinstance(n, Text) and n.data.strip()), None
     ):
         first.data = re.sub(rf"^\s*[\[(]?{re.escape(mark)}[\]).]\s", "", first.data)
+    note.remove(_BACK_LINKS)
     note.tag, note.attrs["label"] = NOTE, note_label(mark)
     page.show(note)  # a reading system shows it when its mark is touched
 

@@ -3,7 +3,7 @@
 import re
 from functools import cached_property
 
-from turbohtml import Document, Element
+from turbohtml import Doctype, Document, Element
 
 from pagemill.formats.html.appearance import WHITE, Appearance, Look, appearance
 from pagemill.formats.html.cascade import Declarations, page_styles
@@ -21,6 +21,10 @@ _PANEL = re.compile(
     r"|collapsible|spoiler|faq|answer|(toggle|expand\w*)[-_]*(cont|body)|carousel-item|swiper-slide",
     re.IGNORECASE,
 )
+_REVEALED = "[data-aos], [data-w-id], [data-framer-appear-id], .wow, .reveal, .elementor-invisible"
+_PAINT = ("color", "background", "font", "list-style")
+# In a page with no doctype, a table does not take these from the text around it.
+_QUIRKS = (("color", "initial"), ("font-size", "medium"))
 _CONTROLS = "[aria-controls], [data-target], [data-bs-target], [onclick], a[href]"
 _QUOTED_NAME = re.compile(r"""["']#?([\w-]+)["']""")
 
@@ -33,6 +37,9 @@ class StyledPage:
         self.look = Look(background=WHITE if complete else None)
         # A browser saves a page as MHTML without its scripts, but with its controls.
         self._is_scripted = bool(document.select_one("script, [onclick], [aria-controls], button"))
+        has_doctype = any(isinstance(node, Doctype) for node in document)
+        for table in () if has_doctype else document.select("table"):
+            self.declarations[table] = _QUIRKS + self.declarations.get(table, ())
         for element in document.select(_HINTED):
             self.declarations[element] = _hints(element) + self.declarations.get(element, ())
 
@@ -40,7 +47,8 @@ class StyledPage:
         declarations = self.declarations.get(element, ())
         found = appearance(element.tag, declarations, parent)
         if (found.removed or found.look.invisible > parent.invisible) and self._opens(element):
-            return appearance(element.tag, (("display", "block"),), parent)
+            shown = tuple(each for each in declarations if each[0].startswith(_PAINT))
+            return appearance(element.tag, shown, parent)
         return found
 
     def css(self, element: Element, name: str) -> str:
@@ -64,6 +72,8 @@ class StyledPage:
             return False
         name = attribute(element, "id")
         if name in self._controlled or _PANEL.search(f"{attribute(element, 'class')} {name}"):
+            return True
+        if element.matches(_REVEALED):  # as it is scrolled to
             return True
         return any(main == element or element in main.ancestors for main in self._only_main)
 

@@ -16,6 +16,7 @@ class Role:
     kind: Kind = Kind.PARAGRAPH
     level: int | None = None
     label: str = ""
+    runs_on: bool = False  # a heading whose end tag is missing, and which ends with its line
     used: bool = False
 
 
@@ -69,7 +70,7 @@ class OpenParagraph:
             runs, alt_texts = [*runs, *alt_texts], []
         blocks = self._blocks(runs, role) if runs else []
         role.used |= bool(blocks)
-        items = [*self._before, *blocks, *self._after]
+        items: list[Item] = [*self._before, *blocks, *self._after]
         if alt_texts:
             items += paragraph(alt_texts, Kind.FIGURE)
         if self._unseen:

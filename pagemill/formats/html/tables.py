@@ -38,8 +38,10 @@ class OpenTable:
             self._column += 1
         down, start = integer(element, "rowspan", 1), self._column
         down = max(down, 1) if down else 1 << 30  # 0 is to the end of the group
-        columns = range(start, start + min(max(1, integer(element, "colspan", 1)), WIDEST_CELL))
-        end = next((x for x in columns if self._covered.get(x, 0) > row), columns.stop)
+        end = start + 1
+        if (across := integer(element, "colspan", 1)) > 1:
+            columns = range(start, start + min(across, WIDEST_CELL))
+            end = next((x for x in columns if self._covered.get(x, 0) > row), columns.stop)
         items: list[Item] = []
         header = self._in_head or element.tag == "th"
         self._cells.append(FlowCell(row, start, items, down, end - start, header))

@@ -18,6 +18,9 @@ RARE_WEIGHT, RARE_CONFIDENCE = 0.6, 0.03
 WESTERN_BONUS, WESTERN_CONFIDENCE = 0.008, 0.003  # a lone £ or ï is more likely than Ł or ď
 UTF_8_SHARE = 0.1  # of the bytes beyond ASCII; by chance, fewer are in lines of valid UTF-8
 UTF_8_BYTES = 6  # and at least so many
+# The common letters of one script each. By chance, at most half of UTF-16's units are among them.
+SCRIPTS = ["iso2022_kr", "gb2312", "big5", "shift_jis", "cp874", "cp1251", "cp1253", "cp1256"]
+SCRIPT_SHARE, SCRIPT_LETTERS = 0.97, 8
 SAMPLE_BYTES = 20_000
 MARGIN_BYTES = 16  # of ASCII on each side of other bytes, which helps to tell the language
 LEAST_CONFIDENCE = 0.005  # chardet's, which is low for any short text
@@ -38,6 +41,7 @@ _NOT_ASCII = re.compile(
     rb"[\x80-\xff](?:[\x20-\x7f]{0,%d}[\x80-\xff]){0,%d}" % (2 * MARGIN_BYTES, SAMPLE_BYTES)
 )
 _CONTROL = re.compile(r"[\x01-\x06\x0e-\x1a\x1c-\x1f]|\0+")  # a crash leaves a run of NULs in a log
+_CONTROL_BYTE = re.compile(rb"[\0-\x06\x0e-\x19\x1c-\x1f]")
 _TERMINAL_CODE = re.compile(
     r"\x1b(?:\[[0-9:;?]*[A-Za-z]|\][^\a\x1b\n]*(?:\a|\x1b\\)|\([B0])"
     r"|[^\n\x08]\x08"  # struck over, as a manual page's bold type is
@@ -99,6 +103,8 @@ def _encoding_of(data: bytes) -> tuple[str, float]:
         )
         if found["encoding"]:
             return found["encoding"], found["confidence"]
+    if wide := _utf_16_of_one_script(head):
+        return wide, 1.0
     if data.isascii():
         return "iso2022_jp_2" if _KANJI_SHIFT.search(data) else "utf-8", 1.0
     sample = _not_ascii(data)
@@ -119,6 +125,19 @@ def _encoding_of(data: bytes) -> tuple[str, float]:
     if not scores:
         raise _binary(data)
     return max(scores.items(), key=lambda each: each[1])
+
+
+def _utf_16_of_one_script(head: bytes) -> str | None:
+    """With next to no ASCII it has too few NULs for chardet, but other bytes that no text has."""
+    if len(head) % 2 or len(head) < 2 * SCRIPT_LETTERS or not _CONTROL_BYTE.search(head):
+        return None
+    for encoding in ("utf-16-le", "utf-16-be"):
+        text = "".join(head.decode(encoding, "replace").split())
+        letters = "".join(filter(str.isprintable, text))
+        for script in SCRIPTS if len(set(letters)) >= SCRIPT_LETTERS else ():
+            if len(letters.encode(script, "ignore").decode(script)) >= SCRIPT_SHARE * len(text):
+                return encoding
+    return None
 
 
 def _score(encoding: str, confidence: float) -> float:

@@ -30,6 +30,7 @@ from pagemill.formats.text.parts import enclosed_stretches, markdown_parts
 from pagemill.formats.text.placeholders import UNSEEN
 
 _DEFINITION = re.compile(r"^\[[^\[\]\n]+\]:.*", re.MULTILINE)
+_UNSEEN_STYLE = "display: none; white-space: pre"
 
 
 class MarkdownReader:
@@ -83,12 +84,12 @@ class MarkdownReader:
 
 
 def _items(html: str, options: ReadOptions) -> list[Item]:
-    document = parse_html(html)
+    document = parse_html(html, xhtml=True)  # as in MDX, `<Note/>` is closed
     # In a Markdown file these are a part of the text that its author sees.
     for node in list(document.descendants):
         if isinstance(node, Comment) or (isinstance(node, Element) and node.tag in UNSEEN):
             text = node.data if isinstance(node, Comment) else node.text
-            node.replace_with(Element("div", {"hidden": ""}, [Text(text)]))
+            node.replace_with(Element("div", {"style": _UNSEEN_STYLE}, [Text(text)]))
     page = StyledPage(document, lambda _: None)
     page.look = page.look._replace(background=None)  # a viewer may be light or dark
     rewrite_formulas(page)

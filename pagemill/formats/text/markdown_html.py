@@ -53,7 +53,13 @@ def _raw(html: str, closed: set[str]) -> str:
     """Ends a comment or a heading that is never closed, with the block that it is in."""
     html += "-->" * (html.rfind("<!--") > html.rfind("-->"))
     heading = _OPEN_HEADING.search(html)
-    return f"{html}</h1>" if heading and heading[1].lower() not in closed else html
+    html += "</h1>" if heading and heading[1].lower() not in closed else ""
+    return html + _formatting_ends(html, closed)
+
+
+def _formatting_ends(html: str, closed: set[str]) -> str:
+    """HTML would open these tags again in every later paragraph."""
+    return "".join(f"</{tag}>" for tag in _FORMATTING.findall(html) if tag.lower() not in closed)
 
 
 def _uncommented(latex: str) -> str:
@@ -93,6 +99,4 @@ def _inline(tokens: Sequence[Token], escaper: PlaceholderEscaper) -> Iterator[st
                 yield escaper.escaped(token.content, closed, inline=True)
             case _:
                 yield _tag(token)
-    # HTML would open these again in every later paragraph.
-    for found in filter(None, map(_FORMATTING.match, raw)):
-        yield f"</{found[1]}>" * (found[1].lower() not in closed)
+    yield _formatting_ends("".join(raw), closed)

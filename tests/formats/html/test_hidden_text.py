@@ -44,6 +44,8 @@ def test_what_a_person_does_not_see_is_hidden(html):
         "<div style='visibility:hidden'><p style='visibility:visible'>x",
         "<div style='background:url(a.jpg)'><p style='color:#fff'>x",
         "<link rel=stylesheet href=dark.css><p style='color:#fff'>x",
+        "<font color=white><table><tr><td>x</table></font>",
+        "<script></script><p data-aos=fade style='opacity:0'>x",
         "<body bgcolor=black text=white>x",
         "<p style='color:transparent;background:linear-gradient(red,blue)'>x",
     ],

@@ -6,7 +6,6 @@ from pagemill.document import Span
 from pagemill.errors import DocumentError
 from pagemill.formats.html.content import html_items
 from tests.formats.html.reading import (
-    OPTIONS,
     PROSE,
     WITH_OCR,
     blocks_of,
@@ -60,6 +59,10 @@ def test_items_have_the_numbers_that_a_browser_shows(html, items):
 )
 def test_blocks(html, blocks):
     assert seen(html) == blocks
+
+
+def test_a_heading_with_no_end_tag_does_not_take_in_the_text():
+    assert seen(f"<h2>a<div>{PROSE}</div>") == [("heading", "a"), ("paragraph", PROSE.strip())]
 
 
 def test_links_and_emphasis_are_spans():
@@ -125,7 +128,7 @@ def test_a_note_follows_the_paragraph_that_cites_it():
     assert seen(
         "<p>a<sup><a href=#n>1</a></sup><a href=#m>2</a><p>b"
         "<aside id=n role=doc-footnote hidden><p>1. c</aside>"
-        "<aside id=m role=doc-footnote><a href=#r>2</a> d</aside>"
+        "<aside id=m role=doc-footnote><span class=label>[<a href=#r role=doc-backlink>2</a>]</span> d</aside>"
     ) == [
         *[("paragraph", "a[1][2]"), ("footnote", "[1] c"), ("footnote", "[2] d")],
         ("paragraph", "b"),

@@ -11,7 +11,9 @@ OPTIONS = ReadOptions("off", 72, 100)
 
 def parts_of(data, name):
     file = io.BytesIO(data.encode() if isinstance(data, str) else data)
-    reader = pkgutil.resolve_name(f"pagemill.formats.{require_format(file, name).reader}")(file, OPTIONS)
+    reader = pkgutil.resolve_name(f"pagemill.formats.{require_format(file, name).reader}")(
+        file, OPTIONS
+    )
     return [reader.read_part(number + 1, OPTIONS) for number in range(reader.part_count)]
 
 

@@ -1,3 +1,4 @@
+import base64
 import time
 
 import pytest
@@ -5,6 +6,7 @@ import pytest
 from pagemill.document import Cell, PartKind, Span
 from pagemill.formats.text import parts
 from pagemill.render.markdown import to_markdown
+from tests.formats.html import reading as web
 from tests.formats.text.reading import blocks_of, parts_of
 from tests.samples import document
 
@@ -181,6 +183,18 @@ def test_what_a_viewer_does_not_show_is_hidden(hidden):
         ("secret", True),
         ("two", False),
     ]
+
+
+def test_an_embedded_picture_is_a_region():
+    text = f"![map](data:image/png;base64,{base64.b64encode(web.png()).decode()})\n\na"
+    (part,) = web.parts_of(text, "a.md", web.WITH_OCR)
+    assert [block.text for block in part.blocks] == ["map", "a"]
+    assert [(each.index, bool(each.image)) for each in part.ocr_regions] == [(1, True)]
+
+
+@pytest.mark.parametrize("tag", ["<iframe src=a>", "<video src=a>", "<textarea>", "<svg a=b>"])
+def test_a_tag_that_is_left_open_does_not_take_in_the_rest(tag):
+    assert seen(f"a {tag}\n\n# b")[-1] == ("heading", "b")
 
 
 def test_small_or_faint_text_on_no_background_is_seen():
