@@ -131,7 +131,8 @@ class _Finder:
                 return is_declared or is_outside or is_linked or size.prose < LONGEST_NOTICE / 3
             case "sidebar" if is_outside or (is_linked and (not in_article or size.links > 4)):
                 return True
-        if is_outside and size.links and (is_linked or size.prose < SHORT / 4):
+        is_byline = self._has_begun and size.links < MENU_LINKS and size.prose > size.linked
+        if is_outside and size.links and not is_byline and (is_linked or size.prose < SHORT / 4):
             return not element.select_one("table th")
         return self._is_unnamed_menu(element, size, in_main) or self._is_copyright(element)
 

@@ -45,6 +45,11 @@ def test_what_only_looks_like_a_menu_stays(rest):
     assert texts(ARTICLE + rest)[-1].endswith("Jobs")
 
 
+def test_a_byline_between_the_title_and_the_main_element_stays():
+    page = f"<h1>Ferries</h1><div><a href=/kim>Kim</a>, 1 March 2026</div><main>{PROSE}</main>"
+    assert texts(page)[1] == "Kim, 1 March 2026"
+
+
 def test_a_page_of_links_is_its_links():
     assert texts(f"<nav>{LINKS}</nav>") == ["Home News Jobs"]
 

@@ -128,7 +128,8 @@ def test_a_note_follows_the_paragraph_that_cites_it():
     assert seen(
         "<p>a<sup><a href=#n>1</a></sup><a href=#m>2</a><p>b"
         "<aside id=n role=doc-footnote hidden><p>1. c</aside>"
-        "<aside id=m role=doc-footnote><span class=label>[<a href=#r role=doc-backlink>2</a>]</span> d</aside>"
+        "<aside id=m role=doc-footnote>"
+        "<span class=label>[<a href=#r role=doc-backlink>2</a>]</span> d</aside>"
     ) == [
         *[("paragraph", "a[1][2]"), ("footnote", "[1] c"), ("footnote", "[2] d")],
         ("paragraph", "b"),
