@@ -8,7 +8,12 @@ from lxml import etree
 Element: TypeAlias = Any  # lxml's, which has no types
 
 _PARSER = etree.XMLParser(
-    resolve_entities=False, load_dtd=False, no_network=True, remove_comments=True, remove_pis=True
+    resolve_entities=False,
+    load_dtd=False,
+    no_network=True,
+    remove_comments=True,
+    remove_pis=True,
+    collect_ids=False,
 )
 _ALTERNATE = "{http://schemas.openxmlformats.org/markup-compatibility/2006}AlternateContent"
 
