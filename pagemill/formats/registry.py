@@ -60,7 +60,7 @@ MBOX = Format("mail.mbox:MboxReader", "mbox-1", ".mbox", None, PAGE)
 HTML = Format("html.reader:HtmlReader", "html-1", ".html .htm .xhtml", None)
 MHTML = Format("html.mhtml:MhtmlReader", "mhtml-1", ".mhtml .mht", None)
 CSV = Format("sheets.csv:CsvReader", "csv-1", ".csv .tsv", None, SHEET)
-TEXT = Format("text.plain:PlainTextReader", "txt-1", ".txt", None)
+TEXT = Format("text.plain:PlainTextReader", "txt-2", ".txt", None)
 FORMATS = (
     PDF,
     Format(
@@ -109,7 +109,7 @@ FORMATS = (
     Format("mail.msg:MsgReader", "msg-1", ".msg", _streams("__properties_version1.0")),
     MBOX,
     TEXT,
-    Format("text.markdown:MarkdownReader", "md-1", ".md .markdown", None),
+    Format("text.markdown:MarkdownReader", "md-2", ".md .markdown", None),
     ZIP,
     TAR,
 )
