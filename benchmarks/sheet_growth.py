@@ -9,6 +9,7 @@ import sys
 import tempfile
 import zipfile
 from collections.abc import Iterator
+from itertools import chain
 from pathlib import Path
 from typing import NamedTuple
 
@@ -29,7 +30,8 @@ _PARTS = {
     'Target="sheet.xml"/></Relationships>',
     "xl/styles.xml": f"<styleSheet {_MAIN}><cellXfs>{_FORMATS}</cellXfs></styleSheet>",
 }
-# Started afresh, since a child's peak memory begins at that of the process that starts it.
+# A child's peak memory begins at that of the process that starts it, so a shell does.
+AFRESH = "sh", "-c", '"$@"; exit $?', "sh"
 PARSE = """
 import json, resource, sys
 from pagemill.cli import main
@@ -82,7 +84,7 @@ def _rows(count: int) -> Iterator[str]:
 
 
 def write_workbook(path: Path, rows: int) -> None:
-    texts = (*HEADER, *REGIONS, *(f"Customer {n:07}" for n in range(rows)))
+    texts = chain(HEADER, REGIONS, (f"Customer {n:07}" for n in range(rows)))
     strings = (f"<si><t>{text}</t></si>" for text in texts)
     streamed = {
         "xl/sharedStrings.xml": (f"<sst {_MAIN}>", strings, "</sst>"),
@@ -105,7 +107,7 @@ def write_workbook(path: Path, rows: int) -> None:
 def cost(path: Path, format: str) -> Cost:
     with tempfile.TemporaryDirectory(dir=path.parent) as out:
         arguments = "parse", path, "--to", out, "--format", format, "--ocr", "off"
-        printed = run(sys.executable, "-c", PARSE, *arguments)
+        printed = run(*AFRESH, sys.executable, "-c", PARSE, *arguments)
         written = sum(file.stat().st_size for file in Path(out).iterdir() if file.is_file())
     seconds, command_bytes, parser_bytes = json.loads(printed.splitlines()[-1])
     return Cost(seconds, command_bytes, parser_bytes, written)

@@ -6,6 +6,7 @@ chunk after another would move every later cut when a sentence is added.
 
 from collections import Counter
 from collections.abc import Iterable, Iterator
+from hashlib import sha256
 from itertools import chain, groupby
 from typing import Any
 from uuid import UUID, uuid5
@@ -59,7 +60,7 @@ def chunk_document(
     else:
         serializer = Serializer(document, estimate_tokens, settings.max_tokens)
     chunks: list[Chunk] = []
-    seen: Counter[str] = Counter()
+    seen: Counter[bytes] = Counter()  # by digest, or it would be one more copy of the text
     for fragments, other_rows in _merged(
         split_blocks(outline(document.blocks), serializer), serializer
     ):
@@ -73,10 +74,10 @@ def chunk_document(
         pages = {box.page for box in boxes} or {document.blocks[n].page for n in positions}
         # From the content and not the position, so that an edit elsewhere leaves the id alone.
         content = "\n".join((*headings, text))
-        seen[content] += 1
+        seen[digest := sha256(content.encode()).digest()] += 1
         chunks.append(
             Chunk(
-                chunk_id=str(uuid5(UUID(document.doc_id), f"{seen[content]}\n{content}")),
+                chunk_id=str(uuid5(UUID(document.doc_id), f"{seen[digest]}\n{content}")),
                 doc_id=document.doc_id,
                 position=len(chunks),
                 source_uri=document.source_uri,

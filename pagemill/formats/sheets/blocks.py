@@ -75,7 +75,7 @@ def _cells(rows: Sequence[Row], header_rows: int, columns: Sequence[int]) -> lis
             cells += [Cell(y, x, texts.get(c, ""), 1, 1, header) for x, c in enumerate(columns)]
             continue
         for x, column in enumerate(columns):
-            if (y, x) in covered and column not in texts:
+            if (y, x) in covered:
                 covered.remove((y, x))
                 continue
             down = across = 1
@@ -83,7 +83,10 @@ def _cells(rows: Sequence[Row], header_rows: int, columns: Sequence[int]) -> lis
                 end = header_rows if header else len(rows)
                 down = max(1, bisect_right(numbers, area.bottom, y, end) - y)
                 across = bisect_right(columns, area.right) - x
-                covered.update((y + a, x + b) for a in range(down) for b in range(across) if a or b)
+                under = [(y + a, x + b) for a in range(down) for b in range(across) if a or b]
+                if any(columns[b] in rows[a].texts for a, b in under):  # as among hidden cells
+                    down, across, under = 1, 1, []
+                covered.update(under)
             cell = Cell(y, x, texts.get(column, ""), down, across, header)
             is_styled = column in row.styled and column in texts
             cells.append(cell.with_text(row.styled[column]) if is_styled else cell)

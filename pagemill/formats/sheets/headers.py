@@ -68,7 +68,7 @@ def header_rows(rows: Sequence[Row], sheet: Sheet) -> int:
     frozen = sum(row.number <= sheet.frozen_rows for row in rows[: MOST_HEADER_ROWS + 1])
     if 0 < frozen < len(rows) and frozen <= MOST_HEADER_ROWS:
         return _with_lower_rows(rows, 1 + sum(not amounts(row) for row in rows[1:frozen]))
-    return _with_lower_rows(rows, 1) if len(rows) > 1 and _has_header(rows) else 0
+    return _with_lower_rows(rows, 1) if _has_header(rows) else 0
 
 
 def _has_header(rows: Sequence[Row]) -> bool:

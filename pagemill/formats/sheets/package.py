@@ -74,6 +74,11 @@ def parsed(data: bytes, name: str) -> Element:
     return root
 
 
+def attributes(element: Element) -> dict[str, str]:
+    """Returns them by their names without a namespace."""
+    return {key.rpartition("}")[2]: value for key, value in element.items()}
+
+
 def _invalid(name: str, error: etree.XMLSyntaxError) -> DocumentError:
     return DocumentError(Code.DAMAGED, f"{name} is not valid XML: {error.msg}")
 

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Callable, Sequence
-from datetime import date
+from datetime import date, datetime, timedelta
 from typing import NamedTuple
 
 from pagemill.formats.sheets.number_formats.codes import Language, Section, Token
@@ -68,6 +68,14 @@ def date_writer(section: Section, language: Language, *, date1904: bool) -> Writ
         return "".join([field if isinstance(field, str) else field(moment) for field in fields])
 
     return write
+
+
+def serial_of(text: str, *, date1904: bool) -> float:
+    """Reads a date or a time in ISO 8601, as some formats store them. Raises ValueError."""
+    zero = datetime(1904, 1, 1) if date1904 else datetime(1899, 12, 30)
+    whole = text if "-" in text else f"{zero:%Y-%m-%d}T{text.lstrip('T')}"
+    serial = (datetime.fromisoformat(whole).replace(tzinfo=None) - zero) / timedelta(days=1)
+    return serial - (not date1904 and 1 <= serial < 61)  # before the leap day that never was
 
 
 def _day(serial: int) -> tuple[int, int, int]:

@@ -27,10 +27,10 @@ class NumberFormat:
         self._is_conditional = any(section.condition for section in self._sections)
         self.is_date = is_date(self._sections[0])
         self._has_no_negatives = self.is_date and not date1904
-        if self._writers == [general] and not self._is_conditional:
-            self.number = signed_general  # type: ignore[method-assign]
+        is_general = self._writers == [general] and not self._is_conditional
+        self.number: Writer = signed_general if is_general else self._number
 
-    def number(self, value: float) -> str:
+    def _number(self, value: float) -> str:
         """Returns an empty text if the format hides the value."""
         if not math.isfinite(value) or (value < 0 and self._has_no_negatives):
             return signed_general(value)  # where Excel fills the cell with #

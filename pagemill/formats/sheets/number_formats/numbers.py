@@ -99,8 +99,9 @@ def _decimal_writer(tokens: Sequence[Token], scale: float) -> Writer:
     if "0" not in shape:
         literal = _literal(tokens)
         return lambda _: literal
-    start, end = re.search("[0.]", shape).start(), max(map(shape.rfind, "0.")) + 1  # type: ignore[union-attr]
+    end = max(map(shape.rfind, "0.")) + 1
     point = shape.index(".") if "." in shape else end
+    start = min(shape.index("0"), point)
     before, after = _literal(tokens[:start]), _literal(tokens[end:])
     left, right = tokens[start:point] or [Token("#", "#")], tokens[point + 1 : end]
     decimals, mark = shape[point:].count("0"), "." * (point < end)

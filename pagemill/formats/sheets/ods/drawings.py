@@ -10,9 +10,8 @@ from pagemill.formats.pictures.content import ONLY_A_LINK, authored_alt_text, re
 from pagemill.formats.reader import ReadOptions
 from pagemill.formats.sheets.model import Anchored, Sheet
 from pagemill.formats.sheets.number_formats.format import signed_general
-from pagemill.formats.sheets.ods.styles import attributes
 from pagemill.formats.sheets.ods.text import plain_text
-from pagemill.formats.sheets.package import StreamingPackage
+from pagemill.formats.sheets.package import StreamingPackage, attributes
 
 _SHAPES = "{urn:oasis:names:tc:opendocument:xmlns:drawing:1.0}*"
 

@@ -10,9 +10,15 @@ from pagemill.errors import Code, DocumentError
 from pagemill.formats.ooxml.xml import Element
 from pagemill.formats.reader import ReadOptions
 from pagemill.formats.sheets.model import Area, Sheet, areas_of
-from pagemill.formats.sheets.ods.styles import Styles, attributes
+from pagemill.formats.sheets.ods.styles import Styles
 from pagemill.formats.sheets.ods.table import Table
-from pagemill.formats.sheets.package import StreamingPackage, parsed, pieces_of, streamed
+from pagemill.formats.sheets.package import (
+    StreamingPackage,
+    attributes,
+    parsed,
+    pieces_of,
+    streamed,
+)
 from pagemill.formats.sheets.reader import SheetEntry, WorkbookReader
 
 CONTENT, MANIFEST = "content.xml", "META-INF/manifest.xml"

@@ -5,6 +5,7 @@ from functools import cache
 
 from pagemill.formats.ooxml.colours import WHITE
 from pagemill.formats.ooxml.xml import Element, name_of
+from pagemill.formats.sheets.package import attributes
 from pagemill.formats.sheets.styles import PLAIN_FONT, CellStyle, Font, font_styles, hex_colour
 
 DEEPEST_PARENT = 16
@@ -69,8 +70,3 @@ class Styles:
         parts = [attributes(part) for part in format if name_of(part) in _SHORT_DATE_PARTS]
         is_short = len(parts) == 3 and all(part.get("textual") != "true" for part in parts)
         return is_short and attributes(format).get("automatic-order") == "true"
-
-
-def attributes(element: Element) -> dict[str, str]:
-    """Returns them by their names without a namespace."""
-    return {key.rpartition("}")[2]: value for key, value in element.items()}

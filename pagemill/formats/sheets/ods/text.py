@@ -3,7 +3,8 @@
 from collections.abc import Iterator
 
 from pagemill.formats.ooxml.xml import Element, name_of
-from pagemill.formats.sheets.ods.styles import Styles, attributes
+from pagemill.formats.sheets.ods.styles import Styles
+from pagemill.formats.sheets.package import attributes
 from pagemill.formats.sheets.styles import PLAIN_FONT, Font
 
 PARAGRAPH = "{urn:oasis:names:tc:opendocument:xmlns:text:1.0}p"

@@ -59,7 +59,9 @@ class XlsReader(WorkbookReader):
     def _book(self) -> Any:
         try:
             return xlrd.open_workbook(
-                file_contents=self._stream,
+                file_contents=self._globals.without_names(),
+                # Excel 97 stores Unicode, whatever code page its writer names.
+                encoding_override="latin-1" if self._globals.is_biff_8 else None,
                 logfile=io.StringIO(),
                 formatting_info=True,
                 on_demand=True,

@@ -17,7 +17,7 @@ from pagemill.formats.sheets.model import Anchored, Area, Sheet
 from pagemill.formats.sheets.overlays import Overlays
 from pagemill.formats.sheets.xls.drawings import Shape, pictures_in
 
-BOF, EOF, CONTINUE = 0x809, 0x0A, 0x3C
+BOF, EOF, CONTINUE, NAME, UNKNOWN = 0x809, 0x0A, 0x3C, 0x18, 0x7FFF
 FILE_PASS, CODE_PAGE, BOUND_SHEET, FORMAT, DRAWING_GROUP = 0x2F, 0x42, 0x85, 0x41E, 0xEB
 HEADER, FOOTER, BACKGROUND, CONDITIONS, TABLE = 0x14, 0x15, 0xE9, 0x1B0, 0x872
 DRAWING, OBJECT, TEXT_OBJECT, SERIES_TEXT = 0xEC, 0x5D, 0x1B6, 0x100D
@@ -91,6 +91,16 @@ class Globals:
         if not self.is_biff_8:
             return data.decode(self._encoding, "replace")
         return data[1:].decode("utf-16-le" if data[:1] == b"\x01" else "latin-1", "replace")
+
+    def without_names(self) -> bytes:
+        """xlrd works out every defined name, which is slow, and fails on the junk among them."""
+        stream, offset, kind = bytearray(self.stream), 0, BOF
+        while kind != EOF and offset + 4 <= len(stream):
+            kind, size = _HEAD.unpack_from(stream, offset)
+            if kind == NAME:
+                _HEAD.pack_into(stream, offset, UNKNOWN, size)
+            offset += 4 + size
+        return bytes(stream)
 
     @cached_property
     def pictures(self) -> list[memoryview]:

@@ -6,12 +6,12 @@ Any other row goes to the parser.
 
 import re
 from collections.abc import Iterator
-from datetime import datetime, timedelta
 from xml.sax.saxutils import quoteattr
 
 from pagemill.errors import Code, Failure
 from pagemill.formats.ooxml.xml import Element, child, children, content
 from pagemill.formats.sheets.model import Row, Sheet, cell_text, column_number
+from pagemill.formats.sheets.number_formats.dates import serial_of
 from pagemill.formats.sheets.overlays import Overlays
 from pagemill.formats.sheets.package import parsed
 from pagemill.formats.sheets.styles import CellStyle, RichText
@@ -126,7 +126,7 @@ class CellReader:
             if kind == "s":
                 return self._strings[int(stored)]
             if kind == "d" and style.format.is_date:
-                return _serial(stored, self._styles.date1904)
+                return serial_of(stored, date1904=self._styles.date1904)
         except IndexError:
             message = f"a cell in row {self._number} refers to a text that is missing"
             self._sheet.omitted = Failure(Code.DAMAGED, message)
@@ -136,10 +136,3 @@ class CellReader:
         if kind == "b":
             return "TRUE" if stored.strip().lower() in _TRUE else "FALSE"
         return cell_text(unescaped(stored))
-
-
-def _serial(text: str, date1904: bool) -> float:
-    """Strict workbooks store a date as ISO 8601."""
-    zero = datetime(1904, 1, 1) if date1904 else datetime(1899, 12, 30)
-    whole = text if "-" in text else f"{zero:%Y-%m-%d}T{text.lstrip('T')}"
-    return (datetime.fromisoformat(whole).replace(tzinfo=None) - zero) / timedelta(days=1)
