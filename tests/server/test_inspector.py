@@ -15,6 +15,7 @@ from pagemill.server.view import create_viewer
 from pagemill.store.committer import Committer
 from pagemill.store.tables import Store
 from tests import samples
+from tests.formats.mail.messages import encoded, multipart, part
 from tests.samples import BODY, FAKE, pdf, picture, write
 from tests.server.servers import api, command, serving
 
@@ -239,3 +240,28 @@ def test_a_dropped_file_opens_for_whoever_has_the_key_and_for_no_other_browser(p
         expect(page.locator("#notices")).to_contain_text("empty: the file is empty")
         other = client.get("/inspect/documents", headers={"Authorization": "Bearer open sesame"})
         assert other.json()["total"] == 0
+
+
+@pytest.mark.slow
+def test_a_mail_leads_to_its_attachments_and_a_hit_to_its_row(page):
+    rows = "id,name\n" + "".join(f"{n},item{n}x\n" for n in range(80))
+    attached = (
+        encoded("application/pdf; name=book.pdf", FILES["touched.pdf"]),
+        encoded("text/csv; name=fares.csv", rows.encode()),
+    )
+    mail = f"Subject: {MARKUP}\n".encode() + multipart("mixed", part("text/plain", "Hi"), *attached)
+    with api() as client:
+        page.goto(str(client.base_url))
+        expect(page.locator("#drop")).to_be_visible()
+        drop(page, "m.eml", mail)
+        expect(page.locator(".item.heading")).to_contain_text(MARKUP)
+        expect(page.locator("#children b")).to_have_text(["book.pdf", "fares.csv"])
+        page.locator("#children a").first.click()
+        expect(page.locator("#image")).to_be_visible()
+        expect(page.locator("#parent")).to_have_text("Inside m.eml")
+        page.locator("#query").fill("item70x")
+        page.keyboard.press("Enter")
+        page.locator("#hits a").click()
+        expect(page.locator("tr.hit.best > *")).to_have_text(["72", "70", "item70x"])
+        expect(page.locator("tr.best")).to_be_in_viewport()
+        expect(page.locator("#cited")).to_contain_text(re.compile(r"Hit at A\d+:B\d+"))

@@ -32,6 +32,9 @@ class OutLibrary:
     def catalog(self, own: Sequence[str]) -> pa.Table:
         return self._current().documents.select(CATALOG.names)
 
+    def relatives(self, doc_id: str) -> pa.Table:
+        return self.catalog(())
+
     def open(self, doc_id: str) -> LibraryEntry:
         return self._current().open(doc_id)
 

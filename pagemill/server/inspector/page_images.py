@@ -10,7 +10,7 @@ from msgspec.structs import replace
 from PIL import Image
 
 from pagemill.config import Config
-from pagemill.document import Page, PartKind
+from pagemill.document import WHOLE_PAGE, Document, Page, PartKind
 from pagemill.errors import UsageError
 from pagemill.formats.reader import OcrRegion
 from pagemill.server.errors import HttpError
@@ -30,6 +30,13 @@ class SourceState(Struct, frozen=True):
     message: str | None = None
 
 
+def has_images(document: Document) -> bool:
+    """Of a PPT or ODP slide, only what is on it is known, and not where."""
+    if document.part_kind is PartKind.SLIDE and document.blocks:
+        return any(place.box != WHOLE_PAGE for block in document.blocks for place in block.boxes)
+    return document.part_kind not in (PartKind.FLOW, PartKind.SHEET)
+
+
 class SourceViewer:
     """Files are opened as for reading, in a process with a deadline and a memory limit."""
 
@@ -45,7 +52,7 @@ class SourceViewer:
 
     def image(self, opened: LibraryEntry, page: Page) -> tuple[bytes, bool]:
         """Draws a page as a JPEG, and says whether it is a slide, of which only pictures show."""
-        if (kind := opened.document.part_kind) in (PartKind.FLOW, PartKind.SHEET):
+        if not has_images(opened.document):
             raise HttpError(404, "not_found", "the document has no pages to show")
         state, source = self._compare(opened)
         if state.message:
@@ -59,7 +66,9 @@ class SourceViewer:
         ):
             raise HttpError(409, failure.code, f"The page cannot be shown: {failure.message}.")
         (content,) = part.parts
-        return _composed(content.page, content.ocr_regions), kind is PartKind.SLIDE
+        return _composed(
+            content.page, content.ocr_regions
+        ), opened.document.part_kind is PartKind.SLIDE
 
     def close(self) -> None:
         self._reader.interrupt()

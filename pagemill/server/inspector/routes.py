@@ -53,6 +53,10 @@ def _routes(library: Library, viewer: SourceViewer) -> APIRouter:
         opened = library.open(id)
         return _json(views.document_view(opened) | {"source": viewer.state(opened)})
 
+    @router.get("/documents/{id}/relatives")
+    def relatives(id: str, offset: Annotated[int, Query(ge=0)] = 0) -> Response:
+        return _json(views.relatives_view(library.relatives(id), id, offset))
+
     @router.get("/documents/{id}/chunks/{position}")
     def hit(id: str, position: int, q: str = "") -> Response:
         return _json(views.hit_view(library.open(id), position, q))

@@ -7,17 +7,20 @@ from typing import Any
 
 import pyarrow as pa
 import pyarrow.compute as pc
+from msgspec.structs import replace
 
 from pagemill.chunking.chunker import Chunk
-from pagemill.document import Block, Document, Page, PageBox, PartKind
+from pagemill.document import Block, Document, Page, PageBox
 from pagemill.retrieval.analyzer import query_terms
 from pagemill.retrieval.bm25 import best_passages
 from pagemill.server.errors import HttpError
 from pagemill.server.inspector.library import LibraryEntry
+from pagemill.server.inspector.page_images import has_images
+from pagemill.server.inspector.screens import Piece
+from pagemill.server.inspector.tables import Table, is_table
 
 ROWS = 100  # of the catalog at a time
 PAGES_NAMED = 30  # for each kind of region
-SCREEN_CHARACTERS = 100_000  # of a text that has no pages, to show at a time
 
 View = dict[str, Any]
 
@@ -43,18 +46,33 @@ def catalog_view(documents: pa.Table, name: str, status: str, code: str, offset:
     }
 
 
+def relatives_view(documents: pa.Table, doc_id: str, offset: int) -> View:
+    parent_ids = documents.filter(pc.field("doc_id") == doc_id)["parent_id"].combine_chunks()
+    parents = documents.filter(pc.field("doc_id").isin(parent_ids)).to_pylist()
+    children = documents.filter(pc.field("parent_id") == doc_id)
+    return {
+        "parent": parents[0] if parents else None,
+        "total": children.num_rows,
+        "children": children.slice(min(offset, children.num_rows), ROWS).to_pylist(),
+    }
+
+
 def document_view(opened: LibraryEntry) -> View:
+    """`pages` are screens, here and in the other views, if the document has those."""
     document = opened.document
+    firsts = {screen.page: n for n, screen in reversed(list(enumerate(opened.screens, 1)))}
     routed: defaultdict[tuple[str, str | None, str], list[int]] = defaultdict(list)
     for region in document.regions:
-        routed[region.reason, region.model, region.outcome].append(region.page)
+        page = firsts.get(region.page, region.page)
+        routed[region.reason, region.model, region.outcome].append(page)
     return {
         "name": document.relative_path,
         "source_uri": document.source_uri,
         "status": document.status,
         "failure": document.failure,
-        "part_kind": document.part_kind,
-        "pages": max(_screens(document), default=len(document.pages)),
+        "has_images": has_images(document),
+        "pages": len(opened.screens or document.pages),
+        "sheets": _sheets(document, firsts),
         "chunks": len(opened.chunks),
         "regions": [
             {"reason": reason, "model": model, "outcome": outcome, "count": len(pages)}
@@ -64,27 +82,66 @@ def document_view(opened: LibraryEntry) -> View:
     }
 
 
+def _sheets(document: Document, firsts: dict[int, int]) -> list[View]:
+    """A sheet's first block is its name, and is hidden if the sheet is."""
+    tops = {block.page: block for block in reversed(document.blocks) if block.cell_range}
+    return [
+        {"name": top.cell_range.sheet_name, "page": firsts[sheet], "hidden": top.hidden}
+        for sheet, top in sorted(tops.items())
+        if top.cell_range and top.cell_range.sheet_name and sheet in firsts
+    ]
+
+
 def page_view(opened: LibraryEntry, number: int) -> View:
-    document = opened.document
+    document, blocks = opened.document, opened.document.blocks
+    if 1 <= number <= len(opened.screens):
+        page, pieces = opened.screens[number - 1]
+    else:
+        page = page_of(document, number).number
+        pieces = [
+            Piece(position)
+            for position, block in enumerate(blocks)
+            if _on_page(block.boxes, page) or (not block.boxes and block.page == page)
+        ]
+    tables = {own: Table(blocks[own]) for own, _ in pieces if is_table(blocks[own])}
+    unboxed = {own: rows for own, rows in pieces if not blocks[own].boxes}
+
+    def is_shown(chunk: Chunk, position: int) -> bool:
+        if (rows := unboxed.get(position)) is None:
+            return position in unboxed
+        return any(row in rows for row in tables[position].rows_in(chunk))
+
+    chunks = {
+        chunk.position: {"chunk": chunk, "boxes": boxes}
+        for chunk in opened.chunks
+        if (boxes := _on_page(chunk.boxes, page))
+        or any(is_shown(chunk, own) for own in chunk.block_positions)
+    }
     starts: defaultdict[int, list[View]] = defaultdict(list)
     for chunk, position, within in _chunk_starts(opened.chunks):
-        starts[position].append({"chunk": chunk.position, "within": within})
-    screens = _screens(document)
-    places = screens or [block.page for block in document.blocks]
-    unboxed = {n for n, b in enumerate(document.blocks) if not b.boxes and places[n] == number}
+        if chunk.position in chunks or not unboxed.get(position):
+            starts[position].append({"chunk": chunk.position, "within": within})
     return {
-        "page": page_of(document, 1 if number in screens else number),
+        "page": page_of(document, page),
         "blocks": [
-            {"position": position, "block": block, "boxes": boxes, "starts": starts[position]}
-            for position, block in enumerate(document.blocks)
-            if (boxes := _on_page(block.boxes, number)) or position in unboxed
+            {"position": own, "boxes": _on_page(blocks[own].boxes, page), "starts": starts[own]}
+            | (
+                _table_view(tables[own], rows, blocks[own])
+                if own in tables
+                else {"block": blocks[own]}
+            )
+            for own, rows in pieces
         ],
-        "chunks": [
-            {"chunk": chunk, "boxes": boxes}
-            for chunk in opened.chunks
-            if (boxes := _on_page(chunk.boxes, number)) or unboxed & {*chunk.block_positions}
-        ],
-        "regions": [region for region in document.regions if region.page == number],
+        "chunks": list(chunks.values()),
+        "regions": [region for region in document.regions if region.page == page],
+    }
+
+
+def _table_view(table: Table, rows: range | None, whole: Block) -> View:
+    block, shown = table.cut(rows)
+    return {
+        "block": replace(block, text=whole.text) if whole.boxes else block,  # its box may show it
+        "rows": [{"row": row, "number": table.numbers.get(row)} for row in shown],
     }
 
 
@@ -95,28 +152,33 @@ def page_of(document: Document, number: int) -> Page:
 
 
 def hit_view(opened: LibraryEntry, position: int, query: str) -> View:
-    """Finds the block of a chunk that answers the query best, and its page."""
+    """Gives a chunk's blocks and rows, and the place of the one that answers the query best."""
     if not 0 <= position < len(opened.chunks):
         raise HttpError(404, "not_found", f"the document has no chunk {position}")
     chunk, blocks = opened.chunks[position], opened.document.blocks
-    passages = ((own, blocks[own].text) for own in chunk.block_positions)
-    best, *_ = best_passages(passages, query_terms(query), 1) or chunk.block_positions
-    screens = _screens(opened.document)
-    return {"block": best, "page": screens[best] if screens else _page_in(chunk, blocks[best])}
-
-
-def _screens(document: Document) -> list[int]:
-    """Numbers the screen that shows each block of a flowing text, which may be very long."""
-    if document.part_kind is not PartKind.FLOW:
-        return []
-    numbers: list[int] = []
-    number, filled = 1, 0
-    for block in document.blocks:
-        if filled >= SCREEN_CHARACTERS:
-            number, filled = number + 1, 0
-        numbers.append(number)
-        filled += len(block.text)
-    return numbers
+    tables = {own: Table(blocks[own]) for own in chunk.block_positions if is_table(blocks[own])}
+    rows = {own: table.rows_in(chunk) for own, table in tables.items()}
+    passages: dict[tuple[int, int | None], str] = {}
+    for own in chunk.block_positions:
+        if rows.get(own):
+            passages |= {(own, row): tables[own].text_of(row) for row in rows[own]}
+        else:
+            passages[own, None] = blocks[own].text
+    (best, row), *_ = best_passages(passages.items(), query_terms(query), 1) or passages
+    screens = (
+        number
+        for number, screen in enumerate(opened.screens, 1)
+        for piece in screen.pieces
+        if piece.position == best and (row is None or piece.rows is None or row in piece.rows)
+    )
+    return {
+        "page": next(screens, None) or _page_in(chunk, blocks[best]),
+        "block": best,
+        "row": row,
+        "blocks": chunk.block_positions,
+        "rows": rows,
+        "location": chunk.location,
+    }
 
 
 def _page_in(chunk: Chunk, block: Block) -> int:

@@ -12,6 +12,7 @@ export function showItems(items, page, extra) {
   const sharing = Map.groupBy(items, (item) => String(item.boxes));
   shown = items.map((item, index) => {
     const element = make("article", { className: `item ${item.kind}`, tabIndex: 0 }, ...item.parts);
+    element.classList.toggle("unseen", Boolean(item.hidden));
     const frames = item.boxes.map((box) => frame(strip(box, sharing.get(String(item.boxes)), item), item));
     for (const each of [element, ...frames]) {
       each.onmouseenter = () => mark(index, "lit", true);
@@ -29,8 +30,19 @@ export function showItems(items, page, extra) {
   byId("items").scrollTop = 0;
 }
 
-export function focusItem(id) {
-  shown.find((item) => item.id === id)?.element.focus();
+// Marks the blocks and rows of a search hit, and goes to the one that answers best.
+export function showHit({ block, row, blocks, rows }) {
+  for (const { id, element } of shown.filter((item) => blocks.includes(item.id))) {
+    const held = new Set(rows[id]);
+    const own = [...element.querySelectorAll("tr")].filter((each) => held.has(Number(each.dataset.row)));
+    for (const each of own.length ? own : [element]) each.classList.add("hit");
+  }
+  const element = shown.find((item) => item.id === block)?.element;
+  const best = element?.querySelector(`tr[data-row="${row}"]`);
+  best?.classList.add("best");
+  element?.focus({ preventScroll: true });
+  const isTall = !best && element?.offsetHeight > byId("items").clientHeight;
+  (best ?? element)?.scrollIntoView({ block: isTall ? "start" : "center" });
 }
 
 export function step(change) {

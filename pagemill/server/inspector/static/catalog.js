@@ -94,14 +94,19 @@ function groupButton({ status, error_code, count }) {
   return button;
 }
 
-function documentRow(row) {
-  const note = row.error ?? (row.page_count ? counted(row.page_count, "page") : "");
-  const link = make(
+export function documentLink(row) {
+  const hasParts = row.page_count && row.part_kind !== "flow";
+  const note = row.error ?? (hasParts ? counted(row.page_count, row.part_kind ?? "page") : "");
+  return make(
     "a",
     isUnfinished(row) ? {} : { href: linkTo({ doc: row.doc_id }) },
     make("b", { dir: "auto" }, row.relative_path),
     make("small", {}, row.status !== "ok" && badge(row.status), note),
   );
+}
+
+function documentRow(row) {
+  const link = documentLink(row);
   link.dataset.key = row.doc_id;
   if (!isUnfinished(row)) return make("li", {}, link);
   const cancel = make("button", {}, "Cancel");
@@ -172,7 +177,7 @@ async function upload(files) {
   }
 }
 
-function complain(error) {
+export function complain(error) {
   if (error.name === "AbortError") return;
   Object.assign(byId("trouble"), { textContent: error.message, hidden: false });
 }

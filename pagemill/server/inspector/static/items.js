@@ -37,14 +37,14 @@ export function regionsOfDocument(id, groups) {
   return rows.length ? [make("h3", {}, "In the whole document"), make("ul", {}, ...rows)] : [];
 }
 
-function blockItem({ position, block, boxes, starts }) {
+function blockItem({ position, block, boxes, starts, rows }) {
   const pages = [...new Set(block.boxes.map((place) => place.page))];
   const notes = [
     block.kind.replace("_", " "),
     block.origin !== "text" && `read by ${block.origin}`,
     block.confidence !== null && `confidence ${block.confidence.toFixed(2)}`,
     pages.length > 1 && `pages ${pages[0]}–${pages.at(-1)}`,
-    block.cell_range?.cells,
+    block.cell_range?.cells.replace(/:.*,.*:/, ":"), // of a range with gaps, its corners
     block.hidden && "hidden",
     FURNITURE.includes(block.kind) && "left out of the body",
   ];
@@ -55,8 +55,9 @@ function blockItem({ position, block, boxes, starts }) {
     kind: block.kind,
     boxes,
     text: block.text,
+    hidden: block.hidden,
     before: before.map((number) => make("p", { className: "boundary" }, `chunk ${number}`)),
-    parts: [make("small", {}, notes.filter(Boolean).join(" · ")), rendered(block)],
+    parts: [make("small", {}, notes.filter(Boolean).join(" · ")), rows ? table(block, rows) : rendered(block)],
     after: inside.length ? [make("p", { className: "boundary within" }, startsInside(inside))] : [],
   };
 }
@@ -67,7 +68,6 @@ function startsInside(numbers) {
 }
 
 function rendered(block) {
-  if (block.cells.length) return table(block);
   if (["code", "formula"].includes(block.kind)) return make("pre", {}, block.text);
   const tag = block.kind === "heading" ? `h${Math.min(6, (block.level ?? 1) + 2)}` : "p";
   const element = make(tag, { dir: "auto" }, ...withStruck(block.text, block.spans));
@@ -86,11 +86,15 @@ function withStruck(text, spans) {
   return [...nodes, characters.slice(done).join("")];
 }
 
-function table({ cells, spans }) {
+function table({ cells, spans }, shown) {
   const spansOf = Map.groupBy(spans, (span) => cells[span.cell ?? 0]);
-  const rows = [];
+  const isNumbered = shown.some(({ number }) => number);
+  const rows = shown.map(({ row, number }) => {
+    const element = make("tr", {}, isNumbered && make("th", { className: "number", scope: "row" }, number));
+    element.dataset.row = row;
+    return element;
+  });
   for (const cell of cells.toSorted((a, b) => a.row - b.row || a.column - b.column)) {
-    while (rows.length < cell.row + cell.row_span) rows.push(make("tr"));
     const sizes = { rowSpan: cell.row_span, colSpan: cell.column_span, dir: "auto" };
     rows[cell.row].append(make(cell.header ? "th" : "td", sizes, ...withStruck(cell.text, spansOf.get(cell) ?? [])));
   }

@@ -3,8 +3,9 @@
 import { markCurrent, startCatalog } from "./catalog.js";
 import { badge, byId, counted, linkTo, make, place } from "./dom.js";
 import { ITEMS, NOTHING, regionsOfDocument } from "./items.js";
+import { showRelatives } from "./relatives.js";
 import { get, latestOnly } from "./server.js";
-import { clearImage, focusItem, showImage, showItems, step } from "./canvas.js";
+import { clearImage, showHit, showImage, showItems, step } from "./canvas.js";
 
 const [opening, imaging] = [latestOnly(), latestOnly()];
 let open = null; // { doc, page, tab, about }
@@ -15,37 +16,39 @@ async function openPlace() {
   markCurrent();
   if (!doc) return close();
   const path = `documents/${encodeURIComponent(doc)}`;
+  document.body.ariaBusy = true;
   const about = await get(path, {}, signal);
   const hit = chunk && (await get(`${path}/chunks/${Number(chunk)}`, { q }, signal));
   const page = within(hit ? hit.page : wanted.page, about.pages);
   const tab = Object.hasOwn(ITEMS, wanted.tab) ? wanted.tab : "result";
   const content = about.pages && (await get(`${path}/pages/${page}`, {}, signal));
   const before = open;
-  open = { doc, page, tab, about };
+  const children = before?.doc === doc ? before.children : await showRelatives(path, about.name);
+  signal.throwIfAborted();
+  document.body.ariaBusy = false;
+  open = { doc, page, tab, about, children };
   if (before?.doc !== doc || before.page !== page || before.about.source.state !== about.source.state) {
     showPage(`inspect/${path}/pages/${page}/image`);
   }
-  showAbout();
+  showAbout(hit);
   if (content) showContent(content);
-  if (hit) focusItem(hit.block);
+  if (hit) showHit(hit);
   else if (before && before.doc !== doc) byId("title").focus();
 }
 
-const hasImages = (about) => !["flow", "sheet"].includes(about.part_kind);
-
 function showPage(imagePath) {
-  const [signal, { failure, source, pages }] = [imaging(), open.about];
+  const [signal, { failure, source, pages, has_images }] = [imaging(), open.about];
   clearImage();
   byId("notices").replaceChildren();
   if (failure) notice(`${failure.code}: ${failure.message}`);
-  else if (!pages) notice("This document has no text of its own.");
+  else if (!pages && !open.children) notice("This document has no text of its own.");
   if (source.message) notice(source.message);
-  byId("panes").classList.toggle("unpaged", !hasImages(open.about));
-  if (!pages || !hasImages(open.about)) return;
+  byId("panes").classList.toggle("unpaged", !has_images);
+  if (!pages || !has_images) return;
   showImage(imagePath, signal).then((why) => why && why !== source.message && notice(why), complain);
 }
 
-function showAbout() {
+function showAbout(hit) {
   const { about, page } = open;
   document.title = `${about.name} · pagemill`;
   Object.assign(byId("title"), { textContent: about.name, title: about.source_uri });
@@ -57,7 +60,23 @@ function showAbout() {
   byId("empty").hidden = true;
   byId("about").hidden = false;
   byId("panes").hidden = !about.pages;
-  byId("pager").hidden = about.pages < (about.part_kind === "flow" ? 2 : 1);
+  byId("pager").hidden = about.pages < (about.has_images ? 1 : 2);
+  byId("cited").replaceChildren(...(hit?.location ? ["Hit at ", make("b", { dir: "auto" }, hit.location)] : []));
+  byId("context").hidden = !byId("context").textContent;
+  byId("tabs").lastElementChild.hidden = !about.has_images && !about.regions.length;
+  showSheets();
+}
+
+function showSheets() {
+  const { doc, page, tab, about } = open;
+  const current = about.sheets.findLast((sheet) => sheet.page <= page);
+  const links = about.sheets.map((sheet) => {
+    const own = { href: linkTo({ doc, page: sheet.page, tab }), dir: "auto", ariaCurrent: sheet === current || null };
+    return make("a", own, sheet.name, sheet.hidden && " (hidden)");
+  });
+  byId("sheets").replaceChildren(...links);
+  byId("sheets").hidden = !links.length;
+  byId("sheets").querySelector("[aria-current]")?.scrollIntoView({ block: "nearest", inline: "nearest" });
 }
 
 function showContent(content) {
@@ -78,7 +97,8 @@ function close() {
   imaging();
   open = null;
   byId("notices").replaceChildren();
-  byId("about").hidden = byId("panes").hidden = true;
+  document.body.ariaBusy = false;
+  for (const id of ["about", "context", "inside", "panes"]) byId(id).hidden = true;
   byId("empty").hidden = false;
 }
 
