@@ -21,6 +21,7 @@ _PERIOD = re.compile(
     r"(?:19|20)\d\d(?:[-/.] ?\d\d?){0,2}\.?|(?:19|20)\d\d[-/]\d{4}|\d\d?([-/.])\d\d?\1\d{2,4}"
     r"|.*[A-Z][a-z]{2}.*|.*[월月].*"
 )
+_NO_VALUE = re.compile(r"n[./]?a\.?|nan|null|none|tbd|x|unknown|없음|해당 ?없음|미정", re.I)
 
 
 @lru_cache(REMEMBERED)
@@ -56,8 +57,13 @@ def names_columns(row: Row, columns: set[int]) -> bool:
     labels = [row.texts[column] for column in columns if column in row.texts]
     periods = sum(map(is_value, labels))
     # One date among words is a value, while a row of years is a header.
-    words = sum(any(map(str.isalpha, text)) or text in "%$€£₩#" for text in labels)
+    words = sum(map(_is_name, labels))
     return bool(labels) and (periods > 1 or (words > 0 and not periods))
+
+
+def _is_name(text: str) -> bool:
+    is_word = any(map(str.isalpha, text)) and not _NO_VALUE.fullmatch(text)
+    return is_word or text in "%$€£₩#"
 
 
 def header_rows(rows: Sequence[Row], sheet: Sheet) -> int:
@@ -79,8 +85,12 @@ def _has_header(rows: Sequence[Row]) -> bool:
     is_form = left in first.marked and all(left in row.marked for row in body if left in row.texts)
     if (is_form and not is_marked(first)) or first.texts[left].endswith((":", "：")):
         return False  # labels beside their values
-    if amounts(first):
-        return _is_numbering(first) and len(first.texts) > len(amounts(first)) > 3
+    if found := amounts(first):
+        above_values = (first.texts.get(column, "0") for column in value_columns(body))
+        names = sum(_is_name(text) and not is_value(text) for text in above_values)
+        return 3 * names >= len(found) or (
+            _is_numbering(first) and len(first.texts) > len(found) > 3
+        )
     dates = [column for column, text in first.texts.items() if is_value(text)]
     return not (len(dates) == 1 and len(first.texts[dates[0]]) > 7 and _are_dates(body, dates[0]))
 
@@ -106,12 +116,13 @@ def _with_lower_rows(rows: Sequence[Row], count: int) -> int:
             sum(area.left <= column <= area.right for column in row.texts) > 1
             for area in above.merges.values()
         )
-        values = value_columns(rows[count + 1 : count + SAMPLE_ROWS])
+        values = value_columns(body := rows[count + 1 : count + SAMPLE_ROWS])
         named = values & row.texts.keys()
+        is_unfinished = len(set(above.texts.values())) < len(row.texts)  # it has gaps or repeats
         is_names = names_columns(row, values) and (
             min(row.texts) > min(rows[count + 1].texts)
-            or is_marked(row)
-            or (2 * len(named) > len(values) and not any(is_value(row.texts[c]) for c in named))
+            or (is_marked(row) and 2 * sum(map(is_marked, body)) < len(body))
+            or (is_unfinished and 2 * len(named) > len(values))
         )
         may_name = not amounts(row) or (is_under and is_divided and _is_numbering(row))
         if not (is_names or ((is_under or is_divided) and may_name)):

@@ -17,7 +17,8 @@ from pagemill.formats.sheets.headers import (
 from pagemill.formats.sheets.model import Area, Row
 from pagemill.layout.text import TABLE_NOTE
 
-SPACER_ROWS = 2  # more empty rows than these end any table
+SPACER_ROWS = 2  # more empty rows than these end a table
+FAR_ROWS = 6  # or these, if amounts follow that would have no header
 DEEPEST = 12  # cuts within cuts
 NOTE_CHARACTERS = 40  # a lone cell under a table that is longer is a note, and not a last row
 LIST_ROWS = 8  # so many short texts, one under another, are a table of one column
@@ -88,7 +89,7 @@ def _is_filtered(band: Rows, filters: Sequence[Area]) -> bool:
 
 def _adds_values(above: Rows, band: Rows) -> bool:
     """Whether lone cells are a total, or more of a column."""
-    is_near = band[0].gap <= SPACER_ROWS and columns_of(band) <= columns_of(above[-SAMPLE_ROWS:])
+    is_near = band[0].gap <= FAR_ROWS and columns_of(band) <= columns_of(above[-SAMPLE_ROWS:])
     return is_near and all(map(amounts, band[:SAMPLE_ROWS]))
 
 
@@ -96,7 +97,8 @@ def _goes_on(above: Rows, below: Rows) -> bool:
     upper = [row for row in above[-SAMPLE_ROWS:] if len(row.texts) > 1]
     start = next(index for index, row in enumerate(below) if len(row.texts) > 1)
     first, lower = below[start], below[start : start + SAMPLE_ROWS]
-    if not upper or any(row.gap > SPACER_ROWS for row in below[: start + 1]):
+    most = FAR_ROWS if amounts(first) and not start else SPACER_ROWS
+    if not upper or any(row.gap > most for row in below[: start + 1]):
         return False
     columns, own = columns_of([*above[:3], *upper]), columns_of(lower)
     area = area_of([*above[:3], *upper])
@@ -106,7 +108,8 @@ def _goes_on(above: Rows, below: Rows) -> bool:
         has_own = names_columns(first, body) or (is_marked(first) and not amounts(first))
         inside = sum(area.left <= column <= area.right for column in own)
         if amounts(first) or has_own:
-            return not has_own and 2 * inside >= len(own) and 2 * len(columns) >= len(own)
+            is_wide = 2 * len(columns) >= len(own) or any(row.merges for row in upper)
+            return not has_own and is_wide and 2 * inside >= len(own)
     if sum(area.left <= column <= area.right for column in own) < 0.75 * len(own):
         return False
     if found := amounts(first):

@@ -1,5 +1,7 @@
 """How tables, their titles and their headers are found."""
 
+import pytest
+
 from pagemill.document import Kind
 from tests.formats.sheets.workbooks import body, document_of, workbook, write
 
@@ -54,6 +56,19 @@ def test_merged_cells_make_a_header_of_two_rows():
         write(sheet, ",Fuel,Crew\nTug,5,6\nFerry,7,8", top=1)
 
     assert header_of(fill) == [("Ship", 2, 1), ("Cost", 1, 2), ("Fuel", 1, 1), ("Crew", 1, 1)]
+
+
+@pytest.mark.parametrize(
+    ("top", "names"),
+    [
+        ("Ship,Cost\n,Fuel,Crew", ["Ship", "Cost", "", "", "Fuel", "Crew"]),
+        ("Ship,Fuel,Crew\nBarge,n/a,pending", ["Ship", "Fuel", "Crew"]),
+        ("Ship,Fuel,10", ["Ship", "Fuel", "10"]),
+    ],
+)
+def test_a_header_is_told_from_the_rows_below_it(top, names):
+    cells = header_of(lambda sheet, _: write(sheet, f"{top}\nTug,5,6\nFerry,7,8"))
+    assert [text for text, *_ in cells] == names
 
 
 def test_a_first_row_of_values_is_a_header_only_if_the_sheet_says_so():

@@ -23,6 +23,7 @@ from pagemill.formats.ooxml.text import (
 )
 from pagemill.formats.ooxml.xml import (
     Element,
+    attribute,
     child,
     content,
     descendant,
@@ -80,7 +81,7 @@ class DrawingReader:
             yield from self._shapes(shape, part)
         elif kind == "pic":
             yield from self._picture(shape, part)
-        elif kind == "sp":
+        elif kind == "sp" and not _is_placeholder(shape):
             target = link_target(properties_of(shape), part)
             for text, level, _ in with_typed_lists(paragraphs(child(shape, "txBody"), part)):
                 own = Kind.LIST_ITEM if level else Kind.PARAGRAPH
@@ -102,6 +103,12 @@ class DrawingReader:
             load = partial(part.package.read, link.target)
             crop = WHOLE_PAGE if fill is None else _crop(fill)
             yield Picture(partial(read_picture, link.target, load, self._options, crop), alt)
+
+
+def _is_placeholder(shape: Element) -> bool:
+    """Whether it only tells older programs that they cannot show a slicer or a timeline."""
+    is_locked = flag(child(shape, "nvSpPr", "cNvSpPr", "spLocks"), "noTextEdit")
+    return is_locked and attribute(properties_of(shape), "id") == "0"
 
 
 def _chart(part: XmlPart) -> list[Block]:
