@@ -261,7 +261,7 @@ def test_a_mail_leads_to_its_attachments_and_a_hit_to_its_row(page):
         expect(page.locator("#parent")).to_have_text("Inside m.eml")
         page.locator("#query").fill("item70x")
         page.keyboard.press("Enter")
-        page.locator("#hits a").click()
+        page.locator("#hits a", has_text="m.eml/fares.csv").click()
         expect(page.locator("tr.hit.best > *")).to_have_text(["72", "70", "item70x"])
         expect(page.locator("tr.best")).to_be_in_viewport()
         expect(page.locator("#cited")).to_contain_text(re.compile(r"Hit at A\d+:B\d+"))

@@ -3,6 +3,7 @@
 import codecs
 import io
 import re
+from functools import lru_cache
 
 import webencodings
 
@@ -47,6 +48,7 @@ def decoded(data: bytes, charset: str = "") -> str:
     return text if is_cut or text.count("\ufffd") <= BAD_SHARE * beyond_ascii else _detected(data)
 
 
+@lru_cache
 def _codec(charset: str) -> str:
     """The codec that browsers take for a label, which is as a rule a superset of the one named."""
     label = charset.strip(" \"'").partition("*")[0].removeprefix("x-")  # after `*`, a language
