@@ -4,8 +4,9 @@ import os
 import re
 import tempfile
 from array import array
-from collections.abc import Iterable
+from collections.abc import Iterator
 from functools import cached_property
+from itertools import islice
 from typing import IO
 
 from pagemill.formats.ooxml.xml import Element, child, content
@@ -14,6 +15,7 @@ from pagemill.formats.sheets.styles import RichText
 from pagemill.formats.sheets.xlsx.styles import Styles
 
 IN_MEMORY = 50_000  # strings; the rest wait in a temporary file
+READ_AHEAD = 1000
 
 _ESCAPE = re.compile(r"_x([0-9A-Fa-f]{4})_")  # how Excel writes what XML cannot hold
 
@@ -46,26 +48,35 @@ def text_of(item: Element, styles: Styles) -> str | RichText:
 
 
 class SharedStrings:
-    def __init__(self, items: Iterable[Element], styles: Styles) -> None:
+    """Reads on as strings are asked for, so that no part of a sheet has to wait for them all."""
+
+    def __init__(self, items: Iterator[Element], styles: Styles) -> None:
+        self._items, self._styles, self._count = items, styles, 0
         self._first: list[str | RichText] = []
         self._rich: dict[int, RichText] = {}
         self._ends = array("Q", [0])
-        for index, item in enumerate(items):
-            text = text_of(item, styles)
-            if index < IN_MEMORY:
-                self._first.append(text)
-                continue
-            if isinstance(text, tuple):
-                self._rich[index], text = text, ""
-            self._ends.append(self._ends[-1] + self._file.write(text.encode()))
-        if len(self._ends) > 1:
-            self._file.flush()
 
     def __getitem__(self, index: int) -> str | RichText:
+        """Raises IndexError."""
+        if index >= self._count:
+            self._read_to(index + READ_AHEAD)
         if index < IN_MEMORY:
             return self._first[index]
         start, end = self._ends[index - IN_MEMORY], self._ends[index - IN_MEMORY + 1]
         return self._rich.get(index) or os.pread(self._file.fileno(), end - start, start).decode()
+
+    def _read_to(self, end: int) -> None:
+        for item in islice(self._items, end - self._count):
+            text = text_of(item, self._styles)
+            if self._count < IN_MEMORY:
+                self._first.append(text)
+            else:
+                if isinstance(text, tuple):
+                    self._rich[self._count], text = text, ""
+                self._ends.append(self._ends[-1] + self._file.write(text.encode()))
+            self._count += 1
+        if self._count > IN_MEMORY:
+            self._file.flush()
 
     @cached_property
     def _file(self) -> IO[bytes]:
