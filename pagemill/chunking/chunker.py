@@ -4,6 +4,7 @@ The weakest boundaries are merged first, in an order that comes from the text at
 chunk after another would move every later cut when a sentence is added.
 """
 
+import re
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from hashlib import sha256
@@ -21,10 +22,11 @@ from pagemill.chunking.tokens import TokenCounter, estimate_tokens
 from pagemill.config import AS_SEEN, Chunking, Visibility
 from pagemill.document import Document, Kind, PageBox, PartKind, page_location, visible_content
 
-CHUNKER_VERSION = 2  # raise it when some blocks give other chunks, and stored ones become stale
+CHUNKER_VERSION = 3  # raise it when some blocks give other chunks, and stored ones become stale
 NEAR_ROWS = 40  # about a page of a table
 # These boundaries are merged only if one side is so small a share of a chunk that it says little.
 SMALL_SHARES = {Boundary.TABLE: 0.25, Boundary.SECTION: 0.125}
+QUOTED_CHARACTERS = 40
 KEY_CHARACTERS = 32  # of the text after a boundary, which decide when it is merged
 
 
@@ -110,14 +112,22 @@ def _merged(
 
 
 def _location(fragments: list[Fragment], kind: PartKind | None, pages: set[int]) -> str:
-    """Cites a chunk by its cells, by its pages, or else by its nearest heading, if it has one."""
+    """Cites a chunk by its cells, its pages, its nearest heading, or else by its words."""
     if ranges := [fragment.cell_range for fragment in fragments if fragment.cell_range]:
         sheets = (list(own) for _, own in groupby(ranges, lambda each: each.sheet))
         return ", ".join(first.around(rest).reference for first, *rest in sheets)
     if any(fragment.boxes for fragment in fragments):
         return page_location(kind, min(pages), max(pages))
     paths = (shared_headings(fragments), *(fragment.headings for fragment in fragments))
-    return next((path[-1] for path in paths if path), "")
+    return next((path[-1] for path in paths if path), None) or _opening_words(fragments[0].text)
+
+
+def _opening_words(text: str) -> str:
+    """Quotes as much as a person would type into a viewer's search box."""
+    line = re.split(r"[\n|]", text.strip(" \n|"), maxsplit=1)[0].strip()
+    if len(line) <= QUOTED_CHARACTERS:
+        return f"“{line}”"
+    return f"“{line[: QUOTED_CHARACTERS + 1].rsplit(maxsplit=1)[0][:QUOTED_CHARACTERS]}…”"
 
 
 def _other_rows(fragments: list[Fragment], start: int, end: int) -> list[str]:

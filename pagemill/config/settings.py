@@ -110,7 +110,7 @@ class Limits(Struct, frozen=True):
     page_seconds: Seconds = 120.0
     reader_memory_mb: Annotated[int, Meta(ge=256)] = 4096
     unpacked_mb: Count = 16384
-    parts: Count = 100_000
+    parts: Count = 500_000
     megapixels: Count = 179
     depth: Count = 8
 

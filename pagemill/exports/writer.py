@@ -16,6 +16,7 @@ from pagemill.errors import Code, Failure, PagemillError, UsageError
 from pagemill.exports.folder import CHUNKS, ExportFolder, stem_of
 from pagemill.exports.ownership import OwnerMark
 from pagemill.render import RENDERERS
+from pagemill.render.markdown import markdown_pieces
 from pagemill.sources.storage import local_path
 from pagemill.stages.image_folder import ImageFolder
 from pagemill.stages.report import DocumentDone
@@ -26,9 +27,18 @@ FORMATS = (*RENDERERS, "chunks")
 def encode(
     format: str, document: Document, chunks: Sequence[Chunk], visibility: Visibility
 ) -> bytes:
+    return b"".join(_pieces(format, document, chunks, visibility))
+
+
+def _pieces(
+    format: str, document: Document, chunks: Sequence[Chunk], visibility: Visibility
+) -> Iterator[bytes]:
     if format == "chunks":
-        return msgspec.json.Encoder().encode_lines(map(_chunk_fields, chunks))
-    return RENDERERS[format].render(document, visibility).encode()
+        yield from (msgspec.json.encode(_chunk_fields(chunk)) + b"\n" for chunk in chunks)
+    elif format == "markdown":
+        yield from map(str.encode, markdown_pieces(document, visibility))
+    else:
+        yield RENDERERS[format].render(document, visibility).encode()
 
 
 def _chunk_fields(chunk: Chunk) -> dict[str, Any]:
@@ -62,16 +72,17 @@ class ExportWriter:
             return DocumentDone.of(document, len(chunks))
         if not document.has_content:
             return DocumentDone.of(document, 0)
-        data = encode(self._format, document, chunks, visibility)
+        pieces = _pieces(self._format, document, chunks, visibility)
         if self._stream:
             gap = b"\n" if self._format == "markdown" and self._written else b""
-            self._stream.write(gap + data)
+            self._stream.write(gap)
+            self._stream.writelines(pieces)
             self._stream.flush()
         elif self.folder:
             name = self.folder.name_for(document.doc_id, stem, RENDERERS[self._format].suffix)
             try:
                 with self.folder.temp_file(name) as file:
-                    file.write(data)
+                    file.writelines(pieces)
                     self.folder.place(
                         file, OwnerMark(name, "", origin, document.doc_id, stem, version)
                     )

@@ -12,6 +12,7 @@ from pagemill.document import (
     Kind,
     Span,
     has_right_to_left,
+    table_block,
     visible_content,
 )
 from pagemill.render.inline import TAGS, Marked, nested, safe_latex
@@ -62,6 +63,13 @@ def _block(block: Block, document: Document) -> str:
         return "<hr>"
     if block.kind is Kind.TABLE and block.cells:
         return html_table(block)
+    if rows := block.text_rows:
+        cells = (
+            Cell(y, x, text, header=not y)
+            for y, row in enumerate(rows)
+            for x, text in enumerate(row)
+        )
+        return html_table(table_block(cells))
     if block.kind is Kind.CODE:
         return f"<pre><code>{escape(block.text, quote=False)}</code></pre>"
     if block.kind is Kind.FORMULA:

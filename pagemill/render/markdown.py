@@ -9,17 +9,23 @@ from pagemill.config import AS_SEEN, Visibility
 from pagemill.document import LABELS, Block, Cell, Document, Kind, PartKind, Span, visible_content
 from pagemill.render.html import html_table
 from pagemill.render.inline import safe_latex
-from pagemill.render.markdown_inline import escape_inline, escape_latex, escape_lines
+from pagemill.render.markdown_inline import escape_cells, escape_inline, escape_latex, escape_lines
 from pagemill.render.structure import ListItem, grid_of, heading_level, image_url, sections
 
 _CLOSING_HASHES = re.compile(r"(?<!\S)(?=#+$)")
 
 
 def to_markdown(document: Document, visibility: Visibility = AS_SEEN) -> str:
+    return "".join(markdown_pieces(document, visibility))
+
+
+def markdown_pieces(document: Document, visibility: Visibility) -> Iterator[str]:
+    """Yields a block at a time, so that a long document's Markdown need not be in memory."""
     document = visible_content(document, hidden=visibility.hidden, notes=visibility.notes)
     if document.part_kind is not PartKind.FLOW:
         document = replace(document, blocks=tuple(map(_without_emphasis, document.blocks)))
-    return "\n".join(f"{section}\n" for section in sections(document, _block, _list))
+    for index, section in enumerate(sections(document, _block, _list)):
+        yield f"\n{section}\n" if index else f"{section}\n"
 
 
 def _without_emphasis(block: Block) -> Block:
@@ -33,6 +39,8 @@ def _block(block: Block, document: Document) -> str:
         return "---"
     if block.kind is Kind.TABLE and block.cells:
         return _table(block)
+    if rows := block.text_rows:
+        return _pipe_table(list(map(escape_cells, rows)))
     if block.kind is Kind.CODE:
         fence = "`" * max([3, *(len(run) + 1 for run in re.findall("`+", block.text))])
         return f"{fence}\n{block.text}\n{fence}"
@@ -72,6 +80,8 @@ def _marker(item: ListItem) -> str:
 def _table(table: Block) -> str:
     if any(cell.row_span > 1 or cell.column_span > 1 for cell in table.cells):
         return html_table(table)
+    if not table.spans and (plain := _full_rows(table)):
+        return _pipe_table(list(map(escape_cells, plain)))
     grid = grid_of(table)
     rows = [
         [_cell(cell, grid.spans[cell], in_lower_head=0 < number < grid.head) for cell in row]
@@ -79,6 +89,21 @@ def _table(table: Block) -> str:
     ]
     if not grid.head:
         rows.insert(0, ["" for _ in rows[0]])
+    return _pipe_table(rows)
+
+
+def _full_rows(table: Block) -> list[list[str]]:
+    """Returns the texts of a table with one header row and no gaps, which needs no grid."""
+    cells, width = table.cells, table.cells[-1].column + 1
+    is_full = all(
+        (*divmod(index, width), index < width) == (cell.row, cell.column, cell.header)
+        for index, cell in enumerate(cells)
+    )
+    texts = [cell.text for cell in cells] if is_full else []
+    return [texts[start : start + width] for start in range(0, len(texts), width)]
+
+
+def _pipe_table(rows: list[list[str]]) -> str:
     rows.insert(1, ["---" for _ in rows[0]])
     return "\n".join(f"| {' | '.join(row)} |" for row in rows)
 

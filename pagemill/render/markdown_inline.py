@@ -54,6 +54,12 @@ def escape_inline(
     return _InlineWriter(markup, in_table).write(nested(text, spans, start), ())
 
 
+def escape_cells(texts: Sequence[str]) -> list[str]:
+    """Escapes a row of plain cells at once. No text holds the white space that is between them."""
+    escaped = _INLINE_MARKUP.sub(r"\\\g<0>", "\x1f".join(texts))
+    return escaped.replace("\n", "<br>").split("\x1f")
+
+
 class _InlineWriter(NamedTuple):
     markup: re.Pattern[str]
     in_table: bool

@@ -35,7 +35,8 @@ def test_a_flowing_text_is_cited_by_its_nearest_heading():
     levels = {"Boats": 1, "Empty": 2, "Tugs": 2, "Ferries": 2}
     boats, empty, tugs, ferries = (Block(Kind.HEADING, h, level=n) for h, n in levels.items())
     found = located(PartKind.FLOW, text, boats, text, empty, tugs, text, ferries, text)
-    assert found == [(heading, 1, 1) for heading in ("", "Boats", "Tugs", "Ferries")]
+    opening = "“The pilots' association counted more…”"
+    assert found == [(place, 1, 1) for place in (opening, "Boats", "Tugs", "Ferries")]
 
 
 def test_each_chunk_of_a_sheet_cites_its_own_rows():

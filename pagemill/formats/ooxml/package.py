@@ -53,8 +53,7 @@ class Package:
 
     def read(self, name: str, growth: int = 2) -> bytes:
         """Refuses a part that would not fit in memory at `growth` times its size."""
-        if (entry := self._entries.get(_key(name))) is None:
-            raise DocumentError(Code.DAMAGED, f"the {self.noun} lacks its part {name}")
+        entry = self._entry(name)
         if entry.file_size * growth > self._memory_mb * MB:
             message = f"{name} unpacks to {entry.file_size / MB:,.0f} MB, too much for the parser"
             raise DocumentError(Code.TOO_LARGE, f"{message} (limits.reader_memory_mb)")
@@ -63,6 +62,11 @@ class Package:
                 return stream.read(entry.file_size)  # no more than was checked, whatever it holds
         except (zipfile.BadZipFile, zlib.error, EOFError, NotImplementedError) as error:
             raise DocumentError(Code.DAMAGED, f"cannot unpack {name}: {describe(error)}") from None
+
+    def _entry(self, name: str) -> zipfile.ZipInfo:
+        if (entry := self._entries.get(_key(name))) is None:
+            raise DocumentError(Code.DAMAGED, f"the {self.noun} lacks its part {name}")
+        return entry
 
     def xml(self, name: str) -> Element:
         try:

@@ -96,7 +96,7 @@ class PictureLoader:
         svg = xml.qualified(xml.descendant(blip, "svgBlip"), "embed")
         if xml.child(fill, "tile") is not None or not (own or svg):  # a texture, or nothing
             return PictureContent()
-        picture = self.of_link(own or svg, part, where, _crop(fill))
+        picture = self.of_link(own or svg, part, where, crop_of(fill))
         if own and svg and (text := self.of_link(svg, part, where).text):
             return PictureContent(text=text, file=picture.file)  # the raster twin need not be read
         return picture
@@ -126,7 +126,7 @@ class PictureLoader:
         return read_picture(name, partial(self._package.read, name), self._options, crop, turn)
 
 
-def _crop(fill: Element) -> Box:
+def crop_of(fill: Element) -> Box:
     """Returns the part of a picture that is neither cropped nor stretched beyond its shape."""
     cut, stretched = xml.child(fill, "srcRect"), xml.child(fill, "stretch", "fillRect")
     ends = []

@@ -8,7 +8,7 @@ from typing import IO
 from lxml import etree
 
 from pagemill.errors import Code, DocumentError, describe
-from pagemill.formats.ooxml.package import Package, XmlPart, _key
+from pagemill.formats.ooxml.package import Package, XmlPart
 from pagemill.formats.ooxml.xml import Element, parse_xml
 
 PIECE_BYTES = 1 << 16
@@ -20,9 +20,7 @@ class StreamingPackage(Package):
         return sum(entry.file_size for entry in self._entries.values())
 
     def open(self, name: str) -> IO[bytes]:
-        if name not in self:
-            raise DocumentError(Code.DAMAGED, f"the {self.noun} lacks its part {name}")
-        return self._archive.open(self._entries[_key(name)])
+        return self._archive.open(self._entry(name))
 
     def pieces(self, name: str) -> Iterator[bytes]:
         with self.open(name) as stream:

@@ -11,7 +11,7 @@ from pagemill.errors import DocumentError
 from pagemill.formats.flow.items import Item, Picture, as_hidden
 from pagemill.formats.ooxml.charts import read_chart
 from pagemill.formats.ooxml.package import XmlPart
-from pagemill.formats.ooxml.pictures import _crop, alt_text
+from pagemill.formats.ooxml.pictures import crop_of, alt_text
 from pagemill.formats.ooxml.smartart import read_diagram
 from pagemill.formats.ooxml.text import (
     link_target,
@@ -101,7 +101,7 @@ class DrawingReader:
             yield Picture(lambda: ONLY_A_LINK, alt)
         elif link and (alt or is_grouped or not 0 < points <= ICON_POINTS):
             load = partial(part.package.read, link.target)
-            crop = WHOLE_PAGE if fill is None else _crop(fill)
+            crop = WHOLE_PAGE if fill is None else crop_of(fill)
             yield Picture(partial(read_picture, link.target, load, self._options, crop), alt)
 
 
