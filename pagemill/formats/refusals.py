@@ -7,6 +7,9 @@ from typing import BinaryIO
 from pagemill.errors import Code, DocumentError
 from pagemill.formats.signatures import OLE_MAGIC, ZIP_MAGIC, Signature
 
+CONTROL_SHARE = 0.05  # of the bytes; a file with more is binary
+
+_CONTROLS = bytes([*range(1, 7), *range(0x0E, 0x1B), *range(0x1C, 0x20)])
 WEB_PAGE = re.compile(rb"<(?:!doctype html|html|head|body|table|meta|style|div)\b", re.I)
 # Companies' DRM wraps a file of any format, and keeps its name.
 _DRM = {
@@ -24,6 +27,12 @@ _OTHER_FORMATS = {
     rb"!BDN": ("an Outlook data file", "export its mail, as `readpst -e FILE` does"),
     rb"7z\xbc\xaf|Rar!\x1a|ALZ\x01|EGGA": ("a 7z, RAR, ALZ or EGG archive", "unpack it"),
 }
+
+
+def is_binary(head: bytes) -> bool:
+    is_utf_16 = head.startswith((b"\xff\xfe", b"\xfe\xff")) or b"\0" in head[:2]
+    controls = len(head) - len(head.translate(None, _CONTROLS))
+    return not head.strip(b"\0") or (not is_utf_16 and controls > max(1, CONTROL_SHARE * len(head)))
 
 
 def protection_of(file: Signature) -> DocumentError | None:
@@ -46,8 +55,8 @@ def refusal_of(signature: Signature, file: BinaryIO, extension: str | None) -> D
     for pattern, (what, advice) in _OTHER_FORMATS.items():
         if signature.begins(pattern):
             return DocumentError(Code.UNSUPPORTED, f"the file is {what}; {advice}")
-    if head.startswith(OLE_MAGIC) and not signature.streams:
-        return DocumentError(Code.DAMAGED, "the file is cut short or damaged: it lists no streams")
+    if signature.is_damaged_ole:
+        return DocumentError(Code.DAMAGED, "the file is cut short or damaged; copy it again")
     if head.startswith(OLE_MAGIC) or signature.package:
         message = (
             "the file is in an Office format that is not read; save it as .pdf, .docx or .xlsx"
@@ -59,6 +68,10 @@ def refusal_of(signature: Signature, file: BinaryIO, extension: str | None) -> D
         found = "a ZIP archive, whose members are read only if it is named .zip"
     elif WEB_PAGE.search(head):
         found = "an HTML web page (often the login or error page of a failed download)"
+    elif not head.strip(b"\0"):
+        found = "zeros, as a copy that failed leaves; copy it again"
+    elif extension and is_binary(head):
+        found = f"binary data that begins with {head[:16]!r}; it may be damaged, or under DRM"
     else:
         found = f"data that begins with {head[:16]!r}"
     expected = f"a {extension} file" if extension else "in a format that pagemill reads"

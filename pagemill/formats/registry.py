@@ -10,7 +10,7 @@ from urllib.parse import urlsplit
 
 from pagemill.document import PartKind
 from pagemill.errors import Code, DocumentError
-from pagemill.formats.refusals import WEB_PAGE, protection_of, refusal_of
+from pagemill.formats.refusals import WEB_PAGE, is_binary, protection_of, refusal_of
 from pagemill.formats.signatures import OLE_MAGIC, ZIP_MAGIC, Signature
 
 Test = Callable[[Signature], bool]
@@ -19,7 +19,10 @@ _PDF_HEADER = rb"%PDF-\d"
 _IMAGE_HEADER = (
     rb"\x89PNG\r\n|\xff\xd8\xff|II[*+]\0|MM\0[*+]|GIF8[79]a|RIFF.{4}WEBP|BM.{4}\0{4}.{2}\0\0"
 )
+_EXCEL_XML = rb"(?:\xef\xbb\xbf)?\s*(?:<\?[^>]*>\s*)*<(?:\w+:)?Workbook\b[^>]*office:spreadsheet"
 _MIME_HEADER = re.compile(rb"^(?:MIME-Version:|Content-Type: *multipart/related)", re.I | re.M)
+_MAIL_HEADER = re.compile(rb"^(?:From|Received|Message-ID|MIME-Version): ", re.I | re.M)
+_TAG = re.compile(rb"<(?:!--|(?:p|br|h\d|span|font|link|script|title|center|form)\b)", re.I)
 _OPEN_DOCUMENT = "application/vnd.oasis.opendocument."
 # What macOS and Office leave beside a document, under the document's own extension.
 _SIDECAR_PREFIXES = ("._", "~$")
@@ -56,6 +59,7 @@ ZIP = Format("archive.zip:ZipReader", "zip-2", ".zip", None, PAGE)
 TAR = Format(
     "archive.tar:TarReader", "tar-1", ".tar .tgz .tbz2 .txz .tar.gz .tar.bz2 .tar.xz", None, PAGE
 )
+EML = Format("mail.eml:EmlReader", "eml-1", ".eml", None)
 MBOX = Format("mail.mbox:MboxReader", "mbox-1", ".mbox", None, PAGE)
 HTML = Format("html.reader:HtmlReader", "html-1", ".html .htm .xhtml", None)
 MHTML = Format("html.mhtml:MhtmlReader", "mhtml-1", ".mhtml .mht", None)
@@ -101,11 +105,12 @@ FORMATS = (
         _package(f"{_OPEN_DOCUMENT}spreadsheet"),
         SHEET,
     ),
+    Format("sheets.xml2003:Xml2003Reader", "xml2003-1", "", _begins(_EXCEL_XML), SHEET),
     CSV,
     HTML,
     MHTML,
     Format("html.epub:EpubReader", "epub-1", ".epub", _package("application/epub+zip")),
-    Format("mail.eml:EmlReader", "eml-1", ".eml", None),
+    EML,
     Format("mail.msg:MsgReader", "msg-1", ".msg", _streams("__properties_version1.0")),
     MBOX,
     TEXT,
@@ -175,17 +180,21 @@ def _fitting_format(signature: Signature, file: BinaryIO, name: str) -> Format |
         return ZIP if head.startswith(b"PK") or zipfile.is_zipfile(file) else None
     if head.startswith((OLE_MAGIC, ZIP_MAGIC)):
         return None
-    return _exported_format(head, own) if own in _EXPORT_NAMES else format
+    if own == ".msg" and _MAIL_HEADER.search(head):  # as mail gateways and groupware save it
+        return EML
+    return _exported_format(signature, own) if own in _EXPORT_NAMES else format
 
 
-def _exported_format(head: bytes, own_extension: str) -> Format | None:
-    if _MIME_HEADER.search(head):
-        return MHTML
-    markup = head.replace(b"\0", b"")  # it may be UTF-16
-    if WEB_PAGE.search(markup) and b"<?mso-application" not in markup:
-        return HTML
-    if markup.lstrip(b"\xef\xbb\xbf\xff\xfe \r\n").startswith(b"<"):
+def _exported_format(signature: Signature, own_extension: str) -> Format | None:
+    if is_binary(signature.head):
         return None
+    if _MIME_HEADER.search(markup := signature.markup):
+        return MHTML
+    is_xml = markup.startswith(b"<?xml") and not WEB_PAGE.search(markup)
+    if is_xml or b"<?mso-application" in markup:
+        return None
+    if _TAG.match(markup) or WEB_PAGE.search(markup):
+        return HTML
     return CSV if own_extension == ".xls" else TEXT
 
 

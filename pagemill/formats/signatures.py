@@ -3,11 +3,13 @@
 import re
 import zipfile
 from functools import cached_property
-from typing import BinaryIO
+from typing import Any, BinaryIO
 
 HEAD_BYTES = 1024  # how far into a file viewers look for a PDF header
 ZIP_MAGIC = b"PK\x03\x04"
 OLE_MAGIC = b"\xd0\xcf\x11\xe0\xa1\xb1\x1a\xe1"
+_PADDED_BYTES = 1 << 16
+_BLANK = b"\xef\xbb\xbf\xff\xfe \t\r\n"
 _LISTED_BYTES = 1 << 20  # of a package's list of content types
 _MAIN_TYPE = re.compile(rb"""["']application/vnd\.([\w.-]+)\.main(?:\+xml)?["']""", re.I)
 _MAIN_PARTS = {  # where they are as a rule, and what their content types say wherever they are
@@ -41,14 +43,31 @@ class Signature:
     @cached_property
     def streams(self) -> frozenset[str]:
         """The names at the top of an OLE compound file, in lower case."""
+        return (
+            frozenset(kid.name.lower() for kid in self._ole.root.kids) if self._ole else frozenset()
+        )
+
+    @property
+    def is_damaged_ole(self) -> bool:
+        is_listed = self.streams and "" not in self.streams
+        return self.head.startswith(OLE_MAGIC) and not (is_listed and not self._ole.parsing_issues)
+
+    @cached_property
+    def markup(self) -> bytes:
+        """The start of a text, which servers pad with blank lines, as ASCII if it is UTF-16."""
+        self._file.seek(0)
+        return self._file.read(_PADDED_BYTES).replace(b"\0", b"").lstrip(_BLANK)[:HEAD_BYTES]
+
+    @cached_property
+    def _ole(self) -> Any:
         if not self.head.startswith(OLE_MAGIC):
-            return frozenset()
+            return None
         import olefile
 
         try:
-            return frozenset(kid.name.lower() for kid in olefile.OleFileIO(self._file).root.kids)
+            return olefile.OleFileIO(self._file)
         except Exception:  # as above
-            return frozenset()
+            return None
 
 
 def _package_kind(archive: zipfile.ZipFile) -> str:

@@ -10,17 +10,19 @@ from PIL import Image
 
 from pagemill import DocumentError
 from pagemill.config import Limits
+from pagemill.formats import registry
 from pagemill.formats.reader import ReadOptions
 from pagemill.formats.sandbox.messages import LocalFile
 from pagemill.formats.sandbox.process import ReaderProcess
 from tests import samples
+from tests.formats.ole import compound_file
 from tests.samples import long_pdf, picture
 
 WHOLE = long_pdf(9)
 DECK = samples.deck_of_pictures(picture())
 SHEET = Image.open(io.BytesIO(picture()))
 FAX = samples.encoded(SHEET, "TIFF", save_all=True, append_images=[SHEET] * 3)
-OLE = b"\xd0\xcf\x11\xe0\xa1\xb1\x1a\xe1" + bytes(2000)
+LOCKED = compound_file({"EncryptedPackage": b"x", "EncryptionInfo": b"x"})
 BAD_FILES = {
     "empty.pdf": (b"", "empty", "0 bytes"),
     "half.pdf": (WHOLE[: len(WHOLE) // 2], "truncated", "cut short"),
@@ -31,9 +33,7 @@ BAD_FILES = {
     "noise.png": (b"hello there", "wrong_format", "hello there"),
     "hollow.pdf": (b"%PDF-1.7\nnothing\n%%EOF\n", "damaged", "damaged"),
     "half.pptx": (DECK[: len(DECK) // 2], "truncated", "cut short"),
-    "locked.pptx": (OLE + "EncryptedPackage".encode("utf-16-le"), "encrypted", "password"),
-    "old.ppt": (OLE, "unsupported", "save it as .pptx"),
-    "old.pps": (OLE + "PowerPoint Document".encode("utf-16-le"), "unsupported", "97-2003 deck"),
+    "locked.pptx": (LOCKED, "encrypted", "password"),
     "half.tif": (FAX[: len(FAX) * 6 // 10], "truncated", "cut short"),
     "half.png": (picture()[:600], "truncated", "cut short"),
     "half.jpg": (picture(format="JPEG")[:1500], "truncated", "cut short"),
@@ -46,6 +46,42 @@ def test_a_bad_file_names_itself_and_the_cause(read, name):
     with pytest.raises(DocumentError, match=f"{name}: .*{cause}") as raised:
         read(data, name)
     assert raised.value.code == code
+
+
+REFUSED = {
+    "fasoo.docx": (b"\x9b DRMONE  This Document is encrypted", "encrypted", "Fasoo DRM"),
+    "softcamp.csv": (b"SCDSA004" + bytes(99), "encrypted", "SoftCamp DRM"),
+    "rights.xlsx": (compound_file({"EncryptedPackage": b"x"}), "encrypted", "rights protection"),
+    "wrapped.xls": (bytes(range(1, 256)) * 4, "wrong_format", "damaged, or under DRM"),
+    "old.hwp": (b"HWP Document File V3.00 \x1a\x01\x02", "unsupported", "HWP 3.0.*save it as"),
+    "start.doc": (LOCKED[:600], "damaged", "cut short"),
+    "blanked.doc": (LOCKED[:512].ljust(len(LOCKED), b"\0"), "damaged", "cut short"),
+    "zeros.doc": (bytes(4096), "wrong_format", "zeros.*copy it again"),
+    "visio.doc": (compound_file({"VisioDocument": b"x"}), "unsupported", "save it as .pdf"),
+}
+EXCEL_XML = b'<?xml version="1.0"?><Workbook xmlns="urn:schemas-microsoft-com:office:spreadsheet"/>'
+
+
+@pytest.mark.parametrize("name", REFUSED)
+def test_a_protected_old_or_cut_office_file_is_refused_with_the_cause(name):
+    data, code, cause = REFUSED[name]
+    with pytest.raises(DocumentError, match=cause) as raised:
+        registry.require_format(io.BytesIO(data), name)
+    assert raised.value.code == code
+
+
+@pytest.mark.parametrize(
+    ("name", "data", "reader"),
+    [
+        ("padded.xls", b"\r\n" * 900 + b"<table><tr><td>1", "HtmlReader"),
+        ("fragment.doc", b"<p>Dear Kim", "HtmlReader"),
+        ("old.xls", EXCEL_XML, "Xml2003Reader"),
+        ("tabs.xls", "a\tb".encode("utf-16"), "CsvReader"),
+        ("mime.msg", b"From: a@example.com\n\nHello", "EmlReader"),
+    ],
+)
+def test_an_export_under_another_name_is_read_as_what_it_is(name, data, reader):
+    assert registry.require_format(io.BytesIO(data), name).reader.endswith(reader)
 
 
 def test_a_page_that_hangs_costs_only_itself(read):

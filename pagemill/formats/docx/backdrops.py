@@ -1,22 +1,14 @@
 """Works out the colour behind text: of its shading, cell, shape or page. Unsure is None."""
 
-import re
 from collections import Counter
 from collections.abc import Iterable
 from typing import NamedTuple
 
 from pagemill.formats.docx.markup import VAL, W, find, is_on, tags
+from pagemill.formats.flow.colours import colour_of
 from pagemill.formats.ooxml.colours import CLEAR, SOLID, UNKNOWN, WHITE, Colour, Fill, Palette
 from pagemill.formats.ooxml.xml import Element, child, flag
 
-BLACK = (0.0, 0.0, 0.0)
-_HEX = re.compile("[0-9a-f]{6}")
-_NAMED = {
-    **{"black": "000000", "white": "ffffff", "red": "ff0000", "green": "00ff00", "blue": "0000ff"},
-    **{"yellow": "ffff00", "cyan": "00ffff", "magenta": "ff00ff", "lightgray": "c0c0c0"},
-    **{"darkgray": "808080", "darkred": "800000", "darkgreen": "008000", "darkblue": "000080"},
-    **{"darkyellow": "808000", "darkcyan": "008080", "darkmagenta": "800080"},
-}
 _THEME_NAMES = {
     **{"background1": "bg1", "background2": "bg2", "text1": "tx1", "text2": "tx2"},
     **{"light1": "lt1", "light2": "lt2", "dark1": "dk1", "dark2": "dk2"},
@@ -49,14 +41,6 @@ class Paint(NamedTuple):
         # Programs differ on which of the two they show.
         themed = self.theme and palette.named(_THEME_NAMES.get(self.theme, self.theme)).colour
         return UNKNOWN if themed and Fill(colour).shows_on(themed) else Fill(colour)
-
-
-def colour_of(text: str) -> Colour | None:
-    text = text.lower().removeprefix("#")
-    if not _HEX.fullmatch(text := _NAMED.get(text, text)):
-        return None
-    red, green, blue = (part / 255 for part in bytes.fromhex(text))
-    return red, green, blue
 
 
 def text_paint(colour: Element) -> Paint:

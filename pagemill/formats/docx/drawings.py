@@ -6,9 +6,10 @@ from functools import partial
 from typing import NamedTuple
 
 from pagemill.document import Block, Box, Kind, Run
-from pagemill.formats.docx.backdrops import Backdrop, colour_of
+from pagemill.formats.docx.backdrops import Backdrop
 from pagemill.formats.docx.markup import W, points
 from pagemill.formats.docx.source import Source
+from pagemill.formats.flow.colours import colour_of
 from pagemill.formats.flow.items import Item, Picture, as_hidden, paragraph
 from pagemill.formats.ooxml.charts import read_chart
 from pagemill.formats.ooxml.colours import fill_in

@@ -5,15 +5,16 @@ from collections.abc import Callable
 from typing import Any, NamedTuple
 
 from pagemill.document import Style
-from pagemill.formats.docx.backdrops import BLACK, Backdrop, Paint, shading_paint, text_paint
+from pagemill.formats.docx.backdrops import Backdrop, Paint, shading_paint, text_paint
 from pagemill.formats.docx.markup import VAL, W14, W, find, integer, is_on, points
 from pagemill.formats.docx.styles import Styles
 from pagemill.formats.docx.symbols import is_symbol_font
+from pagemill.formats.flow.colours import BLACK
+from pagemill.formats.flow.items import TINY
 from pagemill.formats.ooxml.colours import CLEAR, UNKNOWN, WHITE, Fill, Palette
 from pagemill.formats.ooxml.xml import Element, child, descendant
 
 DEFAULT_SIZE = 10.0  # points, if not even the document's defaults give one
-TINY = 1.5  # points, as in decks
 NARROWEST = 5  # percent of its width; type that is squeezed further is a line
 _MONOSPACED = re.compile(
     r"courier|consolas|menlo|monaco|lucida console|d2coding|inconsolata|\b(?:mono|code)\b", re.I

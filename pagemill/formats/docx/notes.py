@@ -1,19 +1,22 @@
 """Numbers footnotes and endnotes as they are cited, and makes blocks of them and of comments."""
 
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 
-from pagemill.document import Block, Kind, Run, StyledText, clean_text
+from pagemill.document import Block, Kind
 from pagemill.errors import Code, DocumentError
-from pagemill.formats.docx.markup import W, find, integer, load_story, value
+from pagemill.formats.docx.markup import W, find, integer, load, load_story, tags, value
 from pagemill.formats.docx.source import Source
-from pagemill.formats.flow.items import FORMULA, Item, as_hidden, note_label
+from pagemill.formats.flow.items import Item, as_hidden, note_label
+from pagemill.formats.flow.notes import comment, folded
 from pagemill.formats.flow.numbering import numeral
 from pagemill.formats.ooxml.package import XmlPart
-from pagemill.formats.ooxml.text import text_block
 from pagemill.formats.ooxml.xml import Element, name_of
 
 ReadBlocks = Callable[[Element], list[Item]]
 _USUAL_FORMATS = {"footnote": "decimal", "endnote": "lowerRoman"}
+_CITING = tags("footnoteReference endnoteReference commentReference")
+_NO_RULE = (None, "normal")  # the other types of note are the lines above the notes of a page
 
 
 class Notes:
@@ -43,11 +46,10 @@ class Notes:
         if known := self._marks.get((kind, id)):
             return known, []
         label = self._marks[kind, id] = note_label(mark or self._next_mark(kind))
-        text, others = _joined(self._take(kind, id)[1])
-        if mark and text.text.startswith(mark):
-            text = text.since(len(mark)).cleaned()
-        whole = StyledText.join([StyledText(label), text], " ")
-        items = [text_block(Kind.FOOTNOTE, whole), *others] if text.text else others
+        items = self._take(kind, id)[1]
+        if mark and items and isinstance(first := items[0], Block) and first.text.startswith(mark):
+            items[0] = first.with_text(first.styled.since(len(mark)).cleaned())
+        items = folded(items, Kind.FOOTNOTE, label)
         items = as_hidden(items) if hidden else items
         if kind == "footnote":
             return label, items
@@ -56,11 +58,23 @@ class Notes:
 
     def comment(self, reference: Element) -> list[Item]:
         element, items = self._take("comment", reference.get(f"{W}id", ""))
-        text, others = _joined(items)
-        if element is None or not text.text:
-            return others
-        author = StyledText(clean_text(element.get(f"{W}author", "")))
-        return [text_block(Kind.COMMENT, StyledText.join([author, text], ": ")), *others]
+        return [] if element is None else comment(items, element.get(f"{W}author", ""))
+
+    def uncited(self) -> list[Item]:
+        """Word shows none of these. Those that deleted text cites are deleted with it."""
+        main, items, cited = self._source.main, list[Item](), None
+        for kind in (*_USUAL_FORMATS, "comment"):
+            if kind not in self._stories and self._source.side_part(f"{kind}s"):
+                with suppress(DocumentError):  # no text that is shown depends on it
+                    self._stories[kind] = self._load(kind)
+            elements = self._stories[kind][0] if kind in self._stories else {}
+            for id in [id for id, each in elements.items() if each.get(f"{W}type") in _NO_RULE]:
+                if cited is None:
+                    cited = {(each.tag, each.get(f"{W}id")) for each in load(main).iter(*_CITING)}
+                if (f"{W}{kind}Reference", id) not in cited:
+                    own = Kind.COMMENT if kind == "comment" else Kind.FOOTNOTE
+                    items += folded(self._take(kind, id)[1], own)
+        return as_hidden(items)
 
     def _setting(self, kind: str, name: str) -> str | None:
         owners = (*self._sections[-1:], self._source.settings)
@@ -91,17 +105,3 @@ class Notes:
         root = load_story(part)
         elements = {each.get(f"{W}id"): each for each in root.iterchildren(W + kind)}
         return elements, self._open_story(part, root)
-
-
-def _joined(items: list[Item]) -> tuple[StyledText, list[Item]]:
-    """Returns the visible text as one, and the pictures, comments and hidden text beside it."""
-    texts: list[StyledText] = []
-    others: list[Item] = []
-    for item in items:
-        if not isinstance(item, Block) or item.hidden or item.kind is Kind.COMMENT:
-            others.append(item)
-        elif item.kind is Kind.FORMULA:
-            texts.append(StyledText.of([Run(item.text, FORMULA)]))
-        else:
-            texts.append(item.styled)
-    return StyledText.join(texts, "\n"), others

@@ -14,8 +14,8 @@ from pagemill.formats.docx.markup import W, load_story, tags
 from pagemill.formats.docx.notes import Notes, ReadBlocks
 from pagemill.formats.docx.source import Source
 from pagemill.formats.docx.story import Story
-from pagemill.formats.flow.headings import infer_headings
 from pagemill.formats.flow.items import Item
+from pagemill.formats.flow.lists import with_structure
 from pagemill.formats.flow.reader import Flow, FlowReader
 from pagemill.formats.ooxml.package import XML_GROWTH, Package, XmlPart
 from pagemill.formats.ooxml.xml import Element, qualified
@@ -88,7 +88,7 @@ def _read(root: Element, source: Source) -> Flow:
     shown = (item for item in items if isinstance(item, Block) and not item.hidden)
     titles = (b.text for b in shown if b.kind is Kind.HEADING and b.text in source.titles)
     title = next(titles, None)
-    items = infer_headings([*items, *notes.endnotes])
+    items = [*with_structure(items), *notes.endnotes]
 
     furniture = dict.fromkeys(
         block
@@ -96,7 +96,7 @@ def _read(root: Element, source: Source) -> Flow:
         for block in _furniture(kind, open_story(part, each)(each))
     )
     headers, footers = ([b for b in furniture if b.kind is kind] for kind in _MARGINS.values())
-    return Flow([*headers, *items, *footers], title, source.omitted)
+    return Flow([*headers, *items, *notes.uncited(), *footers], title, source.omitted)
 
 
 def _furniture(kind: Kind, items: list[Item]) -> Iterator[Block]:

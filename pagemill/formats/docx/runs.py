@@ -122,7 +122,8 @@ class RunReader:
         elif tag in _NOTES:
             self._cite(element, "", look)
         elif tag == f"{W}commentReference":
-            content.anchored += self._notes.comment(element)
+            items = self._notes.comment(element)
+            content.anchored += as_hidden(items) if look.vanished else items
         elif tag == f"{W}ruby":
             self._children(find(element, "rubyBase"), link)
             reading = element.iterfind(f"{W}rt/{W}r/{W}t")

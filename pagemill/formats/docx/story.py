@@ -1,8 +1,7 @@
 """Reads a story, which is Word's name for the body, a note or a header, into blocks."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from functools import cached_property, partial
-from itertools import groupby
 
 from pagemill.document import Block, Kind, Run
 from pagemill.document.inline import printable
@@ -16,11 +15,16 @@ from pagemill.formats.docx.runs import Content, RunReader
 from pagemill.formats.docx.source import Source
 from pagemill.formats.docx.styles import LEVELS, Format, ParagraphStyle, format_of
 from pagemill.formats.docx.tables import read_table
-from pagemill.formats.flow.items import Item, paragraph
+from pagemill.formats.flow.items import (
+    LONGEST_STYLED_HEADING,
+    Item,
+    is_code,
+    paragraph,
+    with_code_joined,
+)
 from pagemill.formats.ooxml.package import XmlPart
 from pagemill.formats.ooxml.xml import Element, qualified
 
-LONGEST_HEADING = 300  # characters; contracts set whole clauses in a heading's style
 LONGEST_CODE_LINE = 200  # characters; a longer one in monospaced type is running text
 _PARAGRAPH, _TABLE, _PROPERTIES, _IMPORTED = tags("p tbl pPr altChunk")
 _NO_FORMAT = Format()
@@ -59,7 +63,7 @@ class Story:
                     carried = content
                 elif found := self._paragraph(content, own, in_cell):
                     items += found
-                elif items and _is_code(items[-1]):  # an empty line, if the listing goes on
+                elif items and is_code(items[-1]):  # an empty line, if the listing goes on
                     items.append(Block(Kind.CODE, ""))
                 if own.ends_section:
                     self._notes.end_section()
@@ -69,9 +73,9 @@ class Story:
                 carried = None
         items += self._paragraph(carried, _NO_FORMAT, in_cell) if carried else ()
         self._nesting.end()
-        if len(items) == 1 and not _is_code(items[0]):  # as in most cells
+        if len(items) == 1 and not is_code(items[0]):  # as in most cells
             return items
-        return list(_with_notes_after_lists(_with_code_joined(items)))
+        return list(with_code_joined(items))
 
     def _other(self, element: Element, backdrop: Backdrop) -> list[Item]:
         if element.tag == _TABLE:
@@ -140,7 +144,7 @@ class Story:
             return []
         label = marker.label if marker else ""
         size = max(sizes, key=sizes.__getitem__) if sizes else None
-        is_heading = role in ("title", "heading") and sum(sizes.values()) <= LONGEST_HEADING
+        is_heading = role in ("title", "heading") and sum(sizes.values()) <= LONGEST_STYLED_HEADING
         if marker and not is_heading and role != "caption":
             depth = self._nesting.depth(marker)
             return paragraph(runs, Kind.LIST_ITEM, depth, label=label, font_size=size)
@@ -165,36 +169,3 @@ def _is_set_as_code(content: Content) -> bool:
 
 def _is_drop_cap(own: Format) -> bool:
     return own.frame is not None and own.frame.get(f"{W}dropCap", "none") != "none"
-
-
-def _is_code(item: Item) -> bool:
-    return isinstance(item, Block) and item.kind is Kind.CODE and not item.hidden
-
-
-def _with_code_joined(items: list[Item]) -> Iterator[Item]:
-    """Each line of a listing is a paragraph."""
-    for is_code, group in groupby(items, _is_code):
-        if not is_code:
-            yield from group
-            continue
-        text = "\n".join(each.text for each in group if isinstance(each, Block))
-        lines = (line.rstrip() for line in text.replace("\xa0", " ").split("\n"))
-        if text := "\n".join(lines).strip("\n"):
-            yield Block(Kind.CODE, text)
-
-
-def _with_notes_after_lists(items: Iterable[Item]) -> Iterator[Item]:
-    waiting: list[Item] = []
-    in_list = False
-    for item in items:
-        kind = item.kind if isinstance(item, Block) else None
-        if in_list and kind is Kind.FOOTNOTE:
-            waiting.append(item)
-            continue
-        if kind not in (None, Kind.COMMENT) and not item.hidden:
-            in_list = kind is Kind.LIST_ITEM
-        if not in_list:
-            yield from waiting
-            waiting.clear()
-        yield item
-    yield from waiting

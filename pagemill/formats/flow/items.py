@@ -1,6 +1,7 @@
 """The items of a text with no pages, in reading order: blocks, and pictures that are not loaded."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
+from itertools import groupby
 from typing import NamedTuple
 
 from msgspec.structs import replace
@@ -9,6 +10,9 @@ from pagemill.document import WHOLE_PAGE, Block, Kind, Reason, Region, Run, Styl
 from pagemill.formats.pictures.content import PictureContent
 from pagemill.formats.reader import ImageFile, OcrRegion
 from pagemill.layout.text import LOWERED, RAISED, SCRIPTABLE
+
+TINY = 1.5  # points; smaller type cannot be read
+LONGEST_STYLED_HEADING = 300  # characters; contracts set whole clauses in a heading's style
 
 FORMULA: frozenset[Style] = frozenset({"formula"})
 _SCRIPTS: dict[Style, dict[int, int]] = {"raised": RAISED, "lowered": LOWERED}
@@ -59,6 +63,22 @@ def as_hidden(items: Iterable[Item]) -> list[Item]:
         item._replace(hidden=True) if isinstance(item, Picture) else replace(item, hidden=True)
         for item in items
     ]
+
+
+def is_code(item: Item) -> bool:
+    return isinstance(item, Block) and item.kind is Kind.CODE and not item.hidden
+
+
+def with_code_joined(items: Iterable[Item]) -> Iterator[Item]:
+    """In a word processor, each line of a listing is a paragraph."""
+    for is_listing, group in groupby(items, is_code):
+        if not is_listing:
+            yield from (item for item in group if not isinstance(item, Block) or item.text)
+            continue
+        text = "\n".join(each.text for each in group if isinstance(each, Block))
+        lines = (line.rstrip() for line in text.replace("\xa0", " ").split("\n"))
+        if text := "\n".join(lines).strip("\n"):
+            yield Block(Kind.CODE, text)
 
 
 def loaded(picture: Picture, page: int, files: dict[str, ImageFile]) -> list[Block | OcrRegion]:

@@ -43,7 +43,7 @@ def _evident_rows(rows: list[list[Cell]], width: int) -> int:
     labels_values = (bold[0] or head[0].header) and not (bold[-1] or head[-1].header)
     if labels_values or not all(map(_is_name, head)):
         return 0
-    values = [_is_value(cell.text) for row in rows[depth:] for cell in row if cell.column]
+    values = [is_value(cell.text) for row in rows[depth:] for cell in row if cell.column]
     is_evident = len(head) > 2 or 2 * sum(values) > len(values) or head[0].column == 1
     return depth if is_evident or _names_two_columns(head, rows[depth:]) else 0
 
@@ -77,7 +77,7 @@ def _depth(rows: list[list[Cell]]) -> int:
     if depth == 1 and len(rows) > 2 and all(_is_name(cell) for cell in rows[1]):
         starts = {cell.column for cell in rows[1]}
         divides = any(c.column_span > 1 and {c.column, c.column + 1} <= starts for c in rows[0])
-        stands_out = all(map(_is_bold, rows[1])) or any(_is_value(c.text) for c in rows[2])
+        stands_out = all(map(_is_bold, rows[1])) or any(is_value(c.text) for c in rows[2])
         return 2 if divides and stands_out and all(c.row_span == 1 for c in rows[1]) else 1
     return depth
 
@@ -86,7 +86,7 @@ def _is_bold(cell: Cell) -> bool:
     return all("bold" in run.styles for run in cell.styled.all_runs if run.text.strip())
 
 
-def _is_value(text: str) -> bool:
+def is_value(text: str) -> bool:
     return _VALUE.fullmatch(text) is not None
 
 
@@ -94,4 +94,4 @@ def _is_name(cell: Cell) -> bool:
     text = cell.text
     if len(text) > LONGEST_NAME or text.endswith((":", "：")):
         return False
-    return is_period(text) or not _is_value(text)
+    return is_period(text) or not is_value(text)

@@ -10,8 +10,9 @@ from msgspec.structs import replace
 
 from pagemill.document import Block, Cell, Kind, Run, StyledText, table_block
 from pagemill.formats.flow.grid import compact, completed
+from pagemill.formats.flow.heading_cues import is_date
 from pagemill.formats.flow.items import FORMULA, Item, Picture
-from pagemill.formats.flow.table_headers import header_rows
+from pagemill.formats.flow.table_headers import header_rows, is_value
 from pagemill.layout.text import CAPTION, TABLE_NOTE
 
 LONGEST_LABEL = 80  # characters, of a form's label or the title in a title box
@@ -204,12 +205,21 @@ def _has_body(cell: _Filled) -> bool:
 
 def _is_column_of_values(cells: Sequence[FlowCell], filled: Sequence[_Filled]) -> bool:
     """Whether one column of text is a list of like values, or the labels of a blank form."""
+    first, *others = filled
+    if any(_is_prose(each) or _holds(each, Kind.HEADING) for each in filled):
+        return False
+    if first.cell.header and len(others) > 1 and not any(each.cell.header for each in others):
+        return True
     if any(len(each.blocks) > 1 or _length(each) > LONGEST_LABEL for each in filled):
         return False
-    looks = {(each.blocks[0].kind, each.blocks[0].font_size) for each in filled[1:]}
-    is_unspaced = len(filled) == len({cell.row for cell in cells})
-    is_alike = len(looks) == 1 and filled[-1].blocks[0].kind is Kind.PARAGRAPH
-    return is_unspaced and is_alike and (len(filled) > 2 or filled[0].cell.header)
+    looks = {(each.blocks[0].kind, each.blocks[0].font_size) for each in others}
+    if len(looks) > 1 or others[0].blocks[0].kind is not Kind.PARAGRAPH:
+        return False
+    if all(is_value(text := each.blocks[0].text) and not is_date(text) for each in others):
+        return True
+    # A cover has empty rows between its lines. Those at the end are room for more values.
+    rows = {cell.row for cell in cells if cell.row <= others[-1].cell.row}
+    return len(rows) == len(filled) and (len(others) > 1 or first.cell.header)
 
 
 def _table(cells: Sequence[FlowCell], filled: Sequence[_Filled]) -> list[Item]:

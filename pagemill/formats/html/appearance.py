@@ -5,17 +5,16 @@ from functools import lru_cache
 from typing import NamedTuple
 
 from pagemill.document import Style
+from pagemill.formats.flow.colours import BLACK, blends
+from pagemill.formats.flow.items import TINY
 from pagemill.formats.html.cascade import Declarations
 from pagemill.formats.html.dom import BLOCKS, HEADINGS
+from pagemill.formats.ooxml.colours import WHITE, Colour
 
 BODY_POINTS = 12.0
-SMALLEST_POINTS = 1.6  # 2 pixels; no smaller type can be read
 FAINTEST = 0.02  # opacity
-SAME_COLOUR = 6  # levels of 255, in each of red, green and blue
 OFF_SCREEN_POINTS = -700  # further left or up than any layout reaches
 
-Colour = tuple[int, int, int]
-WHITE = (255, 255, 255)
 
 TAG_STYLES: dict[str, Style] = {
     **dict.fromkeys(["b", "strong", "dt"], "bold"),
@@ -40,7 +39,7 @@ class Look(NamedTuple):
 
     styles: frozenset[Style] = frozenset()
     points: float = BODY_POINTS
-    colour: Colour | None = (0, 0, 0)
+    colour: Colour | None = BLACK
     background: Colour | None = WHITE
     transparent: bool = False
     invisible: bool = False
@@ -75,7 +74,12 @@ def appearance(tag: str, declarations: Declarations, parent: Look) -> Appearance
     )
     is_inline = display.startswith("inline") and tag in ("div", "p")
     is_block = (tag in BLOCKS and not is_inline) or display in ("block", "list-item")
-    unseen = look.invisible or look.transparent or look.points < SMALLEST_POINTS or _blends(look)
+    unseen = (
+        look.invisible
+        or look.transparent
+        or look.points <= TINY
+        or blends(look.colour, look.background)
+    )
     stands_apart = parent.is_flex or is_inline or tag in ("button", "text", "textarea")
     stands_apart = stands_apart or css.get("float") == "right"  # on the left, it may be an initial
     return Appearance(look, is_block, stands_apart, _is_removed(css), unseen)
@@ -155,17 +159,11 @@ def _colour(value: str) -> Colour | None:
         red, green, blue, *alpha = getrgb(f"#{value}" if _is_bare_hex(value) else value)
     except ValueError:
         return None
-    return None if alpha and alpha[0] < 255 else (red, green, blue)
+    return None if alpha and alpha[0] < 255 else (red / 255, green / 255, blue / 255)
 
 
 def _is_bare_hex(value: str) -> bool:
     return re.fullmatch("[0-9a-f]{6}", value) is not None
-
-
-def _blends(look: Look) -> bool:
-    if look.colour is None or look.background is None:
-        return False
-    return all(abs(a - b) <= SAME_COLOUR for a, b in zip(look.colour, look.background, strict=True))
 
 
 def _is_removed(css: dict[str, str]) -> bool:

@@ -8,7 +8,7 @@ from typing import NamedTuple
 from turbohtml import DocumentFragment, Element, Node, Text
 
 from pagemill.document import Block, Kind, Run
-from pagemill.formats.flow.items import FORMULA, Item
+from pagemill.formats.flow.items import FORMULA, LONGEST_STYLED_HEADING, Item
 from pagemill.formats.html.appearance import PREFORMATTED, Look
 from pagemill.formats.html.dom import (
     COMMENT,
@@ -27,8 +27,6 @@ from pagemill.formats.html.paragraphs import OpenParagraph, Role
 from pagemill.formats.html.pictures import alt_text, embedded_picture
 from pagemill.formats.html.tables import OpenTable
 from pagemill.formats.reader import ReadOptions
-
-LONGEST_HEADING = 300  # characters
 
 _KINDS = {
     **dict.fromkeys(HEADINGS, Kind.HEADING),
@@ -251,7 +249,10 @@ def _role(element: Element, context: _Context) -> Role:
     elif tag in HEADINGS and around.kind is Kind.LIST_ITEM and not around.used:
         label, around.used = label or around.label, True
     return Role(
-        _KINDS[tag], level, label, tag in HEADINGS and len(words_of(element)) > LONGEST_HEADING
+        _KINDS[tag],
+        level,
+        label,
+        tag in HEADINGS and len(words_of(element)) > LONGEST_STYLED_HEADING,
     )
 
 

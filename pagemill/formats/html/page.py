@@ -5,9 +5,10 @@ from functools import cached_property
 
 from turbohtml import Doctype, Document, Element
 
-from pagemill.formats.html.appearance import WHITE, Appearance, Look, appearance
+from pagemill.formats.html.appearance import Appearance, Look, appearance
 from pagemill.formats.html.cascade import Declarations, page_styles
 from pagemill.formats.html.dom import Resource, attribute
+from pagemill.formats.ooxml.colours import WHITE
 
 _FONT_POINTS = (7.5, 10, 12, 13.5, 18, 24, 36)  # of `<font size=1>` to 7
 _LIST_TYPES = {"1": "decimal", "a": "lower-alpha", "A": "upper-alpha"}

@@ -9,18 +9,16 @@ from pagemill.formats.flow.reader import Flow, FlowReader
 from pagemill.formats.html.content import PageReader
 from pagemill.formats.html.dom import parse_html
 from pagemill.formats.reader import ReadOptions
+from pagemill.formats.refusals import is_binary
 
 SAMPLE_BYTES = 2000
-CONTROL_SHARE = 0.05  # of the bytes; a file with more is binary
-_CONTROLS = bytes([*range(1, 7), *range(0x0E, 0x1B), *range(0x1C, 0x20)])
 
 
 class HtmlReader(FlowReader):
     def __init__(self, file: BinaryIO, options: ReadOptions) -> None:
         self._data, self._options = file.read(), options
         head = self._data[:SAMPLE_BYTES]
-        controls = len(head) - len(head.translate(None, _CONTROLS))
-        if controls > max(1, CONTROL_SHARE * len(head)) and b"<\0" not in head:
+        if head and is_binary(head):
             message = f"not a web page, but binary data that begins with {head[:16]!r}"
             raise DocumentError(Code.WRONG_FORMAT, message)
         super().__init__(options, self._data.count(b"data:image/"))

@@ -1,15 +1,16 @@
 """Reads the sections of a document, and finishes its headings, lists and notes."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 
-from pagemill.document import Block, Kind
+from pagemill.document import Kind
 from pagemill.errors import DocumentError
 from pagemill.formats.flow.headings import infer_headings
 from pagemill.formats.flow.items import Item
+from pagemill.formats.flow.lists import with_lists
+from pagemill.formats.flow.notes import with_notes_after_lists
 from pagemill.formats.flow.reader import Flow
 from pagemill.formats.hwp.context import Context
 from pagemill.formats.hwp.inline import as_kind
-from pagemill.formats.hwp.lists import with_lists
 from pagemill.formats.hwp.objects import floats
 from pagemill.formats.hwp.outline import outline_depth
 from pagemill.formats.hwp.paragraphs import read_list, read_paragraphs
@@ -39,7 +40,7 @@ def read_body(source: Source, options: ReadOptions) -> Flow:
         items += read_paragraphs(context, _on_their_fills(context, section))
     if context.omitted and not items:
         raise DocumentError(context.omitted.code, context.omitted.message)
-    body = _with_notes_after_lists(with_lists(infer_headings(items)))
+    body = with_notes_after_lists(with_lists(infer_headings(items)))
     furniture = dict.fromkeys(context.furniture)
     return Flow([*body, *context.endnotes, *furniture], omitted=context.omitted)
 
@@ -61,18 +62,3 @@ def _on_their_fills(context: Context, section: Element) -> Iterator[tuple[Elemen
                     page = UNKNOWN
     for index, element in enumerate(paragraphs):
         yield element, UNKNOWN if index in covered else page
-
-
-def _with_notes_after_lists(items: Iterable[Item]) -> Iterator[Item]:
-    waiting: list[Item] = []
-    is_in_list = False
-    for item in items:
-        kind = item.kind if isinstance(item, Block) else None
-        if is_in_list and (item.hidden or kind in (Kind.FOOTNOTE, Kind.COMMENT)):
-            waiting.append(item)
-            continue
-        if not (is_in_list := kind is Kind.LIST_ITEM):
-            yield from waiting
-            waiting = []
-        yield item
-    yield from waiting

@@ -47,7 +47,8 @@ class HwpReader(FlowReader):
             raise DocumentError(Code.TOO_LARGE, message)
         header = self._read("FileHeader", compressed=False)
         if not header.startswith(_SIGNATURE):
-            raise DocumentError(Code.WRONG_FORMAT, "the file has no header of an HWP 5 document")
+            message = "the file is cut short or damaged: it has no header of an HWP 5 document"
+            raise DocumentError(Code.DAMAGED, message)
         self._flags = int.from_bytes(header[_FLAGS], "little")
         for flag, message in _PROTECTIONS.items():
             if self._flags & flag:

@@ -4,8 +4,9 @@ from collections import Counter
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
-from pagemill.document import Block, Kind, Run, StyledText
-from pagemill.formats.flow.items import FORMULA, Item, as_hidden, note_label, paragraph
+from pagemill.document import Block, Kind, Run
+from pagemill.formats.flow.items import FORMULA, Item, as_hidden, note_label
+from pagemill.formats.flow.notes import comment, folded
 from pagemill.formats.hwp import characters, controls
 from pagemill.formats.hwp.context import Context
 from pagemill.formats.hwp.equations import to_latex
@@ -147,14 +148,12 @@ class InlineReader:
         is_ambiguous = self._context.has_footnotes and name_of(element) == "endNote"
         label = note_label(f"미주 {mark}" if is_ambiguous else mark)
         self._line.pieces.append(Run(label))
-        notes += _joined(self._sub_list(element), Kind.FOOTNOTE, label)
+        notes += folded(self._sub_list(element), Kind.FOOTNOTE, label)
 
     def _begin_field(self, element: Element) -> None:
         if attribute(element, "type") == "MEMO" and not self._is_deleting:
             author = controls.parameter(element, "Author")
-            self._line.after += _joined(
-                self._sub_list(element), Kind.COMMENT, author and f"{author}:"
-            )
+            self._line.after += comment(self._sub_list(element), author)
         link = controls.link_of(element) or (self._fields[-1].link if self._fields else None)
         key, prompt = attribute(element, "id"), controls.prompt_of(element)
         self._fields.append(_Field(key, link, prompt, self._line, len(self._line.pieces)))
@@ -177,16 +176,3 @@ def as_kind(items: Iterable[Item], kind: Kind) -> Iterator[Block]:
     for item in items:
         if isinstance(item, Block) and item.text and item.kind is not Kind.FIGURE:
             yield Block(kind, item.text, hidden=item.hidden)
-
-
-def _joined(items: list[Item], kind: Kind, label: str) -> list[Item]:
-    """Makes one block of a note's paragraphs. Its tables and pictures follow."""
-    texts: list[StyledText] = []
-    others: list[Item] = []
-    for item in items:
-        if isinstance(item, Block) and not item.hidden and not item.cells:
-            is_formula = item.kind is Kind.FORMULA
-            texts.append(StyledText.of([Run(item.text, FORMULA)]) if is_formula else item.styled)
-        else:
-            others.append(item)
-    return [*paragraph(StyledText.join(texts, "\n").all_runs, kind, label=label), *others]

@@ -6,10 +6,10 @@ from itertools import groupby
 from pagemill.document import Block, Kind, Run, StyledText
 from pagemill.formats.flow.heading_cues import is_field, width
 from pagemill.formats.flow.items import Item, paragraph
+from pagemill.formats.flow.lists import is_marked
 from pagemill.formats.hwp import characters
 from pagemill.formats.hwp.context import Context
 from pagemill.formats.hwp.inline import Anchored, InlineReader, Line
-from pagemill.formats.hwp.lists import is_marked
 from pagemill.formats.hwp.objects import LINE, floats, offset
 from pagemill.formats.hwp.outline import is_title
 from pagemill.formats.hwp.styles import ParaShape, over

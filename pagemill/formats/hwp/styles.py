@@ -4,15 +4,14 @@ import re
 from typing import NamedTuple
 
 from pagemill.document import Style
-from pagemill.formats.ooxml.colours import Colour, Fill
+from pagemill.formats.flow.colours import colour_of
+from pagemill.formats.flow.items import TINY
+from pagemill.formats.ooxml.colours import CLEAR, WHITE, Colour, Fill
 from pagemill.formats.ooxml.xml import Element, attribute, child, descendant, name_of, number
 
-TINY_POINTS = 1.5  # as in PDFs
-CLEAR = Fill((1.0, 1.0, 1.0), 0.0)
-PAPER = Fill((1.0, 1.0, 1.0))
+PAPER = Fill(WHITE)
 UNKNOWN = Fill(None)  # a picture, a gradient, or whatever lies under a floating object
 
-_COLOUR = re.compile(r"#(?:00)?([0-9a-f]{2})([0-9a-f]{2})([0-9a-f]{2})", re.I)
 _EMPHASIS: dict[str, Style] = {
     **{"bold": "bold", "italic": "italic"},
     **{"supscript": "raised", "subscript": "lowered"},
@@ -85,11 +84,11 @@ class Styles:
             styles.add("struck")
         effects = (attribute(parts.get(name), "type", "NONE") for name in ("outline", "shadow"))
         has_effect = "emboss" in parts or "engrave" in parts or any(e != "NONE" for e in effects)
-        shade = colour_of(attribute(shape, "shadeColor"))
+        shade = _colour(shape, "shadeColor")
         return CharShape(
             frozenset(styles),
             number(shape, "height", 1000) * number(parts.get("relSz"), "hangul", 100) / 10_000,
-            UNKNOWN if has_effect else Fill(colour_of(attribute(shape, "textColor"))),
+            UNKNOWN if has_effect else Fill(_colour(shape, "textColor")),
             Fill(shade) if shade and shade != PAPER.colour else _unless_white(self.fill(shape)),
             attribute(parts.get("fontRef"), "hangul") in self._heavy,
         )
@@ -109,13 +108,6 @@ def _unless_white(fill: Fill) -> Fill:
     return CLEAR if fill == PAPER else fill
 
 
-def colour_of(text: str) -> Colour | None:
-    if not (found := _COLOUR.fullmatch(text)):
-        return None
-    red, green, blue = (int(part, 16) / 255 for part in found.groups())
-    return red, green, blue
-
-
 def fill_of(owner: Element | None) -> Fill:
     """The fill of a shape or of a `borderFill`."""
     brush = child(owner, "fillBrush")
@@ -124,7 +116,7 @@ def fill_of(owner: Element | None) -> Fill:
         return UNKNOWN
     if attribute(plain, "hatchStyle") or number(plain, "alpha"):
         return UNKNOWN
-    colour = colour_of(attribute(plain, "faceColor"))
+    colour = _colour(plain, "faceColor")
     return Fill(colour) if colour else CLEAR
 
 
@@ -134,6 +126,11 @@ def over(backdrop: Fill, *fills: Fill) -> Fill:
 
 
 def is_unseen(shape: CharShape, backdrop: Fill) -> bool:
-    if 0 < shape.size < TINY_POINTS:
+    if 0 < shape.size < TINY:
         return True
     return not shape.colour.shows_on(over(backdrop, shape.shade).colour)
+
+
+def _colour(owner: Element | None, name: str) -> Colour | None:
+    text = attribute(owner, name)
+    return colour_of(text[-6:] if text.startswith("#00") else text)  # it may have an alpha first

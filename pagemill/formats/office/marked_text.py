@@ -10,10 +10,11 @@ import anydoc
 
 from pagemill.document import Block, Kind, Style
 from pagemill.formats.flow.items import FORMULA, Item, Picture, as_hidden, note_label
+from pagemill.formats.flow.notes import comment, folded
 from pagemill.formats.flow.numbering import numeral
 from pagemill.formats.flow.tables import FlowCell, table_items
 from pagemill.formats.office.marks import Anchored, End, Marks, Story, StoryKind, StoryStart
-from pagemill.formats.office.paragraphs import Body, Look, Paragraph, folded
+from pagemill.formats.office.paragraphs import Body, Look, Paragraph
 from pagemill.formats.pictures.content import read_picture
 from pagemill.formats.reader import ReadOptions
 
@@ -180,8 +181,8 @@ class _Sequence:
         elif story.kind is StoryKind.AUTHOR:
             self._author = _shown_text(items).strip("? ")  # LibreOffice writes 김철수 as ???
         elif story.kind is StoryKind.COMMENT:
-            label, self._author = f"{self._author}:" if self._author else "", ""
-            self._paragraph.anchor(folded(items, Kind.COMMENT, label), Look())
+            self._paragraph.anchor(comment(items, self._author), Look())
+            self._author = ""
         else:
             mark = self._text.next_mark(story.kind) if story.is_numbered else ""
             if mark:

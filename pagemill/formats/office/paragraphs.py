@@ -3,22 +3,27 @@
 import re
 from collections import Counter
 from collections.abc import Iterable, Sequence
-from itertools import groupby
 from typing import NamedTuple
 
-from pagemill.document import Block, Kind, Run, Style, StyledText
+from pagemill.document import Block, Kind, Run, Style
 from pagemill.document.inline import PLAIN, printable
 from pagemill.errors import Code, Failure
-from pagemill.formats.flow.headings import infer_headings
-from pagemill.formats.flow.items import Item, as_hidden, note_label, paragraph
+from pagemill.formats.flow.items import (
+    LONGEST_STYLED_HEADING,
+    TINY,
+    Item,
+    as_hidden,
+    note_label,
+    paragraph,
+    with_code_joined,
+)
+from pagemill.formats.flow.lists import with_structure
+from pagemill.formats.flow.notes import folded
 from pagemill.formats.flow.reader import Flow
 from pagemill.formats.ooxml.symbol_fonts import in_font, with_symbols
 from pagemill.layout.text import DEEPEST_HEADING
 
 LEAST_SHIFT = 4  # half points; text that is moved less is only aligned, not raised or lowered
-LONGEST_HEADING = 300  # characters; a longer one is body text in a heading's style
-TINY = 1.5  # points; smaller type cannot be read
-_ANNOTATIONS = (Kind.FOOTNOTE, Kind.COMMENT)
 _HEADING_STYLE = re.compile(r"(?:heading|제목|개요) ?([1-9])")
 _CAPTION_STYLES = ("caption", "캡션")
 _CODE_STYLES = ("preformatted text", "html preformatted", "source code")
@@ -29,11 +34,11 @@ class Look(NamedTuple):
     size: float | None = None  # points
     font: str = ""
     hidden: bool = False  # with all that is anchored in it
-    white: bool = False  # and nothing is behind it
+    blends: bool = False  # it has the colour of what is behind it
 
     @property
     def is_unreadable(self) -> bool:
-        return self.hidden or self.white or (self.size or TINY) < TINY
+        return self.hidden or self.blends or (self.size or TINY) < TINY
 
 
 class Role(NamedTuple):
@@ -92,7 +97,7 @@ class Paragraph:
     def items(self, role: Role) -> list[Item]:
         size = max(self._sizes, key=self._sizes.__getitem__, default=None)
         kind, level, label, _ = role
-        if kind is Kind.HEADING and self._sizes.total() > LONGEST_HEADING:
+        if kind is Kind.HEADING and self._sizes.total() > LONGEST_STYLED_HEADING:
             kind, level = Kind.PARAGRAPH, None
         if kind is Kind.CODE and (self._shown or not self._hidden):
             shown = [Block(kind, printable("".join(run.text for run in self._shown)).rstrip())]
@@ -123,7 +128,7 @@ class Body:
         ]
 
     def flow(self, items: Sequence[Item], omitted: Failure | None = None) -> Flow:
-        body = infer_headings(_with_notes_after_lists(with_code_joined(items)))
+        body = with_structure(list(with_code_joined(items)))
         shown = {
             item.text
             for item in body
@@ -139,43 +144,3 @@ def unread_objects(count: int) -> Failure | None:
     what = what or "embedded objects (equations, charts or sheets) are"
     message = f"{count:,} {what} read only as a picture; save the file as .pdf, .docx or .pptx"
     return Failure(Code.UNSUPPORTED, message) if count else None
-
-
-def folded(items: Iterable[Item], kind: Kind, label: str = "") -> list[Item]:
-    """Makes one block of a note, a comment or a header. What is not shown text follows it."""
-    texts: list[StyledText] = []
-    others: list[Item] = []
-    for item in items:
-        if isinstance(item, Block) and not item.hidden and item.kind not in _ANNOTATIONS:
-            texts.append(_as_line(item))
-        else:
-            others.append(item)
-    return [*paragraph(StyledText.join(texts, "\n").all_runs, kind, label=label), *others]
-
-
-def with_code_joined(items: Iterable[Item]) -> list[Item]:
-    """Each line of a listing is a paragraph of its own in the file."""
-    joined: list[Item] = []
-    for is_code, group in groupby(items, lambda item: _is(item, Kind.CODE) and not item.hidden):
-        if not is_code:
-            joined += [item for item in group if not isinstance(item, Block) or item.text]
-        elif text := "\n".join(b.text for b in group if isinstance(b, Block)).strip("\n"):
-            joined.append(Block(Kind.CODE, text))
-    return joined
-
-
-def _with_notes_after_lists(items: Iterable[Item]) -> list[Item]:
-    ordered: list[Item] = []
-    for _, group in groupby(items, lambda item: _is(item, Kind.LIST_ITEM, Kind.FOOTNOTE)):
-        ordered += sorted(group, key=lambda item: _is(item, Kind.FOOTNOTE))
-    return ordered
-
-
-def _is(item: Item, *kinds: Kind) -> bool:
-    return isinstance(item, Block) and item.kind in kinds
-
-
-def _as_line(block: Block) -> StyledText:
-    if block.kind is Kind.FORMULA:
-        return StyledText.of([Run(block.text, frozenset({"formula"}))])
-    return block.styled

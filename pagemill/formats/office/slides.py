@@ -8,7 +8,15 @@ from msgspec.structs import replace
 
 from pagemill.document import WHOLE_PAGE, Block, Kind, Page, PageBox, StyledText
 from pagemill.errors import Code, Failure
-from pagemill.formats.flow.items import Item, Picture, as_hidden, loaded, paragraph
+from pagemill.formats.flow.items import (
+    Item,
+    Picture,
+    as_hidden,
+    loaded,
+    paragraph,
+    with_code_joined,
+)
+from pagemill.formats.flow.notes import folded
 from pagemill.formats.office.compound import compound_file
 from pagemill.formats.office.libraries import (
     Node,
@@ -21,7 +29,7 @@ from pagemill.formats.office.odf.objects import open_package
 from pagemill.formats.office.odf.styles import Styles, points
 from pagemill.formats.office.odf.text import DRAWING, Setting, TextReader
 from pagemill.formats.office.oxide_items import text_items
-from pagemill.formats.office.paragraphs import Body, folded, unread_objects, with_code_joined
+from pagemill.formats.office.paragraphs import Body, unread_objects
 from pagemill.formats.office.ppt import deck as ppt_deck
 from pagemill.formats.office.ppt import text as ppt_text
 from pagemill.formats.ooxml.xml import Element, child, children, qualified
@@ -127,7 +135,7 @@ class OdpReader:
         style = qualified(slide, "style-name")
         is_hidden = self._styles.value("drawing-page", style, "visibility") == "hidden"
         return _slide(
-            page, titles, with_code_joined(items), is_hidden, unread_objects(body.objects)
+            page, titles, [*with_code_joined(items)], is_hidden, unread_objects(body.objects)
         )
 
 

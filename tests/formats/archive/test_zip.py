@@ -10,6 +10,7 @@ import pytest
 import pagemill
 from pagemill.commands.parse import parse_to
 from pagemill.config import Config
+from pagemill.formats.archive.names import decoded_names
 from pagemill.formats.reader import member_names
 from tests.samples import FAKE, files_under, long_pdf, pdf, picture, write, zipped
 from tests.server.servers import api, ended, send, submit
@@ -229,3 +230,10 @@ def test_the_api_refuses_an_archive_with_no_text_or_too_much():
         (422, "empty"),
         (413, "too_large"),
     ]
+
+
+@pytest.mark.parametrize(
+    ("name", "encoding"), [("표1.xlsx", "cp949"), ("치킨.txt", "cp949"), ("o que é.txt", "utf-8")]
+)
+def test_a_short_korean_name_is_not_taken_for_utf_8(name, encoding):
+    assert decoded_names([name.encode(encoding)]) == [name]

@@ -1,4 +1,16 @@
-from tests.formats.docx.documents import abstract, item, lvl, num, outline, p, r, texts, val, xml
+from tests.formats.docx.documents import (
+    abstract,
+    blocks,
+    item,
+    lvl,
+    num,
+    outline,
+    p,
+    r,
+    texts,
+    val,
+    xml,
+)
 
 
 def cite(id, kind="footnote", font=""):
@@ -52,3 +64,19 @@ def test_headers_and_footers_are_kept_once_and_out_of_the_body():
         ("paragraph", None, "Text"),
         ("page_footer", None, "Confidential"),
     ]
+
+
+def test_what_nothing_cites_is_hidden_and_what_deleted_text_cites_is_dropped():
+    rule = f'<w:footnote w:id="0" w:type="continuationNotice">{p("Continued")}</w:footnote>'
+    found = blocks(
+        p(r("Seen") + f"<w:del>{cite('x')}{cite('c', 'comment')}</w:del>"),
+        footnotes=rule + notes("footnote", x="Deleted", y="Stray note"),
+        comments=notes("comment", c="Deleted", d="Stray comment"),
+    )
+    expected = [("Seen", False), ("Stray note", True), ("Stray comment", True)]
+    assert [(block.text, block.hidden) for block in found] == expected
+
+
+def test_a_comment_in_hidden_text_is_hidden():
+    body = p(r("Seen") + cite("c", "comment", "<w:vanish/>"))
+    assert texts(body, comments=notes("comment", c="Secret")) == ["Seen"]

@@ -142,3 +142,23 @@ def test_the_headers_of_rows_make_no_header_rows():
 def test_the_file_may_say_what_a_table_is_for():
     assert texts(cells_of(["a", "b"], ["c", "d"]), is_layout=True) == ["a", "b", "c", "d"]
     assert table_items(cells_of(["a"]), is_layout=False)[0].kind is Kind.TABLE
+
+
+@pytest.mark.parametrize(
+    ("column", "is_table"),
+    [
+        (["참석자", "김철수", "이영희", "", ""], True),
+        (["합계", "1,200"], True),
+        (["사번", "1001", "", "1003"], True),
+        (["사업계획", "2026. 3."], False),
+        (["사업계획", "", "기획팀", "", "주식회사"], False),
+    ],
+)
+def test_one_column_is_data_despite_its_blanks_but_a_cover_is_not(column, is_table):
+    first, *_ = table_items(cells_of(*([each] for each in column)))
+    assert (first.kind is Kind.TABLE) == is_table
+
+
+def test_one_column_of_sentences_under_a_marked_header_stays_a_table():
+    cells = cells_of(["Risk"], ["Late delivery. " * 8], ["Rising prices. " * 8])
+    assert table_items([cells[0]._replace(header=True), *cells[1:]])[0].kind is Kind.TABLE

@@ -13,6 +13,7 @@ from tests.formats.html.reading import hidden, texts
         "<style>@layer a{@media screen and (min-width:40em){#a{opacity:0}}}</style><b id=a>x</b>",
         "<style><!-- /* } */ i{visibility:hidden} --></style><i>x</i>",
         "<font color=white>x</font>",
+        "<font color=#f4f4f4>x</font>",
         "<table bgcolor=000080><tr><td style='color:navy'>x</table>",
         "<p style='font:1px serif'>x</p>",
         "<p style='max-height:0;overflow:hidden'>x</p>",

@@ -6,7 +6,8 @@ from compressed_rtf import compress
 
 from pagemill.errors import Code, DocumentError
 from pagemill.formats.mail.msg import MsgReader
-from tests.formats.mail.messages import compound_file, multipart, opened, part
+from tests.formats.mail.messages import multipart, opened, part
+from tests.formats.ole import compound_file
 from tests.samples import picture
 
 SENT = datetime(2026, 3, 1, 0, 30, tzinfo=UTC)

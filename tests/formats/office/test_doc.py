@@ -3,9 +3,10 @@ import struct
 import pytest
 
 from pagemill.errors import Code, DocumentError
-from pagemill.formats.office.compound import compound_file
+from pagemill.formats.office.doc.formatting import Properties, Sprm, blends_in
 from pagemill.formats.office.documents import DocReader
 from tests.formats.office import files
+from tests.formats.ole import compound_file
 
 WORD_95, WORD_97 = (0xA5DC, 104), (0xA5EC, 193)
 
@@ -46,3 +47,17 @@ def test_file_without_its_tables_is_damaged():
     with pytest.raises(DocumentError) as error:
         read(header(WORD_97))
     assert error.value.code == Code.DAMAGED
+
+
+@pytest.mark.parametrize(
+    ("properties", "is_hidden"),
+    [
+        ({Sprm.HIGHLIGHT: b"\x01"}, True),
+        ({Sprm.COLOUR: b"\xfd\xfd\xfd\0"}, True),
+        ({Sprm.COLOUR: b"\xff\xff\xff\0", Sprm.HIGHLIGHT: b"\x01"}, False),
+        ({Sprm.PALETTE_COLOUR: b"\x06", Sprm.HIGHLIGHT: b"\x01"}, False),
+        ({Sprm.HIGHLIGHT: b"\x07"}, False),
+    ],
+)
+def test_text_blends_with_a_black_highlight_or_the_page(properties, is_hidden):
+    assert blends_in(Properties(properties), is_bare=True) == is_hidden

@@ -88,3 +88,12 @@ def test_password_is_reported():
     with pytest.raises(DocumentError, match="password") as error:
         read("", others=manifest)
     assert error.value.code == Code.ENCRYPTED
+
+
+def test_text_is_hidden_in_a_bare_cell_and_under_its_own_highlight():
+    styles = style("pale", "text", 'fo:color="#fdfdfd"')
+    styles += style("bar", "text", 'fo:color="#000000" fo:background-color="#000000"')
+    styles += style("dark", "table-cell", 'fo:background-color="#000080"', "table-cell")
+    head = cell(p(span("pale", "Head")), 'table:style-name="dark"')
+    part = read(table([head, cell(p("Seen" + span("pale", "a") + span("bar", "b")))]), styles)
+    assert (files.texts(part), files.hidden(part)) == (["Head | Seen"], ["ab"])

@@ -128,3 +128,10 @@ def test_file_that_is_cut_short_is_partial():
 
 def test_spare_brace_does_not_end_the_document():
     assert files.texts(read(r"One\par} Two\par")) == ["One", "Two"]
+
+
+def test_text_is_hidden_under_its_own_highlight_and_in_a_bare_cell():
+    row = r"\trowd%s\cellx900\pard\intbl Seen {\cf1 white}\cell\row\pard"
+    part = read(r"A {\cf2\highlight2 bar}{\cf1\highlight2 B}\par" + row % "")
+    assert (files.texts(part), files.hidden(part)) == (["A B", "Seen"], ["bar", "white"])
+    assert files.texts(read(row % r"\clcbpat2")) == ["Seen white"]

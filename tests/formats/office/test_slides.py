@@ -5,10 +5,10 @@ import struct
 import pytest
 
 from pagemill.errors import Code, DocumentError
-from pagemill.formats.office.compound import compound_file
 from pagemill.formats.office.slides import OdpReader, PptReader
 from tests.formats.office import files
 from tests.formats.office.files import COVERED, WIDE, cell, frame, listed, p, span, style
+from tests.formats.ole import compound_file
 
 AUTOMATIC = (
     '<style:style style:name="own" style:family="presentation"/>'

@@ -7,9 +7,11 @@ from functools import cache
 from typing import NamedTuple
 
 from pagemill.document import Kind, Style
+from pagemill.formats.flow.colours import BLACK, blends, colour_of
 from pagemill.formats.office.doc.file import Table, WordFile
 from pagemill.formats.office.office_art import integer
 from pagemill.formats.office.paragraphs import LEAST_SHIFT, Look, Role
+from pagemill.formats.ooxml.colours import WHITE
 
 DEFAULT_SIZE = 20  # half points
 _NO_STYLE = 0xFFF
@@ -29,6 +31,7 @@ class Sprm(IntEnum):
     SYMBOL = 0x6A09
     CHARACTER_STYLE = 0x4A30
     PALETTE_COLOUR = 0x2A42
+    HIGHLIGHT = 0x2A0C
     SIZE = 0x4A43
     POSITION = 0x4845
     SCRIPT = 0x2A48
@@ -47,7 +50,7 @@ class Sprm(IntEnum):
 
 
 # White text shows on the shading of characters or paragraphs, and with an outline or a shadow.
-_SHADINGS = (0x2A0C, 0x4866, 0xCA71, 0x442D, 0xC64D, 0x0838, 0x0839, 0x0854, 0x0858)
+_SHADINGS = (0x4866, 0xCA71, 0x442D, 0xC64D, 0x0838, 0x0839, 0x0854, 0x0858)
 _SHORT_MODIFIERS = {
     0x0C: Sprm.LIST_DEPTH,
     0x18: Sprm.IN_TABLE,
@@ -58,7 +61,7 @@ _SHORT_MODIFIERS = {
     0x78: Sprm.OUTLINE_LEVEL,
 }
 _SCRIPTS: dict[int, Style] = {1: "raised", 2: "lowered"}
-_WHITE_IN_PALETTE = 8
+_PALETTE = {1: BLACK, 8: WHITE}
 
 
 class Properties(dict[int, bytes]):
@@ -128,7 +131,7 @@ class Formatting:
             properties.number(Sprm.SIZE, DEFAULT_SIZE) / 2,
             font if font == "Symbol" or "dings" in font else "",
             bool(properties.number(Sprm.HIDDEN)),
-            is_bare and _is_white_on_white(properties),
+            blends_in(properties, is_bare),
         )
 
     def _chain(self, number: int) -> list[_Style]:
@@ -146,14 +149,18 @@ class Formatting:
         return struct.pack("<HB", sprm, modifier >> 8) if sprm else b""
 
 
-def _is_white_on_white(properties: Properties) -> bool:
-    if Sprm.COLOUR in properties:
-        is_white = properties[Sprm.COLOUR] == b"\xff\xff\xff\0"
-    else:
-        is_white = properties.number(Sprm.PALETTE_COLOUR) == _WHITE_IN_PALETTE
+def blends_in(properties: Properties, is_bare: bool) -> bool:
     # No colour, white, and no pattern are written with these bytes only.
     is_shaded = any(set(properties.get(sprm, b"")) - {0, 0xFF} for sprm in _SHADINGS)
-    return is_white and not is_shaded and not properties.number(Sprm.IN_TABLE)
+    paper = WHITE if is_bare and not (is_shaded or properties.number(Sprm.IN_TABLE)) else None
+    ink = _PALETTE.get(properties.number(Sprm.PALETTE_COLOUR))
+    if own := properties.get(Sprm.COLOUR):
+        ink = colour_of(own[:3].hex()) if own[3:] == b"\0" else None
+    elif properties.number(Sprm.PALETTE_COLOUR) not in (0, *_PALETTE):
+        return False
+    highlight = properties.number(Sprm.HIGHLIGHT)
+    # The automatic colour turns white on a dark fill, but not on a highlight.
+    return blends(ink or (paper and BLACK), _PALETTE.get(highlight) if highlight else paper)
 
 
 def _sprms(modifiers: bytes) -> Iterator[tuple[int, bytes]]:

@@ -5,8 +5,10 @@ from collections.abc import Iterable
 from functools import cache
 
 from pagemill.document import Kind, Style
+from pagemill.formats.flow.colours import blends, colour_of
 from pagemill.formats.office.counting import Level
 from pagemill.formats.office.paragraphs import Look, Role
+from pagemill.formats.ooxml.colours import WHITE
 from pagemill.formats.ooxml.xml import Element, child, name_of, qualified
 
 LEVELS = 10
@@ -57,7 +59,7 @@ class Styles:
                 self.outline = qualified(style, "name") or "Outline"
                 self._lists[self.outline] = style
         self.look, self.role = cache(self._look), cache(self._role)
-        self.levels = cache(self._levels)
+        self.levels, self.is_blacked_out = cache(self._levels), cache(self._is_blacked_out)
         self.value, self.is_filled = cache(self._value), cache(self._is_filled)
 
     def _value(self, family: str, name: str, attribute: str) -> str | None:
@@ -72,8 +74,14 @@ class Styles:
         chain = self._chain(family, name)
         return any(has_background(holder) for style in chain for holder in style)
 
+    def _is_blacked_out(self, name: str) -> bool:
+        """Whether a span has the colour of its own highlight."""
+        ink, behind = (self.value("text", name, each) for each in ("color", "background-color"))
+        is_automatic = self.value("text", name, "use-window-font-color") == "true"
+        return not is_automatic and blends(colour_of(ink or ""), colour_of(behind or ""))
+
     def _look(self, family: str, name: str, around: Look) -> Look:
-        """Text is `white` whatever is behind it."""
+        """Text `blends` if it does so on white, whatever is behind it."""
         chain = self._chain(family, name)
         if family == "paragraph" and around.size is None:
             chain = self._chain(family, "", default=True) + chain
@@ -147,7 +155,7 @@ def _changed(look: Look, properties: Element) -> Look:
         flags |= {"raised": rise >= LEAST_SHIFT, "lowered": rise <= -LEAST_SHIFT}
     styles = look.styles.difference(flags) | {name for name, is_on in flags.items() if is_on}
     font = own.get("font-name", look.font).rstrip("0123456789")
-    is_white = own["color"].lower() == "#ffffff" if "color" in own else look.white
+    is_white = blends(colour_of(own["color"]), WHITE) if "color" in own else look.blends
     return Look(
         styles,
         points(own.get("font-size", ""), look.size or 12) or look.size,

@@ -7,11 +7,12 @@ from typing import NamedTuple
 from pagemill.document import Block, Kind, clean_text
 from pagemill.errors import Code, DocumentError
 from pagemill.formats.flow.items import FORMULA, Item, as_hidden, note_label
+from pagemill.formats.flow.notes import comment, folded
 from pagemill.formats.flow.tables import FlowCell, table_items
 from pagemill.formats.office.odf import objects
 from pagemill.formats.office.odf.lists import Listing, Lists
 from pagemill.formats.office.odf.styles import Styles, whole_number
-from pagemill.formats.office.paragraphs import Body, Look, Paragraph, Role, folded
+from pagemill.formats.office.paragraphs import Body, Look, Paragraph, Role
 from pagemill.formats.ooxml.package import Package
 from pagemill.formats.ooxml.xml import Element, child, content, descendant, name_of, qualified
 from pagemill.formats.reader import ReadOptions
@@ -39,7 +40,7 @@ class Setting(NamedTuple):
     @property
     def seen(self) -> Look:
         return (
-            self.look._replace(white=False) if self.look.white and not self.is_bare else self.look
+            self.look if self.is_bare or not self.look.blends else self.look._replace(blends=False)
         )
 
 
@@ -63,7 +64,7 @@ class TextReader:
             elif name == "list":
                 items += self._list(element, setting, listing)
             elif name == "table":
-                items += self._table(element, setting._replace(is_bare=False))
+                items += self._table(element, self._within(element, setting))
             elif name == "section":
                 items += self._section(element, setting)
             elif element.tag.startswith(DRAWING):
@@ -79,10 +80,14 @@ class TextReader:
                 items += self.read(element, setting)  # an index, or what we do not know
         return items
 
+    def _within(self, element: Element, setting: Setting) -> Setting:
+        """For a section, a table, a row or a cell, whose styles' families have their names."""
+        is_filled = self._styles.is_filled(name_of(element), qualified(element, "style-name"))
+        return setting._replace(is_bare=False) if is_filled else setting
+
     def _section(self, element: Element, setting: Setting) -> list[Item]:
-        is_filled = self._styles.is_filled("section", qualified(element, "style-name"))
         endnotes = len(self._body.endnotes)
-        items = self.read(element, setting._replace(is_bare=setting.is_bare and not is_filled))
+        items = self.read(element, self._within(element, setting))
         if qualified(element, "display") == "none" or qualified(element, "is-hidden") == "true":
             self._body.endnotes[endnotes:] = as_hidden(self._body.endnotes[endnotes:])
             return as_hidden(items)
@@ -107,7 +112,10 @@ class TextReader:
     def _styled(self, element: Element, family: str, setting: Setting) -> Setting:
         name = qualified(element, "style-name")
         is_bare = setting.is_bare and not self._styles.is_filled(family, name)
-        return Setting(self._styles.look(family, name, setting.look), is_bare, setting.link)
+        look = self._styles.look(family, name, setting.look)
+        if family == "text" and self._styles.is_blacked_out(name):
+            look, is_bare = look._replace(blends=True), True
+        return Setting(look, is_bare, setting.link)
 
     def _inlines(self, parent: Element, text: Paragraph, setting: Setting) -> None:
         self._add(_SPACE.sub(" ", parent.text or ""), text, setting)
@@ -166,8 +174,7 @@ class TextReader:
             text.anchor(note, look)
 
     def comment(self, element: Element) -> list[Item]:
-        author = clean_text(content(child(element, "creator")))
-        return folded(self.read(element, Setting()), Kind.COMMENT, author and f"{author}:")
+        return comment(self.read(element, Setting()), content(child(element, "creator")))
 
     def _shape(self, shape: Element, text: Paragraph, setting: Setting) -> None:
         look = setting.look
@@ -216,7 +223,7 @@ class TextReader:
             times, column = max(1, whole_number(element, "number-rows-repeated")), 0
             for cell in element.iterchildren("{*}table-cell", "{*}covered-table-cell"):
                 across = max(1, whole_number(cell, "number-columns-repeated"))
-                items = self.read(cell, setting)
+                items = self.read(cell, self._within(cell, self._within(element, setting)))
                 if name_of(cell) != "table-cell" or qualified(element, "visibility") == "collapse":
                     hidden += as_hidden(items)
                 elif items or times * across == 1:

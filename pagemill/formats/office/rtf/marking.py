@@ -31,6 +31,7 @@ _CHARACTERS = _words(
 _DOUBLE_BYTE = re.compile(rb"\\ansicpg9(?:32|36|49|50)")  # the code page
 _UNICODE = re.compile(rb"\\u-?\d+ ")
 _DRAWING = re.compile(rb"\\(?:shp|do|background)\b")
+_CELL_SHADING = re.compile(rb"\\(?:cl|tr|tscell)(?:cbpat|shdng|pct|bg)")
 _PROPERTY = re.compile(rb"\s*\{\\sn (\w+)\s*\}\s*\{\\sv ?(1\})?")
 _ENDNOTE = re.compile(rb"[^{}]*\\ftnalt")
 _RARE_BITMAP = re.compile(rb"\\(?:dibitmap|wbitmap|macpict|pmmetafile)\d*")
@@ -42,7 +43,7 @@ class MarkedRtf:
         self._data, self._marks = data, marks
         self._outputs = [Output([b"{\\rtf1 "], is_body=True)]
         self._states = [State(self._outputs[0])]
-        self._tables = Tables(has_drawings=bool(_DRAWING.search(data)))
+        self._tables = Tables(bool(_DRAWING.search(data)), bool(_CELL_SHADING.search(data)))
         self._is_note_numbered = self._has_spare_brace = False
         self._last_paragraph = data.rfind(b"\\par")
         self.objects = 0
@@ -140,7 +141,7 @@ class MarkedRtf:
                 self._tables.western_fonts = syntax.western_fonts(group)
             self._control(b"f", b"%d" % self._tables.default_font)
         elif word == b"colortbl":
-            self._tables.whites = syntax.white_colours(group)
+            self._tables.colours = syntax.colours(group)
         elif word == b"stylesheet":
             self._tables.roles = syntax.style_roles(group)
         elif (at := group.find(b"SYMBOL ")) > 0 and (sign := _SYMBOL.match(self._data, start + at)):

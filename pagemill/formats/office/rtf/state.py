@@ -3,12 +3,14 @@
 from dataclasses import dataclass, field
 
 from pagemill.document import Kind, Style
+from pagemill.formats.flow.colours import BLACK, blends
 from pagemill.formats.office.paragraphs import LEAST_SHIFT, Look, Role
+from pagemill.formats.ooxml.colours import WHITE, Colour
 
 DEFAULT_SIZE = 24  # half points
 # White text shows on a colour, and with an outline or a shadow.
 _PARAGRAPH_SHADING = (b"cbpat", b"shading")
-_SHADING = (b"chcbpat", b"chshdng", b"highlight", b"cb", b"outl", b"shad", b"embo", b"impr")
+_SHADING = (b"chcbpat", b"chshdng", b"cb", b"outl", b"shad", b"embo", b"impr")
 
 
 @dataclass(slots=True)
@@ -16,10 +18,11 @@ class Tables:
     """What the file says for all its text."""
 
     has_drawings: bool  # which may lie behind white text
+    has_shaded_cells: bool
     default_font: int = 0
     symbol_fonts: dict[int, str] = field(default_factory=dict)
     western_fonts: set[int] = field(default_factory=set)
-    whites: set[int] = field(default_factory=set)
+    colours: dict[int, Colour] = field(default_factory=dict)
     roles: dict[int, Role] = field(default_factory=dict)
 
 
@@ -40,6 +43,7 @@ class State:
     fallback: int = 1  # characters after a `\u`
     size: int = DEFAULT_SIZE
     colour: int = 0
+    highlight: int = 0
     script: Style | None = None
     hidden: bool = False
     deleted: bool = False
@@ -51,13 +55,18 @@ class State:
     edges: list[int] | None = None  # in the properties of a nested row
 
     def look(self, tables: Tables) -> Look:
-        is_bare = self.output.is_body and not (self.table_depth or tables.has_drawings)
+        is_shaded = self.shaded or self.shaded_paragraph
+        is_unsure = tables.has_drawings or (self.table_depth and tables.has_shaded_cells)
+        paper = WHITE if self.output.is_body and not (is_shaded or is_unsure) else None
+        # The automatic colour turns white on a dark fill, but not on a highlight.
+        ink = tables.colours.get(self.colour, paper and BLACK)
+        behind = tables.colours.get(self.highlight, paper)
         return Look(
             frozenset([self.script] if self.script else []),
             self.size / 2 if self.size > 0 else None,
             tables.symbol_fonts.get(self.font, ""),
             self.hidden,
-            is_bare and self.colour in tables.whites and not (self.shaded or self.shaded_paragraph),
+            bool(self.colour or self.highlight) and blends(ink, behind),
         )
 
     def obey(self, word: bytes, number: int, tables: Tables) -> None:
@@ -68,7 +77,10 @@ class State:
                 self.size = number
             case b"cf":
                 self.colour = number
+            case b"highlight":
+                self.highlight = number
             case b"plain":
+                self.highlight = 0
                 self.font, self.size, self.colour = tables.default_font, DEFAULT_SIZE, 0
                 self.script, self.hidden, self.deleted, self.shaded = None, False, False, False
             case b"pard":

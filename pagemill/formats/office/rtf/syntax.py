@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator
 
 from pagemill.formats.office.paragraphs import Role
+from pagemill.formats.ooxml.colours import Colour
 
 TOKEN = re.compile(
     rb"(?P<open>\{(?:(?P<optional>\s*\\\*\s*)|[\r\n]*))?"
@@ -18,7 +19,7 @@ _CONTROL = re.compile(rb"\{\\\*[^{}]*\}|\\[a-zA-Z]+-?\d* ?|[{}\r\n;]")
 _FONT = re.compile(rb"\\f(\d{1,10})([^;]*);")
 _BYTES = re.compile(rb"\\\\|(?:\\'[0-9a-fA-F]{2})+")
 _SYMBOL_FONT = re.compile(r"symbol|.*dings.*", re.I)
-_WHITE = re.compile(rb"\\red25\d ?\\green25\d ?\\blue25\d")
+_COLOUR = re.compile(rb"\\red(\d{1,3}) ?\\green(\d{1,3}) ?\\blue(\d{1,3})")
 _STYLE = re.compile(rb"\\s(\d{1,10})")
 _OUTLINE_LEVEL = re.compile(rb"\\outlinelevel([0-8])")
 
@@ -52,9 +53,10 @@ def with_western_bytes(text: bytes) -> bytes:
     return _BYTES.sub(spelled, text)
 
 
-def white_colours(table: bytes) -> set[int]:
+def colours(table: bytes) -> dict[int, Colour]:
     """The first is the automatic colour, whatever the table says."""
-    return {n for n, entry in enumerate(table.split(b";")) if n and _WHITE.search(entry)}
+    entries = enumerate(map(_COLOUR.search, table.split(b";")))
+    return {n: (int(c[1]) / 255, int(c[2]) / 255, int(c[3]) / 255) for n, c in entries if n and c}
 
 
 def style_roles(table: bytes) -> dict[int, Role]:

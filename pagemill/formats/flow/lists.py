@@ -1,25 +1,31 @@
 """Makes nested lists of the paragraphs that begin with a bullet or a number, typed or automatic."""
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import groupby
 from typing import NamedTuple
 
 from msgspec.structs import replace
 
 from pagemill.document import Block, Kind
 from pagemill.formats.flow.heading_cues import is_date, number_of
+from pagemill.formats.flow.headings import infer_headings
 from pagemill.formats.flow.items import Item
-from pagemill.formats.hwp.numbering import DEEPEST
+from pagemill.formats.flow.notes import with_notes_after_lists
+
+DEEPEST = 10  # levels
 
 # In the order in which Korean reports nest them.
 _BULLETS = ("□■❏❐❑❒▣◆◇◈❖", "○◯◦ㅇᄋ❍●◎◉〇oO", "-–―‐－▶▷►▸➢", "•·∙ㆍ‧․▪▫⬧⬥⧫★✓‣")
 _RANKS = {mark: rank for rank, marks in enumerate(_BULLETS) for mark in marks}
 _BULLET = re.compile(
-    rf"([{re.escape(''.join(_RANKS))}])(?! ?\1)(?: |(?<![oO])(?=[가-힣(「『‘“\[]))"
+    rf"([{re.escape(''.join(_RANKS))}])(?! ?\1)"
+    r"(?:(?<![oO])(?: |(?=[가-힣(「『‘“\[]))| (?=.*[가-힣]))"  # `O` is a word in other languages
     r"|([\ue000-\uf8ff\U000f0000-\U000fffff]) "
 )
 _REMARK = re.compile(r"[※☞⇒→⇨]|\*+ ?\w")  # these belong to the item before, and keep their mark
-_NO_LIST = re.compile(r"-.{1,12}-$|[□■].*\s[□■]")  # `- 아 래 -`, and boxes to tick
+_NO_LIST = re.compile(r"-.{1,40}-$|[□■].*\s[□■]")  # `- 아 래 -`, and boxes to tick
+_BOXES = ("□", "■", "▣", "☐", "☑", "☒")
 _LIST_NUMBERS = ("1.", "가.", "A.", "1)", "가)", "(1)", "(가)", "①")
 
 
@@ -30,13 +36,39 @@ class _Mark(NamedTuple):
     rank: int | None = None  # of a number that goes on with an earlier series
 
 
+def with_structure(items: Sequence[Item]) -> list[Item]:
+    """Infers the headings and the typed lists of a text whose automatic lists have their depth."""
+    listed: list[Item] = []
+    for is_automatic, group in groupby(infer_headings(items), _is_listed):
+        listed += group if is_automatic else with_lists(group)
+    return list(with_notes_after_lists(listed))
+
+
+def _is_listed(item: Item) -> bool:
+    return isinstance(item, Block) and item.kind is Kind.LIST_ITEM
+
+
+def _box(item: Item) -> str:
+    return item.text[0] if isinstance(item, Block) and item.text.startswith(_BOXES) else ""
+
+
+def _with_ticks(items: Iterable[Item]) -> Iterator[tuple[Item, bool]]:
+    """Tells the options of a form, whose boxes are no bullets, by some being filled in."""
+    for _, group in groupby(items, lambda item: bool(_box(item))):
+        own = list(group)
+        is_choice = len(set(map(_box, own))) > 1
+        yield from ((item, is_choice) for item in own)
+
+
 def with_lists(items: Iterable[Item]) -> Iterator[Item]:
     """A mark that is open already goes back to its depth, and a new one goes deeper."""
     marks: list[_Mark] = []
-    for item in items:
-        if not isinstance(item, Block) or item.hidden:
+    for item, is_option in _with_ticks(items):
+        if not isinstance(item, Block) or item.hidden or is_option:
             yield item
-        elif (mark := _mark(item)) and (marks or mark.sign != "※"):
+        elif item.kind is Kind.PARAGRAPH and item.text == "•":  # an item with no text
+            continue
+        elif (mark := _mark(item)) and _fits(mark, marks):
             marks = [*_above(marks, mark), mark]
             listed = replace(item, kind=Kind.LIST_ITEM, level=len(marks))
             yield listed.with_text(item.styled.since(mark.length)) if mark.length else listed
@@ -44,6 +76,12 @@ def with_lists(items: Iterable[Item]) -> Iterator[Item]:
             if item.kind in (Kind.HEADING, Kind.PARAGRAPH):
                 marks = []
             yield item
+
+
+def _fits(mark: _Mark, marks: list[_Mark]) -> bool:
+    if mark.sign == "A." and mark.rank is not None:  # with no `A.` before it, `M.` is an initial
+        return any(each.sign == "A." for each in marks)
+    return bool(marks) or mark.sign != "※"
 
 
 def is_marked(block: Block) -> bool:
