@@ -38,8 +38,6 @@ class Node(msgspec.Struct):
     rows: list["Node"] = []
     cells: list["Node"] = []
     items: list["Node"] = []
-    header: "Node | None" = None
-    footer: "Node | None" = None
 
 
 class _Metadata(msgspec.Struct):
