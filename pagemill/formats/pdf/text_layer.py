@@ -27,6 +27,7 @@ _MONO = re.compile(
     r"courier|mono(?!type)|consol|menlo|cmtt|sftt|typewriter|(?<!uni)code|monl", re.IGNORECASE
 )
 _OUTLINED_AND_FILLED = pymupdf.mupdf.FZ_STEXT_FILLED | pymupdf.mupdf.FZ_STEXT_STROKED
+_RGB = 0xFFFFFF
 _TURNS = {(1, 0): 0, (0, -1): 90, (-1, 0): 180, (0, 1): 270}
 
 
@@ -53,7 +54,10 @@ class TextRun(Struct, eq=False):
 
     def as_word(self) -> Word:
         runs = styled_text(self.words).all_runs
-        return Word(self.text, *self.box, self.size, self.words[0].bold, runs=runs)
+        first = self.words[0]
+        word = Word(self.text, *self.box, self.size, first.bold, runs=runs)
+        word.font, word.colour = first.font, first.colour
+        return word
 
 
 def read_runs(
@@ -177,7 +181,8 @@ def _in_face(found: list[RawWord], span: Json, *, upright: bool) -> list[Word]:
     bottom = span["origin"][1] + size / 5 if upright else span["bbox"][3]
     top = bottom - size
     bold, italic, mono = _face(span["font"], span["flags"], span["char_flags"])
-    return [Word(w[4], w[0], top, w[2], bottom, size, bold, italic, mono) for w in found]
+    rest = bottom, size, bold, italic, mono, None, False, (), span["font"], span["color"] & _RGB
+    return [Word(w[4], w[0], top, w[2], *rest) for w in found]
 
 
 @lru_cache(1024)

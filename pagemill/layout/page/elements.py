@@ -47,6 +47,8 @@ class Word(Struct, gc=False):
     confidence: float | None = None  # a model's
     spaced: bool = False  # it ends a line, and the file has a space after it
     runs: tuple[Run, ...] = ()  # they spell `text`, where its face does not tell all of its look
+    font: str = ""  # its name, without the prefix of a subset
+    colour: int = 0  # sRGB
 
     @property
     def styled_runs(self) -> tuple[Run, ...]:
