@@ -3,13 +3,12 @@
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import partial
-from itertools import groupby, pairwise
+from itertools import groupby
 
 from msgspec import UNSET
 from msgspec.structs import replace
 
 from pagemill.document import Block, Box, Kind, PageBox, StyledText, clean_text, table_block
-from pagemill.layout.geometry import bounds
 from pagemill.layout.page import right_to_left
 from pagemill.layout.page.charts import find_charts
 from pagemill.layout.page.elements import (
@@ -18,8 +17,8 @@ from pagemill.layout.page.elements import (
     PageContent,
     Phrase,
     group_lines,
-    styled_text,
 )
+from pagemill.layout.page.line_numbers import take_line_numbers
 from pagemill.layout.page.paragraphs import AreaMetrics, find_paragraphs, split_far_apart
 from pagemill.layout.page.phrases import find_phrases
 from pagemill.layout.page.reading_order import MARGIN, Item, in_reading_order
@@ -31,9 +30,9 @@ from pagemill.layout.page.special_blocks import (
     mark_footnotes,
     nest_lists,
 )
+from pagemill.layout.page.turned_text import find_turned_tables, read_turned_text
 from pagemill.layout.tables.aligned import find_aligned_tables
 from pagemill.layout.tables.ruled import find_ruled_tables
-from pagemill.layout.text import is_unspaced
 
 Pass = Callable[[list[Line]], Iterable[Line | DraftBlock]]
 
@@ -45,46 +44,50 @@ def lay_out(content: PageContent, page: int = 1) -> list[Block]:
     mirrored = two_way and right_to_left.runs_right_to_left(text)
     if two_way:
         content = right_to_left.by_position(right_to_left.mirror(content) if mirrored else content)
+    content, line_numbers = take_line_numbers(content)
     phrases, typed_rules = find_phrases(content.runs)
     if two_way:
         phrases = [right_to_left.in_logical_order(phrase, mirrored=mirrored) for phrase in phrases]
     body, typed_page = _body_type(phrases)
-    rules = Rules.of([*content.rules, *typed_rules], content.fills)
+    drafts = _drafts(content, phrases, typed_rules, body, typed_page=typed_page)
     return [
         _block(draft, content, page, mirrored=mirrored, typed_page=typed_page)
-        for draft in _drafts(content, phrases, rules, body, typed_page=typed_page)
+        for draft in (*line_numbers, *drafts)
     ]
 
 
 def _drafts(
-    content: PageContent, phrases: list[Phrase], rules: Rules, body: float, *, typed_page: bool
+    content: PageContent,
+    phrases: list[Phrase],
+    typed_rules: Sequence[Box],
+    body: float,
+    *,
+    typed_page: bool,
 ) -> list[DraftBlock]:
-    turned = [Phrase.of([word]) for word in content.turned]
+    rules = Rules.of([*content.rules, *typed_rules], content.fills)
+    upright, turned = phrases, [Phrase.of([word]) for word in content.turned]
+    stretches = dict(find_turned_tables(turned, upright, content, rules, _read_stretch))
+    turned = _without(turned, [*stretches])
     charts = find_charts(content, phrases + turned, rules)
     phrases, turned = _without(phrases, charts), _without(turned, charts)
     tables = find_ruled_tables(phrases, turned, rules)
     phrases, turned = _without(phrases, tables), _without(turned, tables)
     pictures = [DraftBlock.at(Kind.FIGURE, box) for box in content.pictures]
+    items: list[Item] = [*phrases, *charts, *tables, *pictures, *stretches]
     drafts: list[DraftBlock] = []
-    for area in in_reading_order([*phrases, *charts, *tables, *pictures], rules, content.height):
+    for area in in_reading_order(items, rules, content.height):
         found = gather_formulas(_read_area(area, content, rules, typed_page=typed_page))
         nest_lists(found)
         drafts += found
     mark_footnotes(drafts, body, content.height, rules)
-    return drafts + list(_turned_paragraphs(turned))
+    drafts = [own for draft in drafts for own in stretches.get(draft, [draft])]
+    return drafts + read_turned_text(turned, upright, content, _read_stretch)
 
 
-def _turned_paragraphs(turned: Sequence[Phrase]) -> Iterator[DraftBlock]:
-    """A paragraph for each rotated line; columns of Chinese or Japanese are joined."""
-    starts = [
-        index
-        for index, (a, b) in enumerate(pairwise(turned), 1)
-        if not (is_unspaced(a.text, b.text) and 0 < a.x0 - b.x0 < 2.5 * a.size and b.y0 < a.y1)
-    ]
-    for start, end in pairwise([0, *starts, len(turned)]) if turned else ():
-        lines = turned[start:end]
-        text = StyledText.join([styled_text(line.words) for line in lines])
-        yield DraftBlock.at(Kind.PARAGRAPH, bounds(lines), lines, styled=text)
+def _read_stretch(content: PageContent) -> list[DraftBlock]:
+    phrases, typed_rules = find_phrases(content.runs)
+    body, typed_page = _body_type(phrases)
+    return _drafts(content, phrases, typed_rules, body, typed_page=typed_page)
 
 
 def _body_type(phrases: Sequence[Phrase]) -> tuple[float, bool]:
@@ -99,7 +102,7 @@ def _body_type(phrases: Sequence[Phrase]) -> tuple[float, bool]:
 
 def _without(phrases: list[Phrase], drafts: Sequence[DraftBlock]) -> list[Phrase]:
     taken = {phrase for draft in drafts for phrase in draft.phrases}
-    return [phrase for phrase in phrases if phrase not in taken]
+    return [phrase for phrase in phrases if phrase not in taken] if taken else phrases
 
 
 def _read_area(
