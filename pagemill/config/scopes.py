@@ -5,11 +5,11 @@ from collections.abc import Sequence
 from pagemill.errors import UsageError
 
 # A section's name stands for all its settings.
-_MODEL = {"model", "lang", "endpoint", "engine"}
+_MODEL = {"model", "lang", "recognizer", "endpoint", "engine"}
 _READING = _MODEL | {"ocr", "images", "password", "limits", "workers", "pipeline.range_pages"}
 _EMBEDDING = {"embed", "embed_model", "embedding"}
 _CHUNKING = {"chunking", "hidden", "notes"} | _EMBEDDING  # its model counts the tokens
-_OUTPUT = {"model", "lang", "engine", "ocr", "images"} | _CHUNKING
+_OUTPUT = {"model", "lang", "recognizer", "engine", "ocr", "images"} | _CHUNKING
 _LISTING = {"manifest", "manifest_encoding", "limit"}
 _SEARCH = {"index", "embed_model", "embedding"}
 

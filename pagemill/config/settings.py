@@ -166,6 +166,7 @@ class Config(Struct, frozen=True):
     pipeline: Pipeline = Pipeline()
     serving: Serving = Serving()
     service: Service = Service()
+    recognizer: str | None = None  # a hub id or a folder: PaddleOCR's Korean PP-OCRv5
 
     @property
     def stored_settings(self) -> Settings:
@@ -194,15 +195,15 @@ class Config(Struct, frozen=True):
     @property
     def _optional_reading(self) -> dict[str, Any]:
         engine = {"engine": self.engine.output_settings} if self.engine.output_settings else {}
-        return _non_defaults(self, "images", "lang") | engine
+        return _non_defaults(self, "images", "lang", "recognizer") | engine
 
     @property
     def reading_fingerprint(self) -> str:
         settings = {"ocr": self.ocr, "model": self.model} | self._optional_reading
         if self.ocr == "off":
             settings["model"] = None
-            settings.pop("lang", None)
-            settings.pop("engine", None)
+            for name in ("lang", "recognizer", "engine"):
+                settings.pop(name, None)
         return _fingerprint(settings)
 
     @property

@@ -45,10 +45,11 @@ class Expectation(NamedTuple):
     model: str
     languages: tuple[str, ...]
     engine: dict[str, Any]
+    recognizer: str | None = None
 
     @classmethod
     def of(cls, config: Config) -> Self:
-        return cls(config.model, config.lang, config.engine.output_settings)
+        return cls(config.model, config.lang, config.engine.output_settings, config.recognizer)
 
 
 class ModelReplica:
@@ -94,6 +95,8 @@ class ModelReplica:
         if set(expected.languages) != set(config.lang) and self._model.load_for:
             served, asked = (",".join(c) or "none" for c in (config.lang, expected.languages))
             raise UsageError(f"the Serve application's `lang` is {served}, not {asked}")
+        if expected.recognizer and not config.recognizer:  # its folder may lie elsewhere there
+            raise UsageError("the Serve application has no `recognizer`, and this job names one")
         # A job need not know where the weights lie, but must agree on how they are asked.
         for name in {*expected.engine, *config.engine.request_settings}:
             if (ours := getattr(config.engine, name)) != (theirs := expected.engine.get(name)):
