@@ -34,6 +34,8 @@ from pagemill.layout.page.turned_text import find_turned_tables, read_turned_tex
 from pagemill.layout.tables.aligned import find_aligned_tables
 from pagemill.layout.tables.ruled import find_ruled_tables
 
+FOOT = 0.05  # of the page's height; no chart's labels stand so low
+
 Pass = Callable[[list[Line]], Iterable[Line | DraftBlock]]
 
 
@@ -68,7 +70,7 @@ def _drafts(
     upright, turned = phrases, [Phrase.of([word]) for word in content.turned]
     stretches = dict(find_turned_tables(turned, upright, content, rules, _read_stretch))
     turned = _without(turned, [*stretches])
-    charts = find_charts(content, phrases + turned, rules)
+    charts = find_charts(content, _without_page_number(phrases, content) + turned, rules)
     phrases, turned = _without(phrases, charts), _without(turned, charts)
     tables = find_ruled_tables(phrases, turned, rules)
     phrases, turned = _without(phrases, tables), _without(turned, tables)
@@ -82,6 +84,13 @@ def _drafts(
     mark_footnotes(drafts, body, content.height, rules)
     drafts = [own for draft in drafts for own in stretches.get(draft, [draft])]
     return drafts + read_turned_text(turned, upright, content, _read_stretch)
+
+
+def _without_page_number(phrases: list[Phrase], content: PageContent) -> list[Phrase]:
+    """Keeps a lone number at the foot out of a drawing that fills the page."""
+    foot = [phrase for phrase in phrases if phrase.y0 > (1 - FOOT) * content.height]
+    numbers = [phrase for phrase in foot if phrase.text.isdigit()]
+    return [p for p in phrases if p is not numbers[0]] if len(numbers) == 1 else phrases
 
 
 def _read_stretch(content: PageContent) -> list[DraftBlock]:

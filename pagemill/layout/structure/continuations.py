@@ -7,7 +7,7 @@ from msgspec.structs import replace
 from pagemill.document import FURNITURE, Block, Cell, Kind, table_block
 from pagemill.layout.page.paragraphs import SAME_MEASURED_SIZE
 from pagemill.layout.structure.continuation_notices import is_notice
-from pagemill.layout.structure.furniture import MARGIN
+from pagemill.layout.structure.single_pages import MARGIN
 from pagemill.layout.text import ends_sentence, is_caseless, join_lines
 
 LOW = 0.6  # of the page's height; a table that ends higher had space to go on
