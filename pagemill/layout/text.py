@@ -2,21 +2,23 @@
 
 import re
 from collections.abc import Sequence
-from itertools import accumulate, pairwise
+from itertools import accumulate, groupby, pairwise
 
-from pagemill.document import StyledText
+from pagemill.document import Run, StyledText
 from pagemill.document.layout_cues import BREAK_HYPHEN, BREAK_SPACE
 
 UNSPACED = "\u2e80-\u30ff\u3400-\u9fff\uf900-\ufaff\uff00-\uffef"  # Chinese and Japanese
 HANGUL = "\uac00-\ud7a3"
-BULLETS = "•◦▪▫■□●○◆◇►▶▸‣⁃·∙ㆍ❖➢➤✓\ue000-\uf8ff"  # the last: Word's Symbol and Wingdings
+BULLETS = "•◦▪▫■□●○◆◇►▶▸‣⁃·∙ㆍ❖➢➤✓❑❒❍◻⬧⧫⬥➔\ue000-\uf8ff"  # the last: Word's Symbol and Wingdings
 DEEPEST_HEADING = 6  # levels, as in HTML and in a PDF's tags
 
 SCRIPTABLE = "0123456789+-−=()"  # what Unicode has raised and lowered forms of
 RAISED = str.maketrans(SCRIPTABLE, "⁰¹²³⁴⁵⁶⁷⁸⁹⁺⁻⁻⁼⁽⁾")
 LOWERED = str.maketrans(SCRIPTABLE, "₀₁₂₃₄₅₆₇₈₉₊₋₋₌₍₎")
 
-BULLET = re.compile(rf"[{BULLETS}]\s*(?=\S)|[-–—*o\ufffd]\s+(?=\S)")
+# A tick or a box says something, so it begins an item and stays in it. So does `■ yes □ no`.
+_KEPT_MARK = r"(?=[✓✔✗✘☐☑☒]\s*\S|[□■][^□■]{1,40}[□■])"
+BULLET = re.compile(rf"{_KEPT_MARK}|[{BULLETS}]\s*(?=\S)|[-–—*o\ufffd]\s+(?=\S)")
 LONE_BULLET = re.compile(f"[{BULLETS}]")
 _COUNTER = r"(?:\d{1,3}|[a-zA-Z]|[ivx]{2,5}|[IVX]{2,5}|[가나다라마바사아자차카타파하])"
 ENUMERATOR = re.compile(rf"(?:\({_COUNTER}\)|{_COUNTER}[.)]|\[\d{{1,3}}\]|[①-⑳])(?=\s|$)")
@@ -28,13 +30,20 @@ CAPTION = re.compile(
 )
 TABLE_NOTE = re.compile(r"(?i:(?:other )?sources?|notes?|자료|출처|주)\s*[:.：]")
 
+_FIGURE_END = re.compile(r"[\d⁰¹²³⁴-⁹₀-₉][.,%)]? ?$")
 _DIGIT = re.compile(r"\d")
 _WORD = re.compile(r"[^\W\d_]{3}")
 _NO_VALUE = re.compile(r"[$€£¥₩(]?\s*(?:[-–—−‒*†‡#.…:xX]{1,5}|(?i:n[./]?[am]\.?))\s*[%)]?")
 _YEAR = re.compile(r"(?:FY ?)?(?:19|20)\d\d(?:\s?[-–/]\s?\d{2,4})?\D{0,2}(?:\(\w\))?|[QH][1-4].*")
 _SENTENCE_END = re.compile(r"[.!?:。！？؟][\"'”’)\]」』]*\d{0,2}$")
 _LINK = re.compile(r"(?:://|www\.|@)\S*$")
+_ADDRESS = re.compile(
+    r"://|www\.|\w@\w|\w\.[a-z]{2,}/|(?:^|:)[~.]*[/\\][\w.-]+[/\\]|\w_\w"
+    r"|\w\.(?:com|org|net|gov|edu|int|io|eu|kr|jp|uk|de|html?|pdf|docx?|xlsx?|csv|txt|json|xml)\b"
+)
 _LINK_END = re.compile(r"[a-z\d-]+[./]\w|(?:html?|pdf|com|org|gov|edu|net)\b")
+_BEGINS_WORD = re.compile(f"(?![{UNSPACED}])[\\w$€£¥₩]")
+_ENDS_WORD = re.compile(f"(?![{UNSPACED}])[\\w%]")
 _UNSPACED = re.compile(f"[{UNSPACED}]")
 _SPACELESS = re.compile(f"[\u0e00-\u109f\u1780-\u17ff{UNSPACED}{HANGUL}]")  # from Thai to Khmer
 _HANGUL = re.compile(f"[{HANGUL}]")
@@ -81,6 +90,39 @@ def is_unspaced(before: str, after: str) -> bool:
     return bool(_UNSPACED.match(before[-1:]) and _UNSPACED.match(after))
 
 
+def with_figures_apart(runs: Sequence[Run]) -> list[Run]:
+    """Keeps a mark or a struck word from running into its neighbour once the styles are gone.
+
+    Beside a figure, raised and lowered digits get their own characters, or 412³ would be 4123.
+    A struck word is set a space from its replacement.
+    """
+    runs, before = [run for run in runs if run.text], ""
+    apart: list[Run] = []
+    for run, following in zip(runs, [*runs[1:], Run("")], strict=False):
+        forms = RAISED if "raised" in run.styles else LOWERED if "lowered" in run.styles else None
+        if forms and (_FIGURE_END.search(before[-3:]) or following.text[:1].isdigit()):
+            apart.append(Run(run.text.translate(forms), run.styles, run.link))
+        else:
+            apart.append(run)
+        before = before[-3:] + run.text
+    return _with_struck_apart(apart) if any("struck" in run.styles for run in runs) else apart
+
+
+def _with_struck_apart(runs: list[Run]) -> list[Run]:
+    """Inside a word, as in `1,~~2~~500`, a space would make two figures of what is left."""
+    groups = [list(own) for _, own in groupby(runs, lambda run: "struck" in run.styles)]
+    texts = [" ", *("".join(run.text for run in group) for group in groups), " "]
+    apart: list[Run] = []
+    for group, before, own, after in zip(groups, texts, texts[1:], texts[2:], strict=False):
+        if "struck" in group[0].styles and own.strip():
+            if before[-1].isspace() and not own[-1].isspace() and _BEGINS_WORD.match(after):
+                group.append(Run(" "))
+            elif after[0].isspace() and not own[0].isspace() and _ENDS_WORD.match(before[-1]):
+                group.insert(0, Run(" "))
+        apart += group
+    return apart
+
+
 def join_lines(lines: Sequence[StyledText]) -> StyledText:
     """Joins a paragraph's lines, and marks the breaks that may lie inside a word.
 
@@ -110,6 +152,8 @@ def _with_line_end(text: str, line: str, *, spaces_kept: bool) -> str:
     """Ends a text with what stands between it and the next line."""
     at_space = text.endswith(" ")
     text = text.rstrip()
+    if text[-1:] in "-‐" and _is_in_address(text, line):
+        return text
     if text[-1:] in "-‐" and text[-2:-1].isalnum():
         return text[:-1] + BREAK_HYPHEN
     if _HANGUL.match(line) and text[-1:].isalnum():
@@ -118,10 +162,17 @@ def _with_line_end(text: str, line: str, *, spaces_kept: bool) -> str:
     return text if _runs_on(text, line) else text + " "
 
 
+def _is_in_address(text: str, line: str) -> bool:
+    """Whether a line ends inside a web or mail address or a path, which nothing hyphenates."""
+    return bool(_ADDRESS.search(text[-200:].rpartition(" ")[2] + line.partition(" ")[0]))
+
+
 def _runs_on(text: str, line: str) -> bool:
     last = text[-1:]
     if last in "._" and _LINK.search(text[-200:]):
         return bool(_LINK_END.match(line))
+    if (last in "=&#" or text.endswith("//")) and _LINK.search(text[-200:]):
+        return True
     if last in "\u00ad—–/":
         return text[-2:-1].isalnum()
     return is_unspaced(text, line) or (

@@ -7,6 +7,7 @@ from msgspec.structs import replace
 
 from pagemill.config import AS_SEEN, Visibility
 from pagemill.document import LABELS, Block, Cell, Document, Kind, PartKind, Span, visible_content
+from pagemill.render.emphasis import without_design
 from pagemill.render.html import html_table
 from pagemill.render.inline import safe_latex
 from pagemill.render.markdown_inline import escape_inline, escape_latex, escape_lines
@@ -18,14 +19,8 @@ _CLOSING_HASHES = re.compile(r"(?<!\S)(?=#+$)")
 def to_markdown(document: Document, visibility: Visibility = AS_SEEN) -> str:
     document = visible_content(document, hidden=visibility.hidden, notes=visibility.notes)
     if document.part_kind is not PartKind.FLOW:
-        document = replace(document, blocks=tuple(map(_without_emphasis, document.blocks)))
+        document = replace(document, blocks=without_design(document.blocks))
     return "\n".join(f"{section}\n" for section in sections(document, _block, _list))
-
-
-def _without_emphasis(block: Block) -> Block:
-    """On a page, type is bold or italic for the sake of its design, and marks would be noise."""
-    spans = tuple(span for span in block.spans if span.kind in ("link", "formula", "struck"))
-    return replace(block, spans=spans)
 
 
 def _block(block: Block, document: Document) -> str:

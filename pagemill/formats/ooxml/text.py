@@ -22,6 +22,7 @@ from pagemill.formats.ooxml.xml import (
     number,
     qualified,
 )
+from pagemill.layout.text import with_figures_apart
 
 DEFAULT_SIZE = 18.0  # points
 DEEPEST_LEVEL = 9
@@ -136,7 +137,7 @@ def _runs(paragraph: Element, part: XmlPart, defaults: Sequence[Element]) -> lis
         elif name in ("m", "oMath", "oMathPara"):
             before = f"{runs.pop().text} " if runs and runs[-1].styles == _FORMULA else ""
             runs.append(Run(before + to_latex(element), _FORMULA))
-    return runs
+    return with_figures_apart(runs) if len(runs) > 1 else runs
 
 
 def _styles(font: Element | None, defaults: Sequence[Element]) -> frozenset[Style]:
@@ -147,6 +148,9 @@ def _styles(font: Element | None, defaults: Sequence[Element]) -> frozenset[Styl
             if each.get(name) is not None:
                 styles.update([style] if flag(each, name) else ())
                 break
+    line = (each.get("strike") for each in (defaults if font is None else (font, *defaults)))
+    if next(filter(None, line), "noStrike") != "noStrike":
+        styles.add("struck")
     if baseline := number(font, "baseline"):
         styles.add("raised" if baseline > 0 else "lowered")
     return frozenset(styles)

@@ -1,6 +1,7 @@
 """A page's coordinates, in points, once it is turned so that its text runs across."""
 
 from collections.abc import Iterable, Iterator
+from functools import cached_property
 from typing import Any
 
 import pymupdf
@@ -28,14 +29,15 @@ class PageFrame:
         self.width, self.height = turned.width, turned.height
         self._from_displayed = turn * pymupdf.Matrix(1, 0, 0, 1, -turned.x0, -turned.y0)
         self._from_stored = page.rotation_matrix * self._from_displayed
+        self.matrix = mupdf.FzMatrix(*self._from_displayed)
         self._is_stored = not angle and not page.rotation
 
     def text_page(self, flags: int) -> pymupdf.TextPage:
         """The visible text of the page's own content, without its fields and annotations."""
         text = mupdf.FzStextPage(mupdf.FzRect(0, 0, self.width, self.height))
         device = mupdf.fz_new_stext_device(text, mupdf.FzStextOptions(flags))
-        matrix = mupdf.FzMatrix(*self._from_displayed)
-        self.visibility.content_filter.run(mupdf.fz_run_page_contents, self.page, device, matrix)
+        content = self.visibility.content_filter
+        content.run(mupdf.fz_run_page_contents, self.page, device, self.matrix)
         return pymupdf.TextPage(text)
 
     def place(self, corners: Iterable[float]) -> Box:
@@ -43,6 +45,18 @@ class PageFrame:
         if self._is_stored:
             return Box(*corners)
         return Box(*(pymupdf.Rect(*corners) * self._from_stored))
+
+    def from_file(self, rect: mupdf.FzRect) -> Box:
+        """Converts a rectangle from the file's own coordinates to the frame."""
+        placed = mupdf.fz_transform_rect(rect, self._from_file)
+        return Box(placed.x0, placed.y0, placed.x1, placed.y1)
+
+    @cached_property
+    def _from_file(self) -> mupdf.FzMatrix:
+        displayed = mupdf.FzMatrix()
+        page = mupdf.pdf_page_from_fz_page(self.page.this)
+        mupdf.pdf_page_transform(page, mupdf.FzRect(), displayed)
+        return mupdf.fz_concat(displayed, self.matrix)
 
     def turned(self, box: Box) -> Box:
         """Converts a box from points on the page as displayed to the frame."""

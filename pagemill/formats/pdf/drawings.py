@@ -1,13 +1,16 @@
 """What a page draws besides text, sorted into rules, fills and other shapes."""
 
-from collections.abc import Iterator
+import math
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from typing import Any, Literal, NamedTuple
 
 import pymupdf
 from msgspec import Struct, field
 
 from pagemill.document import Box
 from pagemill.formats.pdf.coordinates import VECTOR, Json, PageFrame
-from pagemill.layout.geometry import chains
+from pagemill.layout.geometry import chains, grown
 
 THIN = 3.0  # points; a filled rectangle this thin is a rule
 THICK_STROKE = 5.0  # a thicker line is a band of shading
@@ -16,7 +19,30 @@ DOT = (2.0, 7.0)  # points a side
 SQUARE = 0.3  # points by which a dot's sides may differ
 REPAINTED = 0.9  # of a fill's area; so much inside another of its colour adds nothing
 RECENT_FILLS = 20  # that are looked at for that other; they are sorted from the top
+BOX_SIDE = (5.0, 24.0)  # points, of a tick box
+OBLONG = 0.2  # of its width, by which a tick box's height may differ
+ROUNDED = 0.4  # of its side; a square with round corners has straight sides this long
 _WHITE = 0xFFFFFF
+
+Colour = tuple[int, ...]  # red, green and blue, of 255
+
+
+class Bar(NamedTuple):
+    """A horizontal line, which may strike text out or divide a fraction."""
+
+    y: float
+    x0: float
+    x1: float
+    thickness: float
+    colour: int
+
+
+class Mark(NamedTuple):
+    """A small path, which may be a tick box or what ticks one."""
+
+    box: Box
+    outline: Literal["square", "circle", ""]  # neither, for a tick or a cross
+    fill: Colour | None
 
 
 class Drawings(Struct):
@@ -25,6 +51,27 @@ class Drawings(Struct):
     shapes: list[Box] = field(default_factory=list)
     dots: list[Box] = field(default_factory=list)  # small and square, as bullets are
     contours: list[Box] = field(default_factory=list)  # closed and filled, as letters are
+    bars: list[Bar] = field(default_factory=list)
+    marks: list[Mark] = field(default_factory=list)
+    area_colours: Counter[Colour] = field(default_factory=Counter)  # of fills larger than a mark
+
+    def remove_bars(self, bars: Sequence[Bar]) -> None:
+        """Forgets lines that turned out to be part of the text, and so divide no table."""
+        for bar in bars:
+            self.remove_inside(grown(Box(bar.x0, bar.y, bar.x1, bar.y), 1, bar.thickness + 0.5))
+
+    def remove_inside(self, area: Box) -> None:
+        for boxes in (self.rules, self.fills, self.shapes, self.dots, self.contours):
+            boxes[:] = [box for box in boxes if not is_within(box, area)]
+
+
+def is_within(box: Box, outer: Box) -> bool:
+    return outer.y0 <= box.y0 and box.y1 <= outer.y1 and outer.x0 <= box.x0 and box.x1 <= outer.x1
+
+
+def is_box_sized(box: Box) -> bool:
+    width = box.width
+    return BOX_SIDE[0] < width < BOX_SIDE[1] and abs(width - box.height) < OBLONG * width
 
 
 def read_drawings(frame: PageFrame, blocks: list[Json]) -> Drawings:
@@ -33,22 +80,31 @@ def read_drawings(frame: PageFrame, blocks: list[Json]) -> Drawings:
     lines, shaded = [], []
     has_paths = False
     for vector in [block for block in blocks if block["type"] == VECTOR and block["alpha"]]:
-        box = Box(*vector["bbox"])
-        thin = min(box.width, box.height) < THIN
+        x0, y0, x1, y1 = box = Box(*vector["bbox"])
+        width, height, colour = x1 - x0, y1 - y0, vector["color"] & _WHITE
+        is_rectangle, stroked = vector["isrect"], vector["stroked"]
+        thin = width < THIN or height < THIN
         # A stroke's box is widened by the longest mitre that it could have.
-        has_paths = has_paths or not vector["isrect"] or (vector["stroked"] and not thin)
-        if vector["color"] & _WHITE == _WHITE and not vector["stroked"]:
+        has_paths = has_paths or not is_rectangle or (stroked and not thin)
+        if height < THIN and width > height:
+            drawings.bars.append(Bar((y0 + y1) / 2, x0, x1, height, colour))
+        if colour == _WHITE and not stroked:
             continue
-        if vector["isrect"] and not vector["stroked"] and _is_dot(box):
+        if is_rectangle and not stroked and width < DOT[1] and _is_dot(box):
             drawings.dots.append(box)
-        if thin and (vector["isrect"] or box.width + box.height > 5 * THIN):
-            lines.append((vector["color"], box))
-        elif vector["isrect"] and not vector["stroked"]:
-            shaded.append((vector["color"], box))
+        if thin and (is_rectangle or width + height > 5 * THIN):
+            lines.append((colour, box))
+        elif is_rectangle and not stroked:
+            shaded.append((colour, box))
+    for colour, box in shaded:
+        if max(box.width, box.height) > BOX_SIDE[1]:
+            drawings.area_colours[tuple(colour.to_bytes(3))] += 1
+        elif not has_paths:
+            drawings.marks.append(Mark(box, "square", tuple(colour.to_bytes(3))))
     # A shaded row has slivers of its own colour between its cells.
     bands = {(colour, round(box.y0), round(box.y1)) for colour, box in shaded}
     for colour, box in lines:
-        if (colour, round(box.y0), round(box.y1)) in bands:
+        if bands and (colour, round(box.y0), round(box.y1)) in bands:
             shaded.append((colour, box))
         else:
             drawings.rules.append(box)
@@ -94,14 +150,44 @@ def _add_path(drawings: Drawings, path: Json, frame: PageFrame) -> None:
                 drawings.rules += _edges(frame.place(rectangle.normalize()))
         for _, (x0, y0), (x1, y1) in straight:
             corners = min(x0, x1), min(y0, y1), max(x0, x1), max(y0, y1)
-            drawings.rules.append(frame.place(corners))
+            drawings.rules.append(rule := frame.place(corners))
+            if rule.height < STRAIGHT and len(straight) == len(items):
+                ink = int.from_bytes(bytes(_colour(path["color"]) or ()))
+                drawings.bars.append(Bar(rule.y0, rule.x0, rule.x1, path["width"], ink))
     box = frame.place(path["rect"])
+    if box.width < 2 * BOX_SIDE[1] > box.height:
+        drawings.marks.append(_mark(path, box, straight))
     if items and _is_dot(box):
         drawings.dots.append(box)
     if len(straight) < len(items) and min(box.width, box.height) > THIN:
         drawings.shapes.append(box)
     if "f" in path["type"] and items:
         drawings.contours += map(frame.place, _contours(items))
+
+
+def _colour(parts: Sequence[float] | None) -> Colour | None:
+    return tuple(round(255 * min(1, max(0, part))) for part in parts) if parts else None
+
+
+def _mark(path: Json, box: Box, straight: Sequence[Any]) -> Mark:
+    kinds = Counter(item[0] for item in path["items"])
+    rectangles, curves = kinds["re"] + kinds["qu"], kinds["c"]
+    sides = sum(math.dist(*item[1:]) > ROUNDED * box.width for item in straight)
+    outline: Literal["square", "circle", ""] = ""
+    contours = 0
+    if kinds["l"] == len(straight):
+        if rectangles or sides >= 3:
+            outline, contours = "square", rectangles + (sides + 1) // 4
+        elif curves >= 4 and not sides and abs(box.width - box.height) < OBLONG * box.width:
+            outline = "circle"
+            contours = len(chains([i for i in path["items"] if i[0] in "lc"], _adjoin))
+    # A border may be filled between two outlines.
+    is_filled = "f" in path["type"] and path["fill_opacity"] and contours < 2
+    return Mark(box, outline, _colour(path["fill"]) if is_filled else None)
+
+
+def _adjoin(before: Sequence[object], item: Sequence[object]) -> bool:
+    return before[-1] == item[1]
 
 
 def _is_dot(box: Box) -> bool:
@@ -114,6 +200,6 @@ def _is_straight(x0: float, y0: float, x1: float, y1: float) -> bool:
 
 def _contours(items: list[tuple[object, ...]]) -> Iterator[Box]:
     """The box of each closed contour. One path may hold a letter or a whole paragraph."""
-    for contour in chains(items, lambda a, b: a[-1] == b[1]):
+    for contour in chains(items, _adjoin):
         xs, ys = zip(*[point for item in contour for point in item[1:]], strict=True)
         yield Box(min(xs), min(ys), max(xs), max(ys))

@@ -22,6 +22,8 @@ NARROWEST = 0.7  # ems a character
 
 _UNMAPPED = re.compile("[\ufffd\ue000-\uf8ff\U000f0000-\U0010ffff\x00-\x08\x0e-\x1f\x7f-\x9f]")
 _UNMAPPED_WORD = re.compile(f"(?<![^ ])(?=[^ ]*{_UNMAPPED.pattern})[^ ]+ ?")
+# One such glyph changes a word or a figure. At the start of a line, before a capital, it is a bullet.
+_LOST_IN_WORD = re.compile(r"[^\W_]\ufffd[^\W_]|[a-z]\ufffd|\ufffd[a-z\d]|\S \ufffd \d|\d\ufffd")
 _OUTER_SPACE = re.compile(r"^\s+|(?<!\s)\s+$")
 _LINK = re.compile(r"://|www\.|\w@\w")
 # Signs amid letters, runs of signs, a capital after each few letters, or accents on most letters.
@@ -65,6 +67,8 @@ def without_unmapped(text: StyledText) -> StyledText:
 
 
 def _is_unmapped(text: str) -> bool:
+    if _LOST_IN_WORD.search(text):
+        return True
     unmapped = _UNMAPPED.findall(text)
     # One symbol again and again is a leader or a rule.
     varied = len(set(unmapped)) > 1 or "\ufffd" in unmapped

@@ -10,7 +10,7 @@ import unicodedata
 from bisect import bisect_right
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from itertools import pairwise
+from itertools import groupby, pairwise
 
 from pagemill.document import Box, has_right_to_left
 from pagemill.formats.pdf.coordinates import Json, RawWord
@@ -44,8 +44,6 @@ def needs_glyphs(text: str) -> bool:
 
 def spell_lines(lines: list[Json], drawn: Sequence[Box]) -> Iterator[tuple[Json, list[RawWord]]]:
     """Pairs each line with the words that its characters make."""
-    for span in [span for line in lines for span in line["spans"]]:
-        span["text"] = "".join([char["c"] for char in span["chars"]])
     rules = Rules.of(drawn, ())
     chars = [char for line in lines for char in _chars(line) if not char["synthetic"]]
     after_hangul = [after["c"] for char, after in pairwise(chars) if _HANGUL.match(char["c"])]
@@ -57,6 +55,16 @@ def spell_lines(lines: list[Json], drawn: Sequence[Box]) -> Iterator[tuple[Json,
             words = _words(line, rules, spaces_drawn=spaces_drawn)
         if words:
             yield line, words
+
+
+def edited_words(line: Json) -> list[RawWord]:
+    """The words of a line whose characters are no longer MuPDF's."""
+    words: list[RawWord] = []
+    for is_space, group in groupby(_chars(line), lambda char: char["c"].isspace()):
+        if not is_space:
+            chars = list(group)
+            words.append((*Box.around(c["bbox"] for c in chars), "".join([c["c"] for c in chars])))
+    return words
 
 
 def _chars(line: Json) -> list[Json]:

@@ -16,6 +16,7 @@ from pagemill.formats.pdf.hidden_text.precheck import hides_nothing
 from pagemill.formats.pdf.hidden_text.redaction_bars import typed_bars
 from pagemill.formats.pdf.hidden_text.visibility import ALL_VISIBLE, find_visibility
 from pagemill.formats.pdf.text_layer import TextRun, characters_by_angle, read_runs
+from pagemill.formats.pdf.tick_boxes import add_tick_boxes
 from pagemill.layout.geometry import holds, shared_width
 from pagemill.layout.page.elements import PageContent, Word
 
@@ -52,13 +53,15 @@ class Layer(Struct):
     def of(cls, frame: PageFrame, content: Content | None = None) -> Self:
         text_page, blocks = content or _content(frame)
         drawings = read_drawings(frame, blocks)
-        runs = _without_invisible_copies(read_runs(text_page, blocks, drawings.rules))
+        runs = _without_invisible_copies(read_runs(text_page, blocks, (frame, drawings)))
         marks = _find_watermarks(runs, frame, drawings.fills)
-        text = [run for run in runs if run not in marks]
-        return cls(frame, text, drawings, [r for r in runs if r in marks], list(added_words(frame)))
+        text, added = [run for run in runs if run not in marks], list(added_words(frame))
+        add_tick_boxes(text, drawings, added)
+        return cls(frame, text, drawings, [run for run in runs if run in marks], added)
 
     def layout_input(self, pictures: Sequence[Box] = ()) -> PageContent:
-        horizontal = [run for run in self.runs if run.angle == 0]
+        horizontal = [run for run in self.runs if run.angle == 0 and not run.is_ruby]
+        apart = [run.as_word() for run in self.runs if run.angle != 0 or run.is_ruby]
         over_text = [word for word in self.added if _lies_on_text(word, horizontal)]
         added = [[word] for word in self.added if word not in over_text]
         return PageContent(
@@ -70,7 +73,7 @@ class Layer(Struct):
             self.drawings.shapes,
             measured=2 * sum(run.invisible for run in horizontal) > len(horizontal),
             pictures=pictures,
-            turned=[*(run.as_word() for run in self.runs if run.angle != 0), *over_text],
+            turned=[*apart, *over_text],
         )
 
 

@@ -1,32 +1,30 @@
 """Reads a page's text layer as words with their boxes and faces."""
 
-import re
 from collections import Counter
-from collections.abc import Iterator, Sequence
-from functools import lru_cache
-from itertools import groupby, pairwise
+from collections.abc import Iterator
+from itertools import groupby
 from operator import itemgetter
 
 import pymupdf
 from msgspec import Struct
 
-from pagemill.document import Box, Run, Style, has_right_to_left
-from pagemill.formats.pdf.coordinates import Json, RawWord
-from pagemill.formats.pdf.glyphs import needs_glyphs, spell_lines
-from pagemill.layout.page.elements import Word, face_styles, styled_text
-from pagemill.layout.text import RAISED
+from pagemill.document import Box, Run
+from pagemill.formats.pdf.annotations import drawn_strikes, links, struck_boxes
+from pagemill.formats.pdf.characters.accents import compose_accents
+from pagemill.formats.pdf.characters.fractions import join_fractions
+from pagemill.formats.pdf.characters.page_text import PageText
+from pagemill.formats.pdf.characters.radicals import replace_radicals
+from pagemill.formats.pdf.characters.ruby import take_ruby
+from pagemill.formats.pdf.characters.strikes import mark_inside, mark_strikes
+from pagemill.formats.pdf.characters.unmapped import spell_unmapped
+from pagemill.formats.pdf.coordinates import Json, PageFrame, RawWord
+from pagemill.formats.pdf.drawings import Drawings
+from pagemill.formats.pdf.glyphs import edited_words, needs_glyphs, spell_lines
+from pagemill.formats.pdf.inline_styles import add_styled_runs, face, look_of
+from pagemill.layout.page.elements import Word, styled_text
 
 SKEW = 0.1  # the sine of the angle up to which a line is horizontal, as in a scan's OCR layer
-SMALLER = 0.85  # times the size of the text beside it, for a superscript
-RAISED_BY, LOWERED_BY = 0.2, 0.1  # ems from the baseline, at least
 
-_POWER = re.compile(r"[-−]?[0-9,]+")
-_BOLD = re.compile(r"bold|black|heavy|demi|medi\b|[-,]bd|cmbx|sfbx|-b$|extrab", re.IGNORECASE)
-_ITALIC = re.compile(r"ital|obli|[-,]it$|cmti", re.IGNORECASE)
-_MONO = re.compile(
-    r"courier|mono(?!type)|consol|menlo|cmtt|sftt|typewriter|(?<!uni)code|monl", re.IGNORECASE
-)
-_OUTLINED_AND_FILLED = pymupdf.mupdf.FZ_STEXT_FILLED | pymupdf.mupdf.FZ_STEXT_STROKED
 _RGB = 0xFFFFFF
 _TURNS = {(1, 0): 0, (0, -1): 90, (-1, 0): 180, (0, 1): 270}
 
@@ -38,6 +36,7 @@ class TextRun(Struct, eq=False):
     box: Box
     angle: int | None  # by which to turn the frame to read it; None if it is slanted
     span: Json  # its longest stretch in one face
+    is_ruby: bool = False  # the readings that are printed along a line
 
     @property
     def text(self) -> str:
@@ -61,34 +60,55 @@ class TextRun(Struct, eq=False):
 
 
 def read_runs(
-    text_page: pymupdf.TextPage, blocks: list[Json], rules: Sequence[Box]
+    text_page: pymupdf.TextPage, blocks: list[Json], drawn: tuple[PageFrame, Drawings] | tuple[()]
 ) -> list[TextRun]:
-    lines = _lines(blocks)
-    if needs_glyphs("".join([span["text"] for line in lines for span in line["spans"]])):
-        spelled = spell_lines(_lines(text_page.extractRAWDICT()["blocks"]), rules)
+    """`drawn` is the page that shows the text and its drawings, or nothing for hidden text."""
+    text = PageText(text_page, blocks)
+    by_glyphs = needs_glyphs(text.text)
+    words = {} if by_glyphs else {id(a): b for a, b in _words_by_line(text_page, text.lines)}
+    spell_unmapped(text, drawn[0] if drawn else None)
+    compose_accents(text)
+    replace_radicals(text)
+    if drawn:
+        _read_marks(text, *drawn)
+    if by_glyphs:
+        text.load_chars()
+        ruby = take_ruby(text)
+        lines = [line for line in text.lines if line["spans"]]
+        spelled = list(spell_lines(lines, drawn[1].rules if drawn else ()))
+        spelled += [(line, edited_words(line)) for line in ruby]
     else:
-        spelled = _words_by_line(text_page, lines)
-    runs = []
-    for line, words in spelled:
-        spans = [span for span in line["spans"] if span["size"] > 0]
-        if not spans:
-            continue
-        across, down = line["dir"]
-        slanted = min(abs(across), abs(down)) > SKEW
-        angle = None if slanted else _TURNS.get((round(across), round(down)))
-        main = spans[0] if len(spans) == 1 else max(spans, key=lambda s: len(s["text"].strip()))
-        placed = _words(
-            words, spans if angle == 0 and not line["wmode"] else [main], upright=not line["wmode"]
-        )
-        if len(spans) > 1 and main["alpha"]:  # OCR gives each word of its layer another size
-            _add_styled_runs(placed, spans, main, upright=angle == 0 and not line["wmode"])
-        placed[-1].spaced = spans[-1]["text"][-1:] == " "
-        runs.append(TextRun(placed, Box(*line["bbox"]), angle, main))
-    return runs
+        spelled = [
+            (line, edited_words(line) if "edited" in line else words.get(id(line), []))
+            for line in text.lines
+        ]
+    return [run for line, own in spelled if own and (run := _run(line, own))]
 
 
-def _lines(blocks: list[Json]) -> list[Json]:
-    return [line for block in blocks for line in block.get("lines", ()) if line["spans"]]
+def _read_marks(text: PageText, frame: PageFrame, drawings: Drawings) -> None:
+    join_fractions(text, drawings)
+    drawings.bars += drawn_strikes(frame)
+    mark_strikes(text, drawings, list(struck_boxes(frame)))
+    for box, target in links(frame):
+        mark_inside(text, box, "link", target)
+
+
+def _run(line: Json, words: list[RawWord]) -> TextRun | None:
+    if not (spans := [span for span in line["spans"] if span["size"] > 0]):
+        return None
+    across, down = line["dir"]
+    slanted = abs(down) > SKEW and abs(across) > SKEW
+    angle = None if slanted else _TURNS.get((round(across), round(down)))
+    if len(spans) == 1:
+        main = spans[0]
+        placed = _in_face(words, main, upright=not line["wmode"])
+    else:
+        main = max(spans, key=lambda span: len(span["text"].strip()))
+        upright = angle == 0 and not line["wmode"]
+        placed = _words(words, spans if upright else [main], upright=not line["wmode"])
+        add_styled_runs(placed, spans, main, upright=upright)
+    placed[-1].spaced = spans[-1]["text"][-1:] == " "
+    return TextRun(placed, Box(*line["bbox"]), angle, main, "ruby" in line)
 
 
 def _words_by_line(
@@ -112,7 +132,7 @@ def characters_by_angle(runs: list[TextRun]) -> Counter[int]:
     counts: Counter[int] = Counter()
     for run in runs:
         if run.angle is not None:
-            counts[run.angle] += len(run.text)
+            counts[run.angle] += sum([len(word.text) + 1 for word in run.words]) - 1
     return counts
 
 
@@ -121,12 +141,6 @@ def _words(found: list[RawWord], spans: list[Json], *, upright: bool) -> list[Wo
         return _in_face(found, spans[0], upright=upright)
     spans = [span for span in spans if not span["text"].isspace()] or spans
     spans.sort(key=lambda span: span["bbox"][0])
-    for before, span in pairwise(spans):
-        if (
-            span["flags"] & pymupdf.TEXT_FONT_SUPERSCRIPT
-            and span["size"] < SMALLER * before["size"]
-        ):
-            found = [_with_raised(word, before["text"][-1], span) for word in found]
     words: list[Word] = []
     start = 0
     for span, following in zip(spans, [*spans[1:], None], strict=True):
@@ -139,58 +153,13 @@ def _words(found: list[RawWord], spans: list[Json], *, upright: bool) -> list[Wo
     return words
 
 
-def _add_styled_runs(words: list[Word], spans: list[Json], main: Json, *, upright: bool) -> None:
-    """Gives runs to the words that change their style midway, or are raised or lowered."""
-    texts = ["".join(span["text"].split()) for span in spans]
-    looks = [_styles(span, main if upright else span) for span in spans]
-    if len({look for look, text in zip(looks, texts, strict=True) if text}) < 2:
-        return
-    letters = [look for look, text in zip(looks, texts, strict=True) for _ in text]
-    if len(letters) != sum([len(word.text) for word in words]) or has_right_to_left("".join(texts)):
-        return  # the spans do not spell the words in order
-    end = 0
-    for word in words:
-        start, end = end, end + len(word.text)
-        own = letters[start:end]
-        if own.count(face_styles(word.bold, word.italic, word.mono)) < len(own):
-            alike = groupby(zip(own, word.text, strict=True), itemgetter(0))
-            word.runs = tuple(Run("".join(c for _, c in group), look) for look, group in alike)
-
-
-def _styles(span: Json, main: Json) -> frozenset[Style]:
-    styles = face_styles(*_face(span["font"], span["flags"], span["char_flags"]))
-    if span["size"] >= SMALLER * main["size"]:
-        return styles
-    rise = (main["origin"][1] - span["origin"][1]) / main["size"]
-    if rise > RAISED_BY:
-        return styles | {"raised"}
-    return styles | {"lowered"} if rise < -LOWERED_BY else styles
-
-
-def _with_raised(word: RawWord, before: str, span: Json) -> RawWord:
-    """Writes a raised number after a digit as a superscript, or 10⁶ would be 106."""
-    raised = span["text"].strip()
-    if not (before.isdigit() and word[0] < span["bbox"][0] < word[2] and _POWER.fullmatch(raised)):
-        return word
-    head, found, tail = word[4].rpartition(before + raised)
-    return (*word[:4], head + before + raised.translate(RAISED) + tail) if found else word
-
-
 def _in_face(found: list[RawWord], span: Json, *, upright: bool) -> list[Word]:
     size = span["size"]
     bottom = span["origin"][1] + size / 5 if upright else span["bbox"][3]
     top = bottom - size
-    bold, italic, mono = _face(span["font"], span["flags"], span["char_flags"])
+    bold, italic, mono = face(span["font"], span["flags"], span["char_flags"])
     rest = bottom, size, bold, italic, mono, None, False, (), span["font"], span["color"] & _RGB
-    return [Word(w[4], w[0], top, w[2], *rest) for w in found]
-
-
-@lru_cache(1024)
-def _face(font: str, flags: int, drawing: int) -> tuple[bool, bool, bool]:
-    """Whether a font is bold, italic and monospace. Its flags are often unset."""
-    outlined = drawing & _OUTLINED_AND_FILLED == _OUTLINED_AND_FILLED
-    return (
-        bool(flags & pymupdf.TEXT_FONT_BOLD or outlined or _BOLD.search(font)),
-        bool(flags & pymupdf.TEXT_FONT_ITALIC or _ITALIC.search(font)),
-        bool(_MONO.search(font)),
-    )
+    words = [Word(w[4], w[0], top, w[2], *rest) for w in found]
+    for word in words if "struck" in span or "link" in span else ():
+        word.runs = (Run(word.text, *look_of(span)),)
+    return words

@@ -25,6 +25,7 @@ class SlideItem(NamedTuple):
     content: Sequence[Block | OcrRegion] = ()
     size: float = 0.0  # of its largest type
     members: Sequence["SlideItem"] = ()
+    cells: Sequence[Box] = ()  # of a table, in the order of its block's
 
 
 class _Band(NamedTuple):

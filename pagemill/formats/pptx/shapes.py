@@ -30,7 +30,7 @@ from pagemill.formats.pptx.hidden_text.scene import Scene, covered_parts, is_hid
 from pagemill.formats.pptx.hidden_text.table_layout import TableStyles
 from pagemill.formats.pptx.hidden_text.words import split_by_visibility
 from pagemill.formats.pptx.reading_order import SlideItem, leaves
-from pagemill.formats.pptx.tables import cell_pictures, read_table
+from pagemill.formats.pptx.tables import cell_frames, cell_pictures, read_table
 from pagemill.formats.pptx.templates import FURNITURE_ROLES, SHAPES, Inherited, Template, role_of
 from pagemill.formats.reader import ImageFile, OcrRegion
 from pagemill.layout.structure.slide_margins import margin_kind
@@ -110,7 +110,9 @@ class ShapeReader:
             is_hidden = hidden or flag(xml.properties_of(shape), "hidden")
             seen = None if is_hidden else self._visible_part(shape, inherited, to)
             content, size = self._content(seen, inherited, part, where)
-            own = [SlideItem(where.bounds, content, size)] if content else []
+            table = child(shape, "graphic", "graphicData", "tbl")
+            cells = () if table is None else cell_frames(table, where.bounds)
+            own = [SlideItem(where.bounds, content, size, cells=cells)] if content else []
             if own and seen is None:
                 self.hidden_items.append(own.pop())
             if name_of(shape) == "grpSp":

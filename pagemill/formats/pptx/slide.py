@@ -16,6 +16,7 @@ from pagemill.document import (
 from pagemill.formats.ooxml.package import XmlPart
 from pagemill.formats.ooxml.text import on_one_line, text_block, text_of
 from pagemill.formats.ooxml.xml import attribute, child, content, descendant, flag
+from pagemill.formats.pptx.overlays import with_boxes_in_cells
 from pagemill.formats.pptx.reading_order import SlideItem, leaves, reading_order
 from pagemill.formats.pptx.shapes import Content, ShapeReader
 from pagemill.formats.pptx.templates import FURNITURE_ROLES, role_of
@@ -34,7 +35,7 @@ BANNER_PARAGRAPHS = 2
 def read_slide(slide: XmlPart, deck: XmlPart, shapes: ShapeReader) -> PartContent:
     whole = PageBox(shapes.page.number, WHOLE_PAGE)
     shapes.build_scene(slide)
-    items = [*shapes.of_slide(slide), *shapes.of_template(slide)]
+    items = [*with_boxes_in_cells(shapes.of_slide(slide)), *shapes.of_template(slide)]
     ordered = reading_order(items, right_to_left=_reads_right_to_left(leaves(items)))
     body = [piece for item in ordered for piece in item.content]
     titles = sorted(shapes.titles, key=lambda title: title.boxes[0].box.y0)

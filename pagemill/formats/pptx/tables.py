@@ -5,7 +5,7 @@ from itertools import accumulate
 
 from msgspec.structs import replace
 
-from pagemill.document import Block, Cell, PageBox, table_block
+from pagemill.document import Block, Box, Cell, PageBox, table_block
 from pagemill.formats.ooxml.geometry import Transform
 from pagemill.formats.ooxml.package import XmlPart
 from pagemill.formats.ooxml.text import text_of
@@ -21,6 +21,24 @@ def read_table(table: Element, part: XmlPart, place: PageBox) -> Block:
         header = cell.row < head and flag(child(table, "tblPr"), "firstRow")
         cells.append(replace(cell.with_text(text), header=header))
     return table_block(cells, place)
+
+
+def cell_frames(table: Element, frame: Box) -> tuple[Box, ...]:
+    """Where each cell of `read_table` lies on the slide."""
+    columns, rows = children(child(table, "tblGrid"), "gridCol"), children(table, "tr")
+    across, down = _edges(columns, "w"), _edges(rows, "h")
+    xs = [frame.x0 + edge * frame.width for edge in across]
+    ys = [frame.y0 + edge * frame.height for edge in down]
+    last = len(xs) - 1
+    return tuple(
+        Box(
+            xs[min(cell.column, last)],
+            ys[cell.row],
+            xs[min(cell.column + cell.column_span, last)],
+            ys[cell.row + cell.row_span],
+        )
+        for cell, _ in cells_of(table)
+    )
 
 
 def cell_pictures(table: Element) -> Iterator[tuple[Element, Transform]]:

@@ -16,9 +16,11 @@ from msgspec.structs import replace
 from pagemill.document import Box, Cell, Kind, Run, Style, StyledText
 from pagemill.document.layout_cues import Cues
 from pagemill.layout.geometry import Bounded
-from pagemill.layout.text import is_spaceless
+from pagemill.layout.text import is_spaceless, with_figures_apart
 
 SAME_LINE = 0.42  # ems between two middles; a superscript is nearer, the next line further
+SCRIPT = 0.85  # times the size of the text beside it, for a superscript or a subscript
+RAISED_BY, LOWERED_BY = 0.2, 0.1  # ems from the baseline, at least
 PROSE_WIDTH = 9.0  # ems; a narrow newspaper column
 PROSE_WORDS = 4
 
@@ -63,14 +65,20 @@ def styled_text(words: Sequence[Word]) -> StyledText:
     """Joins words with spaces."""
     if not [word for word in words if word.bold or word.italic or word.mono or word.runs]:
         return StyledText(" ".join([word.text for word in words]))
-    parts = []
+    runs: list[Run] = []
     for (*face, mixed), alike in groupby(words, lambda w: (w.bold, w.italic, w.mono, bool(w.runs))):
         if mixed:
-            parts += [StyledText.of(word.runs) for word in alike]
+            parts = [word.runs for word in alike]
         else:
-            text, styles = " ".join([word.text for word in alike]), face_styles(*face)
-            parts.append(StyledText(text, (Run(text, styles),) if styles else ()))
-    return parts[0] if len(parts) == 1 else StyledText.join(parts, " ")
+            parts = [(Run(" ".join([word.text for word in alike]), face_styles(*face)),)]
+        for part in parts:
+            if runs:
+                link = part[0].link if part[0].link == runs[-1].link else None
+                runs.append(Run(" ", runs[-1].styles & part[0].styles, link))
+            runs += part
+    if len(runs) == 1:
+        return StyledText(runs[0].text, tuple(runs) if runs[0].styles or runs[0].link else ())
+    return StyledText.of(with_figures_apart(runs) if any(w.runs for w in words) else runs)
 
 
 class PageContent(Struct, frozen=True):

@@ -7,9 +7,17 @@ from statistics import median
 
 from msgspec.structs import replace
 
-from pagemill.document import Box
-from pagemill.layout.page.elements import Line, Phrase, Word, group_lines
-from pagemill.layout.text import LONE_BULLET, is_number, is_period, is_unspaced
+from pagemill.document import Box, Style
+from pagemill.layout.page.elements import (
+    LOWERED_BY,
+    RAISED_BY,
+    SCRIPT,
+    Line,
+    Phrase,
+    Word,
+    group_lines,
+)
+from pagemill.layout.text import LONE_BULLET, is_number, is_period, is_unspaced, with_figures_apart
 
 # All in ems.
 MONO_SPACE = 1.0  # a typewriter's space is 0.6
@@ -32,6 +40,7 @@ STRETCHED_SPACE = 2.5  # the widest that justification makes
 OVERPRINT = 0.25  # the shift between the copies of a word that is printed again for bold
 LETTER_SPACING = 1.05  # the widest between the letters of one word
 
+SCRIPT_LETTERS = 6
 DROP_CAP = 1.9  # times the size of the text beside it
 
 
@@ -216,6 +225,8 @@ def _overprint_layers(line: Line) -> list[list[Word]]:
             gap < SPACE * run.size and is_unspaced(main[-1].text, words[0].text)
         ):
             main[-1:] = [_merged(main[-1], words[0]), *words[1:]]
+        elif gap < SPACE * run.size:
+            main += [_as_script_of(words[0], main[-1]), *words[1:]]
         else:
             main += words
     return layers
@@ -225,7 +236,8 @@ def _reprints(word: Word, seen: list[Word]) -> bool:
     reach = OVERPRINT * word.size
     for index, other in enumerate(seen):
         if other.x0 - reach < word.x0 and word.x1 < other.x1 + reach and word.text in other.text:
-            seen[index] = other.respelled(other.text, bold=True)
+            runs = tuple(replace(run, styles=run.styles | {"bold"}) for run in other.runs)
+            seen[index] = replace(other, bold=True, runs=runs)
             return True
         # Overprinted letter by letter, each run begins with the last letter of the one before.
         if 0 < other.x1 - word.x0 < word.size and other.text[-1] == word.text[0] != word.text:
@@ -236,11 +248,26 @@ def _reprints(word: Word, seen: list[Word]) -> bool:
 
 def _merged(first: Word, second: Word) -> Word:
     main = second if second.size > first.size or len(second.text) > len(first.text) else first
-    text = first.text + second.text
+    first, second = _as_script_of(first, second), _as_script_of(second, first)
+    text, runs = first.text + second.text, []
     alike = (first.bold, first.italic, first.mono) == (second.bold, second.italic, second.mono)
-    mixed = first.runs or second.runs or not alike
-    runs = first.styled_runs + second.styled_runs if mixed else ()
-    return replace(main, text=text, x0=first.x0, x1=second.x1, spaced=second.spaced, runs=runs)
+    if first.runs or second.runs or not alike:
+        runs = with_figures_apart(first.styled_runs + second.styled_runs)
+        text = "".join([run.text for run in runs])
+    x0, x1 = first.x0, second.x1
+    return replace(main, text=text, x0=x0, x1=x1, spaced=second.spaced, runs=tuple(runs))
+
+
+def _as_script_of(word: Word, base: Word) -> Word:
+    """Marks a word as raised or lowered, if it is. A file may draw its marks after its lines."""
+    if word.size >= SCRIPT * base.size or len(word.text) > SCRIPT_LETTERS or word.confidence:
+        return word
+    rise = (base.y1 - word.y1) / base.size - (1 - word.size / base.size) / 5
+    if -LOWERED_BY <= rise <= RAISED_BY:
+        return word
+    style: Style = "raised" if rise > 0 else "lowered"
+    runs = tuple(replace(run, styles=run.styles | {style}) for run in word.styled_runs)
+    return replace(word, runs=runs)
 
 
 def _join_touching(words: list[Word]) -> list[Word]:

@@ -22,6 +22,7 @@ _HYPHEN_BREAK = re.compile(rf"-?{SOFT_HYPHEN}+")
 _BEFORE = re.compile(r"[\w-]*$")
 _AFTER = re.compile(r"[\w-]*")
 _TOKEN = re.compile(r"\w+(?:-\w+)*")
+_CODE = re.compile(r"[a-z]\d|\d[a-z]{1,2}-|-\d+-|-\d{3}")  # as in XR7-AB and INV-KR-2041
 _CONJUNCTIONS = frozenset({"and", "or", "und", "oder", "bzw", "och", "og"})
 # As first parts these make compounds far more often than they begin a longer word.
 _FIRST_PARTS = re.compile(
@@ -81,6 +82,8 @@ class _Vocabulary:
     def _joint(self, before: str, after: str) -> str:
         a, b = before.lower(), after.lower()
         if not (before[-1:].isalpha() and after[:1].isalpha()) or f"{a}-{b}" in self._words:
+            return "-"
+        if (before + after).isupper() and _CODE.search(f"{a}-{b}"):
             return "-"
         if a + b in self._words:
             return ""
