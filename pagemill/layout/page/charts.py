@@ -11,9 +11,11 @@ from operator import attrgetter
 from pagemill.document import Box, Kind, StyledText
 from pagemill.document.layout_cues import Cues
 from pagemill.layout.geometry import bounds, clusters, holds, touch
-from pagemill.layout.page.elements import DraftBlock, PageContent, Phrase, group_lines
+from pagemill.layout.page.chart_labels import chart_text, plot_labels
+from pagemill.layout.page.chart_marks import find_plots
+from pagemill.layout.page.elements import DraftBlock, PageContent, Phrase
 from pagemill.layout.page.ruling_lines import Rules
-from pagemill.layout.text import is_caption_or_note
+from pagemill.layout.text import is_caption_or_note, is_number
 
 SMALLEST = 50.0  # points a side; less is an icon or a logo
 CURVE = 24.0  # points a side; a smaller shape is a marker, a tick or a rounded corner
@@ -23,6 +25,7 @@ BARS = 3
 INK = 0.16  # of its area; where text covers more, the drawing is only its decoration
 LABEL_REACH = 2.0  # ems from the drawing
 FRAME = 0.7  # of the page's area; a larger drawing is the page's border or background
+MARKED = 3  # numbers for each one with a bar or a dot; more are a table with bars in its cells
 TOUCHING = 3.0  # points between the strokes of one drawing
 
 _BASE = attrgetter("y1")
@@ -30,14 +33,41 @@ _TICK = re.compile(r"[$€£]?([-−]?\d[\d,]*(?:\.\d+)?) ?[%kKM]?")
 
 
 def find_charts(content: PageContent, phrases: Sequence[Phrase], rules: Rules) -> list[DraftBlock]:
+    plots = find_plots(content, phrases)
+    parts = list(_drawings(content, phrases, rules))
+    for plot in plots:
+        labels = plot_labels(plot, phrases, rules)
+        numbers = sum(is_number(word.text) for phrase in labels for word in phrase.words)
+        if numbers <= MARKED * (len(plot.marks) + TICKS):
+            parts.append((plot.box, labels))
+    charts: list[DraftBlock] = []
+    taken: set[Phrase] = set()
+    outlines = [
+        bounds([area, *labels]) if area in {p.box for p in plots} else area
+        for area, labels in parts
+    ]
+    for cluster in clusters(outlines, 0):
+        own = [part for part, outline in zip(parts, outlines, strict=True) if outline in cluster]
+        labels = list(dict.fromkeys(p for _, found in own for p in found if p not in taken))
+        taken.update(labels)
+        box = bounds([*cluster, *labels])
+        text = StyledText(chart_text(labels, [plot for plot in plots if holds(box, plot.box)]))
+        cues = Cues(model_task="chart")
+        charts.append(DraftBlock.at(Kind.FIGURE, box, labels, styled=text, cues=cues))
+    return charts
+
+
+def _drawings(
+    content: PageContent, phrases: Sequence[Phrase], rules: Rules
+) -> Iterator[tuple[Box, list[Phrase]]]:
+    """The drawings with curves, bars or an axis and little text, each with its labels."""
     largest = nlargest(CURVES, content.shapes, key=attrgetter("area"))
     curves = [shape for shape in largest if _is_curve(shape, phrases)]
     seeds = [*curves, *_bars(content.fills), *_axes(phrases)]
     if not seeds:
-        return []
+        return
     drawn = [*rules.boxes(), *content.fills, *content.shapes, *seeds]
     drawn = [box for box in drawn if box.area < FRAME * content.width * content.height]
-    charts: list[DraftBlock] = []
     areas = [bounds(cluster) for cluster in clusters(drawn, TOUCHING)]
     for area in areas:
         evidence = [seed for seed in seeds if holds(area, seed)]
@@ -45,15 +75,7 @@ def find_charts(content: PageContent, phrases: Sequence[Phrase], rules: Rules) -
             continue
         if _ink(area, phrases) < INK * area.area and bounds(evidence).height > area.height / 4:
             others = [other for other in areas if other != area and not holds(area, other)]
-            labels = _labels(area, [p for p in phrases if not any(holds(o, p) for o in others)])
-            phrases = [phrase for phrase in phrases if phrase not in labels]
-            lines = group_lines(labels)
-            text = StyledText("\n".join(line.text for line in lines))
-            box = bounds([area, *lines])
-            charts.append(
-                DraftBlock.at(Kind.FIGURE, box, labels, styled=text, cues=Cues(model_task="chart"))
-            )
-    return charts
+            yield area, _labels(area, [p for p in phrases if not any(holds(o, p) for o in others)])
 
 
 def _is_curve(shape: Box, phrases: Sequence[Phrase]) -> bool:

@@ -23,6 +23,7 @@ from pagemill.layout.tables.merged_cells import (
     widen_subheadings,
     widen_to_dividers,
 )
+from pagemill.layout.tables.row_breaks import row_breaks
 from pagemill.layout.tables.rows import (
     RowEntry,
     RowLine,
@@ -30,10 +31,10 @@ from pagemill.layout.tables.rows import (
     header_length,
     snap_header_to_rule,
 )
-from pagemill.layout.text import BULLET, join_lines
+from pagemill.layout.text import BULLET, is_number, join_lines
 
 WHOLE_WIDTH = 0.9  # of the table's text
-STRIPE_LINES = 4.5  # ems; a taller fill is behind several rows
+BACKGROUND = 0.8  # of the table's height; a taller fill is behind all its rows
 DIVIDED = 0.5  # of the columns have a rule on their left
 AMBIGUOUS = 0.1  # of the body's phrases cross columns or share one, where no rule says how
 
@@ -57,12 +58,15 @@ def read_table(phrases: Sequence[Phrase], rules: Rules, box: Box) -> DraftBlock 
         horizontal=[rule for rule in rules.horizontal if not _underlines(rule, lines)]
     )
     table_lines = _table_lines(lines, index, rules, divided=divided)
+    breaks = row_breaks(table_lines, divided=divided)
     head = header_length(table_lines)
     head = snap_header_to_rule(head, table_lines) if divided else head
     widen_to_dividers(table_lines, columns, rules)
+    for line in table_lines:
+        line.sort_entries()
     widen_headers(table_lines[:head], columns, rules)
     widen_subheadings(table_lines[head:], columns)
-    rows = [[line] for line in table_lines[:head]] + group_rows(table_lines[head:], divided=divided)
+    rows = [[line] for line in table_lines[:head]] + group_rows(table_lines[head:], breaks[head:])
     drafts = merge_down(
         [_drafts(row, number) for number, row in enumerate(rows)],
         head,
@@ -92,7 +96,8 @@ def _table_lines(
 ) -> list[RowLine]:
     columns = index.columns
     width = columns[-1].x1 - columns[0].x0
-    stripes = [fill for fill in rules.fills if fill.height < STRIPE_LINES * lines[0].size]
+    height = lines[-1].y1 - lines[0].y0
+    stripes = [fill for fill in rules.fills if fill.height < BACKGROUND * height]
     covered: dict[float, float] = {}
     for rule in rules.horizontal:
         length = min(rule.end, columns[-1].x1) - max(rule.start, columns[0].x0)
@@ -101,10 +106,6 @@ def _table_lines(
     whole = [y for y in sorted(under_stub) if covered[y] > WHOLE_WIDTH * width]
     edges = [] if divided and len(covered) > 3 else [y for f in stripes for y in (f.y0, f.y1)]
     breaks = sorted([*covered, *edges])
-    limits = [
-        left.x1 if right.divider is None else right.divider for left, right in pairwise(columns)
-    ]
-    limits.append(columns[-1].x1)
     middles = sorted(line.middle for line in lines)
     stripe_at = {  # the first that lies behind each line
         y: number
@@ -116,7 +117,7 @@ def _table_lines(
         entries = []
         for phrase in line.phrases:
             first, last = index.span_of(phrase)
-            entries.append(RowEntry(phrase, first, last, limits[last]))
+            entries.append(RowEntry(phrase, first, last, is_number(phrase.text)))
         y = line.middle
         stripe = stripe_at.get(y)
         table_lines.append(

@@ -1,4 +1,4 @@
-"""Finds the tables that are drawn as grids."""
+"""Finds the tables that are drawn as grids, and then those between horizontal rules."""
 
 from bisect import bisect_left, bisect_right
 from collections import defaultdict
@@ -8,6 +8,7 @@ from pagemill.document import Box
 from pagemill.layout.geometry import bounds, holds
 from pagemill.layout.page.elements import DraftBlock, Phrase, group_lines
 from pagemill.layout.page.ruling_lines import SNAP, Rule, Rules
+from pagemill.layout.tables.banded import find_banded_tables
 from pagemill.layout.tables.cells import read_table
 from pagemill.layout.tables.columns import cut_at_dividers
 from pagemill.layout.text import is_caption_or_note, is_number
@@ -42,7 +43,8 @@ def find_ruled_tables(
             tables.append(table)
             taken = set(inside)
             free = [phrase for phrase in free if phrase not in taken]
-    return tables
+    upright = set(phrases)
+    return tables + find_banded_tables([phrase for phrase in free if phrase in upright], rules)
 
 
 def _find_grids(rules: Rules) -> Iterator[Rules]:

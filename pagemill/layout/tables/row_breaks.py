@@ -1,0 +1,62 @@
+"""Tells the lines that begin a table's rows from wrapped lines, with gradient-boosted trees."""
+
+import json
+import math
+import re
+from collections.abc import Sequence
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+from pagemill.layout.tables.row_features import INTERLEAVED, RowFeatures
+from pagemill.layout.tables.rows import RowLine
+
+TREES = Path(__file__).with_suffix(".json")  # written by benchmarks/train_row_breaks.py
+
+_OPEN_RANGE = re.compile(r"\d ?[-–]$")
+
+# A leaf's log odds, or a feature's index, a threshold, and the trees up to and above it.
+Tree = float | list[Any]
+
+
+def row_breaks(lines: Sequence[RowLine], *, divided: bool) -> list[float]:
+    """For each line, the probability that it begins a row."""
+    features = None
+    chances = [1.0]
+    for index in range(1, len(lines)):
+        chance = _evident(lines[index - 1], lines[index], divided=divided)
+        if chance is None:
+            features = features or RowFeatures(lines, divided=divided)
+            chance = _predict(features.above(index))
+        chances.append(chance)
+    return chances
+
+
+def _evident(above: RowLine, line: RowLine, *, divided: bool) -> float | None:
+    """Settles the gaps that need no trees, which are most of those in a table of numbers."""
+    if line.section != above.section or (divided and line.band != above.band):
+        return 1.0
+    if line.source.y1 - above.source.y1 < INTERLEAVED * line.source.size or not line.stub:
+        return None
+    lower_case = line.stub.phrase.text[0].islower()
+    if line.band != above.band:
+        # A label that was broken by hand is shaded as two rows.
+        return float(not lower_case or bool(above.values) or above.source.text.endswith(":"))
+    if above.stub and above.is_record and line.is_record and not lower_case:
+        return None if _OPEN_RANGE.search(above.values[-1].phrase.text) else 1.0
+    return None
+
+
+def _predict(features: list[float]) -> float:
+    odds = 0.0
+    for node in _trees():
+        while isinstance(node, list):
+            node = node[2] if features[node[0]] <= node[1] else node[3]
+        odds += node
+    return 1 / (1 + math.exp(-odds))
+
+
+@cache
+def _trees() -> list[Tree]:
+    trees: list[Tree] = json.loads(TREES.read_text())
+    return trees
