@@ -5,6 +5,7 @@ from html import escape
 from random import Random
 
 from benchmarks.table_sources import Table, TrueCell
+from benchmarks.table_variants import header_rows, varied
 from pagemill.layout.text import is_number
 
 FONTS = (
@@ -32,7 +33,7 @@ STYLES = {  # `&` is the table, `.h` a row of its header, and `.l` the last of t
 STYLESHEET = """@page{size:612pt 792pt;margin:0} body{margin:0}
 section{width:612pt;height:790pt;padding:80pt 60pt;box-sizing:border-box;break-after:page}
 section>div{height:630pt} table{border-collapse:collapse;font-size:inherit} p{margin:.7em 0}
-.beside{display:flex;gap:28pt;align-items:flex-start} svg{display:block}"""
+.beside{display:flex;gap:28pt;align-items:flex-start} svg{display:block} hr{border:0;margin:.6em}"""
 
 
 def page(random: Random, tables: Sequence[Table], prose: Sequence[str], key: int) -> str:
@@ -49,7 +50,9 @@ def page(random: Random, tables: Sequence[Table], prose: Sequence[str], key: int
         note = "<p><small>Source: the authors' figures.</small></p>" if look < 0.3 else "<p></p>"
         return f"<div>{caption}{_table(random, source, style, f't{key}-{number}')}{note}</div>"
 
-    first, second = (_shortened(random.choice(tables), random.randint(3, 16)) for _ in range(2))
+    first, second = (
+        varied(_shortened(random.choice(tables), random.randint(3, 16)), random) for _ in range(2)
+    )
     narrow = [max(cell.column for cell in source) < 3 for source in (first, second)]
     arrangement = random.choice(
         ["alone"] * 5 + ["stacked", "beside", "in a column", "chart", "list"]
@@ -82,20 +85,12 @@ def page(random: Random, tables: Sequence[Table], prose: Sequence[str], key: int
 
 
 def _shortened(table: Table, rows: int) -> Table:
-    rows = max(rows, _header_rows(table) + 2)
+    rows = max(rows, header_rows(table) + 2)
     return [c._replace(row_span=min(c.row_span, rows - c.row)) for c in table if c.row < rows]
 
 
-def _header_rows(table: Table) -> int:
-    """One, and one more under each row that has a cell over several columns."""
-    rows = 1
-    while rows < 3 and any(c.row == rows - 1 and c.column and c.column_span > 1 for c in table):
-        rows += 1
-    return max([rows, *(min(c.row_span, 3) for c in table if c.row == 0)])
-
-
 def _table(random: Random, table: Table, style: str, name: str) -> str:
-    head, width = _header_rows(table), max(c.column + c.column_span for c in table)
+    head, width = header_rows(table), max(c.column + c.column_span for c in table)
     vertical = random.choice(["top", "top", "middle", "bottom"])
     numbers_align = random.choice(["right", "right", "center", "left"])
     gap = random.uniform(3, 6) if "grid" in style else random.uniform(4.5, 9)
@@ -112,6 +107,8 @@ def _table(random: Random, table: Table, style: str, name: str) -> str:
         css += "& tr:not(.h) td:first-child{padding-left:14pt;text-indent:-9pt}"
     values = [[c.text for c in table if c.column == n and c.row >= head] for n in range(width)]
     numeric = [2 * sum(map(is_number, texts)) > len(texts) for texts in values]
+    valued = {cell.row for cell in table if cell.column and cell.text}
+    label_face = random.choice(["", ";font-weight:bold", ";font-style:italic", ";padding-top:7pt"])
     starts = {(cell.row, cell.column): cell for cell in table}
     taken: set[tuple[int, int]] = set()
     html = ""
@@ -124,8 +121,11 @@ def _table(random: Random, table: Table, style: str, name: str) -> str:
             taken.update((row + r, column + c) for r in range(down) for c in range(across))
             kind = "n" if column and numeric[column] else ""
             wrap = "" if is_number(text) else "white-space:normal"
+            if column == 0 and row >= head and row not in valued:
+                wrap += label_face
+            lines = escape(text).replace("\n\n", "<hr>").replace("\n", "<br>")
             html += f"<td rowspan={down} colspan={across} class='{kind}' style='{wrap}'"
-            html += f" data-at='{row},{column}'>{escape(text).replace(chr(10), '<br>')}</td>"
+            html += f" data-at='{row},{column}'>{lines}</td>"
     return f"<style>{css.replace('&', '#' + name)}</style><table id={name}>{html}</table>"
 
 

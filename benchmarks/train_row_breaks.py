@@ -46,6 +46,7 @@ SETTINGS = {
     "verbose": -1,
 }
 JITTER = 0.07  # ems by which OCR misplaces a baseline
+TALLEST = 1.45  # times the printed line spacing; Korean documents are set at 160%
 REAL_WEIGHT = 2.0  # of a gap in a real file, against one in a printed set
 
 Example = tuple[list[float], bool, float]  # features, whether a row begins, weight
@@ -79,26 +80,35 @@ def _from_top(table: Table, height: float) -> Table:
     ]
 
 
-def variants(content: PageContent, random: Random) -> Iterator[PageContent]:
-    """The page, and a copy in a script with no capitals or with the unsteady baselines of OCR."""
-    caseless, jitter = random.choice([(True, 0.0), (False, JITTER), (True, JITTER)])
+def variant(content: PageContent, random: Random, stretch: float) -> PageContent:
+    """The page made taller, and perhaps with no capitals or with the unsteady baselines of OCR."""
+    caseless, jitter = random.random() < 0.5, random.choice([0, JITTER])
 
-    def changed(word: Word, shift: float) -> Word:
-        text = "".join("ㅇ" if caseless and c.isalpha() else c for c in word.text)
-        return word.respelled(text, y0=word.y0 + shift, y1=word.y1 + shift)
+    def moved(run: Sequence[Word]) -> Iterator[Word]:
+        shift = random.gauss(0, jitter) * run[0].size + (stretch - 1) * (run[0].y0 + run[0].y1) / 2
+        for word in run:
+            text = "".join("ㅇ" if caseless and c.isalpha() else c for c in word.text)
+            yield word.respelled(text, y0=word.y0 + shift, y1=word.y1 + shift)
 
-    shifts = [random.gauss(0, jitter) * run[0].size for run in content.runs]
-    runs = [
-        [changed(w, shift) for w in run] for run, shift in zip(content.runs, shifts, strict=True)
-    ]
-    yield content
-    yield replace(content, runs=runs)
+    return replace(
+        content,
+        height=stretch * content.height,
+        runs=[list(moved(run)) for run in content.runs],
+        rules=[_stretched(box, stretch) for box in content.rules],
+        fills=[_stretched(box, stretch) for box in content.fills],
+    )
 
 
-def true_rows(lines: Sequence[RowLine], tables: list[Table]) -> list[tuple[int, int] | None]:
+def _stretched(box: Sequence[float], stretch: float) -> Box:
+    return Box(box[0], stretch * box[1], box[2], stretch * box[3])
+
+
+def true_rows(
+    lines: Sequence[RowLine], tables: list[Table], stretch: float
+) -> list[tuple[int, int] | None]:
     """Each line's table and row. A line of cells that span rows has none."""
     boxes = [
-        (Box(*cell.box), (number, cell.row))
+        (_stretched(cell.box, stretch), (number, cell.row))
         for number, table in enumerate(tables)
         for cell in table
         if cell.row_span == 1
@@ -112,12 +122,13 @@ def true_rows(lines: Sequence[RowLine], tables: list[Table]) -> list[tuple[int, 
 
 def examples(page: LabelledPage, random: Random) -> Iterator[Example]:
     content, tables, weight = page
-    for variant in variants(content, random) if tables else ():
+    taller = random.uniform(1, TALLEST)
+    for shown, stretch in [(content, 1.0), (variant(content, random, taller), taller)]:
         with patch.object(cells, "row_breaks", side_effect=lambda t, **_: [1.0] * len(t)) as spy:
-            lay_out(variant)
+            lay_out(shown)
         for call in spy.call_args_list:
             (lines,) = call.args
-            features, rows = RowFeatures(lines, **call.kwargs), true_rows(lines, tables)
+            features, rows = RowFeatures(lines, **call.kwargs), true_rows(lines, tables, stretch)
             for index in range(1, len(lines)):
                 if rows[index - 1] and rows[index]:
                     yield features.above(index), rows[index - 1] != rows[index], weight

@@ -17,6 +17,7 @@ OWN_ROW = 0.8  # between the middles of a row and of a line of its label
 WRAPPED = 0.5  # of white space between the lines of one label
 
 LARGER = 1.2  # times the size of the values; such type is a title, or the text beside the chart
+SERIES = 5  # bars under one label, at most
 PROSE_LINES = 4  # long lines with no space between them; a label has fewer
 
 
@@ -77,71 +78,111 @@ def _running_text(phrases: Sequence[Phrase]) -> set[Phrase]:
 
 def chart_text(labels: Sequence[Phrase], plots: Sequence[Plot]) -> str:
     """A line for each label with its values. Other text keeps its printed lines."""
-    entries: list[tuple[float, float, str]] = []  # top, left, text
-    rest = list(labels)
-    for plot in plots:
-        if plot.lying is None:
-            continue
-        groups = _rows(plot, rest) if plot.lying else _columns(plot, rest)
-        for group in groups:
-            top = bounds(group).y0 if plot.lying else plot.box.y1
-            entries.append((top, group[0].x0, " ".join(phrase.text for phrase in group)))
-        taken = {phrase for group in groups for phrase in group}
-        rest = [phrase for phrase in rest if phrase not in taken]
-    stacks = _stacks(rest) if plots else [[phrase] for phrase in rest]
-    by_foot = {stack[-1]: stack for stack in stacks}
+    entries: list[tuple[float, float, list[Phrase]]] = []  # with their top and left
+    if lying := [plot for plot in plots if plot.lying]:
+        entries += [(bounds(row).y0, row[0].x0, row) for row in _rows(lying, labels)]
+    for plot in [plot for plot in plots if plot.lying is False]:
+        found = _columns(plot, _left_over(labels, entries))
+        entries += [(plot.box.y1, column[0].x0, column) for column in found]
+    rest = _left_over(labels, entries)
+    # A label with a number beside it stays on that line.
+    valued = {
+        phrase
+        for line in group_lines(rest)
+        if any(is_number(other.text) for other in line.phrases)
+        for phrase in line.phrases
+    }
+    stacks = _stacks([phrase for phrase in rest if phrase not in valued])
+    by_foot = {stack[-1]: stack for stack in stacks} | {p: [p] for p in rest if p in valued}
     for line in group_lines(by_foot):
-        text = " ".join(phrase.text for foot in line.phrases for phrase in by_foot[foot])
-        entries.append((line.y0, line.x0, text))
-    return "\n".join(text for _, _, text in sorted(entries))
+        entries.append((line.y0, line.x0, [p for foot in line.phrases for p in by_foot[foot]]))
+    entries.sort(key=lambda entry: entry[:2])
+    return "\n".join(" ".join(phrase.text for phrase in phrases) for *_, phrases in entries)
+
+
+def _left_over(
+    labels: Sequence[Phrase], entries: Sequence[tuple[float, float, list[Phrase]]]
+) -> list[Phrase]:
+    taken = {phrase for *_, phrases in entries for phrase in phrases}
+    return [phrase for phrase in labels if phrase not in taken]
 
 
 def _stacks(phrases: Sequence[Phrase]) -> list[list[Phrase]]:
     """Gathers the lines of each wrapped label."""
     stacks: list[list[Phrase]] = []
+    near: list[list[Phrase]] = []
     for phrase in sorted(phrases, key=attrgetter("y0")):
-        over = [stack for stack in stacks if _wraps(stack[-1], phrase)]
+        near = [stack for stack in near if phrase.y0 - stack[-1].y1 < WRAPPED * stack[-1].size]
+        over = [stack for stack in near if _wraps(stack[-1], phrase)]
         if len(over) == 1:
             over[0].append(phrase)
         else:
             stacks.append([phrase])
+            near.append(stacks[-1])
     return stacks
 
 
 def _wraps(above: Phrase, below: Phrase) -> bool:
-    if not -above.size / 2 < below.y0 - above.y1 < WRAPPED * above.size:
+    if below.y0 < above.middle or shared_width(above, below) <= 0:
         return False
-    return shared_width(above, below) > 0 and not (is_number(above.text) or is_number(below.text))
+    return not (is_number(above.text) or is_number(below.text))
 
 
-def _rows(plot: Plot, labels: Sequence[Phrase]) -> list[list[Phrase]]:
-    """Each row of lying bars or of dots: its label's lines, then its values from the left."""
-    em = plot.marks[0].value.size
-    level = {id(mark.value): (mark.box.y0 + mark.box.y1) / 2 for mark in plot.marks}
-    inside = [p for p in labels if plot.box.y0 - em < p.middle < plot.box.y1 + em]
-    valued = [p.middle for p in inside if is_number(p.text) and holds(plot.box, p)]
-    rows = [ys[0] for ys in chains(sorted(level.values()), lambda a, b: b - a < em / 2)]
-    own = {p.middle for p in inside if id(p.words[0]) in level}
-    for y in valued:  # a row whose bars are too short to be measured
-        if y not in own and all(abs(y - row) > OWN_ROW * em for row in rows):
-            rows.append(y)
-    members: dict[float, list[Phrase]] = {row: [] for row in rows}
+def _rows(plots: Sequence[Plot], labels: Sequence[Phrase]) -> list[list[Phrase]]:
+    """Each row of lying bars or of dots, from the left: a label's lines, then its values."""
+    marks = [mark for plot in plots for mark in plot.marks]
+    em, box = marks[0].value.size, bounds([plot.box for plot in plots])
+    inside = [p for p in labels if box.y0 - 1.5 * em < p.middle < box.y1 + 1.5 * em]
+    level = {id(mark.value): (mark.box.y0 + mark.box.y1) / 2 for mark in marks}
+    middles = {phrase: level.get(id(phrase.words[0]), phrase.middle) for phrase in inside}
+    rows = _row_extents([mark.box for mark in marks])
+    for phrase in inside:  # a row whose bars are too short to be measured
+        y = middles[phrase]
+        if is_number(phrase.text) and holds(box, phrase) and all(_off(y, r) > em / 2 for r in rows):
+            rows.append((y, y))
+    members: dict[tuple[float, float], list[list[Phrase]]] = {row: [] for row in rows}
     for stack in _stacks(inside):
-        middles = [level.get(id(phrase.words[0]), phrase.middle) for phrase in stack]
-        for phrase, y in zip(stack, middles, strict=True):
-            row = min(rows, key=lambda row: abs(row - y))
-            centred = any(abs(y + other - 2 * row) < em / 2 for other in middles)
-            if abs(row - y) < OWN_ROW * em or centred:
-                members[row].append(phrase)
+        ys = [middles[phrase] for phrase in stack]
+        met = [row for row in rows if min(_off(y, row) for y in ys) < OWN_ROW * em]
+        for row in met:
+            own = [
+                phrase
+                for phrase, y in zip(stack, ys, strict=True)
+                if row is min(met, key=lambda other: _off(y, other))
+                and (len(met) == 1 or _belongs(y, row, ys, em))
+            ]
+            members[row] += [own] if own else []
 
-    def order(phrase: Phrase) -> tuple[float, float]:
-        return (
-            (0, phrase.y0)
-            if phrase.x1 <= plot.box.x0 and not is_number(phrase.text)
-            else (1, phrase.x0)
-        )
+    def order(stack: list[Phrase]) -> tuple[bool, float, float]:
+        return is_number(stack[0].text), stack[0].y0, stack[0].x0
 
-    return [sorted(group, key=order) for group in members.values() if group]
+    return [
+        [p for stack in sorted(own, key=order if b > a else _left) for p in stack]
+        for (a, b), own in members.items()
+        if own
+    ]
+
+
+def _row_extents(marks: Sequence[Box]) -> list[tuple[float, float]]:
+    """The middles of each row's first and last bars. A few bars that touch share a label."""
+    levels = chains(sorted(marks, key=attrgetter("y0")), lambda a, b: b.y0 - a.y0 < a.height / 2)
+    groups = chains([level[0] for level in levels], lambda a, b: b.y0 - a.y1 < a.height / 8)
+    if len(groups) == 1 or max(map(len, groups)) > SERIES:
+        groups = [[mark] for group in groups for mark in group]
+    return [((own[0].y0 + own[0].y1) / 2, (own[-1].y0 + own[-1].y1) / 2) for own in groups]
+
+
+def _off(y: float, row: tuple[float, float]) -> float:
+    return max(0, row[0] - y, y - row[1])
+
+
+def _belongs(y: float, row: tuple[float, float], others: Sequence[float], em: float) -> bool:
+    """Whether a line lies on a row, or balances another line of a label that is centred on it."""
+    return _off(y, row) < em or any(abs(y + other - sum(row)) < em / 2 for other in others)
+
+
+def _left(stack: list[Phrase]) -> float:
+    return min(phrase.x0 for phrase in stack)
 
 
 def _columns(plot: Plot, labels: Sequence[Phrase]) -> list[list[Phrase]]:

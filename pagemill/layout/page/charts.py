@@ -25,6 +25,8 @@ BARS = 3
 INK = 0.16  # of its area; where text covers more, the drawing is only its decoration
 LABEL_REACH = 2.0  # ems from the drawing
 FRAME = 0.7  # of the page's area; a larger drawing is the page's border or background
+BACKGROUND = 0.3  # of the page's area; a larger drawing with long lines in it is no chart
+SENTENCES = 6  # such lines
 MARKED = 3  # numbers for each one with a bar or a dot; more are a table with bars in its cells
 TOUCHING = 3.0  # points between the strokes of one drawing
 
@@ -74,8 +76,18 @@ def _drawings(
         if not evidence or min(area.width, area.height) < SMALLEST:
             continue
         if _ink(area, phrases) < INK * area.area and bounds(evidence).height > area.height / 4:
+            if _is_background(area, phrases, content):
+                continue
             others = [other for other in areas if other != area and not holds(area, other)]
             yield area, _labels(area, [p for p in phrases if not any(holds(o, p) for o in others)])
+
+
+def _is_background(area: Box, phrases: Sequence[Phrase], content: PageContent) -> bool:
+    """Whether a large drawing lies behind running text, as a brochure's ornaments do."""
+    inside = [phrase for phrase in phrases if holds(area, phrase)]
+    wordy = sum(phrase.is_wordy for phrase in inside)
+    large = area.area > BACKGROUND * content.width * content.height
+    return large and wordy >= max(SENTENCES, len(inside) / 5)
 
 
 def _is_curve(shape: Box, phrases: Sequence[Phrase]) -> bool:

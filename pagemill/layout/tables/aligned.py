@@ -1,14 +1,18 @@
 """Finds the tables that have no grid, by the gaps that their rows share."""
 
+import re
 from bisect import bisect_left
 from collections.abc import Iterator, Sequence
 from itertools import pairwise
+
+from msgspec.structs import replace
 
 from pagemill.document import Box
 from pagemill.layout.geometry import bounds, shared_width
 from pagemill.layout.page.elements import DraftBlock, Line, Phrase
 from pagemill.layout.page.ruling_lines import Rules
 from pagemill.layout.tables.cells import read_table
+from pagemill.layout.tables.row_features import INTERLEAVED
 from pagemill.layout.tables.rows import is_record
 from pagemill.layout.text import (
     BULLET,
@@ -27,27 +31,52 @@ WRAP_GAP = 0.6
 
 LABELS_IN_A_ROW = 4  # lines with a first cell only: a section's name, a wrapped label
 ALIGNED = 0.75  # of the gaps in one row are open in the other too
+RUNNING = 0.6  # of a paragraph's lines are long and start in lower case
 TITLE_SIZE = 1.25  # times the size of the rows; larger type above them is no header
 NOTE_SIZE = 0.92  # times the size of the rows; smaller type below them is no end of a cell
+
+_TABLE = re.compile(r"[<\[〈]?(?i:tab(?:le|leau|elle|la)|표|表) ?[\dA-Z][\d.-]*(?!\w| [a-z])")
 
 
 def find_aligned_tables(lines: list[Line], rules: Rules) -> Iterator[Line | DraftBlock]:
     """The lines, with each table in place of the lines that it is made of."""
     done = 0
-    spans = _merged(lines, list(_stretches(lines)))
+    rows = _with_centred_neighbours(lines)
+    spans = _merged(rows, list(_stretches(rows)))
     for position, (start, end) in enumerate(spans):
         if end - start < 2:
             continue
         limit = spans[position + 1][0] if position + 1 < len(spans) else len(lines)
-        start, end = _with_header(lines, start, end, done), _with_tail(lines, start, end, limit)
+        start, end = _with_header(rows, start, end, done), _with_tail(rows, start, end, limit)
         phrases = [phrase for line in lines[start:end] for phrase in line.phrases]
         box, em = bounds(phrases), lines[start].size
         near = rules.within(Box(box.x0, box.y0 - em, box.x1, box.y1 + em))
-        if _is_tabular(lines[start:end], near) and (table := read_table(phrases, near, box)):
+        captioned = any(_TABLE.match(line.text) for line in lines[max(done, start - 2) : start])
+        if _is_tabular(rows[start:end], near, captioned=captioned) and (
+            table := read_table(phrases, near, box)
+        ):
             yield from lines[done:start]
             yield table
             done = end
     yield from lines[done:]
+
+
+def _with_centred_neighbours(lines: list[Line]) -> list[Line]:
+    """The lines, where two wrapped ones also hold the short cells that are centred beside them."""
+    rows = list(lines)
+    for index, (above, line, below) in enumerate(zip(lines, lines[1:], lines[2:], strict=False), 1):
+        up, down = line.y1 - above.y1, below.y1 - line.y1
+        if up > INTERLEAVED * line.size or abs(up - down) > line.size / 6:
+            continue
+        wrapped = [*above.phrases, *below.phrases]
+        if line.phrases[0].is_wordy or any(
+            shared_width(p, q) > 0 for p in line.phrases for q in wrapped
+        ):
+            continue
+        for n, beside in ((index - 1, line), (index, above), (index + 1, line)):
+            joined = Line.of([*lines[n].phrases, *beside.phrases])
+            rows[n] = replace(joined, y0=lines[n].y0, y1=lines[n].y1)
+    return rows
 
 
 def _is_row(line: Line) -> bool:
@@ -171,14 +200,17 @@ def _with_tail(lines: list[Line], start: int, end: int, limit: int) -> int:
     return end
 
 
-def _is_tabular(lines: Sequence[Line], rules: Rules) -> bool:
+def _is_tabular(lines: Sequence[Line], rules: Rules, *, captioned: bool) -> bool:
     rows = [line for line in lines if len(line.phrases) > 1]
     box = bounds(rows)
     ruled = sum(rule.end - rule.start > box.width / 2 for rule in rules.horizontal) > 1
+    ruled = ruled or captioned  # either shows that a table is meant
     records = sum(map(is_record, rows))
     wide = sum(len(line.phrases) > 2 for line in rows)
     evident = (records and (wide == 2 or ruled or rules.fills)) or (ruled and wide)
     if len(rows) < 3 and not evident:
+        return False
+    if not ruled and not records and _is_running_text([row.phrases[0] for row in rows]):
         return False
     equations = sum(any(p.text[0] == "=" or " = " in p.text for p in row.phrases) for row in rows)
     if 2 * equations > len(rows) and not ruled:
@@ -187,6 +219,12 @@ def _is_tabular(lines: Sequence[Line], rules: Rules) -> bool:
     if sum(_gaps_line_up(a.phrases, b.phrases) for a, b in pairs) < len(pairs) / 2:
         return False
     return bool(ruled or wide or 2 * records >= len(rows)) or not _is_list(rows)
+
+
+def _is_running_text(stubs: Sequence[Phrase]) -> bool:
+    """Whether a first column is a paragraph, which something else stands beside."""
+    running = sum(stub.is_wordy and stub.text[0].islower() for stub in stubs)
+    return running > RUNNING * len(stubs)
 
 
 def _gaps_line_up(above: list[Phrase], below: list[Phrase]) -> bool:

@@ -17,12 +17,14 @@ from pagemill.layout.text import is_caption_or_note
 
 NARROWEST = 90.0  # points; a shorter rule underlines a word or a sum
 SAME_END = 3.0  # points by which the rules of one table may differ at each end
+OUTSIDE = 70.0  # points above and below, in which more rows are looked for
+RUNNING = 0.85  # of the table's width; no cell's text is wider
 
 # In ems.
 GUTTER = 0.7
 PADDING = 1.3  # around a section's label; a heading between two tables has more
-BLANK = 3.5  # of white space in a band; more holds a picture or another table
-NEAR = 1.5  # from the table, where a line may still be one of its rows
+BLANK = 2.2  # of white space in a band; more holds a picture or another table
+NEAR = 3.0  # from the table, where a line may still be one of its rows
 
 HEADER_LINES = 6  # at most, above the first rule
 PROSE_LINES = 6  # so many long lines side by side are columns of running text
@@ -47,9 +49,11 @@ def find_banded_tables(phrases: Sequence[Phrase], rules: Rules) -> list[DraftBlo
     free = sorted(phrases, key=_MIDDLE) if stacks else []
     tables = []
     for stack in stacks:
+        if _lacks_header(stack, rules, free):
+            continue
         for bands in _runs(list(_bands(stack, free))):
             box = bounds([band.box for band in bands])
-            if not _is_tabular(bands) or _goes_on(box, bands[0].lines[0].size, free):
+            if not _is_tabular(bands) or _goes_on(box, free):
                 continue
             inside = [phrase for band in bands for line in band.lines for phrase in line.phrases]
             if table := read_table(inside, rules.within(box), box):
@@ -71,6 +75,17 @@ def _stacks(rules: Rules) -> Iterator[list[Rule]]:
                 yield sorted(stack)
 
 
+def _lacks_header(stack: list[Rule], rules: Rules, phrases: Sequence[Phrase]) -> bool:
+    """Whether the header lies over the first stripe. It spares the work on most statements."""
+    ruled = set(rules.horizontal)
+    stripes = [edge for edge in stack if edge not in ruled]
+    if 2 * len(stripes) <= len(stack):
+        return False
+    top = stripes[0]
+    above = Box(top.start, top.at - OUTSIDE, top.end, top.at)
+    return _lead_to_a_row(group_lines(_within(above, phrases))[::-1], above._replace(y0=top.at))
+
+
 def _within(box: Box, phrases: Sequence[Phrase]) -> list[Phrase]:
     start, end = (bisect_left(phrases, y, key=_MIDDLE) for y in (box.y0, box.y1))
     return [phrase for phrase in phrases[start:end] if phrase.x1 > box.x0 and phrase.x0 < box.x1]
@@ -90,6 +105,8 @@ def _content(box: Box, lines: list[Line]) -> _Content:
     em, text = lines[0].size, bounds(lines)
     spaces = [text.y0 - box.y0, box.y1 - text.y1, *(b.y0 - a.y1 for a, b in pairwise(lines))]
     if text.x0 < box.x0 - em or text.x1 > box.x1 + em or max(spaces) > BLANK * em:
+        return _Content.OTHER
+    if any(_is_running_text(line, box) for line in lines):
         return _Content.OTHER
     if sum(sum(p.is_wordy for p in line.phrases) > 1 for line in lines) >= PROSE_LINES:
         return _Content.OTHER
@@ -150,20 +167,40 @@ def _is_tabular(bands: list[_Band]) -> bool:
     lines = [line for band in bands for line in band.lines]
     if len(columned) < 2 or 2 * len(columned) < len(bands) or len(lines) < 3:
         return False
+    if len(bands) == 2 and 2 * len(bands[0].lines) >= len(lines) > 3:
+        return False  # two rows of cards, not a header and a body
     if len(bands[0].lines) > HEADER_LINES or all(w.mono for line in lines for w in line.words):
         return False
     return not any(len(line.phrases) == 2 and line.phrases[0].leader for line in lines)
 
 
-def _goes_on(box: Box, em: float, phrases: Sequence[Phrase]) -> bool:
+def _goes_on(box: Box, phrases: Sequence[Phrase]) -> bool:
     """Whether a header or a row lies outside. Such a table is found by its alignment."""
-    above = group_lines(_within(box._replace(y0=box.y0 - (NEAR + 0.5) * em, y1=box.y0), phrases))
-    below = group_lines(_within(box._replace(y0=box.y1, y1=box.y1 + (NEAR + 0.5) * em), phrases))
-    for line in (*above, *below):
+    above = group_lines(_within(box._replace(y0=box.y0 - OUTSIDE, y1=box.y0), phrases))
+    below = group_lines(_within(box._replace(y0=box.y1, y1=box.y1 + OUTSIDE), phrases))
+    return _lead_to_a_row(above[::-1], box) or _lead_to_a_row(below, box)
+
+
+def _lead_to_a_row(lines: list[Line], box: Box) -> bool:
+    """Whether a row comes before any caption, note, running text or wide space."""
+    reached = box
+    for line in lines:
         first = line.phrases[0]
-        if is_caption_or_note(first.text) or (len(first.text) < 4 and line.phrases[-1].is_wordy):
-            continue
-        centred = abs(line.x0 + line.x1 - box.x0 - box.x1) < 4 * em
+        if max(reached.y0 - line.y1, line.y0 - reached.y1) > NEAR * line.size:
+            return False
+        if is_caption_or_note(first.text) or _is_running_text(line, box):
+            return False
+        centred = abs(line.x0 + line.x1 - box.x0 - box.x1) < 4 * line.size
         if len(line.phrases) > 1 or (line.x0 > box.x0 + box.width / 4 and not centred):
             return True
+        reached = bounds([reached, line])
     return False
+
+
+def _is_running_text(line: Line, box: Box) -> bool:
+    """Whether a line is one long text, perhaps after a note's mark, across most of the box."""
+    *marks, text = line.phrases
+    marked = len(marks) < 2 and all(len(mark.text) < 4 for mark in marks)
+    if not (marked and text.is_wordy and text.x1 - text.x0 > RUNNING * box.width):
+        return False
+    return all(b.x0 - a.x1 < 1.2 * text.size for a, b in pairwise(text.words))

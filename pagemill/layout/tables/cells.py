@@ -29,6 +29,7 @@ from pagemill.layout.tables.rows import (
     RowLine,
     group_rows,
     header_length,
+    snap_header_to_rows,
     snap_header_to_rule,
 )
 from pagemill.layout.text import BULLET, is_number, join_lines
@@ -37,6 +38,7 @@ WHOLE_WIDTH = 0.9  # of the table's text
 BACKGROUND = 0.8  # of the table's height; a taller fill is behind all its rows
 DIVIDED = 0.5  # of the columns have a rule on their left
 AMBIGUOUS = 0.1  # of the body's phrases cross columns or share one, where no rule says how
+UNSURE = 0.15  # a break between rows with this chance of being wrong is a guess
 
 
 def read_table(phrases: Sequence[Phrase], rules: Rules, box: Box) -> DraftBlock | None:
@@ -59,14 +61,16 @@ def read_table(phrases: Sequence[Phrase], rules: Rules, box: Box) -> DraftBlock 
     )
     table_lines = _table_lines(lines, index, rules, divided=divided)
     breaks = row_breaks(table_lines, divided=divided)
-    head = header_length(table_lines)
+    head = snap_header_to_rows(header_length(table_lines), table_lines, breaks)
     head = snap_header_to_rule(head, table_lines) if divided else head
     widen_to_dividers(table_lines, columns, rules)
     for line in table_lines:
         line.sort_entries()
-    widen_headers(table_lines[:head], columns, rules)
+    widen_headers(table_lines[:head], breaks, columns, rules)
     widen_subheadings(table_lines[head:], columns)
-    rows = [[line] for line in table_lines[:head]] + group_rows(table_lines[head:], breaks[head:])
+    rows = [[line] for line in table_lines[:head]] + group_rows(
+        table_lines[head:], breaks[head:], divided=divided
+    )
     drafts = merge_down(
         [_drafts(row, number) for number, row in enumerate(rows)],
         head,
@@ -77,7 +81,7 @@ def read_table(phrases: Sequence[Phrase], rules: Rules, box: Box) -> DraftBlock 
     cells = _cells(drafts, head, len(columns))
     if cells[-1].row == 0:
         return None
-    hard = not divided and _is_ambiguous(table_lines[head:])
+    hard = (not divided and _is_ambiguous(table_lines[head:])) or _is_doubtful(breaks[head:])
     cues = Cues(bold=table_lines[0].bold, lines=len(lines), model_task="table" if hard else None)
     return DraftBlock.at(Kind.TABLE, box, phrases, cells=cells, cues=cues)
 
@@ -167,6 +171,11 @@ def _text(phrases: list[Phrase]) -> StyledText:
             items.append([])
         items[-1].append(styled_text(line.words))
     return StyledText.join(map(join_lines, items), "\n")
+
+
+def _is_doubtful(breaks: Sequence[float]) -> bool:
+    doubts = sum(UNSURE < chance < 1 - UNSURE for chance in breaks)
+    return doubts > max(1, AMBIGUOUS * len(breaks))
 
 
 def _is_ambiguous(body: Sequence[RowLine]) -> bool:

@@ -128,7 +128,11 @@ def _are_one_column(left: Column, right: Column, rows: Sequence[ColumnIndex]) ->
         if in_left and in_right:
             across += in_left[-1] == in_right[0]
             both += in_left[-1] != in_right[0]
-    return both == 0 or across > 2 * both + 1
+            if both > 2 and 2 * both >= len(rows):
+                return False
+    # Justification spreads the words of a cell or two, and leaves a gap in no other row.
+    stray = both <= min(across, 2) and len(rows) > 5 * both
+    return both == 0 or across > 2 * both + 1 or stray
 
 
 def _are_columns(
@@ -149,7 +153,7 @@ def cut_at_gutters(line: Line, index: ColumnIndex, rules: Rules) -> Line:
     phrases: list[Phrase] = []
     columns, record = index.columns, cache(partial(is_record, line))
     for phrase in line.phrases:
-        first, last = index.span_of(phrase)
+        first, last = index.span_of(phrase) if len(phrase.words) > 1 else (0, 0)
         cuts = []
         for left, right in pairwise(columns[first : last + 1]):
             for before, after in pairwise(phrase.words):

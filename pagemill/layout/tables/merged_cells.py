@@ -66,11 +66,14 @@ def widen_to_dividers(lines: Sequence[RowLine], columns: Sequence[Column], rules
                     own[0].first, own[0].last = start, max(end - 1, own[0].last)
 
 
-def widen_headers(header: Sequence[RowLine], columns: Sequence[Column], rules: Rules) -> None:
+def widen_headers(
+    header: Sequence[RowLine], breaks: Sequence[float], columns: Sequence[Column], rules: Rules
+) -> None:
     for index, line in reversed(list(enumerate(header[:-1]))):
         below = header[index + 1 :]
         if len(line.values) >= max(len(other.values) for other in below) > 1:
             continue
+        own_row = len(line.values) == 1 and breaks[index + 1] > 0.5
         for position, entry in enumerate(line.entries):
             if entry.first == 0:
                 continue
@@ -78,7 +81,7 @@ def widen_headers(header: Sequence[RowLine], columns: Sequence[Column], rules: R
             after = line.entries[position + 1 :]
             free = range(low, after[0].first if after else len(columns))
             span = _by_rule(entry, below[0], free, columns, rules) or _by_centre(
-                entry, line, below, free, columns
+                entry, line, below, free, columns, own_row=own_row
             )
             if span and not _crosses_divider(span, entry.phrase, columns, rules):
                 entry.first, entry.last = span
@@ -117,6 +120,8 @@ def _by_centre(
     below: Sequence[RowLine],
     free: range,
     columns: Sequence[Column],
+    *,
+    own_row: bool,
 ) -> tuple[int, int] | None:
     """The widest range of columns that a header is centred on and that are nearest to it."""
     phrase = entry.phrase
@@ -130,7 +135,7 @@ def _by_centre(
     own = columns[entry.first]
     offset = min(abs(phrase.centre - own.centre), abs(phrase.x1 - own.x1), abs(phrase.x0 - own.x0))
     juts = count == 1 and phrase.x0 < own.x0 - phrase.size and phrase.x1 > own.x1 + phrase.size / 2
-    if entry.first == entry.last and offset < phrase.size and not juts:
+    if entry.first == entry.last and offset < phrase.size and not (juts or own_row):
         return None  # the first line of one column's header
     rivals = [other.phrase for other in line.values if other is not entry]
     near = [

@@ -36,6 +36,8 @@ def _evident(above: RowLine, line: RowLine, *, divided: bool) -> float | None:
     """Settles the gaps that need no trees, which are most of those in a table of numbers."""
     if line.section != above.section or (divided and line.band != above.band):
         return 1.0
+    if _spans_figures(above, line) or _spans_figures(line, above):
+        return 1.0
     if line.source.y1 - above.source.y1 < INTERLEAVED * line.source.size or not line.stub:
         return None
     lower_case = line.stub.phrase.text[0].islower()
@@ -45,6 +47,15 @@ def _evident(above: RowLine, line: RowLine, *, divided: bool) -> float | None:
     if above.stub and above.is_record and line.is_record and not lower_case:
         return None if _OPEN_RANGE.search(above.values[-1].phrase.text) else 1.0
     return None
+
+
+def _spans_figures(line: RowLine, other: RowLine) -> bool:
+    """Whether a text reaches over several figures, which would be one cell if they shared a row."""
+    return other.is_record and any(
+        sum(entry.first <= value.first <= entry.last for value in other.values) > 1
+        for entry in line.entries
+        if entry.first != entry.last
+    )
 
 
 def _predict(features: list[float]) -> float:

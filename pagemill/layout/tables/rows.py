@@ -1,6 +1,8 @@
 """Groups a table's lines into rows, and finds where its header ends."""
 
+from collections import Counter
 from collections.abc import Sequence
+from itertools import pairwise
 
 from msgspec import Struct
 
@@ -56,14 +58,33 @@ def _are_values(numbers: list[str], texts: int) -> bool:
     return 2 * len(numbers) >= texts and not all(map(is_period, numbers))
 
 
-def group_rows(lines: Sequence[RowLine], breaks: Sequence[float]) -> list[list[RowLine]]:
-    """Starts a row at each line that more likely begins one than not."""
-    rows: list[list[RowLine]] = []
-    for line, chance in zip(lines, breaks, strict=True):
-        if chance > 0.5 or not rows:
-            rows.append([])
-        rows[-1].append(line)
-    return rows
+def group_rows(
+    lines: Sequence[RowLine], breaks: Sequence[float], *, divided: bool
+) -> list[list[RowLine]]:
+    """Starts a row at each line that more likely begins one than not.
+
+    Two rows of figures are never joined, however unlikely each gap between them looks.
+    """
+    starts = {0, *(index for index, chance in enumerate(breaks) if chance > 0.5)}
+    records = [index for index, line in enumerate(lines) if line.is_record]
+    in_band = Counter(lines[index].band for index in records)
+    for above, below in pairwise(records):
+        between = range(above + 1, below + 1)
+        in_one_cell = divided and in_band[lines[below].band] == 2 and len(in_band) > 1
+        if starts.isdisjoint(between) and not in_one_cell and _clash(lines[above], lines[below]):
+            starts.add(max(between, key=lambda index: breaks[index]))
+    return [list(lines[start:end]) for start, end in pairwise([*sorted(starts), len(lines)])]
+
+
+def _clash(above: RowLine, below: RowLine) -> bool:
+    """Whether both lines have a whole figure in one column, and not `9-` and `12`, or `(0.4)`."""
+    upper = {entry.first: entry.phrase.text for entry in above.values if entry.is_number}
+    pairs = [
+        (upper[e.first], e.phrase.text) for e in below.values if e.is_number and e.first in upper
+    ]
+    if all(b[0] in "([" and a[0] not in "([" for a, b in pairs) and len(pairs) > 1:
+        return False
+    return any(len(a) == 1 or a[-1] not in ",;/-–" for a, _ in pairs)
 
 
 def header_length(lines: Sequence[RowLine]) -> int:
@@ -86,6 +107,30 @@ def header_length(lines: Sequence[RowLine]) -> int:
     while end < len(top) and _ends_stub_head(lines, end):
         end += 1
     return end
+
+
+def snap_header_to_rows(head: int, lines: Sequence[RowLine], breaks: Sequence[float]) -> int:
+    """Moves the header's end to the end of a row, and up to a row that is plainly the body's."""
+    starts = [index for index, chance in enumerate(breaks) if chance > 0.5]
+    for start, end in pairwise([*starts, len(lines)]):
+        if 0 < start < head and _is_first_of_body(lines[:start], lines[start:end]):
+            return start
+    end = next((start for start in starts if start >= head), head)
+    wrapped = head and end - head < HEADER_LINES and not any(t.is_record for t in lines[head:end])
+    return end if wrapped else head
+
+
+def _is_first_of_body(above: Sequence[RowLine], row: Sequence[RowLine]) -> bool:
+    """Whether a row has a label or figures, and is set apart from a header for each column."""
+    entries = [entry for line in row for entry in line.entries]
+    headed = {entry.first for line in above for entry in line.entries}
+    if any(entry.first and entry.first not in headed for entry in entries) or len(headed) < 2:
+        return False
+    if any(e.phrase.bold or is_period(e.phrase.text) or e.phrase.text[0] == "(" for e in entries):
+        return False
+    labelled = any(line.stub for line in row) and 0 in headed
+    set_apart = above[-1].bold or above[-1].stripe != row[0].stripe
+    return set_apart and (labelled or any(line.is_record for line in row))
 
 
 def snap_header_to_rule(head: int, lines: Sequence[RowLine]) -> int:
