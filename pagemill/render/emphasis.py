@@ -36,7 +36,7 @@ def _emphasis_only(block: Block, usual: Collection[str]) -> Block:
         by_cell[span.cell].append(span)
     kept: list[Span] = []
     for index, spans in by_cell.items():
-        cell = None if index is None else block.cells[index]
+        cell = block.cells[index or 0] if block.cells else None
         text, design = cell.text if cell else block.text, set(usual)
         if block.kind in _SET_APART or (cell and cell.header):
             lengths = _lengths(spans)

@@ -69,12 +69,19 @@ def test_markdown_uses_tags_only_where_its_own_marks_would_not_work(source, mark
 
 
 @pytest.mark.parametrize("kind", [PartKind.PAGE, PartKind.SLIDE])
-def test_markdown_of_pages_has_no_style_but_struck_and_html_has_all(kind):
-    spans = tuple(Span(style, 0, 1, cell=0) for style in set(STYLES.values()) - {"struck"})
-    plain = [block(Kind.PARAGRAPH, "a] $5"), table_block([Cell(0, 0, "a", column_span=2)], PLACE)]
-    styled = document(*(replace(each, spans=spans) for each in plain), part_kind=kind)
-    assert to_markdown(styled) == to_markdown(document(*plain))
-    assert "<strong><em><sup><sub><code>a</code></sub></sup></em></strong>" in to_html(styled)
+def test_markdown_of_pages_keeps_emphasis_and_drops_design(kind):
+    def markdown(*blocks):
+        return to_markdown(document(*blocks, part_kind=kind)).split("\n\n")
+
+    heading = replace(paragraph("Fees", ("bold", 0, 4)), kind=Kind.HEADING, level=1)
+    text = paragraph("Pay now or in the Autumn, H2O", ("bold", 4, 7), ("italic", 18, 19))
+    text = replace(text, spans=(*text.spans, Span("lowered", 27, 28)))
+    assert markdown(heading, text) == ["# Fees", "Pay **now** or in the Autumn, H<sub>2</sub>O\n"]
+    body = paragraph("All of it is bold", ("bold", 0, 17), ("italic", 7, 9))
+    assert markdown(body) == ["All of *it* is bold\n"]
+    table = table_block([Cell(0, 0, "Fee", header=True), Cell(1, 0, "41")], PLACE)
+    table = replace(table, spans=(Span("bold", 0, 3, cell=0), Span("bold", 0, 2, cell=1)))
+    assert markdown(table) == ["| Fee |\n| --- |\n| **41** |\n"]
     struck = document(paragraph("30", ("struck", 0, 2)), part_kind=kind)
     assert to_markdown(struck) == "~~30~~\n"
     assert "<p><del>30</del></p>" in to_html(struck)

@@ -24,13 +24,20 @@ class PageFrame:
     def __init__(self, page: pymupdf.Page, visibility: PageVisibility, angle: int = 0) -> None:
         """`angle` is clockwise from the page as displayed."""
         self.page, self.visibility, self.angle = page, visibility, angle
-        turn = pymupdf.Matrix(angle)
-        turned = page.rect * turn
-        self.width, self.height = turned.width, turned.height
-        self._from_displayed = turn * pymupdf.Matrix(1, 0, 0, 1, -turned.x0, -turned.y0)
-        self._from_stored = page.rotation_matrix * self._from_displayed
-        self.matrix = mupdf.FzMatrix(*self._from_displayed)
+        turn = mupdf.fz_rotate(angle)
+        turned = mupdf.fz_transform_rect(mupdf.fz_bound_page(page.this), turn)
+        self.width: float = turned.x1 - turned.x0
+        self.height: float = turned.y1 - turned.y0
+        self.matrix = mupdf.fz_concat(turn, mupdf.fz_translate(-turned.x0, -turned.y0))
         self._is_stored = not angle and not page.rotation
+
+    @cached_property
+    def _from_displayed(self) -> pymupdf.Matrix:
+        return pymupdf.Matrix(self.matrix)
+
+    @cached_property
+    def _from_stored(self) -> pymupdf.Matrix:
+        return self.page.rotation_matrix * self._from_displayed
 
     def text_page(self, flags: int) -> pymupdf.TextPage:
         """The visible text of the page's own content, without its fields and annotations."""

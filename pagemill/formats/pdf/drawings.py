@@ -1,30 +1,25 @@
 """What a page draws besides text, sorted into rules, fills and other shapes."""
 
-import math
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from typing import Any, Literal, NamedTuple
+from typing import NamedTuple
 
 import pymupdf
 from msgspec import Struct, field
 
 from pagemill.document import Box
 from pagemill.formats.pdf.coordinates import VECTOR, Json, PageFrame
+from pagemill.formats.pdf.marks import BOX_SIDE, STRAIGHT, Colour, Mark, adjoin, colour_of, mark_of
 from pagemill.layout.geometry import chains, grown
 
 THIN = 3.0  # points; a filled rectangle this thin is a rule
 THICK_STROKE = 5.0  # a thicker line is a band of shading
-STRAIGHT = 0.5  # points by which the ends of a horizontal line may differ
 DOT = (2.0, 7.0)  # points a side
 SQUARE = 0.3  # points by which a dot's sides may differ
 REPAINTED = 0.9  # of a fill's area; so much inside another of its colour adds nothing
 RECENT_FILLS = 20  # that are looked at for that other; they are sorted from the top
-BOX_SIDE = (5.0, 24.0)  # points, of a tick box
-OBLONG = 0.2  # of its width, by which a tick box's height may differ
-ROUNDED = 0.4  # of its side; a square with round corners has straight sides this long
+SPECK = 1.2  # points; a narrower path ticks no box
 _WHITE = 0xFFFFFF
-
-Colour = tuple[int, ...]  # red, green and blue, of 255
 
 
 class Bar(NamedTuple):
@@ -35,14 +30,6 @@ class Bar(NamedTuple):
     x1: float
     thickness: float
     colour: int
-
-
-class Mark(NamedTuple):
-    """A small path, which may be a tick box or what ticks one."""
-
-    box: Box
-    outline: Literal["square", "circle", ""]  # neither, for a tick or a cross
-    fill: Colour | None
 
 
 class Drawings(Struct):
@@ -58,6 +45,7 @@ class Drawings(Struct):
     def remove_bars(self, bars: Sequence[Bar]) -> None:
         """Forgets lines that turned out to be part of the text, and so divide no table."""
         for bar in bars:
+            self.bars = [b for b in self.bars if abs(b.y - bar.y) + abs(b.x0 - bar.x0) > 1]
             self.remove_inside(grown(Box(bar.x0, bar.y, bar.x1, bar.y), 1, bar.thickness + 0.5))
 
     def remove_inside(self, area: Box) -> None:
@@ -67,11 +55,6 @@ class Drawings(Struct):
 
 def is_within(box: Box, outer: Box) -> bool:
     return outer.y0 <= box.y0 and box.y1 <= outer.y1 and outer.x0 <= box.x0 and box.x1 <= outer.x1
-
-
-def is_box_sized(box: Box) -> bool:
-    width = box.width
-    return BOX_SIDE[0] < width < BOX_SIDE[1] and abs(width - box.height) < OBLONG * width
 
 
 def read_drawings(frame: PageFrame, blocks: list[Json]) -> Drawings:
@@ -85,7 +68,10 @@ def read_drawings(frame: PageFrame, blocks: list[Json]) -> Drawings:
         is_rectangle, stroked = vector["isrect"], vector["stroked"]
         thin = width < THIN or height < THIN
         # A stroke's box is widened by the longest mitre that it could have.
-        has_paths = has_paths or not is_rectangle or (stroked and not thin)
+        if stroked:
+            has_paths = has_paths or not (is_rectangle and thin)
+        elif not is_rectangle:  # a browser fills a border as a trapezium
+            has_paths = has_paths or not thin or _is_dot(box)
         if height < THIN and width > height:
             drawings.bars.append(Bar((y0 + y1) / 2, x0, x1, height, colour))
         if colour == _WHITE and not stroked:
@@ -152,42 +138,17 @@ def _add_path(drawings: Drawings, path: Json, frame: PageFrame) -> None:
             corners = min(x0, x1), min(y0, y1), max(x0, x1), max(y0, y1)
             drawings.rules.append(rule := frame.place(corners))
             if rule.height < STRAIGHT and len(straight) == len(items):
-                ink = int.from_bytes(bytes(_colour(path["color"]) or ()))
+                ink = int.from_bytes(bytes(colour_of(path["color"]) or ()))
                 drawings.bars.append(Bar(rule.y0, rule.x0, rule.x1, path["width"], ink))
     box = frame.place(path["rect"])
-    if box.width < 2 * BOX_SIDE[1] > box.height:
-        drawings.marks.append(_mark(path, box, straight))
+    if SPECK < box.width < 2 * BOX_SIDE[1] and SPECK < box.height < 2 * BOX_SIDE[1]:
+        drawings.marks.append(mark_of(path, box))
     if items and _is_dot(box):
         drawings.dots.append(box)
     if len(straight) < len(items) and min(box.width, box.height) > THIN:
         drawings.shapes.append(box)
     if "f" in path["type"] and items:
         drawings.contours += map(frame.place, _contours(items))
-
-
-def _colour(parts: Sequence[float] | None) -> Colour | None:
-    return tuple(round(255 * min(1, max(0, part))) for part in parts) if parts else None
-
-
-def _mark(path: Json, box: Box, straight: Sequence[Any]) -> Mark:
-    kinds = Counter(item[0] for item in path["items"])
-    rectangles, curves = kinds["re"] + kinds["qu"], kinds["c"]
-    sides = sum(math.dist(*item[1:]) > ROUNDED * box.width for item in straight)
-    outline: Literal["square", "circle", ""] = ""
-    contours = 0
-    if kinds["l"] == len(straight):
-        if rectangles or sides >= 3:
-            outline, contours = "square", rectangles + (sides + 1) // 4
-        elif curves >= 4 and not sides and abs(box.width - box.height) < OBLONG * box.width:
-            outline = "circle"
-            contours = len(chains([i for i in path["items"] if i[0] in "lc"], _adjoin))
-    # A border may be filled between two outlines.
-    is_filled = "f" in path["type"] and path["fill_opacity"] and contours < 2
-    return Mark(box, outline, _colour(path["fill"]) if is_filled else None)
-
-
-def _adjoin(before: Sequence[object], item: Sequence[object]) -> bool:
-    return before[-1] == item[1]
 
 
 def _is_dot(box: Box) -> bool:
@@ -200,6 +161,6 @@ def _is_straight(x0: float, y0: float, x1: float, y1: float) -> bool:
 
 def _contours(items: list[tuple[object, ...]]) -> Iterator[Box]:
     """The box of each closed contour. One path may hold a letter or a whole paragraph."""
-    for contour in chains(items, _adjoin):
+    for contour in chains(items, adjoin):
         xs, ys = zip(*[point for item in contour for point in item[1:]], strict=True)
         yield Box(min(xs), min(ys), max(xs), max(ys))

@@ -22,8 +22,13 @@ NARROWEST = 0.7  # ems a character
 
 _UNMAPPED = re.compile("[\ufffd\ue000-\uf8ff\U000f0000-\U0010ffff\x00-\x08\x0e-\x1f\x7f-\x9f]")
 _UNMAPPED_WORD = re.compile(f"(?<![^ ])(?=[^ ]*{_UNMAPPED.pattern})[^ ]+ ?")
-# One such glyph changes a word or a figure. At the start of a line, before a capital, it is a bullet.
-_LOST_IN_WORD = re.compile(r"[^\W_]\ufffd[^\W_]|[a-z]\ufffd|\ufffd[a-z\d]|\S \ufffd \d|\d\ufffd")
+# One such glyph changes a word or a figure. Before a capital it is a bullet.
+_LOST = re.compile("[\ufffd\ue000-\uf8ff]")
+_LOST_IN_WORD = re.compile(
+    rf"[^\W_]{_LOST.pattern}[^\W_]|\d ?{_LOST.pattern}[a-z]|\S {_LOST.pattern} ?\d"
+    r"|[a-z\d]\ufffd|\ufffd[a-z\d]"
+)
+_TEX_MATH = re.compile("cmex|cmsy|cmmi|lmmath|[tp]x(?:ex|sy)", re.IGNORECASE)
 _OUTER_SPACE = re.compile(r"^\s+|(?<!\s)\s+$")
 _LINK = re.compile(r"://|www\.|\w@\w")
 # Signs amid letters, runs of signs, a capital after each few letters, or accents on most letters.
@@ -58,7 +63,16 @@ def garbled(runs: Sequence[TextRun]) -> list[TextRun]:
             found += own
         elif _UNMAPPED.search(text):
             found += [run for run in own if _is_unmapped(run.text)]
+    if _LOST.search("".join([word.text for run in runs for word in run.words])):
+        found += [run for run in runs if _has_lost_letter(run) and run not in found]
     return found
+
+
+def _has_lost_letter(run: TextRun) -> bool:
+    """TeX's large brackets and sums have no characters, and a model would do no better."""
+    if run.invisible or not _LOST_IN_WORD.search(run.text):
+        return False
+    return not any(_TEX_MATH.search(word.font) for word in run.words)
 
 
 def without_unmapped(text: StyledText) -> StyledText:
@@ -67,8 +81,6 @@ def without_unmapped(text: StyledText) -> StyledText:
 
 
 def _is_unmapped(text: str) -> bool:
-    if _LOST_IN_WORD.search(text):
-        return True
     unmapped = _UNMAPPED.findall(text)
     # One symbol again and again is a leader or a rule.
     varied = len(set(unmapped)) > 1 or "\ufffd" in unmapped

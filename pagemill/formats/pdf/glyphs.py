@@ -25,6 +25,7 @@ SPACE = 0.15
 AUTO_SPACE = 0.35  # the quarter em between scripts is less
 TRACKING = 0.3  # ems; the widest that such a gap is taken to be
 STACKED = (0.85, 1.15)  # ems from letter to letter in a column
+GLOSSED = 1.8  # or where they are spread to make room for their reading
 DRAWN_SPACES = 0.1  # for each Hangul syllable; a page with fewer leaves its spaces as gaps
 
 _EAST_ASIAN = re.compile(f"[{HANGUL}{UNSPACED}]")
@@ -97,7 +98,8 @@ def _are_stacked(above: Json, line: Json) -> bool:
     x, y = (b - a for a, b in zip(above["spans"][0]["origin"], span["origin"], strict=True))
     along, under = x * across + y * down, y * across - x * down
     size: float = span["size"] or 1
-    return bool(abs(along) < size / 3 and STACKED[0] < under / size < STACKED[1])
+    furthest = GLOSSED if "glossed" in above or "glossed" in line else STACKED[1]
+    return bool(abs(along) < size / 3 and STACKED[0] < under / size < furthest)
 
 
 def _with_right_to_left_merged(lines: list[Json]) -> Iterator[Json]:

@@ -12,7 +12,7 @@ from pagemill.document import Box, Run
 from pagemill.formats.pdf.annotations import drawn_strikes, links, struck_boxes
 from pagemill.formats.pdf.characters.accents import compose_accents
 from pagemill.formats.pdf.characters.fractions import join_fractions
-from pagemill.formats.pdf.characters.page_text import PageText
+from pagemill.formats.pdf.characters.page_text import PageText, text_of
 from pagemill.formats.pdf.characters.radicals import replace_radicals
 from pagemill.formats.pdf.characters.ruby import take_ruby
 from pagemill.formats.pdf.characters.strikes import mark_inside, mark_strikes
@@ -56,7 +56,7 @@ class TextRun(Struct, eq=False):
         first = self.words[0]
         word = Word(self.text, *self.box, self.size, first.bold, runs=runs)
         word.font, word.colour = first.font, first.colour
-        return word
+        return word.respelled(f"({word.text})") if self.is_ruby else word
 
 
 def read_runs(
@@ -119,10 +119,12 @@ def _words_by_line(
     for _, group in groupby(text_page.extractWORDS(), itemgetter(5, 6)):
         words = list(group)
         x0, y0, x1, y1 = words[0][:4]
+        x, y = (x0 + x1) / 2, (y0 + y1) / 2
         for index in range(start, len(lines)):
             left, top, right, bottom = lines[index]["bbox"]
-            inside = left - 1 < (x0 + x1) / 2 < right + 1 and top - 1 < (y0 + y1) / 2 < bottom + 1
-            if inside and any(span["text"].strip() for span in lines[index]["spans"]):
+            if not (top - 1 < y < bottom + 1 and left - 1 < x < right + 1):
+                continue
+            if lines[index]["spans"][0]["text"].strip() or text_of(lines[index]).strip():
                 start = index + 1
                 yield lines[index], words
                 break

@@ -4,7 +4,8 @@ from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from pagemill.document import Box
-from pagemill.formats.pdf.drawings import BOX_SIDE, Drawings, Mark, is_box_sized, is_within
+from pagemill.formats.pdf.drawings import Drawings, is_within
+from pagemill.formats.pdf.marks import BOX_SIDE, Mark, is_box_sized
 from pagemill.formats.pdf.text_layer import TextRun
 from pagemill.layout.geometry import grown, holds
 from pagemill.layout.page.elements import Word
@@ -24,6 +25,7 @@ SMALLEST_MARK = 0.25  # of its side
 FILLS = 0.85  # of its side; a mark this large is its background
 PALE = 190  # of 255; a paler fill is only a field's tint
 GREY = 40  # of 255 between red, green and blue; a legend's swatch has more
+MOST_MARKS = 5  # paths, with the box itself; more are an icon
 MOST_BOXES = 400  # a page with more is a chart
 
 _TICKS = frozenset("xXvV✓✔✗✘✕✖×√●■◆★•☓∨")
@@ -33,6 +35,7 @@ _TYPED_BOXES = frozenset("☐□❏❐❑❒◻")
 class _Frame(NamedTuple):
     box: Box
     is_round: bool = False
+    has_border: bool = True
 
 
 class _TickBox(NamedTuple):
@@ -45,6 +48,8 @@ class _TickBox(NamedTuple):
 def add_tick_boxes(runs: list[TextRun], drawings: Drawings, fields: Sequence[Word]) -> None:
     """Puts each box into the run of its label. One under a live field is left to the field."""
     frames = _once([*_squares(drawings.rules), *_outlines(drawings.marks)])
+    if not (frames or drawings.marks):
+        return
     words = [word for run in runs if run.angle == 0 for word in run.words]
     _tick_typed_boxes(words, drawings.marks)
     if not frames or len(frames) > MOST_BOXES:
@@ -53,7 +58,7 @@ def add_tick_boxes(runs: list[TextRun], drawings: Drawings, fields: Sequence[Wor
     found = [box for frame in free if (box := _read(frame, words, drawings))]
     for box in found:
         alike = [other for other in found if _are_alike(box.frame, other.frame)]
-        if _is_choice(box, alike) and _place(box, runs, is_chosen=any(b.ticked for b in alike)):
+        if _is_choice(box, alike) and _place(box, runs, in_table=_is_row(alike)):
             drawings.remove_inside(_around(box.frame.box))
     runs[:] = [run for run in runs if run.words]
 
@@ -78,14 +83,15 @@ def _squares(rules: Sequence[Box]) -> Iterator[_Frame]:
 
 def _outlines(marks: Sequence[Mark]) -> Iterator[_Frame]:
     for mark in marks:
-        if mark.outline in ("square", "circle") and is_box_sized(mark.box):
-            yield _Frame(mark.box, mark.outline == "circle")
+        is_seen = mark.has_border or (mark.fill is not None and min(mark.fill) < PALE)
+        if is_seen and mark.shape in ("square", "circle") and is_box_sized(mark.box):
+            yield _Frame(mark.box, mark.shape == "circle", mark.has_border)
 
 
 def _once(frames: list[_Frame]) -> list[_Frame]:
-    """Keeps the outermost of the frames at one place."""
+    """Keeps one of the frames at each place: the outermost of those with a border."""
     kept: list[_Frame] = []
-    for frame in sorted(frames, key=lambda frame: -frame.box.area)[: 4 * MOST_BOXES]:
+    for frame in sorted(frames, key=lambda f: (not f.has_border, -f.box.area))[: 4 * MOST_BOXES]:
         if not any(holds(other.box, frame.box) for other in kept):
             kept.append(frame)
     return kept
@@ -102,11 +108,18 @@ def _read(frame: _Frame, words: Sequence[Word], drawings: Drawings) -> _TickBox 
     for rule in drawings.rules:
         if near.overlap(grown(rule, 0.1, 0.1)) and not is_within(rule, around):
             return None
+    for shape in (*drawings.shapes, *drawings.fills):
+        if near.overlap(shape) and not (is_within(shape, around) or is_within(box, shape)):
+            return None
     inside = [w for w in words if holds(box, w) or _overlaps(w, grown(box, -2, -2))]
     if any(word.text not in _TICKS for word in inside):
         return None
     marks = [m for m in drawings.marks if holds(near, m.box) and is_within(m.box, around)]
-    grounds = [m for m in marks if m.outline and m.box.width > FILLS * box.width - CORNER / 2]
+    if len(marks) > MOST_MARKS or any(mark.shape == "icon" for mark in marks):
+        return None
+    grounds = [
+        m for m in marks if m.shape != "tick" and m.box.width > FILLS * box.width - CORNER / 2
+    ]
     if inside or any(_is_tick(mark, box) for mark in marks if mark not in grounds):
         return _TickBox(frame, True, False, inside)
     fill = next((m.fill for m in reversed(grounds) if m.fill), None)
@@ -128,7 +141,7 @@ def _is_tick(mark: Mark, box: Box) -> bool:
     if max(mark.box.width, mark.box.height) < SMALLEST_MARK * box.width:
         return False
     is_solid = mark.fill is not None and min(mark.fill) < PALE
-    return not mark.outline or is_solid
+    return mark.shape == "tick" or is_solid
 
 
 def _are_alike(one: _Frame, other: _Frame) -> bool:
@@ -136,13 +149,18 @@ def _are_alike(one: _Frame, other: _Frame) -> bool:
 
 
 def _is_choice(box: _TickBox, alike: Sequence[_TickBox]) -> bool:
-    """Circles, or filled squares, that are all the same are bullets."""
-    if box.frame.is_round or box.filled:
+    """Circles, or filled squares, are bullets or icons unless an empty one stands by them."""
+    if box.frame.is_round or box.filled or not box.frame.has_border:
         return len({other.ticked for other in alike}) > 1
     return True
 
 
-def _place(box: _TickBox, runs: list[TextRun], *, is_chosen: bool) -> bool:
+def _is_row(alike: Sequence[_TickBox]) -> bool:
+    """Whether boxes with no label of their own are a table's answers."""
+    return any(box.ticked and not box.filled for box in alike) and len(alike) > 1
+
+
+def _place(box: _TickBox, runs: list[TextRun], *, in_table: bool) -> bool:
     """Adds the box to the label after it, or else before it, or else to a row of a table."""
     area = box.frame.box
     row = [
@@ -158,7 +176,7 @@ def _place(box: _TickBox, runs: list[TextRun], *, is_chosen: bool) -> bool:
         return False
     run, label = min(row, key=lambda p: max(p[1].x0 - area.x1, area.x0 - p[1].x1 + p[1].size))
     is_near = max(label.x0 - area.x1, area.x0 - label.x1) < LABEL_REACH * label.size
-    if not is_near and not is_chosen:
+    if not is_near and not in_table:
         return False
     for own in runs if box.typed else ():
         own.words = [word for word in own.words if not any(word is t for t in box.typed)]
@@ -178,7 +196,7 @@ def _place(box: _TickBox, runs: list[TextRun], *, is_chosen: bool) -> bool:
 
 def _tick_typed_boxes(words: Sequence[Word], marks: Sequence[Mark]) -> None:
     """Ticks the boxes that are characters, where a stroke is drawn over them."""
-    strokes = [mark for mark in marks if not mark.outline]
+    strokes = [mark for mark in marks if mark.shape == "tick"]
     for word in [word for word in words if word.text[0] in _TYPED_BOXES] if strokes else ():
         box = Box(word.x0, word.y0, min(word.x1, word.x0 + word.size), word.y1)
         if any(holds(box, mark.box) and _is_tick(mark, box) for mark in strokes):

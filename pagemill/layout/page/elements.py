@@ -110,6 +110,8 @@ class Phrase(Struct, eq=False):
     @classmethod
     def of(cls, words: list[Word], *, leader: bool = False) -> Self:
         first, last = words[0], words[-1]
+        if first is last:
+            return cls(words, first.text, first.x0, first.y0, last.x1, last.y1, last.size, leader)
         main = words[len(words) // 2]
         if len(words) < 4 or main.size != first.size:
             main = max(words, key=lambda word: (word.x1 - word.x0, word.size))

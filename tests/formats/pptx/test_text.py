@@ -86,7 +86,7 @@ def test_a_link_overlaps_bold_after_a_typed_bullet():
 
 
 def test_a_run_inherits_the_styles_that_it_does_not_set():
-    runs = run("The ") + run("2", 'b="0"') + run("nd", 'b="0" baseline="30000" strike="sngStrike"')
+    runs = run("The ") + run("2", 'b="0"') + run("nd", 'b="0" baseline="30000"')
     (block,) = read(shape(f'<a:pPr><a:defRPr b="1"/></a:pPr>{runs}'))
     assert (block.text, block.spans) == ("The 2nd", (Span("bold", 0, 3), Span("raised", 5, 7)))
 

@@ -18,11 +18,12 @@ _COMBINING = {
 _ACCENT = re.compile(
     "[ˋ´ˊˆ˜¯ˉ˘˙¨˚˝ˇ¸˛]|[`^~](?:(?=[aeiouınAEIOUN])|(?<=[aeiouınAEIOUN].))|[ıȷ][\u0300-\u030c]"
 )
+_ANY_ACCENT = re.compile(f"[{re.escape(''.join(_COMBINING))}ıȷ]")  # which is far quicker
 _DOTTED = {"ı": "i", "ȷ": "j"}
 
 
 def compose_accents(text: PageText) -> None:
-    if not _ACCENT.search(text.text):
+    if not _ANY_ACCENT.search(text.text):
         return
     lines = [line for line in text.lines if line["dir"] == HORIZONTAL and line["spans"]]
     changed: set[int] = set()

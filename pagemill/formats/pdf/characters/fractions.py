@@ -8,7 +8,8 @@ from itertools import pairwise
 from pagemill.document import Box
 from pagemill.formats.pdf.characters.page_text import HORIZONTAL, PageText, middle, span_of, text_of
 from pagemill.formats.pdf.coordinates import Json
-from pagemill.formats.pdf.drawings import Bar, Drawings
+from pagemill.formats.pdf.drawings import Bar, Drawings, is_within
+from pagemill.layout.geometry import grown
 
 # In ems of the span in question, from the bar down to its baseline.
 NUMERATOR = (-0.75, 0.0)
@@ -17,26 +18,31 @@ BESIDE = (0.1, 0.55)
 NEAR = 1.2  # ems from the bar to the text beside it
 CENTRED = 0.2  # ems between the middles of the bar and of what stands over or under it
 SPARE = 1.0  # ems by which a bar is longer than the longer of the two
-LONGEST = 120.0  # points
+TOUCH = 1.0  # points
+SHORTEST, LONGEST = 2.0, 120.0  # points
 SMALLER = 0.85  # times the size of the line
 RAISED_BY = 0.15  # ems
 
 _SLASHED = re.compile(r"\d ?[/⁄∕] ?\d")
+_WORDS = re.compile(r"[^\W\d_]{4}")  # are two cells of a table
 _ONE_TERM = re.compile(r"[\w.,′]+")
 
 _Placed = tuple[Json, Json]  # a line, and a span of it
 
 
 def join_fractions(text: PageText, drawings: Drawings) -> None:
-    if _SLASHED.search(text.text):
-        for line in text.lines:
-            if len(line["spans"]) > 1 and line["dir"] == HORIZONTAL:
-                _level_slashed(text, line)
-    if not (bars := [bar for bar in drawings.bars if bar.x1 - bar.x0 < LONGEST]):
+    for line in text.lines:
+        if len(line["spans"]) > 1 and line["dir"] == HORIZONTAL:
+            _level_slashed(text, line)
+    if not (bars := [bar for bar in drawings.bars if SHORTEST < bar.x1 - bar.x0 < LONGEST]):
         return
     rows, joined = _Rows(text), []
     for bar in bars:
-        if rows.hold_fraction(bar) and _join_stacked(text, rows, bar):
+        if (
+            rows.hold_fraction(bar)
+            and _is_free(bar, drawings.rules)
+            and _join_stacked(text, rows, bar)
+        ):
             rows = _Rows(text)
             joined.append(bar)
     drawings.remove_bars(joined)
@@ -74,18 +80,28 @@ class _Rows:
         )
 
 
+def _is_free(bar: Bar, rules: Sequence[Box]) -> bool:
+    """Whether no other line touches the bar, as one does in a table."""
+    near = grown(Box(bar.x0, bar.y, bar.x1, bar.y), TOUCH, TOUCH + bar.thickness)
+    return all(is_within(rule, near) for rule in rules if near.overlap(grown(rule, 0.1, 0.1)))
+
+
 def _join_stacked(text: PageText, rows: _Rows, bar: Bar) -> bool:
     storeys = [rows.at(bar, NUMERATOR), rows.at(bar, DENOMINATOR)]
     terms = [_term(text, placed, bar) for placed in storeys]
     if not all(terms):
         return False
     size = storeys[0][0][1]["size"]
+    if any(span["size"] < SMALLER * size for storey in storeys for _, span in storey):
+        return False  # a power would read as a digit
     boxes = [Box.around(char["bbox"] for char in term) for term in terms]
     if any(abs(box.x0 + box.x1 - bar.x0 - bar.x1) > 2 * CENTRED * size for box in boxes):
         return False
     if bar.x1 - bar.x0 > max(box.width for box in boxes) + SPARE * size:
         return False
     spelled = "/".join(_bracketed("".join(char["c"] for char in term).strip()) for term in terms)
+    if _WORDS.search(spelled):
+        return False
     line, beside = min(rows.at(bar, BESIDE, NEAR), key=lambda placed: placed[1]["bbox"][0])
     for char in (*terms[0], *terms[1]):
         char["c"] = ""

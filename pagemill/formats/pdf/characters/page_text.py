@@ -3,7 +3,7 @@
 A pass looks at spans, and asks for single characters only where it has something to do.
 """
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Sequence
 from itertools import groupby
 
 import pymupdf
@@ -35,13 +35,15 @@ class PageText:
         self.text = "".join([span["text"] for span in self.spans])
         self._has_chars = False
 
-    def horizontal_spans(self) -> Iterator[tuple[Json, Json]]:
+    def horizontal_spans(self) -> list[tuple[Json, Json]]:
         """The drawn spans that run across, each after its line."""
-        for line in self.lines:
-            if line["dir"] == HORIZONTAL and not line["wmode"]:
-                for span in line["spans"]:
-                    if span["alpha"] and span["size"] > 0 and span["text"].strip():
-                        yield line, span
+        return [
+            (line, span)
+            for line in self.lines
+            if line["dir"] == HORIZONTAL and not line["wmode"]
+            for span in line["spans"]
+            if span["alpha"] and span["size"] > 0 and not span["text"].isspace()
+        ]
 
     def load_chars(self) -> None:
         """Gives every span its `chars`, which costs as much as reading the page again."""

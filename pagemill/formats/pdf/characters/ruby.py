@@ -1,7 +1,9 @@
 """Takes furigana and other readings out of the lines that they are printed along."""
 
+import math
 import re
 from collections import defaultdict
+from itertools import pairwise
 
 from pagemill.document import Box
 from pagemill.formats.pdf.characters.page_text import HORIZONTAL, PageText
@@ -12,6 +14,7 @@ from pagemill.layout.text import HANGUL
 SMALLER = 0.68  # times the size of its base; half is usual
 # In ems of the base, from its middle to that of the reading: above it, or right of a column.
 OFFSET = (0.55, 1.15)
+NEXT_WORD = 2.2  # ems of the reading, from letter to letter
 MIDDLE = 0.38  # ems above the baseline, of a square character
 
 _HAN = re.compile("[\u3400-\u9fff\uf900-\ufaff々]")
@@ -27,7 +30,7 @@ _READINGS = (
 
 
 def take_ruby(text: PageText) -> list[Json]:
-    """Removes the readings from the lines, and returns them as one line for each that they gloss."""
+    """Removes the readings from the lines, and returns those of each line as a line."""
     if not _KANA_OR_HAN.search(text.text):
         return []
     placed = [(line, span) for line in text.lines for span in line["spans"] if span["text"].strip()]
@@ -43,7 +46,10 @@ def take_ruby(text: PageText) -> list[Json]:
         near = grown(Box(*span["bbox"]), span["size"], span["size"])
         for own, base in (bases[n] for n in sorted(index.at(near))):
             across = own["dir"] == HORIZONTAL and not own["wmode"]
+            if len(base["text"]) == 1 and not _glosses(span, base, across=across):
+                across = False  # each letter of a column may be a line
             if _glosses(span, base, across=across):
+                own["glossed"] = True
                 readings[across, round(base["origin"][across])].append((line, span))
                 break
     for line, span in (each for own in readings.values() for each in own):
@@ -69,5 +75,9 @@ def _glosses(span: Json, base: Json, *, across: bool) -> bool:
 
 def _line(placed: list[tuple[Json, Json]]) -> Json:
     spans = [span for _, span in placed]
+    for span, following in pairwise(spans):
+        last = span["chars"][-1]
+        if math.dist(last["origin"], following["origin"]) > NEXT_WORD * span["size"]:
+            span["chars"].append({**last, "c": " "})
     box = Box.around(span["bbox"] for span in spans)
     return {**placed[0][0], "spans": spans, "bbox": box, "ruby": True}

@@ -83,7 +83,7 @@ def _strikes(
     is_red = red - max(green, blue) > RED
     in_ink = any(span["color"] & 0xFFFFFF == bar.colour for span in spans)
     cells = {id(line) for line, span in crossed if any(map(str.isalnum, span["text"]))}
-    if not cells:
+    if not cells or (bar.colour == 0xFFFFFF and not in_ink):
         return False
     # One line may strike a table's whole row, from border to border.
     if (in_ink or is_red) and len(cells) > 1 and min(overhangs) < OVERHANG * size:

@@ -17,6 +17,7 @@ NARROW = 0.72  # ems; Wingdings' pictures are wider, and Symbol's signs are not
 
 _FAMILIES = {
     "symbol": r"^symbol(?:mt|ps|std)?(?![a-z])|^standardsym",
+    "opensymbol": "opensymbol",  # LibreOffice's stand-in for all the others
     "wingdings 2": r"wingdings\W?2",
     "wingdings 3": r"wingdings\W?3",
     "wingdings": "wingdings",
@@ -49,6 +50,9 @@ def family_of(font: str) -> str | None:
 def by_code(text: str, font: str, width: float) -> str:
     """What a character of a font shows, if its code tells. `width` is in ems."""
     family, code = family_of(font), ord(text)
+    if family == "opensymbol":
+        is_symbol = code <= 0xFF and text.isalnum() and _has_symbol_width(code, width)
+        family = "symbol" if is_symbol else None
     if code in OFFICE_CODES:
         code -= 0xF000
         if not (family := family or _likely_family(code, font, width)):
@@ -87,9 +91,9 @@ def _likely_family(code: int, font: str, width: float) -> str | None:
         return None
     if _has_symbol_width(code, width) or chr(code) == "·":
         return "symbol"
-    if chr(code) in _USUAL_WINGDINGS and (width > NARROW or code > 0x7F):
+    if chr(code) in _USUAL_WINGDINGS and (width > NARROW or code > 0x7F or chr(code) in "ox"):
         return "wingdings"
-    return "symbol" if "opensymbol" in font.lower() and width < NARROW else None
+    return "symbol" if width < NARROW else None
 
 
 def _has_symbol_width(code: int, width: float) -> bool:

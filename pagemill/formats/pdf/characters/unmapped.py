@@ -18,11 +18,16 @@ from pagemill.formats.pdf.coordinates import Json, PageFrame
 MOST_UNMAPPED = 0.3  # of a page's characters; with more, the whole font is garbled
 MOST_SHAPES = 24  # glyphs of a page that are compared with ligatures, at some 10 ms each
 
-_LOST = "\ufffd\ue000-\uf8ff\U000f0000-\U0010ffff\x00-\x08\x0b\x0c\x0e-\x1f\x7f-\x9f"
+_LOST = "\ufffd\ue000-\uf8ff\U000f0000-\U0010ffff\x00-\x08\x0b-\x1f\x7f-\x9f"
 _MISTAKEN = "ƟƩŌƫƞ"  # Windows gives Calibri's ligatures the characters with their glyphs' numbers
 _SUSPECT = re.compile(f"[{_LOST}{_MISTAKEN}]")
+_PRIVATE_WORD = re.compile("[\uf041-\uf07a]{3}")  # a font of letters may have those codes too
 _INDENT_MARK = "\x07"  # InDesign's, which is not drawn
 _NAME_SUFFIX = re.compile(r"\..*")
+# Where TeX's two encodings keep them. Its bitmap fonts have no names and no Unicode.
+_TEX_LIGATURES = dict(
+    zip("\x0b\x0c\r\x0e\x0f\x1b\x1c\x1d\x1e\x1f", ["ff", "fi", "fl", "ffi", "ffl"] * 2, strict=True)
+)
 # Linotype's numbers, which name the signs in many journals' fonts.
 _PI_NAMES = {
     **{"H11001": "+", "H11002": "−", "H11003": "×", "H11005": "=", "H11006": "±", "H11011": "∼"},
@@ -42,7 +47,8 @@ def spell_unmapped(text: PageText, frame: PageFrame | None) -> None:
     for line, span, char, width in list(_suspects(text)):
         # MuPDF takes the number in the name of a dingbat, `a19`, for its code.
         by_name = symbols.family_of(span["font"]) == "zapfdingbats" and char["c"] <= "\xff"
-        spelled = symbols.by_code(char["c"], span["font"], width)
+        is_text = not symbols.family_of(span["font"]) and _PRIVATE_WORD.search(span["text"])
+        spelled = char["c"] if is_text else symbols.by_code(char["c"], span["font"], width)
         if by_name or (_SUSPECT.match(spelled) and _is_worth_finding(span)):
             doubts.append((line, span, char, width))
         if spelled != char["c"]:
@@ -66,7 +72,10 @@ def _spell_by_glyph(doubts: list[_Suspect], glyphs: DrawnGlyphs) -> None:
     in_words = {glyph: uses for glyph, uses in unnamed.items() if _is_in_words(uses)}
     for glyph, uses in islice(in_words.items(), MOST_SHAPES):
         own_letter = partial(glyphs.letter, beside=glyph)
-        if found := ligature_letters(glyph, own_letter, [around for _, _, around in uses]):
+        found = ligature_letters(glyph, own_letter, [around for _, _, around in uses])
+        if not found and glyph.font.m_internal.t3procs:
+            found = _TEX_LIGATURES.get(uses[0][1]["c"])
+        if found:
             for line, char, _ in uses:
                 char["c"], line["edited"] = found, True
 
@@ -119,6 +128,8 @@ def _by_name(name: str) -> str | None:
         for part in _NAME_SUFFIX.sub("", name).split("_")
     ]
     spelled = "".join(map(chr, codes))
-    if _SUSPECT.search(spelled) or not spelled.isprintable():
+    # A font of pictures names its glyphs after the keys that type them.
+    is_key = len(spelled) == 1 and spelled <= "\xff" and spelled not in "±°×÷µ"
+    if is_key or _SUSPECT.search(spelled) or not spelled.isprintable():
         return None
     return unicodedata.normalize("NFKC", spelled) if "ﬀ" <= spelled <= "ﬆ" else spelled
