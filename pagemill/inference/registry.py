@@ -8,13 +8,14 @@ from pagemill.config import Config, EngineSettings
 from pagemill.errors import PagemillError, UsageError, describe
 from pagemill.inference.embedding.record import EmbeddingRecord
 from pagemill.inference.engine import Engine, ModelSpec
+from pagemill.inference.ocr.rapidocr import rapidocr_model
 from pagemill.inference.vlm.backend_choice import adapter_model, check_settings, require_gpu_here
 from pagemill.inference.vlm.backends.weights import current_revision
 from pagemill.inference.vlm.models import ADAPTERS, find_adapter
 
 MODELS = {
     "rapidocr": "pagemill.inference.ocr.rapidocr:MODEL",
-    "tesseract": "pagemill.inference.ocr.tesseract:MODEL",
+    "tesseract": "pagemill.inference.ocr.tesseract.engine:MODEL",
 }
 
 
@@ -41,6 +42,8 @@ def configured_model(config: Config, embedding: EmbeddingRecord | None = None) -
         return embedding_model(config, embedding)
     if config.model in ADAPTERS:
         return adapter_model(find_adapter(config.model), config.endpoint, config.engine)
+    if config.model == "rapidocr":
+        return rapidocr_model(config.recognizer)
     return find_model(config.model)
 
 
@@ -58,6 +61,8 @@ def checked_model(config: Config, *, here: bool = False) -> ModelSpec:
     elif config.endpoint:
         choices = ", ".join(ADAPTERS)
         raise UsageError(f"`{config.model}` takes no --endpoint; add --model with one of {choices}")
+    if config.recognizer and config.model == "tesseract":
+        raise UsageError("`tesseract` takes no `recognizer`; add --model rapidocr, which does")
     if model.check:
         model.check(config.lang)
     return model
@@ -85,7 +90,8 @@ def engine_config(config: Config, embedding: EmbeddingRecord | None = None) -> C
     """Returns a config with only the settings that the model's engine depends on."""
     if embedding:
         return Config(embedding.name, embed_model=config.embed_model, embedding=config.embedding)
-    return Config(config.model, endpoint=config.endpoint, lang=config.lang, engine=config.engine)
+    own = Config(config.model, endpoint=config.endpoint, lang=config.lang, engine=config.engine)
+    return replace(own, recognizer=config.recognizer)
 
 
 def load_engine(config: Config, embedding: EmbeddingRecord | None = None) -> Engine:

@@ -16,6 +16,7 @@ CORE = 0.25  # of a letter's height, left off above and below so that lines do n
 MARK_REACH = (0.8, 0.35)  # line heights across and down within which a mark is the line's
 LEADER = (3.0, 0.15)  # letters across and down within which a leader has two more dots
 DASH = 0.4  # letters; a mark this wide links its neighbours, or stands alone in an empty cell
+HYPHEN = 0.25  # letters across, at least
 ONE_LINE = 1.9  # letters; a line of the common type is no taller, brackets and Hangul included
 STACKED_LETTERS = 12  # blobs; with fewer, a waist in their outline is chance
 VALLEY = 0.2  # of the letters' width in the rows around; a row with less lies between two lines
@@ -40,6 +41,9 @@ def find_lines(flat: Pixels, rules: Pixels, letter: float) -> tuple[list[LineIma
     groups = [part for group in groups for part in _unstacked(boxes, group, letter)]
     groups = _with_marks(boxes, groups, np.setdiff1d(marks, dashes), letter)
     groups = _join_fragments(boxes, groups, rules, letter)
+    if len(linked := _with_underscores(boxes, groups, rules, letter)) < len(groups):
+        groups = _join_fragments(boxes, linked, rules, letter)
+    groups += _lone_hyphens(boxes, groups, marks, letter)
     lines, rest = [], [Box(*box) for box in boxes[huge].tolist()]
     for group in groups:
         line = _cut_out(flat, labels, group, _around(boxes[group]), letter)
@@ -98,6 +102,7 @@ def _join_fragments(
         together = np.maximum(y1, bottom) - np.minimum(y0, top)
         hanging = (apart < 0) & (lower < COMMA * taller)
         beside = (aside < 2 * REACH * letter) & ((-apart > lower / 2) | hanging)
+        beside |= (aside < STACK_GAP * letter) & (-apart > lower / 4)  # a superscript
         stacked = (aside < 0) & (apart < STACK_GAP * letter)
         inside = (aside < 0) & (-apart > lower / 2) & (lower < PIECE * taller)
         fitting = alive & (inside | (beside | stacked) & (together < ONE_LINE * letter))
@@ -131,6 +136,39 @@ def _with_marks(boxes: Pixels, groups: list[Pixels], marks: Pixels, letter: floa
         if _is_leader(boxes[marks[mark]], loose, letter):
             owners[mark] = -1
     return [np.append(group, marks[owners == index]) for index, group in enumerate(groups)]
+
+
+def _with_underscores(
+    boxes: Pixels, groups: list[Pixels], rules: Pixels, letter: float
+) -> list[Pixels]:
+    """Gives a line the dashes that lie just below it, however tall that makes it."""
+    x0, y0, x1, y1 = np.array([_around(boxes[group]) for group in groups]).reshape(-1, 4).T
+    flat, members = y1 - y0 < MARK * letter, dict(enumerate(groups))
+    for own in np.flatnonzero(flat & (x1 - x0 < 2 * letter)).tolist():
+        aside = np.maximum(x0 - x1[own], x0[own] - x1)
+        over = ~flat & (aside < MARK * letter) & (abs(y0[own] - y1) < MARK * letter)
+        for line in np.flatnonzero(over)[:1].tolist():
+            if not rules[y1[line] : y0[own], x0[own]].any():
+                members[line] = np.append(members[line], members.pop(own))
+    return list(members.values())
+
+
+def _lone_hyphens(
+    boxes: Pixels, groups: list[Pixels], marks: Pixels, letter: float
+) -> list[Pixels]:
+    """Finds the hyphens that stand alone in a cell: level with a line, and far from other marks."""
+    if not groups:
+        return []
+    loose = np.setdiff1d(marks, np.concatenate(groups))
+    x0, y0, x1, y1 = boxes[loose].T
+    _, tops, _, bottoms = np.array([_around(boxes[group]) for group in groups]).T
+    found = []
+    for at in np.flatnonzero((x1 - x0 >= HYPHEN * letter) & (x1 - x0 >= 1.5 * (y1 - y0))).tolist():
+        level = abs((tops + bottoms) - (y0[at] + y1[at])) / 2 < MARK * letter
+        near = (abs(x0 - x0[at]) < 2 * letter) & (abs(y0 - y0[at]) < letter)
+        if (level & (bottoms - tops > letter / 2)).any() and near.sum() == 1:
+            found.append(loose[at : at + 1])
+    return found
 
 
 def _is_leader(dot: Pixels, loose: Pixels, letter: float) -> bool:

@@ -2,6 +2,9 @@
 
 from dataclasses import replace
 
+import numpy as np
+
+from pagemill.inference.ocr.scans.morphology import Pixels
 from pagemill.inference.ocr.scans.text_lines import SURE, Letter, LineReading, is_wide
 
 KEPT = 0.6  # mean confidence below which a line is noise
@@ -10,7 +13,13 @@ BULLET = (0.25, 0.9)  # letters across
 SOLID = 0.7  # of its box; a disc covers 0.79
 STROKES = frozenset("1Il|")
 TICK = 0.6  # letters; a lone stroke that is lower marks a chart's axis
+HYPHEN = 0.55  # letters; a dash or a minus sign is longer
+PLUS = (0.4, 1.05)  # letters across
+BY_SHAPE = 0.97  # the confidence of a sign that is named by its shape
 ZERO = 0.78  # width over height; a zero is narrower, the letter O wider
+
+# What the recognizer takes a lone sign for. The Han characters are larger.
+_SIGNS = {"十": "+", "一": "–", "土": "±", "士": "±", "二": "="}
 
 
 def without_noise(readings: list[LineReading], letter: float) -> list[LineReading]:
@@ -55,11 +64,38 @@ def _by_shape(reading: LineReading, letter: float) -> LineReading:
     rows, columns = ink.nonzero()
     height, width = rows.max() - rows.min() + 1, columns.max() - columns.min() + 1
     solid = len(rows) > SOLID * width * height
+    middle = float(columns.mean())
+    if _is_plus(ink[rows.min() : rows.max() + 1, columns.min() : columns.max() + 1], letter):
+        return replace(reading, letters=(Letter("+", middle, BY_SHAPE),))
     if solid and BULLET[0] * letter < min(width, height) <= max(width, height) < BULLET[1] * letter:
         text = "•" if width < 1.5 * height and height < 1.5 * width else None
     elif solid and 2.5 * height < width < 2 * letter:
         text = "–"
     else:
         text = "0" if reading.text in ("O", "o", "0") and width < ZERO * height else None
-    middle = float(columns.mean())
-    return replace(reading, letters=(Letter(text, middle, SURE),)) if text else reading
+    if width < PLUS[1] * letter or height < BULLET[0] * letter:
+        text = text or _SIGNS.get(reading.text)
+    if (
+        (solid or text == "–")
+        and 1.5 * height <= width < HYPHEN * letter
+        and height < BULLET[0] * letter
+    ):
+        text = "-"
+    return replace(reading, letters=(Letter(text, middle, BY_SHAPE),)) if text else reading
+
+
+def _is_plus(glyph: Pixels, letter: float) -> bool:
+    """Tells two thin strokes that cross in their middles. The Han 十 is larger than a capital."""
+    short, long = sorted(glyph.shape)
+    if not PLUS[0] * letter < short <= long < min(PLUS[1] * letter, 1.3 * short):
+        return False
+    across, down = (np.flatnonzero(glyph.mean(axis=axis) > 0.8) for axis in (1, 0))
+    if not (0 < len(across) < short / 3 and 0 < len(down) < short / 3):
+        return False
+    off = abs(np.array([across.mean(), down.mean()]) + 0.5 - np.array(glyph.shape) / 2)
+    rest = np.delete(np.delete(glyph, across, axis=0), down, axis=1)
+    return bool(
+        off.max() < short / 8
+        and rest.mean() < 0.25
+        and not glyph[:: len(glyph) - 1, :: glyph.shape[1] - 1].any()
+    )

@@ -13,12 +13,17 @@ from pagemill.document import Block, Box, PageBox
 from pagemill.inference.ocr.ppocr import Detector
 from pagemill.inference.ocr.scans import text_lines
 from pagemill.inference.ocr.scans.line_detection import find_lines
+from pagemill.inference.ocr.scans.morphology import Pixels, window
 from pagemill.inference.ocr.scans.noise import without_noise
 from pagemill.inference.ocr.scans.preprocess import DeskewedImage, deskew, remove_background
 from pagemill.inference.ocr.scans.second_pass import second_pass
+from pagemill.inference.ocr.scans.small_figures import with_small_figures
+from pagemill.inference.ocr.scans.strikes import erase_strike, find_strikes
 from pagemill.inference.ocr.scans.table_rules import find_rules
 from pagemill.inference.ocr.scans.text_lines import LineImage, LineReader, LineReading
+from pagemill.inference.ocr.scans.tick_boxes import TickBox, find_tick_boxes
 from pagemill.inference.ocr.scans.words import CAP_HEIGHT, measure_type, to_words
+from pagemill.layout.geometry import grown
 from pagemill.layout.page.analysis import lay_out
 from pagemill.layout.page.elements import PageContent
 
@@ -37,6 +42,7 @@ class ScanLayout(NamedTuple):
     rest: list[Box]
     rules: list[Box]
     fills: list[Box]
+    flat: Pixels  # black on white
 
 
 class _RotationTrial(NamedTuple):
@@ -49,15 +55,33 @@ class RecognizedScan(NamedTuple):
     readings: list[LineReading]
     illegible: list[LineReading]
     dpi: float
+    strikes: list[Box]
+    tick_boxes: list[TickBox]
 
 
 def read_scan(png: bytes, dpi: float, detector: Detector, reader: LineReader) -> RecognizedScan:
     """Finds and recognizes the lines of a picture. `dpi` holds unless it states its own."""
     picture = Image.open(io.BytesIO(png))
     scan = right_way_up(deskew(np.asarray(picture.convert("L"))), reader)
+    strikes = find_strikes(scan.flat, scan.view.letter)
+    boxes = find_tick_boxes(scan.view.grey, scan.flat, scan.view.letter, reader)
+    if strikes or boxes:
+        scan = _analyse(_erased(scan.view, strikes, boxes))
     first = reader.read(scan.lines)
     readings, illegible = second_pass(scan.view, first, scan.rest, detector, reader)
-    return RecognizedScan(scan, readings, illegible, picture.info.get("dpi", [dpi])[0])
+    readings = with_small_figures(readings, scan.view.letter, reader)
+    dpi = picture.info.get("dpi", [dpi])[0]
+    return RecognizedScan(scan, readings, illegible, dpi, strikes, boxes)
+
+
+def _erased(view: DeskewedImage, strikes: list[Box], boxes: list[TickBox]) -> DeskewedImage:
+    grey = view.grey.copy()
+    for strike in strikes:
+        erase_strike(grey, strike)
+    for box in boxes:
+        around = grey[window(grown(box.ink, 4, 4))]
+        grey[window(grown(box.ink, 1, 1))] = np.median([*around[0], *around[-1], *around[:, 0]])
+    return view._replace(grey=grey)
 
 
 def to_blocks(read: RecognizedScan) -> list[Block]:
@@ -73,9 +97,13 @@ def _page_content(read: RecognizedScan) -> PageContent:
     body = view.letter / CAP_HEIGHT
     points = float(np.clip(body * 72 / (read.dpi * view.scale), *BODY_POINTS)) / body
     readings = without_noise(read.readings, view.letter)
+    readings += [box.as_reading(view.letter) for box in read.tick_boxes] if readings else []
     readings.sort(key=lambda reading: (reading.line.box.y0, reading.line.box.x0))
     types = measure_type(readings, view.letter)
-    runs = [(r.line, to_words(r, type, points)) for r, type in zip(readings, types, strict=True)]
+    runs = [
+        (reading.line, to_words(reading, type, points, read.strikes))
+        for reading, type in zip(readings, types, strict=True)
+    ]
 
     def in_points(boxes: Sequence[Box]) -> list[Box]:
         return [Box(*(edge * points for edge in box)) for box in boxes]
@@ -95,7 +123,7 @@ def _page_content(read: RecognizedScan) -> PageContent:
 def _analyse(view: DeskewedImage) -> ScanLayout:
     flat, fills = remove_background(view.grey, view.letter)
     rules, ruled = find_rules(flat, view.letter)
-    return ScanLayout(view, *find_lines(flat, ruled, view.letter), rules, fills)
+    return ScanLayout(view, *find_lines(flat, ruled, view.letter), rules, fills, flat)
 
 
 def right_way_up(view: DeskewedImage, reader: LineReader) -> ScanLayout:

@@ -90,9 +90,9 @@ def _among(box: Box, others: list[Box]) -> bool:
 
 
 def _is_writing(line: LineImage) -> bool:
-    """Tells writing from a row of boxes, stars or dots, whose glyphs are all alike."""
+    """Tells writing from a row of boxes or stars, whose glyphs are all alike, and from a ladder."""
     glyphs = glyphs_of(line)
-    if line.length < SHORTEST or len(glyphs) < 2:
+    if not line.horizontal or line.length < SHORTEST or len(glyphs) < 2:
         return False
     small = [
         cv2.resize(line.image[:, start:end], (8, 12), interpolation=cv2.INTER_AREA)

@@ -2,21 +2,20 @@
 
 import re
 from collections.abc import Sequence
-from itertools import pairwise
+from itertools import groupby, pairwise
 from statistics import fmean
 from typing import NamedTuple
 
 import numpy as np
 
-from pagemill.document import Box, clean_text
+from pagemill.document import Box, Run, clean_text
 from pagemill.inference.ocr.scans.morphology import Pixels, glyphs_at, true_runs
 from pagemill.inference.ocr.scans.text_lines import (
     Letter,
     LineReading,
-    confidence_of,
     is_wide,
 )
-from pagemill.layout.page.elements import Word
+from pagemill.layout.page.elements import Word, face_styles
 
 TALL_LETTERS = frozenset("ABCDEFGHIKLMNOPRSTUVWXYZ0123456789bdhkl")
 SHORT_LETTERS = frozenset("acemnorsuvwxz")
@@ -111,7 +110,9 @@ def _stroke(image: Pixels) -> float:
     return float(2 * ink.sum() / max(1, outline))
 
 
-def to_words(reading: LineReading, type: TypeMetrics, points: float) -> list[Word]:
+def to_words(
+    reading: LineReading, type: TypeMetrics, points: float, strikes: Sequence[Box]
+) -> list[Word]:
     """Splits a line into words with boxes in points. `points` is the size of a pixel."""
     line = reading.line
     inked = true_runs(line.columns) or [(0, line.image.shape[1])]
@@ -128,6 +129,8 @@ def to_words(reading: LineReading, type: TypeMetrics, points: float) -> list[Wor
     else:  # the whole line as one word
         spelled = [list(reading.letters)]
         boxes = [line.box]
+    own = [bar for bar in strikes if line.horizontal and bar.overlap(line.box) > bar.area / 4]
+    struck = [(bar.x0 - line.box.x0, bar.x1 - line.box.x0) for bar in own]
     return [
         Word(
             _CAPITAL_I.sub("I", text),
@@ -137,11 +140,27 @@ def to_words(reading: LineReading, type: TypeMetrics, points: float) -> list[Wor
             box.y1 * points,
             type.size * points,
             bold=type.bold,
-            confidence=round(confidence_of(letters), 3),
+            confidence=round(min(letter.confidence for letter in letters), 3),
+            runs=_struck_runs(letters, struck, type.bold),
         )
         for letters, box in zip(spelled, boxes, strict=True)
         if (text := clean_text("".join(letter.text for letter in letters)))
     ]
+
+
+def _struck_runs(
+    letters: Sequence[Letter], struck: Sequence[tuple[float, float]], bold: bool
+) -> tuple[Run, ...]:
+    def is_struck(letter: Letter) -> bool:
+        return any(start <= letter.x <= end for start, end in struck)
+
+    if not any(map(is_struck, letters)):
+        return ()
+    face = face_styles(bold, False, False)
+    return tuple(
+        Run("".join(letter.text for letter in own), face | {"struck"} if gone else face)
+        for gone, own in groupby(letters, is_struck)
+    )
 
 
 def _split_words(

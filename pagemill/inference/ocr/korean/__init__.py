@@ -1,0 +1,1 @@
+"""Korean on the CPU: one recognizer reads the Hangul, and the default one all the rest."""

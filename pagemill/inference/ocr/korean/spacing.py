@@ -1,0 +1,76 @@
+"""Puts the spaces into a line of Korean, by the gaps in its ink and the recognizers' own spaces."""
+
+import re
+from collections.abc import Iterator, Sequence
+from itertools import pairwise
+from typing import NamedTuple
+
+from pagemill.inference.ocr.korean.syllables import is_hangul
+from pagemill.inference.ocr.scans.morphology import true_runs
+from pagemill.inference.ocr.scans.text_lines import Letter, LineImage
+
+# Gaps, in pitches. One between the two of a pair is a space if the Hangul recognizer saw one.
+BY_SYLLABLES = (0.29, 0.4)
+BY_OTHERS = (0.24, 0.33)
+IN_RUN = 0.31  # among digits, signs and Latin letters
+IN_WORD = 0.1  # more than that, to part letters and digits that were read as one word
+SPACED_OUT = 0.27  # a label has no narrower gap
+# The white that a narrow glyph has of its own, beyond any letter's, on its left and on its right.
+BEARINGS = {"1": (0.12, 0.12), "(": (0.1, 0.1), ")": (0.1, 0.1), "·": (0.2, 0.2), "-": (0.05, 0.05)}
+BEARINGS |= dict.fromkeys(".,:;", (0.3, 0.02)) | dict.fromkeys("ilI|'\"[]", (0.1, 0.1))
+
+_IN_NUMBER = re.compile(r"(?<=\d),\d{3}(?!\d)|\d[-\d/]|(?<=\d)[-:/]\d")
+
+
+class Piece(NamedTuple):
+    """A syllable, or all that stands between two."""
+
+    start: int  # columns of the line's image
+    end: int
+    letters: tuple[Letter, ...]
+    space_before: bool = False  # in the Hangul recognizer's reading
+    space_after: bool = False
+
+
+def spaced(line: LineImage, pieces: Sequence[Piece], pitch: float) -> tuple[Letter, ...]:
+    gaps = [_widest_gap(line, a.end, b.start) / pitch for a, b in pairwise(pieces)]
+    label = all(is_hangul(one.letters[0].text) for one in pieces) and min(gaps or [0]) > SPACED_OUT
+    label = label and max(gaps) > BY_SYLLABLES[1] - IN_WORD / 2
+    letters: list[Letter] = []
+    for at, piece in enumerate(pieces):
+        if at and (label or _is_space(pieces[at - 1], piece, gaps[at - 1])):
+            letters.append(Letter(" ", (pieces[at - 1].end + piece.start) / 2, 1))
+        letters += _with_spaces(line, piece, pitch)
+    return tuple(letters)
+
+
+def _widest_gap(line: LineImage, start: int, end: int) -> int:
+    return max((x1 - x0 for x0, x1 in true_runs(~line.columns[start:end])), default=0)
+
+
+def _bearings(left: str, right: str) -> float:
+    return BEARINGS.get(left, (0, 0))[1] + BEARINGS.get(right, (0, 0))[0]
+
+
+def _is_space(left: Piece, right: Piece, gap: float) -> bool:
+    pair = left.letters[-1].text, right.letters[0].text
+    narrow, wide = BY_SYLLABLES if all(map(is_hangul, pair)) else BY_OTHERS
+    if left.space_after or right.space_before:
+        return gap > narrow + _bearings(*pair) / 3
+    return gap > wide + _bearings(*pair)
+
+
+def _with_spaces(line: LineImage, piece: Piece, pitch: float) -> Iterator[Letter]:
+    """Adds the spaces that the default recognizer leaves out beside signs, as in `2026. 3. 1.`"""
+    letters = piece.letters
+    text = "".join(letter.text for letter in letters)
+    white = true_runs(~line.columns[piece.start : piece.end])
+    gaps = [(piece.start + (x0 + x1) / 2, (x1 - x0) / pitch) for x0, x1 in white]
+    for at, letter in enumerate(letters):
+        pair = text[at - 1 : at + 1] if at else " "
+        if " " not in pair and not _IN_NUMBER.match(text, at - 1):
+            least = IN_RUN + _bearings(*pair) + IN_WORD * pair.isalnum()
+            own = [x for x, width in gaps if letters[at - 1].x < x < letter.x and width > least]
+            yield from (Letter(" ", x, 1) for x in own[:1])
+        if letter.text != " " or 0 < at < len(letters) - 1:
+            yield letter
