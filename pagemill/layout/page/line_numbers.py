@@ -17,19 +17,23 @@ from pagemill.layout.text import ends_sentence, is_caseless
 # In ems.
 APART = 0.5  # from the words on either side; a space is narrower
 SAME_BASELINE = 0.3
+SAME_LINE = 0.55  # a raised number is nearer
 HEADER_REACH = 2.5  # above a table's first number, where the name of its column stands
 MEASURE = 14.0  # running text is wider, and most cells are narrower
 INDENT = 8.0  # a transcript indents its speakers this far
 
 STEPS = (1, 2, 3, 4, 5, 10)  # lines from one number to the next
 DIGITS = 5
+COLUMN = 0.35  # of the page's width; what begins further in is the next column's
 COUNTING = 0.6  # of the numbers follow the one before; a count restarts, and OCR misses some
 WRAPPED = 0.25  # of the lines begin in mid-sentence; a list's items never do
 ROW_RULES = 3  # with so many rules through them, the numbers are a table's
 SMALLER = 0.8  # times the size of the text; a list's numbers are as large as its items
-SMALL_NUMBERS = 10  # with fewer, small numbers may mark notes
+FEWEST = 10  # numbers, beside lines that do not run on
+BLANK_LINES = 3  # a form's list may have an item or two left blank
 RULER_NUMBERS = 20  # pleading paper has 25 to 32, and a review copy's ruler 50
 RULER_HEIGHT = 0.6  # of the page's height
+RULE_HEIGHT = 0.9  # of the page's height; pleading paper's rule runs through the margins
 RULER_MATCHED = 0.85  # of a ruler's numbers at most have a line; all of a list's do
 EVEN = 0.15  # of the pitch, by which a ruler's may vary
 
@@ -37,7 +41,7 @@ EVEN = 0.15  # of the pitch, by which a ruler's may vary
 def take_line_numbers(content: PageContent) -> tuple[PageContent, list[DraftBlock]]:
     """The page without its line numbers, and a block of furniture for each column of them."""
     found = []
-    for column in _columns(list(_lone_numbers(content.runs))):
+    for column in _columns(list(_lone_numbers(content))):
         if not (step := _step(column)):
             continue
         numbers = _with_misread(column, content) if content.measured else column
@@ -52,7 +56,11 @@ def take_line_numbers(content: PageContent) -> tuple[PageContent, list[DraftBloc
     return content, found
 
 
-def _lone_numbers(runs: Sequence[Sequence[Word]]) -> Iterator[Word]:
+def _lone_numbers(content: PageContent) -> Iterator[Word]:
+    # A wide gap ends a run, but OCR may read across a gutter.
+    runs = content.runs
+    if not content.measured:
+        runs = [r for r in runs if r and (r[0].text.isdecimal() or r[-1].text.isdecimal())]
     for run in runs:
         for index in [n for n, word in enumerate(run) if word.text.isdecimal()]:
             word = run[index]
@@ -113,8 +121,12 @@ def _numbers_lines(numbers: Sequence[Word], step: int, page: PageContent) -> boo
     em = numbers[0].size
     near = [run for run in page.runs if run and box.y0 - em / 2 < run[0].y1 < box.y1 + em]
     phrases = find_phrases(near)[0]
-    before = [line.phrases[-1] for line in group_lines(p for p in phrases if p.centre < box.x0)]
-    after = [line.phrases[0] for line in group_lines(p for p in phrases if p.centre >= box.x0)]
+    reach = COLUMN * page.width
+    left = [p for p in phrases if p.centre < box.x0]
+    right = [p for p in phrases if p.centre >= box.x0]
+    end, start = max([p.x1 for p in left], default=0), min([p.x0 for p in right], default=0)
+    before = [line.phrases[-1] for line in group_lines(p for p in left if p.x1 > end - reach)]
+    after = [line.phrases[0] for line in group_lines(p for p in right if p.x0 < start + reach)]
     if step == 1 and _is_ruler(numbers, before, after, page):
         return True
     outermost = not (before and after)
@@ -123,8 +135,12 @@ def _numbers_lines(numbers: Sequence[Word], step: int, page: PageContent) -> boo
             continue
         if _is_running_text(lines):
             return True
-        if outermost and (len(numbers) > 2 if step > 1 else _is_small(numbers, lines)):
+        if outermost and step > 1 and len(numbers) > 2:
             return True
+        # The text may refer to a listing's lines.
+        listing = 2 * sum(line.words[0].mono for line in lines) > len(lines)
+        if outermost and step == 1 and len(numbers) >= FEWEST and not listing:
+            return _are_marginal(numbers, lines) or _count_blank_lines(numbers, lines)
     return False
 
 
@@ -141,7 +157,7 @@ def _is_in_text_or_table(box: Box, numbers: Sequence[Word], page: PageContent) -
         if word.x0 < box.x1 and box.x0 < word.x1 and top < word.y1 and word.y0 < box.y1
     ]
     named = any(word.y1 < numbers[0].y1 and len(run) < 3 for word, run in crossing)
-    return named or sum(word.y0 > box.y0 for word, _ in crossing) > len(numbers) // 10
+    return named or sum(word.y0 > box.y0 for word, _ in crossing) > len(numbers) // 4
 
 
 def _is_ruler(
@@ -158,15 +174,20 @@ def _is_ruler(
     if min(len(before), len(after)) > ROW_RULES:
         return False
     lines = [*before, *after]
-    matched = sum(
-        any(abs(line.y1 - word.y1) < SAME_BASELINE * line.size for line in lines)
-        for word in numbers
-    )
+
+    def strays(reach: float) -> bool:
+        near = sum(any(abs(p.y1 - w.y1) < reach * p.size for p in lines) for w in numbers)
+        return near < RULER_MATCHED * len(numbers)
+
     ruled = any(
-        rule.height > (1 - EVEN / 2) * page.height and abs(rule.x0 - box.x1) < pitch
+        rule.height > RULE_HEIGHT * page.height and abs(rule.x0 - box.x1) < pitch
         for rule in page.rules
     )
-    return ruled or matched < RULER_MATCHED * len(numbers)
+    if ruled or strays(SAME_LINE):
+        return True
+    # A list of notes has small raised numbers too, but its lines do not run on.
+    unlike_list = _is_smaller(numbers, lines) or strays(SAME_BASELINE)
+    return unlike_list and (_is_running_text(before) or _is_running_text(after))
 
 
 def _follows_lines(numbers: Sequence[Word], step: int, lines: Sequence[Phrase]) -> bool:
@@ -178,7 +199,10 @@ def _follows_lines(numbers: Sequence[Word], step: int, lines: Sequence[Phrase]) 
     # A patent's numbers count the space around a heading too.
     slack = step // 5 if len(numbers) > 2 else 0
     filled = [count for count in counts if count]
-    fitting = sum(step - slack <= count <= step + slack for count in filled)
+    most = step + slack
+    if slack and _is_smaller(numbers, lines):
+        most = 3 * step  # TeX does not count the lines of formulas and tables
+    fitting = sum(step - slack <= count <= most for count in filled)
     return bool(filled) and fitting >= (COUNTING if step > 1 else 1 - EVEN) * len(filled)
 
 
@@ -204,13 +228,21 @@ def _wraps(line: Phrase, below: Phrase, right: float) -> bool:
     return first.text[0].islower() and right - line.x1 < first.x1 - first.x0 + 3 * line.size
 
 
-def _is_small(numbers: Sequence[Word], lines: Sequence[Phrase]) -> bool:
+def _is_smaller(numbers: Sequence[Word], lines: Sequence[Phrase]) -> bool:
+    return bool(lines) and numbers[0].size <= SMALLER * median(line.size for line in lines)
+
+
+def _are_marginal(numbers: Sequence[Word], lines: Sequence[Phrase]) -> bool:
     """Whether they are in small type on the baseline, as TeX sets them. Note marks are raised."""
     em = median(line.size for line in lines)
-    if len(numbers) < SMALL_NUMBERS or numbers[0].size > SMALLER * em:
+    if not _is_smaller(numbers, lines):
         return False
-    if 2 * sum(line.words[0].mono for line in lines) > len(lines):
-        return False  # the text may refer to a listing's lines
     baselines = [line.y1 - line.size / 5 for line in lines]
     level = sum(any(abs(w.y1 - w.size / 5 - y) < em / 10 for y in baselines) for w in numbers)
     return level > COUNTING * len(numbers)
+
+
+def _count_blank_lines(numbers: Sequence[Word], lines: Sequence[Phrase]) -> bool:
+    """Whether the blank lines between paragraphs have numbers too, as on a title page."""
+    filled = [any(abs(p.y1 - word.y1) < SAME_LINE * p.size for p in lines) for word in numbers]
+    return sum(below and not above for above, below in pairwise(filled)) >= BLANK_LINES

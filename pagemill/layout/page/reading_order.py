@@ -2,11 +2,10 @@
 
 from collections.abc import Iterator, Sequence
 from itertools import pairwise
-from typing import NamedTuple
 
-from pagemill.layout.page.elements import DraftBlock, Phrase, group_lines
+from pagemill.layout.page.elements import DraftBlock, Phrase
+from pagemill.layout.page.gutters import gutter_score, is_column_text
 from pagemill.layout.page.ruling_lines import Rules
-from pagemill.layout.text import ends_sentence, is_caseless, is_number
 
 Item = Phrase | DraftBlock
 
@@ -15,20 +14,6 @@ MARGIN_TEXT = 30.0  # points; a header or a footer of two lines is no taller
 RULE_OVERLAP = 20.0  # points on each side of a gutter; a rule that reaches less is one column's
 CLEARANCE = 0.35  # ems left of a column's edge, where nothing may cross
 HEADING = 1.15  # times the size of the text under it
-FULL = 0.75  # of a column's width; a line this long was wrapped
-LEADING = 2.3  # ems from line to line, double spacing included
-PROSE_SHARE = 0.3  # of a column's lines run on into the next; a table's labels seldom do
-LABEL_LINES = 3  # beside numbers, text that wraps less often in a row is their labels
-INDEPENDENT = 0.4  # of the lines beside prose ignore its paragraphs; a table's cells never do
-
-
-class _Side(NamedTuple):
-    lines: list[Phrase]  # the phrase of each line that is nearest to the gutter
-    wraps: list[bool]  # whether each runs on into the next
-
-    @property
-    def is_prose(self) -> bool:
-        return sum(self.wraps) >= max(2, PROSE_SHARE * len(self.lines)) or sum(self.wraps) > 7
 
 
 def in_reading_order(items: Sequence[Item], rules: Rules, height: float) -> list[list[Item]]:
@@ -56,7 +41,8 @@ def _cut(items: list[Item], rules: Rules) -> Iterator[list[Item]]:
     headings = _lone_headings(items) if edges else []
     for x in edges:
         for band in _free_bands(items, x, rules, headings):
-            if (score := _gutter_score(band, x)) > best_score:
+            phrases = [item for item in band if isinstance(item, Phrase)]
+            if (score := gutter_score(phrases, x)) > best_score:
                 best, best_score = (band, x), score
     if best is None:
         yield items
@@ -73,7 +59,7 @@ def _cut(items: list[Item], rules: Rules) -> Iterator[list[Item]]:
 
 def _column_edges(items: list[Item]) -> list[float]:
     """Possible gutters: just left of where several items begin, with text before them."""
-    wordy = [item for item in items if isinstance(item, Phrase) and item.is_wordy]
+    wordy = [item for item in items if isinstance(item, Phrase) and is_column_text(item)]
     if len(wordy) < 2:
         return []
     em = wordy[len(wordy) // 2].size
@@ -95,7 +81,12 @@ def _lone_headings(items: list[Item]) -> list[tuple[Phrase, float]]:
         if isinstance(item, Phrase) and isinstance(below, Phrase):
             clear = item.y0 - bottom > item.size / 2 and below.y0 > item.y1
             if clear and (item.bold or item.size > HEADING * below.size):
-                aligned = [p.x0 for p in items[index : index + 6] if p.y0 < below.y1]
+                # Another heading there is that of the next column, and not under this one.
+                aligned = [
+                    p.x0
+                    for p in items[index : index + 6]
+                    if p.y0 < below.y1 and (p.size or 0) <= HEADING * below.size
+                ]
                 found.append((item, max(aligned, default=0)))
         bottom = max(bottom, item.y1)
     return found
@@ -143,76 +134,3 @@ def _without_lead_in(band: list[Item], stop: float) -> list[Item]:
         if isinstance(last, Phrase) and above > max(stop - last.y1, last.size / 2)
         else band
     )
-
-
-def _gutter_score(band: list[Item], x: float) -> int:
-    """Counts the lines of running text beside a gutter; 0 if it is none, or a table's."""
-    phrases = [item for item in band if isinstance(item, Phrase)]
-    before = [phrase for phrase in phrases if phrase.x0 < x]
-    if not before or len(before) == len(phrases) or sum(p.is_wordy for p in phrases) < 2:
-        return 0
-    left = _side([line.phrases[-1] for line in group_lines(before)])
-    right = _side([line.phrases[0] for line in group_lines(p for p in phrases if p.x0 >= x)])
-    if min(left.lines[-1].y1, right.lines[-1].y1) < max(left.lines[0].y0, right.lines[0].y0):
-        return 0  # one lies above the other
-    score = sum(left.wraps) + sum(right.wraps)
-    if (left.is_prose and right.is_prose) or _are_twins(left, right) or _flows(left, right):
-        return score + 1
-    prose, other = (left, right) if left.is_prose else (right, left)
-    return score if prose.is_prose and _is_independent(other, prose) else 0
-
-
-def _side(lines: list[Phrase]) -> _Side:
-    widths = sorted(line.x1 - line.x0 for line in lines if line.is_wordy)
-    full = FULL * widths[len(widths) * 3 // 4] if widths else 0
-    wraps = [
-        line.is_wordy
-        and line.x1 - line.x0 >= full
-        and below.y1 - line.y1 < LEADING * line.size
-        and abs(below.x0 - line.x0) < 4 * line.size
-        and _goes_on(line, below)
-        for line, below in pairwise(lines)
-    ]
-    return _Side(lines, [*wraps, False])
-
-
-def _goes_on(line: Phrase, below: Phrase) -> bool:
-    if is_caseless(below.text):
-        return abs(line.x1 - below.x1) < 3 * line.size or ends_sentence(below.text)
-    return below.text[0].islower()
-
-
-def _are_twins(left: _Side, right: _Side) -> bool:
-    """Whether both sides are equally wide stacks of long lines."""
-    widths = []
-    for side in (left, right):
-        long = [line for line in side.lines if line.is_wordy]
-        if len(long) < max(2, 0.6 * len(side.lines)):
-            return False
-        widths.append(max(line.x1 for line in long) - min(line.x0 for line in long))
-    sentences = sum(ends_sentence(line.text) for line in left.lines) + sum(left.wraps)
-    return min(widths) > FULL * max(widths) and sentences >= PROSE_SHARE * len(left.lines)
-
-
-def _flows(left: _Side, right: _Side) -> bool:
-    """Whether one sentence runs from the foot of a short column to the head of the next."""
-    foot, head = left.lines[-1], right.lines[0]
-    unbroken = left.is_prose and all(left.wraps[-3:-1]) and not ends_sentence(foot.text)
-    return unbroken and foot.is_wordy and head.text[0].islower() and right.wraps[0]
-
-
-def _is_independent(other: _Side, prose: _Side) -> bool:
-    """Whether a side ignores the prose beside it. A table's cells line up with its ends."""
-    values = 2 * sum(is_number(line.text) for line in other.lines) > len(other.lines)
-    if values and not any(all(prose.wraps[n : n + LABEL_LINES]) for n in range(len(prose.wraps))):
-        return False
-    ends = [
-        line.y1
-        for line, wrapped, wraps in zip(
-            prose.lines, [False, *prose.wraps], prose.wraps, strict=False
-        )
-        if not (wrapped and wraps)
-    ]
-    starts = [other.lines[0], *(line for line in other.lines[1:] if not line.text[0].islower())]
-    loose = sum(not any(abs(line.y1 - y) < line.size / 4 for y in ends) for line in starts)
-    return loose >= max(2, INDEPENDENT * len(starts))

@@ -206,7 +206,7 @@ def _words(line: Word, box: Box) -> list[Word]:
     """Splits a line, which has only one box, as if its letters were equally wide."""
     letter, top = box.width / len(line.text), (box.y0 + box.y1 - line.size) / 2
     styled = StyledText.of(line.styled_runs)
-    words = []
+    words: list[Word] = []
     for found in re.finditer(r"\S+", line.text):
         x0, x1 = box.x0 + letter * found.start(), box.x0 + letter * found.end()
         if words:  # a space is narrower than a letter, and a wide one would part two numbers

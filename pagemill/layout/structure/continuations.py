@@ -7,13 +7,17 @@ from msgspec.structs import replace
 from pagemill.document import FURNITURE, Block, Cell, Kind, table_block
 from pagemill.layout.page.paragraphs import SAME_MEASURED_SIZE
 from pagemill.layout.structure.continuation_notices import is_notice
-from pagemill.layout.structure.single_pages import MARGIN
+from pagemill.layout.structure.page_edges import MARGIN, em_of
 from pagemill.layout.text import ends_sentence, is_caseless, join_lines
 
 LOW = 0.6  # of the page's height; a table that ends higher had space to go on
 SAME_EDGE = 0.08  # of the page's width, between a table's widths on two pages
 SAME_SIZE = 0.06  # of the size of the type
 FLOATS = 3  # tables, figures and captions that may interrupt a sentence
+SIDEBAR = 24  # blocks that may stand beside a paragraph
+NEXT_LINE = 1.25  # ems from a line to the next, double spacing included
+FLUSH = 0.01  # of the page's width
+NARROWER = 0.75  # of a paragraph's width, where it runs beside a picture
 TITLE_REACH = 500  # blocks; how far back the title may be that a notice repeats
 HEADER_CHARACTERS = 80  # longer text in a margin is the body's
 
@@ -27,7 +31,7 @@ def join_continued(blocks: Sequence[Block]) -> list[Block]:
     flow: list[int] = []  # the places of the blocks that are no asides
     for block in blocks:
         if block.kind not in _ASIDES and block.text and not block.hidden:
-            if block.cues and _join(joined, flow, block):
+            if block.cues and (_join_below(joined, flow, block) or _join(joined, flow, block)):
                 continue
             flow.append(len(joined))
         joined.append(block)
@@ -43,16 +47,56 @@ def _join(joined: list[Block], flow: list[int], block: Block) -> bool:
                 joined[place] = whole or above
                 return whole is not None
             if _goes_on(above, block, interrupted=skipped > 0):
-                text = join_lines([above.styled, block.styled])
-                cues = replace(above.cues, open_end=bool(block.cues and block.cues.open_end))
-                joined[place] = replace(
-                    above.with_text(text), boxes=above.boxes + block.boxes, cues=cues
-                )
+                joined[place] = _joined_paragraph(above, block)
                 return True
         earlier = (joined[n] for n in reversed(range(max(0, place - TITLE_REACH), place)))
         if not (is_notice(above.text, earlier) if block.kind is Kind.TABLE else _floats(above)):
             break
     return False
+
+
+def _join_below(joined: list[Block], flow: list[int], block: Block) -> bool:
+    """Joins the parts of a paragraph that narrows or widens around a picture or a sidebar."""
+    if block.kind is not Kind.PARAGRAPH:
+        return False
+    start, em = block.boxes[0], em_of(block)
+    for place in reversed(flow[-SIDEBAR:]):
+        above = joined[place]
+        if not above.boxes or above.boxes[-1].page != start.page:
+            break
+        gap = start.box.y0 - above.boxes[-1].box.y1
+        if -em / 4 < gap < NEXT_LINE * em and _goes_on_below(above, block, gap / em):
+            joined[place] = _joined_paragraph(above, block)
+            flow.append(place)
+            return True
+    return False
+
+
+def _goes_on_below(above: Block, below: Block, gap: float) -> bool:
+    if not (above.cues and below.cues and above.kind in (Kind.PARAGRAPH, Kind.LIST_ITEM)):
+        return False
+    end, start = above.boxes[-1].box, below.boxes[0].box
+    if not (above.cues.open_end and _is_alike(above, below)):
+        return False
+    left, right = abs(start.x0 - end.x0) < FLUSH, abs(start.x1 - end.x1) < FLUSH
+    if not (left or right) or ends_sentence(above.text) or above.cues.bold != below.cues.bold:
+        return False
+    narrow, wide = sorted((end.width, start.width))
+    wraps = below.cues.lines > 1 and narrow < NARROWER * wide and gap < NEXT_LINE / 2
+    return not below.cues.model_task and (wraps or below.text[0].islower())
+
+
+def _is_alike(above: Block, below: Block) -> bool:
+    size = above.font_size or 0
+    tolerance = SAME_MEASURED_SIZE if above.cues and above.cues.measured else SAME_SIZE
+    return above.origin == below.origin and abs(size - (below.font_size or 0)) <= tolerance * size
+
+
+def _joined_paragraph(above: Block, below: Block) -> Block:
+    assert above.cues and below.cues
+    text = join_lines([above.styled, below.styled])
+    cues = replace(above.cues, open_end=below.cues.open_end)
+    return replace(above.with_text(text), boxes=above.boxes + below.boxes, cues=cues)
 
 
 def _floats(block: Block) -> bool:
@@ -74,9 +118,7 @@ def _goes_on(above: Block, below: Block, *, interrupted: bool) -> bool:
     )
     if not (next_column or start.page == end.page + 1) or below.cues.model_task:
         return False
-    size = above.font_size or 0
-    tolerance = SAME_MEASURED_SIZE if above.cues.measured else SAME_SIZE
-    if ends_sentence(above.text) or abs(size - (below.font_size or 0)) > tolerance * size:
+    if ends_sentence(above.text) or not _is_alike(above, below):
         return False
     if below.text[0].islower():
         return above.cues.open_end or above.cues.lines > 1 or above.text[-1] == "-"

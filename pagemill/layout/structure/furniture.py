@@ -11,18 +11,15 @@ from pagemill.layout.structure import margin_text
 from pagemill.layout.structure.headings import body_size, is_larger
 from pagemill.layout.structure.margin_text import PAGE_NUMBER, PAGE_WORD, ROMAN, STAMP
 from pagemill.layout.structure.page_data import EdgeBlock, Pagination, find_page_data
-from pagemill.layout.structure.single_pages import (
+from pagemill.layout.structure.page_edges import (
     EDGE,
-    LINES,
     MARGIN,
     OUTER_MARGIN,
-    SENTENCE_SPACES,
-    TITLE,
     WIDE_MARGIN,
     Placed,
     is_in_side_margin,
-    lone_furniture,
 )
+from pagemill.layout.structure.single_pages import LINES, SENTENCE_SPACES, TITLE, lone_furniture
 from pagemill.layout.text import ends_sentence
 
 # Of the page's height.
@@ -51,10 +48,9 @@ def mark_furniture(blocks: Sequence[Block]) -> list[Block]:
         kinds.update(lone_furniture(own))
     for (page, top), own_edges in edges.items():
         nearby = [edge for step in NEARBY for edge in edges.get((page + step, top), ())]
-        data = find_page_data(own_edges, nearby, pagination)
         alone, short = len(pages[page]) == 1, len(pages) <= SHORT
-        kinds.update(_repeated(own_edges, nearby, data, body, alone=alone, short=short))
-        for position in data:
+        kinds.update(_repeated(own_edges, nearby, body, alone=alone, short=short))
+        for position in find_page_data(own_edges, kinds, nearby, pagination):
             kinds.pop(position, None)
     return [
         replace(block, kind=kinds[n], level=None, cells=()) if n in kinds else block
@@ -65,17 +61,13 @@ def mark_furniture(blocks: Sequence[Block]) -> list[Block]:
 def _repeated(
     own: Sequence[EdgeBlock],
     nearby: Sequence[EdgeBlock],
-    data: set[int],
     body: float,
     *,
     alone: bool,
     short: bool,
 ) -> Iterator[tuple[int, Kind]]:
     """The furniture at one edge of a page, by what the pages near it have there."""
-    kinds = [
-        None if edge.position in data else _kind(edge, nearby, body, alone=alone, short=short)
-        for edge in own
-    ]
+    kinds = [_kind(edge, nearby, body, alone=alone, short=short) for edge in own]
     numbered = [e.depth for e, kind in zip(own, kinds, strict=True) if kind is Kind.PAGE_NUMBER]
     reach = 1.0  # furniture lies outside all of the body
     for edge, kind in zip(own, kinds, strict=True):
@@ -87,9 +79,7 @@ def _repeated(
             kind = Kind.PAGE_HEADER if edge.top else Kind.PAGE_FOOTER
         if kind:
             yield edge.position, kind
-        elif edge.position not in data and (
-            edge.depth > MARGIN or (edge.block.font_size or body) >= body
-        ):
+        elif edge.depth > MARGIN or (edge.block.font_size or body) >= body:
             reach = min(reach, edge.depth)
 
 

@@ -16,7 +16,7 @@ PAGE_WORD = re.compile(rf"{_PAGE_BEFORE} ?:? ?\d+|\d+ ?{_PAGE_AFTER}")
 # What a library or an archive prints on each copy.
 STAMP = re.compile(
     r"(?i)(?:(?-i:Downloaded)|\b(?:content|article was) downloaded) (?:from|by|on|via|at)\b"
-    r"|^arxiv:\s?\S*\d{4}|\b(?:bio|med)rxiv preprint"
+    r"|^arxiv:\S+ \[|\b(?:bio|med)rxiv preprint"
     r"|\bauthorized licensed use\b|\bauthor manuscript\b|\ball use subject to\b"
     r"|\belectronic copy available\b|\bfor personal use only\b|\bfirst published as\b"
     r"|\bdownload date\b|\bbrought to you by\b|\bheruntergeladen am\b"
@@ -26,10 +26,14 @@ STAMP = re.compile(
 IMPRINT = re.compile(
     r"©|(?i:\bcopyright\b|\ball rights reserved\b|\bdoi\b|\b[ep]?-?issn\b|\bvol(?:ume|\.)? ?\d"
     r"|\bjournal\b|\bproceedings of\b|\bpreprint\b|\b(?:published|submitted) (?:as|by|to|in)\b)"
-    r"|\bet al\b|\bpp\. ?\d|\((?:19|20)\d\d\),? \d|\b(?:19|20)\d\d[;,] ?\d+ ?[(:]|\d ?[권巻卷]|학회지|논문지"
+    r"|\bet al\b|\bpp\. ?\d|\((?:19|20)\d\d\),? \d|\b(?:19|20)\d\d[;,] ?\d+ ?[(:]"
+    r"|\d ?[권巻卷]|학회지|논문지"
 )
-ADDRESS = re.compile(r"(?:https?://|www\.|file:///)\S+(?: \d+/\d+)?")
-CONTENTS_LINK = re.compile(r"(?i)(?:(?:back|return) to (?:the )?)?(?:table of contents|index)")
+# A site's address, or the link that each page of a filing has.
+LINK = re.compile(
+    r"(?:https?://|www\.|file:///)\S+(?: \d+/\d+)?"
+    r"|(?i:(?:back|return) to (?:the )?(?:contents|index)|table of contents)"
+)
 
 _NUMBER_SIGN = r"(?:\b(?:no|nr|n[°º]|num|number|nummer|id)\b\.?|[#№]|번호|番号|[编单]号|編號)"
 _RECORD = (
@@ -57,7 +61,8 @@ _MONTH = (
 )
 _DATE = re.compile(
     rf"(?i)(?:[^\W\d]+,? ){{0,2}}(?:\d{{1,4}}(?:[-./년年월月] ?\d{{1,4}}){{2}}[.일日]?"
-    rf"|\d\d?(?:st|nd|rd|th|\.)? [^\W\d]+\.?,? \d{{4}}|{_MONTH} \d\d?(?:st|nd|rd|th)?(?:,? \d{{4}})?)"
+    rf"|\d\d?(?:st|nd|rd|th|\.)? [^\W\d]+\.?,? \d{{4}}"
+    rf"|{_MONTH} \d\d?(?:st|nd|rd|th)?(?:,? \d{{4}})?)"
 )
 _UNIT = re.compile(
     r"(?i)(?:article|chapter|section|part|lesson|unit|day|week|question|exercise|problem|step|form"
@@ -76,9 +81,10 @@ def names_record(text: str) -> bool:
     return bool(_RECORD_NUMBER.search(text)) and not IMPRINT.search(text)
 
 
-def ends_in_record_number(text: str) -> bool:
-    """Whether its last number is a record's, and not a page's that follows one."""
-    return any(" " not in text[found.end() :] for found in _RECORD_NUMBER.finditer(text))
+def is_record_number(text: str, start: int) -> bool:
+    """Whether the number at `start` is a record's, and not a page's that stands beside one."""
+    records = _RECORD_NUMBER.finditer(text)
+    return any(found.start() <= start and " " not in text[found.end() : start] for found in records)
 
 
 def is_record_label(text: str) -> bool:

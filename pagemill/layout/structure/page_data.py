@@ -1,13 +1,13 @@
 """Tells a header that carries its page's own data, such as an invoice's number, from furniture."""
 
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Container, Mapping, Sequence
 from typing import NamedTuple, Self
 
 from pagemill.document import Block, Kind
 from pagemill.layout.structure import margin_text
-from pagemill.layout.structure.margin_text import IMPRINT, PAGE_NUMBER, PAGE_WORD, STAMP
-from pagemill.layout.structure.single_pages import Placed, is_correspondence, starts_midway
+from pagemill.layout.structure.margin_text import IMPRINT, PAGE_NUMBER, PAGE_WORD, ROMAN, STAMP
+from pagemill.layout.structure.page_edges import Placed, is_correspondence, starts_midway
 from pagemill.layout.text import ends_sentence, is_caseless
 
 COMPARED = 400  # characters of a block; a table may have thousands
@@ -18,7 +18,7 @@ LONGEST_BOOK = 1000  # pages; only a journal's volume counts further, and its te
 
 _NUMBER = re.compile(r"\d{1,9}")
 _NOT_LETTERS = re.compile(r"[\W\d_]+")
-_SEPARATOR = "|•·/–—-"
+_SEPARATED = re.compile("[|•·/–—-] $")
 
 
 class EdgeBlock(NamedTuple):
@@ -74,11 +74,15 @@ class Pagination(NamedTuple):
 
 
 def find_page_data(
-    own: Sequence[EdgeBlock], nearby: Sequence[EdgeBlock], pagination: Pagination
+    own: Sequence[EdgeBlock],
+    furniture: Container[int],
+    nearby: Sequence[EdgeBlock],
+    pagination: Pagination,
 ) -> set[int]:
-    """The positions of the blocks at one edge that must stay, however much they look like it."""
-    data = {edge.position for edge in own if _is_data(edge, own, nearby, pagination)}
-    for label in own:
+    """The positions of the blocks at one edge that must stay, though they look like furniture."""
+    doubted = [edge for edge in own if edge.position in furniture]
+    data = {edge.position for edge in doubted if _is_data(edge, own, nearby, pagination)}
+    for label in own if doubted else ():
         if margin_text.is_record_label(label.block.text) and (value := _value_of(label, own)):
             data |= set() if _was_said(value, nearby) else {label.position, value.position}
     return data
@@ -88,13 +92,16 @@ def _is_data(
     edge: EdgeBlock, own: Sequence[EdgeBlock], nearby: Sequence[EdgeBlock], pagination: Pagination
 ) -> bool:
     text = edge.block.text[:COMPARED]
-    if (edge.block.cues and edge.block.cues.lines > 4) or _was_said(edge, nearby):
+    if _was_said(edge, nearby):
         return False
     twins = [other for other in nearby if edge.says_the_same(other)]
     counting = next((other for other in twins if other.numbers != edge.numbers), None)
-    if counting and not _counts_pages(edge, counting, own, twins, pagination):
+    if counting and not _counts_pages(edge, counting, own, nearby, pagination):
         return True
-    if STAMP.search(text) or PAGE_NUMBER.fullmatch(text):
+    if text.isdecimal() and not counting and edge.numbers[0] > edge.page:
+        unordered = not pagination.runs_on and _has_rival(edge, nearby)
+        return unordered or pagination.is_correspondence(edge.page)
+    if STAMP.search(text) or PAGE_NUMBER.fullmatch(text) or ROMAN.fullmatch(text):
         return False
     if margin_text.names_record(text) or (margin_text.is_field(text) and not pagination.runs_on):
         return not any(other.page < edge.page for other in twins)
@@ -126,7 +133,7 @@ def _counts_pages(
     edge: EdgeBlock,
     other: EdgeBlock,
     own: Sequence[EdgeBlock],
-    twins: Sequence[EdgeBlock],
+    nearby: Sequence[EdgeBlock],
     pagination: Pagination,
 ) -> bool:
     """Whether the number that goes up from page to page is the page's, and no record's."""
@@ -136,22 +143,27 @@ def _counts_pages(
     number, before, after = edge.numbers[index], text[: found.start()], text[found.end() :]
     if any(word.start() <= found.start() < word.end() for word in PAGE_WORD.finditer(text)):
         return True
-    if margin_text.ends_in_record_number(text[: found.end()]) or margin_text.is_date_or_unit(text):
+    if margin_text.is_record_number(text, found.start()) or margin_text.is_date_or_unit(text):
         return False
     if found[0][0] == "0" and len(found[0]) > 2 and not pagination.runs_on:
         return False
-    facing = len(twins) > 1 and all((twin.page - edge.page) % 2 == 0 for twin in twins)
-    if number <= edge.page or pagination.runs_on or facing:
+    if number <= edge.page or pagination.runs_on or _alternates(edge, number, nearby):
         return True
     if number >= LONGEST_BOOK or pagination.is_correspondence(edge.page):
         return False
     if any(PAGE_WORD.search(each.block.text) for each in own):
         return False  # the page has its number already
     is_bare = not _letters(text) or (bool(PAGE_NUMBER.fullmatch(text)) and not edge.top)
-    set_apart = (
-        before[-2:-1] in _SEPARATOR and before[-1:] == " " or not before and after[:1] == " "
+    set_apart = _SEPARATED.search(before) if before else after.startswith(" ")
+    return is_bare or bool(set_apart or IMPRINT.search(text))
+
+
+def _alternates(edge: EdgeBlock, number: int, nearby: Sequence[EdgeBlock]) -> bool:
+    """Whether the count goes on in another head, as on the left and right pages of a book."""
+    facing = [other for other in nearby if abs(other.page - edge.page) == 1]
+    return not any(map(edge.says_the_same, facing)) and any(
+        number + other.page - edge.page in other.numbers for other in facing
     )
-    return is_bare or set_apart or bool(IMPRINT.search(text))
 
 
 def _value_of(label: EdgeBlock, own: Sequence[EdgeBlock]) -> EdgeBlock | None:
