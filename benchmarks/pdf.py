@@ -81,6 +81,12 @@ class Bench:
         yield self.beside(parsed, "pymupdf4llm")
         yield self.beside(parsed, "liteparse")
 
+    def everyday(self) -> Iterator[Row]:
+        parsed = self.parse(self.corpora / "everyday", "--ocr", "off")
+        scores = self.script("score.py", "headings", parsed.corpus, parsed.output)
+        yield "everyday", "headings", scores.strip()  # F1, and how many are nested rightly
+        yield self.beside(parsed, "liteparse")
+
     def routing(self) -> Iterator[Row]:
         output = self.parse(self.corpora / "filings", "--format", "json").output
         documents = [json.loads(path.read_bytes()) for path in output.glob("*.pdf.json")]
@@ -90,6 +96,9 @@ class Bench:
 
     def cases(self) -> Iterator[Row]:
         yield "cases", "right", self.score("cases", self.parse(self.corpora / "cases"))
+
+    def reported(self) -> Iterator[Row]:
+        yield "reported", "right", self.score("cases", self.parse(self.corpora / "reported"))
 
     def scans(self) -> Iterator[Row]:
         self.script("make_scans.py", self.corpora / "tables", self.work / "scans")
@@ -101,11 +110,13 @@ class Bench:
     def korean(self) -> Iterator[Row]:
         script = ROOT / "benchmarks/korean.py"
         last = run(sys.executable, script, self.shared / "seeds", f"--pages={KOREAN_PAGES}")
-        yield "Korean", "character error rate", last.splitlines()[-1].split()[0]
+        figures = last.splitlines()[-1].split()
+        yield "Korean", "character error rate", figures[0]
+        yield "Korean", "numbers right", figures[4]
 
 
 def main() -> None:
-    parts = ["tables", "filings", "routing", "cases", "scans", "korean"]
+    parts = ["tables", "filings", "everyday", "routing", "cases", "reported", "scans", "korean"]
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--shared", type=Path, default=ROOT.parent / "shared")
     parser.add_argument("--every", type=int, default=10)

@@ -4,6 +4,7 @@ from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from pagemill.document import Box, Reason
+from pagemill.formats.pdf.image_boxes import image_boxes
 from pagemill.formats.pdf.page_objects import Layer
 from pagemill.formats.pdf.renderer import Appearance, RegionRenderer
 from pagemill.formats.pdf.text_layer import TextRun
@@ -101,12 +102,12 @@ def _judged(
 
 def _images(layer: Layer, page: Box) -> list[Box]:
     """The boxes of the pictures. Those that touch are one, as a scanner's strips or layers are."""
-    # Finding pictures runs the page again. Its resources list all but inline ones, and a page
-    # full of text is no inline scan.
+    if not (boxes := image_boxes(layer.frame.page)):
+        return []
+    # Its resources list all but inline images and gradients, and a page full of text is no scan.
     if not layer.frame.page.get_images() and _cover(layer.runs, page) > BACKGROUND_COVER:
         return []
-    boxes = [layer.frame.place(image["bbox"]) for image in layer.frame.page.get_image_info()]
-    boxes = [intersection(box, page) for box in boxes if box.overlap(page)]
+    boxes = [intersection(box, page) for box in map(layer.frame.turned, boxes) if box.overlap(page)]
     backgrounds = [box for box in boxes if _is_background(box, page, layer.runs)]
     groups = clusters([box for box in boxes if box not in backgrounds], STRIP_GAP)
     return [bounds(group) for group in groups]

@@ -1,6 +1,7 @@
 """The process that native parsers run in. `process.py` is its other end."""
 
 import faulthandler
+import gc
 import os
 import sys
 from collections.abc import Callable
@@ -10,6 +11,8 @@ from pagemill.errors import OUT_OF_MEMORY, Code, DocumentError, Failure, describ
 from pagemill.formats.reader import Container, Weighing
 from pagemill.formats.sandbox.messages import Opened, Reply, Request, become_child, receive, send
 from pagemill.formats.sandbox.open_files import OpenFile, OpenFiles
+
+YOUNG_OBJECTS = 20_000  # allocated between collections; most of a page's are freed before that
 
 
 def open_file(files: OpenFiles, request: Request) -> Reply:
@@ -60,6 +63,7 @@ def main(page_seconds: float, memory_mb: int) -> None:
         resource.setrlimit(resource.RLIMIT_DATA, (soft, hard))
     os.dup2(1, 2)  # the parsers' warnings are not for the user either
     send(replies, Reply())
+    gc.set_threshold(YOUNG_OBJECTS)
     files = OpenFiles()
     while request := receive(sys.stdin.buffer, Request):
         opening = attempt(partial(open_file, files, request), page_seconds)

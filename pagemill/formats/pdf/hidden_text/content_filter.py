@@ -8,6 +8,7 @@ from pymupdf import _mupdf, mupdf
 
 from pagemill.formats.pdf.hidden_text import text_objects
 from pagemill.formats.pdf.hidden_text.display_list import unit_square
+from pagemill.formats.pdf.hidden_text.recording import replay
 from pagemill.formats.pdf.hidden_text.text_objects import DrawingId, Glyphs, Ids, Raw
 
 TEXT_CALLS = ("fill_text", "stroke_text", "clip_text", "clip_stroke_text", "ignore_text")
@@ -44,7 +45,10 @@ class ContentFilter(NamedTuple):
     def run(self, run: Callable[..., None], page: pymupdf.Page, target: Raw, matrix: Raw) -> None:
         """Sends the filtered page to `target` with `run`, which is a function of MuPDF's."""
         device = _FilterDevice(target, self) if any(self) else target
-        run(page.this, device, matrix, mupdf.FzCookie())
+        if run is mupdf.fz_run_page_contents:
+            replay(page, device, matrix)
+        else:
+            run(page.this, device, matrix, mupdf.FzCookie())
         if device is not target:
             mupdf.fz_close_device(device)
         mupdf.fz_close_device(target)

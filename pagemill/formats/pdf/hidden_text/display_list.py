@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from itertools import pairwise
-from typing import NamedTuple
+from typing import NamedTuple, Self
 
 import pymupdf
 from pymupdf import mupdf
@@ -240,6 +240,11 @@ class _Corners(mupdf.FzPathWalker2):  # type: ignore[misc]
         for call in ("moveto", "lineto", "curveto", "closepath"):
             getattr(self, f"use_virtual_{call}")()
 
+    def of(self, path: Raw) -> Self:
+        self.points, self.is_curved = [], False
+        mupdf.ll_fz_walk_path(path, self.m_internal, self.m_internal)
+        return self
+
     def moveto(self, _: Raw, x: float, y: float) -> None:
         self.points.append((x, y))
 
@@ -252,12 +257,14 @@ class _Corners(mupdf.FzPathWalker2):  # type: ignore[misc]
         pass
 
 
+_CORNERS = _Corners()  # making one costs more than walking a path
+
+
 def is_rectangle(path: Raw, matrix: Raw) -> bool:
     """Whether a path is a rectangle. MuPDF misses one that ends where it began."""
     if mupdf.ll_fz_path_is_rect(path, matrix):
         return True
-    corners = _Corners()
-    mupdf.ll_fz_walk_path(path, corners.m_internal, corners.m_internal)
+    corners = _CORNERS.of(path)
     points = corners.points
     if corners.is_curved or matrix.b or matrix.c or len(points) != 5 or len(set(points)) != 4:
         return False

@@ -1,7 +1,9 @@
 """A quick check that passes the pages which plainly hide no text, as most do."""
 
 import re
-from collections.abc import Iterator
+from bisect import bisect_left, bisect_right
+from functools import lru_cache
+from itertools import accumulate
 
 import pymupdf
 from pymupdf import mupdf
@@ -12,8 +14,9 @@ from pagemill.formats.pdf.hidden_text import display_list
 from pagemill.formats.pdf.hidden_text.candidates import CLEAR_CONTRAST
 from pagemill.formats.pdf.hidden_text.content_filter import TEXT_CALLS, pass_on
 from pagemill.formats.pdf.hidden_text.display_list import SOLID, THIN, Device, box_of, path_box
+from pagemill.formats.pdf.hidden_text.recording import has_optional_content, replay
 from pagemill.formats.pdf.hidden_text.text_objects import FAR, Raw
-from pagemill.layout.geometry import BoxIndex, grown
+from pagemill.layout.geometry import grown
 
 SMALL = 3.0  # points
 NARROW = 0.5  # points for each letter
@@ -24,54 +27,69 @@ _OPAQUE, _WHITE = 255, 0xFFFFFF
 _MAY_BE_BLANK = re.compile("type ?3|t3|glyphless|blank|invisible", re.IGNORECASE)
 _EVERYWHERE = Box(-FAR, -FAR, FAR, FAR)
 
+# Its core's top, bottom, left and right; its block's position; its colour and its text.
+_Span = tuple[float, float, float, float, int, int, str]
+_Edges = tuple[float, float, float, float]
+
 
 def hides_nothing(page: pymupdf.Page, blocks: list[Json]) -> bool:
     """Whether all text is plainly seen. `blocks` are the displayed page's text and vectors."""
     if page.first_annot or page.first_widget:
         return False
-    spans = list(_spans(blocks))
-    if any(_is_odd(span, horizontal) for _, span, horizontal, _ in spans):
+    spans = _plain_spans(blocks)
+    if spans is None:
         return False
-    size = page.rect.width, page.rect.height
-    fills = [(n, b) for n, b in enumerate(blocks) if b["type"] == VECTOR and not b["stroked"]]
-    if fills:
-        index = BoxIndex((Box(*fill["bbox"]) for _, fill in fills), *size)
-        for position, span, _, core in spans:
-            for order, fill in (fills[n] for n in index.at(core)):
+    cores = _Cores(spans)
+    for order, fill in enumerate(blocks):
+        if fill["type"] == VECTOR and not fill["stroked"]:
+            for *_, position, colour, _ in cores.at(*fill["bbox"]):
                 is_background = order < position and fill["alpha"] == _OPAQUE
-                if not (is_background and _differ(span["color"], fill["color"])):
+                if not (is_background and _differ(colour, fill["color"])):
                     return False
     survey = _RiskDevice(page)
-    if survey.letters != _letters("".join([span["text"] for _, span, _, _ in spans])):
+    if survey.letters != _letters("".join([span[-1] for span in spans])):
         return False
-    index = BoxIndex(set(survey.risks), *size)
-    return _EVERYWHERE not in survey.risks and not any(index.at(core) for *_, core in spans)
+    return _EVERYWHERE not in survey.risks and not any(cores.at(*risk) for risk in survey.risks)
 
 
-def _spans(blocks: list[Json]) -> Iterator[tuple[int, Json, bool, Box]]:
-    """The spans, each with its block's position, whether it is horizontal, and its core's box."""
+def _plain_spans(blocks: list[Json]) -> list[_Span] | None:
+    """The spans that are not blank, or None if one is faint, tiny, or in an odd font."""
+    spans: list[_Span] = []
     for position, block in enumerate(blocks):
         for line in block.get("lines", ()):
             horizontal = line["dir"] == (1, 0) and not line["wmode"]
             for span in line["spans"]:
-                if not span["text"].isspace():
-                    x0, y0, x1, y1 = span["bbox"]
-                    if horizontal:
-                        baseline, size = span["origin"][1], span["size"]
-                        y0, y1 = baseline - CORE[0] * size, baseline - CORE[1] * size
-                    yield position, span, horizontal, Box(x0, y0, x1, y1)
+                if (text := span["text"]).isspace():
+                    continue
+                (x0, y0, x1, y1), size, colour = span["bbox"], span["size"], span["color"]
+                length = x1 - x0 if horizontal else min(x1 - x0, y1 - y0) * len(text)
+                if span["alpha"] < _OPAQUE or size < SMALL or length < NARROW * len(text):
+                    return None
+                if _may_not_show(span["font"], colour):
+                    return None
+                if horizontal:
+                    baseline = span["origin"][1]
+                    y0, y1 = baseline - CORE[0] * size, baseline - CORE[1] * size
+                spans.append((y0, y1, x0, x1, position, colour, text))
+    return spans
 
 
-def _is_odd(span: Json, horizontal: bool) -> bool:
-    x0, y0, x1, y1 = span["bbox"]
-    length = x1 - x0 if horizontal else min(x1 - x0, y1 - y0) * len(span["text"])
-    return bool(
-        span["alpha"] < _OPAQUE
-        or span["size"] < SMALL
-        or length < NARROW * len(span["text"])
-        or not _differ(span["color"], _WHITE)
-        or _MAY_BE_BLANK.search(span["font"])
-    )
+@lru_cache(1024)
+def _may_not_show(font: str, colour: int) -> bool:
+    return not _differ(colour, _WHITE) or bool(_MAY_BE_BLANK.search(font))
+
+
+class _Cores:
+    """Finds the spans whose cores overlap a box. Most boxes lie between lines, or along one."""
+
+    def __init__(self, spans: list[_Span]) -> None:
+        self._spans = sorted(spans)
+        self._tops = [span[0] for span in self._spans]
+        self._lowest = list(accumulate([span[1] for span in self._spans], max))
+
+    def at(self, x0: float, y0: float, x1: float, y1: float) -> list[_Span]:
+        near = self._spans[bisect_right(self._lowest, y0) : bisect_left(self._tops, y1)]
+        return near and [span for span in near if span[2] < x1 and x0 < span[3] and y0 < span[1]]
 
 
 def _differ(one: int, other: int) -> bool:
@@ -81,7 +99,7 @@ def _differ(one: int, other: int) -> bool:
 
 
 def _letters(text: str) -> int:
-    return sum(map(len, text.split()))
+    return len("".join(text.split()))
 
 
 class _RiskDevice(Device):
@@ -90,16 +108,21 @@ class _RiskDevice(Device):
 
     def __init__(self, page: pymupdf.Page) -> None:
         super().__init__()
-        self.risks: list[Box] = []
+        self.risks: list[_Edges] = []
+        self._is_recording = not has_optional_content(page)
         text = mupdf.FzStextPage(mupdf.FzRect(*_EVERYWHERE))
         options = mupdf.FzStextOptions(pymupdf.TEXT_PRESERVE_WHITESPACE)
         target = mupdf.fz_new_stext_device(text, options)
         pass_on(TEXT_CALLS, self, target)
-        own = mupdf.pdf_page_from_fz_page(page.this)
-        mupdf.pdf_run_page_contents_with_usage(own, self, mupdf.FzMatrix(), None, mupdf.FzCookie())
+        if self._is_recording:
+            replay(page, self, mupdf.FzMatrix())
+        else:
+            own, place = mupdf.pdf_page_from_fz_page(page.this), mupdf.FzMatrix()
+            mupdf.pdf_run_page_contents_with_usage(own, self, place, None, mupdf.FzCookie())
         mupdf.fz_close_device(self)
         mupdf.fz_close_device(target)
-        self.letters = _letters(pymupdf.TextPage(text).extractText())
+        written = mupdf.fz_buffer_extract(mupdf.fz_new_buffer_from_stext_page(text))
+        self.letters = _letters(written.decode(errors="replace"))
 
     def stroke_path(self, _: Raw, path: Raw, stroke: Raw, matrix: Raw, *rest: Raw) -> None:
         if (width := stroke.linewidth * mupdf.ll_fz_matrix_max_expansion(matrix)) >= THIN:
@@ -112,9 +135,9 @@ class _RiskDevice(Device):
 
     def clip_path(self, _: Raw, path: Raw, even_odd: int, matrix: Raw, scissor: Raw) -> None:
         """Notes a clip's edges. Letters wholly outside a rectangle are missing from the count."""
-        box = path_box(path, matrix)
+        x0, y0, x1, y1 = box = path_box(path, matrix)
         if display_list.is_rectangle(path, matrix):
-            self.risks += (Box(box.x0, y - SLIVER, box.x1, y + SLIVER) for y in (box.y0, box.y1))
+            self.risks += (x0, y0 - SLIVER, x1, y0 + SLIVER), (x0, y1 - SLIVER, x1, y1 + SLIVER)
         else:
             self.risks.append(box)
 
@@ -128,7 +151,9 @@ class _RiskDevice(Device):
 
     def begin_tile(self, _: Raw, area: Raw, view: Raw, *rest: Raw) -> int:
         matrix = rest[2]  # after the two steps
-        self.risks.append(box_of(mupdf.ll_fz_transform_rect(area, matrix)))
+        if not self._is_recording:
+            self.risks.append(box_of(mupdf.ll_fz_transform_rect(area, matrix)))
+        self._is_recording = False  # the first tile is the recording's own
         return 0
 
     def begin_metatext(self, _: Raw, kind: int, text: str | None) -> None:

@@ -13,6 +13,7 @@ from pagemill.document import Box
 from pagemill.formats.pdf.hidden_text.candidates import Background, GraphicIndex, find_candidates
 from pagemill.formats.pdf.hidden_text.content_filter import WITHOUT_TEXT, ContentFilter
 from pagemill.formats.pdf.hidden_text.display_list import ActualText, DisplayList
+from pagemill.formats.pdf.hidden_text.recording import has_optional_content
 from pagemill.formats.pdf.hidden_text.redaction_bars import TypedBar, find_bars, touching
 from pagemill.formats.pdf.hidden_text.text_objects import Glyphs, GlyphWord, TextObject
 from pagemill.layout.geometry import holds
@@ -151,8 +152,7 @@ def _with_spaces(text: TextObject, unseen: set[int]) -> set[int]:
 
 def _switched_off(page: pymupdf.Page, display: DisplayList) -> Iterator[TextObject]:
     """The texts of optional content that is off."""
-    document = page.parent
-    if document.xref_get_key(document.pdf_catalog(), "OCProperties")[0] == "null":
+    if not has_optional_content(page):
         return
     every = DisplayList(page, every_layer=True).texts
     if len(every) == sum(not text.annotation for text in display.texts):
