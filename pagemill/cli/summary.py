@@ -49,6 +49,8 @@ def summary_lines(report: Report, skipped: str) -> Iterator[str]:
     unread = f" ({report.unread_pages:,} the model could not read)" if report.unread_pages else ""
     yield _line("pages", f"{report.pages:,}{unread}")
     yield _line("regions", _total(report.regions))
+    if report.passed_on is not None:
+        yield _line("cascade", f"{report.passed_on:,} passed on to the GPU model")
     if report.model_failures:
         yield _line("unread", _counts(report.model_failures))
     if report.chunks:

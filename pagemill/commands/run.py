@@ -35,7 +35,7 @@ from pagemill.store.tables import Store
 from pagemill.store.updates import mark_out_of_date
 from pagemill.store.vectors import embedding_model_for, has_same_embedding_settings, stored_model
 
-MODEL_SETTINGS = ("model", "lang", "recognizer", "engine")
+MODEL_SETTINGS = ("model", "lang", "recognizer", "engine", "cascade", "layout_model")
 DAMAGE = (Code.DAMAGED, Code.TRUNCATED, Code.CRASHED, Code.TIMEOUT)
 
 

@@ -10,7 +10,7 @@ import msgspec
 
 from pagemill.config.languages import beyond_default_model, language_codes
 from pagemill.config.scopes import check_scope
-from pagemill.config.settings import Config, Settings, StrPath
+from pagemill.config.settings import CPU_MODELS, Config, Settings, StrPath
 from pagemill.errors import UsageError, describe
 
 
@@ -35,10 +35,13 @@ def build_config(*layers: Settings) -> Config:
 
 
 def _drop_former_engine(nested: dict[str, Any], layer: dict[str, Any]) -> None:
-    """Drops the stored weights and revision when a layer chooses another model or version."""
+    """Drops what was stored for a model when a layer chooses another model or version."""
     engine = nested.get("engine", {})
     if "model" in nested and layer.get("model", nested["model"]) != nested["model"]:
         engine.clear()
+        nested.pop("layout_model", None)
+        if layer["model"] in CPU_MODELS:
+            nested.pop("cascade", None)
     elif layer.get("engine.version", engine.get("version")) != engine.get("version"):
         engine.pop("revision", None)
         engine.pop("weights", None)

@@ -6,10 +6,11 @@ from pagemill.errors import UsageError
 
 # A section's name stands for all its settings.
 _MODEL = {"model", "lang", "recognizer", "endpoint", "engine"}
-_READING = _MODEL | {"ocr", "images", "password", "limits", "workers", "pipeline.range_pages"}
+_ROUTING = {"ocr", "cascade", "layout_model"}
+_READING = _MODEL | _ROUTING | {"images", "password", "limits", "workers", "pipeline.range_pages"}
 _EMBEDDING = {"embed", "embed_model", "embedding"}
 _CHUNKING = {"chunking", "hidden", "notes"} | _EMBEDDING  # its model counts the tokens
-_OUTPUT = {"model", "lang", "recognizer", "engine", "ocr", "images"} | _CHUNKING
+_OUTPUT = {"model", "lang", "recognizer", "engine", "images"} | _ROUTING | _CHUNKING
 _LISTING = {"manifest", "manifest_encoding", "limit"}
 _SEARCH = {"index", "embed_model", "embedding"}
 

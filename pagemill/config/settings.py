@@ -18,6 +18,8 @@ Seconds = Annotated[float, Meta(gt=0, le=1e6)]
 Share = Annotated[float, Meta(ge=0, le=1)]
 Ocr = Literal["auto", "off", "always"]
 Redo = Literal["failed", "partial", "stale", "all"]
+CPU_MODELS = ("rapidocr", "tesseract")
+_OCR_ONLY = ("lang", "recognizer", "cascade", "layout_model")
 _PLAIN_URL = re.compile(r"https?://[^\s/@?#]+(/[^\s?#]*)?")
 
 
@@ -167,6 +169,8 @@ class Config(Struct, frozen=True):
     serving: Serving = Serving()
     service: Service = Service()
     recognizer: str | None = None  # a hub id or a folder: PaddleOCR's Korean PP-OCRv5
+    cascade: bool = False
+    layout_model: str | None = None  # a hub id or a folder: PP-DocLayoutV3
 
     @property
     def stored_settings(self) -> Settings:
@@ -195,14 +199,14 @@ class Config(Struct, frozen=True):
     @property
     def _optional_reading(self) -> dict[str, Any]:
         engine = {"engine": self.engine.output_settings} if self.engine.output_settings else {}
-        return _non_defaults(self, "images", "lang", "recognizer") | engine
+        return _non_defaults(self, "images", *_OCR_ONLY) | engine
 
     @property
     def reading_fingerprint(self) -> str:
         settings = {"ocr": self.ocr, "model": self.model} | self._optional_reading
         if self.ocr == "off":
             settings["model"] = None
-            for name in ("lang", "recognizer", "engine"):
+            for name in (*_OCR_ONLY, "engine"):
                 settings.pop(name, None)
         return _fingerprint(settings)
 

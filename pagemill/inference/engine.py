@@ -38,6 +38,7 @@ class Call(Struct, frozen=True):
     slots: int
     started: float
     finished: float
+    first_pass: bool = False  # to the CPU model of a cascade
 
 
 class Result(Struct, frozen=True):

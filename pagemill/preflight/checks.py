@@ -42,6 +42,7 @@ from pagemill.runners.ray_serve.client import model_application
 from pagemill.sources.listing import FileListing
 from pagemill.sources.manifest import Manifest
 from pagemill.sources.source import Source
+from pagemill.stages.cascade import first_pass_config
 from pagemill.store.indexes import EMBEDDED
 from pagemill.store.tables import OWN_NAMES, Store
 from pagemill.store.vectors import embedding_model_for
@@ -200,6 +201,8 @@ class _Checks:
                 return
         if self._model_resource() in node.has:
             self._try_model(node.name, node.id)
+        if "CPU" in node.has and self._has_model and (first := first_pass_config(self._config)):
+            self._try_model(node.name, node.id, first)
 
     def _checks_of(self, node: Node) -> Iterator[tuple[str, Callable[[], str], float]]:
         config, probe = self._config, version_probe()
@@ -221,8 +224,8 @@ class _Checks:
             embed = partial(node.run, check_embedding, config, self._embedding, gpu=on_gpu)
             yield "embedder", embed, DOWNLOAD_SECONDS
 
-    def _try_model(self, place: str, node_id: str | None) -> None:
-        config = self._config
+    def _try_model(self, place: str, node_id: str | None, first_pass: Config | None = None) -> None:
+        config = first_pass or self._config
 
         def read() -> str:
             served = model_application(config, f"pagemill-check-{uuid4().hex[:12]}", 0, node_id)
@@ -230,7 +233,12 @@ class _Checks:
                 application = self._stack.enter_context(served)
             return check_reading(application, config)
 
-        self._try("model", place, read, config.serving.wait_seconds + WORKER_SECONDS)
+        self._try(
+            "cascade" if first_pass else "model",
+            place,
+            read,
+            config.serving.wait_seconds + WORKER_SECONDS,
+        )
 
     def _try(
         self, subject: str, place: str, check: Callable[[], str], seconds: float = QUICK_SECONDS

@@ -14,15 +14,16 @@ from typing import Any, Self, TypeVar
 from pagemill.config import Config
 from pagemill.inference.embedding.record import EmbeddingRecord
 from pagemill.inference.engine import Engine, EngineDownError, Faults, Inputs, QueuedEngine, Result
-from pagemill.inference.registry import configured_model, engine_config, load_engine
+from pagemill.inference.registry import checked_model, configured_model, engine_config, load_engine
 from pagemill.inference.retry import RetryingEngine
 from pagemill.inference.segmentation.pool import SegmenterPool
 from pagemill.sources.source import Source
+from pagemill.stages.cascade import Cascade, first_pass_config
 from pagemill.stages.context import Cache, Context, RunSpec
 from pagemill.stages.image_folder import ImageFolder
 from pagemill.stages.parse import FileParser
 from pagemill.stages.pipeline import Stage, stages_of
-from pagemill.stages.recognize import RegionPool
+from pagemill.stages.recognize import RegionFiller, RegionPool
 from pagemill.stages.records import Output, ParsedRange, PartRange
 
 RANGES_IN_FLIGHT = 4  # for each worker: bounds the page images in memory
@@ -55,6 +56,15 @@ class LocalEngine(Engine):
         return QueuedEngine(await asyncio.to_thread(self._load), self._queue)
 
 
+def _first_pass(config: Config) -> Callable[[], RegionPool] | None:
+    """Makes the pools of a cascade's CPU model, which runs on the cores of the readers."""
+    if not (first := first_pass_config(config)):
+        return None
+    model, engine = checked_model(first, here=True), LocalEngine(first)
+    retrying = RetryingEngine(engine, model.attempts)
+    return partial(RegionPool, retrying, first.model, model, 2 * engine.slots)
+
+
 class LocalRunner:
     """Runs stages on an event loop, with a thread and a parser process for each worker."""
 
@@ -71,7 +81,8 @@ class LocalRunner:
         config, self.spec, self.workers = spec.config, spec, spec.config.worker_count
         self.threads, self._segmenters = ThreadPoolExecutor(self.workers), SegmenterPool(config)
         model = configured_model(config)
-        self.new_pool = partial(RegionPool, ocr, config.model, model, window, self._segmenters)
+        self._new_pool = partial(RegionPool, ocr, config.model, model, window, self._segmenters)
+        self._new_first_pool = _first_pass(config)
         self._parsers = {FileParser(config) for _ in range(self.workers)}
         self._idle = list(self._parsers)  # a stack, so that few files start few processes
         self._turns = asyncio.Semaphore(self.workers)
@@ -79,8 +90,12 @@ class LocalRunner:
         self._free_parts = RANGES_IN_FLIGHT * self.workers * config.pipeline.range_pages
         self._freed = asyncio.Event()
 
+    def new_pool(self) -> RegionFiller:
+        pool = self._new_pool()
+        return Cascade(self._new_first_pool(), pool) if self._new_first_pool else pool
+
     async def run(
-        self, stages: Iterable[Stage], records: list[Any], regions: RegionPool | None = None
+        self, stages: Iterable[Stage], records: list[Any], regions: RegionFiller | None = None
     ) -> list[Any]:
         """Passes records through stages. `regions` is used in place of the runner's own pool."""
         context = replace(self.context, regions=regions) if regions else self.context
@@ -94,7 +109,7 @@ class LocalRunner:
         ranges = await self.run(stages_of(self.spec, "file"), [source])
         return [list(own) for _, own in groupby(ranges, lambda range: range.source)]
 
-    async def read(self, range: PartRange, regions: RegionPool | None = None) -> ParsedRange:
+    async def read(self, range: PartRange, regions: RegionFiller | None = None) -> ParsedRange:
         async with self._memory_for(range):
             parsed: list[ParsedRange] = await self.run(
                 stages_of(self.spec, "range"), [range], regions

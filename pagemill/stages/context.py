@@ -13,7 +13,7 @@ from pagemill.inference.engine import Engine
 from pagemill.sources.source import Source
 from pagemill.stages.image_folder import ImageFolder
 from pagemill.stages.parse import FileParser
-from pagemill.stages.recognize import RegionPool
+from pagemill.stages.recognize import RegionFiller
 from pagemill.stages.records import Output, ParsedRange, PartRange
 
 if TYPE_CHECKING:
@@ -58,7 +58,7 @@ class Context:
 
     spec: RunSpec
     parser: FileParser
-    regions: RegionPool | None = None
+    regions: RegionFiller | None = None
     embedder: Engine | None = None
     images: ImageFolder | None = None  # without one, no picture is kept
     cache: Cache | None = None

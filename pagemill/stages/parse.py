@@ -17,6 +17,7 @@ from pagemill.formats.sandbox.process import ReaderProcess
 from pagemill.inference.registry import configured_model
 from pagemill.sources.fetcher import Fetcher
 from pagemill.sources.source import Source
+from pagemill.stages.cascade import first_pass_config
 from pagemill.stages.image_folder import ImageFolder
 from pagemill.stages.records import ParsedRange, PartRange
 
@@ -32,14 +33,15 @@ class FileParser:
     """Fetches files and runs their readers, on one core."""
 
     def __init__(self, config: Config) -> None:
-        model = configured_model(config)
+        # One image serves both models of a cascade, and each scales it down for itself.
+        models = [configured_model(own) for own in (config, first_pass_config(config)) if own]
         self._name = uuid4().hex
         self._fetcher = Fetcher(config.limits)
         options = ReadOptions(
             config.ocr,
-            model.dpi,
-            model.max_side,
-            model.reads,
+            max(model.dpi for model in models),
+            max(model.max_side for model in models),
+            models[0].reads,
             config.images,
             config.password,
             config.limits,

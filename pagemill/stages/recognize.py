@@ -5,13 +5,15 @@ import hashlib
 from collections import OrderedDict
 from collections.abc import Iterator, Sequence
 from itertools import groupby
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING, NamedTuple, Protocol
 
 from msgspec import UNSET
 from msgspec.structs import replace
 
+from pagemill.config.settings import CPU_MODELS
 from pagemill.document import FURNITURE, WHOLE_PAGE, Block, Box, Kind, Outcome, PageBox, Reason
 from pagemill.formats.reader import OcrRegion
+from pagemill.inference.doubt import doubt_of
 from pagemill.inference.engine import ERROR, Call, Engine, ModelSpec, Result
 from pagemill.inference.segmentation.pool import Segment, SegmenterPool
 from pagemill.inference.vlm.adapter import Task
@@ -60,7 +62,24 @@ class _Recognition(NamedTuple):
         )
 
 
-class RegionPool:
+class RegionFiller(Protocol):
+    """One model's pool, or a cascade of two."""
+
+    async def fill(self, regions: Sequence[OcrRegion], calls: list[Call]) -> list[OcrRegion]:
+        """Has the regions that hold an image read, and adds the requests to `calls`."""
+
+    async def recognize(self, parsed: ParsedRange) -> ParsedRange:
+        calls: list[Call] = []
+        regions = [region for part in parsed.parts for region in part.ocr_regions]
+        filled = iter(await self.fill(regions, calls))
+        parts = [
+            replace(part, ocr_regions=tuple(next(filled) for _ in part.ocr_regions))
+            for part in parsed.parts
+        ]
+        return replace(parsed, parts=tuple(parts), calls=tuple(calls))
+
+
+class RegionPool(RegionFiller):
     """Keeps up to `window` requests with the model, whichever pages and documents they are of."""
 
     def __init__(
@@ -78,22 +97,15 @@ class RegionPool:
         self._segmented_pages = asyncio.Semaphore(window)  # or all would wait in memory
         self._cache: OrderedDict[object, asyncio.Task[list[_Recognition]]] = OrderedDict()
 
-    async def recognize(self, parsed: ParsedRange) -> ParsedRange:
-        calls: list[Call] = []
-        regions = [region for part in parsed.parts for region in part.ocr_regions]
-        groups = list(self._requests(regions))
+    async def fill(self, regions: Sequence[OcrRegion], calls: list[Call]) -> list[OcrRegion]:
+        regions, groups = list(regions), list(self._requests(regions))
         filled = await asyncio.gather(
             *(self._fill([regions[index] for index in group], calls) for group in groups)
         )
         for group, done in zip(groups, filled, strict=True):
             for index, region in zip(group, done, strict=True):
                 regions[index] = region
-        rest = iter(regions)
-        parts = [
-            replace(part, ocr_regions=tuple(next(rest) for _ in part.ocr_regions))
-            for part in parsed.parts
-        ]
-        return replace(parsed, parts=tuple(parts), calls=tuple(calls))
+        return regions
 
     def _requests(self, regions: Sequence[OcrRegion]) -> Iterator[list[int]]:
         """Which regions share a request. It goes by page number, so ranges do not change it."""
@@ -155,7 +167,9 @@ class RegionPool:
     def _filled(self, ocr: OcrRegion, result: _Recognition) -> OcrRegion:
         """The region with the model's blocks, and its fallback blocks wherever those have gaps."""
         blocks, frame = [self._placed(block, ocr) for block in result.blocks], ocr.region.box
-        outcome = Outcome.FAILED if result.error else Outcome.READ if blocks else Outcome.EMPTY
+        doubt = doubt_of(result.blocks, self._name) if self._name in CPU_MODELS else None
+        error = result.error or doubt
+        outcome = Outcome.FAILED if error else Outcome.READ if blocks else Outcome.EMPTY
         unused = list(ocr.blocks) if blocks else []
         known = [place.box for block in blocks for place in block.boxes[:1]]
         known += [gap.box.inside(frame) for gap in result.gaps if gap.box]
@@ -167,7 +181,7 @@ class RegionPool:
             unused = [block for block in unused if block not in under]
             if _characters(under) >= _characters(blocks[gap.start : gap.end]):
                 blocks[gap.start : gap.end] = under
-        error, attempts = result.error or result.repairs, result.attempts
+        error, attempts = error or result.repairs, result.attempts
         region = replace(
             ocr.region, outcome=outcome, model=self._name, attempts=attempts, error=error
         )

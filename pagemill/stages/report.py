@@ -10,9 +10,12 @@ from typing import Protocol
 from msgspec import Struct
 from msgspec.structs import replace
 
+from pagemill.config.settings import CPU_MODELS
 from pagemill.document import Document, Outcome, Region
 from pagemill.errors import Failure, PagemillError
+from pagemill.inference.doubt import DOUBTFUL
 from pagemill.inference.engine import Call
+from pagemill.stages.cascade import FIRST_PASS
 from pagemill.stages.records import ParsedRange, PartRange
 
 STATUSES = ("ok", "partial", "failed")
@@ -76,6 +79,7 @@ class Report(Struct, frozen=True):
     moved: dict[str, str] = {}
     gone: int = 0
     out_of_date: int = 0
+    passed_on: int | None = None
 
 
 def raise_problems(report: Report) -> None:
@@ -105,8 +109,12 @@ class RangeDone(Struct, frozen=True):
 
     @property
     def work(self) -> list[Work]:
-        shares = [(c.replica, (c.finished - c.started) / c.slots) for c in self.calls]
-        return [Work("read", self.reader, self.seconds), *(Work("recognize", *s) for s in shares)]
+        return [Work("read", self.reader, self.seconds), *map(_work_of, self.calls)]
+
+
+def _work_of(call: Call) -> Work:
+    stage = FIRST_PASS if call.first_pass else "recognize"
+    return Work(stage, call.replica, (call.finished - call.started) / call.slots)
 
 
 class DocumentDone(Struct, frozen=True):
@@ -123,6 +131,7 @@ class DocumentDone(Struct, frozen=True):
     root_id: str | None = None  # this and the next two are as in Source and PartRange
     descendants: int = 0
     ignored: dict[str, int] = {}
+    vlm_regions: int = 0  # that went to another model than the CPU's
 
     def in_family(self, range: PartRange) -> "DocumentDone":
         """Returns a copy that has the `root_id`, or the count of children, of `range`."""
@@ -139,11 +148,12 @@ class DocumentDone(Struct, frozen=True):
             document.status,
             document.failure,
             pages=len(document.pages),
-            unread_pages=len({region.page for region in failed}),
+            unread_pages=len({page for page, reason in reasons if reason != DOUBTFUL}),
             regions=dict(Counter(map(_outcome, document.regions))),
             chunks=chunks,
             model_failures=dict(Counter(reason for _, reason in reasons)),
             has_hidden_text=any(block.hidden and block.in_body for block in document.blocks),
+            vlm_regions=sum(r.model not in (None, *CPU_MODELS) for r in document.regions),
         )
 
 
@@ -182,6 +192,7 @@ class RunStats:
     stale: int = 0
     pages: int = 0
     unread_pages: int = 0
+    vlm_regions: int = 0
     chunks: int = 0
     with_hidden_text: int = 0
     relabelled: int = 0
@@ -213,7 +224,7 @@ class RunStats:
             self.worked(work)
         self.first_result = self.first_result or time.time()
         self.readers.add(done.reader)
-        for call in done.calls:
+        for call in (call for call in done.calls if not call.first_pass):
             fresh = _ReplicaTime(call.slots, call.started, call.finished)
             replica = self.replicas.setdefault(call.replica, fresh)
             replica.first = min(replica.first, call.started)
@@ -229,6 +240,7 @@ class RunStats:
         self.regions.update(done.regions)
         self.pages += done.pages
         self.unread_pages += done.unread_pages
+        self.vlm_regions += done.vlm_regions
         self.chunks += done.chunks
         self.with_hidden_text += done.has_hidden_text
         self.model_failures.update(done.model_failures)
@@ -278,4 +290,5 @@ class RunStats:
             moved=self.moved,
             gone=self.gone,
             out_of_date=self.out_of_date,
+            passed_on=self.vlm_regions if FIRST_PASS in self.work else None,
         )

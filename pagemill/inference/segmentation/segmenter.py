@@ -12,6 +12,7 @@ from pagemill.formats.pdf.layout_model import Area, AreaFinder
 from pagemill.inference.ocr.ppocr import Recognizer
 from pagemill.inference.ocr.scans.pipeline import right_way_up
 from pagemill.inference.ocr.scans.preprocess import DeskewedImage, deskew
+from pagemill.inference.segmentation.doclayout import DocLayoutV3
 from pagemill.inference.segmentation.pool import Segment
 from pagemill.inference.vlm.adapter import Task
 from pagemill.inference.vlm.images import as_png, on_white
@@ -23,7 +24,13 @@ SAME_AREA = 0.3  # of the smaller's area; two that share more would be read twic
 COVERED = 0.8  # of a mark's area, inside the areas that will be read
 MARGIN = 0.1  # of the page's height; further in, a "header" is text that would be lost
 
-TASKS = {"table": Task.TABLE, "formula": Task.FORMULA, "picture": Task.SPOTTING}
+TASKS = {
+    "table": Task.TABLE,
+    "formula": Task.FORMULA,
+    "picture": Task.SPOTTING,
+    "chart": Task.CHART,
+    "seal": Task.SEAL,
+}
 KINDS = {
     "title": Kind.HEADING,
     "section-header": Kind.HEADING,
@@ -34,9 +41,9 @@ LEVELS = {"title": 1, "section-header": 2}
 
 
 class PageSegmenter:
-    def __init__(self) -> None:
+    def __init__(self, layout_model: str | None = None) -> None:
+        self._finder = DocLayoutV3(layout_model) if layout_model else AreaFinder()
         self._recognizer = Recognizer()
-        self._finder = AreaFinder()
 
     def segment(self, png: bytes) -> Iterator[Segment]:
         picture = on_white(Image.open(io.BytesIO(png)))
@@ -47,8 +54,11 @@ class PageSegmenter:
         upright = _upright(picture, view)
         height, width = view.grey.shape
         lines = [line.box for line in scan.lines]
-        areas = self._finder.find(upright, (width, height), lines, LETTER_POINTS / view.letter)
-        # The model sees only lines, and may drop some. No ink may go unread for that.
+        if isinstance(self._finder, DocLayoutV3):
+            areas = self._finder.find(upright, (width, height))
+        else:
+            areas = self._finder.find(upright, (width, height), lines, LETTER_POINTS / view.letter)
+        # The model may drop some lines. No ink may go unread for that.
         areas = _with_rest(_with_rest(areas, lines, "text"), scan.rest, "picture")
         for area in _apart(areas):
             padding = PADDING * view.letter
@@ -112,8 +122,8 @@ def _clash(one: Box, other: Box) -> bool:
 
 
 def _kind(label: str, box: Box) -> Kind | None:
-    if label == "page-header" and box.y1 < MARGIN:
+    if label in ("page-header", "page-number") and box.y1 < MARGIN:
         return Kind.PAGE_HEADER
-    if label == "page-footer" and box.y0 > 1 - MARGIN:
+    if label in ("page-footer", "page-number") and box.y0 > 1 - MARGIN:
         return Kind.PAGE_FOOTER
     return KINDS.get(label)

@@ -2,16 +2,22 @@
 
 import sys
 
-from pagemill.errors import describe
+from pagemill.errors import PagemillError, describe
 from pagemill.formats.sandbox.messages import become_child, receive, send
 from pagemill.inference.segmentation.pool import PageImage, Segmentation
 
 
-def main() -> None:
+def main(layout_model: str | None = None) -> None:
     replies = become_child()  # first: libraries print even as they are imported
     from pagemill.inference.segmentation.segmenter import PageSegmenter
 
-    segmenter = PageSegmenter()
+    try:
+        segmenter = PageSegmenter(layout_model)
+    except Exception as error:
+        cause = str(error) if isinstance(error, PagemillError) else describe(error)
+        send(replies, Segmentation(error=cause))
+        return
+    send(replies, Segmentation())
     while page := receive(sys.stdin.buffer, PageImage):
         try:
             result = Segmentation(tuple(segmenter.segment(page.image)))
@@ -21,4 +27,4 @@ def main() -> None:
 
 
 if __name__ == "__main__":
-    main()
+    main(*sys.argv[1:])

@@ -15,6 +15,7 @@ from ray.exceptions import RayTaskError
 
 from pagemill.config import Config
 from pagemill.errors import PagemillError, describe
+from pagemill.inference.registry import checked_model
 from pagemill.runners.ray_data.messages import (
     DocumentRows,
     Message,
@@ -24,9 +25,10 @@ from pagemill.runners.ray_data.messages import (
 )
 from pagemill.runners.ray_data.node_storage import Probe
 from pagemill.runners.ray_data.operators import AsyncOperator, JobSpec, Operator, plan
-from pagemill.runners.ray_data.pools import size_pools, with_max_replicas
-from pagemill.runners.ray_serve.client import model_applications
+from pagemill.runners.ray_data.pools import Pools, size_pools, with_max_replicas
+from pagemill.runners.ray_serve.client import model_application, model_applications
 from pagemill.sources.source import Source, SourceList
+from pagemill.stages.cascade import FIRST_PASS
 from pagemill.stages.context import RunSpec
 from pagemill.stages.pipeline import PLAN, Stage, stages_of
 from pagemill.store.scratch import Scratch
@@ -55,9 +57,11 @@ def build_dataset(
     scratch_probe = Probe.of(scratch.url, scratch.write_probe()) if scratch else Probe()
     groups = [to_batch(Message(group)) for group in pack_sources(sources)]
     rows_per_group = math.ceil(ROWS_PER_READER * pools.readers / len(groups))
-    with model_applications(spec, name, pools.replica_cpus) as applications:
+    with _served(spec, name, pools) as applications:
         url = scratch.url if scratch else None
         job = JobSpec(spec, url, probes, scratch_probe, applications, pools.window)
+        if pools.first_pass:
+            job = replace(job, first_pass_window=pools.first_pass.window)
         rows = ray.data.from_blocks(groups)
         del groups
         _configure(rows.context, config)
@@ -71,6 +75,18 @@ def build_dataset(
             arguments = job, [stage.name for stage in stages]
             rows = rows.map_batches(named, fn_constructor_args=arguments, **options)
         yield rows
+
+
+@contextmanager
+def _served(spec: RunSpec, name: str, pools: Pools) -> Iterator[dict[str, str]]:
+    """A cascade's CPU model is an application of its own, so that it scales without the GPUs."""
+    with model_applications(spec, name, pools.replica_cpus) as applications:
+        if not (spec.needs_ocr and (first := pools.first_pass)):
+            yield applications
+            return
+        checked_model(first.config)
+        with model_application(first.config, f"{name}-cpu", first.replica_cpus) as application:
+            yield applications | {FIRST_PASS: application}
 
 
 def _fused(stages: list[Stage], pools: dict[str, Any]) -> list[list[Stage]]:

@@ -12,6 +12,7 @@ import pyarrow as pa
 from msgspec import Struct
 from msgspec.structs import replace
 
+from pagemill.config import Config
 from pagemill.inference.engine import Engine
 from pagemill.inference.registry import configured_model
 from pagemill.inference.retry import RetryingEngine
@@ -25,6 +26,7 @@ from pagemill.runners.ray_data.messages import (
 )
 from pagemill.runners.ray_data.metrics import MeteredEngine
 from pagemill.runners.ray_data.node_storage import Probe
+from pagemill.stages.cascade import FIRST_PASS, Cascade, first_pass_config
 from pagemill.stages.context import Context, RunSpec
 from pagemill.stages.image_folder import ImageFolder
 from pagemill.stages.parse import FileParser
@@ -51,6 +53,7 @@ class JobSpec(Struct, frozen=True):
     scratch_probe: Probe = Probe()
     applications: dict[str, str] = {}  # by stage, the Serve application of its model
     window: int = 1  # regions in flight from one actor
+    first_pass_window: int = 1  # the same, to the CPU model of a cascade
 
 
 class Operator:
@@ -104,9 +107,19 @@ class Operator:
             engine = RetryingEngine(MeteredEngine(self._engine(RECOGNIZE)), model.attempts)
             segmenters = SegmenterPool(config)
             context.regions = RegionPool(engine, config.model, model, self._job.window, segmenters)
+            if first := first_pass_config(config):
+                context.regions = Cascade(self._first_pool(first), context.regions)
         if EMBED in self._stages:
             context.embedder = RetryingEngine(self._engine(EMBED), attempts=1)
         return context
+
+    def _first_pool(self, first: Config) -> RegionPool:
+        from pagemill.runners.ray_serve.client import ModelClient  # late, as below
+
+        model = configured_model(first)
+        client = ModelClient(self._job.applications[FIRST_PASS], first)
+        engine = RetryingEngine(client, model.attempts)
+        return RegionPool(engine, first.model, model, self._job.first_pass_window)
 
     def _engine(self, stage: Stage) -> Engine:
         # Imported late, so that the other stages' workers need not load Serve.

@@ -24,6 +24,7 @@ from pagemill.inference.registry import configured_model
 from pagemill.runners.ray_cluster.resources import can_grow, largest
 from pagemill.runners.ray_serve.deployment import QUEUE_DEPTH, most_replicas, replica_cpus
 from pagemill.sources.source import Source
+from pagemill.stages.cascade import first_pass_config
 from pagemill.stages.pipeline import ASSEMBLE, EMBED, PARSE, PLAN, RECOGNIZE
 
 READER_CPU = 0.2
@@ -37,11 +38,20 @@ REGIONS_PER_RECOGNIZER = 256  # in flight; each recognizer is one event loop on 
 ROWS_PER_RECOGNIZER = 64  # held at once, so that a slow reply holds up only its own row
 
 
+class FirstPass(NamedTuple):
+    """The replicas of a cascade's CPU model."""
+
+    config: Config
+    replica_cpus: float
+    window: int
+
+
 class Pools(NamedTuple):
     options: dict[str, dict[str, Any]]  # of `map_batches`, by the stage that the pool runs
     replica_cpus: float
     readers: int
     window: int  # regions in flight from one recognizer
+    first_pass: FirstPass | None = None
 
 
 def with_max_replicas(config: Config) -> Config:
@@ -70,17 +80,19 @@ def size_pools(sources: Iterable[Source], config: Config) -> Pools:
         readers = min(readers, math.ceil(cores / EMBEDDERS_PER_READER))
         embedders = cores - readers
     # As wide as the most replicas allowed can take, or Serve would never see the demand for them.
-    model, replicas = configured_model(config), most_replicas(config)
-    window = replicas * model.slots * QUEUE_DEPTH
-    recognizers = math.ceil(window / REGIONS_PER_RECOGNIZER)
+    first = first_pass_config(config)
+    served = [config, with_max_replicas(first)] if first else [config]
+    models, replicas = list(map(configured_model, served)), list(map(most_replicas, served))
+    windows = [n * model.slots * QUEUE_DEPTH for n, model in zip(replicas, models, strict=True)]
+    recognizers = math.ceil(max(windows) / REGIONS_PER_RECOGNIZER)
     assemblers = math.ceil(readers / READERS_PER_ASSEMBLER)
     if elastic:
-        busy, helper, replica = ELASTIC_CPU, ELASTIC_HELPER_CPU, _elastic_replica_cpus(model)
+        busy, helper, *replica = ELASTIC_CPU, ELASTIC_HELPER_CPU, *map(_elastic_cpus, models)
     else:
-        wanted = READER_CPU, HELPER_CPU, replica_cpus(model)
-        counts = readers + embedders, recognizers + assemblers, replicas
+        wanted = READER_CPU, HELPER_CPU, *map(replica_cpus, models)
+        counts = readers + embedders, recognizers + assemblers, *replicas
         share = min(1.0, (cores // 2) / sum(map(mul, wanted, counts)))
-        busy, helper, replica = (_rounded(cpus * share) for cpus in wanted)
+        busy, helper, *replica = (_rounded(cpus * share) for cpus in wanted)
     pool = partial(_pool, elastic=elastic)
     waiting: dict[str, Any] = dict.fromkeys(
         ("max_tasks_in_flight_per_actor", "max_concurrent_calls_per_actor"), ROWS_PER_RECOGNIZER
@@ -97,10 +109,12 @@ def size_pools(sources: Iterable[Source], config: Config) -> Pools:
             max_concurrent_calls_per_actor=1,
         ),
     }
-    return Pools(options, replica, readers, window // recognizers)
+    windows = [max(1, window // recognizers) for window in windows]
+    first_pass = FirstPass(served[1], replica[1], windows[1]) if first else None
+    return Pools(options, replica[0], readers, windows[0], first_pass)
 
 
-def _elastic_replica_cpus(model: ModelSpec) -> float:
+def _elastic_cpus(model: ModelSpec) -> float:
     """A replica reserves no more CPU than a reader, so that it fits where one has stopped."""
     return 0 if model.gpu else ELASTIC_HELPER_CPU if model.single else ELASTIC_CPU
 
