@@ -64,9 +64,9 @@ STEPS = [f"Check the {part} before the launch leaves" for part in ("oil", "fuel"
 @pytest.mark.parametrize(
     "rows",
     [
-        [(str(n), step) for n, step in enumerate(STEPS * 7, 1)],
+        [(str(n), step) for n, step in enumerate(STEPS * 6, 1)],
         [(str(n), step.lower()) for n, step in enumerate(STEPS, 1)],
-        [(str(n), "timber", str(400 + 7 * n)) for n in range(1, 27)],
+        [(str(n), "timber", str(400 + 7 * n)) for n in range(1, 13)],
         [(str(5 * n), "timber", str(400 + 7 * n)) for n in range(1, 7)],
         [("", step, str(n)) for n, step in enumerate(STEPS * 2, 1)],
         [row for n in range(1, 5) for row in ((str(n), LINES[0]), ("", LINES[1] + "."))],

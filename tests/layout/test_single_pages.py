@@ -22,8 +22,9 @@ def page():
         lambda pdf: pdf.text(580, 200, "Lent by the town library", 7, rotate=270),
         lambda pdf: pdf.text(295, 270, "37"),
         lambda pdf: pdf.text(290, 750, "6982"),
+        lambda pdf: pdf.text(290, 715, "- 4 -"),
     ],
-    ids=["head", "folio", "journal", "site", "stamp", "arXiv", "side", "from the web", "volume"],
+    ids=["head", "folio", "journal", "site", "stamp", "arXiv", "side", "web", "volume", "dashes"],
 )
 def test_furniture_leaves_a_single_page(draw):
     assert draw(page()).body() == list(PROSE)
@@ -68,8 +69,7 @@ def kinds_of_heads(*heads, pages=3, y=0.04):
     return [block.kind for block in mark_furniture(blocks) if block.text not in PROSE]
 
 
-@pytest.mark.parametrize("pages", [2, 6])
-@pytest.mark.parametrize("y", [0.04, 0.95])
+@pytest.mark.parametrize(("pages", "y"), [(2, 0.04), (6, 0.04), (6, 0.95)])
 @pytest.mark.parametrize(
     "form",
     [

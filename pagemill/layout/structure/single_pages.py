@@ -38,6 +38,8 @@ USUAL_POINTS = 10.0  # running text is seldom smaller
 HEAD_CHARACTERS = 80  # a longer line in the body's type is the body's
 
 _FOLIO_AT_END = re.compile(r"^(?!(?:19|20)\d\d)\d{1,4}(?::\d+)?(?: |$)| (?!(?:19|20)\d\d)\d{1,4}$")
+# In `- 4 -`, the first dash passes for a bullet.
+_DASHED = re.compile(r"(?i)[-–—]? ?(?:\d{1,4}|[ivx]{1,5}) ?[-–—]")
 _NOTE_MARK = re.compile(r"\s*(?:[*†‡※]|\[\d+\]|\((?![cC]\))|\d{1,2}(?:[A-Z][a-z]|http|www))")
 _CAN_RUN = (Kind.PARAGRAPH, Kind.LIST_ITEM, Kind.FOOTNOTE, Kind.CODE)
 
@@ -121,19 +123,24 @@ def _can_run(block: Block, body: float) -> bool:
 
 def _is_page_number(block: Block, row: Row, page: _Page) -> bool:
     text, box = block.text, block.boxes[0].box
+    if _DASHED.fullmatch(text):
+        return row.depth < WIDE_MARGIN or (not row.top and is_centred(block))
     if not margin_text.PAGE_NUMBER.fullmatch(text) and not re.fullmatch(r"\d+:\d\d?", text):
         return False
-    if margin_text.PAGE_WORD.search(text) or (text[0] in "-–—" and text[-1] in "-–—"):
+    if margin_text.PAGE_WORD.search(text):
         return row.depth < WIDE_MARGIN or not row.top
-    if page.is_correspondence or page.is_sparse or re.fullmatch(r"(?:19|20)\d\d", text):
+    if page.is_correspondence or re.fullmatch(r"(?:19|20)\d\d", text):
         return False
+    if page.is_sparse:
+        return not row.top and row.depth < WIDE_MARGIN and is_centred(block) and row.gap > FAR_APART
     if row.top:
         return row.depth < WIDE_MARGIN and not is_larger(block, page.usual)
     centred = is_centred(block)
     if row.depth < MARGIN and (centred or row.gap > WELL_APART):
         return True
     # A page that is printed from the web is numbered where its text ends.
-    is_own = not row.inner.text.endswith(":") and not is_larger(block, page.usual)
+    is_value = row.inner.text.endswith(":") and row.gap < FAR_APART
+    is_own = not is_value and not is_larger(block, page.usual)
     in_corner = box.x0 > 1 - SIDE or box.x1 < SIDE
     at_side = row.gap > WELL_APART and (row.depth < WIDE_MARGIN or in_corner)
     return is_own and (centred or at_side) and (row.depth < WIDE_MARGIN or len(text) < 5)
@@ -199,7 +206,10 @@ def _is_content(block: Block, row: Row, page: _Page) -> bool:
         return True
     imprint = margin_text.IMPRINT.search(text)
     numbered = any(margin_text.PAGE_NUMBER.fullmatch(other.text) for _, other in row.placed)
-    if block.kind is Kind.LIST_ITEM and (cues.lines > 1 or not (imprint or numbered)):
+    names_section = row.top and text[0].isdigit() and row.gap > FAR_APART
+    if block.kind is Kind.LIST_ITEM and (
+        cues.lines > 1 or not (imprint or numbered or names_section)
+    ):
         return True
     if "©" in text or (imprint and (block.font_size or 0) < SMALLER * page.body):
         return False
