@@ -3,7 +3,8 @@
     train_row_breaks.py FOLDER...
 
 A FOLDER is a set that `unseen_tables.py` built, or holds PDFs with ICDAR 2013 labels. The trees go
-to `pagemill/layout/tables/row_breaks.json`. `docs/benchmarks.md` gives the sets that made them.
+to `pagemill/layout/tables/row_breaks.json`. They were made from
+the tuning set in `docs/benchmarks.md`, and the ICDAR files among its sources.
 """
 
 import json

@@ -17,6 +17,7 @@ OWN_ROW = 0.8  # between the middles of a row and of a line of its label
 WRAPPED = 0.5  # of white space between the lines of one label
 
 LARGER = 1.2  # times the size of the values; such type is a title, or the text beside the chart
+LEGEND_LINES = 6
 SERIES = 5  # bars under one label, at most
 PROSE_LINES = 4  # long lines with no space between them; a label has fewer
 
@@ -44,11 +45,13 @@ def plot_labels(plot: Plot, phrases: Sequence[Phrase], rules: Rules) -> list[Phr
     above = group_lines(p for p in around if p.middle < box.y0)[::-1]
     for lines in (above, group_lines(p for p in around if p.middle > box.y1)):
         reached = box
-        for line in lines:
+        for line in lines[:LEGEND_LINES]:
             gap = max(reached.y0 - line.y1, line.y0 - reached.y1)
             alone = len(line.phrases) == 1 and (line.phrases[0].is_wordy or line.x0 < box.x0 - em)
             if gap > LEGEND_GAP * em or line.size > LARGER * em or alone:
                 break
+            if line.y0 > box.y1 and line.x0 < box.x0 - 3 * em:
+                break  # an axis begins under the marks
             if is_caption_or_note(line.text) or any(p in prose for p in line.phrases):
                 break
             labels += line.phrases

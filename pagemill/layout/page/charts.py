@@ -44,10 +44,8 @@ def find_charts(content: PageContent, phrases: Sequence[Phrase], rules: Rules) -
             parts.append((plot.box, labels))
     charts: list[DraftBlock] = []
     taken: set[Phrase] = set()
-    outlines = [
-        bounds([area, *labels]) if area in {p.box for p in plots} else area
-        for area, labels in parts
-    ]
+    plotted = {plot.box for plot in plots}  # their labels may stand between two sets of bars
+    outlines = [bounds([area, *labels]) if area in plotted else area for area, labels in parts]
     for cluster in clusters(outlines, 0):
         own = [part for part, outline in zip(parts, outlines, strict=True) if outline in cluster]
         labels = list(dict.fromkeys(p for _, found in own for p in found if p not in taken))
@@ -92,8 +90,11 @@ def _is_background(area: Box, phrases: Sequence[Phrase], content: PageContent) -
 
 def _is_curve(shape: Box, phrases: Sequence[Phrase]) -> bool:
     """Whether a shape may be a chart's curve, unlike a rounded box around text."""
-    if shape.width < CURVE or shape.height < CURVE:
+    if shape.width < CURVE:
         return False
+    if shape.height < CURVE:
+        is_flat = shape.width > 2 * shape.height  # unlike an icon
+        return is_flat and not any(touch(shape, phrase, 0) for phrase in phrases)
     return _ink(shape, phrases) < INK / 2 * shape.area
 
 
@@ -150,7 +151,11 @@ def _even_runs(stack: list[tuple[Phrase, float]]) -> Iterator[list[Phrase]]:
             and abs(steps[end][1] - fall) < 1e-6
         ):
             continue
-        if fall > 0 and end - start + 1 >= TICKS:
+        # A few figures of a table's column may fall evenly by chance.
+        around = [*steps[max(0, start - 1) : start], *steps[end : end + 1]]
+        in_a_column = any(abs(other - distance) < 2 for other, _ in around)
+        near_zero = abs(stack[end][1]) <= TICKS * fall
+        if fall > 0 and end - start + 1 >= TICKS and (near_zero or not in_a_column):
             yield [phrase for phrase, _ in stack[start : end + 1]]
         start = end
 

@@ -9,7 +9,7 @@ from msgspec import UNSET
 from pagemill.document import Box, Cell, Kind, StyledText
 from pagemill.document.layout_cues import Cues
 from pagemill.layout.page.elements import DraftBlock, Line, Phrase, group_lines, styled_text
-from pagemill.layout.page.ruling_lines import Rule, Rules, crossed
+from pagemill.layout.page.ruling_lines import SNAP, Rule, Rules, crossed
 from pagemill.layout.tables.columns import (
     ColumnIndex,
     cut_at_dividers,
@@ -18,6 +18,7 @@ from pagemill.layout.tables.columns import (
 )
 from pagemill.layout.tables.merged_cells import (
     DraftCell,
+    join_group_labels,
     merge_down,
     widen_headers,
     widen_subheadings,
@@ -36,6 +37,7 @@ from pagemill.layout.text import BULLET, is_number, join_lines
 
 WHOLE_WIDTH = 0.9  # of the table's text
 BACKGROUND = 0.8  # of the table's height; a taller fill is behind all its rows
+STRIPE_WIDTH = 0.3  # of the table's width; a narrower fill marks a cell
 DIVIDED = 0.5  # of the columns have a rule on their left
 AMBIGUOUS = 0.1  # of the body's phrases cross columns or share one, where no rule says how
 UNSURE = 0.15  # a break between rows with this chance of being wrong is a guess
@@ -71,13 +73,9 @@ def read_table(phrases: Sequence[Phrase], rules: Rules, box: Box) -> DraftBlock 
     rows = [[line] for line in table_lines[:head]] + group_rows(
         table_lines[head:], breaks[head:], divided=divided
     )
-    drafts = merge_down(
-        [_drafts(row, number) for number, row in enumerate(rows)],
-        head,
-        columns,
-        rules,
-        divided=divided,
-    )
+    drafted = [_drafts(row, number) for number, row in enumerate(rows)]
+    join_group_labels(drafted[head:], rules)
+    drafts = merge_down(drafted, head, columns, rules, divided=divided)
     cells = _cells(drafts, head, len(columns))
     if cells[-1].row == 0:
         return None
@@ -95,13 +93,23 @@ def _underlines(rule: Rule, lines: Sequence[Line]) -> bool:
     return any(p.y0 < rule.at and rule.end < p.x1 + 1 for p in phrases[max(0, end - 2) : end])
 
 
+def _stripes(fills: Sequence[Box], lines: Sequence[Line], width: float) -> list[Box]:
+    """The fills behind whole rows, not those behind one cell, a line of it, or the whole table."""
+    height = lines[-1].y1 - lines[0].y0
+    stripes: list[Box] = []
+    for fill in sorted(fills, key=lambda fill: (round(fill.y0), -fill.height)):
+        is_new = not stripes or fill.y1 > stripes[-1].y1 + SNAP
+        if is_new and fill.width > STRIPE_WIDTH * width and fill.height < BACKGROUND * height:
+            stripes.append(fill)
+    return stripes
+
+
 def _table_lines(
     lines: list[Line], index: ColumnIndex, rules: Rules, *, divided: bool
 ) -> list[RowLine]:
     columns = index.columns
     width = columns[-1].x1 - columns[0].x0
-    height = lines[-1].y1 - lines[0].y0
-    stripes = [fill for fill in rules.fills if fill.height < BACKGROUND * height]
+    stripes = _stripes(rules.fills, lines, width)
     covered: dict[float, float] = {}
     for rule in rules.horizontal:
         length = min(rule.end, columns[-1].x1) - max(rule.start, columns[0].x0)

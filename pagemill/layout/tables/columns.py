@@ -3,7 +3,7 @@
 from bisect import bisect_left, bisect_right
 from collections.abc import Iterator, Sequence
 from functools import cache, partial
-from itertools import accumulate, pairwise
+from itertools import accumulate, islice, pairwise
 from operator import attrgetter
 
 from msgspec import Struct
@@ -13,6 +13,7 @@ from pagemill.layout.page.ruling_lines import SNAP, Rules
 from pagemill.layout.tables.rows import is_record
 from pagemill.layout.text import is_number
 
+STRAY_WIDTH = 40.0  # points; a short word
 WIDE_SPACE = 0.42  # ems; more than a space, so over a gutter it parts two headers
 
 
@@ -106,8 +107,12 @@ def _by_gaps(rows: Sequence[list[Phrase]], records: Sequence[bool]) -> list[Colu
         return columns
     indexes = [ColumnIndex([Column(p.x0, p.x1) for p in row]) for row in rows if row]
     merged = columns[:1]
-    for column in columns[1:]:
-        if _are_one_column(merged[-1], column, indexes):
+    for column, following in zip(columns[1:], [*columns[2:], None], strict=True):
+        # A header that its short values do not reach is theirs, and not the first column's.
+        heads_next = len(merged) == 1 and following and _are_one_column(column, following, indexes)
+        if _is_stray(column, rows) or (
+            not heads_next and _are_one_column(merged[-1], column, indexes)
+        ):
             merged[-1].x1 = column.x1
         else:
             merged.append(column)
@@ -130,9 +135,23 @@ def _are_one_column(left: Column, right: Column, rows: Sequence[ColumnIndex]) ->
             both += in_left[-1] != in_right[0]
             if both > 2 and 2 * both >= len(rows):
                 return False
-    # Justification spreads the words of a cell or two, and leaves a gap in no other row.
-    stray = both <= min(across, 2) and len(rows) > 5 * both
-    return both == 0 or across > 2 * both + 1 or stray
+    return both == 0 or across > 2 * both + 1
+
+
+def _is_stray(column: Column, rows: Sequence[list[Phrase]]) -> bool:
+    """Whether a column is only a word or two that justification or a unit has set apart."""
+    if column.x1 - column.x0 > STRAY_WIDTH or len(rows) < 6:
+        return False
+    start = attrgetter("x0")
+    own = (
+        phrase
+        for row in rows
+        for phrase in row[
+            bisect_left(row, column.x0, key=start) : bisect_left(row, column.x1, key=start)
+        ]
+    )
+    first = list(islice(own, 3))
+    return len(first) < 3 and all(phrase.text[0].islower() for phrase in first)
 
 
 def _are_columns(

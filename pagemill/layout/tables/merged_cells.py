@@ -169,9 +169,10 @@ def merge_down(
     """Joins the lines of each header, and lets a cell reach over the rows that no rule parts."""
     middles = [sum(draft.middle for draft in row) / len(row) for row in rows]
     grid = {
-        (draft.top, c): draft
+        (r, c): draft
         for row in rows
         for draft in row
+        for r in range(draft.top, draft.bottom + 1)
         for c in range(draft.first, draft.last + 1)
     }
     between = [rules.horizontal_between(above, below) for above, below in pairwise(middles)]
@@ -204,10 +205,29 @@ def merge_down(
             if more or (other and not _are_one_cell(draft, other, in_header=draft.top < head)):
                 break
             draft.phrases += other.phrases if other else []
-            take(draft, draft.bottom + 1)
+            for row in range(draft.bottom + 1, (other.bottom if other else draft.bottom + 1) + 1):
+                take(draft, row)
         while is_open(draft.top - 1, draft) and reach(draft, draft.top - 1) == {None}:
             take(draft, draft.top - 1)
     return merged
+
+
+def join_group_labels(rows: list[list[DraftCell]], rules: Rules) -> None:
+    """Makes one cell of a group's label that wraps beside the labels of the group's rows."""
+    stubs = [row[0].phrases[0].text for row in rows if row[0].first == 0]
+    if 2 * sum(stub[0].islower() for stub in stubs) > len(stubs):
+        return
+    for upper, lower in reversed(list(pairwise(rows))):
+        if min(len(upper), len(lower)) < 3 or upper[0].last or lower[0].last:
+            continue
+        a, b = upper[0].phrases[-1], lower[0].phrases[0]
+        if not b.text[0].islower() or not lower[1].phrases[0].text[0].isupper():
+            continue
+        ruled = rules.horizontal_between(upper[1].middle, lower[1].middle)
+        if not ruled and b.y0 - a.y1 < b.size / 2:
+            label = lower.pop(0)
+            upper[0].phrases += label.phrases
+            upper[0].bottom = label.bottom
 
 
 def _are_one_cell(draft: DraftCell, below: DraftCell, *, in_header: bool) -> bool:

@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from pagemill.layout.tables.row_features import INTERLEAVED, RowFeatures
-from pagemill.layout.tables.rows import RowLine
+from pagemill.layout.tables.rows import RowLine, starts_section
 
 TREES = Path(__file__).with_suffix(".json")  # written by benchmarks/train_row_breaks.py
 
@@ -27,7 +27,9 @@ def row_breaks(lines: Sequence[RowLine], *, divided: bool) -> list[float]:
         chance = _evident(lines[index - 1], lines[index], divided=divided)
         if chance is None:
             features = features or RowFeatures(lines, divided=divided)
-            chance = _predict(features.above(index))
+            named = _names_a_section(lines[index - 1], lines[index])
+            ends = named and features.label_ends_above(index)
+            chance = 1.0 if ends else _predict(features.above(index))
         chances.append(chance)
     return chances
 
@@ -40,13 +42,21 @@ def _evident(above: RowLine, line: RowLine, *, divided: bool) -> float | None:
         return 1.0
     if line.source.y1 - above.source.y1 < INTERLEAVED * line.source.size or not line.stub:
         return None
+    if starts_section(above, line):
+        return 1.0
     lower_case = line.stub.phrase.text[0].islower()
-    if line.band != above.band:
+    if line.band != above.band or (line.stripe is None) != (above.stripe is None):
         # A label that was broken by hand is shaded as two rows.
         return float(not lower_case or bool(above.values) or above.source.text.endswith(":"))
     if above.stub and above.is_record and line.is_record and not lower_case:
         return None if _OPEN_RANGE.search(above.values[-1].phrase.text) else 1.0
     return None
+
+
+def _names_a_section(line: RowLine, below: RowLine) -> bool:
+    """Whether a line may be a label for the rows under it, by having nothing beside it."""
+    apart = below.source.y1 - line.source.y1 > INTERLEAVED * line.source.size
+    return apart and bool(below.stub) and not line.values
 
 
 def _spans_figures(line: RowLine, other: RowLine) -> bool:

@@ -17,6 +17,7 @@ MISSING = -1.0
 FAR = 9.0  # ems; longer distances all say the same
 INTERLEAVED = 0.8  # ems between baselines; less, and one line is centred beside two others
 NEIGHBOURS = 1.9  # ems between baselines; more, and two texts are not one wrapped cell
+SPARE = 1.0  # ems left at a line's end after the next word; it did not have to wrap
 REACH = 4  # lines that are searched for a column's nearest text
 
 _UNFINISHED = re.compile(r"(?:[,&/(–-]|\b(?:and|or|of|for|to|in|on|from|the|by|with|at|per|a))$")
@@ -118,6 +119,13 @@ class RowFeatures:
             len(near) / self._fullest,
         ]
 
+    def label_ends_above(self, index: int) -> bool:
+        """Whether the first column's text plainly stops above a line, and another begins."""
+        pair = self._pair(index, 0)
+        if pair.lower_case or pair.unfinished or pair.bracket:
+            return False
+        return bool(pair.colon > 0 or pair.other_face or pair.room > SPARE)
+
     def _describe_line(self, index: int) -> tuple[float, ...]:
         if not 0 <= index < len(self._lines):
             return (MISSING,) * 5
@@ -142,7 +150,7 @@ class RowFeatures:
             capital=b.text[0].isupper(),
             unfinished=unfinished or a.text.count("(") > a.text.count(")"),
             finished=ends_sentence(a.text) or a.leader,
-            colon=a.text.endswith(":") - b.text.endswith(":"),
+            colon=a.text.endswith(":") or -b.text.endswith(":"),
             room=max(-FAR, min(FAR, (self._room[column] - needed) / em)),
             numbers=above.is_number + below.is_number,
             bracket=b.text[0] in "([" and a.text[0] not in "([",

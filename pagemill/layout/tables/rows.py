@@ -1,14 +1,15 @@
 """Groups a table's lines into rows, and finds where its header ends."""
 
-from collections import Counter
 from collections.abc import Sequence
-from itertools import pairwise
+from itertools import groupby, pairwise
 
 from msgspec import Struct
 
 from pagemill.layout.page.elements import Line, Phrase
 from pagemill.layout.text import is_number, is_period
 
+SURE = 0.95  # the chance of a break that holds though no rule is drawn there
+HEADER_ROWS = 4  # at most; with more, the body holds ticks or text
 HEADER_LINES = 8  # at most; so many with no values under them are a body of text
 
 
@@ -63,17 +64,67 @@ def group_rows(
 ) -> list[list[RowLine]]:
     """Starts a row at each line that more likely begins one than not.
 
-    Two rows of figures are never joined, however unlikely each gap between them looks.
+    Two rows of figures are never joined, however unlikely each gap between them looks. Where each
+    row has its rules, the paragraphs and lines between two of them stay one row.
     """
     starts = {0, *(index for index, chance in enumerate(breaks) if chance > 0.5)}
     records = [index for index, line in enumerate(lines) if line.is_record]
-    in_band = Counter(lines[index].band for index in records)
     for above, below in pairwise(records):
         between = range(above + 1, below + 1)
-        in_one_cell = divided and in_band[lines[below].band] == 2 and len(in_band) > 1
-        if starts.isdisjoint(between) and not in_one_cell and _clash(lines[above], lines[below]):
+        if starts.isdisjoint(between) and _clash(lines[above], lines[below]):
             starts.add(max(between, key=lambda index: breaks[index]))
+    bands = [list(own) for _, own in groupby(range(len(lines)), lambda index: lines[index].band)]
+    if _rules_part_rows(lines, bands, starts, divided=divided):
+        for band in bands:
+            sure = sum(breaks[n] > SURE and bool(lines[n].stub and lines[n].values) for n in band)
+            if len(band) > 1 and sure < 3 and not _holds_rows([lines[index] for index in band]):
+                starts.difference_update(band[1:])
     return [list(lines[start:end]) for start, end in pairwise([*sorted(starts), len(lines)])]
+
+
+def _rules_part_rows(
+    lines: Sequence[RowLine], bands: list[list[int]], starts: set[int], *, divided: bool
+) -> bool:
+    """Whether a rule follows each row, and not each group of rows."""
+    numeric = 3 * sum(line.is_record for line in lines) > len(lines)
+    if not (
+        len(bands) > 1 if divided else lines[-1].section - lines[0].section > 1 and not numeric
+    ):
+        return False
+    grouped = [
+        band
+        for band in bands
+        if sum(n in starts and bool(lines[n].stub and lines[n].values) for n in band) > 1
+        and not any(entry.phrase.is_wordy for n in band for entry in lines[n].values)
+    ]
+    return 2 * len(grouped) <= len(bands)
+
+
+def _holds_rows(band: list[RowLine]) -> bool:
+    """Whether the lines between two rules are several rows all the same."""
+    starts = [t for t in band if t.stub and t.values and not t.stub.phrase.text[0].islower()]
+    records = [line for line in band if line.is_record]
+    if sum(line.is_record for line in starts) > 1 or len(starts) > max(3, 0.7 * len(band)):
+        return True
+    named = [t.values[0] for t in records if not t.values[0].is_number]
+    if sum(entry.phrase.text[0].isupper() for entry in named) > 1:
+        return True
+    if any(starts_section(a, b) for a, b in pairwise(band)):
+        return True
+    if any(a.stripe != b.stripe and not (a.values and b.values) for a, b in pairwise(band)):
+        return any(line.stripe is None for line in band)  # a shaded label of a section
+    return len(records) > 2 and all(len(line.values) > 1 for line in records)
+
+
+def starts_section(above: RowLine, line: RowLine) -> bool:
+    """Whether a line is a lone label in bold or capitals, under one that is neither."""
+    under_a_row = bool(above.stub) or len(above.values) > 2
+    return under_a_row and not line.values and _stands_out(line) and not _stands_out(above)
+
+
+def _stands_out(line: RowLine) -> bool:
+    label = line.entries[0].phrase
+    return label.bold or (len(label.text) > 7 and label.text.isupper() and label.text[0].isalpha())
 
 
 def _clash(above: RowLine, below: RowLine) -> bool:
@@ -112,6 +163,8 @@ def header_length(lines: Sequence[RowLine]) -> int:
 def snap_header_to_rows(head: int, lines: Sequence[RowLine], breaks: Sequence[float]) -> int:
     """Moves the header's end to the end of a row, and up to a row that is plainly the body's."""
     starts = [index for index, chance in enumerate(breaks) if chance > 0.5]
+    if sum(start < head for start in starts) > HEADER_ROWS:
+        return starts[1]
     for start, end in pairwise([*starts, len(lines)]):
         if 0 < start < head and _is_first_of_body(lines[:start], lines[start:end]):
             return start
