@@ -1,4 +1,4 @@
-"""Marks the headings that a PDF declares, in its tags or its outline (bookmarks)."""
+"""Marks the headings that a PDF declares, in its tags or its outline, and its declared title."""
 
 import re
 import unicodedata
@@ -13,6 +13,7 @@ from pagemill.formats.pdf.coordinates import TEXT_AND_TAGS, Json, PageFrame, tag
 from pagemill.layout.text import DEEPEST_HEADING
 
 LONGEST = 300  # characters; authors also tag whole paragraphs as headings, for their looks
+TITLE_BLOCKS = 4  # each line of a cover's title may be a block
 _HEADING_TAG = re.compile(r"H([1-6])")
 _LABEL = re.compile(r"(?:chapter|section|part|appendix|제)?(?:\d*[장절]?|[ivx]{1,4}|[a-z]\d*)")
 _CAN_HEAD = (Kind.PARAGRAPH, Kind.LIST_ITEM, Kind.HEADING)
@@ -21,12 +22,15 @@ _CAN_HEAD = (Kind.PARAGRAPH, Kind.LIST_ITEM, Kind.HEADING)
 class DeclaredHeadings:
     def __init__(self, document: pymupdf.Document) -> None:
         self._tagged = document.xref_get_key(document.pdf_catalog(), "StructTreeRoot")[0] != "null"
+        self._title = _key((document.metadata or {}).get("title") or "")
         self._outline: dict[int, list[tuple[int, str]]] = defaultdict(list)
         for level, title, page in document.get_toc():
             self._outline[page].append((min(level, DEEPEST_HEADING), title))
 
     def mark(self, blocks: list[Block], frame: PageFrame) -> None:
         """Makes headings of the declared blocks. A tag overrules the outline."""
+        if self._title and frame.page.number == 0:
+            _mark_title(blocks, self._title)
         declared = [*self._outline[frame.page.number + 1]]
         if self._tagged and blocks:
             declared += _tagged_headings(frame)
@@ -42,6 +46,19 @@ class DeclaredHeadings:
                 index, count = max(found, key=lambda at: (_weight(blocks[at[0]]), -at[1], at[0]))
                 for n in range(index, min(index + count, len(blocks))):
                     blocks[n] = replace(blocks[n], kind=Kind.HEADING, level=level)
+
+
+def _mark_title(blocks: list[Block], title: str) -> None:
+    """Notes which blocks spell the metadata's title. Often none does: it is a template's."""
+    keys = [_key(block.text[: LONGEST + 1]) for block in blocks]
+    for start in range(len(blocks)):
+        for end in range(start + 1, min(start + TITLE_BLOCKS, len(blocks)) + 1):
+            if keys[start] and "".join(keys[start:end]) == title:
+                blocks[start:end] = [
+                    replace(block, cues=replace(block.cues, title=True)) if block.cues else block
+                    for block in blocks[start:end]
+                ]
+                break
 
 
 def _weight(block: Block) -> tuple[float, bool]:

@@ -1,6 +1,7 @@
 """Joins lines into paragraphs, list items and captions."""
 
 import re
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from itertools import pairwise
 from statistics import median
@@ -9,7 +10,7 @@ from typing import NamedTuple, Self
 from pagemill.document import Kind, StyledText
 from pagemill.document.layout_cues import Cues
 from pagemill.layout.geometry import bounds, shared_width
-from pagemill.layout.page.elements import DraftBlock, Line, styled_text
+from pagemill.layout.page.elements import DraftBlock, Line, Word, styled_text
 from pagemill.layout.text import (
     BULLET,
     CAPTION,
@@ -29,6 +30,7 @@ INDENT = 0.8  # ems
 DISPLAYED = 5.0  # ems on both sides of a line that is set off, as a formula is
 RAGGED = 0.8  # of the measure; a shorter line ended by itself, unless a long word follows
 FAR_APART = 6.0  # ems; two phrases of a line are then two things, as in a running header
+HEADING_LINES = 3  # a longer block is running text, whatever its type
 
 _MARK = re.compile(r"(?:\d{1,3}|[*†‡§¶]{1,3}|[a-z])(?=\s)|[*†‡]")
 
@@ -57,6 +59,7 @@ class AreaMetrics(NamedTuple):
 
 class _StyledLine(NamedTuple):
     line: Line
+    words: list[Word]
     text: str
     bold: bool
     italic: bool
@@ -90,12 +93,12 @@ def split_far_apart(lines: Sequence[Line]) -> list[Line]:
 
 
 def _styled(line: Line) -> _StyledLine:
-    words = line.words
+    words = whole = line.words
     if len(words) > 1 and len(words[0].text) < 4:
         words = words[1:]  # a marker has a face of its own
     bold = words[-1].bold and all(word.bold for word in words)
     italic = words[-1].italic and all(word.italic for word in words)
-    return _StyledLine(line, line.text, bold, italic)
+    return _StyledLine(line, whole, line.text, bold, italic)
 
 
 def _stacks(styled_lines: list[_StyledLine], metrics: AreaMetrics) -> Iterator[list[_StyledLine]]:
@@ -161,7 +164,9 @@ def _continues(group: list[_StyledLine], styled: _StyledLine, right: float) -> b
         )
     ):
         return True
-    if above.bold != styled.bold and not (full and b.words[0].bold == a.words[-1].bold):
+    if above.bold != styled.bold and not (full and styled.words[0].bold == above.words[-1].bold):
+        return False
+    if len(group) <= HEADING_LINES and _changes_face(group, styled):
         return False
     if (
         len(group) == 1
@@ -181,6 +186,20 @@ def _continues(group: list[_StyledLine], styled: _StyledLine, right: float) -> b
     if a.x0 - b.x0 > INDENT * em and (len(group) > 1 or BULLET.match(above.text)):
         return full and not closed and not _marker(group[0].text)
     return full
+
+
+def _changes_face(group: list[_StyledLine], styled: _StyledLine) -> bool:
+    """Whether lines in one font and colour, as a heading's are, meet a line with none of it."""
+    last, first = group[-1].words[-1], styled.words[0]
+    face = last.font, last.colour
+    if face == (first.font, first.colour) or last.mono or first.mono:
+        return False
+    if last.text.isascii() != first.text.isascii():  # each script may have a font of its own
+        return False
+    above = [word for each in group for word in each.words[len(each.words) > 1 :]]
+    return all((word.font, word.colour) == face for word in above) and not any(
+        (word.font, word.colour) == face for word in styled.words
+    )
 
 
 def _is_in_capitals(text: str) -> bool:
@@ -203,7 +222,7 @@ def _marker(text: str) -> re.Match[str] | None:
 
 def _starts_item(styled: _StyledLine, *, after_full_line: bool) -> bool:
     """Whether a line begins a list item. A dash or `(a)` in mid-sentence has no tab after it."""
-    text, words = styled.text, styled.line.words
+    text, words = styled.text, styled.words
     tabbed = len(words) > 1 and words[1].x0 - words[0].x1 > styled.line.size / 2
     if _marker(text):
         return tabbed or not after_full_line or not (text[0].isascii() or text[0] in "–—")
@@ -216,10 +235,20 @@ def _draft(group: list[_StyledLine], metrics: AreaMetrics) -> DraftBlock:
     lines = [each.line for each in group]
     first, last, box = lines[0], lines[-1], bounds(lines)
     em = lines[len(lines) // 2].size
-    styled = join_lines([_line_text(line) for line in lines])
+    styled = join_lines([_line_text(each.words) for each in group])
     text = styled.text
+    if text.isupper() and not metrics.measured:  # small capitals are of their initials' size
+        em = max(word.size for word in group[len(group) // 2].words)
     margins = box.x0 - metrics.left, metrics.right - box.x1
+    (font, colour), in_font = _main_face(group)
     cues = Cues(
+        mono=all(each.words[0].mono and each.words[-1].mono for each in group),
+        font=font,
+        colour=colour,
+        in_font=in_font,
+        fill=(box.x1 - box.x0) / (metrics.right - metrics.left or 1),
+        inset=margins[0] / em,
+        gap=max([b.x0 - a.x1 for a, b in pairwise(first.phrases)], default=0) / em,
         bold=all(each.bold for each in group),
         italic=all(each.italic for each in group),
         lines=len(lines),
@@ -239,8 +268,17 @@ def _draft(group: list[_StyledLine], metrics: AreaMetrics) -> DraftBlock:
     return DraftBlock.at(kind, box, phrases, styled=styled, size=em, cues=cues)
 
 
-def _line_text(line: Line) -> StyledText:
+def _main_face(group: list[_StyledLine]) -> tuple[tuple[str, int], float]:
+    """The commonest font and colour, and its share. One line stands for a long paragraph."""
+    sample = group if len(group) <= HEADING_LINES else group[1:2]
+    faces = [(word.font, word.colour) for each in sample for word in each.words]
+    if (alike := faces.count(faces[-1])) > len(faces) / 2:
+        return faces[-1], alike / len(faces)
+    face, alike = Counter(reversed(faces)).most_common(1)[0]
+    return face, alike / len(faces)
+
+
+def _line_text(words: list[Word]) -> StyledText:
     """A line's text, with the space that the file has at its end."""
-    words = line.words
     styled = styled_text(words)
     return styled.respelled(styled.text + " ") if words[-1].spaced else styled
