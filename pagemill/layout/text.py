@@ -96,16 +96,20 @@ def with_figures_apart(runs: Sequence[Run]) -> list[Run]:
     Beside a figure, raised and lowered digits get their own characters, or 412³ would be 4123.
     A struck word is set a space from its replacement.
     """
-    runs, before = [run for run in runs if run.text], ""
+    groups = [(style, list(own)) for style, own in groupby([r for r in runs if r.text], _script)]
     apart: list[Run] = []
-    for run, following in zip(runs, [*runs[1:], Run("")], strict=False):
-        forms = RAISED if "raised" in run.styles else LOWERED if "lowered" in run.styles else None
-        if forms and (_FIGURE_END.search(before[-3:]) or following.text[:1].isdigit()):
-            apart.append(Run(run.text.translate(forms), run.styles, run.link))
+    for (script, own), (_, following) in pairwise([*groups, (None, [Run("")])]):
+        before = "".join([run.text for run in apart[-3:]])[-3:] if script else ""
+        if script and (_FIGURE_END.search(before) or following[0].text[:1].isdigit()):
+            forms = RAISED if script == "raised" else LOWERED
+            apart += [Run(run.text.translate(forms), run.styles, run.link) for run in own]
         else:
-            apart.append(run)
-        before = before[-3:] + run.text
+            apart += own
     return _with_struck_apart(apart) if any("struck" in run.styles for run in runs) else apart
+
+
+def _script(run: Run) -> str | None:
+    return "raised" if "raised" in run.styles else "lowered" if "lowered" in run.styles else None
 
 
 def _with_struck_apart(runs: list[Run]) -> list[Run]:

@@ -3,21 +3,25 @@
 import re
 from collections.abc import Iterator, Sequence
 from itertools import pairwise
-from statistics import median
 
 from msgspec.structs import replace
 
-from pagemill.document import Box, Style
+from pagemill.document import Box
 from pagemill.layout.page.elements import (
-    LOWERED_BY,
-    RAISED_BY,
-    SCRIPT,
     Line,
     Phrase,
     Word,
     group_lines,
 )
-from pagemill.layout.text import LONE_BULLET, is_number, is_period, is_unspaced, with_figures_apart
+from pagemill.layout.page.word_pieces import (
+    NO_SPACE,
+    STRETCHED_SPACE,
+    as_script_of,
+    join_spaced_letters,
+    join_touching,
+    merged,
+)
+from pagemill.layout.text import LONE_BULLET, is_number, is_period, is_unspaced
 
 # All in ems.
 MONO_SPACE = 1.0  # a typewriter's space is 0.6
@@ -35,12 +39,8 @@ _THOUSANDS = re.compile(r"\d{3}\b")
 
 # In ems.
 SPACE = 0.7  # the widest gap inside a phrase: two spaces after a full stop
-NO_SPACE = 0.08  # two runs this close are one word
-STRETCHED_SPACE = 2.5  # the widest that justification makes
 OVERPRINT = 0.25  # the shift between the copies of a word that is printed again for bold
-LETTER_SPACING = 1.05  # the widest between the letters of one word
 
-SCRIPT_LETTERS = 6
 DROP_CAP = 1.9  # times the size of the text beside it
 
 
@@ -54,7 +54,7 @@ def find_phrases(runs: Sequence[Sequence[Word]]) -> tuple[list[Phrase], list[Box
             if _TYPED_RULE.search(text):
                 typed_rules += [_as_rule(w) for w in words if _TYPED_RULE.fullmatch(w.text)]
                 words = [word for word in words if not _TYPED_RULE.fullmatch(word.text)]
-            words = _join_spaced_letters(_join_touching(words))
+            words = join_spaced_letters(join_touching(words))
             led = ". . . ." in text or _LEADER.search(text)
             for stretch, leader in _cut_at_leaders(words) if led else [(words, False)]:
                 groups = _attach_signs(_mend_justified(_cut_at_gaps(stretch)))
@@ -165,7 +165,7 @@ def _attach_signs(groups: list[list[Word]]) -> list[list[Word]]:
             and (len(group) == 1 or gap < 1.2)
             and not is_period(last[-1].text)
         ):
-            attached[-1] = [*last[:-1], _merged(last[-1], word), *group[1:]]
+            attached[-1] = [*last[:-1], merged(last[-1], word), *group[1:]]
         elif (
             gap < BULLET_REACH
             and LONE_BULLET.fullmatch(lone)
@@ -185,7 +185,7 @@ def _tightened(words: list[Word]) -> list[Word]:
         if (_SIGN.fullmatch(before) and is_number(word.text)) or (
             _SUFFIX.fullmatch(word.text) and is_number(before)
         ):
-            tight[-1] = _merged(tight[-1], word)
+            tight[-1] = merged(tight[-1], word)
         else:
             tight.append(word)
     return tight
@@ -224,9 +224,9 @@ def _overprint_layers(line: Line) -> list[list[Word]]:
         elif gap < NO_SPACE * run.size or (
             gap < SPACE * run.size and is_unspaced(main[-1].text, words[0].text)
         ):
-            main[-1:] = [_merged(main[-1], words[0]), *words[1:]]
+            main[-1:] = [merged(main[-1], words[0]), *words[1:]]
         elif gap < SPACE * run.size:
-            main += [_as_script_of(words[0], main[-1]), *words[1:]]
+            main += [as_script_of(words[0], main[-1]), *words[1:]]
         else:
             main += words
     return layers
@@ -244,77 +244,3 @@ def _reprints(word: Word, seen: list[Word]) -> bool:
             seen[index] = other.respelled(other.text + word.text[1:], x1=word.x1, bold=True)
             return True
     return False
-
-
-def _merged(first: Word, second: Word) -> Word:
-    main = second if second.size > first.size or len(second.text) > len(first.text) else first
-    first, second = _as_script_of(first, second), _as_script_of(second, first)
-    text, runs = first.text + second.text, []
-    alike = (first.bold, first.italic, first.mono) == (second.bold, second.italic, second.mono)
-    if first.runs or second.runs or not alike:
-        runs = with_figures_apart(first.styled_runs + second.styled_runs)
-        text = "".join([run.text for run in runs])
-    x0, x1 = first.x0, second.x1
-    return replace(main, text=text, x0=x0, x1=x1, spaced=second.spaced, runs=tuple(runs))
-
-
-def _as_script_of(word: Word, base: Word) -> Word:
-    """Marks a word as raised or lowered, if it is. A file may draw its marks after its lines."""
-    if word.size >= SCRIPT * base.size or len(word.text) > SCRIPT_LETTERS or word.confidence:
-        return word
-    rise = (base.y1 - word.y1) / base.size - (1 - word.size / base.size) / 5
-    if -LOWERED_BY <= rise <= RAISED_BY:
-        return word
-    style: Style = "raised" if rise > 0 else "lowered"
-    runs = tuple(replace(run, styles=run.styles | {style}) for run in word.styled_runs)
-    return replace(word, runs=runs)
-
-
-def _join_touching(words: list[Word]) -> list[Word]:
-    """Joins words around a space of no width, such as a link's anchor leaves."""
-    joined = words[:1]
-    for word in words[1:]:
-        if (
-            -NO_SPACE < (word.x0 - joined[-1].x1) / word.size < NO_SPACE / 2
-            and word.confidence is None
-        ):
-            joined[-1] = _merged(joined[-1], word)
-        else:
-            joined.append(word)
-    return joined
-
-
-def _join_spaced_letters(words: list[Word]) -> list[Word]:
-    """Turns `A N N U A L  R E P O R T` into two words, at the wider gaps."""
-    if len(words) < 3 or sum([len(word.text) == 1 for word in words]) < 3:
-        return words
-    mended: list[Word] = []
-    start = 0
-    for end in range(1, len(words) + 1):
-        if end < len(words) and _spaced_letters(words[end - 1], words[end]):
-            continue
-        letters = words[start:end]
-        start = end
-        whole_line = len(letters) == len(words)
-        gaps = [after.x0 - before.x1 for before, after in pairwise(letters)]
-        # Korean has many words of one syllable, and formulas many names of one letter.
-        enough = 3 if whole_line else 5
-        if (
-            sum(w.text.isalpha() for w in letters) < enough
-            or median(gaps) > LETTER_SPACING * letters[0].size
-        ):
-            mended += letters
-            continue
-        inside_word = 1.25 * median(gaps) + 0.05 * letters[0].size
-        mended.append(letters[0])
-        for letter, gap in zip(letters[1:], gaps, strict=True):
-            if gap <= inside_word:
-                mended[-1] = _merged(mended[-1], letter)
-            else:  # widened, so that the words stay one phrase
-                mended.append(replace(letter, x0=mended[-1].x1 + letter.size / 3))
-    return mended
-
-
-def _spaced_letters(before: Word, after: Word) -> bool:
-    single = len(before.text) == len(after.text) == 1 and after.text not in "=+<>|"
-    return single and after.x0 - before.x1 < STRETCHED_SPACE * after.size
