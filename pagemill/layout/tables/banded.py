@@ -4,6 +4,7 @@ from bisect import bisect_left
 from collections.abc import Iterator, Sequence
 from enum import Enum, auto
 from itertools import groupby, pairwise
+from math import inf
 from operator import attrgetter
 from typing import NamedTuple
 
@@ -13,7 +14,7 @@ from pagemill.layout.page.elements import DraftBlock, Line, Phrase, group_lines
 from pagemill.layout.page.ruling_lines import SNAP, Rule, Rules
 from pagemill.layout.tables.cells import read_table
 from pagemill.layout.tables.rows import is_record
-from pagemill.layout.text import is_caption_or_note
+from pagemill.layout.text import is_caption_or_note, is_number
 
 NARROWEST = 90.0  # points; a shorter rule underlines a word or a sum
 SAME_END = 3.0  # points by which the rules of one table may differ at each end
@@ -26,6 +27,7 @@ PADDING = 1.3  # around a section's label; a heading between two tables has more
 BLANK = 2.2  # of white space in a band; more holds a picture or another table
 NEAR = 3.0  # from the table, where a line may still be one of its rows
 
+CONTINUED = 0.6  # of the lines; another column of the page meets fewer by chance
 HEADER_LINES = 6  # at most, above the first rule
 PROSE_LINES = 6  # so many long lines side by side are columns of running text
 
@@ -55,7 +57,10 @@ def find_banded_tables(phrases: Sequence[Phrase], rules: Rules) -> list[DraftBlo
             box = bounds([band.box for band in bands])
             if not _is_tabular(bands) or _goes_on(box, free):
                 continue
-            inside = [phrase for band in bands for line in band.lines for phrase in line.phrases]
+            lines = [line for band in bands for line in band.lines]
+            if _has_columns_outside(box, lines, free, rules):
+                continue
+            inside = [phrase for line in lines for phrase in line.phrases]
             if table := read_table(inside, rules.within(box), box):
                 tables.append(table)
                 taken = set(inside)
@@ -96,19 +101,21 @@ def _bands(stack: list[Rule], phrases: Sequence[Phrase]) -> Iterator[_Band]:
         box = Box(above.start, above.at, above.end, below.at)
         if box.height > 3 * SNAP:  # else it is a double rule
             lines = group_lines(_within(box, phrases))
-            yield _Band(box, lines, _content(box, lines))
+            yield _Band(box, lines, _content(box, lines, few_rules=len(stack) < 5))
 
 
-def _content(box: Box, lines: list[Line]) -> _Content:
+def _content(box: Box, lines: list[Line], *, few_rules: bool) -> _Content:
     if not lines or any(is_caption_or_note(line.phrases[0].text) for line in lines):
         return _Content.OTHER
     em, text = lines[0].size, bounds(lines)
     spaces = [text.y0 - box.y0, box.y1 - text.y1, *(b.y0 - a.y1 for a, b in pairwise(lines))]
-    if text.x0 < box.x0 - em or text.x1 > box.x1 + em or max(spaces) > BLANK * em:
+    blank = BLANK if few_rules else 2 * BLANK  # a ruled row may be taller than its text
+    if text.x0 < box.x0 - em or text.x1 > box.x1 + em or max(spaces) > blank * em:
         return _Content.OTHER
     if any(_is_running_text(line, box) for line in lines):
         return _Content.OTHER
-    if sum(sum(p.is_wordy for p in line.phrases) > 1 for line in lines) >= PROSE_LINES:
+    abreast = sum(sum(p.is_wordy for p in line.phrases) > 1 for line in lines)
+    if abreast >= (PROSE_LINES if few_rules else 3 * PROSE_LINES):
         return _Content.OTHER
     alone = [line for line in lines if len(line.phrases) == 1]
     if _has_gutter(lines) or (
@@ -179,6 +186,24 @@ def _goes_on(box: Box, phrases: Sequence[Phrase]) -> bool:
     above = group_lines(_within(box._replace(y0=box.y0 - OUTSIDE, y1=box.y0), phrases))
     below = group_lines(_within(box._replace(y0=box.y1, y1=box.y1 + OUTSIDE), phrases))
     return _lead_to_a_row(above[::-1], box) or _lead_to_a_row(below, box)
+
+
+def _has_columns_outside(
+    box: Box, lines: list[Line], phrases: Sequence[Phrase], rules: Rules
+) -> bool:
+    """Whether short texts continue most rows on one side, and have no rules of their own."""
+    for x0, x1 in ((-inf, box.x0 - SAME_END), (box.x1 + SAME_END, inf)):
+        side = box._replace(x0=x0, x1=x1)
+        near = rules.within(side)
+        edges = [(r.start, r.end) for r in near.horizontal] + [(f.x0, f.x1) for f in near.fills]
+        if edges and all(a > box.x1 + 3 * SNAP or b < box.x0 - 3 * SNAP for a, b in edges):
+            continue
+        labels = x0 == -inf and 2 * sum(is_number(t.phrases[0].text) for t in lines) > len(lines)
+        beside = [p for p in _within(side, phrases) if labels or not p.is_wordy]
+        bases = {round(phrase.y1) + slack for phrase in beside for slack in (-1, 0, 1)}
+        if sum(round(line.y1) in bases for line in lines) > CONTINUED * len(lines):
+            return True
+    return False
 
 
 def _lead_to_a_row(lines: list[Line], box: Box) -> bool:

@@ -8,7 +8,7 @@ from functools import cache
 from pathlib import Path
 from typing import Any
 
-from pagemill.layout.tables.row_features import INTERLEAVED, RowFeatures
+from pagemill.layout.tables.row_features import INTERLEAVED, UNFINISHED, RowFeatures
 from pagemill.layout.tables.rows import RowLine, starts_section
 
 TREES = Path(__file__).with_suffix(".json")  # written by benchmarks/train_row_breaks.py
@@ -40,6 +40,8 @@ def _evident(above: RowLine, line: RowLine, *, divided: bool) -> float | None:
         return 1.0
     if _spans_figures(above, line) or _spans_figures(line, above):
         return 1.0
+    if not line.stub and line.band == above.band and _goes_on(above, line):
+        return 0.0
     if line.source.y1 - above.source.y1 < INTERLEAVED * line.source.size or not line.stub:
         return None
     if starts_section(above, line):
@@ -57,6 +59,15 @@ def _names_a_section(line: RowLine, below: RowLine) -> bool:
     """Whether a line may be a label for the rows under it, by having nothing beside it."""
     apart = below.source.y1 - line.source.y1 > INTERLEAVED * line.source.size
     return apart and bool(below.stub) and not line.values
+
+
+def _goes_on(above: RowLine, line: RowLine) -> bool:
+    """Whether a line's only text ends a sentence that the line above broke off."""
+    own, *others = line.entries
+    texts = [entry.phrase for entry in above.entries if entry.first == own.first]
+    if others or not texts or not own.phrase.text[0].islower():
+        return False
+    return texts[-1].is_wordy and bool(UNFINISHED.search(texts[-1].text[-6:]))
 
 
 def _spans_figures(line: RowLine, other: RowLine) -> bool:

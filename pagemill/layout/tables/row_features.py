@@ -20,7 +20,7 @@ NEIGHBOURS = 1.9  # ems between baselines; more, and two texts are not one wrapp
 SPARE = 1.0  # ems left at a line's end after the next word; it did not have to wrap
 REACH = 4  # lines that are searched for a column's nearest text
 
-_UNFINISHED = re.compile(r"(?:[,&/(–-]|\b(?:and|or|of|for|to|in|on|from|the|by|with|at|per|a))$")
+UNFINISHED = re.compile(r"(?:[,&/(–-]|\b(?:and|or|of|for|to|in|on|from|the|by|with|at|per|a))$")
 
 
 class _Pair(NamedTuple):
@@ -142,7 +142,7 @@ class RowFeatures:
             return _NO_PAIR
         a, b, em = above.phrase, below.phrase, self._em
         needed = a.x1 - a.x0 + em / 4 + b.words[0].x1 - b.words[0].x0
-        unfinished = bool(_UNFINISHED.search(a.text[-6:])) and len(a.text) > 2
+        unfinished = bool(UNFINISHED.search(a.text[-6:])) and len(a.text) > 2
         return _Pair(
             distance=min(FAR, (b.y1 - a.y1) / em),
             lower_case=_is_lower(below),

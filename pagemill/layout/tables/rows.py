@@ -6,7 +6,7 @@ from itertools import groupby, pairwise
 from msgspec import Struct
 
 from pagemill.layout.page.elements import Line, Phrase
-from pagemill.layout.text import is_number, is_period
+from pagemill.layout.text import BULLET, is_number, is_period
 
 SURE = 0.95  # the chance of a break that holds though no rule is drawn there
 HEADER_ROWS = 4  # at most; with more, the body holds ticks or text
@@ -76,7 +76,7 @@ def group_rows(
     bands = [list(own) for _, own in groupby(range(len(lines)), lambda index: lines[index].band)]
     if _rules_part_rows(lines, bands, starts, divided=divided):
         for band in bands:
-            sure = sum(breaks[n] > SURE and bool(lines[n].stub and lines[n].values) for n in band)
+            sure = sum(breaks[n] > SURE and _is_full(lines[n]) for n in band)
             if len(band) > 1 and sure < 3 and not _holds_rows([lines[index] for index in band]):
                 starts.difference_update(band[1:])
     return [list(lines[start:end]) for start, end in pairwise([*sorted(starts), len(lines)])]
@@ -94,15 +94,20 @@ def _rules_part_rows(
     grouped = [
         band
         for band in bands
-        if sum(n in starts and bool(lines[n].stub and lines[n].values) for n in band) > 1
+        if sum(n in starts and _is_full(lines[n]) for n in band) > 1
         and not any(entry.phrase.is_wordy for n in band for entry in lines[n].values)
     ]
     return 2 * len(grouped) <= len(bands)
 
 
+def _is_full(line: RowLine) -> bool:
+    """Whether a line has a label and values, and is not the items of two lists side by side."""
+    return bool(line.stub and line.values and not BULLET.match(line.stub.phrase.text))
+
+
 def _holds_rows(band: list[RowLine]) -> bool:
     """Whether the lines between two rules are several rows all the same."""
-    starts = [t for t in band if t.stub and t.values and not t.stub.phrase.text[0].islower()]
+    starts = [t for t in band if _is_full(t) and not t.entries[0].phrase.text[0].islower()]
     records = [line for line in band if line.is_record]
     if sum(line.is_record for line in starts) > 1 or len(starts) > max(3, 0.7 * len(band)):
         return True
