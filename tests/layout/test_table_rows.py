@@ -33,6 +33,25 @@ def test_a_wrapped_cell_stays_in_its_row_however_its_neighbours_align(place, lin
     ]
 
 
+@pytest.mark.parametrize("rules", [(60, 160, 300, 360), ()])
+@pytest.mark.parametrize("place", [0, 0.5, 1])
+@pytest.mark.parametrize("wrapped", [1, 2])
+def test_a_wrapped_cell_of_a_small_table_is_not_taken_into_its_plain_header(wrapped, place, rules):
+    rows = [HEADER, ("North", "open", "410"), ("South", "open", "95")]
+    pdf, ys = Pdf().prose(100), [188]
+    for number, row in enumerate(rows):
+        lines = NOTE[:2] if number == wrapped else row[1:2]
+        pdf.rows(ys[-1] + 15, (164,), [(line,) for line in lines], pitch=13)
+        pdf.rows(ys[-1] + 15 + 13 * place * (len(lines) - 1), (64, 304), [row[::2]])
+        ys.append(ys[-1] + 8 + 13 * len(lines))
+        rows[number] = (row[0], " ".join(lines), row[2])
+    for y in ys:
+        pdf.rule(60, y, 360, y)
+    for x in rules:
+        pdf.rule(x, ys[0], x, ys[-1])
+    assert pdf.table().text.splitlines() == [" | ".join(row) for row in rows]
+
+
 def test_rows_of_figures_stay_apart_beside_a_label_centred_on_them():
     pdf = Pdf().rows(200, (64, 124, 204, 304), [("Sea", "Fish", "Spring", "Autumn")], font="hebo")
     for y, sea in ((218, "North"), (250, "Irish")):

@@ -175,7 +175,15 @@ def snap_header_to_rows(head: int, lines: Sequence[RowLine], breaks: Sequence[fl
             return start
     end = next((start for start in starts if start >= head), head)
     wrapped = head and end - head < HEADER_LINES and not any(t.is_record for t in lines[head:end])
-    return end if wrapped else head
+    if wrapped or head in starts:
+        return end if wrapped else head
+    # The first row of figures may begin above them, with a wrapped cell.
+    start = max(start for start in starts if start <= head)
+    return start if start and not _spans(lines[start:head]) else head
+
+
+def _spans(lines: Sequence[RowLine]) -> bool:
+    return any(entry.first != entry.last for line in lines for entry in line.entries)
 
 
 def _is_first_of_body(above: Sequence[RowLine], row: Sequence[RowLine]) -> bool:
@@ -194,7 +202,9 @@ def _is_first_of_body(above: Sequence[RowLine], row: Sequence[RowLine]) -> bool:
 def snap_header_to_rule(head: int, lines: Sequence[RowLine]) -> int:
     """Moves the header's end out of the middle of a row, where each row is ruled."""
     band = lines[head].band
-    if not head or lines[head - 1].band != band or lines[-1].band < band + 2:
+    if not head or lines[head - 1].band != band or lines[-1].band == band:
+        return head
+    if lines[-1].band < band + 2 and lines[0].band == band:
         return head
     own = [index for index, line in enumerate(lines) if line.band == band]
     return own[0] if any(lines[index].is_record for index in own) else own[-1] + 1
