@@ -12,6 +12,7 @@ from pagemill.formats.pdf.hidden_text.recording import replay
 from pagemill.formats.pdf.hidden_text.text_objects import DrawingId, Glyphs, Ids, Raw
 
 TEXT_CALLS = ("fill_text", "stroke_text", "clip_text", "clip_stroke_text", "ignore_text")
+_TEXT_CLIPS = ("clip_text", "clip_stroke_text")  # each is popped later, so none can be left out
 _PASSED_ON = (
     *("fill_path", "stroke_path", "fill_shade", "fill_image", "fill_image_mask"),
     *("clip_path", "clip_stroke_path", "clip_image_mask", "pop_clip"),
@@ -95,7 +96,8 @@ class _FilterDevice(mupdf.FzDevice2):  # type: ignore[misc]
         self._metatexts = 0
         self._passed: list[bool] = []
         pass_on(_PASSED_ON, self, target)
-        for call in (*TEXT_CALLS, "begin_metatext", "end_metatext"):
+        is_bare = content_filter.all_text and not content_filter.texts
+        for call in (*(_TEXT_CLIPS if is_bare else TEXT_CALLS), "begin_metatext", "end_metatext"):
             getattr(self, f"use_virtual_{call}")()
         if content_filter.pictures:
             self.use_virtual_fill_image()

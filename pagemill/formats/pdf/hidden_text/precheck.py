@@ -113,6 +113,7 @@ class _RiskDevice(Device):
         text = mupdf.FzStextPage(mupdf.FzRect(*_EVERYWHERE))
         options = mupdf.FzStextOptions(pymupdf.TEXT_PRESERVE_WHITESPACE)
         target = mupdf.fz_new_stext_device(text, options)
+        self._target, self._shaped_depth = target, 0  # clips, from the first that is no rectangle
         pass_on(TEXT_CALLS, self, target)
         if self._is_recording:
             replay(page, self, mupdf.FzMatrix())
@@ -131,15 +132,28 @@ class _RiskDevice(Device):
     def fill_image(self, _: Raw, image: Raw, matrix: Raw, *rest: Raw) -> None:
         self.risks.append(display_list.unit_square(matrix))
 
-    fill_image_mask = clip_image_mask = fill_image
+    fill_image_mask = fill_image
+
+    def clip_image_mask(self, *arguments: Raw) -> None:
+        self.fill_image(*arguments)
+        self._shaped_depth += bool(self._shaped_depth)
 
     def clip_path(self, _: Raw, path: Raw, even_odd: int, matrix: Raw, scissor: Raw) -> None:
         """Notes a clip's edges. Letters wholly outside a rectangle are missing from the count."""
-        x0, y0, x1, y1 = box = path_box(path, matrix)
-        if display_list.is_rectangle(path, matrix):
+        if self._shaped_depth:
+            self._shaped_depth += 1
+        elif display_list.is_rectangle(path, matrix):
+            x0, y0, x1, y1 = path_box(path, matrix)
             self.risks += (x0, y0 - SLIVER, x1, y0 + SLIVER), (x0, y1 - SLIVER, x1, y1 + SLIVER)
-        else:
-            self.risks.append(box)
+        else:  # browsers clip a table's borders so; it matters only if text is drawn meanwhile
+            self._shaped_depth = 1
+            for call in TEXT_CALLS:
+                getattr(self, f"use_virtual_{call}")()
+
+    def pop_clip(self, _: Raw) -> None:
+        if self._shaped_depth == 1:
+            pass_on(TEXT_CALLS, self, self._target)
+        self._shaped_depth = max(0, self._shaped_depth - 1)
 
     def begin_group(self, _: Raw, area: Raw, *rest: Raw) -> None:
         *_, blend, alpha = rest
@@ -148,6 +162,7 @@ class _RiskDevice(Device):
 
     def begin_mask(self, _: Raw, area: Raw, *rest: Raw) -> None:
         self.risks.append(box_of(area))
+        self._shaped_depth += bool(self._shaped_depth)
 
     def begin_tile(self, _: Raw, area: Raw, view: Raw, *rest: Raw) -> int:
         matrix = rest[2]  # after the two steps
@@ -164,3 +179,5 @@ class _RiskDevice(Device):
         self.risks.append(_EVERYWHERE)
 
     clip_stroke_path = fill_shade
+    # Except inside a clip that is no rectangle, texts are passed on and do not come here.
+    fill_text = stroke_text = clip_text = clip_stroke_text = ignore_text = fill_shade
