@@ -69,6 +69,11 @@ def test_a_number_that_stands_apart_joins_its_heading():
     assert headings(pdf.prose(210)) == [(1, "Chapter 2 Repairs")]
 
 
+def test_a_korean_chapter_number_keeps_a_space_before_its_heading():
+    pdf = Pdf().text(60, 130, "제2장", 16, "korea").text(60, 165, "입항 절차", 22, "korea")
+    assert headings(pdf.prose(200, KOREAN, letters=40, font="korea")) == [(1, "제2장 입항 절차")]
+
+
 def test_a_full_line_in_another_colour_is_a_heading_and_not_the_start_of_its_paragraph():
     title = "Arrivals at the outer anchorage rose again this winter despite the closure of the mole"
     pdf = Pdf().prose(130).text(60, 180, title, color=(0.1, 0.3, 0.7)).prose(193, PROSE[1])

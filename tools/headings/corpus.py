@@ -12,7 +12,8 @@ from pathlib import Path
 from typing import NamedTuple
 
 import pymupdf
-from generated import Words, typeset
+from generated import typeset
+from house_style import Words
 from msgspec.structs import replace
 
 from pagemill.document import Block, Kind

@@ -12,35 +12,55 @@ import sys
 import time
 from collections.abc import Callable
 from pathlib import Path
+from random import Random
 
 import numpy as np
 from corpus import BATCH, HELD_BACK, TRAINING, Example, blocks_of, example, fetch, generate
+from msgspec.structs import replace
 from sklearn.ensemble import HistGradientBoostingClassifier
 from sklearn.linear_model import LogisticRegression
 
+from pagemill.document import Block, Kind
 from pagemill.layout.structure.headings.classifier import TREES, Tree, log_odds, smoothed
 from pagemill.layout.structure.headings.features import Features
 
 ROWS = 60  # a document with more labelled rows weighs no more than one with so many
-SIZES = ((40, 3), (150, 4))  # trees and their depth; the last is kept
+BY_HAND = 0.25  # of the headings, in half of the documents
+SIZES = ((40, 3), (200, 4), (80, 4))  # trees and their depth; the last is kept
 # What can only speak for a heading, or only against. This keeps the trees from learning accidents.
-FOR = """size size_on_page bold other_font other_colour in_font capitals named_number subsection
+FOR = """
+    size size_on_page bold other_font other_colour in_font capitals named_number subsection
     section_name in_contents in_sequence space_above style_in_contents style_in_sequence
     style_space_above style_in_font style_spread question next_length unusual_title_case
-    unusual_space_above"""
-AGAINST = """code lower sign digits commas stop colon unfinished inner_stop organization in_figure
-    page_entries after_open after_colon to_prose next_lower next_alike next_offset face_share beside
-    style_to_prose sentence unusual_colon unusual_stop unusual_indent style_lower style_next_alike style_beside length repeats
-    to_body style_to_body over_source style_over_source over_chart"""
+    unusual_space_above
+"""
+AGAINST = """
+    code lower sign digits commas stop colon unfinished inner_stop organization in_figure
+    page_entries after_open after_colon to_prose next_lower next_alike next_offset face_share
+    beside style_to_prose sentence unusual_colon unusual_stop unusual_indent style_lower
+    style_next_alike style_beside length repeats to_body style_to_body over_source
+    style_over_source over_chart
+"""
 
 Scorer = Callable[[Features], float]
+
+
+def restyled(block: Block, random: Random) -> Block:
+    """Gives some headings a type of their own, as authors do who format by hand."""
+    if block.kind is not Kind.HEADING or not block.font_size or random.random() > BY_HAND:
+        return block
+    cues = replace(block.cues, font=str(random.random()), italic=random.random() < 0.25)
+    size = block.font_size + random.choice([-1, 0, 0, 1]) * block.cues.bold
+    return replace(block, font_size=size, cues=cues) if cues.bold else block
 
 
 def examples(paths: list[Path], *, complete: bool) -> list[Example]:
     found = []
     for path in paths:
         blocks = blocks_of(path)
-        found.append(example(blocks, complete=complete))
+        random = Random(path.name)
+        whole = [restyled(block, random) for block in blocks] if random.random() < 0.5 else blocks
+        found.append(example(whole, complete=complete))
         # One page alone, where a style's use says little.
         middle = blocks[len(blocks) // 2].page
         found.append(
@@ -77,7 +97,7 @@ def fit_linear(documents: list[Example]) -> Scorer:
 def fit_trees(documents: list[Example], count: int, depth: int) -> list[Tree]:
     names, rows, labels, weights = matrix(documents)
     model = HistGradientBoostingClassifier(
-        learning_rate=15 / count,
+        learning_rate=12 / count,
         max_iter=count,
         max_depth=depth,
         max_features=0.3,
@@ -110,9 +130,8 @@ def report(method: str, scorer: Scorer | None, sets: dict[str, list[Example]]) -
         right, wrong, missed = (
             pairs.count(p) for p in ((True, True), (True, False), (False, True))
         )
-        figures.append(
-            f"{name} F1 {2 * right / (2 * right + wrong + missed):.3f} ({wrong} wrong, {missed} missed)"
-        )
+        f1 = 2 * right / (2 * right + wrong + missed)
+        figures.append(f"{name} F1 {f1:.3f} ({wrong} wrong, {missed} missed)")
     rows = sum(len(each.rows) for documents in sets.values() for each in documents)
     print(
         f"{method:14}",

@@ -6,7 +6,7 @@ from msgspec.structs import replace
 
 from pagemill.document import Block, Kind
 from pagemill.layout.structure.headings.candidates import Body, Candidate, body_of, find_candidates
-from pagemill.layout.structure.headings.classifier import heading_scores
+from pagemill.layout.structure.headings.classifier import heading_scores, threshold
 from pagemill.layout.structure.headings.features import describe, style_of
 from pagemill.layout.structure.headings.levels import heading_levels
 from pagemill.layout.structure.headings.passages import Passage, find_passages
@@ -16,9 +16,6 @@ from pagemill.layout.structure.headings.type_sizes import body_size, is_larger
 
 __all__ = ["body_size", "is_larger", "rank_headings"]
 
-# Log odds. A lost heading costs more than a false one, so what stands out is kept unless the
-# trees are sure; what does not stand out needs them to be fairly sure.
-STANDS_OUT, PLAIN = -1.5, 0.0
 PAGE_TOP = 0.2  # of the page's height
 SAME_PLACE = 0.01  # of the page's height
 
@@ -50,11 +47,13 @@ def _accepted(
     candidates: list[Candidate], passages: list[Passage], body: Body
 ) -> Iterator[Passage]:
     typeset = [candidate for candidate in candidates if not candidate.passage.cues.measured]
-    scores = iter(heading_scores(describe(typeset, passages, body), list(map(style_of, typeset))))
+    rows = describe(typeset, passages, body)
+    scored = zip(rows, heading_scores(rows, list(map(style_of, typeset))), strict=True)
     for candidate in candidates:
         passage, found = candidate.passage, stands_out(candidate, passages, body.size)
         if not passage.cues.measured:  # the trees know nothing of estimated sizes and no fonts
-            found = next(scores) > (STANDS_OUT if found else PLAIN)
+            row, score = next(scored)
+            found = score > threshold(row, stands_out=found)
         if found or passage.block.kind is Kind.HEADING:
             yield passage
 

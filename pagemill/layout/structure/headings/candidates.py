@@ -8,19 +8,18 @@ from typing import NamedTuple
 
 from pagemill.document import Kind
 from pagemill.layout.structure.headings.numbering import Number, number_of
-from pagemill.layout.structure.headings.passages import MOST_LINES, Passage
+from pagemill.layout.structure.headings.passages import MOST_LINES, Face, Passage
 from pagemill.layout.structure.headings.type_sizes import PAGE_BODY, is_larger
 from pagemill.layout.structure.headings.wording import (
     COVER_LINE,
     SECTION_NAME,
+    UNITS,
     WARNING,
     letters_of,
 )
-from pagemill.layout.text import ENUMERATOR, ends_sentence, is_spaceless
+from pagemill.layout.text import ENUMERATOR
 
 LONGEST = 200  # characters
-PROSE = 90  # characters; so many are running text even with no full stop
-SENTENCE = 30  # characters
 COVER_PROSE = 400  # characters; a cover has no more running text
 SMALLEST = 0.75  # times the body's size, as small capitals are
 
@@ -54,33 +53,19 @@ class Candidate(NamedTuple):
     letters: str
 
 
-def body_of(passages: Iterable[Passage], *, characters: int = 0) -> Body | None:
-    faces: Counter[tuple[float, str, int, bool, bool]] = Counter()
+def body_of(passages: Iterable[Passage], *, characters: int = -1) -> Body | None:
+    faces: Counter[Face] = Counter()
     for passage in passages:
-        if passage.is_text:
-            faces[passage.face] += len(passage.block.text)
+        if passage.is_text:  # bold type is the body's only if there is little else
+            faces[passage.face] += len(passage.block.text) // (4 if passage.cues.bold else 1)
     return next((Body(*face) for face, count in faces.most_common(1) if count > characters), None)
-
-
-def length_of(text: str) -> int:
-    """Characters, of which a Korean, Chinese or Japanese one says as much as two Latin ones."""
-    return len(text) * (2 if is_spaceless(text[:40]) else 1)
-
-
-def is_prose(passage: Passage) -> bool:
-    text = passage.block.text
-    if not passage.is_text or passage.cues.bold:
-        return False
-    if len(text) > PROSE:
-        return True
-    return length_of(text) > (SENTENCE if ends_sentence(text) else PROSE)
 
 
 def find_candidates(passages: Sequence[Passage], body: Body) -> Iterator[Candidate]:
     start = 0
     for _, on_page in groupby(passages, lambda passage: passage.page):
         own = list(on_page)
-        prose = list(filter(is_prose, own))
+        prose = [passage for passage in own if passage.is_prose]
         page = PageView(
             own,
             body_of(prose, characters=PAGE_BODY) or body,
@@ -114,4 +99,4 @@ def _could_head(passage: Passage, number: Number | None, page_body: Body, body: 
     plain = passage.face == page_body == body and not passage.cues.bold
     if plain and not (number or text.isupper() or SECTION_NAME.fullmatch(text)):
         return False
-    return not COVER_LINE.match(text)
+    return not (COVER_LINE.match(text) or UNITS.match(text))

@@ -14,11 +14,9 @@ from pagemill.layout.structure.headings.candidates import (
     COVER_PROSE,
     Body,
     Candidate,
-    is_prose,
-    length_of,
 )
 from pagemill.layout.structure.headings.numbering import number_of
-from pagemill.layout.structure.headings.passages import Passage
+from pagemill.layout.structure.headings.passages import Passage, length_of
 from pagemill.layout.structure.headings.wording import (
     OPEN_END,
     ORGANIZATION,
@@ -72,9 +70,7 @@ def describe(
     repeats = Counter((c.letters, c.passage.size) for c in candidates if not c.number)
     characters: Counter[Hashable] = Counter()
     for passage in passages:
-        characters[passage.face, passage.block.text.isupper()] += (
-            len(passage.block.text) * passage.is_text
-        )
+        characters[passage.face, passage.block.text.isupper()] += len(passage.block.text)
     total = characters.total()
     line = median(p.line_height for p in passages if p.is_text and p.size == body.size)
     rows = []
@@ -139,7 +135,7 @@ def _type(candidate: Candidate, body: Body) -> Features:
 def _words(candidate: Candidate) -> Features:
     number, whole = candidate.number, candidate.passage.block.text
     text = (whole[number.end :].strip() if number else "") or whole
-    stop = ends_sentence(text) and text[-1] not in "?:"
+    stop = ends_sentence(text) and text[-1] not in "?!:"
     later = [word for word in text.split()[1:] if len(word) > 3]
     return {
         "title_case": sum(not word[0].islower() for word in later) / len(later) if later else 1,
@@ -196,7 +192,7 @@ def _before(candidate: Candidate, passages: Sequence[Passage], line: float) -> F
         "space_above": _space(above, passage, line) if near else FAR,
         "after_alike": near and above.face == passage.face,
         "after_size": above.size / passage.size if near and above.size else 0.8,
-        "after_prose": near and is_prose(above),
+        "after_prose": near and above.is_prose,
         "after_open": near and above.cues.open_end and not ends_sentence(text),
         "after_colon": near and text.endswith(":"),
         "after_figure": near and above.block.kind is Kind.FIGURE,
@@ -208,11 +204,11 @@ def _after(candidate: Candidate, passages: Sequence[Passage], line: float) -> Fe
     later = passages[at + 1 : at + 1 + FAR]
     below = later[0] if later else passage
     kind = below.block.kind if later else None
-    to_prose = next((n for n, p in enumerate(later) if is_prose(p)), FAR)
+    to_prose = next((n for n, p in enumerate(later) if p.is_prose), FAR)
     kinds = [p.block.kind for p in later[:to_prose] if p.page == passage.page]
     body = candidate.page.body.size
     ahead = passages[at + 1 : at + 1 + 3 * FAR]
-    aside = list(takewhile(lambda p: p.size < SMALLER * body or not is_prose(p), ahead))
+    aside = list(takewhile(lambda p: p.size < SMALLER * body or not p.is_prose, ahead))
     own = list(takewhile(lambda p: p.size < passage.size and p.page == passage.page, aside))
     return {
         "to_body": len(aside),

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from pagemill.document import Block, Kind
 from pagemill.layout.structure.headings.numbering import Number, Scheme, numbers_of
-from pagemill.layout.structure.headings.wording import SECTION_NAME, in_capitals
+from pagemill.layout.structure.headings.wording import CONTENTS, SECTION_NAME, in_capitals
 from pagemill.layout.text import DEEPEST_HEADING, is_spaceless
 
 ACRONYM = 6  # characters; a shorter heading in capitals may be so only by its spelling
@@ -43,12 +43,13 @@ def heading_levels(headings: Sequence[Block], body: float, *, title: int | None)
     ranks = _ranks(styles, declared)
     levels = []
     open_sections: list[tuple[tuple[int, int], int]] = []  # each with its rank and its level
-    for style, given in zip(styles, declared, strict=True):
+    for heading, style, given in zip(headings, styles, declared, strict=True):
         rank = (given, 0) if given else ranks[style]
         open_sections = [section for section in open_sections if section[0] < rank]
         level = open_sections[-1][1] + 1 if open_sections else rank[0]  # no level is left out
         levels.append(given or min(level, DEEPEST_HEADING))
-        open_sections.append((rank, levels[-1]))
+        if not CONTENTS.fullmatch(heading.text):  # no section lies under it, however large it is
+            open_sections.append((rank, levels[-1]))
     return levels
 
 
@@ -95,7 +96,7 @@ def _styles(headings: Sequence[Block], body: float) -> list[Style]:
 
 
 def _peers(unnumbered: list[int], numbered: list[int], headings: Sequence[Block]) -> list[int]:
-    """Those that rank with the numbered headings in their type, and do not divide their sections."""
+    """Those that rank with the numbered headings in their type, and lie under none of them."""
     first, last = numbered[0], numbered[-1]
     named = {n for n in unnumbered if SECTION_NAME.fullmatch(headings[n].text)}
     inside = [n for n in unnumbered if n > first and (n < last or first == last) and n not in named]

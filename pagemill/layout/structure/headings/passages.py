@@ -1,6 +1,7 @@
 """Groups the blocks that would be one heading: its wrapped lines, and a number set apart."""
 
 from collections.abc import Sequence
+from typing import Self
 
 from msgspec import Struct
 from msgspec.structs import replace
@@ -16,13 +17,17 @@ from pagemill.layout.structure.headings.wording import (
     SECTION_NAME,
     letters_of,
 )
-from pagemill.layout.text import ends_sentence, join_lines
+from pagemill.layout.text import ends_sentence, is_spaceless, join_lines
 
 MOST_LINES = 4  # of a heading; a cover's title may have them all
 WRAPPED = 0.55  # lines of space between the lines of one heading
 UNDER_LABEL = 3.5  # lines of space between `Chapter 2` and its title
 POSTER = 2.5  # times the body's size; such type is spaced as its designer likes
 FULL = 0.7  # of the column; a shorter line in the body's size ended by itself
+PROSE = 90  # characters; so many are running text even with no full stop
+SENTENCE = 30  # characters
+
+Face = tuple[float, str, int, bool, bool]  # size, font, colour, bold, italic
 
 _TEXTS = (Kind.PARAGRAPH, Kind.LIST_ITEM, Kind.HEADING)
 
@@ -36,19 +41,31 @@ class Passage(Struct, eq=False):
     page: int
     box: Box
     size: float  # points; 0 for a table or a figure
+    face: Face
+    is_text: bool
+    is_prose: bool
 
-    @property
-    def is_text(self) -> bool:
-        plain = not (self.cues.entry or self.cues.model_task)
-        return self.block.kind in _TEXTS and plain and bool(self.size and self.block.text)
+    @classmethod
+    def of(cls, places: list[int], block: Block, cues: Cues) -> Self:
+        at, size = block.boxes[0], block.font_size or 0
+        face = size, cues.font, cues.colour, cues.bold, cues.italic
+        plain = block.kind in _TEXTS and not (cues.entry or cues.model_task)
+        is_text = plain and bool(size and block.text)
+        is_prose = is_text and not cues.bold and _runs_on(block.text)
+        return cls(places, block, cues, at.page, at.box, size, face, is_text, is_prose)
 
     @property
     def line_height(self) -> float:
         return self.box.height / self.cues.lines or 1.0
 
-    @property
-    def face(self) -> tuple[float, str, int, bool, bool]:
-        return self.size, self.cues.font, self.cues.colour, self.cues.bold, self.cues.italic
+
+def length_of(text: str) -> int:
+    """Characters, of which a Korean, Chinese or Japanese one says as much as two Latin ones."""
+    return len(text) * (2 if is_spaceless(text[:40]) else 1)
+
+
+def _runs_on(text: str) -> bool:
+    return len(text) > PROSE or length_of(text) > (SENTENCE if ends_sentence(text) else PROSE)
 
 
 def find_passages(blocks: Sequence[Block], body: float) -> list[Passage]:
@@ -56,8 +73,7 @@ def find_passages(blocks: Sequence[Block], body: float) -> list[Passage]:
     for place, block in enumerate(blocks):
         if not block.cues or not block.boxes or not (block.in_body or block.kind is Kind.FIGURE):
             continue
-        at = block.boxes[0]
-        passage = Passage([place], block, block.cues, at.page, at.box, block.font_size or 0)
+        passage = Passage.of([place], block, block.cues)
         if passages and _belong_together(passages[-1], passage, body):
             passage = _joined(passages.pop(), passage)
         passages.append(passage)
@@ -102,14 +118,15 @@ def _wraps(above: Passage, below: Passage, body: float) -> bool:
         return False
     broken = bool(OPEN_END.search(a.text) or OPEN_START.match(b.text))
     unfinished = broken or b.text[0].islower()
-    if above.face != below.face or above.cues.measured:
+    poster = above.size == below.size > POSTER * body
+    if (above.face != below.face and not poster) or above.cues.measured:
         alike = broken or (unfinished and above.size == below.size)
         return alike and space < WRAPPED and is_larger(a, body) and is_larger(b, body)
     if ends_sentence(a.text) and a.text[-1] != ":":
         return False
     if COVER_LINE.match(a.text) or COVER_LINE.match(b.text) or SECTION_NAME.fullmatch(b.text):
         return False
-    if unfinished or above.size > POSTER * body:
+    if unfinished or poster:
         return True
     return space < WRAPPED and (is_larger(a, body) or above.cues.fill > FULL)
 
@@ -122,11 +139,13 @@ def _joined(above: Passage, below: Passage) -> Passage:
         fill=max(above.cues.fill, below.cues.fill),
     )
     size = below.size if number_of(above.block.text + " ") else max(above.size, below.size)
+    first = above.block.styled  # a designer breaks a Korean heading between words
+    text = join_lines([first.respelled(first.text + " "), below.block.styled])
     declared = above.block if above.block.kind is Kind.HEADING else below.block
     block = replace(
-        declared.with_text(join_lines([above.block.styled, below.block.styled])),
+        declared.with_text(text),
         boxes=(PageBox(above.page, box),),
         font_size=size,
         cues=cues,
     )
-    return Passage([*above.places, *below.places], block, cues, above.page, box, size)
+    return Passage.of([*above.places, *below.places], block, cues)

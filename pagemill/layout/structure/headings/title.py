@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from pagemill.document import Kind
-from pagemill.layout.structure.headings.candidates import COVER_PROSE, Candidate, is_prose
+from pagemill.layout.structure.headings.candidates import COVER_PROSE, Candidate
 from pagemill.layout.structure.headings.passages import Passage
 from pagemill.layout.structure.headings.type_sizes import is_larger
 from pagemill.layout.structure.headings.wording import ABSTRACT, ORGANIZATION, SECTION_NAME
@@ -81,4 +81,4 @@ def _heads_section(candidate: Candidate) -> bool:
 def _leads_to_content(candidate: Candidate) -> bool:
     on_page = candidate.page.passages
     below = on_page[on_page.index(candidate.passage) + 1 :][:1]
-    return any(is_prose(passage) or passage.block.kind in _CONTENT for passage in below)
+    return any(passage.is_prose or passage.block.kind in _CONTENT for passage in below)

@@ -17,10 +17,14 @@ SECTION_NAME = re.compile(
     r"|acknowledge?ments?|references|bibliography|appendi(?:x|ces)|glossary|index"
     r"|요 ?약|초 ?록|서 ?론|결 ?론|개 ?요|목 ?차|차 ?례|머리말|참고 ?문헌|부 ?[록칙])"
 )
+CONTENTS = re.compile(r"(?i)(?:(?:table of )?contents|목 ?차|차 ?례):?")
 ABSTRACT = re.compile(r"(?i)(?:abstract|초 ?록|요 ?약)[.:]?")
 WARNING = re.compile(
     r"(?i)\W*(?:note|tip|hint|warning|caution|danger|important|attention|n\.b"
     r"|주 ?의|경 ?고|위 ?험|참 ?고|注意|警告)\W*"
+)
+UNITS = re.compile(
+    r"(?i)(?:[$€£] |amounts |dollars )?(?:and \w+ )?in (?:thousands|[mb]illions)|단위 ?:"
 )
 # Dates, versions, notices, addresses and stamps, which covers set as large as their titles.
 COVER_LINE = re.compile(
