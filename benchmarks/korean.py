@@ -33,7 +33,7 @@ WIDTH, HEIGHT, MARGIN = 595, 842, 64  # points
 LEADING, ROW, PADDING = 1.6, 2.3, 0.5  # sizes
 DPI = 200
 
-NUMBER = re.compile(r"(?:[A-Za-z]+-?)*\d[A-Za-z\d]*(?:[-,.:/][A-Za-z]*\d[A-Za-z\d]*)*")
+NUMBER = re.compile(r"(?:[A-Za-z]+-?)?\d[A-Za-z\d]*+(?:[-,.:/][A-Za-z]*+\d[A-Za-z\d]*+)*")
 SPACED_OUT = re.compile(r"(?<!\S)[가-힣](?: [가-힣])+(?!\S)")
 
 TITLES = ("거래명세서", "지출결의서", "임대차계약서", "보조금 교부 신청서", "재직증명서", "견적서")
@@ -222,14 +222,13 @@ def main() -> None:
         texts = make_scans(given.seeds, scans, given.pages, given.fonts, given.seed)
         command = [sys.executable, "-m", "pagemill", "parse", *(str(scans / n) for n in texts)]
         subprocess.run([*command, "--format", "json", "--workers", "1", "--to", str(read)])
-        for kind in ("articles", "forms"):
-            names = [name for name in texts if name.startswith(kind)]
-            result = score([(texts[name], text_read(read / f"{name}.json")) for name in names])
-            print(
-                f"{kind}: {result.character_error:.3f} character error rate; "
-                f"{result.numbers_right:.3f} of {result.numbers} numbers exactly right, "
-                f"{result.invented} wrong or invented ({given.pages} pages)"
-            )
+        pairs = {name: (text, text_read(read / f"{name}.json")) for name, text in texts.items()}
+    for kind in ("articles", "forms", ""):
+        result = score([pair for name, pair in pairs.items() if name.startswith(kind)])
+        print(
+            f"{result.character_error:.3f} character error rate, {result.numbers_right:.3f} of "
+            f"{result.numbers} numbers right, {result.invented} wrong or invented: {kind or 'both'}"
+        )
 
 
 if __name__ == "__main__":

@@ -7,6 +7,8 @@ import pymupdf
 from PIL import Image
 
 import pagemill
+from pagemill.inference.ocr.scans.line_detection import find_lines
+from pagemill.inference.ocr.scans.preprocess import deskew, remove_background
 from tests.samples import encoded, write
 
 ENGLISH = "The ferry leaves the quay at dawn and returns before the evening tide has turned."
@@ -31,3 +33,16 @@ def parse(folder, image, **settings):
 
 def text_of(document):
     return " ".join(block.text for block in document.blocks)
+
+
+def table(rows):
+    cells = (
+        "".join(f"<td style='border: 0.5px solid'>{text}</td>" for text in row) for row in rows
+    )
+    return f"<table style='border-collapse: collapse'><tr>{'</tr><tr>'.join(cells)}</tr></table>"
+
+
+def lines_of(image):
+    view = deskew(np.asarray(image))
+    flat, _ = remove_background(view.grey, view.letter)
+    return find_lines(flat, np.zeros_like(flat), view.letter)[0]

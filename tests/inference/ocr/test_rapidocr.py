@@ -12,7 +12,7 @@ from PIL import Image, ImageDraw, ImageFont, ImageOps
 import pagemill
 from pagemill.document import Kind, Outcome, table_rows
 from pagemill.inference.ocr.rapidocr import RapidOcrEngine
-from tests.inference.ocr.scanner import ENGLISH, KOREAN, parse, scanned, text_of
+from tests.inference.ocr.scanner import ENGLISH, parse, scanned, text_of
 from tests.samples import pdf, picture, write
 
 WORDS = "Lanterns light the harbour"
@@ -98,11 +98,10 @@ def test_a_picture_with_no_words_is_empty(tmp_path):
 @pytest.mark.parametrize(
     "text",
     [
-        KOREAN,
         "Паром уходит от причала на рассвете и возвращается до вечернего прилива.",
         "تغادر العبارة الرصيف عند الفجر وتعود قبل المد في المساء",
     ],
-    ids=["Korean", "Russian", "Arabic"],
+    ids=["Russian", "Arabic"],
 )
 def test_another_script_is_reported_and_the_rest_is_kept(tmp_path, text):
     document = parse(tmp_path, scanned(f"<p>{ENGLISH}</p><p>{text}</p>", (300, 140)))

@@ -4,7 +4,7 @@ import pytest
 from rapidfuzz.distance import Levenshtein
 
 from pagemill import UsageError
-from pagemill.inference.ocr.tesseract.installation import installed_names
+from pagemill.inference.ocr.tesseract.installation import install_command, installed_names
 from tests.inference.ocr.scanner import ENGLISH, KOREAN, parse, scanned, text_of
 from tests.samples import picture, run_pagemill, write
 
@@ -32,7 +32,7 @@ def test_korean_is_read_with_its_spaces_and_its_latin_words(tmp_path, degrees):
 def test_a_missing_language_names_its_package(tmp_path):
     if "amh" in installed_names():
         pytest.skip("Amharic is installed")
-    with pytest.raises(UsageError, match="lacks amh: run `apt install tesseract-ocr-amh`"):
+    with pytest.raises(UsageError, match=f"lacks amh: run `{install_command(['amh'])}`"):
         parse(tmp_path, scanned(ENGLISH), lang="am,en")
 
 
@@ -40,9 +40,9 @@ def test_a_missing_program_stops_the_command_before_it_reads(tmp_path, monkeypat
     monkeypatch.setenv("PATH", str(tmp_path))
     done = run_pagemill("parse", write(tmp_path, {"a.png": picture()}), "--lang", "ko")
     assert (done.returncode, done.stdout) == (2, "")
-    assert "apt install tesseract-ocr-kor" in done.stderr
+    assert install_command(["kor"]) in done.stderr
 
 
 def test_the_default_model_refuses_a_language_that_it_cannot_read(tmp_path):
-    with pytest.raises(UsageError, match="`rapidocr` cannot read ko"):
-        parse(tmp_path, scanned(ENGLISH), model="rapidocr", lang="ko,en")
+    with pytest.raises(UsageError, match="`rapidocr` cannot read ru"):
+        parse(tmp_path, scanned(ENGLISH), model="rapidocr", lang="ru,en")

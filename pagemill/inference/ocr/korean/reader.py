@@ -37,6 +37,7 @@ SURE_HAN = 0.98  # confidence; the default recognizer has a Han character for ma
 GUESSED, WILD = 0.6, 0.2  # confidences
 # Tesseract's confidence in a syllable, and the default recognizer's in a letter as often right.
 CALIBRATION = (0, 0.8, 0.93, 1), (0, 0.8, 0.985, 1)
+IN_HAN = 3  # sure Han characters; with more between two syllables, the line is not Korean there
 AS_TALL = 1.1  # times the capitals beside it; a syllable is taller
 MARGIN = 0.25  # line heights of white beside ink that is read alone
 LETTER_REACH = 0.4  # pitches from a Latin letter's place to its edge, at most
@@ -112,7 +113,9 @@ def _begun(reading: LineReading) -> _Line:
             not is_hangul(c.text) and c.text != " " and (c.confidence < SURE or c.text in "&#^*")
             for c in beside
         )
-        sure = one.letter.confidence >= SURE_SYLLABLE and not garbled
+        sure = (
+            one.letter.confidence >= SURE_SYLLABLE and not garbled and reading.confidence > GUESSED
+        )
         (line.syllables if sure else line.doubtful).append(one)
     return line
 
@@ -146,6 +149,11 @@ def _is_other(line: _Line, syllable: Syllable, letters: Sequence[Letter]) -> boo
     beside = [one for one in beside if one.confidence >= SURE]
     text, least = "".join(c.text for c in own), min((c.confidence for c in own), default=0)
     if _HAN.search(text):
+        if (
+            least >= SURE_HAN
+            and sum(is_han(c.text) and c.confidence >= SURE_HAN for c in letters) > IN_HAN
+        ):
+            return True
         in_han = any(one.text in "()" or is_han(one.text) for one in beside)
         return least >= SURE_HAN and letter.confidence < (SURE_SYLLABLE if in_han else WILD)
     if not any(map(str.isalnum, text)):

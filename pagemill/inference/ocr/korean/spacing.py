@@ -19,6 +19,7 @@ SPACED_OUT = 0.27  # a label has no narrower gap
 BEARINGS = {"1": (0.12, 0.12), "(": (0.1, 0.1), ")": (0.1, 0.1), "·": (0.2, 0.2), "-": (0.05, 0.05)}
 BEARINGS |= dict.fromkeys(".,:;", (0.3, 0.02)) | dict.fromkeys("ilI|'\"[]", (0.1, 0.1))
 
+_SPACED_DATE = re.compile(r"\d{4}\. ?\d\d?\. ?\d\d?(?:\.|$)")
 _IN_NUMBER = re.compile(r"(?<=\d),\d{3}(?!\d)|\d[-\d/]|(?<=\d)[-:/]\d")
 
 
@@ -64,12 +65,15 @@ def _with_spaces(line: LineImage, piece: Piece, pitch: float) -> Iterator[Letter
     """Adds the spaces that the default recognizer leaves out beside signs, as in `2026. 3. 1.`"""
     letters = piece.letters
     text = "".join(letter.text for letter in letters)
+    dates = list(_SPACED_DATE.finditer(text))
     white = true_runs(~line.columns[piece.start : piece.end])
     gaps = [(piece.start + (x0 + x1) / 2, (x1 - x0) / pitch) for x0, x1 in white]
     for at, letter in enumerate(letters):
         pair = text[at - 1 : at + 1] if at else " "
         if " " not in pair and not _IN_NUMBER.match(text, at - 1):
             least = IN_RUN + _bearings(*pair) + IN_WORD * pair.isalnum()
+            if pair[0] == "." and any(date.start() < at < date.end() for date in dates):
+                least = IN_RUN
             own = [x for x, width in gaps if letters[at - 1].x < x < letter.x and width > least]
             yield from (Letter(" ", x, 1) for x in own[:1])
         if letter.text != " " or 0 < at < len(letters) - 1:

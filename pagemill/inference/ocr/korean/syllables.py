@@ -1,5 +1,6 @@
 """Finds the ink of each Hangul syllable that was read. A recognizer gives only its rough place."""
 
+import unicodedata
 from collections.abc import Iterator, Sequence
 from itertools import accumulate, pairwise
 from typing import NamedTuple
@@ -13,8 +14,9 @@ from pagemill.inference.ocr.scans.text_lines import Letter, LineImage, LineReadi
 PITCH = 1.04  # heights of a syllable, in a line with too few to measure it on
 ENOUGH_STEPS = 4
 WIDTHS, USUAL_WIDTH = (0.55, 1.13), 0.88
-LOWEST = 0.55  # a syllable as flat as 그 or 느 is still taller
+LOWEST, TALL = 0.5, 0.74  # the least height of one as flat as 그 or 느, and of any other
 MISPLACED = (-0.9, 1.8)  # how far to the right of its ink Tesseract may put a syllable
+SPACE = 0.45  # a wider gap lies inside no word
 OTHER = 0.4  # the ink of a letter that is no syllable
 MISMATCH = 0.6  # the cost of ink without letters, or of letters without ink
 REMEMBERED = 60  # chains; those of the last few syllables
@@ -32,6 +34,11 @@ class Syllable(NamedTuple):
 
 def is_hangul(text: str) -> bool:
     return "가" <= text <= "힣"
+
+
+def _is_flat(syllable: str) -> bool:
+    """Whether it has a horizontal vowel, and nothing below that."""
+    return unicodedata.normalize("NFD", syllable)[-1] in "\u1169\u116d\u1173"
 
 
 def pitch_of(reading: LineReading) -> float:
@@ -59,7 +66,7 @@ class _Chain(NamedTuple):
 def find_syllables(reading: LineReading, pitch: float) -> list[Syllable]:
     """Gives ink to as many syllables as it can, in their order, at the least cost."""
     letters, columns = reading.letters, reading.line.columns
-    cells = np.array([*_cells(reading.line, pitch)]).reshape(-1, 3)
+    cells = np.array([*_cells(reading.line, pitch)]).reshape(-1, 4)
     inked = [0, *(np.cumsum(columns) / pitch).tolist()]  # before each column
     written = [0, *accumulate(is_hangul(one.text) or OTHER * (one.text != " ") for one in letters)]
 
@@ -67,6 +74,8 @@ def find_syllables(reading: LineReading, pitch: float) -> list[Syllable]:
         """The chain's worth, less a cost if the ink and the letters that it skips disagree."""
         last = chain.syllables[-1]
         ink, expected = inked[start] - inked[last.end], written[at] - written[last.at + 1]
+        if at == last.at + 1 and last.at >= 0 and at < len(letters) and not ink:
+            return chain.worth - MISMATCH / 2 * (start - last.end > SPACE * pitch)
         if not ink or not expected:
             return float(chain.worth - min(MISMATCH, 2 * (ink + expected)))
         return float(chain.worth - min(MISMATCH, abs(ink - expected)) / 4)
@@ -82,13 +91,14 @@ def find_syllables(reading: LineReading, pitch: float) -> list[Syllable]:
             fitting = (chain for chain in earlier if chain.syllables[-1].end <= start)
             best = max(fitting, key=lambda chain: extended(chain, start, at))
             gain = 1 + letter.confidence / 2 - cells[index, 2] - abs(away[index]) / 5
+            gain -= MISMATCH * (cells[index, 3] < TALL and not _is_flat(letter.text))
             syllables = (*best.syllables, Syllable(start, end, letter, at))
             chains.append(_Chain(extended(best, start, at) + gain, syllables))
     return list(max(chains, key=lambda c: extended(c, len(columns), len(letters))).syllables[1:])
 
 
-def _cells(line: LineImage, pitch: float) -> Iterator[tuple[int, int, float]]:
-    """Yields each stretch of ink that has a syllable's shape, and how unusual that shape is."""
+def _cells(line: LineImage, pitch: float) -> Iterator[tuple[int, int, float, float]]:
+    """Yields each stretch of ink in a syllable's shape, how unusual that is, and its height."""
     pieces = [piece for run in true_runs(line.columns) for piece in _pieces(line, *run, pitch)]
     dots = [_is_dot(line, piece, pitch) for piece in pieces]
     for first, (start, _) in enumerate(pieces):
@@ -99,9 +109,9 @@ def _cells(line: LineImage, pitch: float) -> Iterator[tuple[int, int, float]]:
                 break
             if end - start < WIDTHS[0] * pitch or dots[first] or dots[last]:
                 continue
-            if ink_height(line, start, end) >= LOWEST * pitch:
+            if (height := ink_height(line, start, end) / pitch) >= LOWEST:
                 cuts = line.columns[max(0, start - 1)], line.columns[end : end + 1].any()
-                yield start, end, abs((end - start) / pitch - USUAL_WIDTH) + CUT * sum(cuts)
+                yield start, end, abs((end - start) / pitch - USUAL_WIDTH) + CUT * sum(cuts), height
 
 
 def _is_dot(line: LineImage, piece: Sequence[int], pitch: float) -> bool:

@@ -12,6 +12,7 @@ LONG = 3.0  # letters; no stroke of the common type is as long
 SHORT = 1.2  # letters; the side of a cell one line tall, which counts between two other rules
 SLENDER = 16  # length over thickness; the strokes of a large heading are stouter
 BREAK = 0.25  # letters; a gap this small in a rule is the scanner's
+VOWELS = 7.0  # letters: four syllables
 TEXT_BESIDE = 0.3  # of its length; serifs that run together have their letters along them
 
 
@@ -35,7 +36,8 @@ def _horizontal_rules(ink: Pixels, letter: float) -> tuple[list[Box], Pixels]:
     boxes, mask = [], np.zeros_like(ink)
     for label, (x, y, width, height, pixels) in enumerate(stats.tolist(), 1):
         box = Box(x, y, x + width, y + height)
-        if width * width >= SLENDER * pixels and not _in_type(box, ink):
+        in_type = _in_type(box, ink) or _is_vowels(box, ink, letter)
+        if width * width >= SLENDER * pixels and not in_type:
             boxes.append(box)
             mask[window(box)] |= labels[window(box)] == label
     return boxes, mask
@@ -46,6 +48,18 @@ def _in_type(box: Box, ink: Pixels) -> bool:
         return False
     edges = ink[window(grown(box, 0, 2))][[0, -1]]
     return bool(edges.mean(axis=1).max() > TEXT_BESIDE)
+
+
+def _is_vowels(box: Box, ink: Pixels, letter: float) -> bool:
+    """Tells the vowels of 으로 or 프로그, which run together, from an underline or a short rule:
+    they lie inside their line, with consonants close above and glyphs beside them."""
+    if box.width > VOWELS * letter:
+        return False
+    above = ink[window(box._replace(y0=box.y0 - 0.7 * letter, y1=box.y0 - 1))].any(axis=0)
+    level = ink[window(Box(box.x0 - letter, box.y1 + 1, box.x1 + letter, box.y1 + 3))].any(axis=0)
+    ends = (Box(x - 2, box.y0 - 0.7 * letter, x + 2, box.y0) for x in (box.x0, box.x1))
+    in_grid = any(ink[window(end)].all(axis=0).any() for end in ends)
+    return bool(above.any() and above.mean() > 0.6 and 0 < level.mean() < 0.6 and not in_grid)
 
 
 def _dividers(ink: Pixels, horizontal: Pixels, letter: float) -> list[Box]:

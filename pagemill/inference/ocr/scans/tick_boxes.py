@@ -2,6 +2,7 @@
 
 from typing import NamedTuple
 
+import cv2
 import numpy as np
 
 from pagemill.document import Box
@@ -32,7 +33,7 @@ MARKED = 0.06  # of the inside is inked; less is a speck
 STROKE = 0.2  # its line is thinner
 CLEAR, CLEAR_OF_SMALL = 0.28, 0.55  # above and below it; the ㅁ of a syllable has strokes nearer
 TIGHT = 0.45  # to a glyph beside it, with which it may form a word
-VOWEL, TO_VOWEL = 0.12, 0.65  # by which the stem of 마 or 민 overhangs its ㅁ, and lies from it
+VOWEL, TO_VOWEL = 0.2, 0.8  # by which the stem of 마 or 민 goes on below its ㅁ, and lies from it
 SAME_SIZE = (0.8, 1.45)  # in many faces, ■ is larger than □
 IN_LIST = 8  # down to the next box of a list, at most
 SOLID = 0.85  # of a filled box is dark; a disc covers 0.79 of its square
@@ -57,9 +58,11 @@ def find_tick_boxes(grey: Pixels, flat: Pixels, letter: float, reader: LineReade
     least = 0.8 * SIDES[0] * letter
     rows, columns = morphology.opened(ink, least, 1), morphology.opened(ink, 1, least)
     labels, stats = morphology.blobs(ink)
-    corners = np.bincount(labels[(rows & columns).view(bool)], minlength=len(stats) + 1)[1:]
+    crossings = cv2.findContours(rows & columns, cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE)[0]
+    xs, ys = np.array([outline[0, 0] for outline in crossings], int).reshape(-1, 2).T
+    corners = np.bincount(labels[ys, xs], minlength=len(stats) + 1)[1:]
     short, long = stats[:, 2:4].min(axis=1), stats[:, 2:4].max(axis=1)
-    likely = (corners >= 4) & (short >= SIDES[0] * letter) & (long < OVERSHOOT * short)
+    likely = (corners >= 3) & (short >= SIDES[0] * letter) & (long < OVERSHOOT * short)
     found = []
     for index in np.flatnonzero(likely & (long < OVERSHOOT * SIDES[1] * letter)).tolist():
         x, y, width, height, _ = stats[index].tolist()
@@ -69,6 +72,8 @@ def find_tick_boxes(grey: Pixels, flat: Pixels, letter: float, reader: LineReade
             box = Box(x + square.x0, y + square.y0, x + square.x1, y + square.y1)
             if text := _state(grey, flat, box, whole):
                 found.append(TickBox(box, whole, text))
+    if not found:
+        return []
     others = flat < INK
     for one in found:
         others[window(one.ink)] = False
@@ -131,10 +136,8 @@ def _in_letter(others: Pixels, one: TickBox, letter: float) -> bool:
         return True
     if is_small and others[window(grown(box, CLEAR * side, 0))].sum() > side / 3:
         return True
-    beside = box._replace(x0=box.x1, x1=box.x1 + TO_VOWEL * side)
-    stems, rules = (
-        others[window(grown(beside, 0, more * side))].all(axis=0) for more in (VOWEL, 1)
-    )
+    beside = Box(box.x1, box.y0 - 1, box.x1 + TO_VOWEL * side, box.y1 + VOWEL * side)
+    stems, rules = (others[window(grown(beside, 0, more))].all(axis=0) for more in (0, side))
     return bool((stems & ~rules).any())
 
 
