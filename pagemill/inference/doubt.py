@@ -21,6 +21,7 @@ FORMULA_WORDS = 0.4  # of a formula's characters, at most, are in words
 FORMULA_CONFIDENCE = 0.97  # a formula on one line that is read so surely has lost nothing
 
 _HANGUL = re.compile("[가-힣]")
+_KANA = re.compile(r"[\u3041-\u30fa]")
 _WORD = re.compile(r"[^\W\d_]{4,}|[\u3040-\u9fff가-힣]")
 _RELATION = re.compile("[=≈≠≤≥]")
 _OPERATOR = re.compile("[-+−±×·/(]")
@@ -49,6 +50,8 @@ def _is_unsure(blocks: Sequence[Block], model: str) -> bool:
 
 def _doubt(block: Block, model: str) -> float:
     """The confidence that a block lacks, in shortfalls. Hangul is Tesseract's under any model."""
+    if model != "tesseract" and _KANA.search(block.text):
+        return 0  # clean Japanese that is read rightly scores as low as 0.77
     by_tesseract = model == "tesseract" or _HANGUL.search(block.text)
     lacking = 0 if block.confidence is None else 1 - block.confidence
     return lacking / (TESSERACT_SHORTFALL if by_tesseract else SHORTFALL)

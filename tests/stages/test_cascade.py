@@ -38,6 +38,7 @@ def read(text, confidence, lines=1):
         ([read(SENTENCE, 1.0), read("-b±√b²-4ac x = 2a", 0.99)], "formula"),
         ([read("a+b x = 2", 0.99, lines=3)], "formula"),
         ([read(SENTENCE, 0.988)], None),
+        ([read("請求書を経理部へお送りください。" * 3, 0.8)], None),
         ([read(SENTENCE, 0.999), read("HennyWallace", 0.7)], None),
         ([read("UMATES", 0.7), read("BS to7 tpee", 0.8)], None),
         ([read("스캔한 문서의 글자가 또렷해서 읽기 쉽습니다. " * 2, 0.94)], None),
