@@ -22,7 +22,8 @@ def first_pass_config(config: Config) -> Config | None:
         return None
     if config.model in CPU_MODELS:
         raise UsageError("`cascade` needs a model to pass on to; add one, as --model paddleocr-vl")
-    own = build_config({"lang": config.lang, "recognizer": config.recognizer})
+    chosen = {"model": Config().model, "recognizer": config.recognizer} if config.recognizer else {}
+    own = build_config({"lang": config.lang, **chosen})
     serving = Serving(wait_seconds=config.serving.wait_seconds)
     return replace(own, workers=config.workers, serving=serving)
 
