@@ -17,7 +17,7 @@ OWN_ROW = 0.8  # between the middles of a row and of a line of its label
 WRAPPED = 0.5  # of white space between the lines of one label
 
 LARGER = 1.2  # times the size of the values; such type is a title, or the text beside the chart
-LEGEND_LINES = 6
+LEGEND_LINES = 6  # at most, above or below the marks
 SERIES = 5  # bars under one label, at most
 PROSE_LINES = 4  # long lines with no space between them; a label has fewer
 
