@@ -56,7 +56,8 @@ def _is_set_as_title(candidate: Candidate, body: float) -> bool:
     placed = candidate.page.prose < COVER_PROSE or passage.box.y0 < TITLE_REACH
     sentence = passage.block.text.endswith(".") and passage.cues.lines > 2
     opens = passage.cues.bold and (passage.cues.title or candidate.position == 0)
-    return placed and not sentence and (is_larger(passage.block, body) or opens)
+    fragment = passage.block.text[-1] in ",;" or passage.block.text.islower()
+    return placed and not (sentence or fragment) and (is_larger(passage.block, body) or opens)
 
 
 def _is_of_publisher(candidate: Candidate) -> bool:
