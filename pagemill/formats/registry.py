@@ -65,14 +65,14 @@ FORMATS = (
     PDF,
     Format(
         "image.reader:ImageReader",
-        "image-2",
+        "image-3",
         ".png .jpg .jpeg .tif .tiff .gif .webp .bmp",
         _begins(_IMAGE_HEADER),
         PAGE,
     ),
     Format(
         "pptx.reader:DeckReader",
-        "pptx-2",
+        "pptx-3",
         ".pptx .pptm .ppsx .ppsm .potx .potm",
         _package("pptx"),
         SLIDE,
