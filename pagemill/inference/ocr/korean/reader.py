@@ -20,6 +20,7 @@ from pagemill.inference.ocr.korean.syllables import (
     Syllable,
     find_syllables,
     ink_height,
+    is_flat,
     is_hangul,
     pitch_of,
 )
@@ -38,6 +39,7 @@ GUESSED, WILD = 0.6, 0.2  # confidences
 # Tesseract's confidence in a syllable, and the default recognizer's in a letter as often right.
 CALIBRATION = (0, 0.8, 0.93, 1), (0, 0.8, 0.985, 1)
 IN_HAN = 3  # sure Han characters; with more between two syllables, the line is not Korean there
+TALL = 0.85  # pitches; few Latin letters reach so high and so low
 AS_TALL = 1.1  # times the capitals beside it; a syllable is taller
 MARGIN = 0.25  # line heights of white beside ink that is read alone
 LETTER_REACH = 0.4  # pitches from a Latin letter's place to its edge, at most
@@ -109,13 +111,11 @@ def _begun(reading: LineReading) -> _Line:
     line = _Line(reading, pitch, [], [])
     for one in find_syllables(reading, pitch):
         beside = reading.letters[max(0, one.at - 1) : one.at + 2]
-        garbled = any(
-            not is_hangul(c.text) and c.text != " " and (c.confidence < SURE or c.text in "&#^*")
-            for c in beside
-        )
-        sure = (
-            one.letter.confidence >= SURE_SYLLABLE and not garbled and reading.confidence > GUESSED
-        )
+        others = [c for c in beside if not is_hangul(c.text) and c.text != " "]
+        garbled = any(c.confidence < SURE for c in others) or reading.confidence < GUESSED
+        # Tesseract is sure of 바 for the B of a code. A flat syllable is too like a capital to try.
+        in_code = any(c.text not in ".,()" for c in others) and not is_flat(one.letter.text)
+        sure = one.letter.confidence >= SURE_SYLLABLE and not garbled and not in_code
         (line.syllables if sure else line.doubtful).append(one)
     return line
 
@@ -164,7 +164,9 @@ def _is_other(line: _Line, syllable: Syllable, letters: Sequence[Letter]) -> boo
         )
         if taller <= AS_TALL and least >= min(SURE, letter.confidence):
             return True
-    if letter.confidence >= SURE_SYLLABLE or _LOOKALIKE.fullmatch(text):
+    is_tall = ink_height(image, start, end) > TALL * line.pitch
+    is_tall &= least < SURE_HAN or not set(text) & set("gjpqyQ()[]/")
+    if letter.confidence >= SURE_SYLLABLE or _LOOKALIKE.fullmatch(text) or is_tall:
         return False
     if len(own) < 2 and letter.confidence >= GUESSED:  # as `E` for 트: few letters are so wide
         return text in "MWm" and least >= SURE

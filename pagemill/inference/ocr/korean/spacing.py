@@ -10,13 +10,19 @@ from pagemill.inference.ocr.scans.morphology import true_runs
 from pagemill.inference.ocr.scans.text_lines import Letter, LineImage
 
 # Gaps, in pitches. One between the two of a pair is a space if the Hangul recognizer saw one.
-BY_SYLLABLES = (0.29, 0.4)
-BY_OTHERS = (0.24, 0.33)
+BY_SYLLABLES = (0.22, 0.4)
+BY_OTHERS = (0.2, 0.33)
 IN_RUN = 0.31  # among digits, signs and Latin letters
 IN_WORD = 0.1  # more than that, to part letters and digits that were read as one word
 SPACED_OUT = 0.27  # a label has no narrower gap
 # The white that a narrow glyph has of its own, beyond any letter's, on its left and on its right.
-BEARINGS = {"1": (0.12, 0.12), "(": (0.1, 0.1), ")": (0.1, 0.1), "·": (0.2, 0.2), "-": (0.05, 0.05)}
+BEARINGS = {
+    "1": (0.08, 0.12),
+    "(": (0.07, 0.1),
+    ")": (0.1, 0.03),
+    "·": (0.2, 0.2),
+    "-": (0.05, 0.05),
+}
 BEARINGS |= dict.fromkeys(".,:;", (0.3, 0.02)) | dict.fromkeys("ilI|'\"[]", (0.1, 0.1))
 
 _SPACED_DATE = re.compile(r"\d{4}\. ?\d\d?\. ?\d\d?(?:\.|$)")

@@ -12,6 +12,7 @@ from pagemill.inference.ocr.scans.text_lines import Letter, LineImage, LineReadi
 
 # Lengths are in pitches: the step from one syllable to the next, which is about an em.
 PITCH = 1.04  # heights of a syllable, in a line with too few to measure it on
+PITCHES = (0.98, 1.2)  # the same, at least and at most: too small a pitch would cut syllables
 ENOUGH_STEPS = 4
 WIDTHS, USUAL_WIDTH = (0.55, 1.13), 0.88
 LOWEST, TALL = 0.5, 0.74  # the least height of one as flat as 그 or 느, and of any other
@@ -36,7 +37,7 @@ def is_hangul(text: str) -> bool:
     return "가" <= text <= "힣"
 
 
-def _is_flat(syllable: str) -> bool:
+def is_flat(syllable: str) -> bool:
     """Whether it has a horizontal vowel, and nothing below that."""
     return unicodedata.normalize("NFD", syllable)[-1] in "\u1169\u116d\u1173"
 
@@ -50,7 +51,7 @@ def pitch_of(reading: LineReading) -> float:
     heights = [ink_height(line, max(0, x - reach), x + reach) for x in places]
     tall = max(float(np.percentile(heights or [0], 75)), 0.66 * len(line.image))
     measured = float(np.median(steps)) if len(steps) >= ENOUGH_STEPS else PITCH * tall
-    return float(np.clip(measured, 0.8 * tall, 1.2 * tall))
+    return float(np.clip(measured / tall, *PITCHES)) * tall
 
 
 def ink_height(line: LineImage, start: int, end: int) -> int:
@@ -91,7 +92,7 @@ def find_syllables(reading: LineReading, pitch: float) -> list[Syllable]:
             fitting = (chain for chain in earlier if chain.syllables[-1].end <= start)
             best = max(fitting, key=lambda chain: extended(chain, start, at))
             gain = 1 + letter.confidence / 2 - cells[index, 2] - abs(away[index]) / 5
-            gain -= MISMATCH * (cells[index, 3] < TALL and not _is_flat(letter.text))
+            gain -= MISMATCH * (cells[index, 3] < TALL and not is_flat(letter.text))
             syllables = (*best.syllables, Syllable(start, end, letter, at))
             chains.append(_Chain(extended(best, start, at) + gain, syllables))
     return list(max(chains, key=lambda c: extended(c, len(columns), len(letters))).syllables[1:])

@@ -46,6 +46,7 @@ def with_small_figures(
 ) -> list[LineReading]:
     """Reads each mark alone, and its line again without it."""
     found = [(reading, mark) for reading in readings for mark in _marks(reading, letter)]
+    found = [(reading, mark) for reading, mark in found if _was_seen(reading, mark)]
     alone = reader.read([_alone(reading.line, mark) for reading, mark in found])
     marks: dict[LineReading, list[tuple[_Mark, LineReading]]] = {}
     for (reading, mark), read in zip(found, alone, strict=True):
@@ -96,9 +97,19 @@ def _marks(reading: LineReading, letter: float) -> Iterator[_Mark]:
             others = np.setdiff1d(np.flatnonzero(height > 0.3 * capital), group)
             attached = (x1[others] > start - ATTACHED * capital) & (x0[others] < start)
             leads = is_raised and not (x0[others] < start).any() and len(others)
-            inside = (x0[others] >= start) & (x1[others] <= end)
+            # Over or under other ink, it is a piece of a broken glyph.
+            inside = np.minimum(x1[others], end) - np.maximum(x0[others], start) > (end - start) / 2
             if chosen[group].any() and (attached.any() or leads) and not inside.any():
                 yield _Mark(start, end, np.isin(labels, np.add(group, 1)), is_raised)
+
+
+def _was_seen(reading: LineReading, mark: _Mark) -> bool:
+    """Whether the line's reading has a character there that is no comma and no Han character."""
+    reach = len(reading.line.image) / 6
+    own = [text for text, x, _ in reading.letters if mark.start - reach < x < mark.end + reach]
+    before = [text for text, x, _ in reading.letters if x < mark.start - reach / 2]
+    in_figure = not mark.raised and "".join(before)[-1:].isdigit() and "," in own
+    return not in_figure and any(text not in " ,;" and not is_wide(text) for text in own)
 
 
 def _baseline(stats: Pixels, text: str) -> tuple[float, float]:

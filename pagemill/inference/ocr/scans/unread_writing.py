@@ -34,5 +34,6 @@ def _length(readings: Sequence[LineReading]) -> float:
 
 def _is_guessed(reading: LineReading) -> bool:
     letters = [letter for letter in reading.letters if letter.text.isalnum()]
-    unsure = sum(letter.confidence < SURE for letter in letters)
+    # It hesitates between accents, even in clean print.
+    unsure = sum(c.confidence < SURE and not "\xc0" <= c.text < "\u0250" for c in letters)
     return len(letters) >= FEWEST and unsure > GUESSES * len(letters)
