@@ -13,6 +13,7 @@ from pagemill.inference.ocr.scans.morphology import Pixels, glyphs_at, true_runs
 from pagemill.inference.ocr.scans.text_lines import (
     Letter,
     LineReading,
+    confidence_of,
     is_wide,
 )
 from pagemill.layout.page.elements import Word, face_styles
@@ -140,7 +141,7 @@ def to_words(
             box.y1 * points,
             type.size * points,
             bold=type.bold,
-            confidence=round(min(letter.confidence for letter in letters), 3),
+            confidence=round(confidence_of(letters), 3),
             runs=_struck_runs(letters, struck, type.bold),
         )
         for letters, box in zip(spelled, boxes, strict=True)
