@@ -228,6 +228,6 @@ def _merged(line: _Line, read: _Read) -> LineReading:
         before = max((one.at for one in placed if one.end <= span.start), default=-1)
         after = min((one.at for one in placed if one.start >= span.end), default=None)
         letters = [c for c in read[image, span] if c.confidence >= SURE_HAN or not is_han(c.text)]
-        if letters := settled(image, span, letters, first[before + 1 : after], line.pitch):
-            pieces.append(Piece(*span, tuple(letters)))
+        if chosen := settled(image, span, letters, first[before + 1 : after], line.pitch):
+            pieces.append(Piece(*span, tuple(chosen)))
     return LineReading(image, spaced(image, sorted(pieces), line.pitch))

@@ -62,7 +62,7 @@ def capital_height(
 def _dot(line: LineImage, glyph: tuple[int, int], pitch: float) -> str | None:
     """Names a full stop, comma, colon or middle dot by its shape and height."""
     width, height = glyph[1] - glyph[0], ink_height(line, *glyph)
-    parts = [y1 - y0 for y0, y1 in true_runs(line.ink[:, slice(*glyph)].any(axis=1))]
+    parts = [y1 - y0 for y0, y1 in true_runs(line.ink[:, slice(*glyph)].max(axis=1))]
     if len(parts) == 2 and max(width, *parts) < TAIL * pitch and height > DOT * pitch:
         return ":"
     if width > DOT_WIDTH * pitch or not 1 < height < 1.2 * DOT * pitch or width > 1.5 * height:

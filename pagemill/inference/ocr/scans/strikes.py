@@ -42,7 +42,7 @@ def _strikes(bar: Box, flat: Pixels, letter: float) -> bool:
         return False
     touched = [morphology.spread(as_mask(side[1:2]), 5, 1)[0] > 0 for side in (above, below)]
     crossings = len(true_runs(touched[0] & touched[1]))
-    bare = true_runs(~(above[:up].any(axis=0) | below[:down].any(axis=0)))
+    bare = true_runs(~(above[:up].max(axis=0) | below[:down].max(axis=0)))
     gaps = [(start, end) for start, end in bare if start > 0 and end < bar.width]
     return (
         len(gaps) >= max(1, GAPS * bar.width / height)

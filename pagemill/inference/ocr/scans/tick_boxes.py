@@ -58,7 +58,9 @@ def find_tick_boxes(grey: Pixels, flat: Pixels, letter: float, reader: LineReade
     least = 0.8 * SIDES[0] * letter
     rows, columns = morphology.opened(ink, least, 1), morphology.opened(ink, 1, least)
     labels, stats = morphology.blobs(ink)
-    crossings = cv2.findContours(rows & columns, cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE)[0]
+    crossings = cv2.findContours(
+        cv2.min(rows, columns), cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE
+    )[0]
     xs, ys = np.array([outline[0, 0] for outline in crossings], int).reshape(-1, 2).T
     corners = np.bincount(labels[ys, xs], minlength=len(stats) + 1)[1:]
     short, long = stats[:, 2:4].min(axis=1), stats[:, 2:4].max(axis=1)
@@ -104,7 +106,7 @@ def _square(blob: Pixels, dark: Pixels, letter: float) -> Box | None:
     ring = np.pad(blob & dark, 2)[top - 1 : ys[-1] + 4, left - 1 : xs[-1] + 4]
     if max(np.rot90(ring, k)[0].mean() for k in range(4)) > BULGE:
         return None
-    sides = [turned[:2].any(axis=0) for turned in (np.rot90(inside, k) for k in range(4))]
+    sides = [np.rot90(inside, k)[:2].max(axis=0) for k in range(4)]
     if all(side.mean() >= STRAIGHT and side[:2].any() and side[-2:].any() for side in sides):
         return Box(int(xs[0]), int(ys[0]), int(xs[-1]) + 1, int(ys[-1]) + 1)
     return None
