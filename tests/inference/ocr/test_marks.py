@@ -30,6 +30,15 @@ def test_boxes_are_empty_ticked_filled_or_crossed(read):
     assert " ".join(block.text for block in read(page)) == "☒ Timber ☐ Gravel ☒ Barley ☒ Salt"
 
 
+def test_a_heavily_crossed_box_is_ticked(read):
+    page = scanned("<p style='margin-left: 20px'>Gravel</p>", (160, 70), degrees=0)
+    draw = ImageDraw.Draw(page)
+    draw.rectangle((70, 93, 96, 119), outline=30, width=2)
+    draw.line((70, 93, 96, 119), 30, 3)
+    draw.line((70, 119, 96, 93), 30, 3)
+    assert [block.text for block in read(page)] == ["☒ Gravel"]
+
+
 @pytest.mark.parametrize(
     "text", ["DO and OD add 0 to a good door", "中国人口回到田园，因为入口很大。"]
 )

@@ -118,7 +118,7 @@ def _state(grey: Pixels, flat: Pixels, box: Box, whole: Box) -> str | None:
     inside = flat[window(grown(box, -edge, -edge))] < INK
     if inside.size < 9:
         return None
-    if np.median(grey[window(box)]) < _half_tone(grey, box):  # `flat` shows only its outline
+    if (grey[window(box)] < _half_tone(grey, box)).mean() > SOLID:  # `flat` has only its outline
         return FILLED
     if inside.mean() < MARKED:  # the sides of 口 go on below it
         return EMPTY if whole.height <= box.height + 1 and whole.width <= box.width + 2 else None
