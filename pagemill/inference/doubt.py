@@ -12,6 +12,7 @@ DOUBTFUL = "doubtful"  # the reason, as a region's `error` and reports give it
 # most; handwriting and print that is misread in most lines lack twice as much.
 SHORTFALL = 0.025
 TESSERACT_SHORTFALL = 0.1  # its scores are lower for the same print
+HANGUL_SHORTFALL = 0.05  # clean Korean, read by two recognizers, lacks up to 0.03
 ONE_BLOCK = 1.8  # times the shortfall, at which one block is doubted on a page that is sure
 SCRAP = 20  # characters; a shorter block may be a signature, a logo or part of a photograph
 PASSAGE = 40  # characters; less is too little to judge by
@@ -49,12 +50,13 @@ def _is_unsure(blocks: Sequence[Block], model: str) -> bool:
 
 
 def _doubt(block: Block, model: str) -> float:
-    """The confidence that a block lacks, in shortfalls. Hangul is Tesseract's under any model."""
+    """The confidence that a block lacks, in shortfalls."""
     if model != "tesseract" and _KANA.search(block.text):
         return 0  # clean Japanese that is read rightly scores as low as 0.77
-    by_tesseract = model == "tesseract" or _HANGUL.search(block.text)
     lacking = 0 if block.confidence is None else 1 - block.confidence
-    return lacking / (TESSERACT_SHORTFALL if by_tesseract else SHORTFALL)
+    if model == "tesseract":
+        return lacking / TESSERACT_SHORTFALL
+    return lacking / (HANGUL_SHORTFALL if _HANGUL.search(block.text) else SHORTFALL)
 
 
 def _is_formula(block: Block) -> bool:
