@@ -1,22 +1,35 @@
 """What a page draws besides text, sorted into rules, fills and other shapes."""
 
-from collections.abc import Iterator
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
 
 import pymupdf
 from msgspec import Struct, field
 
 from pagemill.document import Box
 from pagemill.formats.pdf.coordinates import VECTOR, Json, PageFrame
-from pagemill.layout.geometry import chains
+from pagemill.formats.pdf.marks import BOX_SIDE, STRAIGHT, Colour, Mark, adjoin, colour_of, mark_of
+from pagemill.layout.geometry import chains, grown
 
 THIN = 3.0  # points; a filled rectangle this thin is a rule
 THICK_STROKE = 5.0  # a thicker line is a band of shading
-STRAIGHT = 0.5  # points by which the ends of a horizontal line may differ
 DOT = (2.0, 7.0)  # points a side
 SQUARE = 0.3  # points by which a dot's sides may differ
 REPAINTED = 0.9  # of a fill's area; so much inside another of its colour adds nothing
 RECENT_FILLS = 20  # that are looked at for that other; they are sorted from the top
+SPECK = 1.2  # points; a narrower path ticks no box
 _WHITE = 0xFFFFFF
+
+
+class Bar(NamedTuple):
+    """A horizontal line, which may strike text out or divide a fraction."""
+
+    y: float
+    x0: float
+    x1: float
+    thickness: float
+    colour: int
 
 
 class Drawings(Struct):
@@ -25,6 +38,23 @@ class Drawings(Struct):
     shapes: list[Box] = field(default_factory=list)
     dots: list[Box] = field(default_factory=list)  # small and square, as bullets are
     contours: list[Box] = field(default_factory=list)  # closed and filled, as letters are
+    bars: list[Bar] = field(default_factory=list)
+    marks: list[Mark] = field(default_factory=list)
+    area_colours: Counter[Colour] = field(default_factory=Counter)  # of fills larger than a mark
+
+    def remove_bars(self, bars: Sequence[Bar]) -> None:
+        """Forgets lines that turned out to be part of the text, and so divide no table."""
+        for bar in bars:
+            self.bars = [b for b in self.bars if abs(b.y - bar.y) + abs(b.x0 - bar.x0) > 1]
+            self.remove_inside(grown(Box(bar.x0, bar.y, bar.x1, bar.y), 1, bar.thickness + 0.5))
+
+    def remove_inside(self, area: Box) -> None:
+        for boxes in (self.rules, self.fills, self.shapes, self.dots, self.contours):
+            boxes[:] = [box for box in boxes if not is_within(box, area)]
+
+
+def is_within(box: Box, outer: Box) -> bool:
+    return outer.y0 <= box.y0 and box.y1 <= outer.y1 and outer.x0 <= box.x0 and box.x1 <= outer.x1
 
 
 def read_drawings(frame: PageFrame, blocks: list[Json]) -> Drawings:
@@ -33,22 +63,34 @@ def read_drawings(frame: PageFrame, blocks: list[Json]) -> Drawings:
     lines, shaded = [], []
     has_paths = False
     for vector in [block for block in blocks if block["type"] == VECTOR and block["alpha"]]:
-        box = Box(*vector["bbox"])
-        thin = min(box.width, box.height) < THIN
+        x0, y0, x1, y1 = box = Box(*vector["bbox"])
+        width, height, colour = x1 - x0, y1 - y0, vector["color"] & _WHITE
+        is_rectangle, stroked = vector["isrect"], vector["stroked"]
+        thin = width < THIN or height < THIN
         # A stroke's box is widened by the longest mitre that it could have.
-        has_paths = has_paths or not vector["isrect"] or (vector["stroked"] and not thin)
-        if vector["color"] & _WHITE == _WHITE and not vector["stroked"]:
+        if stroked:
+            has_paths = has_paths or not (is_rectangle and thin)
+        elif not is_rectangle:  # a browser fills a border as a trapezium
+            has_paths = has_paths or not thin or _is_dot(box)
+        if height < THIN and width > height:
+            drawings.bars.append(Bar((y0 + y1) / 2, x0, x1, height, colour))
+        if colour == _WHITE and not stroked:
             continue
-        if vector["isrect"] and not vector["stroked"] and _is_dot(box):
+        if is_rectangle and not stroked and width < DOT[1] and _is_dot(box):
             drawings.dots.append(box)
-        if thin and (vector["isrect"] or box.width + box.height > 5 * THIN):
-            lines.append((vector["color"], box))
-        elif vector["isrect"] and not vector["stroked"]:
-            shaded.append((vector["color"], box))
+        if thin and (is_rectangle or width + height > 5 * THIN):
+            lines.append((colour, box))
+        elif is_rectangle and not stroked:
+            shaded.append((colour, box))
+    for colour, box in shaded:
+        if max(box.width, box.height) > BOX_SIDE[1]:
+            drawings.area_colours[tuple(colour.to_bytes(3))] += 1
+        elif not has_paths:
+            drawings.marks.append(Mark(box, "square", tuple(colour.to_bytes(3))))
     # A shaded row has slivers of its own colour between its cells.
     bands = {(colour, round(box.y0), round(box.y1)) for colour, box in shaded}
     for colour, box in lines:
-        if (colour, round(box.y0), round(box.y1)) in bands:
+        if bands and (colour, round(box.y0), round(box.y1)) in bands:
             shaded.append((colour, box))
         else:
             drawings.rules.append(box)
@@ -94,8 +136,13 @@ def _add_path(drawings: Drawings, path: Json, frame: PageFrame) -> None:
                 drawings.rules += _edges(frame.place(rectangle.normalize()))
         for _, (x0, y0), (x1, y1) in straight:
             corners = min(x0, x1), min(y0, y1), max(x0, x1), max(y0, y1)
-            drawings.rules.append(frame.place(corners))
+            drawings.rules.append(rule := frame.place(corners))
+            if rule.height < STRAIGHT and len(straight) == len(items):
+                ink = int.from_bytes(bytes(colour_of(path["color"]) or ()))
+                drawings.bars.append(Bar(rule.y0, rule.x0, rule.x1, path["width"], ink))
     box = frame.place(path["rect"])
+    if SPECK < box.width < 2 * BOX_SIDE[1] and SPECK < box.height < 2 * BOX_SIDE[1]:
+        drawings.marks.append(mark_of(path, box))
     if items and _is_dot(box):
         drawings.dots.append(box)
     if len(straight) < len(items) and min(box.width, box.height) > THIN:
@@ -114,6 +161,6 @@ def _is_straight(x0: float, y0: float, x1: float, y1: float) -> bool:
 
 def _contours(items: list[tuple[object, ...]]) -> Iterator[Box]:
     """The box of each closed contour. One path may hold a letter or a whole paragraph."""
-    for contour in chains(items, lambda a, b: a[-1] == b[1]):
+    for contour in chains(items, adjoin):
         xs, ys = zip(*[point for item in contour for point in item[1:]], strict=True)
         yield Box(min(xs), min(ys), max(xs), max(ys))

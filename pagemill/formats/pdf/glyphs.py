@@ -10,7 +10,7 @@ import unicodedata
 from bisect import bisect_right
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from itertools import pairwise
+from itertools import groupby, pairwise
 
 from pagemill.document import Box, has_right_to_left
 from pagemill.formats.pdf.coordinates import Json, RawWord
@@ -25,6 +25,7 @@ SPACE = 0.15
 AUTO_SPACE = 0.35  # the quarter em between scripts is less
 TRACKING = 0.3  # ems; the widest that such a gap is taken to be
 STACKED = (0.85, 1.15)  # ems from letter to letter in a column
+GLOSSED = 1.8  # or where they are spread to make room for their reading
 DRAWN_SPACES = 0.1  # for each Hangul syllable; a page with fewer leaves its spaces as gaps
 
 _EAST_ASIAN = re.compile(f"[{HANGUL}{UNSPACED}]")
@@ -44,8 +45,6 @@ def needs_glyphs(text: str) -> bool:
 
 def spell_lines(lines: list[Json], drawn: Sequence[Box]) -> Iterator[tuple[Json, list[RawWord]]]:
     """Pairs each line with the words that its characters make."""
-    for span in [span for line in lines for span in line["spans"]]:
-        span["text"] = "".join([char["c"] for char in span["chars"]])
     rules = Rules.of(drawn, ())
     chars = [char for line in lines for char in _chars(line) if not char["synthetic"]]
     after_hangul = [after["c"] for char, after in pairwise(chars) if _HANGUL.match(char["c"])]
@@ -57,6 +56,16 @@ def spell_lines(lines: list[Json], drawn: Sequence[Box]) -> Iterator[tuple[Json,
             words = _words(line, rules, spaces_drawn=spaces_drawn)
         if words:
             yield line, words
+
+
+def edited_words(line: Json) -> list[RawWord]:
+    """The words of a line whose characters are no longer MuPDF's."""
+    words: list[RawWord] = []
+    for is_space, group in groupby(_chars(line), lambda char: char["c"].isspace()):
+        if not is_space:
+            chars = list(group)
+            words.append((*Box.around(c["bbox"] for c in chars), "".join([c["c"] for c in chars])))
+    return words
 
 
 def _chars(line: Json) -> list[Json]:
@@ -89,7 +98,8 @@ def _are_stacked(above: Json, line: Json) -> bool:
     x, y = (b - a for a, b in zip(above["spans"][0]["origin"], span["origin"], strict=True))
     along, under = x * across + y * down, y * across - x * down
     size: float = span["size"] or 1
-    return bool(abs(along) < size / 3 and STACKED[0] < under / size < STACKED[1])
+    furthest = GLOSSED if "glossed" in above or "glossed" in line else STACKED[1]
+    return bool(abs(along) < size / 3 and STACKED[0] < under / size < furthest)
 
 
 def _with_right_to_left_merged(lines: list[Json]) -> Iterator[Json]:

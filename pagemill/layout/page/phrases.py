@@ -3,12 +3,24 @@
 import re
 from collections.abc import Iterator, Sequence
 from itertools import pairwise
-from statistics import median
 
 from msgspec.structs import replace
 
 from pagemill.document import Box
-from pagemill.layout.page.elements import Line, Phrase, Word, group_lines
+from pagemill.layout.page.elements import (
+    Line,
+    Phrase,
+    Word,
+    group_lines,
+)
+from pagemill.layout.page.word_pieces import (
+    NO_SPACE,
+    STRETCHED_SPACE,
+    as_script_of,
+    join_spaced_letters,
+    join_touching,
+    merged,
+)
 from pagemill.layout.text import LONE_BULLET, is_number, is_period, is_unspaced
 
 # All in ems.
@@ -27,10 +39,7 @@ _THOUSANDS = re.compile(r"\d{3}\b")
 
 # In ems.
 SPACE = 0.7  # the widest gap inside a phrase: two spaces after a full stop
-NO_SPACE = 0.08  # two runs this close are one word
-STRETCHED_SPACE = 2.5  # the widest that justification makes
 OVERPRINT = 0.25  # the shift between the copies of a word that is printed again for bold
-LETTER_SPACING = 1.05  # the widest between the letters of one word
 
 DROP_CAP = 1.9  # times the size of the text beside it
 
@@ -45,7 +54,7 @@ def find_phrases(runs: Sequence[Sequence[Word]]) -> tuple[list[Phrase], list[Box
             if _TYPED_RULE.search(text):
                 typed_rules += [_as_rule(w) for w in words if _TYPED_RULE.fullmatch(w.text)]
                 words = [word for word in words if not _TYPED_RULE.fullmatch(word.text)]
-            words = _join_spaced_letters(_join_touching(words))
+            words = join_spaced_letters(join_touching(words))
             led = ". . . ." in text or _LEADER.search(text)
             for stretch, leader in _cut_at_leaders(words) if led else [(words, False)]:
                 groups = _attach_signs(_mend_justified(_cut_at_gaps(stretch)))
@@ -156,7 +165,7 @@ def _attach_signs(groups: list[list[Word]]) -> list[list[Word]]:
             and (len(group) == 1 or gap < 1.2)
             and not is_period(last[-1].text)
         ):
-            attached[-1] = [*last[:-1], _merged(last[-1], word), *group[1:]]
+            attached[-1] = [*last[:-1], merged(last[-1], word), *group[1:]]
         elif (
             gap < BULLET_REACH
             and LONE_BULLET.fullmatch(lone)
@@ -176,7 +185,7 @@ def _tightened(words: list[Word]) -> list[Word]:
         if (_SIGN.fullmatch(before) and is_number(word.text)) or (
             _SUFFIX.fullmatch(word.text) and is_number(before)
         ):
-            tight[-1] = _merged(tight[-1], word)
+            tight[-1] = merged(tight[-1], word)
         else:
             tight.append(word)
     return tight
@@ -215,7 +224,9 @@ def _overprint_layers(line: Line) -> list[list[Word]]:
         elif gap < NO_SPACE * run.size or (
             gap < SPACE * run.size and is_unspaced(main[-1].text, words[0].text)
         ):
-            main[-1:] = [_merged(main[-1], words[0]), *words[1:]]
+            main[-1:] = [merged(main[-1], words[0]), *words[1:]]
+        elif gap < SPACE * run.size:
+            main += [as_script_of(words[0], main[-1]), *words[1:]]
         else:
             main += words
     return layers
@@ -225,69 +236,11 @@ def _reprints(word: Word, seen: list[Word]) -> bool:
     reach = OVERPRINT * word.size
     for index, other in enumerate(seen):
         if other.x0 - reach < word.x0 and word.x1 < other.x1 + reach and word.text in other.text:
-            seen[index] = other.respelled(other.text, bold=True)
+            runs = tuple(replace(run, styles=run.styles | {"bold"}) for run in other.runs)
+            seen[index] = replace(other, bold=True, runs=runs)
             return True
         # Overprinted letter by letter, each run begins with the last letter of the one before.
         if 0 < other.x1 - word.x0 < word.size and other.text[-1] == word.text[0] != word.text:
             seen[index] = other.respelled(other.text + word.text[1:], x1=word.x1, bold=True)
             return True
     return False
-
-
-def _merged(first: Word, second: Word) -> Word:
-    main = second if second.size > first.size or len(second.text) > len(first.text) else first
-    text = first.text + second.text
-    alike = (first.bold, first.italic, first.mono) == (second.bold, second.italic, second.mono)
-    mixed = first.runs or second.runs or not alike
-    runs = first.styled_runs + second.styled_runs if mixed else ()
-    return replace(main, text=text, x0=first.x0, x1=second.x1, spaced=second.spaced, runs=runs)
-
-
-def _join_touching(words: list[Word]) -> list[Word]:
-    """Joins words around a space of no width, such as a link's anchor leaves."""
-    joined = words[:1]
-    for word in words[1:]:
-        if (
-            -NO_SPACE < (word.x0 - joined[-1].x1) / word.size < NO_SPACE / 2
-            and word.confidence is None
-        ):
-            joined[-1] = _merged(joined[-1], word)
-        else:
-            joined.append(word)
-    return joined
-
-
-def _join_spaced_letters(words: list[Word]) -> list[Word]:
-    """Turns `A N N U A L  R E P O R T` into two words, at the wider gaps."""
-    if len(words) < 3 or sum([len(word.text) == 1 for word in words]) < 3:
-        return words
-    mended: list[Word] = []
-    start = 0
-    for end in range(1, len(words) + 1):
-        if end < len(words) and _spaced_letters(words[end - 1], words[end]):
-            continue
-        letters = words[start:end]
-        start = end
-        whole_line = len(letters) == len(words)
-        gaps = [after.x0 - before.x1 for before, after in pairwise(letters)]
-        # Korean has many words of one syllable, and formulas many names of one letter.
-        enough = 3 if whole_line else 5
-        if (
-            sum(w.text.isalpha() for w in letters) < enough
-            or median(gaps) > LETTER_SPACING * letters[0].size
-        ):
-            mended += letters
-            continue
-        inside_word = 1.25 * median(gaps) + 0.05 * letters[0].size
-        mended.append(letters[0])
-        for letter, gap in zip(letters[1:], gaps, strict=True):
-            if gap <= inside_word:
-                mended[-1] = _merged(mended[-1], letter)
-            else:  # widened, so that the words stay one phrase
-                mended.append(replace(letter, x0=mended[-1].x1 + letter.size / 3))
-    return mended
-
-
-def _spaced_letters(before: Word, after: Word) -> bool:
-    single = len(before.text) == len(after.text) == 1 and after.text not in "=+<>|"
-    return single and after.x0 - before.x1 < STRETCHED_SPACE * after.size

@@ -9,7 +9,7 @@ from msgspec import UNSET
 from pagemill.document import Box, Cell, Kind, StyledText
 from pagemill.document.layout_cues import Cues
 from pagemill.layout.page.elements import DraftBlock, Line, Phrase, group_lines, styled_text
-from pagemill.layout.page.ruling_lines import Rule, Rules, crossed
+from pagemill.layout.page.ruling_lines import SNAP, Rule, Rules, crossed
 from pagemill.layout.tables.columns import (
     ColumnIndex,
     cut_at_dividers,
@@ -18,24 +18,29 @@ from pagemill.layout.tables.columns import (
 )
 from pagemill.layout.tables.merged_cells import (
     DraftCell,
+    join_group_labels,
     merge_down,
     widen_headers,
     widen_subheadings,
     widen_to_dividers,
 )
+from pagemill.layout.tables.row_breaks import row_breaks
 from pagemill.layout.tables.rows import (
     RowEntry,
     RowLine,
     group_rows,
     header_length,
+    snap_header_to_rows,
     snap_header_to_rule,
 )
-from pagemill.layout.text import BULLET, join_lines
+from pagemill.layout.text import BULLET, is_number, join_lines
 
 WHOLE_WIDTH = 0.9  # of the table's text
-STRIPE_LINES = 4.5  # ems; a taller fill is behind several rows
+BACKGROUND = 0.8  # of the table's height; a taller fill is behind all its rows
+STRIPE_WIDTH = 0.3  # of the table's width; a narrower fill marks a cell
 DIVIDED = 0.5  # of the columns have a rule on their left
 AMBIGUOUS = 0.1  # of the body's phrases cross columns or share one, where no rule says how
+UNSURE = 0.15  # a break between rows with this chance of being wrong is a guess
 
 
 def read_table(phrases: Sequence[Phrase], rules: Rules, box: Box) -> DraftBlock | None:
@@ -57,23 +62,24 @@ def read_table(phrases: Sequence[Phrase], rules: Rules, box: Box) -> DraftBlock 
         horizontal=[rule for rule in rules.horizontal if not _underlines(rule, lines)]
     )
     table_lines = _table_lines(lines, index, rules, divided=divided)
-    head = header_length(table_lines)
+    breaks = row_breaks(table_lines, divided=divided)
+    head = snap_header_to_rows(header_length(table_lines), table_lines, breaks)
     head = snap_header_to_rule(head, table_lines) if divided else head
     widen_to_dividers(table_lines, columns, rules)
-    widen_headers(table_lines[:head], columns, rules)
+    for line in table_lines:
+        line.sort_entries()
+    widen_headers(table_lines[:head], breaks, columns, rules)
     widen_subheadings(table_lines[head:], columns)
-    rows = [[line] for line in table_lines[:head]] + group_rows(table_lines[head:], divided=divided)
-    drafts = merge_down(
-        [_drafts(row, number) for number, row in enumerate(rows)],
-        head,
-        columns,
-        rules,
-        divided=divided,
+    rows = [[line] for line in table_lines[:head]] + group_rows(
+        table_lines[head:], breaks[head:], divided=divided
     )
+    drafted = [_drafts(row, number) for number, row in enumerate(rows)]
+    join_group_labels(drafted[head:], rules)
+    drafts = merge_down(drafted, head, columns, rules, divided=divided)
     cells = _cells(drafts, head, len(columns))
     if cells[-1].row == 0:
         return None
-    hard = not divided and _is_ambiguous(table_lines[head:])
+    hard = (not divided and _is_ambiguous(table_lines[head:])) or _is_doubtful(breaks[head:])
     cues = Cues(bold=table_lines[0].bold, lines=len(lines), model_task="table" if hard else None)
     return DraftBlock.at(Kind.TABLE, box, phrases, cells=cells, cues=cues)
 
@@ -87,12 +93,23 @@ def _underlines(rule: Rule, lines: Sequence[Line]) -> bool:
     return any(p.y0 < rule.at and rule.end < p.x1 + 1 for p in phrases[max(0, end - 2) : end])
 
 
+def _stripes(fills: Sequence[Box], lines: Sequence[Line], width: float) -> list[Box]:
+    """The fills behind whole rows, not those behind one cell, a line of it, or the whole table."""
+    height = lines[-1].y1 - lines[0].y0
+    stripes: list[Box] = []
+    for fill in sorted(fills, key=lambda fill: (round(fill.y0), -fill.height)):
+        is_new = not stripes or fill.y1 > stripes[-1].y1 + SNAP
+        if is_new and fill.width > STRIPE_WIDTH * width and fill.height < BACKGROUND * height:
+            stripes.append(fill)
+    return stripes
+
+
 def _table_lines(
     lines: list[Line], index: ColumnIndex, rules: Rules, *, divided: bool
 ) -> list[RowLine]:
     columns = index.columns
     width = columns[-1].x1 - columns[0].x0
-    stripes = [fill for fill in rules.fills if fill.height < STRIPE_LINES * lines[0].size]
+    stripes = _stripes(rules.fills, lines, width)
     covered: dict[float, float] = {}
     for rule in rules.horizontal:
         length = min(rule.end, columns[-1].x1) - max(rule.start, columns[0].x0)
@@ -101,10 +118,6 @@ def _table_lines(
     whole = [y for y in sorted(under_stub) if covered[y] > WHOLE_WIDTH * width]
     edges = [] if divided and len(covered) > 3 else [y for f in stripes for y in (f.y0, f.y1)]
     breaks = sorted([*covered, *edges])
-    limits = [
-        left.x1 if right.divider is None else right.divider for left, right in pairwise(columns)
-    ]
-    limits.append(columns[-1].x1)
     middles = sorted(line.middle for line in lines)
     stripe_at = {  # the first that lies behind each line
         y: number
@@ -116,7 +129,7 @@ def _table_lines(
         entries = []
         for phrase in line.phrases:
             first, last = index.span_of(phrase)
-            entries.append(RowEntry(phrase, first, last, limits[last]))
+            entries.append(RowEntry(phrase, first, last, is_number(phrase.text)))
         y = line.middle
         stripe = stripe_at.get(y)
         table_lines.append(
@@ -166,6 +179,11 @@ def _text(phrases: list[Phrase]) -> StyledText:
             items.append([])
         items[-1].append(styled_text(line.words))
     return StyledText.join(map(join_lines, items), "\n")
+
+
+def _is_doubtful(breaks: Sequence[float]) -> bool:
+    doubts = sum(UNSURE < chance < 1 - UNSURE for chance in breaks)
+    return doubts > max(1, AMBIGUOUS * len(breaks))
 
 
 def _is_ambiguous(body: Sequence[RowLine]) -> bool:

@@ -66,11 +66,14 @@ def widen_to_dividers(lines: Sequence[RowLine], columns: Sequence[Column], rules
                     own[0].first, own[0].last = start, max(end - 1, own[0].last)
 
 
-def widen_headers(header: Sequence[RowLine], columns: Sequence[Column], rules: Rules) -> None:
+def widen_headers(
+    header: Sequence[RowLine], breaks: Sequence[float], columns: Sequence[Column], rules: Rules
+) -> None:
     for index, line in reversed(list(enumerate(header[:-1]))):
         below = header[index + 1 :]
         if len(line.values) >= max(len(other.values) for other in below) > 1:
             continue
+        own_row = len(line.values) == 1 and breaks[index + 1] > 0.5
         for position, entry in enumerate(line.entries):
             if entry.first == 0:
                 continue
@@ -78,7 +81,7 @@ def widen_headers(header: Sequence[RowLine], columns: Sequence[Column], rules: R
             after = line.entries[position + 1 :]
             free = range(low, after[0].first if after else len(columns))
             span = _by_rule(entry, below[0], free, columns, rules) or _by_centre(
-                entry, line, below, free, columns
+                entry, line, below, free, columns, own_row=own_row
             )
             if span and not _crosses_divider(span, entry.phrase, columns, rules):
                 entry.first, entry.last = span
@@ -117,6 +120,8 @@ def _by_centre(
     below: Sequence[RowLine],
     free: range,
     columns: Sequence[Column],
+    *,
+    own_row: bool,
 ) -> tuple[int, int] | None:
     """The widest range of columns that a header is centred on and that are nearest to it."""
     phrase = entry.phrase
@@ -130,7 +135,7 @@ def _by_centre(
     own = columns[entry.first]
     offset = min(abs(phrase.centre - own.centre), abs(phrase.x1 - own.x1), abs(phrase.x0 - own.x0))
     juts = count == 1 and phrase.x0 < own.x0 - phrase.size and phrase.x1 > own.x1 + phrase.size / 2
-    if entry.first == entry.last and offset < phrase.size and not juts:
+    if entry.first == entry.last and offset < phrase.size and not (juts or own_row):
         return None  # the first line of one column's header
     rivals = [other.phrase for other in line.values if other is not entry]
     near = [
@@ -164,9 +169,10 @@ def merge_down(
     """Joins the lines of each header, and lets a cell reach over the rows that no rule parts."""
     middles = [sum(draft.middle for draft in row) / len(row) for row in rows]
     grid = {
-        (draft.top, c): draft
+        (r, c): draft
         for row in rows
         for draft in row
+        for r in range(draft.top, draft.bottom + 1)
         for c in range(draft.first, draft.last + 1)
     }
     between = [rules.horizontal_between(above, below) for above, below in pairwise(middles)]
@@ -199,10 +205,29 @@ def merge_down(
             if more or (other and not _are_one_cell(draft, other, in_header=draft.top < head)):
                 break
             draft.phrases += other.phrases if other else []
-            take(draft, draft.bottom + 1)
+            for row in range(draft.bottom + 1, (other.bottom if other else draft.bottom + 1) + 1):
+                take(draft, row)
         while is_open(draft.top - 1, draft) and reach(draft, draft.top - 1) == {None}:
             take(draft, draft.top - 1)
     return merged
+
+
+def join_group_labels(rows: list[list[DraftCell]], rules: Rules) -> None:
+    """Makes one cell of a group's label that wraps beside the labels of the group's rows."""
+    stubs = [row[0].phrases[0].text for row in rows if row[0].first == 0]
+    if 2 * sum(stub[0].islower() for stub in stubs) > len(stubs):
+        return
+    for upper, lower in reversed(list(pairwise(rows))):
+        if min(len(upper), len(lower)) < 3 or upper[0].last or lower[0].last:
+            continue
+        a, b = upper[0].phrases[-1], lower[0].phrases[0]
+        if not b.text[0].islower() or not lower[1].phrases[0].text[0].isupper():
+            continue
+        ruled = rules.horizontal_between(upper[1].middle, lower[1].middle)
+        if not ruled and b.y0 - a.y1 < b.size / 2:
+            label = lower.pop(0)
+            upper[0].phrases += label.phrases
+            upper[0].bottom = label.bottom
 
 
 def _are_one_cell(draft: DraftCell, below: DraftCell, *, in_header: bool) -> bool:

@@ -8,9 +8,11 @@ from pymupdf import _mupdf, mupdf
 
 from pagemill.formats.pdf.hidden_text import text_objects
 from pagemill.formats.pdf.hidden_text.display_list import unit_square
+from pagemill.formats.pdf.hidden_text.recording import replay
 from pagemill.formats.pdf.hidden_text.text_objects import DrawingId, Glyphs, Ids, Raw
 
 TEXT_CALLS = ("fill_text", "stroke_text", "clip_text", "clip_stroke_text", "ignore_text")
+_TEXT_CLIPS = ("clip_text", "clip_stroke_text")  # each is popped later, so none can be left out
 _PASSED_ON = (
     *("fill_path", "stroke_path", "fill_shade", "fill_image", "fill_image_mask"),
     *("clip_path", "clip_stroke_path", "clip_image_mask", "pop_clip"),
@@ -44,7 +46,10 @@ class ContentFilter(NamedTuple):
     def run(self, run: Callable[..., None], page: pymupdf.Page, target: Raw, matrix: Raw) -> None:
         """Sends the filtered page to `target` with `run`, which is a function of MuPDF's."""
         device = _FilterDevice(target, self) if any(self) else target
-        run(page.this, device, matrix, mupdf.FzCookie())
+        if run is mupdf.fz_run_page_contents:
+            replay(page, device, matrix)
+        else:
+            run(page.this, device, matrix, mupdf.FzCookie())
         if device is not target:
             mupdf.fz_close_device(device)
         mupdf.fz_close_device(target)
@@ -91,7 +96,8 @@ class _FilterDevice(mupdf.FzDevice2):  # type: ignore[misc]
         self._metatexts = 0
         self._passed: list[bool] = []
         pass_on(_PASSED_ON, self, target)
-        for call in (*TEXT_CALLS, "begin_metatext", "end_metatext"):
+        is_bare = content_filter.all_text and not content_filter.texts
+        for call in (*(_TEXT_CLIPS if is_bare else TEXT_CALLS), "begin_metatext", "end_metatext"):
             getattr(self, f"use_virtual_{call}")()
         if content_filter.pictures:
             self.use_virtual_fill_image()
