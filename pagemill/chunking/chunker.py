@@ -8,7 +8,7 @@ import re
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from hashlib import sha256
-from itertools import chain, groupby
+from itertools import chain
 from typing import Any
 from uuid import UUID, uuid5
 from zlib import crc32
@@ -20,7 +20,15 @@ from pagemill.chunking.serializer import Fragment, Serializer, shared_headings
 from pagemill.chunking.splitter import split_blocks
 from pagemill.chunking.tokens import TokenCounter, estimate_tokens
 from pagemill.config import AS_SEEN, Chunking, Visibility
-from pagemill.document import Document, Kind, PageBox, PartKind, page_location, visible_content
+from pagemill.document import (
+    CellRange,
+    Document,
+    Kind,
+    PageBox,
+    PartKind,
+    page_location,
+    visible_content,
+)
 
 CHUNKER_VERSION = 3  # raise it when some blocks give other chunks, and stored ones become stale
 NEAR_ROWS = 40  # about a page of a table
@@ -114,12 +122,24 @@ def _merged(
 def _location(fragments: list[Fragment], kind: PartKind | None, pages: set[int]) -> str:
     """Cites a chunk by its cells, its pages, its nearest heading, or else by its words."""
     if ranges := [fragment.cell_range for fragment in fragments if fragment.cell_range]:
-        sheets = (list(own) for _, own in groupby(ranges, lambda each: each.sheet))
-        return ", ".join(first.around(rest).reference for first, *rest in sheets)
+        return ", ".join(first.around(rest).reference for first, *rest in _areas(ranges))
     if any(fragment.boxes for fragment in fragments):
         return page_location(kind, min(pages), max(pages))
     paths = (shared_headings(fragments), *(fragment.headings for fragment in fragments))
     return next((path[-1] for path in paths if path), None) or _opening_words(fragments[0].text)
+
+
+def _areas(ranges: list[CellRange]) -> list[list[CellRange]]:
+    """Groups ranges that go down one sheet. A comment or a picture may stand far above the rest."""
+    areas: list[list[CellRange]] = []
+    sheet = top = 0
+    for own in ranges:
+        if own.sheet != sheet or 0 < own.top < top:
+            areas.append([])
+            sheet, top = own.sheet, 0
+        areas[-1].append(own)
+        top = top or own.top
+    return areas
 
 
 def _opening_words(text: str) -> str:

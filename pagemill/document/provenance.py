@@ -87,6 +87,11 @@ class CellRange(Struct, frozen=True):
     # empty for the sheet as a whole, as for its title.
     cells: str = ""
 
+    @property
+    def top(self) -> int:
+        """The first row, or 0 for the sheet as a whole."""
+        return next((top for _, top, _, _ in self._areas()), 0)
+
     def row_numbers(self) -> list[int]:
         return [row for _, top, _, bottom in self._areas() for row in range(top, bottom + 1)]
 

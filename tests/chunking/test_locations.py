@@ -62,3 +62,9 @@ def test_each_chunk_of_a_sheet_cites_its_own_rows():
 def test_a_range_is_cited_as_a_formula_names_it(name, cells, location):
     note = Block(Kind.PARAGRAPH, "note", cell_range=CellRange(3, name, cells))
     assert located(PartKind.SHEET, note) == [(location, 3, 3)]
+
+
+def test_a_comment_far_above_does_not_widen_the_range_of_the_rows():
+    rows = Block(Kind.PARAGRAPH, "Total 40", cell_range=CellRange(1, "Costs", "A60:D63"))
+    comment = Block(Kind.COMMENT, "Check this", cell_range=CellRange(1, "Costs", "G3"))
+    assert located(PartKind.SHEET, rows, comment) == [("Costs!A60:D63, Costs!G3", 1, 1)]

@@ -11,7 +11,7 @@ from pagemill.errors import DocumentError
 from pagemill.formats.flow.items import Item, Picture, as_hidden
 from pagemill.formats.ooxml.charts import read_chart
 from pagemill.formats.ooxml.package import XmlPart
-from pagemill.formats.ooxml.pictures import crop_of, alt_text
+from pagemill.formats.ooxml.pictures import alt_text, crop_of
 from pagemill.formats.ooxml.smartart import read_diagram
 from pagemill.formats.ooxml.text import (
     link_target,
