@@ -11,7 +11,7 @@ from typing import Any
 from pagemill.layout.tables.row_features import INTERLEAVED, UNFINISHED, RowFeatures
 from pagemill.layout.tables.rows import RowLine, starts_section
 
-TREES = Path(__file__).with_suffix(".json")  # written by benchmarks/train_row_breaks.py
+TREES = Path(__file__).with_suffix(".json")  # written by tools/train_row_breaks.py
 
 _OPEN_RANGE = re.compile(r"\d ?[-–]$")
 

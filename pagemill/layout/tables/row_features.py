@@ -1,6 +1,6 @@
 """Describes each gap between two lines of a table in numbers, for the classifier of row breaks.
 
-Lengths are ems. A change here needs new trees: see `benchmarks/train_row_breaks.py`.
+Lengths are ems. A change here needs new trees: see `tools/train_row_breaks.py`.
 """
 
 import re
