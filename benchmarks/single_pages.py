@@ -58,7 +58,7 @@ def text_lines(page: pymupdf.Page) -> Iterator[TextLine]:
 
 
 def labelled(document: pymupdf.Document) -> list[list[TextLine]]:
-    pages = [sorted(text_lines(page), key=lambda line: line.middle) for page in document]
+    pages = [sorted(text_lines(page), key=lambda line: line.middle) for page in document.pages()]
     places: dict[str, list[tuple[int, float]]] = defaultdict(list)
     for number, lines in enumerate(pages):
         for line in lines:

@@ -41,7 +41,11 @@ def parse(path: StrPath, *, config: StrPath | None = None, **settings: Any) -> D
 
 
 def parse_to(
-    paths: Sequence[StrPath], to: StrPath | None, format: str, config: Config, observer: Observer
+    paths: Sequence[StrPath],
+    to: StrPath | None,
+    format: str,
+    config: Config,
+    observer: Observer | None,
 ) -> Report:
     stats = RunStats(observer)
     # Reversed, so that a file named twice keeps the relative path of its first mention.

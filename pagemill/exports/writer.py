@@ -27,10 +27,10 @@ FORMATS = (*RENDERERS, "chunks")
 def encode(
     format: str, document: Document, chunks: Sequence[Chunk], visibility: Visibility
 ) -> bytes:
-    return b"".join(_pieces(format, document, chunks, visibility))
+    return b"".join(encoded_pieces(format, document, chunks, visibility))
 
 
-def _pieces(
+def encoded_pieces(
     format: str, document: Document, chunks: Sequence[Chunk], visibility: Visibility
 ) -> Iterator[bytes]:
     if format == "chunks":
@@ -72,7 +72,7 @@ class ExportWriter:
             return DocumentDone.of(document, len(chunks))
         if not document.has_content:
             return DocumentDone.of(document, 0)
-        pieces = _pieces(self._format, document, chunks, visibility)
+        pieces = encoded_pieces(self._format, document, chunks, visibility)
         if self._stream:
             gap = b"\n" if self._format == "markdown" and self._written else b""
             self._stream.write(gap)

@@ -59,8 +59,9 @@ class Selection:
         """A file is a document if a manifest, its name or else its first bytes say so."""
         documents = {file for file in files if file.manifest or file in known_documents}
         candidates = [file for file in files if file not in documents and not is_sidecar(file.uri)]
+        candidates = [file for file in candidates if file not in known_others]
         documents.update(file for file in candidates if has_document_name(file.uri))
-        unknown = [f for f in candidates if f not in documents and f not in known_others]
+        unknown = [file for file in candidates if file not in documents]
         with ThreadPoolExecutor(STORAGE_THREADS) as pool:
             documents.update(compress(unknown, pool.map(_begins_like_a_document, unknown)))
         self.listed += len(documents)

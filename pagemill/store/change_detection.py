@@ -57,6 +57,7 @@ class ChangeSet(Selection):
         self._unchanged: set[str] = set()  # ids in `to_read` whose files have not changed
         self._retries: list[tuple[Source, Row]] = []
         stored = store.current_documents(_COLUMNS)
+        self._manifests = set(stored["manifest"].unique().to_pylist())
         again = (
             pc.field("retryable") | predates_formats() | _redo_filter(config, self.redo.after_batch)
         )
@@ -172,8 +173,10 @@ class ChangeSet(Selection):
         }
         known = {file for file, id in ids.items() if id in rows or file.uri == self._url}
         others = {file for file, key in keys.items() if key in self.ignored_cache.before}
-        documents = self.documents_among(list(ids), known, others)
-        self.ignored_cache.now.update(keys[file] for file in ids.keys() - documents)
+        # A manifest names files and who may read them, which is not for every searcher to see.
+        manifests = {file for file in ids if file.uri in self._manifests}
+        documents = self.documents_among(list(ids), known, others | manifests)
+        self.ignored_cache.now.update(keys[file] for file in ids.keys() - documents - manifests)
         stored = {file: rows[ids[file]] for file in documents if ids[file] in rows}
         refused = self._id_collisions.find(stored)
         self.collisions += refused.values()

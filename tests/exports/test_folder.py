@@ -171,7 +171,7 @@ def test_a_stopped_export_has_removed_what_was_pruned_and_the_next_ends_it(out, 
     exported(out, to)
     prune(out, "x/c.pdf")
     store(out, {"x/a.pdf": "A", "x/b.pdf": "B"})
-    encode = output.encode
+    encode = output.encoded_pieces
 
     def stop_at_b(format, document, *rest):
         if document.relative_path == "b.pdf":
@@ -179,7 +179,7 @@ def test_a_stopped_export_has_removed_what_was_pruned_and_the_next_ends_it(out, 
         return encode(format, document, *rest)
 
     with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
-        patch.setattr(output, "encode", stop_at_b)
+        patch.setattr(output, "encoded_pieces", stop_at_b)
         exported(out, to)
     assert held(to) == {"a.pdf.md": "A", "b.pdf.md": "b"}
     assert exported(out, to) == {"a.pdf.md": "A", "b.pdf.md": "B"}

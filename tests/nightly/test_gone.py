@@ -137,7 +137,8 @@ def test_an_export_follows_an_out_that_has_moved(docs, out, tmp_path):
 def test_a_folder_that_has_lost_everything_is_not_pruned(tmp_path, out, left, source):
     docs = put(tmp_path / "docs", **{name: name for name in "abcde"}, nas__deep__f="f")
     names = [path.relative_to(docs).as_posix() for path in docs.rglob("*.pdf")]
-    (docs / "list.csv").write_text("\n".join(["uri", *names]))
+    if source:
+        (docs / source).write_text("\n".join(["uri", *names]))
     ingest(docs / source, out)
     shutil.rmtree(docs / "nas")
     if left is not None:

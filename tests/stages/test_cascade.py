@@ -41,7 +41,7 @@ def read(text, confidence, lines=1):
         ([read("請求書を経理部へお送りください。" * 3, 0.8)], None),
         ([read(SENTENCE, 0.999), read("HennyWallace", 0.7)], None),
         ([read("UMATES", 0.7), read("BS to7 tpee", 0.8)], None),
-        ([read("스캔한 문서의 글자가 또렷해서 읽기 쉽습니다. " * 2, 0.94)], None),
+        ([read("스캔한 문서의 글자가 또렷해서 읽기 쉽습니다. " * 2, 0.965)], None),
         ([read("y = 2x + 1", 0.99), read("n = 120", 0.9), read("√ = passed", 0.9)], None),
     ],
 )

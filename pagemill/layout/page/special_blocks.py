@@ -10,7 +10,7 @@ from msgspec.structs import replace
 from pagemill.document import Kind, StyledText
 from pagemill.document.layout_cues import Cues
 from pagemill.layout.geometry import bounds, shared_width
-from pagemill.layout.page.elements import DraftBlock, Line, styled_text
+from pagemill.layout.page.elements import DraftBlock, Line, group_lines, styled_text
 from pagemill.layout.page.ruling_lines import Rules
 from pagemill.layout.tables.rows import is_record
 from pagemill.layout.text import ENUMERATOR, SECTION_NUMBER, TABLE_NOTE, is_number, join_lines
@@ -122,6 +122,7 @@ def _as_formula(run: list[DraftBlock]) -> list[DraftBlock]:
         return run
     phrases = [phrase for draft in run for phrase in draft.phrases]
     cues = replace(run[0].cues, model_task="formula", bold=False, italic=False, open_end=False)
+    cues = replace(cues, lines=len(group_lines(phrases)))
     return [
         DraftBlock.at(
             Kind.PARAGRAPH, bounds(run), phrases, styled=text, size=run[0].size, cues=cues

@@ -40,7 +40,8 @@ def compose_accents(text: PageText) -> None:
             for other in (index, index + 1, index - 1) if accent["c"] in _COMBINING else ():
                 near = text.line_chars(lines[other]) if 0 <= other < len(lines) else []
                 if letter := next((char for char in near if _bears(char, accent, size)), None):
-                    marked = _DOTTED.get(letter["c"], letter["c"]) + _COMBINING[accent["c"]]
+                    base: str = letter["c"]
+                    marked = _DOTTED.get(base, base) + _COMBINING[accent["c"]]
                     letter["c"], accent["c"] = unicodedata.normalize("NFC", marked), ""
                     changed |= {index, other}
                     break
