@@ -39,9 +39,13 @@ _SENTENCE_END = re.compile(r"[.!?:。！？؟][\"'”’)\]」』]*\d{0,2}$")
 _LINK = re.compile(r"(?:://|www\.|@)\S*$")
 _ADDRESS = re.compile(
     r"://|www\.|\w@\w|\w\.[a-z]{2,}/|(?:^|:)[~.]*[/\\][\w.-]+[/\\]|\w_\w"
+    r"|\b10\.\d{4,5}/|^--[a-z]"
     r"|\w\.(?:com|org|net|gov|edu|int|io|eu|kr|jp|uk|de|html?|pdf|docx?|xlsx?|csv|txt|json|xml)\b"
 )
 _LINK_END = re.compile(r"[a-z\d-]+[./]\w|(?:html?|pdf|com|org|gov|edu|net)\b")
+# The rest of a path that was cut at any letter, and no address of its own.
+_PATH_END = re.compile(r"[a-z\d_%-]+(?:/[\w%/-]*)?(?:\.(?:html?|pdf|php|aspx?)\b|\?\w+=)")
+_PATH = re.compile(r"://\S+/[\w%-]+$")
 _BEGINS_WORD = re.compile(f"(?![{UNSPACED}])[\\w$€£¥₩]")
 _ENDS_WORD = re.compile(f"(?![{UNSPACED}])[\\w%]")
 _UNSPACED = re.compile(f"[{UNSPACED}]")
@@ -176,6 +180,10 @@ def _runs_on(text: str, line: str) -> bool:
     if last in "._" and _LINK.search(text[-200:]):
         return bool(_LINK_END.match(line))
     if (last in "=&#" or text.endswith("//")) and _LINK.search(text[-200:]):
+        return True
+    if last == "?" and _LINK.search(text[-200:]):
+        return bool(re.match(r"\w+=", line))
+    if _PATH_END.match(line) and _PATH.search(text[-200:]):
         return True
     if last in "\u00ad—–/":
         return text[-2:-1].isalnum()

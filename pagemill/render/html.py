@@ -12,7 +12,9 @@ from pagemill.document import (
     Kind,
     Span,
     has_right_to_left,
+    runs_of,
     visible_content,
+    with_struck_marks,
 )
 from pagemill.render.inline import TAGS, Marked, nested, safe_latex
 from pagemill.render.structure import ListItem, grid_of, heading_level, image_url, sections
@@ -25,6 +27,17 @@ def to_html(document: Document, visibility: Visibility = AS_SEEN) -> str:
     lines += [f"<title>{title}</title>", "</head>", "<body>"]
     lines += sections(document, _block, _list)
     return "\n".join([*lines, "</body>", "</html>", ""])
+
+
+def html_listing(block: Block) -> str:
+    """Of its styles, only striking changes what a listing says."""
+    parts = [
+        f"<del>{escape(run.text, quote=False)}</del>"
+        if run.styles
+        else escape(run.text, quote=False)
+        for run in runs_of(block.text, [span for span in block.spans if span.kind == "struck"])
+    ]
+    return f"<pre><code>{''.join(parts)}</code></pre>"
 
 
 def html_table(table: Block) -> str:
@@ -63,12 +76,12 @@ def _block(block: Block, document: Document) -> str:
     if block.kind is Kind.TABLE and block.cells:
         return html_table(block)
     if block.kind is Kind.CODE:
-        return f"<pre><code>{escape(block.text, quote=False)}</code></pre>"
+        return html_listing(block)
     if block.kind is Kind.FORMULA:
         return rf'<p class="formula">\[{escape(safe_latex(block.text), quote=False)}\]</p>'
     text, direction = _inline(block.text, block.spans), _direction(block.text)
     if block.kind is Kind.FIGURE and block.image:
-        alt = escape(block.text.replace("\n", " "))
+        alt = escape(with_struck_marks(block.text, block.spans).replace("\n", " "))
         return f'<figure><img src="{image_url(block.image, document)}" alt="{alt}"></figure>'
     if block.kind is Kind.FIGURE:
         return f"<figure><figcaption{direction}>{text}</figcaption></figure>"

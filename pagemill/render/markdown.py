@@ -6,9 +6,19 @@ from collections.abc import Iterable, Iterator
 from msgspec.structs import replace
 
 from pagemill.config import AS_SEEN, Visibility
-from pagemill.document import LABELS, Block, Cell, Document, Kind, PartKind, Span, visible_content
+from pagemill.document import (
+    LABELS,
+    Block,
+    Cell,
+    Document,
+    Kind,
+    PartKind,
+    Span,
+    visible_content,
+    with_struck_marks,
+)
 from pagemill.render.emphasis import without_design
-from pagemill.render.html import html_table
+from pagemill.render.html import html_listing, html_table
 from pagemill.render.inline import safe_latex
 from pagemill.render.markdown_inline import escape_inline, escape_latex, escape_lines
 from pagemill.render.structure import ListItem, grid_of, heading_level, image_url, sections
@@ -29,12 +39,15 @@ def _block(block: Block, document: Document) -> str:
     if block.kind is Kind.TABLE and block.cells:
         return _table(block)
     if block.kind is Kind.CODE:
+        if any(span.kind == "struck" for span in block.spans):  # a fence can hold no mark
+            return html_listing(block)
         fence = "`" * max([3, *(len(run) + 1 for run in re.findall("`+", block.text))])
         return f"{fence}\n{block.text}\n{fence}"
     if block.kind is Kind.FORMULA:
         return f"$${escape_latex(safe_latex(block.text))}$$"
     if block.kind is Kind.FIGURE and block.image:
-        alt = escape_inline(block.text.replace("\n", " "), bracketed=True)
+        marked = with_struck_marks(block.text, block.spans)
+        alt = escape_inline(marked.replace("\n", " "), bracketed=True)
         return f"![{alt}]({image_url(block.image, document)})"
     text = escape_inline(block.text, block.spans)
     if block.kind is Kind.HEADING:

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
+from unicodedata import normalize
 
 from msgspec.structs import replace
 
@@ -137,7 +138,22 @@ def _runs(paragraph: Element, part: XmlPart, defaults: Sequence[Element]) -> lis
         elif name in ("m", "oMath", "oMathPara"):
             before = f"{runs.pop().text} " if runs and runs[-1].styles == _FORMULA else ""
             runs.append(Run(before + to_latex(element), _FORMULA))
-    return with_figures_apart(runs) if len(runs) > 1 else runs
+    return with_figures_apart(_with_fractions_level(runs)) if len(runs) > 1 else runs
+
+
+def _with_fractions_level(runs: list[Run]) -> list[Run]:
+    """Writes `5¹/₂`, which is typed as a raised and a lowered number, as `5 1/2`."""
+    for index in range(len(runs) - 2):
+        above, slash, below = parts = runs[index : index + 3]
+        if "raised" in above.styles and slash.text in ("/", "⁄") and "lowered" in below.styles:
+            texts = [normalize("NFKC", above.text), "/", normalize("NFKC", below.text)]
+            if texts[0].isdigit() and texts[2][:1].isdigit():
+                texts[0] = " " * (index > 0 and runs[index - 1].text[-1:].isalnum()) + texts[0]
+                runs[index : index + 3] = [
+                    Run(text, run.styles - {"raised", "lowered"}, run.link)
+                    for text, run in zip(texts, parts, strict=True)
+                ]
+    return runs
 
 
 def _styles(font: Element | None, defaults: Sequence[Element]) -> frozenset[Style]:

@@ -5,7 +5,9 @@ from collections import defaultdict
 from collections.abc import Sequence
 
 from pagemill.document import StyledText
+from pagemill.formats.pdf.characters.symbols import ICONS
 from pagemill.formats.pdf.text_layer import TextRun
+from pagemill.layout.page.elements import Word
 
 UNMAPPED = 0.08  # of a run's characters; an unmapped bullet or symbol is normal
 FEWEST_UNMAPPED = 4
@@ -19,6 +21,7 @@ FEWEST_VOWELS = 0.2  # of Latin letters; languages have 0.3 or more, and shifted
 FEWEST_COMMON = 0.43  # are the nine commonest; languages have 0.5 or more
 MANY_LETTERS = 150
 NARROWEST = 0.7  # ems a character
+ICON_WIDTH = 0.86  # ems; digits and signs such as ≥ are narrower
 
 _UNMAPPED = re.compile("[\ufffd\ue000-\uf8ff\U000f0000-\U0010ffff\x00-\x08\x0e-\x1f\x7f-\x9f]")
 _UNMAPPED_WORD = re.compile(f"(?<![^ ])(?=[^ ]*{_UNMAPPED.pattern})[^ ]+ ?")
@@ -72,7 +75,14 @@ def _has_lost_letter(run: TextRun) -> bool:
     """TeX's large brackets and sums have no characters, and a model would do no better."""
     if run.invisible or not _LOST_IN_WORD.search(run.text):
         return False
-    return not any(_TEX_MATH.search(word.font) for word in run.words)
+    if any(_TEX_MATH.search(word.font) for word in run.words):
+        return False
+    return bool(_LOST_IN_WORD.search(" ".join(["•" if _is_icon(w) else w.text for w in run.words])))
+
+
+def _is_icon(word: Word) -> bool:
+    is_wide = len(word.text) == 1 and word.x1 - word.x0 > ICON_WIDTH * word.size
+    return bool(ICONS.search(word.font) or (is_wide and _LOST.match(word.text)))
 
 
 def without_unmapped(text: StyledText) -> StyledText:

@@ -15,7 +15,9 @@ from pagemill.formats.pdf.characters.fractions import join_fractions
 from pagemill.formats.pdf.characters.page_text import PageText, text_of
 from pagemill.formats.pdf.characters.radicals import replace_radicals
 from pagemill.formats.pdf.characters.ruby import take_ruby
+from pagemill.formats.pdf.characters.slanted_strikes import mark_slanted_strikes
 from pagemill.formats.pdf.characters.strikes import mark_inside, mark_strikes
+from pagemill.formats.pdf.characters.typed_strikes import mark_typed_strikes
 from pagemill.formats.pdf.characters.unmapped import spell_unmapped
 from pagemill.formats.pdf.coordinates import Json, PageFrame, RawWord
 from pagemill.formats.pdf.drawings import Drawings
@@ -89,6 +91,8 @@ def _read_marks(text: PageText, frame: PageFrame, drawings: Drawings) -> None:
     join_fractions(text, drawings)
     drawings.bars += drawn_strikes(frame)
     mark_strikes(text, drawings, list(struck_boxes(frame)))
+    mark_slanted_strikes(text, drawings, frame)
+    mark_typed_strikes(text)
     for box, target in links(frame):
         mark_inside(text, box, "link", target)
 

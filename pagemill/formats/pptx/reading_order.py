@@ -26,6 +26,7 @@ class SlideItem(NamedTuple):
     size: float = 0.0  # of its largest type
     members: Sequence["SlideItem"] = ()
     cells: Sequence[Box] = ()  # of a table, in the order of its block's
+    text_frame: Box | None = None  # the part of the frame that its text is likely to fill
 
 
 class _Band(NamedTuple):

@@ -29,6 +29,7 @@ from pagemill.formats.pictures.content import PictureContent
 from pagemill.formats.pptx.hidden_text.scene import Scene, covered_parts, is_hidden_picture
 from pagemill.formats.pptx.hidden_text.table_layout import TableStyles
 from pagemill.formats.pptx.hidden_text.words import split_by_visibility
+from pagemill.formats.pptx.overlays import text_frame
 from pagemill.formats.pptx.reading_order import SlideItem, leaves
 from pagemill.formats.pptx.tables import cell_frames, cell_pictures, read_table
 from pagemill.formats.pptx.templates import FURNITURE_ROLES, SHAPES, Inherited, Template, role_of
@@ -112,7 +113,8 @@ class ShapeReader:
             content, size = self._content(seen, inherited, part, where)
             table = child(shape, "graphic", "graphicData", "tbl")
             cells = () if table is None else cell_frames(table, where.bounds)
-            own = [SlideItem(where.bounds, content, size, cells=cells)] if content else []
+            filled = text_frame(shape, where.bounds, content, size)
+            own = [SlideItem(where.bounds, content, size, (), cells, filled)] if content else []
             if own and seen is None:
                 self.hidden_items.append(own.pop())
             if name_of(shape) == "grpSp":

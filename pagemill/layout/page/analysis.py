@@ -17,6 +17,7 @@ from pagemill.layout.page.elements import (
     PageContent,
     Phrase,
     group_lines,
+    with_struck_words,
 )
 from pagemill.layout.page.line_numbers import take_line_numbers
 from pagemill.layout.page.paragraphs import AreaMetrics, find_paragraphs, split_far_apart
@@ -168,7 +169,7 @@ def _block(
         ]
         return replace(table_block(cells, place), confidence=draft.confidence, cues=cues)
     is_listing = draft.kind is Kind.CODE
-    text = StyledText(_clean_listing(draft.text)) if is_listing else finished(draft.styled)
+    text = _listing(draft) if is_listing else finished(draft.styled)
     size = round(draft.size * 2) / 2 if draft.size else None
     block = Block(draft.kind, text.text, (place,), draft.level, font_size=size, cues=cues)
     return replace(block, confidence=draft.confidence, runs=text.runs or UNSET)
@@ -178,5 +179,6 @@ def _is_plain(text: str) -> bool:
     return text.isascii() and text.isprintable()
 
 
-def _clean_listing(text: str) -> str:
-    return "\n".join(" ".join(map(clean_text, line.split(" "))) for line in text.split("\n"))
+def _listing(draft: DraftBlock) -> StyledText:
+    lines = [" ".join(map(clean_text, line.split(" "))) for line in draft.text.split("\n")]
+    return with_struck_words("\n".join(lines), draft.phrases)

@@ -3,10 +3,10 @@
 from collections.abc import Sequence
 from operator import attrgetter
 
-from pagemill.document import Box
+from pagemill.document import Box, StyledText
 from pagemill.layout.geometry import bounds, chains, grown, holds, shared_width
 from pagemill.layout.page.chart_marks import Plot
-from pagemill.layout.page.elements import Phrase, group_lines
+from pagemill.layout.page.elements import Phrase, group_lines, with_struck_words
 from pagemill.layout.page.ruling_lines import Rules
 from pagemill.layout.text import is_caption_or_note, is_number
 
@@ -79,7 +79,7 @@ def _running_text(phrases: Sequence[Phrase]) -> set[Phrase]:
     return found
 
 
-def chart_text(labels: Sequence[Phrase], plots: Sequence[Plot]) -> str:
+def chart_text(labels: Sequence[Phrase], plots: Sequence[Plot]) -> StyledText:
     """A line for each label with its values. Other text keeps its printed lines."""
     entries: list[tuple[float, float, list[Phrase]]] = []  # with their top and left
     if lying := [plot for plot in plots if plot.lying]:
@@ -100,7 +100,8 @@ def chart_text(labels: Sequence[Phrase], plots: Sequence[Plot]) -> str:
     for line in group_lines(by_foot):
         entries.append((line.y0, line.x0, [p for foot in line.phrases for p in by_foot[foot]]))
     entries.sort(key=lambda entry: entry[:2])
-    return "\n".join(" ".join(phrase.text for phrase in phrases) for *_, phrases in entries)
+    text = "\n".join(" ".join(phrase.text for phrase in phrases) for *_, phrases in entries)
+    return with_struck_words(text, (phrase for *_, phrases in entries for phrase in phrases))
 
 
 def _left_over(

@@ -8,7 +8,7 @@ from heapq import nlargest
 from itertools import islice, pairwise
 from operator import attrgetter
 
-from pagemill.document import Box, Kind, StyledText
+from pagemill.document import Box, Kind
 from pagemill.document.layout_cues import Cues
 from pagemill.layout.geometry import bounds, clusters, holds, touch
 from pagemill.layout.page.chart_labels import chart_text, plot_labels
@@ -51,7 +51,7 @@ def find_charts(content: PageContent, phrases: Sequence[Phrase], rules: Rules) -
         labels = list(dict.fromkeys(p for _, found in own for p in found if p not in taken))
         taken.update(labels)
         box = bounds([*cluster, *labels])
-        text = StyledText(chart_text(labels, [plot for plot in plots if holds(box, plot.box)]))
+        text = chart_text(labels, [plot for plot in plots if holds(box, plot.box)])
         cues = Cues(model_task="chart")
         charts.append(DraftBlock.at(Kind.FIGURE, box, labels, styled=text, cues=cues))
     return charts

@@ -3,6 +3,7 @@
 Lengths are points from the top left of an upright page. An em is the size of the type.
 """
 
+import re
 from collections.abc import Iterable, Sequence
 from functools import cache
 from itertools import groupby
@@ -13,7 +14,7 @@ from typing import Any, Self
 from msgspec import Struct
 from msgspec.structs import replace
 
-from pagemill.document import Box, Cell, Kind, Run, Style, StyledText
+from pagemill.document import Box, Cell, Kind, Run, Style, StyledText, clean_text
 from pagemill.document.layout_cues import Cues
 from pagemill.layout.geometry import Bounded
 from pagemill.layout.text import is_spaceless, with_figures_apart
@@ -183,6 +184,26 @@ def group_lines(phrases: Iterable[Phrase]) -> list[Line]:
             groups.append([phrase])
         middle, size = own, phrase.size
     return [Line.of(group) for group in groups]
+
+
+def with_struck_words(text: str, phrases: Iterable[Phrase]) -> StyledText:
+    """Marks what is struck in a text that spells the phrases with its own white space."""
+    words = [word for phrase in phrases for word in phrase.words]
+    if not any("struck" in run.styles for word in words for run in word.runs):
+        return StyledText(text)
+    looks = (
+        run.styles & {"struck"}
+        for word in words
+        for run in word.styled_runs
+        for _ in "".join(clean_text(run.text).split())
+    )
+    plain = face_styles(False, False, False)
+    runs: list[Run] = []
+    for space, letter in re.findall(r"(\s*)(\S)", text):
+        styles = next(looks, plain)
+        between = styles & runs[-1].styles if runs and "\n" not in space else plain
+        runs += [Run(space, between), Run(letter, styles)]
+    return StyledText.of(runs)
 
 
 class DraftBlock(Struct, eq=False):

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterator, Sequence
-from itertools import pairwise
+from itertools import pairwise, zip_longest
 
 from msgspec.structs import replace
 
@@ -29,6 +29,7 @@ NUMBER_GAP = 0.45  # between numbers it is a column; the space in `10 000` is na
 BULLET_REACH = 4.0
 SIGN_REACH = 25.0  # a currency sign stands at the far left of its column
 SUFFIX_REACH = 3.0
+ROW_GAP = 1.5  # of white space under a header
 
 _DOTS = frozenset(".·…․")
 _LEADER = re.compile(r"(?:[.·․]{4,}|…{2,}[.…]*)")
@@ -48,7 +49,8 @@ def find_phrases(runs: Sequence[Sequence[Word]]) -> tuple[list[Phrase], list[Box
     """The phrases, and the rules that were typed as dashes."""
     phrases: list[Phrase] = []
     typed_rules: list[Box] = []
-    for line in group_lines(_attach_drop_caps([Phrase.of(list(run)) for run in runs if run])):
+    lines = group_lines(_attach_drop_caps([Phrase.of(list(run)) for run in runs if run]))
+    for line, below in zip_longest(lines, lines[1:]):
         for words in _overprint_layers(line):
             text = " ".join([word.text for word in words])
             if _TYPED_RULE.search(text):
@@ -57,7 +59,10 @@ def find_phrases(runs: Sequence[Sequence[Word]]) -> tuple[list[Phrase], list[Box
             words = join_spaced_letters(join_touching(words))
             led = ". . . ." in text or _LEADER.search(text)
             for stretch, leader in _cut_at_leaders(words) if led else [(words, False)]:
-                groups = _attach_signs(_mend_justified(_cut_at_gaps(stretch)))
+                groups = _cut_at_gaps(stretch)
+                mended = _mend_justified(groups)
+                is_header = len(mended) < len(groups) and _head_columns(groups, below)
+                groups = _attach_signs(groups if is_header else mended)
                 phrases += [Phrase.of(p, leader=leader and p is groups[-1]) for p in groups]
     return phrases, typed_rules
 
@@ -150,6 +155,19 @@ def _mend_justified(groups: list[list[Word]]) -> list[list[Word]]:
     return mended
 
 
+def _head_columns(groups: list[list[Word]], below: Line | None) -> bool:
+    """Whether the next line is a row of figures with one cell under each group."""
+    if not below or below.y0 - groups[0][0].y1 > ROW_GAP * below.size:
+        return False
+    cells = _attach_signs(_cut_at_gaps(below.words))
+    cells = [c for c in cells if groups[0][0].x0 < c[-1].x1 and c[0].x0 < groups[-1][-1].x1]
+    if len(cells) != len(groups) or 2 * sum(is_number(c[-1].text) for c in cells) < len(cells):
+        return False
+    return all(
+        a[0].x0 < b[-1].x1 and b[0].x0 < a[-1].x1 for a, b in zip(groups, cells, strict=True)
+    )
+
+
 def _attach_signs(groups: list[list[Word]]) -> list[list[Word]]:
     """Joins `$`, `%`, `)` and bullets to their text, though they have columns of their own."""
     attached = groups[:1]
@@ -219,7 +237,9 @@ def _overprint_layers(line: Line) -> list[list[Word]]:
             if not words:
                 continue
         gap = words[0].x0 - main[-1].x1
-        if gap < -run.size:
+        if gap < 0 and (place := _place_in_word(words, main)):
+            main[place:place] = words
+        elif gap < -run.size:
             layers.append(words)
         elif gap < NO_SPACE * run.size or (
             gap < SPACE * run.size and is_unspaced(main[-1].text, words[0].text)
@@ -230,6 +250,16 @@ def _overprint_layers(line: Line) -> list[list[Word]]:
         else:
             main += words
     return layers
+
+
+def _place_in_word(words: list[Word], main: list[Word]) -> int | None:
+    """Where words go that were drawn later into a gap, as a corrected digit is, and touch it."""
+    slack = NO_SPACE * words[0].size
+    for index, (before, after) in enumerate(pairwise(main), 1):
+        gaps = words[0].x0 - before.x1, after.x0 - words[-1].x1
+        if abs(min(gaps)) < slack:
+            return index
+    return None
 
 
 def _reprints(word: Word, seen: list[Word]) -> bool:

@@ -195,6 +195,8 @@ def _is_first_of_body(above: Sequence[RowLine], row: Sequence[RowLine]) -> bool:
     if any(e.phrase.bold or is_period(e.phrase.text) or e.phrase.text[0] == "(" for e in entries):
         return False
     labelled = any(line.stub for line in row) and 0 in headed
+    if labelled and above[-1].section != row[0].section and not _spans(above):
+        return True
     set_apart = above[-1].bold or above[-1].stripe != row[0].stripe
     return set_apart and (labelled or any(line.is_record for line in row))
 
@@ -202,11 +204,13 @@ def _is_first_of_body(above: Sequence[RowLine], row: Sequence[RowLine]) -> bool:
 def snap_header_to_rule(head: int, lines: Sequence[RowLine]) -> int:
     """Moves the header's end out of the middle of a row, where each row is ruled."""
     band = lines[head].band
-    if not head or lines[head - 1].band != band or lines[-1].band == band:
-        return head
-    if lines[-1].band < band + 2 and lines[0].band == band:
+    if not head or lines[head - 1].band != band:
         return head
     own = [index for index, line in enumerate(lines) if line.band == band]
+    if lines[-1].band == band:  # the body, unless it is a single row that wraps
+        return own[0] if own[0] and sum(bool(lines[n].stub) for n in own) == 1 else head
+    if lines[-1].band < band + 2 and lines[0].band == band:
+        return head
     return own[0] if any(lines[index].is_record for index in own) else own[-1] + 1
 
 

@@ -2,8 +2,9 @@
 
 import re
 from bisect import bisect_left, bisect_right
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from itertools import pairwise
+from math import inf
 
 from pagemill.document import Box
 from pagemill.formats.pdf.characters.page_text import HORIZONTAL, PageText, middle, span_of, text_of
@@ -22,9 +23,15 @@ TOUCH = 1.0  # points
 SHORTEST, LONGEST = 2.0, 120.0  # points
 SMALLER = 0.85  # times the size of the line
 RAISED_BY = 0.15  # ems
+# In ems of the numerator.
+CLEAR = 0.15  # from its baseline to the bar; an underline is nearer
+STOREY = (0.8, 1.6)  # from its baseline to the denominator's
+AXIS = 0.28  # from the bar to the baseline of its line
+LONGEST_ALONE = 30.0  # points; three digits
 
 _SLASHED = re.compile(r"\d ?[/⁄∕] ?\d")
 _WORDS = re.compile(r"[^\W\d_]{4}")  # are two cells of a table
+_COUNT = re.compile(r" ?[1-9][0-9]{0,2} ?")
 _ONE_TERM = re.compile(r"[\w.,′]+")
 
 _Placed = tuple[Json, Json]  # a line, and a span of it
@@ -33,19 +40,51 @@ _Placed = tuple[Json, Json]  # a line, and a span of it
 def join_fractions(text: PageText, drawings: Drawings) -> None:
     for line in text.lines:
         if len(line["spans"]) > 1 and line["dir"] == HORIZONTAL:
+            _mend_origins(text, line)
             _level_slashed(text, line)
-    if not (bars := [bar for bar in drawings.bars if SHORTEST < bar.x1 - bar.x0 < LONGEST]):
+    bars = [bar for bar in drawings.bars if SHORTEST < bar.x1 - bar.x0 < LONGEST]
+    if not (bars := [*bars, *_unseen_bars(text)]):
         return
     rows, joined = _Rows(text), []
     for bar in bars:
         if (
-            rows.hold_fraction(bar)
+            (rows.hold_fraction(bar) or _stands_alone(rows, bar))
             and _is_free(bar, drawings.rules)
             and _join_stacked(text, rows, bar)
         ):
             rows = _Rows(text)
             joined.append(bar)
     drawings.remove_bars(joined)
+
+
+def _mend_origins(text: PageText, line: Json) -> None:
+    """A space that MuPDF puts before a small number gives it the baseline of the text before."""
+    for before, span in pairwise(line["spans"]):
+        is_small = span["size"] < SMALLER * before["size"]
+        if is_small and span["text"][0] == " " and _COUNT.fullmatch(span["text"]):
+            span["origin"] = span["origin"][0], text.chars(span)[-1]["origin"][1]
+
+
+def _unseen_bars(text: PageText) -> Iterator[Bar]:
+    """The places between small stacked numbers in a line, whose bar is a picture or is left out."""
+    spans = [span for span in text.spans if span["text"].strip()]
+    for before, above, below in zip(spans, spans[1:], spans[2:], strict=False):
+        size = above["size"]
+        if not 0 < size < SMALLER * before["size"] or not _is_proper(above, below):
+            continue
+        top, bottom = above["origin"][1], below["origin"][1]
+        is_stacked = STOREY[0] < (bottom - top) / size < STOREY[1] and below["size"] == size
+        follows = -size < above["bbox"][0] - before["bbox"][2] < size
+        # After a letter or a bracket they are indices or a binomial.
+        if is_stacked and follows and re.search(r"[\d\s=+−-]$", before["text"]):
+            boxes = [c["bbox"] for s in (above, below) for c in text.chars(s) if c["c"].strip()]
+            box = Box.around(boxes)
+            yield Bar((top + bottom - 0.7 * size) / 2, box.x0, box.x1, 0.0, 0)
+
+
+def _is_proper(above: Json, below: Json) -> bool:
+    are_counts = _COUNT.fullmatch(above["text"]) and _COUNT.fullmatch(below["text"])
+    return bool(are_counts) and int(above["text"]) < int(below["text"])
 
 
 class _Rows:
@@ -80,6 +119,22 @@ class _Rows:
         )
 
 
+def _stands_alone(rows: _Rows, bar: Bar) -> bool:
+    """Whether a fraction is all of its cell or line. A sum has labels, or more figures above."""
+    if bar.x1 - bar.x0 > LONGEST_ALONE:
+        return False
+    storeys = [*rows.at(bar, NUMERATOR), *rows.at(bar, DENOMINATOR)]
+    if len(storeys) != 2 or not _is_proper(above := storeys[0][1], storeys[1][1]):
+        return False
+    if bar.y - above["origin"][1] < CLEAR * above["size"]:
+        return False
+    level = [span for band in (NUMERATOR, DENOMINATOR) for _, span in rows.at(bar, band, inf)]
+    if not all(_COUNT.fullmatch(span["text"]) for span in level if span["size"] <= above["size"]):
+        return False
+    line_above = (NUMERATOR[0] - STOREY[1], NUMERATOR[0])
+    return bool(rows.at(bar, BESIDE, inf)) or not (len(level) > 2 or rows.at(bar, line_above))
+
+
 def _is_free(bar: Bar, rules: Sequence[Box]) -> bool:
     """Whether no other line touches the bar, as one does in a table."""
     near = grown(Box(bar.x0, bar.y, bar.x1, bar.y), TOUCH, TOUCH + bar.thickness)
@@ -102,7 +157,10 @@ def _join_stacked(text: PageText, rows: _Rows, bar: Bar) -> bool:
     spelled = "/".join(_bracketed("".join(char["c"] for char in term).strip()) for term in terms)
     if _WORDS.search(spelled):
         return False
-    line, beside = min(rows.at(bar, BESIDE, NEAR), key=lambda placed: placed[1]["bbox"][0])
+    near = rows.at(bar, BESIDE, NEAR)
+    line, beside = min(near or storeys[0], key=lambda placed: placed[1]["bbox"][0])
+    if not near:
+        beside = _on_the_line(beside, bar, rows.at(bar, BESIDE, inf))
     for char in (*terms[0], *terms[1]):
         char["c"] = ""
     for own in {id(own): own for own, _ in (*storeys[0], *storeys[1], (line, beside))}.values():
@@ -111,6 +169,14 @@ def _join_stacked(text: PageText, rows: _Rows, bar: Bar) -> bool:
         text.respell(own)
     _insert(text, line, beside, spelled, bar)
     return True
+
+
+def _on_the_line(numerator: Json, bar: Bar, row: Sequence[_Placed]) -> Json:
+    """A span in the size and on the baseline of the bar's row."""
+    size = row[0][1]["size"] if row else numerator["size"]
+    baseline = row[0][1]["origin"][1] if row else bar.y + AXIS * size
+    box = Box(bar.x0, baseline - size, bar.x1, baseline + size / 5)
+    return {**numerator, "size": size, "origin": (bar.x0, baseline), "bbox": box}
 
 
 def _term(text: PageText, placed: Sequence[_Placed], bar: Bar) -> list[Json]:

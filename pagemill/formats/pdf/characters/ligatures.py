@@ -28,6 +28,8 @@ _LIGATURES = {
         "Th": "[^ -]_",
     }.items()
 }
+# These differ in few pixels, and a subset may lack the i or the l to compare with.
+_TWINS = {"fi": "fl", "fl": "fi", "ffi": "ffl", "ffl": "ffi"}
 _LOOKALIKES = "abdehkmnuñüßAHMRU"  # a font may lose any letter, and these are like ligatures
 
 EM = 40  # pixels
@@ -37,6 +39,8 @@ STRAY = 0.09  # of the ink of two pictures of the same letters, that is out of r
 STAND_IN = 0.35  # the weight of the differences in an f that comes from another font
 AHEAD = 0.01  # by which the best spelling must differ less than the next
 COMMON = 0.02  # in favour of fi, fl, ff, ffi and ffl, which nearly every font has
+STEM = (0.25, 0.64)  # ems above the baseline; the gap under an i's dot lies between them
+BREAK = 0.1  # ems by which the right edge falls back at that gap
 _CANVAS = (3 * EM // 2, 2 * EM)
 _BASELINE, _LEFT = 9 * EM // 8, EM // 3
 
@@ -67,10 +71,22 @@ def ligature_letters(glyph: Glyph, own_letter: Letters, neighbours: Sequence[str
             is_common = text in ("fi", "fl", "ff", "ffi", "ffl")
             found.append((stray + unlike - COMMON * is_common, stray, text))
     found.sort()
-    if not found or (len(found) > 1 and found[1][0] - found[0][0] < AHEAD):
+    if not found:
         return None
-    _, stray, text = found[0]
+    score, stray, text = found[0]
+    twin = _TWINS.get(text)
+    if any(other - score < AHEAD and own != twin for other, _, own in found[1:]):
+        return None
+    if twin in possible and _ends_in_ascender(picture) != text.endswith("l"):
+        text = twin or text
     return text if len(text) > 1 and stray < STRAY else None
+
+
+def _ends_in_ascender(picture: Picture) -> bool:
+    """Whether the last stem is unbroken. An i's dot may join the f, but not its own stem."""
+    low, high = (_BASELINE - round(height * EM) for height in STEM)
+    ends = [np.flatnonzero(row > 0.6).max(initial=0) for row in picture[high:low]]
+    return bool(min(ends) > ends[-1] - BREAK * EM)
 
 
 def _letter_of(font: pymupdf.Font, letter: str) -> Glyph:

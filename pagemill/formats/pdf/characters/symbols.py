@@ -24,7 +24,7 @@ _FAMILIES = {
     "webdings": "webdings",
     "zapfdingbats": r"zapf\W?dingbats|^dingbats|monotype\W?sorts|d050000l",
 }
-_ICONS = re.compile("awesome|icon", re.IGNORECASE)
+ICONS = re.compile("awesome|icon", re.IGNORECASE)
 # Symbol has these too, so they are more likely mapped rightly than codes for something else.
 _IN_SYMBOL = "µ×÷¬©®"
 # Where the font has lost its name: boxes, ticks and the usual bullets.
@@ -40,6 +40,21 @@ _SYMBOL_NUMBERS = {
     **{code - 29: code for code in range(0x3C, 0x7F)},
     **{code - 63: code for code in range(0xA1, 0xF0)},
 }
+# Word's equations map only the usual size of each sign to Unicode.
+_CAMBRIA_MATH_NUMBERS = {
+    first + offset: sign
+    for first, signs in {
+        0x0372: "0123456789",
+        0x0B34: "0123456789+−=",
+        0x0D45: "+−±×",
+        0x0D4C: "=≠≈<>≤≥",
+        0x0D5B: "{{{{}}}}[[[[]]]](((())))",
+        0x0DA5: "√√√√",
+        0x123A: "(){}[]()[]{}()[]{}",
+    }.items()
+    for offset, sign in enumerate(signs)
+}
+_CAMBRIA_MATH = re.compile(r"cambria\W?math", re.IGNORECASE)
 
 
 @lru_cache(1024)
@@ -67,6 +82,8 @@ def by_code(text: str, font: str, width: float) -> str:
 def by_glyph(glyph: Glyph, font: str, width: float) -> str | None:
     """What a glyph of a symbol font shows, if its name or its number tells."""
     family = family_of(font)
+    if _CAMBRIA_MATH.search(font):
+        return _CAMBRIA_MATH_NUMBERS.get(glyph.number)
     if family == "zapfdingbats":
         return _dingbat_names().get(glyph.name)
     if family == "wingdings" and glyph.number in _WINGDINGS_NUMBERS:
@@ -87,7 +104,7 @@ def _sign(code: int, family: str) -> str | None:
 
 
 def _likely_family(code: int, font: str, width: float) -> str | None:
-    if _ICONS.search(font):
+    if ICONS.search(font):
         return None
     if _has_symbol_width(code, width) or chr(code) == "·":
         return "symbol"
