@@ -48,6 +48,7 @@ _PATH_END = re.compile(r"[a-z\d_%-]+(?:/[\w%/-]*)?(?:\.(?:html?|pdf|php|aspx?)\b
 _PATH = re.compile(r"://\S+/[\w%-]+$")
 _BEGINS_WORD = re.compile(f"(?![{UNSPACED}])[\\w$€£¥₩]")
 _ENDS_WORD = re.compile(f"(?![{UNSPACED}])[\\w%]")
+_SIGN = re.compile(r"(?<!\S)[(\[]?(?:[$€£¥₩]|[(\[])$")
 _UNSPACED = re.compile(f"[{UNSPACED}]")
 _SPACELESS = re.compile(f"[\u0e00-\u109f\u1780-\u17ff{UNSPACED}{HANGUL}]")  # from Thai to Khmer
 _HANGUL = re.compile(f"[{HANGUL}]")
@@ -127,6 +128,15 @@ def _with_struck_apart(runs: list[Run]) -> list[Run]:
                 group.append(Run(" "))
             elif after[0].isspace() and not own[0].isspace() and _ENDS_WORD.match(before[-1]):
                 group.insert(0, Run(" "))
+            elif (
+                own[-1].isdigit()
+                and after[0].isdigit()
+                and (sign := _SIGN.search(apart[-1].text if apart else ""))
+            ):
+                last = apart.pop()  # `$~~12~~15` becomes `~~12~~ $15`
+                kept = last.text[: sign.start()]
+                apart += [Run(kept, last.styles, last.link)] if kept else []
+                group += [Run(" "), Run(sign[0], last.styles, last.link)]
         apart += group
     return apart
 

@@ -123,3 +123,9 @@ def test_a_first_row_that_wraps_upward_is_not_header(row, more):
     pdf.text(165, 234, "Closed").text(165, 247, "For")
     pdf.rows(260, [65, 165, 265], [row, ["South", "Open", "385"]][: 1 + more], pitch=20)
     assert f"| North | Closed For Repair | {row[2]} |" in markdown(pdf)
+
+
+def test_a_currency_sign_goes_with_the_figure_that_stands():
+    pdf, x = Pdf().text(60, 200, "Pay $1,2001,500 now"), 60 + width("Pay $")
+    assert pdf.rule(x, 197, x + width("1,200"), 197).body() == ["Pay 1,200 $1,500 now"]
+    assert markdown(pdf) == "Pay ~~1,200~~ $1,500 now"
