@@ -8,6 +8,7 @@ import pymupdf
 from pymupdf import mupdf
 
 from pagemill.document import Box
+from pagemill.formats.pdf.hidden_text.recording import replay
 from pagemill.formats.pdf.hidden_text.visibility import PageVisibility
 
 # Ligatures are spelled out, and a glyph with no Unicode is U+FFFD, so that it shows.
@@ -37,14 +38,14 @@ class PageFrame:
 
     @cached_property
     def _from_stored(self) -> pymupdf.Matrix:
-        return self.page.rotation_matrix * self._from_displayed
+        return pymupdf.Matrix(self.page.rotation_matrix * self._from_displayed)
 
     def text_page(self, flags: int) -> pymupdf.TextPage:
         """The visible text of the page's own content, without its fields and annotations."""
         text = mupdf.FzStextPage(mupdf.FzRect(0, 0, self.width, self.height))
         device = mupdf.fz_new_stext_device(text, mupdf.FzStextOptions(flags))
-        content = self.visibility.content_filter
-        content.run(mupdf.fz_run_page_contents, self.page, device, self.matrix)
+        with self.visibility.content_filter.before(device) as filtered:
+            replay(self.page, filtered, self.matrix)
         return pymupdf.TextPage(text)
 
     def place(self, corners: Iterable[float]) -> Box:

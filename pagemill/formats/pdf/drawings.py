@@ -128,7 +128,7 @@ def _merged(shaded: list[tuple[int, Box]]) -> list[Box]:
 
 def _add_path(drawings: Drawings, path: Json, frame: PageFrame) -> None:
     items = [item for item in path["items"] if item[0] in "lc"]
-    straight = [item for item in items if item[0] == "l" and _is_straight(*item[1], *item[2])]
+    straight = [item for item in items if item[0] == "l" and _is_straight(item[1], item[2])]
     if "s" in path["type"] and path["stroke_opacity"] and path["width"] < THICK_STROKE:
         for kind, corners, *_ in path["items"]:
             if kind in ("re", "qu"):
@@ -155,8 +155,8 @@ def _is_dot(box: Box) -> bool:
     return DOT[0] < box.width < DOT[1] and abs(box.width - box.height) < SQUARE
 
 
-def _is_straight(x0: float, y0: float, x1: float, y1: float) -> bool:
-    return min(abs(x1 - x0), abs(y1 - y0)) < STRAIGHT
+def _is_straight(start: Sequence[float], end: Sequence[float]) -> bool:
+    return abs(end[0] - start[0]) < STRAIGHT or abs(end[1] - start[1]) < STRAIGHT
 
 
 def _contours(items: list[tuple[object, ...]]) -> Iterator[Box]:

@@ -2,13 +2,21 @@
 
 from collections.abc import Sequence
 from enum import Enum, auto
+from functools import cached_property
 
 import pymupdf
 
 from pagemill.document import Box
 from pagemill.formats.pdf.coordinates import PageFrame
 from pagemill.formats.reader import ReadOptions
-from pagemill.layout.print_detection import CONTRAST, PREVIEW_DPI, PREVIEW_SIDE, ink_of, is_print
+from pagemill.layout.print_detection import (
+    CONTRAST,
+    PREVIEW_DPI,
+    PREVIEW_SIDE,
+    ink_of,
+    is_print,
+    lacks_background,
+)
 
 FIGURE_DPI, FIGURE_SIDE = 150, 2000
 CLOSE_DPI = 200
@@ -16,6 +24,8 @@ WRITTEN_ROWS = 5
 PLAIN = 0.5  # of the pixels around a few letters
 SPECKS = 20  # pixels of ink; a full stop and some dust
 UNKNOWN = 0.1  # of the ink
+ROW_STEP = 8  # so many rows of a picture for each one in its sample
+SAMPLED_AREA = 0.1  # of the page; a smaller picture costs little more than its sample
 RED = 0.6  # of a seal's ink
 
 
@@ -34,6 +44,10 @@ class RegionRenderer:
 
     def appearance(self, box: Box, *, bare: bool = False, known: Sequence[Box] = ()) -> Appearance:
         """What a box shows. It is blank too if nearly all its ink lies under the `known` text."""
+        if box.area > SAMPLED_AREA and self._has_jpeg:
+            sample = self._render(box, PREVIEW_DPI, PREVIEW_SIDE, bare, pymupdf.csGRAY, ROW_STEP)
+            if lacks_background(sample.samples):
+                return Appearance.OTHER
         grey = self._render(box, PREVIEW_DPI, PREVIEW_SIDE, bare, pymupdf.csGRAY)
         pixels, width = grey.samples, grey.stride
         if not pixels:
@@ -44,6 +58,11 @@ class RegionRenderer:
         if known and _share_outside(ink, width, box, known) < UNKNOWN:
             return Appearance.BLANK
         return Appearance.PRINT if is_print(ink, width) else Appearance.OTHER
+
+    @cached_property
+    def _has_jpeg(self) -> bool:
+        """Whether the page is likely to show a photograph."""
+        return any("DCTDecode" in image for image in self._page.get_images())
 
     def has_writing(self, box: Box, strokes: int) -> bool:
         """Whether a box holds a few letters: rows of so many strokes on a plain background."""
@@ -74,7 +93,13 @@ class RegionRenderer:
         return encode_for_model(image, self._options) if pixmap.samples_mv else None
 
     def _render(
-        self, box: Box, dpi: int, side: int, bare: bool, colours: pymupdf.Colorspace
+        self,
+        box: Box,
+        dpi: int,
+        side: int,
+        bare: bool,
+        colours: pymupdf.Colorspace,
+        row_step: int = 1,
     ) -> pymupdf.Pixmap:
         page = self._page
         clip = pymupdf.Rect(box) * pymupdf.Matrix(page.rect.width, page.rect.height)
@@ -82,9 +107,7 @@ class RegionRenderer:
         zoom = min(dpi / 72, side / max(1, clip.width, clip.height), allowed)
         # With its text, a stamp's words would come twice. What covers the scan stays.
         content_filter = self._visibility.bare if bare else self._visibility.content_filter
-        if any(content_filter):
-            return content_filter.render(page, clip, zoom, colours)
-        return page.get_pixmap(matrix=pymupdf.Matrix(zoom, zoom), clip=clip, colorspace=colours)
+        return content_filter.render(page, clip, zoom, colours, row_step=row_step)
 
 
 def _share_outside(ink: bytes, width: int, frame: Box, boxes: Sequence[Box]) -> float:

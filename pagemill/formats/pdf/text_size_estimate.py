@@ -16,7 +16,9 @@ REMEMBERED = 256  # streams
 
 _TEXT_OBJECT = re.compile(rb"BT(?=[\s/\[(<])(?:[^E]++|E(?!T(?:\s|$)))*+")
 _LITERAL = re.compile(rb"\(((?:[^()\\]++|\\.)++)\)", re.S)
-_HEX = re.compile(rb"<([0-9A-Fa-f]++)>")
+_HEX = re.compile(rb"<(0++)>")
+_DIGITS_TO_ZERO = bytes.maketrans(b"123456789ABCDEFabcdef", b"0" * 21)
+_ONE_GLYPH = b"<0000>"  # browsers write thousands a page, and to count is quicker than to match
 _DRAWN = re.compile(rb"/([^\s/\[(<]++)\s++Do\b")
 
 
@@ -63,11 +65,18 @@ class TextMeter:
         data = self._document.xref_stream(xref) or b""
         text = b"".join(_TEXT_OBJECT.findall(data))
         characters = sum(map(len, _LITERAL.findall(text)))
-        digits = list(map(len, _HEX.findall(text)))  # four to a character, in most such fonts
-        characters += sum(digits) // (2 if any(count % 4 for count in digits) else 4)
+        characters += _in_hex(text) if b"<" in text else 0
         length = mupdf.pdf_dict_gets(mupdf.pdf_load_object(self._pdf, xref), "Length")
         drawn = Counter(_DRAWN.findall(data) if b"Do" in data else ())
         return _Stream(characters, drawn, mupdf.pdf_to_int(length) or len(data))
+
+
+def _in_hex(text: bytes) -> int:
+    """The characters in hexadecimal strings: one for four digits, in most such fonts."""
+    zeros = text.translate(_DIGITS_TO_ZERO)
+    rest = zeros.replace(_ONE_GLYPH, b"  ")  # shorter by its digits
+    digits = [len(zeros) - len(rest), *map(len, _HEX.findall(rest))]
+    return sum(digits) // (2 if any(count % 4 for count in digits) else 4)
 
 
 def _form(resources: mupdf.PdfObj, name: bytes) -> mupdf.PdfObj | None:

@@ -12,7 +12,7 @@ from pagemill.document import Box
 from pagemill.formats.pdf.hidden_text.content_filter import WITHOUT_TEXT
 from pagemill.formats.pdf.hidden_text.display_list import DisplayList, Graphic
 from pagemill.formats.pdf.hidden_text.text_objects import Colour, Glyph, Raw, TextObject
-from pagemill.layout.geometry import BoxIndex
+from pagemill.layout.geometry import BoxIndex, grown, touch
 
 PREVIEW_ZOOM = 0.5  # pixels a point
 LARGEST_PAGE = 2000.0  # points; a larger page is not worth a preview
@@ -29,26 +29,35 @@ PAPER = (1.0, 1.0, 1.0)
 
 
 class Background:
-    def __init__(self, page: pymupdf.Page) -> None:
-        self._page = page
+    """A small render of the pictures that lie behind a page's texts."""
+
+    def __init__(self, page: pymupdf.Page, display: DisplayList) -> None:
+        self._page, self._display = page, display
 
     def differ_from(self, text: TextObject, contrast: float) -> bool:
         """Whether all behind a text differs from it by this share of full scale in red or green."""
         if max(self._page.rect) > LARGEST_PAGE or len(text.colours) != 1:
             return False
         (((red, green, _), alpha),) = text.colours
+        pixels, left, top = self._preview
         x0, y0, x1, y1 = (max(0, int(edge * PREVIEW_ZOOM)) for edge in text.box)
-        area = self._pixels[y0 : y1 + 1, x0 : x1 + 1]
+        area = pixels[y0 - top : y1 + 1 - top, x0 - left : x1 + 1 - left]
         least = 255 * contrast / alpha
         apart = (abs(area[..., 0] - 255 * red) > least) | (abs(area[..., 1] - 255 * green) > least)
         return bool(area.size and apart.all())
 
     @cached_property
-    def _pixels(self) -> Any:
+    def _preview(self) -> tuple[Any, int, int]:
+        """The pixels, and where their left and top edges lie."""
         from pagemill.formats.pdf.hidden_text.contrast import as_array  # late: it imports NumPy
 
-        page = self._page
-        return as_array(WITHOUT_TEXT.render(page, page.rect, PREVIEW_ZOOM, pymupdf.csRGB))
+        page, display = self._page, self._display
+        pictures = Box.around([graphic.box for graphic in display.graphics if graphic.is_picture])
+        near = Box.around([text.box for text in display.texts if touch(text.box, pictures, 0)])
+        rim = 1 / PREVIEW_ZOOM
+        clip = pymupdf.Rect(grown(near, rim, rim)) & page.rect
+        pixmap = WITHOUT_TEXT.render(page, clip, PREVIEW_ZOOM, pymupdf.csRGB)
+        return as_array(pixmap), pixmap.x, pixmap.y
 
 
 class Candidates(NamedTuple):
@@ -87,7 +96,10 @@ def find_candidates(
             continue
         crowded = len(over) + len(clashing) > MOST_GRAPHICS
         nearer = _under_words(text, index) if len(under) > FEW_GRAPHICS and not crowded else {}
-        for glyph in text.glyphs:
+        glyphs = text.glyphs
+        if not (crowded or text.masked):
+            glyphs = _in_doubt(text, [*over, *clashing])
+        for glyph in glyphs:
             box, number = glyph.box, glyph.number
             if number in tiny or not (least := TOUCHED * box.area):
                 continue
@@ -100,6 +112,19 @@ def find_candidates(
             elif text.masked or _blends_in(text, glyph, nearer.get(number, under), clashing):
                 found.uncertain[text].add(number)
     return found
+
+
+def _in_doubt(text: TextObject, graphics: Sequence[Box]) -> list[Glyph]:
+    """The glyphs near the graphics or outside the clip. One text may be a whole column."""
+    left, top, right, bottom = Box.around(graphics) if graphics else (0, 0, 0, 0)
+    start, ceiling, end, floor = text.clip
+    return [
+        glyph
+        for glyph in text.glyphs
+        for x0, y0, x1, y1 in (glyph.box,)
+        if (top < y1 and y0 < bottom and left < x1 and x0 < right)
+        or not (start <= x0 and x1 <= end and ceiling <= y0 and y1 <= floor)
+    ]
 
 
 def _tiny(text: TextObject, scale: float) -> set[int]:

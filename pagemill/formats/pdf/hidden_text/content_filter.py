@@ -1,64 +1,70 @@
 """Runs a page for one of MuPDF's devices with some of its glyphs or pictures left out."""
 
-from collections.abc import Callable, Collection, Mapping
+from collections.abc import Collection, Iterator, Mapping
+from contextlib import contextmanager
 from typing import NamedTuple
 
 import pymupdf
 from pymupdf import _mupdf, mupdf
 
-from pagemill.formats.pdf.hidden_text import text_objects
 from pagemill.formats.pdf.hidden_text.display_list import unit_square
-from pagemill.formats.pdf.hidden_text.recording import replay
+from pagemill.formats.pdf.hidden_text.forwarding import OTHER_CALLS, TEXT_CALLS, TILE_CALLS, pass_on
+from pagemill.formats.pdf.hidden_text.recording import draw_all, draw_area
 from pagemill.formats.pdf.hidden_text.text_objects import DrawingId, Glyphs, Ids, Raw
 
-TEXT_CALLS = ("fill_text", "stroke_text", "clip_text", "clip_stroke_text", "ignore_text")
+RIM = 2  # pixels around a clip, from which a shape may still touch its outer pixels
+
 _TEXT_CLIPS = ("clip_text", "clip_stroke_text")  # each is popped later, so none can be left out
-_PASSED_ON = (
-    *("fill_path", "stroke_path", "fill_shade", "fill_image", "fill_image_mask"),
-    *("clip_path", "clip_stroke_path", "clip_image_mask", "pop_clip"),
-    *("begin_mask", "end_mask", "begin_group", "end_group", "begin_tile", "end_tile"),
-    *("begin_layer", "end_layer", "begin_structure", "end_structure"),
-    *("render_flags", "set_default_colorspaces"),
-)
-_DEVICE_BYTES = 4096  # more than MuPDF's structure takes
 
 
 class ContentFilter(NamedTuple):
-    texts: Mapping[DrawingId, Raw]  # what is drawn in place of each
+    texts: Mapping[int, Raw]  # what is drawn in place of each, by its address
     replacements: Collection[int] = ()  # the ActualTexts to ignore
     all_text: bool = False  # but for `texts`
     pictures: Collection[DrawingId] = ()
 
     @classmethod
     def of_all_text_but(cls, glyphs: Glyphs) -> "ContentFilter":
-        return cls({text.name: text.part(own) for text, own in glyphs.items()}, all_text=True)
+        return cls({text.address: text.part(own) for text, own in glyphs.items()}, all_text=True)
 
     @classmethod
     def of(cls, glyphs: Glyphs, replacements: Collection[int] = ()) -> "ContentFilter":
         rest = {
-            text.name: text.part(set(range(len(text.glyphs))).difference(numbers))
+            text.address: text.part(set(range(len(text.glyphs))).difference(numbers))
             if len(numbers) < len(text.glyphs)
             else mupdf.fz_new_text()
             for text, numbers in glyphs.items()
         }
         return cls(rest, replacements)
 
-    def run(self, run: Callable[..., None], page: pymupdf.Page, target: Raw, matrix: Raw) -> None:
-        """Sends the filtered page to `target` with `run`, which is a function of MuPDF's."""
+    @contextmanager
+    def before(self, target: Raw) -> Iterator[Raw]:
+        """A device that filters what it is sent for `target`. Both are closed afterwards."""
         device = _FilterDevice(target, self) if any(self) else target
-        if run is mupdf.fz_run_page_contents:
-            replay(page, device, matrix)
-        else:
-            run(page.this, device, matrix, mupdf.FzCookie())
+        yield device
         if device is not target:
             mupdf.fz_close_device(device)
         mupdf.fz_close_device(target)
 
     def render(
-        self, page: pymupdf.Page, clip: pymupdf.Rect, zoom: float, colours: pymupdf.Colorspace
+        self,
+        page: pymupdf.Page,
+        clip: pymupdf.Rect,
+        zoom: float,
+        colours: pymupdf.Colorspace,
+        *,
+        row_step: int = 1,
     ) -> pymupdf.Pixmap:
-        pixmap, device = blank(clip, zoom, colours)
-        self.run(mupdf.fz_run_page, page, device, mupdf.FzMatrix())
+        """With a `row_step`, gives a sample of the pictures' rows, which are not blended."""
+        pixmap, target = blank(clip, zoom, colours, row_step)
+        if row_step > 1:
+            mupdf.fz_enable_device_hints(target, mupdf.FZ_DONT_INTERPOLATE_IMAGES)
+        with self.before(target) as device:
+            if self.pictures:  # they are named by counting them all
+                draw_all(page, device)
+            else:
+                rim = RIM * row_step / zoom
+                draw_area(page, device, clip + pymupdf.Rect(-rim, -rim, rim, rim))
         return pixmap
 
 
@@ -66,36 +72,26 @@ WITHOUT_TEXT = ContentFilter({}, all_text=True)
 
 
 def blank(
-    clip: pymupdf.Rect, zoom: float, colours: pymupdf.Colorspace
+    clip: pymupdf.Rect, zoom: float, colours: pymupdf.Colorspace, row_step: int = 1
 ) -> tuple[pymupdf.Pixmap, Raw]:
     """White pixels for a part of the page, and a device that draws on them."""
     # PyMuPDF's own constructor asks for separations, which take every colour through CMYK.
-    area = mupdf.FzIrect(*(clip * zoom).irect)
+    scale = mupdf.fz_scale(zoom, zoom / row_step)
+    x0, y0, x1, y1 = clip.x0 * zoom, clip.y0 * zoom, clip.x1 * zoom, clip.y1 * zoom
+    area = mupdf.fz_round_rect(mupdf.FzRect(x0, y0 / row_step, x1, y1 / row_step))
     own = mupdf.fz_new_pixmap_with_bbox(colours.this, area, mupdf.FzSeparations(), 0)
     mupdf.fz_clear_pixmap_with_value(own, 255)
-    return pymupdf.Pixmap("raw", own), mupdf.fz_new_draw_device(mupdf.fz_scale(zoom, zoom), own)
-
-
-def pass_on(calls: Collection[str], device: Raw, target: Raw) -> None:
-    """Forwards these calls to `target` in C, with the functions of MuPDF's passthrough device."""
-    forwarding = mupdf.fz_new_passthrough_device_of_size(target, _DEVICE_BYTES)
-    own, onward = device.m_internal, target.m_internal
-    own.passthrough, own.hints, own.flags = onward, onward.hints, onward.flags
-    for call in calls:
-        setattr(own, call, getattr(forwarding.m_internal, call))
-    forwarding.m_internal.close_device = None  # it is dropped unused
+    return pymupdf.Pixmap("raw", own), mupdf.fz_new_draw_device(scale, own)
 
 
 class _FilterDevice(mupdf.FzDevice2):  # type: ignore[misc]
     def __init__(self, target: Raw, content_filter: ContentFilter) -> None:
         super().__init__()
         self._target, self._content_filter = target.m_internal, content_filter
-        self._deduplicator, self._none = text_objects.TextDeduplicator(), mupdf.fz_new_text()
-        self._names, self._pictures = Ids(), Ids()
-        self._rest: Raw = None
+        self._none, self._pictures = mupdf.fz_new_text(), Ids()
         self._metatexts = 0
         self._passed: list[bool] = []
-        pass_on(_PASSED_ON, self, target)
+        pass_on((*OTHER_CALLS, *TILE_CALLS), self, target)
         is_bare = content_filter.all_text and not content_filter.texts
         for call in (*(_TEXT_CLIPS if is_bare else TEXT_CALLS), "begin_metatext", "end_metatext"):
             getattr(self, f"use_virtual_{call}")()
@@ -135,9 +131,6 @@ class _FilterDevice(mupdf.FzDevice2):  # type: ignore[misc]
 
     def _rest_of(self, text: Raw) -> Raw:
         content_filter = self._content_filter
-        if (content_filter.all_text and not content_filter.texts) or not text.head:
-            return self._none.m_internal
-        if self._deduplicator.is_new(text):
-            otherwise = self._none if content_filter.all_text else None
-            self._rest = content_filter.texts.get(self._names.of_next_text(text), otherwise)
-        return text if self._rest is None else self._rest.m_internal
+        otherwise = self._none if content_filter.all_text else None
+        rest = content_filter.texts.get(int(text.this), otherwise)
+        return text if rest is None else rest.m_internal

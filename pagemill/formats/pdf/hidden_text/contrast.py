@@ -61,7 +61,7 @@ class Viewport:
         grey, how = mupdf.fz_device_gray(), mupdf.FzColorParams()
         for text, numbers in glyphs.items():
             drawn = sum(1 for glyph in text.glyphs if glyph.box.area)
-            part = text.kept if len(numbers) >= drawn else text.part(numbers)
+            part = text.whole() if len(numbers) >= drawn else text.part(numbers)
             mupdf.fz_fill_text(device, part, mupdf.FzMatrix(text.matrix), grey, (0.0,), 1.0, how)
         mupdf.fz_close_device(device)
         return 255 - as_array(pixmap)[..., 0]
@@ -155,7 +155,9 @@ def stands_out(background: Pixels, colour: Pixels) -> Pixels:
 
 def _differences(before: Pixels, after: Pixels, ink: Pixels, inked: Pixels) -> Pixels:
     places = np.flatnonzero(inked)
-    old, new = (pixels.reshape(-1, 3)[places].astype(np.int16).T for pixels in (before, after))
+    old, new = (
+        p.reshape(-1, 3).take(places, axis=0).T.astype(np.int16, "C") for p in (before, after)
+    )
     change = np.maximum.reduce([w * abs(a - b) for w, a, b in zip(CHANNELS, old, new, strict=True)])
     needed = np.where(np.maximum.reduce(old) < DARK, DARK_CONTRAST, CONTRAST)
     shows = np.zeros(inked.size, bool)
@@ -179,6 +181,8 @@ def _layers(uncertain: Glyphs, view: Viewport, shape: tuple[int, ...]) -> list[G
 
 
 def _unseen_in(word: GlyphWord, shares: dict[int, float], covered: set[int]) -> Iterator[int]:
+    if min([shares.get(glyph.number, 1.0) for glyph in word.glyphs]) >= SEEN:
+        return
     own = {glyph.number: shares.get(glyph.number, 1.0) for glyph in word.glyphs if glyph.box.area}
     if min(own.values(), default=1.0) >= SEEN:
         return

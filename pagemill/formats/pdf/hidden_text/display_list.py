@@ -1,6 +1,6 @@
 """Records what a page paints, in order: its texts, and all that may lie under or over them."""
 
-from collections.abc import Iterator
+from collections import defaultdict
 from itertools import pairwise
 from typing import NamedTuple, Self
 
@@ -8,8 +8,15 @@ import pymupdf
 from pymupdf import mupdf
 
 from pagemill.document import Box
-from pagemill.formats.pdf.hidden_text import text_objects
-from pagemill.formats.pdf.hidden_text.text_objects import Colour, DrawingId, Ids, Raw, TextObject
+from pagemill.formats.pdf.hidden_text.recording import play, record_every_layer, recordings
+from pagemill.formats.pdf.hidden_text.text_objects import (
+    Colour,
+    DrawingId,
+    GlyphBoxes,
+    Ids,
+    Raw,
+    TextObject,
+)
 from pagemill.layout.geometry import grown, intersection
 
 SHEER = 0.3  # opacity; a graphic with less hides nothing
@@ -62,24 +69,18 @@ class DisplayList(Device):
         self.graphics: list[Graphic] = []
         self.replacements: list[ActualText] = []
         self._states = [_ClipState(self.page_box)]
-        self._deduplicator, self._pictures = text_objects.TextDeduplicator(), Ids()
+        self._by_address: dict[int, TextObject] = {}  # one may be both filled and stroked
+        self._pictures = Ids()
+        self._glyph_boxes: GlyphBoxes = defaultdict(dict)
         self._colours: dict[tuple[object, ...], Colour] = {}
         self._open: list[ActualText] = []
         self._metatexts = 0
-        self._annotation = 0
         self._sliver = Graphic(Box(0, 0, 0, 0))
-        own, place = mupdf.pdf_page_from_fz_page(page.this), mupdf.FzMatrix()
-        usage = None if every_layer else "View"
-        mupdf.pdf_run_page_contents_with_usage(own, self, place, usage, mupdf.FzCookie())
-        for annotation in () if every_layer else _annotations(own):
-            self._annotation = mupdf.pdf_to_num(mupdf.pdf_annot_obj(annotation))
-            mupdf.pdf_run_annot(annotation, self, place, mupdf.FzCookie())
+        parts = [(0, record_every_layer(page))] if every_layer else recordings(page)
+        for annotation, recording in parts:
+            self._annotation, self._recording, self._has_begun = annotation, recording, False
+            play(recording, self)
         mupdf.fz_close_device(self)
-
-    def name_texts(self) -> None:
-        names = Ids()
-        for text in self.texts:
-            text.name = names.of_next_text(text.kept.m_internal)
 
     def fill_text(
         self, _: Raw, raw: Raw, matrix: Raw, space: Raw, colour: Raw, alpha: float, how: Raw
@@ -90,8 +91,8 @@ class DisplayList(Device):
 
     def stroke_text(self, _: Raw, raw: Raw, stroke: Raw, matrix: Raw, *rest: Raw) -> None:
         self.fill_text(_, raw, matrix, *rest)
-        if raw.head:
-            self.texts[-1].outlined = True
+        if text := self._text(raw, matrix):
+            text.outlined = True
 
     def clip_text(self, _: Raw, raw: Raw, matrix: Raw, scissor: Raw) -> None:
         """Records text that clips, which is also how text is filled with a pattern."""
@@ -101,8 +102,8 @@ class DisplayList(Device):
 
     def clip_stroke_text(self, _: Raw, raw: Raw, stroke: Raw, matrix: Raw, scissor: Raw) -> None:
         self.clip_text(_, raw, matrix, scissor)
-        if raw.head:
-            self.texts[-1].outlined = True
+        if text := self._text(raw, matrix):
+            text.outlined = True
 
     def ignore_text(self, _: Raw, raw: Raw, matrix: Raw) -> None:
         self._text(raw, matrix)
@@ -161,8 +162,10 @@ class DisplayList(Device):
         self._push(None, masked=blend != mupdf.FZ_BLEND_NORMAL or alpha < SOLID)
 
     def begin_tile(self, *_: Raw) -> int:
-        self._add_graphic(Graphic(self._states[-1].clip), 1.0)
-        self._push(None, masked=True)
+        if self._has_begun:  # the first tile is the recording's own
+            self._add_graphic(Graphic(self._states[-1].clip), 1.0)
+        self._push(None, masked=self._has_begun)
+        self._has_begun = True
         return 0  # so that the tile's content is run
 
     def begin_metatext(self, _: Raw, kind: int, text: str | None) -> None:
@@ -175,19 +178,20 @@ class DisplayList(Device):
         del self._open[-1:]
 
     def _text(self, raw: Raw, matrix: Raw) -> TextObject | None:
-        if (span := raw.head) is None:
-            return None
+        address = int(raw.this)
+        if (text := self._by_address.get(address)) or (span := raw.head) is None:
+            return text
         clip, masked, _ = self._states[-1]
-        if self._deduplicator.is_new(raw):
-            bounds = mupdf.ll_fz_bound_text(raw, None, matrix)
-            # MuPDF adds a point on every side.
-            box = Box(bounds.x0 + 1, bounds.y0 + 1, bounds.x1 - 1, bounds.y1 - 1)
-            kept, order = self._deduplicator.last, len(self.graphics)
-            text = TextObject(kept, span, matrix, box, clip, order, self._annotation, masked)
-            self.texts.append(text)
-            for replacement in self._open:
-                replacement.texts.append(text)
-        return self.texts[-1]
+        bounds = mupdf.ll_fz_bound_text(raw, None, matrix)
+        # MuPDF adds a point on every side.
+        box = Box(bounds.x0 + 1, bounds.y0 + 1, bounds.x1 - 1, bounds.y1 - 1)
+        place = box, clip, len(self.graphics), self._annotation, masked
+        text = TextObject(self._recording, self._glyph_boxes, raw, address, span, matrix, *place)
+        self._by_address[address] = text
+        self.texts.append(text)
+        for replacement in self._open:
+            replacement.texts.append(text)
+        return text
 
     def _rgb(self, space: Raw, colour: Raw, how: Raw) -> Colour:
         if space is None:
@@ -219,17 +223,6 @@ class DisplayList(Device):
         state = self._states[-1]
         clip = state.clip if box is None else intersection(box, state.clip)
         self._states.append(_ClipState(clip, masked or state.masked, state.in_mask))
-
-
-def _annotations(page: Raw) -> Iterator[Raw]:
-    """A page's annotations and fields, in the order in which they are drawn."""
-    for annotation, following in (
-        (mupdf.pdf_first_annot(page), mupdf.pdf_next_annot),
-        (mupdf.pdf_first_widget(page), mupdf.pdf_next_widget),
-    ):
-        while annotation.m_internal:
-            yield annotation
-            annotation = following(annotation)
 
 
 class _Corners(mupdf.FzPathWalker2):  # type: ignore[misc]

@@ -46,6 +46,7 @@ RUNS_ON = 0.35  # of a line's length; OCR that guesses at the type misses the en
 STRETCHES = 3  # of its type, at most, in text that was typeset and not fitted to a scan
 STRIP = 100.0  # points; a lower picture may be one of many that make a scan
 
+_POWERS = np.arange(256) ** np.arange(3)[:, None]  # of each shade: 1, itself and its square
 _OCR_PROGRAM = re.compile(r"abbyy|finereader|omnipage|readiris|paper capture|\bocr", re.IGNORECASE)
 
 
@@ -219,19 +220,24 @@ def _missing(line: list[_WordInk], *, exact: bool) -> Iterator[_WordInk]:
 def _sample(word: GlyphWord, view: Viewport, pixels: Pixels) -> _WordInk:
     box = word.box
     area = pixels[view.window(_with_slack(word, box))]
-    area = (area if word.horizontal else area.T).astype(np.int16)
     if not area.size:
         return _WordInk(word, box)
-    flat = area.ravel()
-    background = int(np.partition(flat, flat.size // 2)[flat.size // 2])
-    away = abs(area - background)
-    ink = away > max(CONTRAST, int(away.max()) // 2)
-    strokes = np.sort((ink[:, 1:] != ink[:, :-1]).sum(axis=1))[-2:][0] / 2
+    # All but the strokes comes from the histogram: each call to NumPy costs more than its work.
+    counts = np.bincount(area.ravel(), minlength=256)
+    below, sums, squares = (counts * _POWERS).cumsum(axis=1)
+    size = area.size
+    darkest, background, lightest = below.searchsorted((0, size // 2, size - 1), "right").tolist()
+    reach = max(CONTRAST, max(background - darkest, lightest - background) // 2)
+    ink = (abs(_POWERS[1] - background) > reach).take(area if word.horizontal else area.T)
+    strokes = sorted((ink[:, 1:] != ink[:, :-1]).sum(axis=1).tolist())[-2:][0] / 2
     if strokes < max(0.5, STROKES * _letters(word)):
         return _WordInk(word, box, black=background < BLACK)
-    upper = flat > flat.mean()
-    share, apart = upper.mean(), flat[upper].mean() - flat[~upper].mean()
-    return _WordInk(word, box, True, two_toned=share * (1 - share) * apart**2 / flat.var())
+    total = int(sums[-1])
+    mean = total / size
+    dark, dark_total = int(below[int(mean)]), int(sums[int(mean)])
+    share, apart = dark / size, (total - dark_total) / (size - dark) - dark_total / dark
+    variance = int(squares[-1]) / size - mean**2
+    return _WordInk(word, box, True, two_toned=share * (1 - share) * apart**2 / variance)
 
 
 def _blank_gaps(samples: Sequence[_WordInk], view: Viewport, pixels: Pixels) -> Iterator[bool]:
@@ -274,7 +280,7 @@ def _picture_at(box: Box, index: GraphicIndex) -> int | None:
 
 
 def _letters(word: GlyphWord) -> int:
-    return sum(glyph.character.isalnum() for glyph in word.glyphs)
+    return sum([glyph.character.isalnum() for glyph in word.glyphs])
 
 
 def _height(word: GlyphWord, box: Box) -> float:

@@ -12,8 +12,8 @@ from pagemill.document import Box
 from pagemill.formats.pdf.coordinates import VECTOR, Json
 from pagemill.formats.pdf.hidden_text import display_list
 from pagemill.formats.pdf.hidden_text.candidates import CLEAR_CONTRAST
-from pagemill.formats.pdf.hidden_text.content_filter import TEXT_CALLS, pass_on
 from pagemill.formats.pdf.hidden_text.display_list import SOLID, THIN, Device, box_of, path_box
+from pagemill.formats.pdf.hidden_text.forwarding import TEXT_CALLS, pass_on
 from pagemill.formats.pdf.hidden_text.recording import has_optional_content, replay
 from pagemill.formats.pdf.hidden_text.text_objects import FAR, Raw
 from pagemill.layout.geometry import grown

@@ -14,6 +14,7 @@ from pagemill.layout.geometry import BoxIndex, holds
 
 # A square or a disc alone is a bullet. A symbol font has its own codes for them.
 _BAR = re.compile(r"[▅-▋▓]+|([■◼⬛▮▬●⬤\uf067\uf06c\uf06e])\1+")
+_SOLID = re.compile(r"[▅-⬤\uf067-\uf06e]")  # holds all of those, and is quick to look for
 _SYMBOL_FONT = re.compile("dings|dingbat", re.IGNORECASE)
 _SYMBOL_BAR = re.compile(r"(\S)\1+")
 _NONE: frozenset[str] = frozenset()
@@ -33,6 +34,7 @@ def typed_bars(blocks: Iterable[Raw]) -> list[TypedBar]:
         for block in blocks
         for line in block.get("lines", ())
         for span in line["spans"]
+        if _SOLID.search(span["text"]) or _is_symbol_font(span["font"])
         if (characters := _solid(span["text"], span["font"]))
     ]
 

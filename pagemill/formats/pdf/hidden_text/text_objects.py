@@ -1,7 +1,7 @@
 """Text objects as MuPDF hands them to a device, with the glyphs and words in them."""
 
 import math
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Collection, Container, Hashable, Iterator, Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -16,6 +16,8 @@ Raw: TypeAlias = Any  # one of MuPDF's C structures, which have no types
 Colour = tuple[float, float, float]
 Glyphs = Mapping["TextObject", Collection[int]]  # by their numbers
 DrawingId = tuple[Hashable, int]  # a place, and how many have been drawn there
+# Around their origins: by font, size and direction, then by glyph and advance.
+GlyphBoxes = defaultdict[Hashable, dict[Hashable, tuple[float, float, float, float]]]
 
 FAR = 1e6  # points; text may lie far off its page
 WORD_GAP = 0.15  # ems
@@ -32,7 +34,8 @@ class Glyph(NamedTuple):
     size: float  # points
 
 
-class GlyphWord(NamedTuple):
+@dataclass(eq=False)
+class GlyphWord:
     source: "TextObject"
     glyphs: list[Glyph]
     horizontal: bool  # it runs across the page, and not up or down
@@ -41,7 +44,7 @@ class GlyphWord(NamedTuple):
     def text(self) -> str:
         return "".join([glyph.character for glyph in self.glyphs])
 
-    @property
+    @cached_property
     def box(self) -> Box:
         return Box.around([glyph.box for glyph in self.glyphs])
 
@@ -52,38 +55,22 @@ class GlyphWord(NamedTuple):
         return grown(self.box, 0, margin) if self.horizontal else grown(self.box, margin, 0)
 
 
-class TextDeduplicator:
-    """Tells a new text from the second call for one that is both filled and stroked."""
-
-    def __init__(self) -> None:
-        self._address = 0
-        self.last: Raw = None  # kept, so that the next cannot have its address
-
-    def is_new(self, text: Raw) -> bool:
-        if (address := int(text.this)) == self._address:
-            return False
-        self._address, self.last = address, mupdf.FzText(mupdf.ll_fz_keep_text(text))
-        return True
-
-
 class Ids(Counter[Hashable]):
-    """Gives each text or picture an id that is the same whenever its page is run."""
+    """Gives each picture an id that is the same whenever its page is run."""
 
     def of_next(self, place: Hashable) -> DrawingId:
         self[place] += 1
         return place, self[place]
-
-    def of_next_text(self, text: Raw) -> DrawingId:
-        span = text.head
-        first = span.items
-        return self.of_next((first.x, first.y, first.gid, span.len))  # the same at any turn
 
 
 @dataclass(eq=False)
 class TextObject:
     """Text that one operation draws. Boxes are points on the page as displayed."""
 
-    kept: Raw
+    recording: Raw  # which owns it
+    glyph_boxes: GlyphBoxes  # shared by the texts of a page
+    raw: Raw
+    address: int
     first_span: Raw
     matrix: Raw
     box: Box
@@ -94,7 +81,6 @@ class TextObject:
     colours: list[tuple[Colour, float]] = field(default_factory=list)  # each with its opacity
     outlined: bool = False
     invisible: bool = True  # as the text that OCR lays over a scan is
-    name: DrawingId = (None, 0)  # few pages need names; see `DisplayList.name_texts`
 
     def spans(self) -> Iterator[Raw]:
         span = self.first_span
@@ -137,19 +123,20 @@ class TextObject:
             a, b, c, d = self.axes(span)
             size, down, items = math.hypot(c, d), span.wmode, mupdf.FzTextSpan(span).items
             horizontal = (abs(a) >= abs(b)) != bool(down)
-            shapes: dict[int, tuple[float, float, float, float]] = {}
+            font = span.font
+            shapes = self.glyph_boxes[int(font.this), a, b, c, d, down, self.invisible]
             for index in range(span.len):
                 item = items(index)
                 gid, code, follows = item.gid, item.ucs, True
                 if gid >= 0:  # else it is a further letter of a ligature
                     across, up, advance = item.x, item.y, item.adv
                     x, y = across * ma + up * mc + me, across * mb + up * md + mf
-                    if gid not in shapes:
-                        unit = self._unit_box(span.font, gid, 1 if down else advance)
-                        xs = [u * a + v * c for u in unit[::2] for v in unit[1::2]]
-                        ys = [u * b + v * d for u in unit[::2] for v in unit[1::2]]
-                        shapes[gid] = min(xs), min(ys), max(xs), max(ys)
-                    x0, y0, x1, y1 = shapes[gid]
+                    if (key := (gid, advance)) not in shapes:
+                        u0, v0, u1, v1 = self._unit_box(font, gid, 1 if down else advance)
+                        xs = u0 * a + v0 * c, u0 * a + v1 * c, u1 * a + v0 * c, u1 * a + v1 * c
+                        ys = u0 * b + v0 * d, u0 * b + v1 * d, u1 * b + v0 * d, u1 * b + v1 * d
+                        shapes[key] = min(xs), min(ys), max(xs), max(ys)
+                    x0, y0, x1, y1 = shapes[key]
                     box = Box(x + x0, y + y0, x + x1, y + y1)
                     follows = math.dist(end, (x, y)) <= WORD_GAP * size
                     end = (x - c, y - d) if down else (x + advance * a, y + advance * b)
@@ -164,6 +151,9 @@ class TextObject:
             if (box := Box(ink.x0, ink.y0, ink.x1, ink.y1)).width > 0 and box.area > 1e-6:
                 return box
         return Box(0, BODY[0], advance, BODY[1]) if self.invisible else Box(0, 0, 0, 0)
+
+    def whole(self) -> Raw:
+        return mupdf.FzText(mupdf.ll_fz_keep_text(self.raw))
 
     def part(self, numbers: Container[int]) -> Raw:
         """A text of only these glyphs."""

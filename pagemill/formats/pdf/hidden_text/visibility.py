@@ -71,11 +71,9 @@ def find_visibility(page: pymupdf.Page, typed: Sequence[TypedBar]) -> PageVisibi
 
 def _unseen(page: pymupdf.Page, display: DisplayList, typed: Sequence[TypedBar]) -> _Unseen:
     index = GraphicIndex(display)
-    candidates = find_candidates(display, index, Background(page))
+    candidates = find_candidates(display, index, Background(page, display))
     unseen = defaultdict(set, candidates.unseen)
     bars = find_bars(display, typed)
-    if candidates.uncertain or unseen or bars or any(text.invisible for text in display.texts):
-        display.name_texts()
     bare = ContentFilter.of_all_text_but(bars)
     over = [
         word
