@@ -39,11 +39,16 @@ _SENTENCE_END = re.compile(r"[.!?:。！？؟][\"'”’)\]」』]*\d{0,2}$")
 _LINK = re.compile(r"(?:://|www\.|@)\S*$")
 _ADDRESS = re.compile(
     r"://|www\.|\w@\w|\w\.[a-z]{2,}/|(?:^|:)[~.]*[/\\][\w.-]+[/\\]|\w_\w"
+    r"|\b10\.\d{4,5}/|^--[a-z]"
     r"|\w\.(?:com|org|net|gov|edu|int|io|eu|kr|jp|uk|de|html?|pdf|docx?|xlsx?|csv|txt|json|xml)\b"
 )
 _LINK_END = re.compile(r"[a-z\d-]+[./]\w|(?:html?|pdf|com|org|gov|edu|net)\b")
+# The rest of a path that was cut at any letter, and no address of its own.
+_PATH_END = re.compile(r"[a-z\d_%-]+(?:/[\w%/-]*)?(?:\.(?:html?|pdf|php|aspx?)\b|\?\w+=)")
+_PATH = re.compile(r"://\S+/[\w%-]+$")
 _BEGINS_WORD = re.compile(f"(?![{UNSPACED}])[\\w$€£¥₩]")
 _ENDS_WORD = re.compile(f"(?![{UNSPACED}])[\\w%]")
+_SIGN = re.compile(r"(?<!\S)[(\[]?(?:[$€£¥₩]|[(\[])$")
 _UNSPACED = re.compile(f"[{UNSPACED}]")
 _SPACELESS = re.compile(f"[\u0e00-\u109f\u1780-\u17ff{UNSPACED}{HANGUL}]")  # from Thai to Khmer
 _HANGUL = re.compile(f"[{HANGUL}]")
@@ -123,6 +128,15 @@ def _with_struck_apart(runs: list[Run]) -> list[Run]:
                 group.append(Run(" "))
             elif after[0].isspace() and not own[0].isspace() and _ENDS_WORD.match(before[-1]):
                 group.insert(0, Run(" "))
+            elif (
+                own[-1].isdigit()
+                and after[0].isdigit()
+                and (sign := _SIGN.search(apart[-1].text if apart else ""))
+            ):
+                last = apart.pop()  # `$~~12~~15` becomes `~~12~~ $15`
+                kept = last.text[: sign.start()]
+                apart += [Run(kept, last.styles, last.link)] if kept else []
+                group += [Run(" "), Run(sign[0], last.styles, last.link)]
         apart += group
     return apart
 
@@ -176,6 +190,10 @@ def _runs_on(text: str, line: str) -> bool:
     if last in "._" and _LINK.search(text[-200:]):
         return bool(_LINK_END.match(line))
     if (last in "=&#" or text.endswith("//")) and _LINK.search(text[-200:]):
+        return True
+    if last == "?" and _LINK.search(text[-200:]):
+        return bool(re.match(r"\w+=", line))
+    if _PATH_END.match(line) and _PATH.search(text[-200:]):
         return True
     if last in "\u00ad—–/":
         return text[-2:-1].isalnum()
