@@ -1,13 +1,11 @@
 """Maps what Word inserts from symbol fonts, as forms do for their boxes, to Unicode."""
 
 import re
-from collections.abc import Mapping
 
 from pagemill.formats.ooxml.symbol_fonts import in_font
 
 _SYMBOL_FONT = re.compile(r"^symbol$|dings|dingbats|monotype sorts", re.I)
 _PRIVATE = {0xF000 + code: code for code in range(0x20, 0x100)}  # where Office puts their codes
-_CIRCLED = "①②③④⑤⑥⑦⑧⑨⑩"
 
 
 def is_symbol_font(typeface: str) -> bool:
