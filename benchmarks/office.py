@@ -131,7 +131,7 @@ def _archive(path: Path, members: int) -> Path:
 
 def agreement_rows(work: Path) -> Iterator[Row]:
     for name, found in same_document.measure(work).items():
-        shares = zip(found._fields, found, same_document.ALL, strict=True)
+        shares = zip(("headings", "list numbers", "cells"), found, same_document.ALL, strict=True)
         yield f"one document as {name}", ", ".join(f"{n} of {of} {what}" for what, n, of in shares)
 
 

@@ -9,7 +9,7 @@ from pagemill.document import Block, Box, Kind, PageBox, clean_text
 from pagemill.formats.pdf.coordinates import PageFrame
 from pagemill.formats.pdf.hidden_text.text_objects import FAR
 from pagemill.formats.pdf.text_layer import TextRun, read_runs
-from pagemill.layout.geometry import chains
+from pagemill.layout.geometry import BoxIndex, chains
 from pagemill.layout.page.elements import Word
 
 NEXT_LINE = 0.8  # of a line's height, between it and the next of its paragraph
@@ -19,7 +19,9 @@ def hidden_blocks(
     frame: PageFrame, seen: Sequence[TextRun], added: Sequence[Word]
 ) -> Iterator[Block]:
     """The hidden blocks of the page as displayed. `added` is its annotations' hidden text."""
-    runs = [run for run in _once(_runs(frame)) if not _is_copy(run, seen)]
+    runs = list(_once(_runs(frame)))
+    index = BoxIndex([run.box for run in seen] if runs else (), frame.width, frame.height)
+    runs = [run for run in runs if not _is_copy(run, [seen[n] for n in index.at(run.box)])]
     found = [
         (" ".join(run.text for run in own), Box.around(run.box for run in own))
         for own in chains(runs, lambda above, run: _follows(above.box, run.box))
@@ -53,11 +55,9 @@ def _once(runs: Sequence[TextRun]) -> Iterator[TextRun]:
         last[run.text] = run.box
 
 
-def _is_copy(run: TextRun, seen: Sequence[TextRun]) -> bool:
+def _is_copy(run: TextRun, overlapped: Sequence[TextRun]) -> bool:
     """Whether a run only copies seen text, as a shadow or OCR of real text does."""
-    there = "".join(
-        [word.text for other in seen if other.box.overlap(run.box) for word in other.words]
-    )
+    there = "".join([word.text for other in overlapped for word in other.words])
     return "".join(run.text.split()) in there
 
 

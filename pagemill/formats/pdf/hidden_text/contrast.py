@@ -1,6 +1,7 @@
 """Decides whether a glyph is seen, by rendering the page without it and with it."""
 
 import math
+from bisect import bisect_left
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from statistics import fmean
@@ -88,11 +89,13 @@ def unseen_glyphs(
         for text, own in shares.items()
         for word in text.words
     ]
-    seen: dict[str, list[GlyphWord]] = defaultdict(list)
+    seen: dict[str, list[tuple[float, float]]] = defaultdict(list)  # where each word begins
     for word, numbers in judged if any(numbers for _, numbers in judged) else ():
-        seen[word.text] += [] if numbers else [word]
+        seen[word.text] += [] if numbers else [word.glyphs[0].box[:2]]
+    for starts in seen.values():
+        starts.sort()
     for word, numbers in judged:
-        if numbers and not any(_is_shadow(word, other) for other in seen[word.text]):
+        if numbers and not _is_shadow(word, seen[word.text]):
             unseen[word.source] |= numbers
     return unseen
 
@@ -193,9 +196,12 @@ def _unseen_in(word: GlyphWord, shares: dict[int, float], covered: set[int]) -> 
         yield from faint
 
 
-def _is_shadow(word: GlyphWord, other: GlyphWord) -> bool:
-    first, others = word.glyphs[0], other.glyphs[0]
-    return math.dist(first.box[:2], others.box[:2]) < SAME_PLACE * _size(first.size, first.box)
+def _is_shadow(word: GlyphWord, starts: Sequence[tuple[float, float]]) -> bool:
+    """`starts` is sorted, since a map may show one sign thousands of times."""
+    first = word.glyphs[0]
+    (x, y), reach = first.box[:2], SAME_PLACE * _size(first.size, first.box)
+    near = starts[bisect_left(starts, (x - reach, y)) : bisect_left(starts, (x + reach, y))]
+    return any(math.dist((x, y), start) < reach for start in near)
 
 
 def _size(em: float, box: Box) -> float:
