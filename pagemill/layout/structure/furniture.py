@@ -9,6 +9,7 @@ from msgspec.structs import replace
 from pagemill.document import Block, Box, Kind
 from pagemill.layout.structure import margin_text
 from pagemill.layout.structure.headings import body_size, is_larger
+from pagemill.layout.structure.margin_content import SENTENCE_SPACES
 from pagemill.layout.structure.margin_text import PAGE_NUMBER, PAGE_WORD, ROMAN, STAMP
 from pagemill.layout.structure.page_data import EdgeBlock, Pagination, find_page_data
 from pagemill.layout.structure.page_edges import (
@@ -19,7 +20,7 @@ from pagemill.layout.structure.page_edges import (
     Placed,
     is_in_side_margin,
 )
-from pagemill.layout.structure.single_pages import LINES, SENTENCE_SPACES, TITLE, lone_furniture
+from pagemill.layout.structure.single_pages import LINES, TITLE, lone_furniture
 from pagemill.layout.text import ends_sentence
 
 # Of the page's height.

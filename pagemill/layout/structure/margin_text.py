@@ -10,6 +10,7 @@ PAGE_NUMBER = re.compile(
     rf"[-–—(\[|]? ?(?:{_PAGE_BEFORE} ?:? ?|第 ?)?{_FOLIO}"
     rf"(?: ?(?:of|/|von|de|sur) ?\d{{1,4}})? ?{_PAGE_AFTER}? ?[-–—)\]|]?"
 )
+FOLIO_AT_END = re.compile(r"^(?!(?:19|20)\d\d)\d{1,4}(?::\d+)?(?: |$)| (?!(?:19|20)\d\d)\d{1,4}$")
 ROMAN = re.compile("[IVX]{1,5}")
 PAGE_WORD = re.compile(rf"{_PAGE_BEFORE} ?:? ?\d+|\d+ ?{_PAGE_AFTER}")
 
@@ -66,7 +67,8 @@ _DATE = re.compile(
 )
 _UNIT = re.compile(
     r"(?i)(?:article|chapter|section|part|lesson|unit|day|week|question|exercise|problem|step|form"
-    r"|exhibit|appendix|annex|schedule|room|item|case|sheet|lot|batch) \d+|제? ?\d+ ?[조장과회차]"
+    r"|exhibit|appendix|annex|schedule|room|item|case|sheet|lot|batch) (?:\d+[a-z]?|[ivx]+|[a-z])"
+    r"|제? ?\d+ ?[조장과회차]"
 )
 _LETTER = re.compile(
     r"(?i)(?:dear \w|sehr geehrte|madame,|to whom it may|(?:yours )?(?:sincerely|faithfully)\b"
@@ -99,9 +101,13 @@ def is_field(text: str) -> bool:
     )
 
 
+def is_unit(text: str) -> bool:
+    """Whether all of it is the name of a part, such as `Lesson 3`."""
+    return bool(_UNIT.fullmatch(text))
+
+
 def is_date_or_unit(text: str) -> bool:
-    """Whether all of it is a date, or the name of a part such as `Lesson 3`."""
-    return bool(_DATE.fullmatch(text) or _UNIT.fullmatch(text))
+    return bool(_DATE.fullmatch(text)) or is_unit(text)
 
 
 def has_contact_details(text: str) -> bool:

@@ -1,10 +1,11 @@
 """A page's margins, the rows of blocks that stand in them, and what kind of page it is."""
 
 from collections.abc import Iterator, Sequence
-from typing import NamedTuple
+from typing import NamedTuple, Self
 
 from pagemill.document import Block, Kind
 from pagemill.layout.structure import margin_text
+from pagemill.layout.structure.headings import body_size
 
 # Of the page's height, from its edge to the middle of a line.
 EDGE = 0.05  # no body text stands this far out
@@ -16,6 +17,14 @@ WIDE_MARGIN = 0.18  # what stands this far in needs more evidence
 OFF_CENTRE = 0.04
 SIDE = 0.1
 
+# In ems, between the furniture and the body.
+APART = 0.6  # more than between the lines of a paragraph
+WELL_APART = 1.2  # more than between two paragraphs
+FAR_APART = 2.0  # more than above a heading
+
+SMALLER = 0.95  # times the body's size
+BODY_CHARACTERS = 120  # a card or a label has fewer, and all of it is content
+USUAL_POINTS = 10.0  # running text is seldom smaller
 LINE_CHARACTERS = 60  # a salutation or an invoice's label stands on a short line
 LEADING = 1.2  # ems
 
@@ -31,6 +40,29 @@ class Row(NamedTuple):
     gap: float  # ems to the next row inwards
     inner: Block
     follows_head: bool = False  # a running head has been found further out
+
+
+class PageFacts(NamedTuple):
+    body: float  # the size of its running text
+    is_correspondence: bool
+    is_sparse: bool
+    starts_midway: bool
+    is_later: bool = False  # its number shows that it is no first page, so it has no title
+
+    @classmethod
+    def of(cls, blocks: Sequence[Block]) -> Self:
+        running = [b for b in blocks if b.cues and b.cues.lines > 1 and b.kind is not Kind.FOOTNOTE]
+        return cls(
+            max(body_size(running), body_size(blocks)) or max(b.font_size or 0 for b in blocks),
+            is_correspondence(blocks),
+            sum(len(block.text) for block in blocks) < BODY_CHARACTERS,
+            starts_midway(blocks),
+        )
+
+    @property
+    def usual(self) -> float:
+        """The size of its document's text, which a page of tables or notes does not show."""
+        return max(self.body, USUAL_POINTS)
 
 
 def is_correspondence(blocks: Sequence[Block]) -> bool:
@@ -80,6 +112,22 @@ def em_of(block: Block) -> float:
     return block.boxes[0].box.height / (1 + LEADING * (lines - 1))
 
 
+def is_bold(block: Block) -> bool:
+    return bool(block.cues and block.cues.bold)
+
+
+def is_one_line(block: Block) -> bool:
+    return bool(block.cues and block.cues.lines == 1 and not block.cells)
+
+
 def is_centred(block: Block) -> bool:
     box = block.boxes[0].box
     return abs(box.x0 + box.x1 - 1) < 2 * OFF_CENTRE
+
+
+def is_far_out(row: Row) -> bool:
+    """Whether it is a plain line in the outer margin with a part on the right, as no heading is."""
+    blocks = [block for _, block in row.placed]
+    plain = all(is_one_line(block) and not is_bold(block) for block in blocks)
+    on_right = any(block.boxes[0].box.x0 > 0.5 for block in blocks)
+    return plain and on_right and row.depth < OUTER_MARGIN and row.gap > WELL_APART
