@@ -1,5 +1,8 @@
 """Korean with no flag."""
 
+from types import SimpleNamespace
+
+import numpy as np
 import onnx
 import pytest
 import yaml
@@ -8,8 +11,10 @@ from pagemill import UsageError
 from pagemill.document import table_rows
 from pagemill.errors import PagemillError
 from pagemill.inference.ocr.korean.paddle import PaddleRecognizer
+from pagemill.inference.ocr.korean.spacing import Piece, spaced
 from pagemill.inference.ocr.ppocr import bundled
 from pagemill.inference.ocr.rapidocr import RapidOcrEngine
+from pagemill.inference.ocr.scans.text_lines import Letter
 from pagemill.inference.ocr.tesseract.installation import install_command
 from pagemill.inference.ocr.tesseract.recognizer import Tesseract
 from tests.inference.ocr.scanner import ENGLISH, KOREAN, lines_of, parse, scanned, table, text_of
@@ -24,6 +29,16 @@ def test_numbers_and_codes_survive_among_hangul(tmp_path, settings):
     document = parse(tmp_path, scanned(text, (400, 60)), **settings)
     assert (document.status, text_of(document)) == ("ok", text)
     assert document.blocks[0].confidence > 0.95
+
+
+def test_numbers_with_a_narrow_space_between_stay_apart():
+    starts = [0, 16, 32, 48, 69, 85]  # `1274 10`, in which the space takes a fifth of a syllable
+    image = np.full((30, 100), 255, np.uint8)
+    for digit, x in zip("127410", starts, strict=True):
+        image[5:25, x + 4 * (digit == "1") : x + 14 - 4 * (digit == "1")] = 0
+    letters = tuple(Letter(digit, x + 7, 1) for digit, x in zip("127410", starts, strict=True))
+    line = SimpleNamespace(columns=(image == 0).any(axis=0))
+    assert "".join(one.text for one in spaced(line, [Piece(0, 100, letters)], 25)) == "1274 10"
 
 
 @needs_korean

@@ -3,10 +3,13 @@
 import re
 from collections.abc import Iterator, Sequence
 from itertools import pairwise
+from statistics import median_low
 from typing import NamedTuple
 
+import numpy as np
+
 from pagemill.inference.ocr.korean.syllables import is_hangul
-from pagemill.inference.ocr.scans.morphology import true_runs
+from pagemill.inference.ocr.scans.morphology import glyphs_at, true_runs
 from pagemill.inference.ocr.scans.text_lines import Letter, LineImage
 
 # Gaps, in pitches. One between the two of a pair is a space if the Hangul recognizer saw one.
@@ -15,6 +18,9 @@ BY_OTHERS = (0.2, 0.33)
 IN_RUN = 0.31  # among digits, signs and Latin letters
 IN_WORD = 0.1  # more than that, to part letters and digits that were read as one word
 SPACED_OUT = 0.27  # a label has no narrower gap
+DIGIT_STEP = 0.69  # from the middle of one digit to the next in a wide face, and a digit's width
+SPACED_STEP = 1.19  # times the usual step; a `1` that is off its middle makes 1.12, a space 1.23
+NUMBER_GAP = 0.22
 # The white that a narrow glyph has of its own, beyond any letter's, on its left and on its right.
 BEARINGS = {
     "1": (0.08, 0.12),
@@ -74,9 +80,12 @@ def _with_spaces(line: LineImage, piece: Piece, pitch: float) -> Iterator[Letter
     dates = list(_SPACED_DATE.finditer(text))
     white = true_runs(~line.columns[piece.start : piece.end])
     gaps = [(piece.start + (x0 + x1) / 2, (x1 - x0) / pitch) for x0, x1 in white]
+    between_numbers = _between_numbers(line, piece, pitch)
     for at, letter in enumerate(letters):
         pair = text[at - 1 : at + 1] if at else " "
-        if " " not in pair and not _IN_NUMBER.match(text, at - 1):
+        if at in between_numbers:
+            yield Letter(" ", (letters[at - 1].x + letter.x) / 2, 1)
+        elif " " not in pair and not _IN_NUMBER.match(text, at - 1):
             least = IN_RUN + _bearings(*pair) + IN_WORD * pair.isalnum()
             if pair[0] == "." and any(date.start() < at < date.end() for date in dates):
                 least = IN_RUN
@@ -84,3 +93,28 @@ def _with_spaces(line: LineImage, piece: Piece, pitch: float) -> Iterator[Letter
             yield from (Letter(" ", x, 1) for x in own[:1])
         if letter.text != " " or 0 < at < len(letters) - 1:
             yield letter
+
+
+def _between_numbers(line: LineImage, piece: Piece, pitch: float) -> set[int]:
+    """Finds the digits that begin another number, which the recognizer often joins to the last.
+
+    A gap alone does not tell, since a `1` has as much white beside it as a space. Its step does.
+    """
+    letters, glyphs = piece.letters, true_runs(line.columns[piece.start : piece.end])
+    if not glyphs:
+        return set()
+    own = glyphs_at(np.array(glyphs), [letter.x - piece.start for letter in letters])
+    pairs = {
+        at: (glyphs[own[at - 1]], glyphs[own[at]])
+        for at in range(1, len(letters))
+        if (letters[at - 1].text + letters[at].text).isdecimal() and own[at] == own[at - 1] + 1
+    }
+    steps = {at: (sum(right) - sum(left)) / 2 for at, (left, right) in pairs.items()}
+    usual = median_low(steps.values()) if len(steps) > 2 else DIGIT_STEP * pitch
+    return {
+        at
+        for at, (left, right) in pairs.items()
+        if right[0] - left[1] > NUMBER_GAP * pitch
+        and steps[at] > SPACED_STEP * usual
+        and max(left[1] - left[0], right[1] - right[0]) < DIGIT_STEP * pitch  # no two that touch
+    }
