@@ -24,6 +24,7 @@ FORMULA_CONFIDENCE = 0.97  # a formula on one line that is read so surely has lo
 _HANGUL = re.compile("[가-힣]")
 _KANA = re.compile(r"[\u3041-\u30fa]")
 _WORD = re.compile(r"[^\W\d_]{4,}|[\u3040-\u9fff가-힣]")
+_AMOUNT = re.compile(r"(?<![\d,])[1-9]\d{0,2}(?:,\d{2,4}){2,}(?!,?\d)")
 _RELATION = re.compile("[=≈≠≤≥]")
 _OPERATOR = re.compile("[-+−±×·/(]")
 # Each governs terms above, below or inside it. A root sign before a space is a tick.
@@ -37,6 +38,18 @@ def doubt_of(blocks: Sequence[Block], model: str) -> str | None:
         return f"{DOUBTFUL}: it holds handwriting or poor print, which is likely misread; {_REMEDY}"
     if any(map(_is_formula, blocks)):
         return f"{DOUBTFUL}: it holds a formula, whose terms may be out of place; {_REMEDY}"
+    if amount := _misgrouped_amount(blocks):
+        return f"{DOUBTFUL}: the amount {amount} has likely lost or gained a digit; {_REMEDY}"
+    return None
+
+
+def _misgrouped_amount(blocks: Sequence[Block]) -> str | None:
+    """Korean groups digits in threes. Elsewhere a comma may be a decimal mark, or part twos."""
+    text = "\n".join(block.text for block in blocks)
+    for amount in _AMOUNT.findall(text) if _HANGUL.search(text) else ():
+        lengths = [len(group) for group in amount.split(",")[1:]]
+        if 3 in lengths and set(lengths) != {3}:
+            return str(amount)
     return None
 
 
