@@ -11,7 +11,6 @@ from pymupdf import mupdf
 
 from pagemill.formats.pdf.characters import symbols
 from pagemill.formats.pdf.characters.font_programs import DrawnGlyphs, Glyph
-from pagemill.formats.pdf.characters.ligatures import ligature_letters
 from pagemill.formats.pdf.characters.page_text import PageText
 from pagemill.formats.pdf.coordinates import Json, PageFrame
 
@@ -71,6 +70,8 @@ def _spell_by_glyph(doubts: list[_Suspect], glyphs: DrawnGlyphs) -> None:
             unnamed[glyph].append((line, char, _neighbours(char, span)))
     in_words = {glyph: uses for glyph, uses in unnamed.items() if _is_in_words(uses)}
     for glyph, uses in islice(in_words.items(), MOST_SHAPES):
+        from pagemill.formats.pdf.characters.ligatures import ligature_letters  # late: NumPy
+
         own_letter = partial(glyphs.letter, beside=glyph)
         found = ligature_letters(glyph, own_letter, [around for _, _, around in uses])
         if not found and glyph.font.m_internal.t3procs:
