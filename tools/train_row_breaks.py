@@ -25,6 +25,7 @@ from benchmarks.table_sources import Table, icdar_tables
 from benchmarks.unseen_tables import found_tables, read_truth
 from pagemill.document import Box
 from pagemill.formats.pdf import router
+from pagemill.layout.boosted_trees import Tree
 from pagemill.layout.geometry import holds
 from pagemill.layout.page.analysis import lay_out
 from pagemill.layout.page.elements import PageContent, Word
@@ -135,20 +136,20 @@ def examples(page: LabelledPage, random: Random) -> Iterator[Example]:
                     yield features.above(index), rows[index - 1] != rows[index], weight
 
 
-def train(found: Sequence[Example]) -> list[row_breaks.Tree]:
+def train(found: Sequence[Example]) -> list[Tree]:
     features, labels, weights = (np.array(part, float) for part in zip(*found, strict=True))
     booster = lightgbm.train(SETTINGS, lightgbm.Dataset(features, labels, weight=weights), TREES)
     return [_nested(tree["tree_structure"]) for tree in booster.dump_model()["tree_info"]]
 
 
-def _nested(node: dict[str, Any]) -> row_breaks.Tree:
+def _nested(node: dict[str, Any]) -> Tree:
     if "leaf_value" in node:
         return round(float(node["leaf_value"]), 3)
     children = _nested(node["left_child"]), _nested(node["right_child"])
     return [node["split_feature"], round(node["threshold"], 4), *children]
 
 
-def save(trees: list[row_breaks.Tree]) -> None:
+def save(trees: list[Tree]) -> None:
     lines = ",\n".join(json.dumps(tree, separators=(",", ":")) for tree in trees)
     row_breaks.TREES.write_text(f"[\n{lines}\n]\n")
 

@@ -21,7 +21,8 @@ from sklearn.ensemble import HistGradientBoostingClassifier
 from sklearn.linear_model import LogisticRegression
 
 from pagemill.document import Block, Kind
-from pagemill.layout.structure.headings.classifier import TREES, Tree, log_odds, smoothed
+from pagemill.layout.boosted_trees import Tree, log_odds
+from pagemill.layout.structure.headings.classifier import TREES, smoothed
 from pagemill.layout.structure.headings.features import Features
 
 ROWS = 60  # a document with more labelled rows weighs no more than one with so many

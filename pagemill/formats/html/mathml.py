@@ -1,14 +1,13 @@
 """Converts MathML to LaTeX. An unknown element gives only its content."""
 
 import re
-from collections.abc import Iterable
 
 from lxml.builder import E
 from turbohtml import Element
 
 from pagemill.document import printable
 from pagemill.formats.html.dom import attribute, child_elements, words_of
-from pagemill.formats.ooxml.equations import to_latex
+from pagemill.formats.ooxml.equations import ALPHABETS, concatenate, to_latex
 
 DEEPEST = 100  # elements; what lies deeper gives only its symbols
 
@@ -28,11 +27,9 @@ _ACCENTS = {
     **dict.fromkeys("→\u20d7", "vec"),
     **{"˙": "dot", "¨": "ddot", "⏞": "overbrace", "⏟": "underbrace", "_": "underline"},
 }
-_ALPHABETS = {"double-struck": "mathbb", "script": "mathcal", "fraktur": "mathfrak"}
-_ALPHABETS |= {"bold": "mathbf"}
+_ALPHABETS = ALPHABETS | {"bold": "mathbf"}
 _TAKES_LIMITS = re.compile(r"\\(?:sum|(?:co)?prod|[io]*int|big\w+|lim|max|min|\w+brace\{.*)")
 _ATOM = re.compile(r".|\d+|\\[A-Za-z]+")
-_ENDS_IN_COMMAND = re.compile(r"\\[A-Za-z]+$")
 
 
 def mathml_to_latex(element: Element, depth: int = 0) -> str:
@@ -53,14 +50,14 @@ def mathml_to_latex(element: Element, depth: int = 0) -> str:
             return rf"{{{parts[0]} \atop {parts[1]}}}"
         return _TEMPLATES[tag].format(*parts)
     if tag == "msqrt":
-        return rf"\sqrt{{{_joined(parts)}}}"
+        return rf"\sqrt{{{concatenate(parts)}}}"
     if tag == "mfenced":
         left, right = element.attr("open", "(") or "", element.attr("close", ")") or ""
         separator = (element.attr("separators", ",") or "")[:1]
-        return _joined([_symbols(left), separator.join(parts), _symbols(right)])
+        return concatenate([_symbols(left), separator.join(parts), _symbols(right)])
     if tag == "mtable":
         return r"\begin{matrix} " + r" \\ ".join(parts) + r" \end{matrix}"
-    return " & ".join(parts) if tag in ("mtr", "mlabeledtr") else _joined(parts)
+    return " & ".join(parts) if tag in ("mtr", "mlabeledtr") else concatenate(parts)
 
 
 def _token(element: Element, tag: str) -> str:
@@ -76,11 +73,3 @@ def _token(element: Element, tag: str) -> str:
 def _symbols(text: str) -> str:
     """Symbols and functions have the commands that they have in Office's equations."""
     return to_latex(E.r(E.t(printable(text))))
-
-
-def _joined(pieces: Iterable[str]) -> str:
-    latex = last = ""
-    for piece in filter(None, pieces):
-        latex += " " + piece if piece[0].isalpha() and _ENDS_IN_COMMAND.search(last) else piece
-        last = piece
-    return latex

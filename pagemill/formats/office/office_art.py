@@ -8,7 +8,7 @@ from typing import NamedTuple
 GROUP, SHAPE, SHAPE_ID, PICTURE_ENTRY = 0xF003, 0xF004, 0xF00A, 0xF007
 WORD_ART, PICTURE, ALT_TEXT = 0xC0, 0x104, 0x381  # a shape's properties; pictures count from 1
 _PROPERTIES = (0xF00B, 0xF122)
-_METAFILES = {0xF01A: "emf", 0xF01B: "wmf", 0xF01C: "pict"}
+METAFILES = {0xF01A: "emf", 0xF01B: "wmf", 0xF01C: "pict"}
 _BITMAPS = {0xF01D: "jpg", 0xF02A: "jpg", 0xF01E: "png", 0xF01F: "dib", 0xF029: "tif"}
 _DEEPEST = 64  # containers
 
@@ -36,7 +36,7 @@ class Blip(NamedTuple):
 
     def load(self, most_bytes: int) -> bytes:
         body = self.record.body[32 if self.record.instance & 1 else 16 :]  # after its hashes
-        if self.record.type in _BITMAPS:
+        if self.record.type not in METAFILES:
             return bytes(body[1:])
         if body[32]:  # not compressed
             return bytes(body[34:])
@@ -79,5 +79,5 @@ def blip_of(entry: Record, delayed: bytes) -> Blip | None:
     """An entry holds its picture, or says where it is in the `delayed` stream."""
     inside = records(entry.body, 36 + integer(entry.body, 33, 1))
     record = next(inside, None) or next(records(delayed, integer(entry.body, 28)), None)
-    extension = record and (_METAFILES | _BITMAPS).get(record.type)
+    extension = record and (METAFILES | _BITMAPS).get(record.type)
     return Blip(extension, record) if record and extension else None

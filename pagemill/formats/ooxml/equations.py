@@ -32,7 +32,7 @@ _ACCENTS = _commands(
     "\u0302hat \u0303tilde \u0304bar \u0305bar \u0307dot \u0308ddot \u030ccheck \u0301acute "
     "\u0300grave \u0306breve \u20d7vec \u20d6overleftarrow"
 )
-_ALPHABETS = {"double-struck": "mathbb", "script": "mathcal", "fraktur": "mathfrak"}
+ALPHABETS = {"double-struck": "mathbb", "script": "mathcal", "fraktur": "mathfrak"}
 _FUNCTION = re.compile(
     r"(arc)?(sin|cos|tan)|(sin|cos|tan|cot)h|cot|sec|csc|log|ln|exp|lim|m(ax|in)"
 )
@@ -47,10 +47,10 @@ def to_latex(element: Element | None) -> str:
         return ""
     if structure := _STRUCTURES.get(name):
         return structure(element)
-    return _concatenate(map(to_latex, element)).strip()
+    return concatenate(map(to_latex, element)).strip()
 
 
-def _concatenate(pieces: Iterable[str]) -> str:
+def concatenate(pieces: Iterable[str]) -> str:
     latex = last = ""
     for piece in filter(None, pieces):
         latex += " " + piece if piece[0].isalpha() and _ENDS_IN_COMMAND.search(last) else piece
@@ -74,7 +74,7 @@ def _is_set(element: Element, name: str) -> bool:
 def _symbols(text: str) -> str:
     # PowerPoint stores an italic x as U+1D465.
     plain = (c if c in _SYMBOLS else unicodedata.normalize("NFKC", c) for c in text)
-    return _concatenate(_SYMBOLS.get(character, character) for character in "".join(plain))
+    return concatenate(_SYMBOLS.get(character, character) for character in "".join(plain))
 
 
 def _run(run: Element) -> str:
@@ -84,7 +84,7 @@ def _run(run: Element) -> str:
         return "\\" + text
     if "nor" in style:
         return r"\text{" + re.sub(r"[{}%#$&_]", r"\\\g<0>", re.sub(r"[\\^]", " ", text)) + "}"
-    if alphabet := _ALPHABETS.get(qualified(style.get("scr"), "val")):
+    if alphabet := ALPHABETS.get(qualified(style.get("scr"), "val")):
         return rf"\{alphabet}{{{_symbols(text)}}}"
     if qualified(style.get("sty"), "val") == "p" and _WORD.fullmatch(text):
         return rf"\mathrm{{{text}}}"
@@ -126,7 +126,7 @@ def _delimited(element: Element) -> str:
     )
     separator = f" {_symbols(_property(element, 'sepChr', '|'))} "
     inner = separator.join(map(to_latex, children(element, "e")))
-    return _concatenate([r"\left", left, inner, r"\right", right])
+    return concatenate([r"\left", left, inner, r"\right", right])
 
 
 def _limit(element: Element, sign: str, command: str) -> str:
@@ -157,7 +157,7 @@ def _rows(environment: str, rows: Iterable[str]) -> str:
 
 def _matrix(element: Element) -> str:
     if not (rows := children(element, "mr")):  # `a14:m`, which holds an equation in a paragraph
-        return _concatenate(map(to_latex, element)).strip()
+        return concatenate(map(to_latex, element)).strip()
     return _rows("matrix", (" & ".join(map(to_latex, children(row, "e"))) for row in rows))
 
 

@@ -14,7 +14,6 @@ from pagemill.formats.sheets.number_formats.format import (
 )
 from pagemill.formats.sheets.overlays import Overlays
 
-BLACK = (0.0, 0.0, 0.0)
 TINY_POINTS = 2  # smaller type cannot be read
 CHARSETS: dict[int, Language] = {128: "ja", 129: "ko", 130: "ko", 134: "zh", 136: "zh-TW"}
 STRUCK: frozenset[Style] = frozenset({"struck"})

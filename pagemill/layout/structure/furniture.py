@@ -11,7 +11,7 @@ from pagemill.layout.structure import margin_text
 from pagemill.layout.structure.headings import body_size, is_larger
 from pagemill.layout.structure.margin_content import SENTENCE_SPACES
 from pagemill.layout.structure.margin_text import PAGE_NUMBER, PAGE_WORD, ROMAN, STAMP
-from pagemill.layout.structure.page_data import EdgeBlock, Pagination, find_page_data
+from pagemill.layout.structure.page_data import SAME_LINE, EdgeBlock, Pagination, find_page_data
 from pagemill.layout.structure.page_edges import (
     EDGE,
     MARGIN,
@@ -25,7 +25,6 @@ from pagemill.layout.text import ends_sentence
 
 # Of the page's height.
 DRIFT = 0.015
-SAME_LINE = 0.005
 
 NEARBY = (-4, -3, -2, -1, 1, 2, 3, 4)  # left and right pages differ, and a plate may lie between
 DEEPEST = 6  # blocks from an edge

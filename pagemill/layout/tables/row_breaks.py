@@ -1,22 +1,17 @@
 """Tells the lines that begin a table's rows from wrapped lines, with gradient-boosted trees."""
 
-import json
 import math
 import re
 from collections.abc import Sequence
-from functools import cache
 from pathlib import Path
-from typing import Any
 
+from pagemill.layout.boosted_trees import load_trees, log_odds
 from pagemill.layout.tables.row_features import INTERLEAVED, UNFINISHED, RowFeatures
 from pagemill.layout.tables.rows import RowLine, starts_section
 
 TREES = Path(__file__).with_suffix(".json")  # written by tools/train_row_breaks.py
 
 _OPEN_RANGE = re.compile(r"\d ?[-–]$")
-
-# A leaf's log odds, or a feature's index, a threshold, and the trees up to and above it.
-Tree = float | list[Any]
 
 
 def row_breaks(lines: Sequence[RowLine], *, divided: bool) -> list[float]:
@@ -80,15 +75,4 @@ def _spans_figures(line: RowLine, other: RowLine) -> bool:
 
 
 def _predict(features: list[float]) -> float:
-    odds = 0.0
-    for node in _trees():
-        while isinstance(node, list):
-            node = node[2] if features[node[0]] <= node[1] else node[3]
-        odds += node
-    return 1 / (1 + math.exp(-odds))
-
-
-@cache
-def _trees() -> list[Tree]:
-    trees: list[Tree] = json.loads(TREES.read_text())
-    return trees
+    return 1 / (1 + math.exp(-log_odds(features, load_trees(TREES))))

@@ -1,20 +1,19 @@
 """Reads the shapes and pictures of an XLS workbook, which are stored as OfficeArt records."""
 
 import struct
-import zlib
 from collections.abc import Iterator
 from functools import partial
 from typing import NamedTuple
 
 from pagemill.formats.flow.items import Picture
+from pagemill.formats.office.office_art import METAFILES, Blip, Record
 from pagemill.formats.pictures.content import read_picture
 from pagemill.formats.reader import ReadOptions
 
 STORED_PICTURE, PROPERTIES, ANCHOR = 0xF007, 0xF00B, 0xF010
 PICTURE_PROPERTY, GROUP_FLAGS = 0x104, 0x3BF
 HIDDEN_FLAGS = 0x20002  # `fHidden`, and the bit that says it is set
-ID_BYTES, METAFILE_HEAD_BYTES, STORED_HEAD_BYTES = 16, 34, 36
-_METAFILES = {0xF01A: "emf", 0xF01B: "wmf", 0xF01C: "pict"}
+STORED_HEAD_BYTES = 36
 
 
 class Shape(NamedTuple):
@@ -40,7 +39,7 @@ class Shape(NamedTuple):
 
     def as_picture(self, stored: memoryview, options: ReadOptions) -> Picture:
         kind = int.from_bytes(stored[2:4], "little")
-        name = f"{self.picture}.{_METAFILES.get(kind, 'bitmap')}"
+        name = f"{self.picture}.{METAFILES.get(kind, 'bitmap')}"
         load = partial(_picture_bytes, stored, options.limits.reader_memory_mb << 18)
         return Picture(partial(read_picture, name, load, options), hidden=self.hidden)
 
@@ -63,8 +62,4 @@ def _atoms(data: memoryview) -> Iterator[tuple[int, int, memoryview]]:
 
 def _picture_bytes(stored: memoryview, most: int) -> bytes:
     kind, instance, data = next(_atoms(stored))
-    data = data[ID_BYTES * (1 + instance % 2) :]
-    if kind not in _METAFILES:
-        return bytes(data[1:])
-    is_deflated, body = data[METAFILE_HEAD_BYTES - 2] == 0, data[METAFILE_HEAD_BYTES:]
-    return zlib.decompressobj().decompress(body, most) if is_deflated else bytes(body)
+    return Blip("", Record(kind, instance, False, data)).load(most)

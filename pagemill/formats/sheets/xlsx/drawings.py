@@ -10,6 +10,7 @@ from pagemill.document import WHOLE_PAGE, Block, Kind, clean_text
 from pagemill.errors import DocumentError
 from pagemill.formats.flow.items import Item, Picture, as_hidden
 from pagemill.formats.ooxml.charts import read_chart
+from pagemill.formats.ooxml.geometry import EMU_PER_POINT
 from pagemill.formats.ooxml.package import XmlPart
 from pagemill.formats.ooxml.pictures import alt_text, crop_of
 from pagemill.formats.ooxml.smartart import read_diagram
@@ -38,7 +39,6 @@ from pagemill.formats.reader import ReadOptions
 from pagemill.formats.sheets.model import Anchored, Sheet
 from pagemill.formats.sheets.package import present
 
-EMU_PER_POINT = 12_700
 # Excel leaves `<br>` unclosed in the drawings that hold its form controls.
 _VML = etree.XMLParser(recover=True, resolve_entities=False, no_network=True)
 

@@ -3,12 +3,12 @@
 import colorsys
 import re
 
+from pagemill.formats.flow.colours import BLACK
 from pagemill.formats.ooxml.colours import WHITE, Colour, Palette
 from pagemill.formats.ooxml.xml import Element, attribute, child, children, flag, name_of, number
 from pagemill.formats.sheets.number_formats.codes import Language, built_in_code
 from pagemill.formats.sheets.number_formats.format import number_format
 from pagemill.formats.sheets.styles import (
-    BLACK,
     CHARSETS,
     CellStyle,
     Font,

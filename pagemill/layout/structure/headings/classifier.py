@@ -1,12 +1,10 @@
 """Scores candidates with small boosted trees, which `tools/headings/train.py` learns."""
 
-import json
 from collections import defaultdict
 from collections.abc import Hashable, Sequence
-from functools import cache
 from pathlib import Path
-from typing import Any
 
+from pagemill.layout.boosted_trees import load_trees, log_odds
 from pagemill.layout.structure.headings.features import Features
 from pagemill.layout.structure.headings.passages import POSTER
 from pagemill.layout.structure.headings.type_sizes import LARGER_TYPE
@@ -23,24 +21,6 @@ STANDS_OUT = -1.5
 PLAIN = 0.0
 LEAD_IN = 3.0
 
-# A leaf's value, or a feature's name, a threshold, and the trees for up to it and above it.
-Tree = Any
-
-
-@cache
-def _trees() -> list[Tree]:
-    trees: list[Tree] = json.loads(TREES.read_bytes())
-    return trees
-
-
-def log_odds(row: Features, trees: Sequence[Tree]) -> float:
-    total = 0.0
-    for node in trees:
-        while node.__class__ is list:
-            node = node[2] if row[node[0]] <= node[1] else node[3]
-        total += node
-    return total
-
 
 def smoothed(scores: Sequence[float], styles: Sequence[Hashable]) -> list[float]:
     """Moves each score towards the mean of its style."""
@@ -56,7 +36,7 @@ def smoothed(scores: Sequence[float], styles: Sequence[Hashable]) -> list[float]
 
 def heading_scores(rows: Sequence[Features], styles: Sequence[Hashable]) -> list[float]:
     """The log odds that each candidate is a heading."""
-    return smoothed([log_odds(row, _trees()) for row in rows], styles)
+    return smoothed([log_odds(row, load_trees(TREES)) for row in rows], styles)
 
 
 def threshold(row: Features, *, stands_out: bool) -> float:
