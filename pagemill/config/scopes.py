@@ -12,7 +12,7 @@ _EMBEDDING = {"embed", "embed_model", "embedding"}
 _CHUNKING = {"chunking", "hidden", "notes"} | _EMBEDDING  # its model counts the tokens
 _OUTPUT = {"model", "lang", "recognizer", "engine", "images"} | _ROUTING | _CHUNKING
 _LISTING = {"manifest", "manifest_encoding", "limit"}
-_SEARCH = {"index", "embed_model", "embedding"}
+_SEARCH = {"index", "embed_model", "embedding", "rerank", "reranking"}
 
 # Calls that ingest, and so take every setting but the service's, are not listed.
 SCOPES = {
@@ -25,8 +25,10 @@ SCOPES = {
     "vacuum": {"pipeline.scratch"},
     "index": {"index"},
     "search": _SEARCH,
+    "eval": _SEARCH,
+    "mcp": _SEARCH,
     "view": _SEARCH | {"password", "limits"},
-    "serve": (_READING - {"images"}) | _CHUNKING | {"serving", "service"},
+    "serve": (_READING - {"images"}) | _CHUNKING | {"serving", "service"} | _SEARCH,
     "a model's application": _MODEL | {"serving", "workers"},
 }
 # These write, so even a shared file's `dry_run` must not be ignored.

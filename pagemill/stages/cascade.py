@@ -4,8 +4,8 @@ from collections.abc import Sequence
 
 from msgspec.structs import replace
 
-from pagemill.config import Config, build_config
-from pagemill.config.settings import CPU_MODELS, Serving
+from pagemill.config import Config, Serving, build_config
+from pagemill.config.settings import CPU_MODELS
 from pagemill.document import Outcome
 from pagemill.errors import UsageError
 from pagemill.formats.reader import OcrRegion

@@ -15,8 +15,7 @@ from ray.exceptions import ActorDiedError, ActorUnavailableError
 from ray.serve.exceptions import DeploymentUnavailableError
 from ray.serve.schema import ApplicationStatus, LoggingConfig
 
-from pagemill.config import Config
-from pagemill.config.settings import Serving
+from pagemill.config import Config, Serving
 from pagemill.errors import PagemillError, UsageError, describe, redact
 from pagemill.inference.embedding.record import EmbeddingRecord
 from pagemill.inference.engine import CRASHED, Engine, EngineDiedError, Faults, Inputs, Result
