@@ -28,7 +28,8 @@ SCOPES = {
     "eval": _SEARCH,
     "mcp": _SEARCH,
     "view": _SEARCH | {"password", "limits"},
-    "serve": (_READING - {"images"}) | _CHUNKING | {"serving", "service"} | _SEARCH,
+    "serve": (_READING - {"images"}) | _CHUNKING | {"serving", "service"},
+    "serve OUT": _SEARCH | {"serving", "workers", "password", "limits"},
     "a model's application": _MODEL | {"serving", "workers"},
 }
 # These write, so even a shared file's `dry_run` must not be ignored.
