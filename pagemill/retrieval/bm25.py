@@ -39,7 +39,12 @@ def idf(frequency: int, total: int) -> float:
 
 def best_passages(passages: Iterable[tuple[K, str]], terms: Sequence[str], limit: int) -> list[K]:
     """Returns the keys of the passages that hold any of the terms, best first."""
+    return [key for _, key in scored_passages(passages, terms, limit)]
 
+
+def scored_passages(
+    passages: Iterable[tuple[K, str]], terms: Sequence[str], limit: int
+) -> list[tuple[float, K]]:
     @lru_cache(1 << 17)
     def stats(word: str) -> tuple[int, ...]:
         held = passage_terms(word)
@@ -59,7 +64,7 @@ def best_passages(passages: Iterable[tuple[K, str]], terms: Sequence[str], limit
     table = np.concatenate(tables)
     idfs = [idf(frequency, total) for frequency in (table > 0).sum(axis=0)]
     scored = zip((table * idfs).sum(axis=1).tolist(), matching, strict=True)
-    return [key for _, key in nlargest(limit, scored)]
+    return nlargest(limit, scored)
 
 
 def _sums(texts: Sequence[str], stats: Callable[[str], tuple[int, ...]]) -> NDArray[np.float64]:

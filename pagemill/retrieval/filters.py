@@ -1,29 +1,141 @@
-"""Metadata as `key=value` tags, so that a filter means the same in every database."""
+"""Which documents a search may see: conditions on their metadata, path and format."""
 
-import hashlib
-import unicodedata
-from collections.abc import Mapping
-from typing import Any
+import os
+import re
+from collections.abc import Collection, Iterable, Iterator, Mapping
+from dataclasses import dataclass
+from typing import Any, Self
 
-LONGEST_TAG = 200  # characters; databases limit the keys of an index
+from pagemill.config import StrPath
+from pagemill.errors import UsageError
+from pagemill.retrieval.paths import format_name, normal_path
+from pagemill.retrieval.ranges import OPERATORS, Ordered, ordered
+from pagemill.retrieval.tags import tag
+
+Pairs = Mapping[str, Any] | Iterable[tuple[str, Any]]
+Names = StrPath | Iterable[StrPath]
+_SIGNS = {">=": "gte", "<=": "lte", ">": "gt", "<": "lt"}
+_LISTS = (list, tuple, set, frozenset)
 
 
-def tags_of(metadata: Mapping[str, Any]) -> list[str]:
-    """Returns a tag for each value, or for each item of a list."""
-    return [
-        tag(key, item)
-        for key, value in metadata.items()
-        for item in (value if isinstance(value, list) else [value])
-    ]
+@dataclass(frozen=True)
+class Equals:
+    key: str
+    tag: str
 
 
-def tag(key: str, value: Any) -> str:
-    if isinstance(value, bool):
-        value = str(value).lower()
-    elif isinstance(value, float) and value.is_integer():
-        value = int(value)
-    escaped = key.replace("%", "%25").replace("=", "%3D")
-    text = unicodedata.normalize("NFC", f"{escaped}={value}")
-    if len(text) > LONGEST_TAG or not text.isprintable():
-        return hashlib.sha256(text.encode(errors="surrogatepass")).hexdigest()
-    return text
+@dataclass(frozen=True)
+class Range:
+    key: str
+    bounds: tuple[tuple[str, Ordered], ...]  # such as ("gte", 2020)
+
+
+@dataclass(frozen=True)
+class InPath:
+    pattern: str
+
+
+@dataclass(frozen=True)
+class InFormat:
+    name: str
+
+
+Condition = Equals | Range | InPath | InFormat
+Clause = tuple[Condition, ...]
+
+
+@dataclass(frozen=True)
+class Filter:
+    """A document passes if it meets at least one condition of every clause."""
+
+    clauses: tuple[Clause, ...] = ()
+
+    @classmethod
+    def of(cls, where: Pairs = (), any: Pairs = (), path: Names = (), format: Names = ()) -> Self:
+        """All of `where` must hold, one pair of `any`, one `path` and one `format`.
+
+        Only `()` leaves one out. An empty list of alternatives is more likely a user who has no
+        groups or folders, and must not see everything.
+        """
+        clauses: list[Clause] = []
+        for key, values in _pairs("where", where):
+            if not values:
+                raise UsageError("each key of `where` needs a value, and a list may not be empty")
+            clauses += [(_condition(key, value),) for value in values]
+        if _is_given("any", any):
+            clauses.append(tuple(_condition(k, v) for k, own in _pairs("any", any) for v in own))
+        if _is_given("path", path):
+            clauses.append(tuple(InPath(_pattern(text)) for text in _names("path", path)))
+        if _is_given("format", format):
+            clauses.append(tuple(InFormat(format_name(n)) for n in _names("format", format)))
+        return cls(tuple(clauses))
+
+    def __and__(self, other: "Filter") -> "Filter":
+        return Filter(tuple(dict.fromkeys(self.clauses + other.clauses)))
+
+    def __bool__(self) -> bool:
+        return bool(self.clauses)
+
+    @property
+    def keys(self) -> list[str]:
+        conditions = (condition for clause in self.clauses for condition in clause)
+        return list(dict.fromkeys(c.key for c in conditions if isinstance(c, Equals | Range)))
+
+
+def parse_condition(text: str) -> tuple[str, Any]:
+    """Parses `KEY=VALUE`, or a bound such as `year>=2020`. A value may hold any sign."""
+    bound = re.fullmatch(r"([^=]*?)([<>]=?)([^<>=]*)", text)
+    key, equals, value = text.partition("=")
+    if bound and bound[1].strip():
+        pair = bound[1].strip(), {_SIGNS[bound[2]]: bound[3].strip()}
+        _condition(*pair)
+        return pair
+    if not (equals and key.strip()):
+        raise UsageError(f"a filter takes KEY=VALUE, or a bound as in year>=2020, not `{text}`")
+    return key.strip(), value.strip()
+
+
+def _is_given(name: str, values: Any) -> bool:
+    if values is None or values == ():
+        return False
+    if isinstance(values, Collection) and not values:
+        raise UsageError(f"`{name}` is empty, so no document could match; leave it out to see all")
+    return True
+
+
+def _pairs(name: str, pairs: Pairs | None) -> Iterator[tuple[str, list[Any]]]:
+    shape = f"`{name}` takes a mapping of keys to values, or (key, value) pairs"
+    if isinstance(pairs, str) or not isinstance(pairs or (), Iterable):
+        raise UsageError(shape)
+    for pair in pairs.items() if isinstance(pairs, Mapping) else pairs or ():
+        if not (isinstance(pair, list | tuple) and len(pair) == 2 and isinstance(pair[0], str)):
+            raise UsageError(shape)
+        key, value = pair
+        yield normal_path(key), list(value) if isinstance(value, _LISTS) else [value]
+
+
+def _condition(key: str, value: Any) -> Equals | Range:
+    if not isinstance(value, Mapping):
+        return Equals(key, tag(key, value))
+    if not value or value.keys() - OPERATORS.keys():
+        raise UsageError(f"a range of `{key}` takes {', '.join(OPERATORS)}, as in {{'gte': 2020}}")
+    bounds = []
+    for name, given in value.items():
+        if (bound := ordered(given)) is None:
+            raise UsageError(
+                f"a range of `{key}` takes a number or a date such as 2024-01-31, not `{given}`"
+            )
+        bounds.append((name, bound))
+    return Range(key, tuple(bounds))
+
+
+def _names(name: str, given: Names) -> Iterator[str]:
+    is_one = isinstance(given, str) or not isinstance(given, Iterable)
+    for each in [given] if is_one else given:  # type: ignore[union-attr]
+        if not (isinstance(each, str | os.PathLike) and os.fspath(each).strip()):
+            raise UsageError(f"`{name}` takes text that is not empty, not {each!r}")
+        yield os.fspath(each)
+
+
+def _pattern(text: str) -> str:
+    return "/".join(part for part in normal_path(text).split("/") if part not in ("", ".")) or "**"

@@ -27,7 +27,9 @@ class Snapshot:
         self.store = store = Store.existing(out)
         with storage_errors(f"read {store.name}"):
             self.embedding = stored_model(store)
-            documents = store.current_documents([*_VERSION_COLUMNS, "chunk_count"])
+            documents = store.current_documents(
+                [n for n in SCHEMAS["documents"].names if n != "pages"]
+            )
             self.documents = documents.filter(pc.field("chunk_count") > 0)
             self._chunks = store.open("chunks")  # second, so that it holds all that they count on
         # Delta's own id for the table, which goes with OUT when that is moved.

@@ -14,8 +14,8 @@ from pagemill.errors import PagemillError, UsageError
 from pagemill.retrieval.analyzer import passage_terms
 from pagemill.retrieval.databases.protocol import FIELDS, Description, Index, IndexEntry
 from pagemill.retrieval.databases.registry import masked, open_index, without_secrets
-from pagemill.retrieval.filters import tags_of
 from pagemill.retrieval.snapshot import BATCH_ROWS, Snapshot, metadata_of
+from pagemill.retrieval.tags import tags_of
 from pagemill.store.indexes import EMBEDDED, register_index, registered_indexes
 from pagemill.store.tables import Store
 

@@ -7,8 +7,8 @@ import pytest
 import pagemill
 from pagemill.retrieval.analyzer import query_terms
 from pagemill.retrieval.databases.registry import open_index, without_secrets
-from pagemill.retrieval.filters import tags_of
 from pagemill.retrieval.sync import sync_index
+from pagemill.retrieval.tags import tags_of
 from pagemill.store.tables import Store
 from tests.nightly.drive import ingest, put
 from tests.samples import files_under, run_pagemill

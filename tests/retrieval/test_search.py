@@ -49,7 +49,7 @@ def test_search_with_no_index_writes_nothing(tmp_path, model):
 def test_every_database_searches_alike(tmp_path, target, model, monkeypatch):
     out = Out(tmp_path / "out", model).put(DOCUMENTS, METADATA)
     sync_index(out.path, target)
-    monkeypatch.delattr("pagemill.retrieval.search.FullScan")
+    monkeypatch.delattr("pagemill.retrieval.corpus.FullScan")
     assert_searches(out, target)
 
 

@@ -113,14 +113,18 @@ class LanceIndex:
         for column in wanted.keys() - self._indexed:
             self._table.create_index(column, config=wanted[column])
 
-    def by_keyword(self, terms: Sequence[str], tags: Sequence[str], limit: int) -> list[Hit]:
-        return _hits(self._table.search(" ".join(terms), query_type="fts"), "_score", tags, limit)
+    def by_keyword(
+        self, terms: Sequence[str], stamps: Sequence[str] | None, limit: int
+    ) -> list[Hit]:
+        return _hits(self._table.search(" ".join(terms), query_type="fts"), "_score", stamps, limit)
 
-    def by_vector(self, vector: list[float], tags: Sequence[str], limit: int) -> list[Hit]:
+    def by_vector(self, vector: list[float], stamps: Sequence[str] | None, limit: int) -> list[Hit]:
         query = self._table.search(vector, "embedding").distance_type(self._metric)
         # The few clusters that are probed may hold none of what a filter lets through.
-        query = query.bypass_vector_index() if tags else query.refine_factor(REFINE)
-        return _hits(query, "_distance", tags, limit)
+        query = query.bypass_vector_index() if stamps else query.refine_factor(REFINE)
+        hits = _hits(query, "_distance", stamps, limit)
+        is_l2 = self._metric == "l2"
+        return [h._replace(score=-(h.score**0.5) if is_l2 else 1 - h.score) for h in hits]
 
     def close(self) -> None:
         """Does nothing, as LanceDB holds no connection."""
@@ -139,11 +143,11 @@ def connect(target: str, store: Store) -> LanceIndex:
     return LanceIndex(store)
 
 
-def _hits(query: Any, score: str, tags: Sequence[str], limit: int) -> list[Hit]:
-    if tags:
-        query = query.where(f"array_has_all(tags, [{_sql_list(tags)}])", prefilter=True)
-    rows = query.select([*Hit._fields, score]).limit(limit).to_list()
-    return [Hit(row["chunk_id"], row["doc_id"]) for row in rows]
+def _hits(query: Any, score: str, stamps: Sequence[str] | None, limit: int) -> list[Hit]:
+    if stamps:
+        query = query.where(f"stamp IN ({_sql_list(stamps)})", prefilter=True)
+    rows = query.select(["chunk_id", "doc_id", score]).limit(limit).to_list()
+    return [Hit(row["chunk_id"], row["doc_id"], row[score]) for row in rows]
 
 
 def _sql_list(texts: Sequence[str]) -> str:

@@ -99,7 +99,9 @@ class PostgresIndex:
     def finish(self) -> None:
         self._run("ANALYZE {table}")
 
-    def by_keyword(self, terms: Sequence[str], tags: Sequence[str], limit: int) -> list[Hit]:
+    def by_keyword(
+        self, terms: Sequence[str], stamps: Sequence[str] | None, limit: int
+    ) -> list[Hit]:
         """Ranks by BM25, because PostgreSQL's own ranking has no IDF."""
         frequencies = self._run(
             "SELECT term, (SELECT count(*) FROM {table} WHERE terms ? term) "
@@ -108,24 +110,26 @@ class PostgresIndex:
         )
         total = self.count()
         rows = self._run(
-            "SELECT chunk_id::text, doc_id::text FROM {table} "
-            "WHERE terms ?| %s::text[] AND tags @> %s::text[] ORDER BY "
-            "(SELECT sum((terms ->> key)::float * value::float) FROM jsonb_each_text(%s)) DESC, "
+            "SELECT chunk_id::text, doc_id::text, "
+            "(SELECT sum((terms ->> key)::float * value::float) FROM jsonb_each_text(%s)) "
+            "FROM {table} WHERE terms ?| %s::text[] AND (%s OR stamp = ANY(%s)) ORDER BY 3 DESC, "
             "chunk_id DESC LIMIT %s",
-            *(list(terms), list(tags), Jsonb({t: idf(n, total) for t, n in frequencies}), limit),
+            Jsonb({t: idf(n, total) for t, n in frequencies}),
+            *(list(terms), not stamps, list(stamps or ()), limit),
         )
         return [Hit(*row) for row in rows]
 
-    def by_vector(self, vector: list[float], tags: Sequence[str], limit: int) -> list[Hit]:
+    def by_vector(self, vector: list[float], stamps: Sequence[str] | None, limit: int) -> list[Hit]:
         assert self._metric
         self._run("SET hnsw.iterative_scan = strict_order")  # or it stops at 40 hits
         rows = self._run(
-            "SELECT chunk_id::text, doc_id::text FROM {table} "
-            "WHERE embedding IS NOT NULL AND tags @> %s::text[] "
+            "SELECT chunk_id::text, doc_id::text, 1 - (embedding {distance} %s::vector) "
+            "FROM {table} "
+            "WHERE embedding IS NOT NULL AND (%s OR stamp = ANY(%s)) "
             "ORDER BY (embedding {distance} %s::vector) {exactly} LIMIT %s",
-            *(list(tags), str(vector), limit),
+            *(str(vector), not stamps, list(stamps or ()), str(vector), limit),
             distance=sql.SQL(_METRICS[self._metric][0]),
-            exactly=sql.SQL("+ 0" if tags else ""),  # HNSW would filter after its own cut
+            exactly=sql.SQL("+ 0" if stamps else ""),  # HNSW would filter after its own cut
         )
         return [Hit(*row) for row in rows]
 

@@ -51,14 +51,19 @@ class IndexEntry(NamedTuple):
 class Hit(NamedTuple):
     chunk_id: str
     doc_id: str
+    score: float
 
 
 class Ranker(Protocol):
-    """Ranks the chunks that have all of `tags`, best first."""
+    """Ranks the chunks that have one of `stamps`, best first."""
 
-    def by_keyword(self, terms: Sequence[str], tags: Sequence[str], limit: int) -> list[Hit]: ...
+    def by_keyword(
+        self, terms: Sequence[str], stamps: Sequence[str] | None, limit: int
+    ) -> list[Hit]: ...
 
-    def by_vector(self, vector: list[float], tags: Sequence[str], limit: int) -> list[Hit]: ...
+    def by_vector(
+        self, vector: list[float], stamps: Sequence[str] | None, limit: int
+    ) -> list[Hit]: ...
 
 
 class Index(Ranker, Protocol):

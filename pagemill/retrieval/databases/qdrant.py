@@ -159,18 +159,24 @@ class QdrantIndex:
         for field in fields:
             self._client.create_payload_index(self._name, field, models.PayloadSchemaType.KEYWORD)
 
-    def by_keyword(self, terms: Sequence[str], tags: Sequence[str], limit: int) -> list[Hit]:
-        return self._hits(_sparse(dict.fromkeys(terms, 1.0)), "terms", tags, limit)
+    def by_keyword(
+        self, terms: Sequence[str], stamps: Sequence[str] | None, limit: int
+    ) -> list[Hit]:
+        return self._hits(_sparse(dict.fromkeys(terms, 1.0)), "terms", stamps, limit)
 
-    def by_vector(self, vector: list[float], tags: Sequence[str], limit: int) -> list[Hit]:
-        return self._hits(vector, "embedding", tags, limit)
+    def by_vector(self, vector: list[float], stamps: Sequence[str] | None, limit: int) -> list[Hit]:
+        return self._hits(vector, "embedding", stamps, limit)
 
     def close(self) -> None:
         if "_client" in vars(self):
             self._client.close()
 
-    def _hits(self, query: Any, using: str, tags: Sequence[str], limit: int) -> list[Hit]:
-        tagged = [models.FieldCondition(key="tags", match=models.MatchValue(value=t)) for t in tags]
+    def _hits(self, query: Any, using: str, stamps: Sequence[str] | None, limit: int) -> list[Hit]:
+        tagged = (
+            [models.FieldCondition(key="stamp", match=models.MatchAny(any=list(stamps)))]
+            if stamps
+            else []
+        )
         found = self._client.query_points(
             self._name,
             query,
@@ -179,7 +185,7 @@ class QdrantIndex:
             limit=limit,
             with_payload=["doc_id"],
         )
-        return [Hit(str(p.id), (p.payload or {}).get("doc_id", "")) for p in found.points]
+        return [Hit(str(p.id), (p.payload or {}).get("doc_id", ""), p.score) for p in found.points]
 
 
 def check(target: str) -> tuple[str | None, str]:
