@@ -1,6 +1,7 @@
 """What can go wrong: a document's failure is a value, a run's failure is an exception."""
 
 import os
+import re
 from enum import StrEnum
 from urllib.parse import urlsplit
 
@@ -65,6 +66,7 @@ class DocumentError(PagemillError):
 
 _SECRET_VARIABLES = ("AWS_ACCESS_KEY_ID", "AWS_SECRET_ACCESS_KEY", "AWS_SESSION_TOKEN")
 _ENDPOINT_VARIABLES = ("AWS_ENDPOINT_URL_S3", "AWS_ENDPOINT_URL")
+_BYTES_LITERAL = re.compile(r"""(?<![^\s(\[=:])b((['"]).*?\2)""")
 
 
 def redact(text: str) -> str:
@@ -80,8 +82,17 @@ def redact(text: str) -> str:
     return text
 
 
+def quoted_bytes(data: bytes) -> str:
+    """Bytes for a message: in quotation marks if they are text, or else in hexadecimal."""
+    # The last character may be cut off.
+    text = " ".join(data.decode(errors="replace").removesuffix("\ufffd").split())
+    if text and text.isprintable() and "\ufffd" not in text:
+        return f'"{text}"'
+    return f"the bytes {data[:8].hex(' ').upper()}"
+
+
 def describe(error: BaseException) -> str:
     """Formats another library's exception as one line that is safe to print and store."""
-    text = " ".join(str(error).split())
+    text = _BYTES_LITERAL.sub(r"\1", " ".join(str(error).split()))
     text = text.encode(errors="backslashreplace").decode()
     return redact(f"{type(error).__name__}: {text}" if text else type(error).__name__)
