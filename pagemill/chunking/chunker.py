@@ -30,7 +30,7 @@ from pagemill.document import (
     visible_content,
 )
 
-CHUNKER_VERSION = 3  # raise it when some blocks give other chunks, and stored ones become stale
+CHUNKER_VERSION = 4  # raise it when some blocks give other chunks, and stored ones become stale
 NEAR_ROWS = 40  # about a page of a table
 # These boundaries are merged only if one side is so small a share of a chunk that it says little.
 SMALL_SHARES = {Boundary.TABLE: 0.25, Boundary.SECTION: 0.125}
@@ -64,11 +64,9 @@ def chunk_document(
 ) -> list[Chunk]:
     """Lengths are estimated, unless `tokens` (an embedder) counts them and adds its own limit."""
     document = visible_content(document, hidden=visibility.hidden, notes=visibility.notes)
-    if tokens:
-        limit = min(settings.max_tokens, tokens.max_tokens)
-        serializer = Serializer(document, tokens.count_tokens, limit)
-    else:
-        serializer = Serializer(document, estimate_tokens, settings.max_tokens)
+    count = tokens.count_tokens if tokens else estimate_tokens
+    limit = min(settings.max_tokens, tokens.max_tokens) if tokens else settings.max_tokens
+    serializer = Serializer(document, count, limit, context=settings.context)
     chunks: list[Chunk] = []
     seen: Counter[bytes] = Counter()  # by digest, or it would be one more copy of the text
     for fragments, other_rows in _merged(
@@ -78,7 +76,7 @@ def chunk_document(
         if len(fragments) == 1 and first.cell_range and first.kind is Kind.HEADING:
             continue  # the name of an empty sheet
         headings, text = shared_headings(fragments), serializer.text(fragments)
-        embed_text = serializer.with_table_hints(fragments, other_rows)
+        embed_text = serializer.with_other_rows(fragments, other_rows)
         positions = {*fragments[0].head.positions, *(fragment.position for fragment in fragments)}
         boxes = tuple(dict.fromkeys(box for fragment in fragments for box in fragment.boxes))
         pages = {box.page for box in boxes} or {document.blocks[n].page for n in positions}

@@ -1,12 +1,10 @@
 """Writes fragments of blocks as a chunk's `text` and `embed_text`, and measures the result."""
 
-import re
 from bisect import bisect_left
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from functools import cache, partial
 from itertools import groupby
 from operator import attrgetter
-from pathlib import PurePosixPath
 from typing import NamedTuple
 
 from pagemill.chunking.boundaries import Boundary, HeadingPath
@@ -21,18 +19,17 @@ from pagemill.document import (
     PartKind,
     with_struck_marks,
 )
+from pagemill.layout.text import BULLET, ENUMERATOR, section_depth
 
 GAP = "\n\n"
+INDENT, DEEPEST_ITEM = "  ", 4  # levels of a list
 HIDDEN = "Hidden:"
-TERMS, OTHER_ROWS = "Terms: ", "Other rows: "
-TABLE_SHARE = 0.95  # of the limit; the rest is kept for what `with_table_hints` adds
+OTHER_ROWS = "Other rows: "
+TABLE_SHARE = 0.95  # of the limit; the rest is kept for what `with_other_rows` adds
 HEAD_SHARE = 2  # a table's caption and header take at most half of a chunk
-CONTEXT_SHARE = 4  # the names and headings take at most a quarter of a chunk
+CONTEXT_SHARE = 4  # the title and headings take at most a quarter of a chunk
 OUTER_SHARE = 16  # and outer headings, which say least, are left out of a line longer than this
 NEAR_HEADINGS = 2
-
-_PLURAL = re.compile(r"\b[a-z]{2,}[a-hj-rtv-z]s\b")  # not `business`, `status` or `basis`
-_ENDINGS = re.compile(r"(?<=ss|sh|ch)es$|(?<=x)es$|s$")
 
 
 class TableHead(NamedTuple):
@@ -52,16 +49,19 @@ class Fragment(NamedTuple):
     boxes: tuple[PageBox, ...]
     cell_range: CellRange | None
     head: TableHead = TableHead()
-    titles: tuple[str, ...] = ()  # a table's captions and first row
     labels: tuple[str, ...] = ()  # of the table's rows that it holds
     offset: int = 0  # of its text in its block's
 
 
 class Serializer:
-    def __init__(self, document: Document, count: Count, limit: int) -> None:
+    def __init__(self, document: Document, count: Count, limit: int, *, context: bool) -> None:
         self.blocks = document.blocks
         self.count, self.limit = count, limit
-        self._breadcrumb = cache(partial(_breadcrumb, _document_names(document), count, limit))
+        self._has_context = context
+        # A workbook's title is only its first sheet's name. The file's name is left out, so that a
+        # file that is moved or copied has the same vectors.
+        title = None if document.part_kind is PartKind.SHEET else document.title
+        self._breadcrumb = cache(partial(_breadcrumb, (title,) if title else (), count, limit))
         self._struck = {
             position: spans
             for position, block in enumerate(self.blocks)
@@ -76,11 +76,15 @@ class Serializer:
             text = "".join([fragment.text for fragment in own])
             if position in self._struck:  # marked only now, so that each chunk closes its own
                 text = with_struck_marks(text, self._struck[position], own[0].offset)
+            if not own[0].offset:
+                text = _bullet(block) + text
             parts.append(_label(block, before) + ("" if before else own[0].head.text) + text)
             before = block
-        return GAP.join(parts).rstrip()
+        return GAP.join(parts).strip()
 
     def embed_text(self, fragments: Sequence[Fragment], *hints: str) -> str:
+        if not self._has_context:
+            return self.text(fragments)
         headings = (f for f in fragments if self.blocks[f.position].kind is Kind.HEADING)
         own = tuple(with_struck_marks(f.text, self.blocks[f.position].spans) for f in headings)
         breadcrumb = self._breadcrumb(shared_headings(fragments), own)
@@ -91,7 +95,7 @@ class Serializer:
         return self.count(self.embed_text(fragments))
 
     def fits(self, fragments: Sequence[Fragment]) -> bool:
-        share = TABLE_SHARE if any(fragment.titles for fragment in fragments) else 1
+        share = TABLE_SHARE if any(fragment.labels for fragment in fragments) else 1
         return self.size(fragments) <= self.limit * share
 
     def table_head(self, captions: Sequence[int], header: Sequence[str]) -> TableHead:
@@ -103,27 +107,18 @@ class Serializer:
             captions, header = (captions[1:], header) if captions else ([], header[1:])
         return TableHead()
 
-    def with_table_hints(self, fragments: Sequence[Fragment], other_rows: Sequence[str]) -> str:
-        """Returns `embed_text` with as many search terms and nearby row labels as fit."""
-        titles = list(dict.fromkeys(title for fragment in fragments for title in fragment.titles))
-        if not titles:
-            return self.embed_text(fragments)
-        labels = (label for fragment in fragments for label in fragment.labels)
-        words = _singulars([*shared_headings(fragments)[-NEAR_HEADINGS:], *titles, *labels])
+    def with_other_rows(self, fragments: Sequence[Fragment], labels: Sequence[str]) -> str:
+        """Returns `embed_text` with as many labels of nearby rows as fit."""
 
-        def with_hints(number: int) -> str:
-            rows = other_rows[: max(0, number - len(words))]
-            return self.embed_text(
-                fragments,
-                TERMS + ", ".join(words[:number]) if words[:number] else "",
-                OTHER_ROWS + "; ".join(rows) if rows else "",
-            )
+        def with_labels(number: int) -> str:
+            hint = OTHER_ROWS + "; ".join(labels[:number]) if number else ""
+            return self.embed_text(fragments, hint)
 
-        most = len(words) + len(other_rows)
+        most = len(labels)
         left_out = bisect_left(
-            range(most, 0, -1), True, key=lambda n: self.count(with_hints(n)) <= self.limit
+            range(most, 0, -1), True, key=lambda n: self.count(with_labels(n)) <= self.limit
         )
-        return with_hints(most - left_out)
+        return with_labels(most - left_out)
 
 
 def shared_headings(fragments: Sequence[Fragment]) -> HeadingPath:
@@ -140,18 +135,20 @@ def _label(block: Block, before: Block | None) -> str:
     return "".join(f"{label} " for label in (hidden, LABELS.get(block.kind)) if label)
 
 
-def _document_names(document: Document) -> tuple[str, ...]:
-    """Returns the file's name, which often tells the owner and the year, and the title."""
-    stem = " ".join(PurePosixPath(document.relative_path).stem.replace("_", " ").split())
-    # A workbook's title is only its first sheet's name.
-    title = None if document.part_kind is PartKind.SHEET else document.title
-    return tuple(dict.fromkeys(filter(None, (stem, title))))
+def _bullet(block: Block) -> str:
+    """Returns what opens a list item. One that has a number or a mark holds that in its text."""
+    if block.kind is not Kind.LIST_ITEM:
+        return ""
+    is_marked = (
+        ENUMERATOR.match(block.text) or BULLET.match(block.text) or section_depth(block.text)
+    )
+    return INDENT * (min(block.level or 1, DEEPEST_ITEM) - 1) + ("" if is_marked else "- ")
 
 
 def _breadcrumb(
     names: tuple[str, ...], count: Count, limit: int, headings: HeadingPath, own: HeadingPath
 ) -> str:
-    """Returns `file > title > heading`, without `own`: the headings in the chunk's own text."""
+    """Returns `title > heading`, without `own`: the headings in the chunk's own text."""
     path = [heading for heading in headings if heading not in names]
     while len(path) > NEAR_HEADINGS and count(" > ".join([*names, *path])) > limit // OUTER_SHARE:
         path.pop(0)
@@ -159,10 +156,3 @@ def _breadcrumb(
     while steps and count(" > ".join(steps)) > limit // CONTEXT_SHARE:
         steps.pop(0)
     return " > ".join(steps)
-
-
-def _singulars(texts: Iterable[str]) -> list[str]:
-    """Returns the singular of each plural, so that a search that does not stem finds a table of
-    `Spare Parts` by `spare part`. Prose needs none: it names its subject in many forms."""
-    plurals = dict.fromkeys(_PLURAL.findall(" ".join(texts).lower()))
-    return [p[:-3] + "y" if p.endswith("ies") else _ENDINGS.sub("", p) for p in plurals]

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from pagemill.chunking.boundaries import Boundary, OutlineEntry
 from pagemill.chunking.serializer import TABLE_SHARE, Fragment, Serializer, TableHead
-from pagemill.chunking.tables import BAR, LONGEST_LABEL, marked_cells, row_label
+from pagemill.chunking.tables import BAR, filled_grid, line_of, marked_cells, row_label
 from pagemill.document import Block, CellRange, table_rows
 from pagemill.document.blocks import column_names
 
@@ -31,7 +31,7 @@ class SheetTables:
     ) -> Iterator[Fragment]:
         serializer, table = self._serializer, _table(entry.block)
         header = BAR.join(table.names).rstrip(BAR)
-        lines = [BAR.join(row).rstrip(BAR) or BAR for row in table.rows]
+        lines = [line_of(row) for row in table.rows]
         key, captions, lead = (
             (entry.block.page, header),
             entry.captions,
@@ -44,11 +44,7 @@ class SheetTables:
         if not entry.block.hidden:
             self._captions[key] = captions
         head = serializer.table_head(captions, [f"{header}\n"] * bool(header))
-        titles = (
-            *(serializer.blocks[n].text for n in captions),
-            (header or lines[0])[:LONGEST_LABEL],
-        )
-        whole = whole._replace(titles=titles, text=header)
+        whole = whole._replace(text=header)
         if not lines:
             yield whole
             return
@@ -117,14 +113,10 @@ def _table(block: Block) -> _Table:
         names, *rows = block.text_rows
         return _Table(names, rows, numbers * (len(numbers) == len(rows)), 0)
     cells = marked_cells(block)
-    width = max(cell.column + cell.column_span for cell in cells)
     given = table_rows(cells)
     count = next((n for n, row in enumerate(given) if not all(c.header for c in row)), len(given))
-    grid = [[""] * width for _ in given]
-    for cell in cells:  # one that is merged from above is said again
-        for row in grid[cell.row : cell.row + cell.row_span]:
-            row[cell.column] = cell.text.replace("\n", " ")
-    names = column_names((cell for row in given[:count] for cell in row), width)
+    grid = filled_grid(cells)
+    names = column_names((cell for row in given[:count] for cell in row), len(grid[0]))
     kept = [n for n in range(count, len(given)) if any(grid[n])]
     repeated = len(given) - len(numbers)
     is_located = 0 <= repeated <= count

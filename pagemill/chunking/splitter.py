@@ -6,7 +6,7 @@ from itertools import accumulate
 from pagemill.chunking.boundaries import Boundary, OutlineEntry, split
 from pagemill.chunking.serializer import Fragment, Serializer, TableHead
 from pagemill.chunking.sheet_tables import SheetTables
-from pagemill.chunking.tables import LONGEST_LABEL, table_lines
+from pagemill.chunking.tables import table_lines
 from pagemill.document import Block, Kind
 
 TIED_SHARE = 0.75  # of a chunk; headings and captions that take more stand alone
@@ -76,15 +76,16 @@ def _with_boxes(fragments: list[Fragment], block: Block) -> list[Fragment]:
 def _table_fragments(
     whole: Fragment, entry: OutlineEntry, tied: list[Fragment], serializer: Serializer
 ) -> list[Fragment]:
-    rows, header_rows, located = table_lines(entry.block)
+    rows, header_rows, short_header, located = table_lines(entry.block)
     whole = whole._replace(
         text="\n".join(row.line for row in rows),
-        titles=(*(serializer.blocks[n].text for n in entry.captions), rows[0].line[:LONGEST_LABEL]),
         labels=tuple(row.label for row in rows),
     )
     if serializer.fits([whole]) and serializer.fits([*tied, whole]):
         return [whole]
     head = serializer.table_head(entry.captions, [f"{row.line}\n" for row in rows[:header_rows]])
+    if short_header and not head.text:
+        head = serializer.table_head((), [f"{short_header}\n"])
     fragments: list[Fragment] = []
     for index, row in enumerate(rows):
         between = Boundary.LINE if index > header_rows else Boundary.TIED
@@ -93,7 +94,7 @@ def _table_fragments(
             boundary=between if index else whole.boundary,
             boxes=row.boxes,
             head=head if index >= max(1, header_rows) else TableHead(),
-            labels=(row.label,) * (index >= header_rows),
+            labels=(row.label,),
         )
         fragments += _split_to_fit(fragment, [] if index else tied, serializer)
     return fragments if located else _with_boxes(fragments, entry.block)

@@ -1,15 +1,19 @@
-"""Writes a table as the lines that chunks hold, one for each row."""
+"""Writes a table as the lines that chunks hold: its columns' names, then a line for each row."""
 
 from collections import defaultdict
+from collections.abc import Sequence
 from typing import NamedTuple
 
 from msgspec.structs import replace
 
+from pagemill.chunking.table_headers import header_rows
 from pagemill.document import Block, Cell, PageBox, Span, table_rows, with_struck_marks
-from pagemill.layout.text import is_number, is_period
+from pagemill.document.blocks import column_names
+from pagemill.layout.text import is_number
 
 BAR = "|"  # spaces around it would cost tokens and say nothing
 LONGEST_LABEL = 200  # characters; a longer cell is text
+LONGEST_REPEAT = 60  # characters; a longer cell that is merged across columns is written once
 
 
 class TableLine(NamedTuple):
@@ -21,25 +25,34 @@ class TableLine(NamedTuple):
 class TableLines(NamedTuple):
     rows: list[TableLine]
     header_rows: int
+    short_header: str  # only the lowest name of each column, for when the full names do not fit
     located: bool  # whether each row's box is known
 
 
 def table_lines(block: Block) -> TableLines:
     marked = marked_cells(block)
-    cells = [row for row in table_rows(marked) if any(cell.text for cell in row)]
+    given = table_rows(marked)
+    numbers = [n for n, row in enumerate(given) if any(cell.text for cell in row)]
     # In a table's text, an empty line marks where it goes on in its next box.
     parts = [part.split("\n") for part in block.text.split("\n\n")]
     lines = [line for part in parts for line in part]
     boxes = [(box,) for box, part in zip(block.boxes, parts, strict=False) for _ in part]
-    if cells:
-        tall = [cell for cell in marked if cell.row_span > 1 and not cell.header]
-        lines = [_line(row, tall) for row in cells]
-    located = len(parts) == len(block.boxes) and len(boxes) == len(lines)
-    rows = [
+    located = len(parts) == len(block.boxes) and len(boxes) == len(numbers or lines)
+    header: list[str] = []
+    short, count = "", 0
+    if numbers:
+        count = header_rows([given[n] for n in numbers])
+        grid = filled_grid(marked)
+        titles, names = header_names([given[n] for n in numbers[:count]], len(grid[0]))
+        header = [*titles, *[line_of(names)] * any(names)]
+        short = line_of(grid[numbers[count - 1]]) if count else ""
+        lines = [line_of(grid[n]) for n in numbers[count:]]
+    rows = [TableLine(line, "", boxes[0] if located else block.boxes) for line in header]
+    rows += [
         TableLine(line, row_label(line), boxes[index] if located else block.boxes)
-        for index, line in enumerate(lines)
+        for index, line in enumerate(lines, count)
     ]
-    return TableLines(rows, min(_header_rows(cells), len(rows) - 1), located)
+    return TableLines(rows, len(header), short, located)
 
 
 def marked_cells(table: Block) -> list[Cell]:
@@ -53,24 +66,37 @@ def marked_cells(table: Block) -> list[Cell]:
     ]
 
 
-def _line(row: list[Cell], tall: list[Cell]) -> str:
-    """In the body each value keeps its column, and a cell merged from above is said again."""
-    texts = [cell.text for cell in row]
-    if not row[0].header:
-        above = [cell for cell in tall if cell.row < row[0].row < cell.row + cell.row_span]
-        by_column = {cell.column: cell.text for cell in (*above, *row)}
-        texts = [by_column.get(column, "") for column in range(max(by_column) + 1)]
-    return BAR.join(text.replace("\n", " ") for text in texts).rstrip(BAR) or BAR
+def filled_grid(cells: Sequence[Cell]) -> list[list[str]]:
+    """Each text keeps its column. A merged cell is said again in each row that it covers, and in
+    each column too, unless it is a row's label or long."""
+    width = max(cell.column + cell.column_span for cell in cells)
+    grid = [[""] * width for _ in range(max(cell.row + cell.row_span for cell in cells))]
+    for cell in cells:
+        if text := cell.text.replace("\n", " "):
+            across = cell.column_span if cell.column and len(text) <= LONGEST_REPEAT else 1
+            for row in grid[cell.row : cell.row + cell.row_span]:
+                row[cell.column : cell.column + across] = [text] * across
+    return grid
+
+
+def header_names(header: Sequence[Sequence[Cell]], width: int) -> tuple[list[str], list[str]]:
+    """Returns the lines that are about the whole table, and the full name of each column."""
+    titles: list[str] = []
+    named: list[Cell] = []
+    for row in header:
+        own = [cell for cell in row if cell.text]
+        is_wide = len(own) == 1 and own[0].column_span > 1
+        if is_wide and (own[0].column_span == width or len(own[0].text) > LONGEST_REPEAT):
+            titles.append(own[0].text.replace("\n", " "))
+        else:
+            named += own
+    return titles, column_names(named, width)
+
+
+def line_of(texts: Sequence[str]) -> str:
+    return BAR.join(texts).rstrip(BAR) or BAR
 
 
 def row_label(line: str) -> str:
     first = line.partition(BAR)[0]
     return "" if len(first) > LONGEST_LABEL or is_number(first) else first
-
-
-def _header_rows(rows: list[list[Cell]]) -> int:
-    """Counts the header rows. With none marked, the first is one unless it holds a value."""
-    marked = [any(cell.header for cell in row) for row in rows]
-    if not rows or marked[0]:
-        return [*marked, False].index(False)
-    return int(not any(is_number(cell.text) and not is_period(cell.text) for cell in rows[0]))

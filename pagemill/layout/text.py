@@ -34,7 +34,23 @@ _FIGURE_END = re.compile(r"[\d⁰¹²³⁴-⁹₀-₉][.,%)]? ?$")
 _DIGIT = re.compile(r"\d")
 _WORD = re.compile(r"[^\W\d_]{3}")
 _NO_VALUE = re.compile(r"[$€£¥₩(]?\s*(?:[-–—−‒*†‡#.…:xX]{1,5}|(?i:n[./]?[am]\.?))\s*[%)]?")
-_YEAR = re.compile(r"(?:FY ?)?(?:19|20)\d\d(?:\s?[-–/]\s?\d{2,4})?\D{0,2}(?:\(\w\))?|[QH][1-4].*")
+_YEAR = r"(?:19|20)\d\d"
+_PART_OF_YEAR = (
+    r"[1-4] ?(?:/ ?4 ?)?(?:분기|사분기|四半期|季度)|[1-4][QH](?: ?['’]?\d\d(?:\d\d)?[AEFP]?)?"
+    r"|[상하] ?반기|(?:1[0-2]|0?[1-9]) ?[월月]"
+)
+_PERIOD = re.compile(
+    rf"(?:[FC]Y ?)?{_YEAR}(?:\s?[-–/]\s?\d{{2,4}})?\D{{0,2}}(?:\(\w\))?|[QH][1-4].*"
+    r"|(?:[FC]Y ?['’]?|['’])\d\d(?:[-–/]\d\d)?[AEFP년]?"
+    rf"|(?:(?:[제第] ?\d{{1,3}} ?(?:\(\w\) ?)?[기期]|(?:{_YEAR}|['’]\d\d) ?(?:[학]?년도?|年度?)"
+    rf"|(?:(?:FY ?)?{_YEAR}|(?:FY|['’])\d\d|\d\d년)[. ]*(?=\d ?(?:분기|[QH])|[상하])"
+    rf"|\d{{1,2}} ?(?:[년주]차|차 ?[년연]도)|{_PART_OF_YEAR})\s?){{1,3}}"
+    r"(?:[말초]|누적|실적|계획|예산|결산)?\s?(?:\([^()]*\))?"
+)
+_DATE = re.compile(
+    rf"(?:{_YEAR}|['’]\d\d)(?:[-/.] ?\d\d?){{1,2}}\.?|\d\d?([-/.])\d\d?\1(?:{_YEAR}|\d\d)"
+    rf"|(?:{_YEAR} ?[년年] ?)?\d\d? ?[월月] ?\d\d? ?[일日](?: ?현재)?"
+)
 _SENTENCE_END = re.compile(r"[.!?:。！？؟][\"'”’)\]」』]*\d{0,2}$")
 _LINK = re.compile(r"(?:://|www\.|@)\S*$")
 _ADDRESS = re.compile(
@@ -62,8 +78,13 @@ def is_number(text: str) -> bool:
 
 
 def is_period(text: str) -> bool:
-    """Whether it is a year or a quarter, which more often heads a column than is a value."""
-    return bool(_YEAR.fullmatch(text))
+    """Whether it is a year, a quarter or a term, which heads columns more than it is a value."""
+    return bool(_PERIOD.fullmatch(text))
+
+
+def is_date(text: str) -> bool:
+    """Whether it is a date in figures, such as `2024.12.31` or `12/31/24`."""
+    return bool(_DATE.fullmatch(text))
 
 
 def is_caption_or_note(text: str) -> bool:

@@ -48,7 +48,7 @@ def test_a_chunk_knows_its_headings_pages_and_blocks():
     assert (first.page_start, first.page_end, first.block_positions) == (1, 2, (0, 1, 2, 3))
     assert [box.page for box in first.boxes] == [1, 2]
     assert second.text == f"Tugs\n\n{LONG}"
-    assert second.embed_text == f"Busan 2024 > Guide > Boats\n\nTugs\n\n{LONG}"
+    assert second.embed_text == f"Guide > Boats\n\nTugs\n\n{LONG}"
 
 
 def test_a_slide_with_only_a_title_is_not_filed_under_the_next():
@@ -162,10 +162,9 @@ def test_a_long_table_is_cut_between_rows_under_its_caption_and_header(below, ma
     assert all(chunk.embed_text.endswith(chunk.text) for chunk in found)
 
 
-def test_part_of_a_table_names_the_rows_around_it_and_its_subject_in_the_singular():
+def test_part_of_a_table_names_the_rows_around_it():
     smallest = min(chunks(CAPTION, table(SHIPS), max_tokens=200), key=lambda c: len(c.text))
-    _, terms, others = smallest.embed_text.split("\n")[:3]
-    assert terms == "Terms: boat, ton"
+    others = smallest.embed_text.split("\n")[0]
     assert others.startswith("Other rows: Vessel ")
     assert f"{others.removeprefix('Other rows: ').split(';')[0]}|" not in smallest.text
 
@@ -234,7 +233,7 @@ def test_struck_text_is_marked_in_headings_paragraphs_and_cells():
         replace(prices, spans=(Span("struck", 0, 2, cell=1),)),
     )
     assert chunk.headings == ("Line ~~12~~ 14",)
-    assert chunk.embed_text == "a\n\nLine ~~12~~ 14\n\nCost ~~30~~ 25\n\nFare|~~30~~ 25"
+    assert chunk.embed_text == "Line ~~12~~ 14\n\nCost ~~30~~ 25\n\nFare|~~30~~ 25"
 
 
 def test_each_chunk_of_a_long_struck_text_is_marked_by_itself():
@@ -244,3 +243,22 @@ def test_each_chunk_of_a_long_struck_text_is_marked_by_itself():
     assert all(chunk.text == f"~~{chunk.text.strip('~ ')}~~" for chunk in found)
     assert " ".join(chunk.text.strip("~") for chunk in found) == LONG
     assert max(chunk.token_count for chunk in found) <= 40
+
+
+def test_a_moved_file_has_the_same_text_to_embed():
+    here, there = (chunks(paragraph(LONG), name=name) for name in ("a/Busan.pdf", "b/Ulsan.pdf"))
+    assert [chunk.embed_text for chunk in here] == [chunk.embed_text for chunk in there] == [LONG]
+
+
+def test_without_context_only_the_text_is_embedded():
+    whole = document(heading("Boats", 1), CAPTION, table(SHIPS), title="Guide")
+    plain = Chunking(100, context=False)
+    assert all(chunk.embed_text == chunk.text for chunk in chunk_document(whole, plain))
+    assert Chunking(100).output_settings == {"max_tokens": 100} != plain.output_settings
+
+
+def test_list_items_keep_their_bullets_numbers_and_depth():
+    items = [("Ropes", 1), ("Nylon", 2), ("2. Flares", 1), ("가. 구명조끼", 2), ("☑ Radio", 1)]
+    (chunk,) = chunks(*(block(Kind.LIST_ITEM, text, level=level) for text, level in items))
+    lines = ["- Ropes", "  - Nylon", "2. Flares", "  가. 구명조끼", "☑ Radio"]
+    assert chunk.text == "\n\n".join(lines)

@@ -1,3 +1,5 @@
+import pytest
+
 from pagemill.chunking.tables import table_lines
 from pagemill.document import WHOLE_PAGE, Cell, PageBox, table_block
 
@@ -10,3 +12,80 @@ def test_values_keep_their_columns_and_their_merged_labels():
     ]
     rows = table_lines(table_block(cells, PageBox(1, WHOLE_PAGE))).rows
     assert [row[0] for row in rows] == ["Busan|1|2", "Busan|3|4", "New||5"]
+
+
+def lines_of(*rows, marked=0):
+    """`<` goes on the cell to its left, and `^` the one above."""
+    grid = [row.split("|") for row in rows]
+
+    def span(texts, mark):
+        return next((n for n, text in enumerate(texts) if n and text != mark), len(texts))
+
+    cells = [
+        Cell(y, x, text, span([r[x] for r in grid[y:]], "^"), span(row[x:], "<"), y < marked)
+        for y, row in enumerate(grid)
+        for x, text in enumerate(row)
+        if text not in ("<", "^")
+    ]
+    found = table_lines(table_block(cells, PageBox(1, WHOLE_PAGE)))
+    lines = [row.line for row in found.rows]
+    return lines[: found.header_rows], lines[found.header_rows :]
+
+
+@pytest.mark.parametrize("marked", [0, 1, 2])
+def test_under_merged_headers_each_column_has_its_full_name(marked):
+    rows = "직 급|국내|<|해외|<", "^|숙박비|식비|숙박비|식비", "임원|실비|<|300|90", "직원|7|3|^|60"
+    assert lines_of(*rows, marked=marked) == (
+        ["직 급|국내 숙박비|국내 식비|해외 숙박비|해외 식비"],
+        ["임원|실비|실비|300|90", "직원|7|3|300|60"],
+    )
+
+
+def test_a_title_over_the_whole_table_is_said_once():
+    assert lines_of("Fares|<|<", "Line|Adult|Child", "A|3|2")[0] == ["Fares", "Line|Adult|Child"]
+
+
+@pytest.mark.parametrize(
+    "name",
+    [
+        *(
+            "제55기",
+            "제 55 (당) 기",
+            "제55기 1분기말",
+            "1분기",
+            "1/4분기",
+            "2024년",
+            "2024년 상반기",
+        ),
+        *(
+            "'24년",
+            "24년 1분기",
+            "3월",
+            "2024년 3월",
+            "FY23",
+            "FY2023",
+            "Q1",
+            "1Q24",
+            "2H",
+            "상반기",
+        ),
+        *("2024.12.31", "12/31/2024", "2024년 12월 31일", "第55期", "$000", "m2", "(1,000원)"),
+    ],
+)
+def test_periods_dates_and_units_name_columns(name):
+    assert lines_of(f"과목|{name}|{name}", "매출|10|20", "이익|1|2")[0] == [f"과목|{name}|{name}"]
+    under = lines_of("과목|당기|전기", f"|{name}|{name}", "매출|10|20", marked=1)
+    assert under == ([f"과목|당기 {name}|전기 {name}"], ["매출|10|20"])
+
+
+@pytest.mark.parametrize(
+    "rows",
+    [
+        ("Tugs|12|14", "Ferries|3|4"),
+        ("Kim|2024-01-05|2024-02-01", "Lee|2024-03-05|2024-04-01"),
+        ("Signed|2024-01-05", "Amount|500"),
+        ("사과|3개|500원", "배|2개|900원"),
+    ],
+)
+def test_a_row_of_values_is_no_header(rows):
+    assert lines_of(*rows) == ([], list(rows))
