@@ -11,3 +11,4 @@ class Service(Struct, frozen=True):
     queue: Count = 64
     keep_seconds: Seconds = 3600.0
     keep_mb: Count = 4096
+    folder: str | None = None

@@ -1,32 +1,34 @@
 """The routes of the document API."""
 
 from collections.abc import AsyncIterator, Awaitable, Callable
-from contextlib import asynccontextmanager
+from contextlib import asynccontextmanager, closing
 from functools import partial
-from typing import Any, Literal
+from typing import Annotated, Any, Literal
 from urllib.parse import quote
 
-from fastapi import APIRouter, FastAPI, Request, Response
+from fastapi import APIRouter, Depends, FastAPI, Header, Request, Response
 
 from pagemill.config import Config
-from pagemill.server.app import key_check, new_app
+from pagemill.server.app import new_app
 from pagemill.server.documents import DocumentService
+from pagemill.server.downloads import MEDIA_TYPES, download
 from pagemill.server.errors import HttpError, Problem
 from pagemill.server.inspector.page_images import SourceViewer
 from pagemill.server.inspector.routes import add_inspector
 from pagemill.server.inspector.upload_library import UploadLibrary
-from pagemill.server.jobs import JobState, outcome_of
+from pagemill.server.job import JobState, outcome_of
+from pagemill.server.keys import Keys
 from pagemill.server.scheduler import page_count
 from pagemill.server.uploads import FORM, DiscardingRest
 from pagemill.stages.records import Output
 
 Format = Literal["markdown", "html", "json", "chunks"]
-MEDIA_TYPES = {
-    "markdown": "text/markdown",
-    "html": "text/html",
-    "json": "application/json",
-    "chunks": "application/x-ndjson",
-}
+Owner = Annotated[
+    str, Header(alias="Pagemill-Owner", description="A secret of your own, which lists your jobs.")
+]
+IdempotencyKey = Annotated[
+    str, Header(alias="Idempotency-Key", description="A retry with it starts no second job.")
+]
 _MEANINGS = {
     400: "The request is malformed.",
     401: "The server has a key, and this is not it.",
@@ -36,7 +38,7 @@ _MEANINGS = {
     413: "The upload or the document is over a limit.",
     415: "The file is of no format that can be read.",
     422: "The file cannot be read.",
-    429: "The queue is full; `Retry-After` says when to try again.",
+    429: "The queue or the storage is full; `Retry-After` says when to try again.",
     503: "The model or the server's disk is unavailable.",
 }
 _RESULT: dict[int | str, dict[str, Any]] = {
@@ -60,17 +62,17 @@ def create_api(
     config: Config,
     service: DocumentService,
     is_ready: Callable[[], Awaitable[bool]],
+    keys: Keys,
     *,
-    key: str | None,
     local_only: bool,
 ) -> FastAPI:
     viewer = SourceViewer(config)
 
     @asynccontextmanager
     async def lifespan(app: FastAPI) -> AsyncIterator[None]:
-        yield
-        await service.close()
-        viewer.close()
+        async with service.running(app.state.stopping):
+            with closing(viewer):
+                yield
 
     summary = f"Documents of up to {config.service.upload_mb:,} MB in; text or chunks out."
     app = new_app(lifespan, local_only=local_only, summary=summary)
@@ -88,13 +90,14 @@ def create_api(
             raise HttpError(503, "unavailable", f"the model `{config.model}` is not running")
         return {"status": "ready"}
 
-    app.include_router(_documents(service), dependencies=key_check(key))
+    app.include_router(_documents(service, keys))
     add_inspector(app, UploadLibrary(service), viewer, key)
     return app
 
 
-def _documents(service: DocumentService) -> APIRouter:
-    router = APIRouter(prefix="/v1", responses=_problems(400, 401, 422))
+def _documents(service: DocumentService, keys: Keys) -> APIRouter:
+    by_key = Depends(keys.dependency())
+    router = APIRouter(prefix="/v1", responses=_problems(400, 401, 422), dependencies=[by_key])
     upload, result = _problems(408, 413, 429, 503), _RESULT | _problems(413, 415, 503)
 
     @router.post("/parse", openapi_extra=FORM, responses=upload | result, response_class=Response)
@@ -103,33 +106,53 @@ def _documents(service: DocumentService) -> APIRouter:
         return await _result(service, await service.parse(request, format), format)
 
     @router.post("/jobs", status_code=202, openapi_extra=FORM, responses=upload)
-    async def submit(request: Request, response: Response, format: Format = "markdown") -> JobState:
+    async def submit(
+        request: Request,
+        response: Response,
+        caller: Annotated[str, by_key],
+        format: Format = "markdown",
+        owner: Owner = "",
+        idempotency_key: IdempotencyKey = "",
+    ) -> JobState:
         """Starts to read a document. `format` is the result's, unless it is asked for another."""
-        job = await service.submit(request, format)
+        job = await service.submit(request, format, caller, owner, idempotency_key)
         response.headers["Location"] = f"{request.url.path}/{job.id}"
         return job.state
 
+    @router.get("/jobs")
+    async def list_jobs(caller: Annotated[str, by_key], owner: Owner = "") -> list[JobState]:
+        """The jobs that were sent with this `Pagemill-Owner`, newest first. It renews them."""
+        return [job.state for job in service.jobs.owned_by(owner, caller)]
+
     @router.get("/jobs/{id}", responses=_problems(404))
-    async def progress(id: str) -> JobState:
-        return service.jobs.require(id).state
+    async def progress(id: str, caller: Annotated[str, by_key]) -> JobState:
+        return service.jobs.require(id, caller).state
 
     @router.get(
         "/jobs/{id}/result", responses=result | _problems(404, 409), response_class=Response
     )
-    async def collect(id: str, format: Format | None = None) -> Response:
-        """What `/v1/parse` would have answered."""
-        job = service.jobs.require(id)
+    async def collect(
+        id: str, caller: Annotated[str, by_key], format: Format | None = None
+    ) -> Response:
+        """What `/v1/parse` would have answered. It renews the job."""
+        job = service.jobs.require(id, caller)
         outputs = await service.scheduler.compute(job.state.pages or 0, job.outputs)
-        if format == "chunks" and job.format != "chunks":
+        if format == "chunks" and job.record.format != "chunks":
             outputs = await service.scheduler.chunked(outputs)
-        job.collected = True
-        return await _result(service, outputs, format or job.format)
+        return await _result(service, outputs, format or job.record.format)
+
+    @router.post("/jobs/{id}/cancel", responses=_problems(404))
+    async def stop(id: str, caller: Annotated[str, by_key]) -> JobState:
+        """Stops an unfinished job, and erases its upload. A finished job stays as it is."""
+        job = service.jobs.require(id, caller)
+        job.cancel()
+        return job.state
 
     @router.delete("/jobs/{id}", responses=_problems(404))
-    async def cancel(id: str) -> JobState:
-        """Stops the job, and erases its upload and its result."""
-        job = service.jobs.require(id)
-        job.cancel()
+    async def cancel(id: str, caller: Annotated[str, by_key]) -> JobState:
+        """Removes a job, finished or not: erases its upload and its result."""
+        job = service.jobs.require(id, caller)
+        job.remove()
         return job.state
 
     return router
@@ -145,7 +168,9 @@ async def _result(service: DocumentService, outputs: list[Output], format: str) 
         headers["Pagemill-Error"] = quote(failure.message[:HEADER_CHARACTERS], " ,:;()`").strip()
     encoded = partial(service.encoded, outputs, format)
     body = await service.scheduler.compute(page_count(outputs), encoded)
-    return Response(body, 200, headers, MEDIA_TYPES[format])
+    reply = download(body, document.relative_path, format, "inline")
+    reply.headers.update(headers)
+    return reply
 
 
 def _problems(*statuses: int) -> dict[int | str, dict[str, Any]]:

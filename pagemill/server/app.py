@@ -1,23 +1,24 @@
 """What `serve` and `view` share: who may ask, what a browser may do, and the port."""
 
-import hmac
+import asyncio
 import ipaddress
 import socket
+import threading
 from collections.abc import Callable
 from contextlib import AbstractAsyncContextManager
 from importlib.metadata import version
-from typing import Annotated, Any
+from types import FrameType
+from typing import Any
 
 import uvicorn
 from fastapi import Depends, FastAPI
-from fastapi.security import HTTPAuthorizationCredentials, HTTPBearer
 from starlette.datastructures import URL, Headers, MutableHeaders
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from pagemill.errors import UsageError
 from pagemill.server.errors import HttpError, answer_errors
+from pagemill.server.keys import MAIN, Keys
 
-KEY_VARIABLE = "PAGEMILL_SERVE_KEY"
 DRAIN_SECONDS = 10  # for requests under way when it is told to stop
 _BROWSER_RULES = {
     "Content-Security-Policy": (
@@ -37,23 +38,14 @@ def new_app(lifespan: Lifespan, *, local_only: bool, **options: Any) -> FastAPI:
     about = {"title": "pagemill", "version": version("pagemill"), **options}
     app = FastAPI(lifespan=lifespan, docs_url=None, redoc_url=None, **about)
     app.add_middleware(_BrowserGuard, local_only=local_only)
+    app.state.stopping = threading.Event()
     answer_errors(app)
     return app
 
 
 def key_check(key: str | None) -> list[Any]:
     """The dependencies of a route that the key protects."""
-
-    async def check(
-        given: Annotated[
-            HTTPAuthorizationCredentials | None, Depends(HTTPBearer(auto_error=False))
-        ],
-    ) -> None:
-        expected = (key or "").encode().decode("latin-1").strip()  # as headers are read
-        if not (given and hmac.compare_digest(given.credentials.encode(), expected.encode())):
-            raise HttpError(401, "unauthorized", "send the key as `Authorization: Bearer KEY`")
-
-    return [Depends(check)] if key else []
+    return [Depends(Keys({MAIN: key}).dependency())] if key else []
 
 
 def is_loopback(host: str) -> bool:
@@ -83,8 +75,53 @@ def url_of(listener: socket.socket) -> str:
 
 
 def server_of(app: FastAPI) -> uvicorn.Server:
-    options: dict[str, Any] = {"log_level": "error", "timeout_graceful_shutdown": DRAIN_SECONDS}
-    return uvicorn.Server(uvicorn.Config(app, lifespan="on", ws="none", **options))
+    return _Server(app)
+
+
+class _Server(uvicorn.Server):
+    """Stops in order on any signal, where uvicorn would print the traceback of each request."""
+
+    def __init__(self, app: FastAPI) -> None:
+        self._app, self._is_hurried = app, False
+        options: dict[str, Any] = {"lifespan": "on", "ws": "none", "log_level": "error"}
+        super().__init__(uvicorn.Config(self._answer, interface="asgi3", **options))
+
+    def handle_exit(self, sig: int, frame: FrameType | None) -> None:
+        self._app.state.stopping.set()
+        self._is_hurried, self.should_exit = self.should_exit, True
+
+    async def shutdown(self, sockets: list[socket.socket] | None = None) -> None:
+        ending = asyncio.create_task(self._end_requests())
+        await super().shutdown(sockets)
+        ending.cancel()
+
+    async def _end_requests(self) -> None:
+        """After the time to drain, or a second signal."""
+        deadline = asyncio.get_running_loop().time() + DRAIN_SECONDS
+        while not self._is_hurried and asyncio.get_running_loop().time() < deadline:
+            await asyncio.sleep(0.1)
+        for task in self.server_state.tasks:
+            task.cancel()
+        await asyncio.sleep(0.5)
+        for connection in list(self.server_state.connections):  # their clients do not read
+            connection.transport.abort()
+
+    async def _answer(self, scope: Scope, receive: Receive, send: Send) -> None:
+        has_started = False
+
+        async def sending(message: Message) -> None:
+            nonlocal has_started
+            has_started = True
+            await send(message)
+
+        try:
+            await self._app(scope, receive, sending)
+        except asyncio.CancelledError:
+            if not self.should_exit:
+                raise
+            if not has_started:
+                stopping = HttpError(503, "unavailable", "the server is stopping")
+                await stopping.reply()(scope, receive, send)
 
 
 class _BrowserGuard:

@@ -26,9 +26,11 @@ class Problem(BaseModel):
 
 
 class HttpError(Exception):
-    def __init__(self, status: int, code: str, message: str) -> None:
+    def __init__(
+        self, status: int, code: str, message: str, headers: dict[str, str] | None = None
+    ) -> None:
         super().__init__(message)
-        self.status = status
+        self.status, self._headers = status, headers or _HEADERS.get(status)
         self.problem = Problem(code=code, message=message)
 
     @classmethod
@@ -42,7 +44,7 @@ class HttpError(Exception):
         return cls(503, "unavailable", f"the server cannot keep the file: {error.strerror}")
 
     def reply(self) -> JSONResponse:
-        return JSONResponse(self.problem.model_dump(), self.status, _HEADERS.get(self.status))
+        return JSONResponse(self.problem.model_dump(), self.status, self._headers)
 
 
 def answer_errors(app: FastAPI) -> None:

@@ -1,158 +1,95 @@
-"""Documents that are read while their sender is away. Their results wait on disk."""
+"""A server's jobs: who may see each, and for how long it is kept."""
 
 import asyncio
-import logging
-from collections.abc import Sequence
-from functools import partial
+import hashlib
+import threading
+import time
 from pathlib import Path
-from tempfile import TemporaryDirectory
-from typing import Literal
-
-from msgspec import msgpack
-from msgspec.structs import replace
-from pydantic import BaseModel, Field
 
 from pagemill.config import Service
-from pagemill.document import Document
-from pagemill.errors import Code, Failure, PagemillError, describe
-from pagemill.server.errors import HttpError, Problem
-from pagemill.server.scheduler import JobProgress, Scheduler, page_count
-from pagemill.sources.source import Source
-from pagemill.stages.records import Output
+from pagemill.server.errors import HttpError
+from pagemill.server.job import Job
+from pagemill.server.job_folder import JobFolder, JobRecord
+from pagemill.server.scheduler import Scheduler
 
-log = logging.getLogger(__name__)
-
-LEAST_BYTES = 64 << 10  # that a job counts as, so that their number has a bound too
-
-JobStatus = Literal["queued", "running", "done", "failed", "cancelled"]
+GRACE_SECONDS = 60  # after a start, in which an open page can renew what expired meanwhile
+SWEEP_SECONDS = 10
 
 
-class JobState(BaseModel):
-    id: str
-    name: str = Field(description="The uploaded file's.")
-    status: JobStatus
-    pages: int | None = Field(description="Known once the file is open.")
-    pages_done: int
-    error: Problem | None = Field(description="Why it failed, or what a partial result lacks.")
-
-
-def outcome_of(outputs: Sequence[Output]) -> Document:
-    """The uploaded document, with a status that takes in those of the documents in it."""
-    document, *children = (output.document for output in outputs)
-    if document.failure:
-        return document
-    has_content = any(output.document.has_content for output in outputs)
-    failure = None if has_content else Failure(Code.WRONG_FORMAT, "the archive holds no document")
-    if failed := [(child.relative_path, child.failure) for child in children if child.failure]:
-        path, first = failed[0]
-        more = f" (and {len(failed) - 1:,} more of its documents)" if failed[1:] else ""
-        failure = replace(first, message=f"{path}: {first.message}{more}")
-    if not failure:
-        return document
-    return replace(document, status="partial" if has_content else "failed", failure=failure)
-
-
-class Job:
-    def __init__(
-        self, id: str, source: Source, format: str, folder: TemporaryDirectory[str]
-    ) -> None:
-        self.id, self.source, self.format = id, source, format
-        self.size = max(source.size, LEAST_BYTES)
-        self.collected = False
-        self._folder, self._result = folder, Path(folder.name, "result")
-        self._progress = JobProgress()
-        self._ended: JobStatus | None = None
-        self._error: HttpError | None = None  # of a result; a partial one only explains
-        self.work: asyncio.Task[None]
-
-    def start(self, scheduler: Scheduler) -> asyncio.Task[None]:
-        self.work = asyncio.create_task(self._read(scheduler))
-        return self.work
-
-    @property
-    def state(self) -> JobState:
-        return JobState(
-            id=self.id,
-            name=self.source.relative_path,
-            status=self._ended or ("queued" if self._progress.pages is None else "running"),
-            pages=self._progress.pages,
-            pages_done=self._progress.pages_done,
-            error=self._error.problem if self._error else None,
-        )
-
-    def outputs(self) -> list[Output]:
-        """The job's documents, even if the file has failed. Raises if the server is to blame."""
-        try:
-            if self._ended in ("done", "failed"):
-                return msgpack.decode(self._result.read_bytes(), type=list[Output])
-        except FileNotFoundError:
-            if self._error and self._ended == "failed":
-                raise self._error.with_traceback(None) from None
-            raise HttpError(404, "not_found", "the job's result is gone") from None
-        raise HttpError(409, "no_result", f"the job is {self.state.status}")
-
-    def cancel(self) -> None:
-        """Stops the job, and erases its upload and its result."""
-        self._ended, self._error, self.size, self.collected = "cancelled", None, LEAST_BYTES, True
-        self.work.cancel()
-        self._folder.cleanup()
-
-    async def _read(self, scheduler: Scheduler) -> None:
-        try:
-            outputs = await scheduler.read(self.source, self.format, self._progress, is_job=True)
-            self.size += await scheduler.compute(page_count(outputs), partial(self._keep, outputs))
-        except Exception as error:  # the boundary around a job
-            cause = str(error) if isinstance(error, PagemillError) else describe(error)
-            log.error("%s: %s", self.source.relative_path, cause)
-            self._ended, self._error = "failed", HttpError(503, "unavailable", cause)
-            return
-        document = outcome_of(outputs)
-        self._ended = "failed" if document.status == "failed" else "done"
-        self._error = HttpError.of_file(document.failure) if document.failure else None
-
-    def _keep(self, outputs: list[Output]) -> int:
-        draft = self._result.with_suffix(".draft")
-        size = draft.write_bytes(msgpack.encode(outputs))
-        draft.replace(self._result)
-        return size
+def digest(token: str) -> str:
+    """What is stored of a token that a client has made up."""
+    return token and hashlib.sha256(token.encode()).hexdigest()
 
 
 class Jobs:
-    """A job is kept for `keep_seconds` after it ends. A collected one may go sooner, for space."""
+    """A job is kept for `keep_seconds` after it ends or was last read, and never goes sooner.
 
-    def __init__(self, settings: Service) -> None:
-        self._settings = settings
-        self._jobs: dict[str, Job] = {}
+    A job exists only for the `caller` that sent it. Threads may look, and only the loop changes.
+    """
 
-    def add(self, job: Job) -> None:
+    def __init__(self, settings: Service, folder: JobFolder, scheduler: Scheduler) -> None:
+        self._settings, self._scheduler = settings, scheduler
+        stored = sorted(folder.stored_jobs(), key=lambda found: found[1].created)
+        jobs = (Job(path, record, settings.keep_seconds) for path, record in stored)
+        self._jobs = {job.id: job for job in jobs}
+        self._stopping = threading.Event()
+
+    async def run(self, stopping: threading.Event) -> None:
+        """Resumes unfinished jobs, and then erases expired ones until it is cancelled."""
+        self._stopping, keep_seconds = stopping, self._settings.keep_seconds
+        for job in self._all():
+            job.expires = max(job.expires, time.time() + min(keep_seconds, GRACE_SECONDS))
+            if job.is_unfinished:
+                job.start(self._scheduler, stopping)
+        try:
+            while True:
+                self._erase_expired()
+                await asyncio.sleep(min(keep_seconds / 4, SWEEP_SECONDS))
+        finally:
+            await asyncio.gather(*(job.stop() for job in self._all() if job.is_unfinished))
+
+    @property
+    def unfinished(self) -> int:
+        return sum(job.is_unfinished for job in self._all())
+
+    def add(self, folder: Path, record: JobRecord) -> Job:
+        job = Job(folder, record, self._settings.keep_seconds)
         self._jobs[job.id] = job
-        later, id, seconds = job.work.get_loop().call_later, job.id, self._settings.keep_seconds
-        job.work.add_done_callback(lambda _: later(seconds, self._forget, id))
+        job.start(self._scheduler, self._stopping)
+        return job
 
-    def get(self, id: str) -> Job | None:
-        return self._jobs.get(id)
-
-    def require(self, id: str) -> Job:
-        if job := self.get(id):
+    def require(self, id: str, caller: str) -> Job:
+        if (job := self._jobs.get(id)) and job.record.caller == caller:
             return job
-        message = f"no such job; one is kept for {self._settings.keep_seconds:g} s after it ends"
+        seconds = f"{self._settings.keep_seconds:,g} s"
+        message = f"there is no such upload; one is kept for {seconds} after it was last read"
         raise HttpError(404, "not_found", message)
 
+    def owned_by(self, owner: str, caller: str) -> list[Job]:
+        """Lists an owner's jobs, newest first, and renews them, since someone is looking."""
+        wanted = digest(owner), caller
+        jobs = [job for job in self._all()[::-1] if (job.record.owner, job.record.caller) == wanted]
+        jobs = [job for job in jobs if owner and not job.is_removed]
+        for job in jobs:
+            job.renew()
+        return jobs
+
+    def started_by(self, request: str, caller: str) -> Job | None:
+        """The job of an earlier request with the same digest."""
+        same = (job for job in self._all() if request and job.record.request == request)
+        return next((job for job in same if job.record.caller == caller), None)
+
     def require_space(self) -> None:
-        excess = sum(job.size for job in self._jobs.values()) - (self._settings.keep_mb << 20)
-        for job in [job for job in self._jobs.values() if job.collected] if excess >= 0 else ():
-            excess -= job.size
-            self._forget(job.id)
-            if excess < 0:
-                break
-        if excess >= 0:
-            message = "jobs that no one has collected fill the server's storage (service.keep_mb)"
+        if sum(job.size for job in self._all()) >= self._settings.keep_mb << 20:
+            message = "the server's storage is full; remove some uploads (service.keep_mb)"
             raise HttpError(429, "busy", message)
 
-    def close(self) -> None:
-        for id in list(self._jobs):
-            self._forget(id)
+    def _all(self) -> list[Job]:
+        return list(self._jobs.values())
 
-    def _forget(self, id: str) -> None:
-        if job := self._jobs.pop(id, None):
-            job.cancel()
+    def _erase_expired(self) -> None:
+        for job in self._all():
+            if job.is_unfinished:
+                job.renew()
+            elif job.expires < time.time():
+                self._jobs.pop(job.id).remove()

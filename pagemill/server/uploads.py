@@ -2,6 +2,7 @@
 
 import asyncio
 import hashlib
+import os
 import re
 from contextlib import AbstractAsyncContextManager, suppress
 from email import policy
@@ -21,7 +22,8 @@ from pagemill.errors import Code
 from pagemill.server.errors import HttpError
 from pagemill.sources.source import Source
 
-FIELD = "file"
+FIELD, PATH_FIELD = "file", "path"
+PATH_CHARACTERS = 1024
 FORM_BYTES = 16 << 10  # of boundaries and headers, which do not count against the file
 BLOCK_BYTES = 1 << 20
 DISCARD_SECONDS = 5
@@ -34,7 +36,10 @@ FORM = {
                 "schema": {
                     "type": "object",
                     "required": [FIELD],
-                    "properties": {FIELD: {"type": "string", "format": "binary"}},
+                    "properties": {
+                        FIELD: {"type": "string", "format": "binary"},
+                        PATH_FIELD: {"type": "string", "description": "A name with folders."},
+                    },
                 }
             }
         },
@@ -75,7 +80,8 @@ async def receive_upload(request: Request, path: Path, settings: Service) -> Sou
                 raise HttpError(400, "bad_request", advice)
             if (file.size or 0) > settings.upload_mb << 20:
                 raise _too_large(settings)
-            return await asyncio.to_thread(_saved, file.file, file.filename or "", path)
+            name = _name(file.filename or "", str(form.get(PATH_FIELD, "")))
+            return await asyncio.to_thread(_saved, file.file, name, path)
     except TimeoutError:
         message = f"the upload took over {settings.upload_seconds:g} s (service.upload_seconds)"
         raise HttpError(408, "slow_upload", message) from None
@@ -83,6 +89,11 @@ async def receive_upload(request: Request, path: Path, settings: Service) -> Sou
         raise HttpError(400, "bad_request", "the upload was broken off") from None
     except OSError as error:
         raise HttpError.of_disk(error) from None
+
+
+def source_at(path: Path, uri: str, name: str) -> Source:
+    source = Source.of(disk := LocalFileSystem(), "", disk.info(path))
+    return replace(source, uri=uri, relative_path=name)
 
 
 def _limited(request: Request, settings: Service) -> AbstractAsyncContextManager[FormData]:
@@ -106,14 +117,23 @@ def _too_large(settings: Service) -> HttpError:
     return HttpError(413, Code.TOO_LARGE, message)
 
 
-def _saved(file: BinaryIO, given_name: str, path: Path) -> Source:
+def _name(file_name: str, path: str) -> str:
+    """Only `path` keeps its folders, since some clients send a file's whole place as its name."""
+    if len(path) > PATH_CHARACTERS:
+        raise HttpError(400, "bad_request", f"`path` has over {PATH_CHARACTERS:,} characters")
+    file_name = str(policy.default.header_factory("name", file_name))  # .NET sends MIME words
+    parts = re.split(r"[/\\]", path) if path.strip() else re.split(r"[/\\]", file_name)[-1:]
+    parts = [" ".join(clean_text(part).split()) for part in parts]
+    return "/".join(part for part in parts if part not in ("", ".", "..")) or "upload"
+
+
+def _saved(file: BinaryIO, name: str, path: Path) -> Source:
     """Saves an upload. Its hash goes in its URI, and so in its ids, as many share one name."""
     digest = hashlib.sha256()
     with path.open("xb") as copy:
         while block := file.read(BLOCK_BYTES):
             digest.update(block)
             copy.write(block)
-    given_name = str(policy.default.header_factory("name", given_name))  # .NET sends MIME words
-    name = " ".join(clean_text(re.split(r"[/\\]", given_name)[-1]).split()) or "upload"
-    source = Source.of(disk := LocalFileSystem(), "", disk.info(path))
-    return replace(source, uri=f"upload://{digest.hexdigest()[:16]}/{name}", relative_path=name)
+        copy.flush()
+        os.fsync(copy.fileno())
+    return source_at(path, f"upload://{digest.hexdigest()[:16]}/{name}", name)

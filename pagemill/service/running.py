@@ -1,6 +1,7 @@
 """The `import_path` that deploys the HTTP API with `serve deploy`."""
 
 from typing import Any
+from urllib.parse import quote
 
 from fastapi import FastAPI
 from ray import serve
@@ -9,7 +10,11 @@ from pagemill.config import build_config, given_settings
 from pagemill.errors import UsageError
 from pagemill.inference.registry import embedding_record
 from pagemill.runners.ray_serve.deployment import listen_on_node_address
-from pagemill.server.serve import ServedModels
+from pagemill.server.api import create_api
+from pagemill.server.documents import DocumentService
+from pagemill.server.job_folder import JobFolder
+from pagemill.server.keys import Keys, main_key
+from pagemill.server.served_models import served_models
 from pagemill.stages.context import RunSpec
 from pagemill.stages.pipeline import RECOGNIZE
 
@@ -26,7 +31,11 @@ def build(args: dict[str, Any]) -> serve.Application:
         own = build_config(given_settings(None, args))  # secrets are the replica's to find
         name = own.serving.application if own.ocr != "off" else None
         spec = RunSpec(own, embedding_record(own))
-        return ServedModels(spec, {RECOGNIZE.name: name} if name else {}).api(local_only=False)
+        models = served_models(spec, {RECOGNIZE.name: name} if name else {})
+        application = quote(serve.get_replica_context().app_name, safe="")
+        folder = JobFolder(own.service.folder, f"serve-{application}")
+        service = DocumentService(own, models.scheduler, folder)
+        return create_api(own, service, models.is_ready, Keys(main_key()), local_only=False)
 
     # One replica, since it holds the jobs. Serve's queue would hide ours, and its 429.
     options: dict[str, Any] = {"name": "Api", "max_ongoing_requests": 100 * config.service.queue}

@@ -1,6 +1,5 @@
 """What programs may be written against. `surface.txt` only ever grows."""
 
-import asyncio
 import inspect
 from pathlib import Path
 
@@ -8,9 +7,7 @@ import pagemill
 from pagemill.cli.app import commands
 from pagemill.config import Config
 from pagemill.server.api import create_api
-from pagemill.server.documents import DocumentService
-from pagemill.server.scheduler import Scheduler
-from pagemill.stages.context import RunSpec
+from pagemill.server.keys import Keys
 from tests.test_docs import config_keys
 
 
@@ -32,9 +29,7 @@ def flags():
 
 
 def routes():
-    service = DocumentService(config := Config(), Scheduler(RunSpec(config), None, 1))
-    paths = create_api(config, service, None, key=None, local_only=True).openapi()["paths"]
-    asyncio.run(service.close())
+    paths = create_api(Config(), None, None, Keys({}), local_only=True).openapi()["paths"]
     for path, methods in paths.items():
         for method, about in methods.items():
             yield (route := f"route {method.upper()} {path}")

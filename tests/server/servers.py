@@ -7,7 +7,7 @@ import sys
 import tempfile
 import threading
 import time
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
 
 import httpx
 
@@ -18,6 +18,8 @@ from pagemill.inference.registry import embedding_record
 from pagemill.server.api import create_api
 from pagemill.server.app import open_port, server_of, url_of
 from pagemill.server.documents import DocumentService
+from pagemill.server.job_folder import JobFolder
+from pagemill.server.keys import MAIN, Keys
 from pagemill.server.scheduler import Scheduler
 from pagemill.stages.context import RunSpec
 from tests.fakes import FakeEngine
@@ -62,8 +64,8 @@ def client_of(url):
 
 
 @contextmanager
-def serving(app):
-    with open_port("127.0.0.1", 0) as listener:
+def serving(app, port=0):
+    with open_port("127.0.0.1", port) as listener:
         server = server_of(app)
         thread = threading.Thread(target=server.run, args=([listener],))
         thread.start()
@@ -76,23 +78,26 @@ def serving(app):
 
 
 @contextmanager
-def api(settings=(), key=None):
-    """A client, with the server's fake as its `model`."""
+def api(settings=(), key=None, port=0, held=False):
+    """A client, with the server's fake as its `model`, and its `service`."""
     config, model = build_config({"model": FAKE, "workers": 1, **dict(settings)}), FakeModel()
-    service = DocumentService(
-        config, Scheduler(RunSpec(config, embedding_record(config)), model, 2)
-    )
-    with serving(
-        create_api(config, service, model.is_ready, key=key, local_only=not key)
-    ) as client:
-        client.model = model
-        yield client
+    model.held, keys = held, Keys({MAIN: key} if key else {})
+    scheduler = Scheduler(RunSpec(config, embedding_record(config)), model, 2)
+    with (
+        tempfile.TemporaryDirectory() as temporary,
+        closing(JobFolder(config.service.folder or temporary, "")) as folder,
+    ):
+        service = DocumentService(config, scheduler, folder)
+        app = create_api(config, service, model.is_ready, keys, local_only=not key)
+        with serving(app, port) as client:
+            client.model, client.service = model, service
+            yield client
 
 
 @contextmanager
-def command(*arguments, program=(sys.executable, "-m", "pagemill"), **options):
+def command(*arguments, program=(sys.executable, "-m", "pagemill"), port=0, ends=0, **options):
     """A client, with `said()` for standard error. The command must end well when it is told to."""
-    line = [*program, *map(str, arguments), "--port", "0"]
+    line = [*program, *map(str, arguments), "--port", str(port)]
     with (
         tempfile.NamedTemporaryFile("a+") as log,
         subprocess.Popen(line, stderr=log, **options) as process,
@@ -112,7 +117,7 @@ def command(*arguments, program=(sys.executable, "-m", "pagemill"), **options):
                 yield client
         finally:
             process.terminate()
-        assert process.wait(PATIENCE) == 0, said()
+        assert process.wait(PATIENCE) == ends, said()
 
 
 def send(client, data, name="a.pdf", to="/v1/parse", **query):

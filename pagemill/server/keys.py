@@ -1,0 +1,63 @@
+"""Tells who is asking, by the key that a request carries."""
+
+import hashlib
+import hmac
+import os
+from collections.abc import Awaitable, Callable, Mapping
+from typing import Annotated
+
+from fastapi import Depends
+from fastapi.security import HTTPAuthorizationCredentials, HTTPBearer
+
+from pagemill.errors import UsageError
+from pagemill.server.errors import HttpError
+
+KEY_VARIABLE = "PAGEMILL_SERVE_KEY"
+MAIN = ""  # the caller that has that variable's key, or anyone on a server with no key
+
+
+class Keys:
+    """Keys by the names of their callers. With none, anyone may ask."""
+
+    def __init__(self, keys: Mapping[str, str]) -> None:
+        self._digests = {name: _digest(key.strip().encode()) for name, key in keys.items()}
+
+    def __bool__(self) -> bool:
+        return bool(self._digests)
+
+    def caller(self, given: str | None) -> str:
+        """`given` is as headers are read, in Latin-1."""
+        if not self:
+            return MAIN
+        if not given:
+            raise HttpError(401, "unauthorized", "send the key as `Authorization: Bearer KEY`")
+        own = _digest(given.encode("latin-1"))
+        # Digests have one length, and all are compared, so the time tells nothing of a key.
+        names = [name for name, key in self._digests.items() if hmac.compare_digest(own, key)]
+        if not names:
+            challenge = {"WWW-Authenticate": 'Bearer error="invalid_token"'}
+            raise HttpError(401, "unauthorized", "the key is wrong", challenge)
+        return names[0]
+
+    def dependency(self) -> Callable[..., Awaitable[str]]:
+        """Gives a route its caller's name."""
+        bearer = Depends(HTTPBearer(auto_error=False))
+
+        async def by_key(given: Annotated[HTTPAuthorizationCredentials | None, bearer]) -> str:
+            return self.caller(given.credentials if given else None)
+
+        async def anyone() -> str:
+            return MAIN
+
+        return by_key if self else anyone
+
+
+def main_key() -> dict[str, str]:
+    key = os.environ.get(KEY_VARIABLE, "")
+    if key.isspace():
+        raise UsageError(f"{KEY_VARIABLE} holds only spaces")
+    return {MAIN: key} if key else {}
+
+
+def _digest(key: bytes) -> bytes:
+    return hashlib.sha256(key).digest()
