@@ -91,7 +91,7 @@ def create_api(
         return {"status": "ready"}
 
     app.include_router(_documents(service, keys))
-    add_inspector(app, UploadLibrary(service), viewer, key)
+    add_inspector(app, UploadLibrary(service), viewer, keys)
     return app
 
 

@@ -17,7 +17,7 @@ from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from pagemill.errors import UsageError
 from pagemill.server.errors import HttpError, answer_errors
-from pagemill.server.keys import MAIN, Keys
+from pagemill.server.keys import Keys
 
 DRAIN_SECONDS = 10  # for requests under way when it is told to stop
 _BROWSER_RULES = {
@@ -43,9 +43,9 @@ def new_app(lifespan: Lifespan, *, local_only: bool, **options: Any) -> FastAPI:
     return app
 
 
-def key_check(key: str | None) -> list[Any]:
-    """The dependencies of a route that the key protects."""
-    return [Depends(Keys({MAIN: key}).dependency())] if key else []
+def key_check(keys: Keys | None) -> list[Any]:
+    """The dependencies of a route that the keys protect."""
+    return [Depends(keys.dependency())] if keys else []
 
 
 def is_loopback(host: str) -> bool:

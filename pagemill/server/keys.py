@@ -20,7 +20,7 @@ class Keys:
     """Keys by the names of their callers. With none, anyone may ask."""
 
     def __init__(self, keys: Mapping[str, str]) -> None:
-        self._digests = {name: _digest(key.strip().encode()) for name, key in keys.items()}
+        self._digests = {name: _digest(key.encode()) for name, key in keys.items()}
 
     def __bool__(self) -> bool:
         return bool(self._digests)
@@ -60,4 +60,4 @@ def main_key() -> dict[str, str]:
 
 
 def _digest(key: bytes) -> bytes:
-    return hashlib.sha256(key).digest()
+    return hashlib.sha256(key.decode("latin-1").strip().encode()).digest()  # as headers are read

@@ -176,5 +176,6 @@ def test_a_key_guards_documents_and_not_health():
             client.headers = wrong
             replies = send(client, BOOK), client.get("/v1/jobs/a"), client.get("/inspect/documents")
             assert {problem(reply) for reply in replies} == {(401, "unauthorized")}
+            assert ("invalid_token" in replies[0].headers["WWW-Authenticate"]) == bool(wrong)
         client.headers = {"Authorization": "Bearer 열쇠".encode()}
         assert send(client, pdf([BODY])).status_code == 200

@@ -19,4 +19,4 @@ def test_no_request_gets_a_5xx_or_an_undeclared_reply(tmp_path):
         command += ["--seed=1", "--max-examples=25", "--generation-database=none"]
         done = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True)
     assert done.returncode == 0, done.stdout + done.stderr
-    assert "Tested: 7" in done.stdout
+    assert "Tested: 9" in done.stdout

@@ -2,18 +2,22 @@
 
 import os
 import pkgutil
+import signal
 import socket
+from concurrent.futures import ThreadPoolExecutor
 
+import psutil
 import pytest
 import ray
 import yaml
 from ray import serve
 
 import pagemill
+from tests import samples
 from tests.ports import LOOPBACK, listening
 from tests.s3_server import free_port
 from tests.samples import FAKE, ROOT, pdf, picture, run_pagemill, write
-from tests.server.servers import client_of, command, eventually, send
+from tests.server.servers import client_of, command, ended, eventually, problem, send, submit
 
 
 @pytest.fixture
@@ -39,6 +43,30 @@ def test_a_batch_job_shares_the_replicas_of_serve(joining, tmp_path):
         assert (report.regions["read"], replicas(shared)) == (1, 1)
         assert set(serve.status().applications) <= set(before.applications)
     eventually(lambda: shared not in serve.status().applications)
+
+
+@pytest.mark.slow
+def test_with_no_ray_jobs_survive_a_kill_and_a_stop_leaves_no_traceback(tmp_path):
+    arguments = "serve", "--model", "tesseract", "--set", "limits.page_seconds=1000"
+    options = {"port": free_port(), "env": os.environ | {"TMPDIR": str(tmp_path)}}
+    options["start_new_session"] = True  # a terminal signals the parsers too
+    with command(*arguments, ends=-signal.SIGKILL, **options) as client:
+        ended(client, done := submit(client, picture("Mind the gap"), "a.png"))
+        endless = submit(client, samples.endless_page_pdf())
+        assert not any("ray" in own.name() for own in psutil.Process(client.pid).children())
+        os.killpg(client.pid, signal.SIGKILL)
+    with command(*arguments, **options) as client, ThreadPoolExecutor() as threads:
+        assert client.get(f"{done}/result").text.endswith("Mind the gap\n")
+        waiting = threads.submit(send, client, samples.endless_page_pdf())
+        eventually(lambda: len(list(tmp_path.glob("*/*/job-*/upload"))) == 3)
+        eventually(lambda: client.get(endless).json()["status"] == "running")
+        os.killpg(client.pid, signal.SIGINT)
+        eventually(lambda: not psutil.Process(client.pid).net_connections()[1:])
+        os.kill(client.pid, signal.SIGTERM)  # a second signal ends the wait for requests
+        assert problem(waiting.result()) == (503, "unavailable")
+        eventually(lambda: psutil.Process(client.pid).status() == psutil.STATUS_ZOMBIE)
+        assert client.said() == f"serving    {client.base_url}\n"
+    assert len(list(tmp_path.glob("*/*/job-*"))) == 2
 
 
 @pytest.mark.parametrize("arguments", [["serve"], ["view", "out"]], ids=["serve", "view"])

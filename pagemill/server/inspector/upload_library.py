@@ -1,6 +1,7 @@
 """Gives the inspector the documents that were uploaded to `serve`."""
 
 from collections.abc import Sequence
+from contextlib import suppress
 from functools import lru_cache
 
 import pyarrow as pa
@@ -10,7 +11,8 @@ from pagemill.retrieval.bm25 import best_passages
 from pagemill.server.documents import DocumentService
 from pagemill.server.errors import HttpError
 from pagemill.server.inspector.library import CATALOG, HITS, LibraryEntry, LibraryHit
-from pagemill.server.jobs import JobState
+from pagemill.server.job import JobState
+from pagemill.server.keys import MAIN
 from pagemill.stages.records import Output
 
 Row = dict[str, object]
@@ -42,9 +44,9 @@ class UploadLibrary:
         return self.catalog([doc_id.partition(".")[0]])
 
     def open(self, doc_id: str) -> LibraryEntry:
-        job = self._service.jobs.require(doc_id.partition(".")[0])
+        job = self._service.jobs.require(doc_id.partition(".")[0], MAIN)
         entry = self._uploads(job.id, job.state.status).open(doc_id)
-        job.collected = True
+        job.renew()
         return entry
 
     def search(self, query: str, own: Sequence[str]) -> list[LibraryHit]:
@@ -60,11 +62,14 @@ class UploadLibrary:
         return [found[n] for n in best_passages(passages, query_terms(query), HITS)]
 
     def _states(self, own: Sequence[str]) -> list[JobState]:
-        states = (job.state for job in map(self._service.jobs.get, dict.fromkeys(own)) if job)
+        states = []
+        for id in dict.fromkeys(own):
+            with suppress(HttpError):
+                states.append(self._service.jobs.require(id, MAIN).state)
         return [state for state in states if state.status != "cancelled"]
 
     def _load(self, job_id: str, status: str) -> "_Upload":
-        return _Upload(job_id, self._service.jobs.require(job_id).outputs(), self._service)
+        return _Upload(job_id, self._service.jobs.require(job_id, MAIN).outputs(), self._service)
 
     def _load_rows(self, job_id: str, status: str) -> list[Row]:
         try:
