@@ -1,12 +1,14 @@
 """The settings of the embedding and reranking models."""
 
 import re
-from typing import Any
+from typing import Annotated, Any, Literal
 
-from msgspec import Struct
+from msgspec import Meta, Struct
 
 from pagemill.config.values import Count, Seconds, non_defaults
 from pagemill.errors import UsageError
+
+Precision = Literal["int8", "float32"]
 
 _PLAIN_URL = re.compile(r"https?://[^\s/@?#]+(/[^\s?#]*)?")
 
@@ -19,6 +21,9 @@ class Embedding(Struct, frozen=True):
     wait_seconds: Seconds = 60.0
     query_prefix: str | None = None
     passage_prefix: str | None = None
+    precision: Precision | None = (
+        None  # unless given: OUT's, or int8 if the model is known to bear it
+    )
 
     def __post_init__(self) -> None:
         if self.endpoint is not None and not _PLAIN_URL.fullmatch(self.endpoint):
@@ -35,3 +40,5 @@ class Embedding(Struct, frozen=True):
 
 class Reranking(Struct, frozen=True):
     model: str | None = None  # a hub id or a folder
+    max_tokens: Annotated[int, Meta(ge=16)] | None = None  # of a query and a passage together
+    precision: Precision | None = None

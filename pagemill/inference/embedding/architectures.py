@@ -1,78 +1,27 @@
 """Builds an encoder's ONNX graph from its safetensors, since many models have no ONNX file.
 
-A new architecture is a function and an entry in `BUILDERS`. Tokens are looked up outside the graph:
-a multilingual vocabulary is most of a model's weights, and there it stays in its stored 16 bits.
+A new architecture is a class and an entry in `ARCHITECTURES`. Tokens are looked up outside the
+graph, in `feed`, so that the vocabulary stays in its file.
 """
 
-from collections.abc import Callable, Mapping
-from typing import Any, NamedTuple
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any, Literal, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
-from onnx import TensorProto, helper, numpy_helper
 
-Floats = NDArray[np.float32]
-Weights = Mapping[str, NDArray[Any]]
+from pagemill.inference.embedding.weights import Floats, Weights
 
-RUNTIME = "com.microsoft"  # the domain of ONNX Runtime's fused operators
-_OPSETS = (("", 18), (RUNTIME, 1))
-_IR_VERSION = 9
+if TYPE_CHECKING:
+    from pagemill.inference.embedding.graph import OnnxGraph
 
-Ids = NDArray[np.int64]  # texts by tokens, as is a mask
-Feed = Callable[[Ids, Ids], dict[str, NDArray[Any]]]
+Ids = NDArray[np.int64]  # texts by tokens
+Inputs = dict[str, NDArray[Any]]
+# The state of every token; of the first alone, which saves work; or a classifier's logits.
+Output = Literal["tokens", "first", "logits"]
 
 _MASKED = np.float32(-1e9)
-
-
-class OnnxGraph:
-    def __init__(self, weights: Weights) -> None:
-        self._weights = weights
-        self._inputs: list[Any] = []
-        self._nodes: list[Any] = []
-        self._constants: list[Any] = []
-
-    def input(self, name: str, kind: int = TensorProto.FLOAT) -> str:
-        self._inputs.append(helper.make_tensor_value_info(name, kind, None))
-        return name
-
-    def node(self, operator: str, *inputs: str, **attributes: Any) -> str:
-        output = f"value{len(self._nodes)}"
-        self._nodes.append(helper.make_node(operator, inputs, [output], **attributes))
-        return output
-
-    def linear(self, value: str, name: str, part: int = 0, parts: int = 1) -> str:
-        """Adds a linear layer: number `part` of `parts` whose weights are stored as one."""
-        weight = np.split(self._weights[f"{name}.weight"], parts)[part]
-        product = self.node("MatMul", value, self._constant(weight.T))
-        if (bias := self._weights.get(f"{name}.bias")) is None:
-            return product
-        return self.node("Add", product, self._constant(np.split(bias, parts)[part]))
-
-    def norm(self, value: str, name: str, epsilon: float) -> str:
-        stored = (self._weights[f"{name}.weight"], self._weights.get(f"{name}.bias"))
-        constants = [self._constant(each) for each in stored if each is not None]
-        return self.node("LayerNormalization", value, *constants, epsilon=epsilon)
-
-    def attention(self, query: str, key: str, value: str, *, bias: str, heads: int) -> str:
-        inputs = (query, key, value, "", "", bias)
-        return self.node("MultiHeadAttention", *inputs, domain=RUNTIME, num_heads=heads)
-
-    def activation(self, value: str, name: str) -> str:
-        operator, attributes = ACTIVATIONS[name]
-        return self.node(operator, value, domain=RUNTIME, **attributes)
-
-    def serialized(self, output: str) -> bytes:
-        result = helper.make_tensor_value_info(output, TensorProto.FLOAT, None)
-        graph = helper.make_graph(self._nodes, "encoder", self._inputs, [result], self._constants)
-        opsets = [helper.make_opsetid(*opset) for opset in _OPSETS]
-        model = helper.make_model(graph, opset_imports=opsets, ir_version=_IR_VERSION)
-        return bytes(model.SerializeToString())
-
-    def _constant(self, array: NDArray[Any]) -> str:
-        name = f"weight{len(self._constants)}"
-        self._constants.append(numpy_helper.from_array(array.astype(np.float32), name))
-        return name
-
+_GLOBAL, _LOCAL = "full_attention", "sliding_attention"
 
 ACTIVATIONS: dict[str, tuple[str, dict[str, float]]] = {
     "gelu": ("Gelu", {}),
@@ -82,108 +31,192 @@ ACTIVATIONS: dict[str, tuple[str, dict[str, float]]] = {
 }
 
 
-class Encoder(NamedTuple):
-    model: bytes | str  # serialized, or a path
-    feed: Feed
+class Batch(NamedTuple):
+    ids: Ids
+    mask: Ids
+    types: Ids
 
 
-def can_build(config: dict[str, Any]) -> bool:
-    return (
-        config.get("model_type") in BUILDERS
-        and config.get("hidden_act", config.get("hidden_activation")) in ACTIVATIONS
-        and config.get("position_embedding_type", "absolute") == "absolute"
-        and "auto_map" not in config  # the makers' own code, under a borrowed name
-    )
+@dataclass(frozen=True)
+class Architecture:
+    config: dict[str, Any]
+    weights: Weights
+    output: Output
+    padded: bool  # whether a batch may hold several texts
+
+    def build(self, graph: "OnnxGraph") -> str:
+        """Adds the layers, and returns the name of the output."""
+        raise NotImplementedError
+
+    def feed(self, batch: Batch) -> Inputs:
+        raise NotImplementedError
 
 
-def _bert(config: dict[str, Any], weights: Weights) -> Encoder:
-    graph, epsilon = OnnxGraph(weights), config["layer_norm_eps"]
-    state = graph.norm(graph.input("tokens"), "embeddings.LayerNorm", epsilon)
-    bias = graph.input("bias")
+class Bert(Architecture):
+    def build(self, graph: "OnnxGraph") -> str:
+        config, epsilon = self.config, self.config["layer_norm_eps"]
+        state = graph.norm(graph.input("tokens"), "embeddings.LayerNorm", epsilon)
+        bias, count = graph.input("padding") if self.padded else "", config["num_hidden_layers"]
 
-    def added(state: str, value: str, name: str) -> str:
-        total = graph.node("Add", state, graph.linear(value, f"{name}.dense"))
-        return graph.norm(total, f"{name}.LayerNorm", epsilon)
+        def added(state: str, value: str, name: str) -> str:
+            total = graph.node("Add", state, graph.linear(value, f"{name}.dense"))
+            return graph.norm(total, f"{name}.LayerNorm", epsilon)
 
-    for layer in (f"encoder.layer.{n}" for n in range(config["num_hidden_layers"])):
-        views = [
-            graph.linear(state, f"{layer}.attention.self.{n}") for n in ("query", "key", "value")
-        ]
-        attended = graph.attention(*views, bias=bias, heads=config["num_attention_heads"])
-        state = added(state, attended, f"{layer}.attention.output")
-        wide = graph.linear(state, f"{layer}.intermediate.dense")
-        state = added(state, graph.activation(wide, config["hidden_act"]), f"{layer}.output")
+        for number in range(count):
+            layer = f"encoder.layer.{number}"
+            rows = 1 if number == count - 1 and self.output != "tokens" else None
+            keys = [graph.linear(state, f"{layer}.attention.self.{n}") for n in ("key", "value")]
+            state = graph.first(state, rows)
+            query = graph.linear(state, f"{layer}.attention.self.query")
+            own = bias and graph.first(bias, rows, axis=2)
+            attended = graph.attention(query, *keys, bias=own, heads=config["num_attention_heads"])
+            state = added(state, attended, f"{layer}.attention.output")
+            wide = graph.linear(state, f"{layer}.intermediate.dense")
+            state = added(state, _activated(graph, wide, config["hidden_act"]), f"{layer}.output")
+        if self.output != "logits":
+            return state
+        dense, last = ("classifier.dense", "classifier.out_proj")
+        if config["model_type"] == "bert":
+            dense, last = "pooler.dense", "classifier"
+        pooled = graph.node("Tanh", graph.linear(state, dense, exact=True))
+        return graph.linear(pooled, last, exact=True)
 
-    words, places, types = (
-        weights[f"embeddings.{name}_embeddings.weight"]
-        for name in ("word", "position", "token_type")
-    )
-    first = 0 if config["model_type"] == "bert" else config["pad_token_id"] + 1
-
-    def feed(ids: Ids, mask: Ids) -> dict[str, NDArray[Any]]:
-        parts = (words[ids], places[first : first + ids.shape[1]], types[0])
-        word, place, kind = (part.astype(np.float32) for part in parts)
-        return {"tokens": word + place + kind, "bias": _bias(mask)}
-
-    return Encoder(graph.serialized(state), feed)
-
-
-def _modernbert(config: dict[str, Any], weights: Weights) -> Encoder:
-    graph, epsilon, heads = OnnxGraph(weights), config["norm_eps"], config["num_attention_heads"]
-    state = graph.norm(graph.input("tokens"), "embeddings.norm", epsilon)
-    places = graph.input("places", TensorProto.INT64)
-    reaches = {"full_attention": None, "sliding_attention": config["local_attention"] // 2}
-    given = {r: [graph.input(f"{r}.{name}") for name in ("bias", "cos", "sin")] for r in reaches}
-
-    for number, reach in enumerate(_layer_types(config)):
-        layer, (bias, *angles) = f"layers.{number}", given[reach]
-        normed = graph.norm(state, f"{layer}.attn_norm", epsilon) if number else state
-        *turned, value = (graph.linear(normed, f"{layer}.attn.Wqkv", n, 3) for n in range(3))
-        query, key = (
-            graph.node("RotaryEmbedding", view, places, *angles, domain=RUNTIME) for view in turned
+    def feed(self, batch: Batch) -> Inputs:
+        bert = self.config["model_type"] == "bert"
+        places = np.arange(batch.ids.shape[1]) + (0 if bert else self.config["pad_token_id"] + 1)
+        rows = {"word": batch.ids, "position": places, "token_type": batch.types if bert else 0}
+        word, place, kind = (
+            self.weights.read(f"embeddings.{name}_embeddings.weight", own)
+            for name, own in rows.items()
         )
-        attended = graph.attention(query, key, value, bias=bias, heads=heads)
-        state = graph.node("Add", state, graph.linear(attended, f"{layer}.attn.Wo"))
-        normed = graph.norm(state, f"{layer}.mlp_norm", epsilon)
-        wide, gate = (graph.linear(normed, f"{layer}.mlp.Wi", n, 2) for n in range(2))
-        gated = graph.node("Mul", graph.activation(wide, config["hidden_activation"]), gate)
-        state = graph.node("Add", state, graph.linear(gated, f"{layer}.mlp.Wo"))
+        return {"tokens": word + place + kind} | (_padding(batch.mask) if self.padded else {})
 
-    words, head_size = weights["embeddings.tok_embeddings.weight"], config["hidden_size"] // heads
 
-    def feed(ids: Ids, mask: Ids) -> dict[str, NDArray[Any]]:
-        places = np.arange(ids.shape[1], dtype=np.int64)
-        inputs: dict[str, NDArray[Any]] = {"places": np.tile(places, (len(ids), 1))}
-        inputs["tokens"] = words[ids].astype(np.float32)
-        for reach, distance in reaches.items():
-            speeds = _rope_theta(config, reach) ** -(np.arange(0, head_size, 2) / head_size)
+class ModernBert(Architecture):
+    def build(self, graph: "OnnxGraph") -> str:
+        config, epsilon = self.config, self.config["norm_eps"]
+        state = graph.norm(graph.input("tokens"), "embeddings.norm", epsilon)
+        for number, (reach, rows) in enumerate(self._layers()):
+            layer = f"layers.{number}"
+            normed = graph.norm(state, f"{layer}.attn_norm", epsilon) if number else state
+            attended = self._attention(graph, normed, f"{layer}.attn.Wqkv", reach, rows)
+            change = graph.linear(attended, f"{layer}.attn.Wo")
+            state = graph.node("Add", graph.first(state, rows), change)
+            normed = graph.norm(state, f"{layer}.mlp_norm", epsilon)
+            wide, gate = (graph.linear(normed, f"{layer}.mlp.Wi", n, 2) for n in range(2))
+            gated = graph.node("Mul", _activated(graph, wide, config["hidden_activation"]), gate)
+            state = graph.node("Add", state, graph.linear(gated, f"{layer}.mlp.Wo"))
+        return graph.norm(state, "final_norm", epsilon)
+
+    def _attention(
+        self, graph: "OnnxGraph", state: str, name: str, reach: str, rows: int | None
+    ) -> str:
+        heads = self.config["num_attention_heads"]
+        angles = [graph.numbers(0), graph.input(f"{reach}.cos"), graph.input(f"{reach}.sin")]
+        query, key, value = (
+            graph.linear(source, name, part, 3)
+            for part, source in enumerate((graph.first(state, rows), state, state))
+        )
+        query, key = (graph.fused("RotaryEmbedding", view, *angles) for view in (query, key))
+        if reach == _GLOBAL:
+            bias = graph.first(graph.input("padding"), rows, axis=2) if self.padded else ""
+            return graph.attention(query, key, value, bias=bias, heads=heads)
+        if rows:
+            return graph.attention(query, key, value, bias=graph.input(f"near{rows}"), heads=heads)
+
+        def picked(value: str, places: str) -> str:
+            flat = graph.node("Reshape", value, graph.numbers(-1, self.config["hidden_size"]))
+            return graph.node("Gather", flat, graph.input(places, whole=True))
+
+        windows = (picked(query, "queries"), picked(key, "keys"), picked(value, "keys"))
+        return picked(graph.attention(*windows, bias=graph.input("near"), heads=heads), "places")
+
+    def feed(self, batch: Batch) -> Inputs:
+        config, mask, places = self.config, batch.mask, np.arange(batch.ids.shape[1])
+        head_size, distance = config["hidden_size"] // config["num_attention_heads"], self._distance
+        inputs: Inputs = _windows(mask, distance) | (_padding(mask) if self.padded else {})
+        inputs["tokens"] = self.weights.read("embeddings.tok_embeddings.weight", batch.ids)
+        for reach in (_GLOBAL, _LOCAL):
+            speeds = self._rope_theta(reach) ** -(np.arange(0, head_size, 2) / head_size)
             inputs[f"{reach}.cos"] = np.cos(np.outer(places, speeds)).astype(np.float32)
             inputs[f"{reach}.sin"] = np.sin(np.outer(places, speeds)).astype(np.float32)
-            inputs[f"{reach}.bias"] = _bias(mask, distance)
+        keys = None
+        for reach, rows in self._layers():
+            if rows and reach == _LOCAL:
+                near = abs(places[:rows, None] - places[:keys]) <= distance
+                inputs[f"near{rows}"] = _bias(near & (mask[:, None, None, :keys] == 1))
+            keys = rows
         return inputs
 
-    return Encoder(graph.serialized(graph.norm(state, "final_norm", epsilon)), feed)
+    @property
+    def _distance(self) -> int:
+        return int(self.config["local_attention"] // 2)
+
+    def _layers(self) -> list[tuple[str, int | None]]:
+        """Each layer's reach, and how many of the first tokens the output needs from it."""
+        reaches = self.config.get("layer_types") or [
+            _LOCAL if number % self.config["global_attn_every_n_layers"] else _GLOBAL
+            for number in range(self.config["num_hidden_layers"])
+        ]
+        layers, rows = [], None if self.output == "tokens" else 1
+        for reach in reversed(reaches):
+            layers.append((reach, rows))
+            rows = rows + self._distance if rows and reach == _LOCAL else None
+        return layers[::-1]
+
+    def _rope_theta(self, reach: str) -> float:
+        if "rope_parameters" in self.config:  # as transformers 5 saves it
+            return float(self.config["rope_parameters"][reach]["rope_theta"])
+        local = reach == _LOCAL and self.config.get("local_rope_theta")
+        return float(local or self.config["global_rope_theta"])
 
 
-def _layer_types(config: dict[str, Any]) -> list[str]:
-    return config.get("layer_types") or [
-        "sliding_attention" if number % config["global_attn_every_n_layers"] else "full_attention"
-        for number in range(config["num_hidden_layers"])
-    ]
+ARCHITECTURES: dict[str, type[Architecture]] = {
+    "bert": Bert,
+    "roberta": Bert,
+    "xlm-roberta": Bert,
+    "modernbert": ModernBert,
+}
 
 
-def _rope_theta(config: dict[str, Any], reach: str) -> float:
-    if "rope_parameters" in config:  # as transformers 5 saves it
-        return float(config["rope_parameters"][reach]["rope_theta"])
-    local = reach == "sliding_attention" and config.get("local_rope_theta")
-    return float(local or config["global_rope_theta"])
+def architecture_of(config: dict[str, Any], output: Output) -> type[Architecture] | None:
+    found = ARCHITECTURES.get(config.get("model_type", ""))
+    usable = (
+        config.get("hidden_act", config.get("hidden_activation")) in ACTIVATIONS
+        and config.get("position_embedding_type", "absolute") == "absolute"
+        and "auto_map" not in config  # the makers' own code, under a borrowed name
+        and (output != "logits" or found is Bert)
+    )
+    return found if usable else None
 
 
-def _bias(mask: Ids, distance: int | None = None) -> Floats:
-    """Keeps each token from seeing padding, and tokens further away than `distance`."""
-    places = np.arange(mask.shape[1])
-    near = abs(places[:, None] - places) <= (distance or len(places))
-    return np.where(near & (mask[:, None, None, :] == 1), np.float32(0), _MASKED)
+def _activated(graph: "OnnxGraph", value: str, name: str) -> str:
+    operator, attributes = ACTIVATIONS[name]
+    return graph.fused(operator, value, **attributes)
 
 
-BUILDERS = {"bert": _bert, "roberta": _bert, "xlm-roberta": _bert, "modernbert": _modernbert}
+def _bias(visible: NDArray[np.bool_]) -> Floats:
+    return np.where(visible, np.float32(0), _MASKED)
+
+
+def _padding(mask: Ids) -> Inputs:
+    return {"padding": _bias(mask[:, None, None, :].repeat(mask.shape[1], 2) == 1)}
+
+
+def _windows(mask: Ids, distance: int) -> Inputs:
+    """Cuts each text into blocks of queries, each with only the keys within `distance` of it, so
+    that local attention takes linear time. Places count through the whole batch."""
+    texts, length = mask.shape
+    size, margin = (length, 0) if length <= 3 * distance else (distance, distance)
+    starts = np.arange(0, length, size)[:, None]
+    queries, keys = starts + np.arange(size), starts + np.arange(-margin, size + margin)
+    near = abs(queries[:, :, None] - keys[:, None, :]) <= distance
+    inside = keys.clip(0, length - 1)
+    real = (keys == inside) & (mask[:, inside] == 1)
+    firsts = np.arange(texts, dtype=np.int64)[:, None]
+    return {
+        "queries": (firsts[..., None] * length + queries.clip(max=length - 1)).reshape(-1, size),
+        "keys": (firsts[..., None] * length + inside).reshape(-1, keys.shape[1]),
+        "near": _bias(near & real[:, :, None, :]).reshape(-1, 1, size, keys.shape[1]),
+        "places": firsts * queries.size + np.arange(length),
+    }

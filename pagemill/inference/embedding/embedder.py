@@ -11,9 +11,11 @@ from msgspec.structs import replace
 from numpy.typing import NDArray
 
 from pagemill.config import Config
+from pagemill.config.embedding import Precision
 from pagemill.errors import PagemillError, UsageError
-from pagemill.inference.embedding.model_files import ModelCard, ModelFiles, Tokenizer, read_card
+from pagemill.inference.embedding.model_files import ModelCard, ModelFiles, read_card
 from pagemill.inference.embedding.record import EmbeddingRecord
+from pagemill.inference.embedding.tokenizer import Tokenizer
 from pagemill.inference.engine import Engine, Faults, Inputs, ModelSpec, Result
 
 DEFAULT_MODEL = "ibm-granite/granite-embedding-97m-multilingual-r2"
@@ -33,8 +35,10 @@ class Backend(Protocol):
 class Embedder(Engine):
     """An embedding model. It is also the `TokenCounter` that measures chunks."""
 
-    def __init__(self, name: str, files: ModelFiles | None, config: Config) -> None:
-        settings = config.embedding
+    def __init__(
+        self, name: str, files: ModelFiles | None, config: Config, precision: Precision
+    ) -> None:
+        settings, self._precision = config.embedding, precision
         card = read_card(files) if files else ModelCard()
         self._card = replace(card, **settings.output_settings)
         self._name, self._files = files.name if files else name, files
@@ -50,12 +54,13 @@ class Embedder(Engine):
             from pagemill.inference.embedding.onnx_runtime import Runtime
 
             assert files and self._tokenizer
-            self._backend = Runtime(files, card, self._tokenizer, settings)
+            self._backend = Runtime(files, card, self._tokenizer, settings, precision == "int8")
 
     @cached_property
     def record(self) -> EmbeddingRecord:
         revision = self._files.revision if self._files else None
-        return EmbeddingRecord(self._name, revision, self._backend.dimension, self._card.metric)
+        dimension, metric = self._backend.dimension, self._card.metric
+        return EmbeddingRecord(self._name, revision, dimension, metric, self._precision)
 
     def count_tokens(self, text: str) -> int:
         passage = self._card.passage_prefix + text
@@ -109,7 +114,11 @@ def load_embedder(config: Config, stored: EmbeddingRecord | None = None) -> Embe
         if not (revision or config.embedding.endpoint):
             raise UsageError(f"OUT's vectors came from a server's {name}; set embedding.endpoint")
     only_served = config.embedding.endpoint and "/" not in name and not Path(name).is_dir()
-    embedder = Embedder(name, None if only_served else ModelFiles(name, revision), config)
+    files = None if only_served else ModelFiles(name, revision)
+    on_cpu = not (config.embedding.gpu or config.embedding.endpoint)
+    usual: Precision = "int8" if on_cpu and name == DEFAULT_MODEL else "float32"
+    precision = config.embedding.precision or (stored.precision if stored else usual)
+    embedder = Embedder(name, files, config, precision)
     if stored and embedder.record != stored:
         raise UsageError(
             f"OUT holds vectors of {stored} ({stored.dimension} dimensions), which must not mix "

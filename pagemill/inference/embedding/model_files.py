@@ -1,4 +1,4 @@
-"""Reads an embedding model's files, from a folder or the hub: its usage settings and tokenizer."""
+"""Reads a model's files, from a folder or the hub, and the usage that they describe."""
 
 import hashlib
 import re
@@ -38,7 +38,8 @@ _NO_LIMIT = 1 << 20
 
 
 class ModelFiles:
-    def __init__(self, name: str, revision: str | None = None) -> None:
+    def __init__(self, name: str, revision: str | None = None, section: str = "embedding") -> None:
+        self.section = section  # of the settings, for messages
         folder = Path(name).expanduser().absolute()
         self._is_local = folder.is_dir()
         self.name = str(folder) if self._is_local else name
@@ -69,7 +70,7 @@ class ModelFiles:
     def need(self, file: str) -> Path:
         if path := self.find(file):
             return path
-        raise UsageError(f"the embedding model {self.name} has no {file}")
+        raise UsageError(f"the {self.section} model {self.name} has no {file}")
 
     def json(self, file: str) -> Any:
         """Returns the content of a JSON file, or None if there is no such file."""
@@ -77,7 +78,7 @@ class ModelFiles:
         try:
             return path and msgspec.json.decode(path.read_bytes())
         except msgspec.DecodeError as error:
-            raise UsageError(f"{file} of the embedding model {self.name}: {error}") from None
+            raise UsageError(f"{file} of the model {self.name}: {error}") from None
 
     def readme(self) -> str:
         path = self.find("README.md")
@@ -92,12 +93,12 @@ class ModelFiles:
             return Path(snapshot_download(self.name, revision=revision, allow_patterns=patterns))
         except (errors.HFValidationError, errors.RepositoryNotFoundError):
             raise UsageError(
-                f"the embedding model `{self.name}` is no folder, and no model that the "
+                f"the {self.section} model `{self.name}` is no folder, and no model that the "
                 "Hugging Face hub gives you (a private one needs HF_TOKEN)"
             ) from None
         except Exception as error:
             raise PagemillError(
-                f"cannot download the embedding model {self.name}: "
+                f"cannot download the {self.section} model {self.name}: "
                 f"{describe(error.__cause__ or error)}; with no hub, name a folder that holds it"
             ) from None
 
@@ -132,7 +133,7 @@ def _card(files: ModelFiles) -> ModelCard:
     transformer = files.json("sentence_bert_config.json") or {}
     query_prefix, passage_prefix = _prefixes(files, usage)
     return ModelCard(
-        max_tokens=transformer.get("max_seq_length") or _most_tokens(files),
+        max_tokens=transformer.get("max_seq_length") or most_tokens(files),
         pooling=_pooling_modes(pooling),
         pools_prefix=pooling.get("include_prompt", True),
         normalize="Normalize" in modules,
@@ -149,9 +150,13 @@ def _pooling_modes(pooling: dict[str, Any]) -> tuple[str, ...]:
     return (modes,) if isinstance(modes, str) else tuple(modes) or ("mean",)
 
 
-def _most_tokens(files: ModelFiles) -> int:
+def most_tokens(files: ModelFiles) -> int:
     tokenizer = (files.json("tokenizer_config.json") or {}).get("model_max_length", _NO_LIMIT)
-    return int(min(tokenizer, files.json("config.json").get("max_position_embeddings", _NO_LIMIT)))
+    config = files.json("config.json")
+    places = config.get("max_position_embeddings", _NO_LIMIT)
+    if "roberta" in config.get("model_type", ""):  # its positions start after the padding's id
+        places -= config.get("pad_token_id", 1) + 1
+    return int(min(tokenizer, places))
 
 
 def _prefixes(files: ModelFiles, usage: dict[str, Any]) -> tuple[str, str]:
@@ -163,33 +168,3 @@ def _prefixes(files: ModelFiles, usage: dict[str, Any]) -> tuple[str, str]:
         if all(re.search(f"[\"']{prefix}", files.readme()) for prefix in pair):
             return pair
     return "", ""
-
-
-class Tokenizer:
-    def __init__(self, files: ModelFiles, card: ModelCard) -> None:
-        import tokenizers
-
-        self._card = card
-        path = files.need("tokenizer.json")
-        try:
-            loaded: Any = tokenizers.Tokenizer.from_file(str(path))
-        except Exception as error:
-            raise UsageError(f"cannot read {path}: {describe(error)}") from None
-        # The file may ask to pad and to truncate, which would falsify every count.
-        if hasattr(loaded, "compile"):
-            loaded.padding = loaded.truncation = None
-            loaded = loaded.compile()
-        else:  # before tokenizers 1.0, as vLLM installs it
-            loaded.no_padding()
-            loaded.no_truncation()
-        self._tokenizer = loaded
-        empty = self.ids("")
-        self.closing = len(empty) - (empty[:1] == self.ids("a")[:1])  # special tokens at the end
-
-    def ids(self, text: str) -> list[int]:
-        return list(self._tokenizer.encode(text.lower() if self._card.lower_case else text).ids)
-
-    def truncated_ids(self, text: str) -> list[int]:
-        ids, most = self.ids(text), self._card.max_tokens
-        del ids[most - self.closing : max(most, len(ids)) - self.closing]
-        return ids

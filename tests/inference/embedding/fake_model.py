@@ -1,10 +1,14 @@
 """A fake embedding model: a real BERT of one tiny layer, with random weights."""
 
 import json
+import re
 import string
 
 import numpy as np
-from safetensors.numpy import save_file
+from safetensors.numpy import load_file, save_file
+
+from pagemill.config import Config
+from pagemill.retrieval.models import LocalModels
 
 SIZE = 16
 MAX_TOKENS = 64
@@ -62,3 +66,28 @@ def write_fake_model(folder, *, seed=0, readme="", **files):
     stored = {f"{name}.weight": array.astype(np.float32) for name, array in weights.items()}
     save_file(stored, folder / "model.safetensors")
     return str(folder)
+
+
+def write_fake_reranker(folder, *, seed=0):
+    """The same BERT with a classifier on top. Its logits are repeatable, and mean nothing."""
+    write_fake_model(folder, seed=seed)
+    config = json.loads((folder / "config.json").read_text())
+    config |= {"architectures": ["BertForSequenceClassification"], "id2label": {"0": "LABEL_0"}}
+    (folder / "config.json").write_text(json.dumps(config))
+    chance, weights = np.random.default_rng(seed), load_file(folder / "model.safetensors")
+    for name, rows in (("pooler.dense", SIZE), ("classifier", 1)):
+        weights[f"{name}.weight"] = chance.normal(0, 0.4, (rows, SIZE)).astype(np.float32)
+    save_file(weights, folder / "model.safetensors")
+    return str(folder)
+
+
+class FakeSearchModels(LocalModels):
+    """Its relevance runs from -8 to 8 with the share of the query's words that a passage holds."""
+
+    def __init__(self, config=None):
+        super().__init__(config or Config())
+
+    def relevance(self, query, passages):
+        asked = set(re.findall(r"\w+", query.lower()))
+        held = (asked & set(re.findall(r"\w+", passage.lower())) for passage in passages)
+        return [16 * len(words) / max(1, len(asked)) - 8 for words in held]

@@ -1,0 +1,1 @@
+"""Scores how well passages answer a query. `reranker.Reranker` is the entry point."""
