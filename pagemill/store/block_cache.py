@@ -4,30 +4,38 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from functools import partial
 
+import pyarrow as pa
 import pyarrow.compute as pc
 from msgspec.structs import replace
 from pyarrow.dataset import dataset
 
-from pagemill.errors import PagemillError
+from pagemill.errors import Code, PagemillError
 from pagemill.sources.source import Source
+from pagemill.sources.storage import storage_errors, with_retries
 from pagemill.stages.context import RunSpec
 from pagemill.stages.records import Output, PartRange
-from pagemill.store.fingerprints import current_reading_fingerprints, predates_formats
+from pagemill.store.batch_index import batches_with
+from pagemill.store.fingerprints import (
+    current_reading_fingerprints,
+    predates_formats,
+    reading_fingerprint,
+)
 from pagemill.store.reader import Row, load_rows, sql_for_documents
 from pagemill.store.rows import SOURCE_COLUMNS, is_same_file, source_of
-from pagemill.store.tables import Store, split_superseded, sql_in
+from pagemill.store.tables import Store, scan, split_superseded, sql_in
 
 _COLUMNS = (
     *("doc_id", "batch_id", "content_sha256", "page_count", "status", "retryable"),
-    *("reading_fingerprint", "error_code", *SOURCE_COLUMNS),
+    *("reading_fingerprint", "embedding_fingerprint", "error_code", *SOURCE_COLUMNS),
 )
+_BY_CHANCE = (Code.TIMEOUT, Code.CRASHED, Code.TOO_LARGE)  # another reading may lose no page
 
 
 class BlockCache:
     def __init__(self, out: str, spec: RunSpec) -> None:
         self._out, self._redo, self._rebuilding = out, spec.config.redo, spec.rebuilding
         self._fingerprints = current_reading_fingerprints(spec.config)
-        self._needs_ocr = spec.needs_ocr
+        self._config = spec.config
 
     @property
     def _store(self) -> Store:
@@ -36,7 +44,7 @@ class BlockCache:
     def unchanged(self, sources: Sequence[Source]) -> dict[Source, list[PartRange]]:
         rows = self._unchanged_rows(sources)
         children = defaultdict(list)
-        if rows and not self._rebuilding and self._store.has_column("documents", "root_id"):
+        if not self._rebuilding:
             for child in self._find("root_id", [source.doc_id for source in rows]):
                 children[child["root_id"]].append(child)
         found = {}
@@ -53,11 +61,14 @@ class BlockCache:
         return found
 
     def known(self, plans: Sequence[list[PartRange]]) -> list[list[PartRange]]:
-        """A child is used again if it is unchanged, and any file if a model has read its bytes."""
+        """A child is used again if it is unchanged, and any file if OUT holds a twin of it.
+
+        The files have been opened, so their passwords, limits and members are today's.
+        """
         firsts = [plan[0] for plan in plans]
         unchanged = self._unchanged_rows([own.source for own in firsts if own.source.root_id])
-        recognized = self._recognized([own.sha256 for own in firsts if own.sha256])
-        rows = (unchanged.get(own.source) or recognized.get(own.sha256) for own in firsts)
+        twins = self._twins([own.sha256 for own in firsts if own.sha256])
+        rows = (unchanged.get(own.source) or twins.get(self._twin_key(own)) for own in firsts)
         return [[_cached(p[0], row)] if row else p for p, row in zip(plans, rows, strict=True)]
 
     def _unchanged_rows(self, sources: Sequence[Source]) -> dict[Source, Row]:
@@ -69,20 +80,19 @@ class BlockCache:
             and (self._rebuilding or (_is_surely_same(source, row) and self._is_reusable(row)))
         }
 
-    def _recognized(self, hashes: list[str]) -> dict[str | None, Row]:
-        """Finds, by hash, the documents that a model has wholly read with today's settings."""
-        rows = {
-            row["content_sha256"]: row
-            for row in self._find("content_sha256", hashes if self._needs_ocr else [])
-            if row["status"] == "ok"
-            and row["reading_fingerprint"] in self._fingerprints
-            and self._is_reusable(row)
-        }
-        if not rows:
-            return {}
-        regions = self._store.read("regions", ["doc_id"], sql_for_documents(list(rows.values())))
-        with_regions = set(regions["doc_id"].to_pylist())
-        return {sha256: row for sha256, row in rows.items() if row["doc_id"] in with_regions}
+    def _twins(self, hashes: list[str]) -> dict[tuple[str | None, str], Row]:
+        """Finds the stored documents with these bytes, by `_twin_key`."""
+        rows = [
+            row
+            for row in self._find("content_sha256", hashes)
+            if self._is_reusable(row) and row["error_code"] not in _BY_CHANCE
+        ]
+        rows.sort(key=lambda row: (row["status"] == "ok", bool(row["embedding_fingerprint"])))
+        return {(row["content_sha256"], row["reading_fingerprint"]): row for row in rows}
+
+    def _twin_key(self, range: PartRange) -> tuple[str | None, str]:
+        """A twin has the same reader too, since a name may make the same bytes another format."""
+        return range.sha256, reading_fingerprint(self._config, range.reader_version)
 
     def load(self, ranges: Sequence[PartRange]) -> Iterator[Output]:
         keys = [{"doc_id": r.cached[0], "batch_id": r.cached[1]} for r in ranges if r.cached]
@@ -123,7 +133,18 @@ class BlockCache:
     def _find(self, column: str, values: list[str]) -> list[Row]:
         if not values:
             return []
-        rows = self._store.read("documents", _COLUMNS, sql_in(column, values))
+        store = self._store
+
+        def read() -> pa.Table:
+            table = store.open("documents")
+            if not (table and (batches := batches_with(table, column, values))):
+                return scan(None, "documents", _COLUMNS)
+            wanted = f"{sql_in('batch_id', batches)} AND {sql_in(column, values)}"
+            return scan(table, "documents", _COLUMNS, wanted)
+
+        with storage_errors(f"read {store.name}/documents"):
+            if not (rows := with_retries(store.fs, read)).num_rows:
+                return []
         columns = {name: pc.field(name) for name in _COLUMNS}
         columns["retryable"] |= predates_formats()
         return list(dataset(split_superseded(rows)[0]).to_table(columns=columns).to_pylist())
