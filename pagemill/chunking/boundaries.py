@@ -73,6 +73,12 @@ def split(text: str) -> tuple[Boundary, list[str]]:
     return Boundary.CHARACTER, [text[:middle], text[middle:]]
 
 
+def sentence_ends(text: str) -> list[int]:
+    """Returns where each sentence ends, after the space that follows it."""
+    found = _ENDS[Boundary.SENTENCE].finditer(text)
+    return [match.end() for match in found if not _abbreviates(text, match.start())]
+
+
 def _sample_cuts(cuts: list[int], text: str) -> list[int]:
     """Returns some of the cuts, chosen by the text before each so that chunk ids stay stable."""
     # Not the first few: with less text before them, they could be chosen in each rest.

@@ -4,7 +4,6 @@ The weakest boundaries are merged first, in an order that comes from the text at
 chunk after another would move every later cut when a sentence is added.
 """
 
-import re
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from hashlib import sha256
@@ -14,8 +13,10 @@ from uuid import UUID, uuid5
 from zlib import crc32
 
 from msgspec import UNSET, Struct, UnsetType
+from msgspec.structs import replace
 
 from pagemill.chunking.boundaries import Boundary, outline
+from pagemill.chunking.places import Place, boxes_of, encoded, opening_words
 from pagemill.chunking.serializer import Fragment, Serializer, shared_headings
 from pagemill.chunking.splitter import split_blocks
 from pagemill.chunking.tokens import TokenCounter, estimate_tokens
@@ -34,7 +35,6 @@ CHUNKER_VERSION = 4  # raise it when some blocks give other chunks, and stored o
 NEAR_ROWS = 40  # about a page of a table
 # These boundaries are merged only if one side is so small a share of a chunk that it says little.
 SMALL_SHARES = {Boundary.TABLE: 0.25, Boundary.SECTION: 0.125}
-QUOTED_CHARACTERS = 40
 KEY_CHARACTERS = 32  # of the text after a boundary, which decide when it is merged
 
 
@@ -54,6 +54,7 @@ class Chunk(Struct, frozen=True):
     token_count: int
     metadata: dict[str, Any]
     embedding: bytes | UnsetType = UNSET  # 32-bit floats, once the embed stage has run
+    places: str = ""  # where each stretch of `text` came from: see `places.decoded`
 
 
 def chunk_document(
@@ -78,8 +79,9 @@ def chunk_document(
         headings, text = shared_headings(fragments), serializer.text(fragments)
         embed_text = serializer.with_other_rows(fragments, other_rows)
         positions = {*fragments[0].head.positions, *(fragment.position for fragment in fragments)}
-        boxes = tuple(dict.fromkeys(box for fragment in fragments for box in fragment.boxes))
+        boxes = boxes_of(place for fragment in fragments for place in fragment.places)
         pages = {box.page for box in boxes} or {document.blocks[n].page for n in positions}
+        location = _location(fragments, document.part_kind, pages if boxes else set())
         # From the content and not the position, so that an edit elsewhere leaves the id alone.
         content = "\n".join((*headings, text))
         seen[digest := sha256(content.encode()).digest()] += 1
@@ -91,7 +93,7 @@ def chunk_document(
                 source_uri=document.source_uri,
                 page_start=min(pages),
                 page_end=max(pages),
-                location=_location(fragments, document.part_kind, pages),
+                location=location,
                 headings=headings,
                 boxes=boxes,
                 block_positions=tuple(sorted(positions)),
@@ -99,6 +101,7 @@ def chunk_document(
                 embed_text=embed_text,
                 token_count=serializer.count(embed_text),
                 metadata={},
+                places=encoded(_with_headings(serializer.places(fragments), fragments, location)),
             )
         )
     return chunks
@@ -121,10 +124,10 @@ def _location(fragments: list[Fragment], kind: PartKind | None, pages: set[int])
     """Cites a chunk by its cells, its pages, its nearest heading, or else by its words."""
     if ranges := [fragment.cell_range for fragment in fragments if fragment.cell_range]:
         return ", ".join(first.around(rest).reference for first, *rest in _areas(ranges))
-    if any(fragment.boxes for fragment in fragments):
+    if pages:
         return page_location(kind, min(pages), max(pages))
     paths = (shared_headings(fragments), *(fragment.headings for fragment in fragments))
-    return next((path[-1] for path in paths if path), None) or _opening_words(fragments[0].text)
+    return next((path[-1] for path in paths if path), None) or opening_words(fragments[0].text)
 
 
 def _areas(ranges: list[CellRange]) -> list[list[CellRange]]:
@@ -140,12 +143,15 @@ def _areas(ranges: list[CellRange]) -> list[list[CellRange]]:
     return areas
 
 
-def _opening_words(text: str) -> str:
-    """Quotes as much as a person would type into a viewer's search box."""
-    line = re.split(r"[\n|]", text.strip(" \n|"), maxsplit=1)[0].strip()
-    if len(line) <= QUOTED_CHARACTERS:
-        return f"“{line}”"
-    return f"“{line[: QUOTED_CHARACTERS + 1].rsplit(maxsplit=1)[0][:QUOTED_CHARACTERS]}…”"
+def _with_headings(places: list[Place], fragments: list[Fragment], location: str) -> list[Place]:
+    """Where there are neither pages nor cells, a place is cited by its nearest heading."""
+    nearest = {f.position: f.headings[-1] if f.headings else "" for f in fragments}
+    return [
+        place
+        if place.boxes or place.cells or (heading := nearest.get(place.block, location)) == location
+        else replace(place, heading=heading)
+        for place in places
+    ]
 
 
 def _other_rows(fragments: list[Fragment], start: int, end: int) -> list[str]:

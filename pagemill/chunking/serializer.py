@@ -1,13 +1,14 @@
 """Writes fragments of blocks as a chunk's `text` and `embed_text`, and measures the result."""
 
 from bisect import bisect_left
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from functools import cache, partial
-from itertools import groupby
+from itertools import accumulate, groupby
 from operator import attrgetter
 from typing import NamedTuple
 
 from pagemill.chunking.boundaries import Boundary, HeadingPath
+from pagemill.chunking.places import Place, block_places, compacted, shifted
 from pagemill.chunking.tokens import Count
 from pagemill.document import (
     LABELS,
@@ -15,11 +16,10 @@ from pagemill.document import (
     CellRange,
     Document,
     Kind,
-    PageBox,
     PartKind,
     with_struck_marks,
 )
-from pagemill.layout.text import BULLET, ENUMERATOR, section_depth
+from pagemill.layout.text import BULLET, ENUMERATOR, moved_offsets, section_depth
 
 GAP = "\n\n"
 INDENT, DEEPEST_ITEM = "  ", 4  # levels of a list
@@ -37,6 +37,7 @@ class TableHead(NamedTuple):
 
     text: str = ""
     positions: tuple[int, ...] = ()
+    places: tuple[Place, ...] = ()
 
 
 class Fragment(NamedTuple):
@@ -46,7 +47,7 @@ class Fragment(NamedTuple):
     text: str  # with the space that follows it in its block
     headings: HeadingPath
     boundary: Boundary  # before it
-    boxes: tuple[PageBox, ...]
+    places: tuple[Place, ...]
     cell_range: CellRange | None
     head: TableHead = TableHead()
     labels: tuple[str, ...] = ()  # of the table's rows that it holds
@@ -69,18 +70,40 @@ class Serializer:
         }
 
     def text(self, fragments: Sequence[Fragment]) -> str:
-        parts: list[str] = []
+        return GAP.join([lead + text for lead, text, _ in self._parts(fragments)]).rstrip()
+
+    def places(self, fragments: Sequence[Fragment]) -> list[Place]:
+        """Says where each stretch of `text` came from."""
+        places: list[Place] = []
+        done = 0
+        for lead, text, own in self._parts(fragments):
+            starts = accumulate((len(fragment.text) for fragment in own), initial=0)
+            body = [p for f, n in zip(own, starts, strict=False) for p in shifted(f.places, n)]
+            if own[0].position in self._struck:
+                plain = "".join([fragment.text for fragment in own])
+                moved = moved_offsets([place.start for place in body], plain, text)
+                body = list(map(Place.at, body, moved))
+            head = () if done else own[0].head.places
+            first, *rest = (
+                *shifted(head, len(lead) - len(own[0].head.text)),
+                *shifted(body, len(lead)),
+            )
+            places += shifted([first.at(0), *rest], done)  # a label or a bullet goes with its text
+            done += len(lead) + len(text) + len(GAP)
+        return compacted(places, self.text(fragments))
+
+    def _parts(self, fragments: Sequence[Fragment]) -> Iterator[tuple[str, str, list[Fragment]]]:
+        """Yields, for each block, what stands before its text, that text, and its fragments."""
         before = None
         for position, group in groupby(fragments, attrgetter("position")):
             block, own = self.blocks[position], list(group)
             text = "".join([fragment.text for fragment in own])
             if position in self._struck:  # marked only now, so that each chunk closes its own
                 text = with_struck_marks(text, self._struck[position], own[0].offset)
-            if not own[0].offset:
-                text = _bullet(block) + text
-            parts.append(_label(block, before) + ("" if before else own[0].head.text) + text)
+            bullet = "" if own[0].offset else _bullet(block)
+            lead = bullet if before else own[0].head.text + bullet.lstrip()
+            yield _label(block, before) + lead, text, own
             before = block
-        return GAP.join(parts).strip()
 
     def embed_text(self, fragments: Sequence[Fragment], *hints: str) -> str:
         if not self._has_context:
@@ -98,12 +121,18 @@ class Serializer:
         share = TABLE_SHARE if any(fragment.labels for fragment in fragments) else 1
         return self.size(fragments) <= self.limit * share
 
-    def table_head(self, captions: Sequence[int], header: Sequence[str]) -> TableHead:
+    def table_head(self, captions: Sequence[int], header: Sequence[str], place: Place) -> TableHead:
         """Returns as much of the head as fits. Captions are dropped first, then the upper rows."""
         while captions or header:
-            text = "".join([*(self.blocks[n].marked_text + GAP for n in captions), *header])
-            if self.count(text) <= self.limit // HEAD_SHARE:
-                return TableHead(text, tuple(captions))
+            texts = [self.blocks[n].marked_text + GAP for n in captions]
+            if self.count(text := "".join([*texts, *header])) <= self.limit // HEAD_SHARE:
+                *starts, end = accumulate(map(len, texts), initial=0)
+                places = [
+                    each
+                    for n, start in zip(captions, starts, strict=True)
+                    for each in shifted(block_places(n, self.blocks[n]), start)
+                ]
+                return TableHead(text, tuple(captions), (*places, *[place.at(end)] * bool(header)))
             captions, header = (captions[1:], header) if captions else ([], header[1:])
         return TableHead()
 

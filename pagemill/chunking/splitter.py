@@ -4,13 +4,13 @@ from collections.abc import Iterable, Iterator
 from itertools import accumulate
 
 from pagemill.chunking.boundaries import Boundary, OutlineEntry, split
+from pagemill.chunking.places import between, block_places
 from pagemill.chunking.serializer import Fragment, Serializer, TableHead
 from pagemill.chunking.sheet_tables import SheetTables
 from pagemill.chunking.tables import table_lines
-from pagemill.document import Block, Kind
+from pagemill.document import Kind
 
 TIED_SHARE = 0.75  # of a chunk; headings and captions that take more stand alone
-AREA_ERROR = 0.1  # of a block's length: how far off a page break guessed from areas may be
 
 
 def split_blocks(body: Iterable[OutlineEntry], serializer: Serializer) -> Iterator[Fragment]:
@@ -22,7 +22,7 @@ def split_blocks(body: Iterable[OutlineEntry], serializer: Serializer) -> Iterat
             tied and serializer.size(tied) > serializer.limit * TIED_SHARE
         ):
             tied = []
-        place = block.boxes, block.cell_range
+        place = block_places(entry.position, block), block.cell_range
         whole = Fragment(entry.position, block.text, entry.headings, entry.boundary, *place)
         if block.kind is Kind.TABLE and block.cell_range:
             parts = enumerate(sheet_tables.fragments(whole, entry, tied))
@@ -32,7 +32,7 @@ def split_blocks(body: Iterable[OutlineEntry], serializer: Serializer) -> Iterat
         elif block.kind is Kind.TABLE:
             own = _table_fragments(whole, entry, tied, serializer)
         else:
-            own = _with_boxes(list(_split_to_fit(whole, tied, serializer)), block)
+            own = list(_split_to_fit(whole, tied, serializer))
         yield from own
         tied = [*tied, *own] if len(own) == 1 else []
 
@@ -51,50 +51,41 @@ def _split_to_fit(
     if fits and boundary < Boundary.SENTENCE:
         yield fragment  # a sentence or a row is not broken to keep it with its heading
         return
-    yield from _split_to_fit(fragment._replace(text=parts[0]), tied, serializer)
-    for part, before in zip(parts[1:], accumulate(map(len, parts)), strict=False):
-        rest = fragment._replace(text=part, boundary=boundary, offset=fragment.offset + before)
-        yield from _split_to_fit(rest, [], serializer)
-
-
-def _with_boxes(fragments: list[Fragment], block: Block) -> list[Fragment]:
-    """Gives each fragment the boxes that it lies in, as estimated from the boxes' areas."""
-    total = sum(place.box.area for place in block.boxes)
-    if len(block.boxes) <= 1 or not total:
-        return fragments
-    ends = list(accumulate(place.box.area / total for place in block.boxes))
-    length, done, located = sum(len(fragment.text) for fragment in fragments), 0, []
-    for fragment in fragments:
-        low, high = done / length - AREA_ERROR, (done + len(fragment.text)) / length + AREA_ERROR
-        spans = zip(block.boxes, [0.0, *ends], ends, strict=False)
-        boxes = tuple(box for box, start, end in spans if start < high and low < end)
-        located.append(fragment._replace(boxes=boxes))
-        done += len(fragment.text)
-    return located
+    for part, start in zip(parts, accumulate(map(len, parts), initial=0), strict=False):
+        own = fragment._replace(
+            text=part,
+            boundary=boundary if start else fragment.boundary,
+            places=between(fragment.places, fragment.text, start, start + len(part.rstrip())),
+            offset=fragment.offset + start,
+        )
+        yield from _split_to_fit(own, [] if start else tied, serializer)
 
 
 def _table_fragments(
     whole: Fragment, entry: OutlineEntry, tied: list[Fragment], serializer: Serializer
 ) -> list[Fragment]:
-    rows, header_rows, short_header, located = table_lines(entry.block)
+    rows, header_rows, short_header = table_lines(entry.block, entry.position)
+    starts = accumulate((len(row.line) + 1 for row in rows), initial=0)
     whole = whole._replace(
         text="\n".join(row.line for row in rows),
+        places=tuple(row.place.at(start) for row, start in zip(rows, starts, strict=False)),
         labels=tuple(row.label for row in rows),
     )
     if serializer.fits([whole]) and serializer.fits([*tied, whole]):
         return [whole]
-    head = serializer.table_head(entry.captions, [f"{row.line}\n" for row in rows[:header_rows]])
+    header = [f"{row.line}\n" for row in rows[:header_rows]]
+    head = serializer.table_head(entry.captions, header, rows[0].place)
     if short_header and not head.text:
-        head = serializer.table_head((), [f"{short_header}\n"])
+        head = serializer.table_head((), [f"{short_header}\n"], rows[0].place)
     fragments: list[Fragment] = []
     for index, row in enumerate(rows):
-        between = Boundary.LINE if index > header_rows else Boundary.TIED
+        boundary = Boundary.LINE if index > header_rows else Boundary.TIED
         fragment = whole._replace(
             text=row.line + "\n" * (index < len(rows) - 1),
-            boundary=between if index else whole.boundary,
-            boxes=row.boxes,
+            boundary=boundary if index else whole.boundary,
+            places=(row.place,),
             head=head if index >= max(1, header_rows) else TableHead(),
             labels=(row.label,),
         )
         fragments += _split_to_fit(fragment, [] if index else tied, serializer)
-    return fragments if located else _with_boxes(fragments, entry.block)
+    return fragments

@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from msgspec.structs import replace
 
+from pagemill.chunking.places import Place, boxes_of
 from pagemill.chunking.table_headers import header_rows
 from pagemill.document import Block, Cell, PageBox, Span, table_rows, with_struck_marks
 from pagemill.document.blocks import column_names
@@ -19,40 +20,44 @@ LONGEST_REPEAT = 60  # characters; a longer cell that is merged across columns i
 class TableLine(NamedTuple):
     line: str
     label: str  # its first cell, if that holds words
-    boxes: tuple[PageBox, ...]
+    place: Place
 
 
 class TableLines(NamedTuple):
     rows: list[TableLine]
     header_rows: int
     short_header: str  # only the lowest name of each column, for when the full names do not fit
-    located: bool  # whether each row's box is known
 
 
-def table_lines(block: Block) -> TableLines:
+def table_lines(block: Block, position: int = 0) -> TableLines:
     marked = marked_cells(block)
     given = table_rows(marked)
     numbers = [n for n, row in enumerate(given) if any(cell.text for cell in row)]
-    # In a table's text, an empty line marks where it goes on in its next box.
-    parts = [part.split("\n") for part in block.text.split("\n\n")]
-    lines = [line for part in parts for line in part]
-    boxes = [(box,) for box, part in zip(block.boxes, parts, strict=False) for _ in part]
-    located = len(parts) == len(block.boxes) and len(boxes) == len(numbers or lines)
-    header: list[str] = []
-    short, count = "", 0
-    if numbers:
-        count = header_rows([given[n] for n in numbers])
-        grid = filled_grid(marked)
-        titles, names = header_names([given[n] for n in numbers[:count]], len(grid[0]))
-        header = [*titles, *[line_of(names)] * any(names)]
-        short = line_of(grid[numbers[count - 1]]) if count else ""
-        lines = [line_of(grid[n]) for n in numbers[count:]]
-    rows = [TableLine(line, "", boxes[0] if located else block.boxes) for line in header]
-    rows += [
-        TableLine(line, row_label(line), boxes[index] if located else block.boxes)
-        for index, line in enumerate(lines, count)
-    ]
-    return TableLines(rows, len(header), short, located)
+    if not numbers:
+        whole, lines = Place.of(position, block.boxes), filter(None, block.text.split("\n"))
+        return TableLines([TableLine(line, row_label(line), whole) for line in lines], 0, "")
+    boxes = _row_boxes(block, numbers)
+    places = [Place.of(position, own, n) for n, own in zip(numbers, boxes, strict=True)]
+    count = header_rows([given[n] for n in numbers])
+    grid = filled_grid(marked)
+    titles, names = header_names([given[n] for n in numbers[:count]], len(grid[0]))
+    header = [*titles, *[line_of(names)] * any(names)]
+    top = replace(Place.of(position, boxes_of(places[:count]), numbers[0]), header=True)
+    rows = [TableLine(line, "", top) for line in header]
+    for number, place in zip(numbers[count:], places[count:], strict=True):
+        line = line_of(grid[number])
+        rows.append(TableLine(line, row_label(line), place))
+    return TableLines(rows, len(header), line_of(grid[numbers[count - 1]]) if count else "")
+
+
+def _row_boxes(table: Block, numbers: Sequence[int]) -> list[tuple[PageBox, ...]]:
+    if table.row_boxes:
+        return [(table.row_boxes[number],) for number in numbers]
+    # Before format 4, only an empty line in a table's text told where it goes on in its next box.
+    parts = [part.split("\n") for part in table.text.split("\n\n")]
+    if len(parts) == len(table.boxes) and sum(map(len, parts)) == len(numbers):
+        return [(box,) for box, part in zip(table.boxes, parts, strict=True) for _ in part]
+    return [table.boxes] * len(numbers)
 
 
 def marked_cells(table: Block) -> list[Cell]:

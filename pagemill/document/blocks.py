@@ -1,6 +1,6 @@
 """Blocks: the paragraphs, headings, tables and figures that a document is made of."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from enum import StrEnum
 from typing import Self
 
@@ -70,6 +70,8 @@ class Block(Struct, frozen=True):
     image: str | None = None  # a figure's kept file, from OUT: images/<SHA-256>.png
     hidden: bool = False  # the file holds it, but a person who opens it does not see it
     cell_range: CellRange | None = None  # in a sheet
+    box_starts: tuple[int, ...] = ()  # where the text of each box begins, in a joined paragraph
+    row_boxes: tuple[PageBox, ...] = ()  # of each row of a table, if they are known
     cues: Cues | UnsetType = UNSET  # unset once the document is assembled
     # They spell `text` if any of it is styled, until assembly turns them into `spans`. Until then,
     # edit `styled` and pass it to `with_text`, which keeps the two in step.
@@ -82,6 +84,23 @@ class Block(Struct, frozen=True):
     def with_text(self, text: StyledText) -> Self:
         return replace(self, text=text.text, runs=text.runs or UNSET)
 
+    def moved(self, move: Callable[[PageBox], PageBox]) -> Self:
+        boxes, row_boxes = tuple(map(move, self.boxes)), tuple(map(move, self.row_boxes))
+        return replace(self, boxes=boxes, row_boxes=row_boxes)
+
+    @property
+    def located_rows(self) -> tuple[PageBox, ...]:
+        """`row_boxes`, unless the table has since been given other boxes or rows."""
+        if not (self.row_boxes and self.cells):
+            return ()
+        has_all = len(self.row_boxes) == max(cell.row + cell.row_span for cell in self.cells)
+        pages = {place.page: place.box for place in self.boxes}
+        lie_inside = all(
+            row.page in pages and 2 * row.box.overlap(pages[row.page]) >= row.box.area
+            for row in self.row_boxes
+        )
+        return self.row_boxes if has_all and lie_inside else ()
+
     def assembled(self) -> Self:
         """Returns the block as it is stored: with spans in place of runs, and without cues."""
         spans = list(_spans(self))
@@ -91,7 +110,12 @@ class Block(Struct, frozen=True):
                 spans += _spans(cell, index)
                 cells[index] = replace(cell, runs=UNSET)
         return replace(
-            self, cells=tuple(cells), spans=(*self.spans, *spans), cues=UNSET, runs=UNSET
+            self,
+            cells=tuple(cells),
+            spans=(*self.spans, *spans),
+            row_boxes=self.located_rows,
+            cues=UNSET,
+            runs=UNSET,
         )
 
     @property

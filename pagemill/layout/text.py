@@ -67,6 +67,7 @@ _ENDS_WORD = re.compile(f"(?![{UNSPACED}])[\\w%]")
 _SIGN = re.compile(r"(?<!\S)[(\[]?(?:[$€£¥₩]|[(\[])$")
 _UNSPACED = re.compile(f"[{UNSPACED}]")
 _SPACELESS = re.compile(f"[\u0e00-\u109f\u1780-\u17ff{UNSPACED}{HANGUL}]")  # from Thai to Khmer
+_KEPT = re.compile(rf"[^\s~\u00ad{BREAK_SPACE}-]")  # by mending breaks and by marking struck text
 _HANGUL = re.compile(f"[{HANGUL}]")
 
 
@@ -160,6 +161,12 @@ def _with_struck_apart(runs: list[Run]) -> list[Run]:
                 group += [Run(" "), Run(sign[0], last.styles, last.link)]
         apart += group
     return apart
+
+
+def moved_offsets(offsets: Sequence[int], before: str, after: str) -> tuple[int, ...]:
+    """Finds offsets again in a text that has gained or lost only spaces, hyphens and tildes."""
+    kept = [found.start() for found in _KEPT.finditer(after)] + [len(after)]
+    return tuple(offset and kept[len(_KEPT.findall(before, 0, offset))] for offset in offsets)
 
 
 def join_lines(lines: Sequence[StyledText]) -> StyledText:

@@ -9,7 +9,8 @@ import pyarrow as pa
 # 2: `spans`, `image` and `hidden` in `blocks`, `embedding` in `chunks`, `manifest` in `documents`.
 # 3: `source_ctime`, `out_of_date`, `part_kind`, `parent_id`, `root_id` and `root_sha256` in
 #    `documents`, `cell_range` in `blocks`, `location` in `chunks`.
-FORMAT_VERSION = 3
+# 4: `box_starts` and `row_boxes` in `blocks`, `places` in `chunks`.
+FORMAT_VERSION = 4
 
 _BOX = pa.list_(pa.float64())
 _BOXES = pa.list_(pa.struct([("page", pa.int32()), ("box", _BOX)]))
@@ -84,6 +85,8 @@ SCHEMAS = {
             ("image", pa.string()),
             ("hidden", pa.bool_()),
             ("cell_range", _CELLS),
+            ("box_starts", pa.list_(pa.int32())),
+            ("row_boxes", _BOXES),
         ]
     ),
     "regions": pa.schema(
@@ -116,6 +119,7 @@ SCHEMAS = {
             ("metadata", pa.string()),
             ("embedding", pa.list_(pa.float32())),
             ("location", pa.string()),
+            ("places", pa.string()),
         ]
     ),
     "runs": pa.schema(

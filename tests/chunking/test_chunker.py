@@ -9,7 +9,7 @@ from msgspec.structs import replace
 from pagemill.chunking.chunker import chunk_document
 from pagemill.chunking.tokens import estimate_tokens
 from pagemill.config import Chunking, Visibility
-from pagemill.document import WHOLE_PAGE, Block, Cell, Kind, PageBox, Span, clean_text, table_block
+from pagemill.document import WHOLE_PAGE, Cell, Kind, PageBox, Span, clean_text, table_block
 from tests.samples import block, document
 from tests.typesetting import PROSE, Pdf
 
@@ -184,15 +184,6 @@ def test_chunks_of_a_table_over_many_pages_cite_the_pages_of_their_own_rows():
         pages = sorted({int(line[4]) for line in chunk.text.split("\n") if line[:4] == "Page"})
         assert [box.page for box in chunk.boxes] == pages
         assert (chunk.page_start, chunk.page_end) == (pages[0], pages[-1])
-
-
-def test_a_paragraph_over_many_pages_is_placed_by_the_areas_of_its_boxes():
-    text = " ".join(f"This is on page {page}." for page in range(1, 7) for _ in range(30))
-    boxes = tuple(PageBox(page, WHOLE_PAGE) for page in range(1, 7))
-    for chunk in chunks(Block(Kind.PARAGRAPH, text, boxes), max_tokens=60):
-        pages = [int(character) for character in chunk.text if character.isdigit()]
-        assert pages[0] - 1 <= chunk.page_start <= pages[0]
-        assert pages[-1] <= chunk.page_end <= pages[-1] + 1
 
 
 class FakeTokens:

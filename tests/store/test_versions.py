@@ -45,15 +45,15 @@ def test_format_1_is_read_as_it_is_and_upgraded_by_a_run(anywhere, tmp_path, mon
     commit(anywhere, a=block(Kind.PARAGRAPH, "new", spans=(Span("link", 0, 3, "tel:1"),)))
     pagemill.export(anywhere, tmp_path / "after")
     assert files_under(tmp_path / "after") == {"a.md": b"[new](tel:1)\n", "b.md": b"kept\n"}
-    assert (version(anywhere), Store(anywhere).read("blocks").num_rows) == (3, 2)
+    assert (version(anywhere), Store(anywhere).read("blocks").num_rows) == (4, 2)
 
     (tmp_path / "empty").mkdir()
     assert pagemill.ingest(tmp_path / "empty", anywhere).listed == 0
 
 
 def test_a_newer_format_is_refused_by_name(tmp_path):
-    (tmp_path / "pagemill.json").write_text('{"format_version": 4}')
-    with pytest.raises(pagemill.PagemillError, match=r"format version 4, .* reads up to 3"):
+    (tmp_path / "pagemill.json").write_text('{"format_version": 5}')
+    with pytest.raises(pagemill.PagemillError, match=r"format version 5, .* reads up to 4"):
         pagemill.status(tmp_path)
 
 

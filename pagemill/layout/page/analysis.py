@@ -151,9 +151,11 @@ def _apply(find: Pass, items: list[Line | DraftBlock]) -> Iterator[Line | DraftB
 def _block(
     draft: DraftBlock, content: PageContent, page: int, *, mirrored: bool, typed_page: bool
 ) -> Block:
-    box = Box(draft.x0, draft.y0, draft.x1, draft.y1)
-    box = right_to_left.mirror_box(box, content.width) if mirrored else box
-    place = PageBox(page, Box.on_page(box, content.width, content.height))
+    def placed(box: Box) -> PageBox:
+        box = right_to_left.mirror_box(box, content.width) if mirrored else box
+        return PageBox(page, Box.on_page(box, content.width, content.height))
+
+    place = placed(Box(draft.x0, draft.y0, draft.x1, draft.y1))
     cues = replace(draft.cues, measured=True) if content.measured else draft.cues
     # A typewriter's face, or the one that OCR chose for its layer, does not mean code.
     no_code = typed_page or content.measured
@@ -167,7 +169,8 @@ def _block(
             c if _is_plain(c.text) and not no_code else c.with_text(finished(c.styled))
             for c in draft.cells
         ]
-        return replace(table_block(cells, place), confidence=draft.confidence, cues=cues)
+        table, rows = table_block(cells, place), tuple(map(placed, draft.row_boxes))
+        return replace(table, row_boxes=rows, confidence=draft.confidence, cues=cues)
     is_listing = draft.kind is Kind.CODE
     text = _listing(draft) if is_listing else finished(draft.styled)
     size = round(draft.size * 2) / 2 if draft.size else None

@@ -218,6 +218,7 @@ class DraftBlock(Struct, eq=False):
     level: int | None = None
     cells: Sequence[Cell] = ()
     cues: Cues = NO_CUES
+    row_boxes: Sequence[Box] = ()
 
     @classmethod
     def at(cls, kind: Kind, box: Bounded, phrases: Sequence[Phrase] = (), **fields: Any) -> Self:

@@ -48,12 +48,14 @@ class _Frame(NamedTuple):
         return Box(box.y0, 2 * width - box.x1, box.y1, 2 * width - box.x0)
 
     def restored(self, draft: DraftBlock) -> DraftBlock:
+        rows = [self._unturned(box) for box in draft.row_boxes]
+        return replace(draft, row_boxes=rows, **self._unturned(draft)._asdict())
+
+    def _unturned(self, box: Bounded) -> Box:
         width, height = self.page.width, self.page.height
         if self.upward:
-            box = Box(draft.y0 - width, height - draft.x1, draft.y1 - width, height - draft.x0)
-        else:
-            box = Box(2 * width - draft.y1, draft.x0, 2 * width - draft.y0, draft.x1)
-        return replace(draft, **box._asdict())
+            return Box(box.y0 - width, height - box.x1, box.y1 - width, height - box.x0)
+        return Box(2 * width - box.y1, box.x0, 2 * width - box.y0, box.x1)
 
     def content(self, lines: Sequence[Phrase]) -> PageContent:
         page, near = self.page, grown(bounds(lines), *[ROW_GAP * lines[0].size] * 2)

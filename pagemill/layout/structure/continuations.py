@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from msgspec.structs import replace
 
-from pagemill.document import FURNITURE, Block, Cell, Kind, table_block
+from pagemill.document import FURNITURE, Block, Cell, Kind, PageBox, table_block
 from pagemill.layout.page.paragraphs import SAME_MEASURED_SIZE
 from pagemill.layout.structure.continuation_notices import is_notice
 from pagemill.layout.structure.page_edges import MARGIN, em_of
@@ -96,7 +96,10 @@ def _joined_paragraph(above: Block, below: Block) -> Block:
     assert above.cues and below.cues
     text = join_lines([above.styled, below.styled])
     cues = replace(above.cues, open_end=below.cues.open_end)
-    return replace(above.with_text(text), boxes=above.boxes + below.boxes, cues=cues)
+    boxes, start = above.boxes + below.boxes, len(text.text) - len(below.text.rstrip())
+    starts = (*(above.box_starts or [0]), start)
+    known = starts if len(starts) == len(boxes) else ()
+    return replace(above.with_text(text), boxes=boxes, box_starts=known, cues=cues)
 
 
 def _floats(block: Block) -> bool:
@@ -142,11 +145,19 @@ def _joined_table(above: Block, below: Block) -> Block | None:
         if below.cues.bold or (header and not above.cues.bold):
             return None
         rest = [replace(cell, header=False) for cell in below.cells]
-    shift = max(c.row + c.row_span for c in above.cells) - min((c.row for c in rest), default=0)
-    cells = [*above.cells, *(replace(cell, row=cell.row + shift) for cell in rest)]
-    # The empty line tells the chunker which rows lie on which page.
+    first = min((cell.row for cell in rest), default=None)
+    upper = above.row_boxes if len(above.boxes) > 1 else _row_boxes(above)
+    lower = () if first is None else _row_boxes(below)[first:]
+    shift = len(upper) - (first or 0)
+    cells = (*above.cells, *(replace(cell, row=cell.row + shift) for cell in rest))
     text = f"{above.text}\n\n{table_block(rest, start).text}".rstrip()
-    return replace(above, text=text, cells=tuple(cells), boxes=above.boxes + below.boxes)
+    boxes = above.boxes + below.boxes
+    return replace(above, text=text, cells=cells, boxes=boxes, row_boxes=upper + lower)
+
+
+def _row_boxes(table: Block) -> tuple[PageBox, ...]:
+    """A row whose own box is not known has its table's."""
+    return table.located_rows or table.boxes[-1:] * max(c.row + c.row_span for c in table.cells)
 
 
 def _width(cells: Sequence[Cell]) -> int:

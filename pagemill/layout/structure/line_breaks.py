@@ -11,7 +11,7 @@ from msgspec.structs import replace
 
 from pagemill.document import Block, StyledText
 from pagemill.document.layout_cues import BREAK_SPACE
-from pagemill.layout.text import HANGUL
+from pagemill.layout.text import HANGUL, moved_offsets
 
 Mender = Callable[[StyledText], StyledText]
 
@@ -58,7 +58,9 @@ def mend_breaks(blocks: Sequence[Block]) -> Sequence[Block]:
 
 def _mended(block: Block, mend: Mender) -> Block:
     cells = tuple(cell.with_text(mend(cell.styled)) for cell in block.cells)
-    return replace(block.with_text(mend(block.styled)), cells=cells)
+    text = mend(block.styled)
+    starts = block.box_starts and moved_offsets(block.box_starts, block.text, text.text)
+    return replace(block.with_text(text), cells=cells, box_starts=starts)
 
 
 def _hyphen_mender(document: str) -> Mender:

@@ -81,7 +81,17 @@ def read_table(phrases: Sequence[Phrase], rules: Rules, box: Box) -> DraftBlock 
         return None
     hard = (not divided and _is_ambiguous(table_lines[head:])) or _is_doubtful(breaks[head:])
     cues = Cues(bold=table_lines[0].bold, lines=len(lines), model_task="table" if hard else None)
-    return DraftBlock.at(Kind.TABLE, box, phrases, cells=cells, cues=cues)
+    row_boxes = _row_boxes(rows, sorted({draft.top for draft in drafts}), box)
+    return DraftBlock.at(Kind.TABLE, box, phrases, cells=cells, cues=cues, row_boxes=row_boxes)
+
+
+def _row_boxes(rows: Sequence[Sequence[RowLine]], starts: Sequence[int], box: Box) -> list[Box]:
+    """Cuts the table's box midway between its rows. Those in which no cell begins are no rows."""
+    edges = [box.y0]
+    for start in starts[1:]:
+        edge = (rows[start - 1][-1].source.y1 + rows[start][0].source.y0) / 2
+        edges.append(min(max(edge, edges[-1]), box.y1))
+    return [Box(box.x0, top, box.x1, bottom) for top, bottom in pairwise([*edges, box.y1])]
 
 
 def _underlines(rule: Rule, lines: Sequence[Line]) -> bool:
