@@ -15,7 +15,7 @@ if TYPE_CHECKING:
     from pagemill.commands.parse import parse
     from pagemill.commands.read_chunks import read_chunks
     from pagemill.commands.status import Status, status
-    from pagemill.retrieval.search import search
+    from pagemill.retrieval.search import Searcher, search
     from pagemill.stages.report import Report
 
 __all__ = [
@@ -24,6 +24,7 @@ __all__ = [
     "DocumentError",
     "PagemillError",
     "Report",
+    "Searcher",
     "Status",
     "UsageError",
     "export",
@@ -37,6 +38,7 @@ __all__ = [
 # Imported on first use: Ray and Arrow take seconds to load, and `parse` needs neither.
 _HOMES = {
     "Report": "pagemill.stages.report",
+    "Searcher": "pagemill.retrieval.search",
     "Status": "pagemill.commands.status",
     "export": "pagemill.commands.export",
     "ingest": "pagemill.commands.ingest",

@@ -6,13 +6,14 @@ from typing import Any
 import click
 import msgspec
 
+from pagemill.cli.filters import filter_options
+from pagemill.cli.hits import evaluation_lines, hit_lines
 from pagemill.cli.options import config_options, index_option, settings_from
-from pagemill.cli.summary import (
-    hit_lines,
-    index_line,
-)
+from pagemill.cli.summary import index_line
 from pagemill.config import build_config
-from pagemill.errors import UsageError
+from pagemill.errors import PagemillError, UsageError
+
+MODES = ("keyword", "vector", "both", "reranked")
 
 
 @click.command()
@@ -41,18 +42,31 @@ def index(out: str, forget: bool, **options: Any) -> None:
 @click.argument("out")
 @click.argument("query")
 @click.option("-k", type=click.IntRange(min=1), default=5, metavar="N", help="Hits to show [5].")
-@click.option("--where", multiple=True, metavar="KEY=VALUE", help="Only chunks with this metadata.")
+@filter_options
+@click.option("--mode", type=click.Choice(MODES), help="How to rank [the last that OUT allows].")
+@click.option(
+    "--min-score", type=click.FloatRange(0, 1), default=0.0, help="Leave out weaker hits [0]."
+)
+@click.option(
+    "--context",
+    type=click.Choice(("neighbours", "section", "document")),
+    help="Add the text around each hit.",
+)
+@click.option("--fold/--no-fold", default=True, help="Show copies and editions as one hit [fold].")
 @index_option
 @click.option("--json", "as_json", is_flag=True, help="Print a JSON list of chunks.")
 @config_options
 def search(
-    out: str, query: str, k: int, where: Sequence[str], as_json: bool, **options: Any
+    out: str, query: str, k: int, filters: dict[str, Any], as_json: bool, **options: Any
 ) -> None:
     """Find the passages of OUT that answer QUERY."""
-    settings, pairs = settings_from(**options), [_pair(text) for text in where]
+    how = {name: options.pop(name) for name in ("mode", "min_score", "context", "fold")}
+    settings = settings_from(**options)
+    from pagemill.retrieval.corpus import Corpus
     from pagemill.retrieval.search import Searcher
 
-    hits = Searcher(out, settings).search(query, k, pairs)
+    with Searcher.over(Corpus(out, settings)) as searcher:
+        hits = searcher.search(query, k, **filters, **how)
     if as_json:
         click.echo(msgspec.json.format(msgspec.json.encode(hits)))
     elif hits:
@@ -61,11 +75,50 @@ def search(
         click.echo("nothing found", err=True)
 
 
-def _pair(text: str) -> tuple[str, str]:
-    key, equals, value = text.partition("=")
-    if not (equals and key.strip()):
-        raise UsageError(f"--where takes KEY=VALUE, not `{text}`")
-    return key.strip(), value.strip()
+@click.command("eval")
+@click.argument("out")
+@click.argument("questions")
+@click.option("-k", type=click.IntRange(min=1), default=5, metavar="N", help="Hits to judge [5].")
+@click.option("--within-file", is_flag=True, help="Search only the file that answers a question.")
+@filter_options
+@click.option("--mode", type=click.Choice(MODES), multiple=True, help="Only these ways to rank.")
+@index_option
+@click.option("--json", "as_json", is_flag=True, help="Print one JSON object.")
+@config_options
+def evaluate(
+    out: str,
+    questions: str,
+    k: int,
+    within_file: bool,
+    filters: dict[str, Any],
+    mode: Sequence[Any],
+    as_json: bool,
+    **options: Any,
+) -> None:
+    """Measure how well search answers QUESTIONS.
+
+    QUESTIONS is CSV or JSON Lines with `question`, `file` and, if you like, `pages` and `quote`.
+    """
+    settings = settings_from(**options)
+    from pagemill.retrieval import evaluation
+    from pagemill.retrieval.corpus import Corpus
+    from pagemill.retrieval.filters import Filter
+    from pagemill.retrieval.questions import read_questions
+    from pagemill.retrieval.search import Searcher
+
+    asked, problems = read_questions(questions, build_config(settings).manifest_encoding)
+    with Searcher.over(Corpus(out, settings)) as whole:
+        whole.corpus.current().check(filter := Filter.of(**filters))
+        searcher = whole.narrowed(filter)
+        modes = mode or searcher.modes()
+        found = evaluation.evaluate(searcher, asked, k, modes, within_file=within_file)
+    found.problems[:0] = problems
+    if as_json:
+        click.echo(msgspec.json.format(msgspec.json.encode(found)))
+    else:
+        click.echo("\n".join(evaluation_lines(found)))
+    if found.problems:
+        raise PagemillError(f"{len(found.problems)} of the lines in {questions} were left out")
 
 
-COMMANDS = (index, search)
+COMMANDS = (index, search, evaluate)

@@ -25,7 +25,7 @@ SCOPES = {
     "vacuum": {"pipeline.scratch"},
     "index": {"index"},
     "search": _SEARCH,
-    "eval": _SEARCH,
+    "eval": _SEARCH | {"manifest_encoding"},
     "mcp": _SEARCH,
     "view": _SEARCH | {"password", "limits"},
     "serve": (_READING - {"images"}) | _CHUNKING | {"serving", "service"},

@@ -1,0 +1,92 @@
+"""Folds the hits that are copies, or other editions, of one passage.
+
+A passage that merely resembles another stays apart: two customers' quotations differ in little more
+than their amounts. So text that differs is folded only if the two paths name the same document.
+"""
+
+import re
+import unicodedata
+from collections.abc import Iterable, Sequence
+from difflib import SequenceMatcher
+from functools import cached_property
+from typing import Any
+
+from pagemill.retrieval.analyzer import passage_terms
+
+EDITION_SIMILARITY = 0.8  # of the two passages' words
+
+_OLDER = "old|archived?|backups?|bak|draft|previous|구버전|구판|이전|예전|백업|보관|초안|폐기|구"
+_NEWER = "final|latest|current|new|revised|updated|최종|최신|진짜|현행|개정|수정|신"
+_COPY = "copy of|copy|copies|사본|복사본"
+_NUMBER = r"(?:v|ver|rev|version)[ .]?\d+(?:\.\d+)*|\(\d+\)|\d+차|\d+판"
+_DATE = r"(?:19|20)\d\d(?:[-. ]?\d\d){0,2}(?:년도?)?|2\d[01]\d[0-3]\d|\d\d년도?"
+
+
+def _marks(words: str) -> re.Pattern[str]:
+    return re.compile(rf"(?<![^\W\d])(?:{words})+[본판안]?(?![^\W\d])")
+
+
+_IS_OLDER, _IS_NEWER, _IS_COPY = map(_marks, (_OLDER, _NEWER, _COPY))
+_EDITION = re.compile(rf"(?<![a-z\d])(?:{_NUMBER})|(?<!\d)(?:{_DATE})(?!\d)")
+
+
+class Passage:
+    """A chunk's row, as it is compared with others."""
+
+    def __init__(self, row: dict[str, Any]) -> None:
+        self.row = row
+        # Signs stay, since `-5` is not `5`.
+        self.words = re.findall(r"\w+|[^\w\s|]", unicodedata.normalize("NFKC", row["text"]))
+        self.key = (*row["headings"][-1:], "".join(self.words))
+
+    @cached_property
+    def path(self) -> str:
+        path = unicodedata.normalize("NFKC", self.row["relative_path"]).casefold()
+        return re.sub(r"\.[a-z]\w{1,4}$", "", path).replace("_", " ")
+
+    @cached_property
+    def name(self) -> frozenset[str]:
+        """The words of the path, without those that only tell editions and copies apart."""
+        path = _EDITION.sub(" ", self.path)
+        for marks in (_IS_OLDER, _IS_NEWER, _IS_COPY):
+            path = marks.sub(" ", path)
+        return frozenset(re.findall(r"\w+", path))
+
+    def is_edition_of(self, other: "Passage") -> bool:
+        if self.row["doc_id"] == other.row["doc_id"] or self.name != other.name:
+            return False
+        matcher = SequenceMatcher(None, self.words, other.words, autojunk=False)
+        return all(ratio() >= EDITION_SIMILARITY for ratio in (matcher.quick_ratio, matcher.ratio))
+
+    def preference(self, terms: Sequence[str]) -> tuple[Any, ...]:
+        """Highest for the edition that the query names, and else for the newest."""
+        marks = (re.sub(r"(?<=\d{4})(\d\d)", r" \1 ", m) for m in _EDITION.findall(self.path))
+        numbers = [int(n) for mark in marks if "(" not in mark for n in re.findall(r"\d+", mark)]
+        return (
+            len(set(terms).intersection(passage_terms(self.path))),
+            not _IS_OLDER.search(self.path),
+            not (_IS_COPY.search(self.path) or re.search(r"\(\d+\)$", self.path)),
+            numbers,
+            len(_IS_NEWER.findall(self.path)),
+        )
+
+
+def fold(rows: Iterable[dict[str, Any]], terms: Sequence[str]) -> list[list[Passage]]:
+    """Groups the rows in the order of each group's first. The one to show leads its group."""
+    groups: list[list[Passage]] = []
+    by_key: dict[tuple[str, ...], list[Passage]] = {}
+    for passage in map(Passage, rows):
+        editions = (group for group in groups if _joins(passage, group))
+        group = by_key.get(passage.key) or next(editions, [])
+        groups += [] if group else [group]
+        group.append(passage)
+        by_key[passage.key] = group
+    for group in groups:
+        if len(group) > 1:
+            group.sort(key=lambda passage: passage.preference(terms), reverse=True)
+    return groups
+
+
+def _joins(passage: Passage, group: list[Passage]) -> bool:
+    is_new = all(own.row["doc_id"] != passage.row["doc_id"] for own in group)
+    return is_new and any(passage.is_edition_of(own) for own in group)
