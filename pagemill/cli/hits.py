@@ -52,7 +52,8 @@ def evaluation_lines(found: "Evaluation") -> Iterator[str]:
     yield from map(plain, found.problems)
     if not found.modes:
         return
-    yield f"{f'{found.questions:,} questions':<16}{'recall@1':>10}{f'recall@{found.k}':>11}{'MRR':>8}"
+    count, top = f"{found.questions:,} questions", f"recall@{found.k}"
+    yield f"{count:<16}{'recall@1':>10}{top:>11}{'MRR':>8}"
     for mode, score in found.modes.items():
         yield f"{mode:<16}{score.recall_at_1:>10.3f}{score.recall:>11.3f}{score.mrr:>8.3f}"
     mode, score = list(found.modes.items())[-1]
