@@ -38,7 +38,7 @@ def assert_whole(old):
         assert len(now["embedding"]) == 384
     rows = {row["relative_path"]: row for row in Store(old / "out").read("documents").to_pylist()}
     assert rows["drive.zip/old.zip/notes.txt"]["parent_id"] == rows["drive.zip/old.zip"]["doc_id"]
-    (hit,) = Searcher(old / "out", {}).search("euros", 1, {"team": "영업"}, "keyword")
+    (hit,) = Searcher(old / "out").search("euros", 1, {"team": "영업"}, mode="keyword")
     assert (hit["source_uri"].partition("!/")[2], hit["location"]) == ("안내/prices.md", "Prices")
 
 

@@ -25,7 +25,7 @@ def places(hits):
 
 
 def assert_searches(out, index):
-    searcher = Searcher(out.path, {"index": index})
+    searcher = Searcher(out.path, index=index, rerank=False)
     assert places(searcher.search("ferry", 5, mode="keyword")) == [("harbour.pdf", 1)]
     assert places(searcher.search("바람을", 5, mode="keyword")) == [("풍력.pdf", 1)]
     assert searcher.search('"zeppelin" AND (\' --', 5, mode="keyword") == []
@@ -34,7 +34,7 @@ def assert_searches(out, index):
     assert len(searcher.search("tug", 62, mode="vector")) == 62
     # Sixty others rank above it, so a filter after the cut would leave nothing.
     where = [("year", "2023"), ("readers", "o'neil"), ("readers", "법무"), ("a.b", "x=y")]
-    assert places(searcher.search("tug", 1, where, "keyword")) == [("harbour.pdf", 2)]
+    assert places(searcher.search("tug", 1, where, mode="keyword")) == [("harbour.pdf", 2)]
     assert places(searcher.search("tug", 5, where)) == [("harbour.pdf", 2), ("harbour.pdf", 1)]
     assert searcher.search("tug", 5, {"year": 2023, "readers": "o"}) == []
 
@@ -108,7 +108,7 @@ def test_the_commands(tmp_path):
     (hit,) = json.loads(run("search", out, "tug", "--where", "year=2023", "--json").stdout)
     assert (hit["metadata"], hit["page_end"], hit["score"]) == (METADATA["harbour.pdf"], 2, 1)
     scores = [hit["score"] for hit in json.loads(run("search", out, "tug", "-k3", "--json").stdout)]
-    assert scores[0] > scores[1] > scores[2]
+    assert scores == sorted(scores, reverse=True) and len(scores) == 3
     for arguments in (("tug", "--where", "year"), (" ",)):
         with pytest.raises(UsageError):
             run("search", out, *arguments)

@@ -199,7 +199,7 @@ def test_many_vectors_get_an_approximate_index(tmp_path, model, monkeypatch):
     table = lancedb.connect(tmp_path / "index").open_table("chunks")
     assert ["embedding"] in [index.columns for index in table.list_indices()]
     chunk = out.chunks()[7]
-    (hit,) = Searcher(out.path, {}).search(chunk["embed_text"], 1, mode="vector")
+    (hit,) = Searcher(out.path).search(chunk["embed_text"], 1, mode="vector")
     assert hit["chunk_id"] == chunk["chunk_id"]
 
 

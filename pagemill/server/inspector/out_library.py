@@ -9,6 +9,7 @@ import pyarrow.compute as pc
 from msgspec.structs import replace
 
 from pagemill.config import Settings, StrPath
+from pagemill.retrieval.corpus import Corpus
 from pagemill.retrieval.search import Searcher
 from pagemill.server.errors import HttpError
 from pagemill.server.inspector.library import CATALOG, HITS, LibraryEntry, LibraryHit
@@ -74,7 +75,7 @@ class _OutSnapshot:
 
     @cached_property
     def searcher(self) -> Searcher:
-        return Searcher(self._store.url, self._settings)
+        return Searcher.over(Corpus(self._store.url, self._settings))
 
 
 def _rows_of(documents: pa.Table, doc_id: str) -> list[Row]:
