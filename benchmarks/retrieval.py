@@ -96,7 +96,7 @@ class Bench:
             ]
         answered = mean(score >= FOUND for score in best[modes[-1]])
         refused = mean(not hits or hits[0]["score"] < FOUND for hits in absent)
-        yield f"  a score of {FOUND} keeps {answered:.2f}, and without the file refuses {refused:.2f}"
+        yield f"  a score of {FOUND} keeps {answered:.2f}, with no file refuses {refused:.2f}"
 
     def is_chosen(self, name: str) -> bool:
         return not self.options.files or name.startswith(tuple(self.options.files))
