@@ -74,6 +74,9 @@ class ReadersByDocument:
         self._readers: defaultdict[str, set[str]] = defaultdict(set)
         self.longest = (0, 0)  # pages, readers
 
+    def listing(self, listed: int, to_read: int) -> None:
+        pass
+
     def begin(self, documents: int) -> None:
         print(f"ingesting {documents:,} documents", flush=True)
 

@@ -11,8 +11,9 @@ from hypothesis import settings
 from ray import serve
 from ray._private import auto_init_hook
 
+from pagemill.runners import choice
 from pagemill.runners.ray_cluster.environment import PRIVATE_ENVIRONMENT
-from tests import fake_aws, fake_executor, s3_server, samples
+from tests import fake_aws, s3_server, samples
 from tests.clusters import forking_cluster
 from tests.fork_server import forked_python, forked_readers
 
@@ -125,8 +126,9 @@ def aws(s3, monkeypatch, tmp_path_factory):
 
 @pytest.fixture
 def no_cluster(monkeypatch):
-    """`ingest` then runs its real stages in this process, with OCR off."""
-    fake_executor.install(monkeypatch)
+    """`ingest` then runs in this process, even if other tests have connected it to Ray."""
+    monkeypatch.setattr(choice, "has_connection", lambda: False)
+    monkeypatch.setattr(choice, "will_start_cluster", lambda: True)
 
 
 @pytest.fixture(params=["disk", "s3"])

@@ -20,6 +20,9 @@ class ProgressObserver:
         self.total: int | None = None
         self.documents = self.pages = self.regions = self.failed = 0
 
+    def listing(self, listed: int, to_read: int) -> None:
+        pass
+
     def begin(self, documents: int) -> None:
         self.total = documents
 

@@ -1,33 +1,23 @@
-"""`ingest`: list, skip what is done, stream the rest through the dataset, commit."""
+"""`ingest`: reads what is new under SOURCE into OUT, once or again and again."""
 
-import logging
-from contextlib import nullcontext
-from typing import Any
+from collections.abc import Callable, Collection
+from contextlib import ExitStack
+from typing import Any, Self
 
 from msgspec.structs import replace
 
-from pagemill.commands.dry_run import estimate
 from pagemill.commands.run import IngestRun
-from pagemill.config import Config, Settings, StrPath, build_config, given_settings
+from pagemill.commands.update import Update
+from pagemill.config import Settings, StrPath, build_config, given_settings
 from pagemill.errors import UsageError
-from pagemill.exports.folder import not_exported
 from pagemill.inference.registry import checked_model
 from pagemill.retrieval.databases.registry import check_target
-from pagemill.retrieval.sync import sync_all
-from pagemill.runners.ray_cluster.connection import will_start_cluster
-from pagemill.runners.ray_cluster.environment import private_environment
-from pagemill.sources.listing import FileListing
-from pagemill.sources.manifest import Manifest
+from pagemill.runners.choice import AutoRunner
+from pagemill.runners.ray_cluster.environment import private_environment, will_start_cluster
 from pagemill.sources.selection import open_source
-from pagemill.stages.image_folder import ImageFolder
+from pagemill.sources.source import Source
 from pagemill.stages.report import Observer, Report, RunStats, raise_problems
-from pagemill.store.change_detection import ChangeSet
-from pagemill.store.child_documents import inherit_metadata, prune_children
-from pagemill.store.removals import RemovalPlan
 from pagemill.store.tables import OWN_NAMES, Store
-from pagemill.store.updates import update_file_times, update_metadata
-
-log = logging.getLogger(__name__)
 
 
 def ingest(
@@ -42,79 +32,70 @@ def ingest(
 def run_ingest(
     source: StrPath, out: StrPath, settings: Settings, observer: Observer | None
 ) -> Report:
-    asked = build_config(settings)  # a typing mistake should not wait for storage
-    if asked.prune and asked.limit:
-        raise UsageError("--prune needs a whole run, so it cannot go with --limit")
-    if asked.index:
-        check_target(asked.index)
-    stats = RunStats(observer)
-    with private_environment() if will_start_cluster() else nullcontext():
-        store = Store(out)
-        config = build_config(store.stored_settings, settings)
-        checked_model(config)
+    with Ingestion(source, out, settings) as ingestion:
+        if ingestion.config.watch:
+            from pagemill.commands.watch import watch  # late: it imports this module
+
+            return watch(ingestion, observer)
+        return ingestion.run(observer)
+
+
+class Ingestion:
+    """One SOURCE and one OUT. Models, parser processes and any cluster last from pass to pass."""
+
+    def __init__(self, source: StrPath, out: StrPath, settings: Settings) -> None:
+        asked = build_config(settings)  # a typing mistake should not wait for storage
+        if asked.prune and asked.limit:
+            raise UsageError("--prune needs a whole run, so it cannot go with --limit")
+        if asked.index:
+            check_target(asked.index)
+        self.source, self._runner = source, AutoRunner()
+        self._run: IngestRun | None = None
+        with ExitStack() as resources:
+            if is_alone := will_start_cluster():
+                resources.enter_context(private_environment())
+            self.store = Store(out)
+            self.config = build_config(self.store.stored_settings, settings)
+            self._is_all_here = is_alone or self.config.pipeline.runner == "local"
+            checked_model(self.config)
+            resources.enter_context(self._runner)
+            self._resources = resources.pop_all()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self._resources.close()
+
+    def run(
+        self,
+        observer: Observer | None = None,
+        paths: Collection[StrPath] | None = None,
+        is_ready: Callable[[Source], bool] | None = None,
+    ) -> Report:
+        """One pass: over all of SOURCE, or only over what is or was at or under `paths`.
+
+        A file that is not ready is left for a later pass.
+        """
+        store, config, stats = self.store, self.config, RunStats(observer)
         own = [f"{store.url}/{name}" for name in OWN_NAMES]
-        files = open_source(source, config, exclude=own)
+        files = open_source(self.source, config, exclude=own, only=paths)
+        update = Update(files, store, config, stats, is_ready)
         if config.dry_run:
-            selection, removals = _select(files, store, config, stats)
-            removals.preview()
-            guess = estimate(selection, store, config, pruned=len(stats.removed))
-            return replace(stats.report(config.max_failure_rate), estimate=guess, pruned=0)
-        if will_start_cluster() and config.model != store.stored_settings.get("model"):
+            return update.preview()
+        if self._is_all_here and config.model != store.stored_settings.get("model"):
             checked_model(config, here=True)  # even with nothing to read: OUT would remember it
         # Before OUT is looked at, so that no older run adds to it afterwards.
-        run = IngestRun(store, config, stats)
-        with run.recorded(files.url):
-            _update(run, files, store, config, stats)
-        stats.indexed, left_behind = sync_all(store, config.index)
-        stats.problems += left_behind
-        return run.report()
+        self._run = IngestRun(store, config, stats, self._runner, after=self._run)
+        report = update.apply(self._run, is_all_here=self._is_all_here)
+        if files.only is None:
+            self.config = replace(config, redo=None)
+        return report
 
+    def progress(self) -> dict[str, Any]:
+        """The heartbeat's account of the latest pass."""
+        return self._run.progress() if self._run else {}
 
-def _update(
-    run: IngestRun, files: FileListing | Manifest, store: Store, config: Config, stats: RunStats
-) -> None:
-    selection, removals = _select(files, store, config, stats)
-    if selection.to_read and will_start_cluster():
-        checked_model(config, here=True)  # a missing GPU need not wait for Ray to start
-    selection.ignored_cache.save()
-    removals.moves.save()
-    stats.begin(len(selection.to_read))
-    update_file_times(selection.touched, run.committer)
-    if selection.new_metadata:
-        selection.redo.clear()  # or the new batches would pass for documents read again
-        update_metadata(selection.new_metadata, store, run.committer)
-    stats.relabelled = len(selection.new_metadata) + inherit_metadata(store, run.committer, config)
-    if stats.relabelled and selection.to_read:
-        # A withdrawn permission must not wait for hours of reading.
-        sync_all(store, None)  # what fails is tried again, and told, at the end
-    selection.redo.begin()
-    if selection.to_read:
-        run.process(selection.to_read, selection.have_good_version, selection.were_ok)
-    removals.apply(run.committer)
-    left = prune_children(store, run.committer, config, run.stored_ids)
-    stats.removed = sorted([*stats.removed, *(child.uri for child in left)])
-    stats.relabelled += inherit_metadata(store, run.committer, config)
-    if config.redo == "stale" and not config.limit:
-        run.rechunk(removals.absent_ids())
-    if selection.to_read or selection.new_metadata:
-        run.committer.sweep()
-    run.committer.compact()
-    if not selection.is_cut_by_limit:
-        selection.redo.clear()
-    stats.out_of_date = store.read("documents", ["doc_id"], "out_of_date IS NOT NULL").num_rows
-
-
-def _select(
-    files: FileListing | Manifest, store: Store, config: Config, stats: RunStats
-) -> tuple[ChangeSet, RemovalPlan]:
-    images = ImageFolder(store.url)
-    listed = (file for file in not_exported(files, store.real_url) if not images.holds(file))
-    selection = ChangeSet(listed, files.url, store, config)
-    stats.listed, stats.skipped = selection.listed, selection.skipped
-    stats.stale, stats.ignored = selection.stale, selection.ignored
-    for collision in selection.collisions[1:]:
-        log.warning("%s", collision)
-    stats.problems += selection.collisions[:1]
-    if config.manifest:
-        stats.problems += files.errors[:1]
-    return selection, RemovalPlan(files, selection, store, config, stats)
+    def release(self) -> None:
+        """Stops the models, the parser processes and any cluster. The next pass starts them."""
+        self._runner.release()

@@ -16,7 +16,8 @@ from pagemill.config import StrPath, build_config, given_settings
 from pagemill.inference.registry import checked_model, embedding_record
 from pagemill.runners.ray_cluster.connection import connected, will_start_cluster
 from pagemill.runners.ray_data.dataset import ARROW, build_dataset
-from pagemill.runners.ray_data.messages import DocumentRows, from_batch
+from pagemill.runners.ray_data.messages import from_batch
+from pagemill.runners.runner import DocumentRows
 from pagemill.sources.selection import Selection, open_source
 from pagemill.stages.context import RunSpec
 from pagemill.store.schema import SCHEMAS

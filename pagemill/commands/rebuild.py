@@ -10,8 +10,9 @@ from pagemill.config import Settings, StrPath, build_config
 from pagemill.errors import UsageError
 from pagemill.formats.reader import IMAGES
 from pagemill.retrieval.sync import sync_all
-from pagemill.runners.ray_cluster.connection import will_start_cluster
-from pagemill.runners.ray_cluster.environment import private_environment
+from pagemill.runners.choice import AutoRunner
+from pagemill.runners.feed import Feed
+from pagemill.runners.ray_cluster.environment import private_environment, will_start_cluster
 from pagemill.stages.image_folder import ImageFolder
 from pagemill.stages.report import Observer, Report, RunStats
 from pagemill.store.rebuild_diff import rebuild_diff
@@ -24,7 +25,7 @@ def run_rebuild(
 ) -> Report:
     """A second call does only the documents that `new` does not yet have."""
     stats = RunStats(observer)
-    with private_environment() if will_start_cluster() else nullcontext():
+    with private_environment() if will_start_cluster() else nullcontext(), AutoRunner() as runner:
         old, store = Store.existing(out), Store(new)
         if old.url == store.url:
             raise UsageError("--out must be a new place; `ingest --redo stale` works in place")
@@ -34,7 +35,7 @@ def run_rebuild(
         config = build_config(inherited, store.stored_settings, settings)
         if config.reading_fingerprint != build_config(old.stored_settings).reading_fingerprint:
             raise UsageError("`rebuild` reads nothing, so it cannot change how files are read")
-        run = IngestRun(store, config, stats)
+        run = IngestRun(store, config, stats, runner)
         sources, gone, stats.listed = rebuild_diff(store, old, config)
         stats.skipped = stats.listed - len(sources)
         stats.begin(len(sources))
@@ -44,7 +45,7 @@ def run_rebuild(
                 stats.removed = sorted(source.uri for source in gone)
             _copy_images(old, store, stats)
             if sources:
-                run.process(sources, old=old)
+                run.process(Feed.of(sources), old=old)
                 run.committer.sweep()
             run.committer.compact()
         stats.indexed, left_behind = sync_all(store, config.index)

@@ -1,8 +1,8 @@
-"""One run: streams documents through the dataset into the committer, and accounts for each."""
+"""One run: streams documents from a runner into the committer, and accounts for each."""
 
 import time
-from collections.abc import Collection, Iterator
-from contextlib import closing, contextmanager, suppress
+from collections.abc import Callable, Collection, Iterator
+from contextlib import contextmanager, nullcontext, suppress
 from typing import Any
 
 import msgspec
@@ -12,13 +12,10 @@ from msgspec.structs import replace
 
 from pagemill.config import Config
 from pagemill.errors import Code, Failure, PagemillError
+from pagemill.inference.embedding.record import EmbeddingRecord
 from pagemill.inference.registry import with_revision
-from pagemill.runners.ray_cluster.connection import connected
-from pagemill.runners.ray_cluster.environment import quiet_ray
-from pagemill.runners.ray_data.dataset import build_dataset, stream
-from pagemill.runners.ray_data.messages import DocumentRows, Message
-from pagemill.runners.ray_data.metrics import Metrics
-from pagemill.runners.ray_data.node_storage import remove_downloads
+from pagemill.runners.feed import Feed
+from pagemill.runners.runner import DocumentRows, Message, Runner
 from pagemill.sources.source import Source, SourceList
 from pagemill.sources.storage import storage_errors
 from pagemill.stages.context import RunSpec
@@ -40,11 +37,25 @@ DAMAGE = (Code.DAMAGED, Code.TRUNCATED, Code.CRASHED, Code.TIMEOUT)
 
 
 class IngestRun:
-    def __init__(self, store: Store, config: Config, stats: RunStats) -> None:
-        self._embedding = embedding_model_for(store, config)
+    def __init__(
+        self,
+        store: Store,
+        config: Config,
+        stats: RunStats,
+        runner: Runner,
+        after: "IngestRun | None" = None,
+    ) -> None:
+        """A run that comes `after` another goes on with its right to write to OUT."""
+        self._embedding: EmbeddingRecord | None
+        self.committer: Committer
         self._before = store.stored_settings, store.embedding
-        self.committer = Committer(store, config, msgspec.to_builtins(self._embedding))
-        self._store, self._config, self._stats = store, config, stats
+        if after:
+            self._embedding, self.committer = after._embedding, after.committer
+            self.committer.next_run(msgspec.to_builtins(self._embedding))
+        else:
+            self._embedding = embedding_model_for(store, config)
+            self.committer = Committer(store, config, msgspec.to_builtins(self._embedding))
+        self._store, self._config, self._stats, self._runner = store, config, stats, runner
         self.stored_ids: set[str] = set()  # the documents that were read and committed
         self._arrived: set[str] = set()
         self._kept: dict[str, Failure] = {}  # by document: its last good version stays
@@ -52,14 +63,15 @@ class IngestRun:
         self._whole: Collection[str] = ()
         self._families = Families()
         self._kept_children: dict[Source, Failure] = {}  # of the roots that were stored
-        self._total = 0
+        self._feed, self._children = Feed(), 0
         self._used = config  # with the commit of the weights, once a model is needed
 
     @contextmanager
     def recorded(self, source: str) -> Iterator[None]:
         """Writes the run's row in `runs` when the context ends, even on an error."""
+        watching = self._config.watch  # which has a heartbeat of its own, and many idle runs
         try:
-            with heartbeat(self._store, self._progress):
+            with nullcontext() if watching else heartbeat(self._store, self.progress):
                 clear_scratch(self._store, self._config.pipeline.scratch)
                 yield
         except BaseException as error:
@@ -68,18 +80,21 @@ class IngestRun:
                     self._restore_settings()
                 self.committer.record_run(source, self.report(), self._used, completed=False)
             raise
-        self.committer.record_run(source, self.report(), self._used, completed=True)
+        if not watching or self.committer.has_written or self._stats.documents:
+            self.committer.record_run(source, self.report(), self._used, completed=True)
 
     def process(
         self,
-        sources: SourceList,
+        feed: Feed,
         protected: Collection[str] = (),
         whole: Collection[str] = (),
         old: Store | None = None,
+        between: Callable[[], None] = lambda: None,
     ) -> None:
         """Stored documents whose ids are in `protected` are not replaced by a failure, and those
-        in `whole` not by a damaged version either. With `old`, it rebuilds from that OUT."""
-        self._protected, self._whole, self._total = protected, whole, len(sources)
+        in `whole` not by a damaged version either. With `old`, it rebuilds from that OUT.
+        `between` is called between messages, and may use the committer."""
+        self._protected, self._whole, self._feed = protected, whole, feed
         self._families = Families(wait=not old)  # a rebuild is given each child by itself
         run_id, config = self.committer.run_id, self._config
         scratch = scratch_of(self._store, config.pipeline.scratch).within(run_id)
@@ -87,23 +102,19 @@ class IngestRun:
         held, model = old or self._store, self._embedding
         same_model = stored_model(held) == model and has_same_embedding_settings(held, config)
         spec = RunSpec(config, model, out=held.url, rebuilding=bool(old), reuses_vectors=same_model)
-        with quiet_ray(), connected():
-            metrics = Metrics(config.model)
-            dataset = build_dataset(sources, spec, f"pagemill-{run_id}", scratch)
-            with dataset as rows, closing(stream(rows)) as messages:
-                try:
-                    for message in messages:
-                        self._take(message, metrics)
-                except BaseException:
-                    # Before anything is shut down: `ray job stop` allows three seconds.
-                    with suppress(PagemillError):
-                        self.committer.commit()
-                    raise
-                self.committer.commit()
-            if not old and any(not source.uri.startswith("file:") for source in sources):
-                remove_downloads()
+        with self.committer.streaming(), self._runner.running(feed, spec, scratch) as messages:
+            try:
+                for message in messages:
+                    self._take(message)
+                    between()
+            except BaseException:
+                # Before anything is shut down: `ray job stop` allows three seconds.
+                with suppress(PagemillError):
+                    self.committer.commit()
+                raise
+            self.committer.commit()
         scratch.clear()
-        self._account(sources)
+        self._account(sources := feed.sources)
         if not old:
             self.stored_ids = self._arrived - self._kept.keys()
             if self._kept_children:
@@ -125,7 +136,7 @@ class IngestRun:
             own = {source.doc_id for source in sources}
             self._arrived, self._kept = self._arrived - own, {}
             try:
-                self.process(sources, own, old=self._store)
+                self.process(Feed.of(sources), own, old=self._store)
             finally:
                 stats.problems += self._stats.problems
                 self._stats, self._used = stats, used
@@ -134,23 +145,22 @@ class IngestRun:
     def report(self) -> Report:
         return self._stats.report(self._config.max_failure_rate)
 
-    def _take(self, message: Message[DocumentRows], metrics: Metrics) -> None:
+    def _take(self, message: Message[DocumentRows]) -> None:
         started = time.monotonic()
         for range in message.ranges:
             self._stats.range_done(range)
-            metrics.range_done(range)
         for finished in message.records:
             if finished.done.doc_id not in self._arrived:  # a lost node's rows are made again
                 self._accept(finished.done, finished.rows())
-                metrics.document_done(finished.done)
         self.committer.commit_if_due()
-        for work in [*message.work, Work("commit", "driver", time.monotonic() - started)]:
+        # In the message, which the runner then counts in its metrics.
+        message.work.append(Work("commit", "driver", time.monotonic() - started))
+        for work in message.work:
             self._stats.worked(work)
-            metrics.worked(work)
 
     def _accept(self, done: DocumentDone, rows: Rows) -> None:
         self._arrived.add(done.doc_id)
-        self._total += done.descendants
+        self._children += done.descendants
         is_kept = not done.descendants and self._store_or_keep(done, rows)
         if family := self._families.add(done, rows, is_kept=is_kept):
             self._finish_root(family)
@@ -202,11 +212,11 @@ class IngestRun:
         with storage_errors(f"write to {self._store.name}"):
             self._store.save_description(settings, embedding)
 
-    def _progress(self) -> dict[str, Any]:
+    def progress(self) -> dict[str, Any]:
         return {
             "run_id": self.committer.run_id,
             "seconds": round(time.time() - self._stats.started, 1),
-            "to_read": self._total,
+            "to_read": len(self._feed.sources) + self._children,
             "processed": len(self._arrived),
             "failed": len(self._stats.failures),
             "pages": self._stats.pages,

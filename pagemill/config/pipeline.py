@@ -1,6 +1,6 @@
 """The settings of how a run is spread over workers and replicas."""
 
-from typing import Annotated
+from typing import Annotated, Literal
 
 from msgspec import Meta, Struct
 
@@ -12,6 +12,7 @@ class Pipeline(Struct, frozen=True):
     commit_mb: Count = 64
     commit_seconds: Seconds = 30.0
     scratch: str | None = None
+    runner: Literal["auto", "local", "ray"] = "auto"
 
 
 class Serving(Struct, frozen=True):

@@ -1,7 +1,9 @@
-"""Runs the stages on this machine's cores, for `parse`, `serve` and the dry run."""
+"""Runs the stages on this machine's cores, for every command that needs no cluster."""
 
 import asyncio
+import gc
 import threading
+import time
 from collections import deque
 from collections.abc import AsyncIterator, Callable, Coroutine, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
@@ -12,6 +14,7 @@ from itertools import chain, groupby
 from typing import Any, Self, TypeVar
 
 from pagemill.config import Config
+from pagemill.errors import PagemillError
 from pagemill.inference.embedding.record import EmbeddingRecord
 from pagemill.inference.engine import Engine, EngineDownError, Faults, Inputs, QueuedEngine, Result
 from pagemill.inference.registry import checked_model, configured_model, engine_config, load_engine
@@ -34,6 +37,20 @@ U = TypeVar("U")
 _load_engine = cache(load_engine)  # for programs that call `parse` in a loop
 
 
+def unload_models() -> None:
+    _load_engine.cache_clear()
+    gc.collect()
+
+
+class NotHereError(PagemillError):
+    """A region needs a model that this process is not to load."""
+
+
+class _AbsentEngine(Engine):
+    async def infer(self, task: str, inputs: Inputs, faults: Faults = ()) -> list[Result]:
+        raise NotHereError
+
+
 class LocalEngine(Engine):
     """A model in this process, loaded when it is first needed."""
 
@@ -43,14 +60,23 @@ class LocalEngine(Engine):
         self._queue = self.slots + model.prefetch
         self._load = partial(_load_engine, engine_config(config, embedding), embedding)
         self._engine: asyncio.Task[Engine] | None = None
+        self._seconds = 0.0
+
+    def take_seconds(self) -> float:
+        """The time for which each slot was busy, on average, since the last call."""
+        seconds, self._seconds = self._seconds, 0.0
+        return seconds
 
     async def infer(self, task: str, inputs: Inputs, faults: Faults = ()) -> list[Result]:
         self._engine = self._engine or asyncio.create_task(self._loaded())
         try:
-            return await (await asyncio.shield(self._engine)).infer(task, inputs, faults)
+            results = await (await asyncio.shield(self._engine)).infer(task, inputs, faults)
         except EngineDownError:
             _load_engine.cache_clear()  # the next `parse` starts afresh
             raise
+        calls = (call for result in results for call in result.calls)
+        self._seconds += sum((call.finished - call.started) / call.slots for call in calls)
+        return results
 
     async def _loaded(self) -> Engine:
         return QueuedEngine(await asyncio.to_thread(self._load), self._queue)
@@ -95,12 +121,17 @@ class LocalRunner:
         return Cascade(self._new_first_pool(), pool) if self._new_first_pool else pool
 
     async def run(
-        self, stages: Iterable[Stage], records: list[Any], regions: RegionFiller | None = None
+        self,
+        stages: Iterable[Stage],
+        records: list[Any],
+        regions: RegionFiller | None = None,
+        took: Callable[[Stage, float], None] = lambda *_: None,
     ) -> list[Any]:
-        """Passes records through stages. `regions` is used in place of the runner's own pool."""
+        """Passes records through stages. `regions` is used in place of the runner's own pool.
+        `took` is told the seconds for which a stage held a worker."""
         context = replace(self.context, regions=regions) if regions else self.context
         for stage in stages:
-            work = stage.run if stage.calls_model else partial(self._in_worker, stage)
+            work = stage.run if stage.calls_model else partial(self._in_worker, stage, took)
             records = await work(records, context)
         return records
 
@@ -140,9 +171,15 @@ class LocalRunner:
             self._free_parts += parts
             self._freed.set()
 
-    async def _in_worker(self, stage: Stage, records: list[Any], context: Context) -> Any:
+    async def _in_worker(
+        self,
+        stage: Stage,
+        took: Callable[[Stage, float], None],
+        records: list[Any],
+        context: Context,
+    ) -> Any:
         async with self._turns:
-            parser = self._idle.pop()
+            parser, started = self._idle.pop(), time.monotonic()
             running = self.threads.submit(stage.run, records, replace(context, parser=parser))
             try:
                 return await asyncio.wrap_future(running)
@@ -154,24 +191,31 @@ class LocalRunner:
                 raise
             finally:
                 self._idle.append(parser)
+                took(stage, time.monotonic() - started)
 
 
 class BlockingRunner:
     """A LocalRunner with its models in this process, for a caller that is no coroutine."""
 
     def __init__(
-        self, spec: RunSpec, images: ImageFolder | None = None, cache: Cache | None = None
+        self,
+        spec: RunSpec,
+        images: ImageFolder | None = None,
+        cache: Cache | None = None,
+        *,
+        gpu: bool = True,
     ) -> None:
         ocr = LocalEngine(spec.config)
-        embedder = LocalEngine(spec.config, spec.embedding) if spec.embedding else None
-        retrying = RetryingEngine(ocr, configured_model(spec.config).attempts)
-        self._runner = LocalRunner(spec, retrying, 2 * ocr.slots, embedder, images, cache)
-        self.context = self._runner.context
+        self.embedder = LocalEngine(spec.config, spec.embedding) if spec.embedding else None
+        model = configured_model(spec.config)
+        retrying = RetryingEngine(ocr, model.attempts) if gpu or not model.gpu else _AbsentEngine()
+        self.stages = LocalRunner(spec, retrying, 2 * ocr.slots, self.embedder, images, cache)
+        self.context = self.stages.context
         # One-page files, too, must fill the slots of a model that batches.
-        self._ahead = max(DOCUMENTS_AHEAD * self._runner.workers, 2 * ocr.slots)
+        self.ahead = max(DOCUMENTS_AHEAD * self.stages.workers, 2 * ocr.slots)
         # A loop of our own, in a thread: the caller may be inside one, as in a notebook.
         self._loop = asyncio.new_event_loop()
-        self._loop.set_default_executor(self._runner.threads)  # so models share the same cores
+        self._loop.set_default_executor(self.stages.threads)  # so models share the same cores
         self._thread = threading.Thread(target=self._loop.run_forever, daemon=True)
 
     def __enter__(self) -> Self:
@@ -179,16 +223,17 @@ class BlockingRunner:
         return self
 
     def __exit__(self, *_: object) -> None:
-        self.wait(self._stop())
+        self.cancel()
+        self.wait(self.stages.close())
         self._loop.call_soon_threadsafe(self._loop.stop)
         self._thread.join()
         self._loop.close()
 
     def run(self, stages: Iterable[Stage], records: list[Any]) -> list[Any]:
-        return self.wait(self._runner.run(stages, records))
+        return self.wait(self.stages.run(stages, records))
 
     def wait(self, work: Coroutine[Any, Any, T]) -> T:
-        return self._submit(work).result()
+        return self.submit(work).result()
 
     def outputs(
         self, sources: Iterable[Source], on_range: Callable[[ParsedRange], None] = lambda _: None
@@ -196,31 +241,34 @@ class BlockingRunner:
         """Runs all the stages, and gives the documents in the order of `sources`."""
 
         async def read(range: PartRange) -> ParsedRange:
-            on_range(parsed := await self._runner.read(range))
+            on_range(parsed := await self.stages.read(range))
             return parsed
 
         async def process(ranges: list[PartRange]) -> list[Output]:
             parsed = await asyncio.gather(*map(read, ranges))
-            return await self._runner.run(stages_of(self._runner.spec, "document"), parsed)
+            return await self.stages.run(stages_of(self.stages.spec, "document"), parsed)
 
-        return self._flat_map(process, self._flat_map(self._runner.plan, sources))
+        return self._flat_map(process, self._flat_map(self.stages.plan, sources))
 
     def _flat_map(
         self, work: Callable[[T], Coroutine[Any, Any, list[U]]], items: Iterable[T]
     ) -> Iterator[U]:
         pending: deque[Future[list[U]]] = deque()
         for item in items:
-            pending.append(self._submit(work(item)))
-            if len(pending) > self._ahead:
+            pending.append(self.submit(work(item)))
+            if len(pending) > self.ahead:
                 yield from pending.popleft().result()
         yield from chain.from_iterable(future.result() for future in pending)
 
-    def _submit(self, work: Coroutine[Any, Any, T]) -> Future[T]:
+    def submit(self, work: Coroutine[Any, Any, T]) -> Future[T]:
         return asyncio.run_coroutine_threadsafe(work, self._loop)
 
-    async def _stop(self) -> None:
+    def cancel(self) -> None:
+        """Stops all the work that was submitted."""
+        self.wait(self._cancel())
+
+    async def _cancel(self) -> None:
         unfinished = asyncio.all_tasks() - {asyncio.current_task()}
         for task in unfinished:
             task.cancel()
         await asyncio.gather(*unfinished, return_exceptions=True)
-        await self._runner.close()

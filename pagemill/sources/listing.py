@@ -38,8 +38,14 @@ Info = dict[str, Any]
 class FileListing:
     """Streams the files under SOURCE in the order of their relative paths."""
 
-    def __init__(self, source: StrPath, exclude: Collection[str] = ()) -> None:
-        """Files at or under the URLs in `exclude` are left out."""
+    def __init__(
+        self,
+        source: StrPath,
+        exclude: Collection[str] = (),
+        only: Collection[StrPath] | None = None,
+    ) -> None:
+        """Files at or under the URLs in `exclude` are left out, and so are all that are not at or
+        under the paths in `only`, which need not exist."""
         self._name = os.fspath(source)
         self._fs, path = locate(source)
         self._excluded = tuple(os.fsencode(f"{url}/") for url in exclude)
@@ -51,10 +57,18 @@ class FileListing:
         if not self._tops:
             raise UsageError(f"nothing found at {source}")
         self.url = printable(self._fs.unstrip_protocol(path))
+        self._only = None if only is None else {locate(each)[1] for each in only}
+
+    @property
+    def only(self) -> list[str] | None:
+        """The URIs to which the listing is confined, if it is."""
+        if self._only is None:
+            return None
+        return [printable(self._fs.unstrip_protocol(path)) for path in self._only]
 
     def __iter__(self) -> Iterator[Source]:
         with storage_errors(f"list {self._name}"):
-            for info in (info for top in self._tops for info in self._walk(top)):
+            for info in self._every() if self._only is None else self._some(self._only):
                 file = Source.of(self._fs, self._root, info)
                 if not (file.address + b"/").startswith(self._excluded):
                     yield file
@@ -62,15 +76,25 @@ class FileListing:
     def has_dropped(self, uri: str, manifest: str | None) -> bool:
         """Whether an unlisted document is gone. Storage is asked, as a glob hides its errors."""
         path = uri.removeprefix(self._fs.unstrip_protocol("/").removesuffix("/"))
-        steps = path.split("/")
-        places = ("/".join(steps[:depth]) for depth in range(len(steps), 0, -1))
-        if path == uri or not any(map(self._pattern.match, places)):
+        if path == uri or not self._covers(path):
             return False
         with storage_errors(f"look for {uri}"):
             try:
                 return bool(with_retries(self._fs, lambda: self._fs.info(path))["type"] != "file")
             except (FileNotFoundError, NotADirectoryError) as error:
                 return is_gone(self._fs, error)
+
+    def _covers(self, path: str) -> bool:
+        return any(map(self._pattern.match, [path, *_folders_above(path)]))
+
+    def _every(self) -> Iterator[Info]:
+        return (info for top in self._tops for info in self._walk(top))
+
+    def _some(self, paths: set[str]) -> Iterator[Info]:
+        for path in sorted(path for path in paths if paths.isdisjoint(_folders_above(path))):
+            with suppress(FileNotFoundError, NotADirectoryError):
+                found = self._walk(with_retries(self._fs, partial(self._fs.info, path)))
+                yield from (info for info in found if self._covers(printable(info["name"])))
 
     def _find(self, path: str) -> tuple[str, list[Info], re.Pattern[str]]:
         """Returns the root of relative paths, the entries that SOURCE names, and their pattern."""
@@ -146,6 +170,11 @@ class FileListing:
     def _note_error(self, path: str, error: OSError) -> None:
         self.errors.append(f"cannot list {printable(path)}: {describe(error)}")
         log.warning("%s", self.errors[-1])
+
+
+def _folders_above(path: str) -> list[str]:
+    steps = path.split("/")
+    return ["/".join(steps[:depth]) for depth in range(len(steps) - 1, 0, -1)]
 
 
 def _in_order(info: Info) -> str:

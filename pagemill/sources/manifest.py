@@ -58,6 +58,7 @@ class Manifest:
         self._fs, path = locate(source)
         self.errors: list[str] = []
         self.prune_blockers: list[str] = []
+        self.only = None  # it is always read whole
         self._guess: str | None = None
         self.missing: set[str] = set()  # the ids of listed files that do not exist
         with storage_errors(f"read the manifest {source}"):
@@ -70,7 +71,8 @@ class Manifest:
             self._data = self._fs.cat_file(info["name"])
         self._folder = posixpath.dirname(info["name"])
         self.url = printable(self._fs.unstrip_protocol(info["name"]))
-        next(self._rows(), None)  # one that is no manifest is refused before OUT is touched
+        for _ in self._rows():  # one that cannot be read is refused before any row is acted on
+            pass
 
     def __iter__(self) -> Iterator[Source]:
         entries, seen = self._entries(), dict[str, int]()

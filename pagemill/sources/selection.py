@@ -19,11 +19,14 @@ from pagemill.sources.source import Source, SourceList
 
 
 def open_source(
-    source: StrPath, config: Config, exclude: Collection[str] = ()
+    source: StrPath,
+    config: Config,
+    exclude: Collection[str] = (),
+    only: Collection[StrPath] | None = None,
 ) -> FileListing | Manifest:
     if config.manifest:
         return Manifest(source, config.manifest_encoding)
-    return FileListing(source, exclude)
+    return FileListing(source, exclude, only)
 
 
 class Selection:

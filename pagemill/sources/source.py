@@ -99,13 +99,22 @@ class SourceList:
             self._packed.append(zlib.compress(msgpack.encode(self._loose), 1))
             self._loose = []
 
+    def some_from(self, index: int) -> list[Source]:
+        """Returns the source at `index`, and those after it that are packed with it."""
+        pack, start = divmod(index, PACKED)
+        return (_unpacked(self._packed[pack]) if pack < len(self._packed) else self._loose)[start:]
+
     def __len__(self) -> int:
         return PACKED * len(self._packed) + len(self._loose)
 
     def __iter__(self) -> Iterator[Source]:
         for packed in self._packed:
-            yield from msgpack.decode(zlib.decompress(packed), type=list[Source])
+            yield from _unpacked(packed)
         yield from self._loose
+
+
+def _unpacked(packed: bytes) -> list[Source]:
+    return msgpack.decode(zlib.decompress(packed), type=list[Source])
 
 
 def printable(path: str) -> str:

@@ -169,7 +169,12 @@ def _reason(error: str) -> str:
 class Observer(Protocol):
     """Follows a run, as a progress bar does."""
 
-    def begin(self, documents: int) -> None: ...
+    def listing(self, listed: int, to_read: int) -> None:
+        """The documents found so far. Reading may begin before the listing ends."""
+
+    def begin(self, documents: int) -> None:
+        """The listing has ended, with so many documents to read."""
+
     def range_done(self, done: RangeDone) -> None: ...
     def document_done(self, done: DocumentDone) -> None: ...
 
@@ -210,6 +215,10 @@ class RunStats:
     failures: list[FileFailure] = field(default_factory=list)
     readers: set[str] = field(default_factory=set)
     replicas: dict[str, _ReplicaTime] = field(default_factory=dict)
+
+    def listing(self, listed: int, to_read: int) -> None:
+        if self.observer:
+            self.observer.listing(listed, to_read)
 
     def begin(self, documents: int) -> None:
         if self.observer:

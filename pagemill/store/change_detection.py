@@ -1,8 +1,9 @@
 """Decides which listed files a run must read, by comparing the listing with OUT."""
 
+import time
 from collections.abc import Callable, Collection, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
-from itertools import islice
+from typing import Self
 
 import pyarrow as pa
 import pyarrow.compute as pc
@@ -25,6 +26,7 @@ from pagemill.store.rows import SOURCE_COLUMNS, FailedVersion, is_same_file, sou
 from pagemill.store.tables import Store
 
 FILES_AT_ONCE = 10_000
+PAGE_SECONDS = 1.0  # after which fewer are compared, so that reading need not wait for them
 _COLUMNS = (
     *SOURCE_COLUMNS,
     "content_sha256",
@@ -32,6 +34,7 @@ _COLUMNS = (
     "retryable",
     "error_code",
     "page_count",
+    "run_id",
     *FINGERPRINTS,
 )
 
@@ -39,8 +42,19 @@ _COLUMNS = (
 class ChangeSet(Selection):
     """A selection that leaves out the documents which OUT holds as they are."""
 
-    def __init__(self, files: Iterable[Source], url: str, store: Store, config: Config) -> None:
+    def __init__(
+        self,
+        url: str,
+        store: Store,
+        config: Config,
+        only: Collection[str] | None = None,
+        is_ready: Callable[[Source], bool] | None = None,
+    ) -> None:
+        """`only` are the URIs to which the listing is confined."""
         super().__init__(config.limit)
+        self._only, self._is_ready = only, is_ready
+        self.held = SourceList()  # the files in `to_read` whose stored rows must be updated first
+        self._ready: list[Source] = []  # the others, of one page
         self.new_metadata: dict[str, Source] = {}  # by id
         self.touched = SourceList()  # files with the stored bytes and a new time
         self.collisions: list[str] = []  # a message for each file that is left out
@@ -70,31 +84,53 @@ class ChangeSet(Selection):
         stored = dataset(stored).to_table(columns=columns | flags)
         # Files are compared with their own rows. A child only asks for its root to be read.
         self._children = with_root_columns(stored, ["content_sha256"])
-        stored = self._with_needs_of_children(stored.filter(~IS_CHILD))
+        self.stored = self._with_needs_of_children(stored.filter(~IS_CHILD))
         self._skipped_roots: list[str] = []
-        self.id_changes = IdChanges(stored, list(filter(None, (url, self._replaced))))
+        self.id_changes = IdChanges(self.stored, list(filter(None, (url, self._replaced))))
+
+    def compare(self, files: Iterable[Source]) -> Iterator[list[Source]]:
+        """Yields the files that may be read at once, as the listing goes on."""
+        stored, folders = self.stored, set(self._only or ())
         listed = pa.repeat(False, stored.num_rows)
-        files = iter(files)
-        while page := _with_given_ids(list(islice(files, FILES_AT_ONCE)), stored):
-            ids = [file.doc_id for file in page]
-            found = pc.is_in(stored["doc_id"], pa.array(ids))
+        for page in _pages(files):
+            page = _with_given_ids(page, stored)
+            ids = {file: file.doc_id for file in page}
+            found = pc.is_in(stored["doc_id"], pa.array(ids.values()))
             listed = pc.or_(listed, found)
             rows = {row["doc_id"]: row for row in stored.filter(found).to_pylist()}
-            self._classify(dict(zip(page, ids, strict=True)), rows)
-        for retry in sorted(self._retries, key=lambda retry: retry[1]["batch_id"]):
-            self._schedule(*retry)
-        self._stored, self.unlisted = stored, stored.filter(pc.invert(listed))
+            folders.difference_update(file.uri for file in page)
+            self._ready = []
+            self._classify({file: ids[file] for file in filter(self._is_ready, page)}, rows)
+            self._protect_children(self._ready)
+            yield self._ready
+        for file, row in sorted(self._retries, key=lambda retry: retry[1]["batch_id"]):
+            self._schedule(file, row, hold=True)
+        self._protect_children(self.held)
+        self.unlisted = stored.filter(pc.invert(listed))
+        if self._only is not None:
+            self.unlisted = _at_or_under(self.unlisted, folders)
         self._failed = stored.filter(listed).filter(pc.field("status") == "failed")
-        if config.manifest and self._replaced not in (None, url):
+        if self._config.manifest and self._replaced not in (None, self._url):
             # This manifest inherits the replaced one's other documents, to count and prune them.
             for row in self.unlisted.filter(pc.field("manifest") == self._replaced).to_pylist():
-                self.new_metadata[row["doc_id"]] = replace(source_of(row), manifest=url)
-        self.known = stored.num_rows - self.unlisted.num_rows  # listed, and in OUT
-        self._count_children()
+                self.new_metadata[row["doc_id"]] = replace(source_of(row), manifest=self._url)
+        self.known = stored.num_rows - self.unlisted.num_rows  # in OUT, and not known to be gone
+        skipped = self._children_of(self._skipped_roots)  # with their roots
+        self.listed += skipped.num_rows
+        self.skipped += skipped.num_rows
+        self.stale += skipped.filter(pc.field("stale")).num_rows
+
+    def compare_all(self, files: Iterable[Source]) -> Self:
+        for _ in self.compare(files):
+            pass
+        return self
 
     def new_content(self) -> Iterator[Source]:
         """Yields the files in `to_read` that are new or changed."""
-        return (source for source in self.to_read if source.doc_id not in self._unchanged)
+        return self.new_among(self.to_read)
+
+    def new_among(self, sources: Iterable[Source]) -> Iterator[Source]:
+        return (source for source in sources if source.doc_id not in self._unchanged)
 
     def absent(self, missing: set[str]) -> pa.Table:
         """Returns the rows of the documents that are not listed, or are listed but `missing`."""
@@ -106,7 +142,7 @@ class ChangeSet(Selection):
 
     def _rows_of(self, missing: set[str]) -> pa.Table:
         ids = pa.array(missing - self._refused, pa.string())
-        return self._stored.filter(pc.field("doc_id").isin(ids))
+        return self.stored.filter(pc.field("doc_id").isin(ids))
 
     def dropped(
         self, has_dropped: Callable[[str, str | None], bool], missing: set[str]
@@ -147,22 +183,24 @@ class ChangeSet(Selection):
         roots = roots.append_column("has_children", has_children)
         return roots.append_column("has_child_to_retry", has_faulty)
 
-    def _count_children(self) -> None:
-        """Children are skipped with their root, and keep their last good text as files do."""
-        skipped = self._children_of(self._skipped_roots)
-        self.listed += skipped.num_rows
-        self.skipped += skipped.num_rows
-        self.stale += skipped.filter(pc.field("stale")).num_rows
-        if self._children.num_rows:
-            roots = self.have_good_version - self._other_files()
-            rows = self._children_of(roots).select(["doc_id", "status"]).to_pylist()
-            self.have_good_version.update(r["doc_id"] for r in rows if r["status"] != "failed")
-            self.were_ok.update(row["doc_id"] for row in rows if row["status"] == "ok")
+    def _protect_children(self, roots: Iterable[Source]) -> None:
+        """Children keep their last good text as files do."""
+        if not self._children.num_rows:
+            return
+        if ids := self.have_good_version.intersection(root.doc_id for root in roots):
+            rows = self._children_of(ids - self._other_files(ids)).select(["doc_id", "status"])
+            statuses = {row["doc_id"]: row["status"] for row in rows.to_pylist()}
+            self.have_good_version.update(id for id in statuses if statuses[id] != "failed")
+            self.were_ok.update(id for id in statuses if statuses[id] == "ok")
 
-    def _other_files(self) -> set[str]:
+    def _other_files(self, ids: set[str]) -> set[str]:
         """Ids that a manifest has given to other bytes. Their children must not keep old text."""
         reassigned = self.id_changes.reassigned
-        rows = self._children_of(reassigned).select(["root_id", "root_sha256"]).to_pylist()
+        rows = (
+            self._children_of(ids & reassigned.keys())
+            .select(["root_id", "root_sha256"])
+            .to_pylist()
+        )
         stored = {row["root_id"]: row["root_sha256"] for row in rows}
         hashes = content_hashes([reassigned[root] for root in stored], self._config.limits)
         return {root for root in stored if hashes.get(reassigned[root]) != stored[root]}
@@ -197,7 +235,8 @@ class ChangeSet(Selection):
             self.id_changes.reassigned[row["doc_id"]] = file
         elif (file.metadata, file.manifest) != (row["metadata"], row["manifest"]):
             self.new_metadata[row["doc_id"]] = file  # even if it is read again, which may fail
-        if is_same and (row["out_of_date"] or not is_same_file(file, row)):
+        is_touched = is_same and bool(row["out_of_date"] or not is_same_file(file, row))
+        if is_touched:
             self.touched.append(file)
         elif not is_same and self._would_fail_again(file, row):
             # The stored version stands in for it, and can be chunked or embedded again.
@@ -216,7 +255,10 @@ class ChangeSet(Selection):
         if is_retry and self._config.limit:
             self._retries.append((file, row))  # last, or they could fill every run's limit
         else:
-            self._schedule(file, row)
+            is_relabelled = (file.metadata, file.manifest) != (row["metadata"], row["manifest"])
+            self._schedule(
+                file, row, hold=is_touched or is_relabelled or file.uri != row["source_uri"]
+            )
 
     def _would_fail_again(self, file: Source, row: Row) -> bool:
         redo, note = self._config.redo, row["out_of_date"]
@@ -225,14 +267,35 @@ class ChangeSet(Selection):
         )
         return bool(note) and not is_redone and FailedVersion.decoded(note).would_fail_again(file)
 
-    def _schedule(self, file: Source, row: Row | None) -> None:
+    def _schedule(self, file: Source, row: Row | None, *, hold: bool = False) -> None:
         if self.take(file):
+            (self.held if hold else self._ready).append(file)
             if row and row["status"] != "failed":
                 self.have_good_version.add(row["doc_id"])
             if row and row["status"] == "ok" and row["doc_id"] not in self._unchanged:
                 self.were_ok.add(row["doc_id"])
         elif row:
             self.is_cut_by_limit = True
+
+
+def _pages(files: Iterable[Source]) -> Iterator[list[Source]]:
+    """Small pages first, so that reading starts at once. Each costs a pass over `documents`."""
+    page, size, since = list[Source](), 16, time.monotonic()
+    for file in files:
+        page.append(file)
+        if len(page) == size or time.monotonic() - since > PAGE_SECONDS:
+            yield page
+            page, size, since = [], min(2 * size, FILES_AT_ONCE), time.monotonic()
+    if page:
+        yield page
+
+
+def _at_or_under(rows: pa.Table, places: Collection[str]) -> pa.Table:
+    uris = rows["source_uri"]
+    found = pc.is_in(uris, pa.array(places, pa.string()))
+    for folder in set(places).difference(uris.filter(found).to_pylist()):
+        found = pc.or_(found, pc.starts_with(uris, f"{folder}/"))
+    return rows.filter(found)
 
 
 def _replaced_manifest(config: Config) -> str | None:

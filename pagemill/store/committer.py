@@ -1,6 +1,8 @@
 """Commits documents' rows to OUT's tables. A run has one committer."""
 
 import time
+from collections.abc import Iterator
+from contextlib import contextmanager
 from datetime import UTC, datetime
 from functools import partial
 from typing import Any
@@ -32,18 +34,39 @@ class Committer:
     def __init__(
         self, store: Store, config: Config, embedding: dict[str, Any] | None = None
     ) -> None:
-        self._config = config
-        self._pending: dict[str, Rows] = {}  # by document, so that each is there whole and once
-        self._pending_bytes = 0
-        self._pending_since = 0.0
-        self._started_at = datetime.now(UTC)
-        self.run_id = f"{self._started_at:%Y%m%d-%H%M%S}-{uuid4().hex[:6]}"
+        self._store, self._config, self._needs_sweep = store, config, True
+        self._begin(embedding)
         with storage_errors(f"write to {store.name}"):
-            store.describe(config.stored_settings, embedding)
             store.create("runs")
         self._writer = FencedWriter(store)
         self._batch_id = self._writer.epoch * BATCHES_PER_RUN
         self.sweep()
+
+    def next_run(self, embedding: dict[str, Any] | None) -> None:
+        """Begins another run in the same epoch. Raises TakenOverError if a newer one has begun."""
+        self._writer.reopen()
+        self._begin(embedding)
+        if self._needs_sweep:
+            self.sweep()
+
+    def _begin(self, embedding: dict[str, Any] | None) -> None:
+        self._pending: dict[str, Rows] = {}  # by document, so that each is there whole and once
+        self._pending_bytes = 0
+        self._pending_since = 0.0
+        self._is_streaming = self.has_written = False
+        self._started_at = datetime.now(UTC)
+        self.run_id = f"{self._started_at:%Y%m%d-%H%M%S}-{uuid4().hex[:6]}"
+        with storage_errors(f"write to {self._store.name}"):
+            self._store.describe(self._config.stored_settings, embedding)
+
+    @contextmanager
+    def streaming(self) -> Iterator[None]:
+        """Puts off sweeping, since documents on their way may be made of the replaced rows."""
+        self._is_streaming = True
+        try:
+            yield
+        finally:
+            self._is_streaming = False
 
     def add(self, rows: Rows) -> None:
         if not self._pending:
@@ -65,7 +88,9 @@ class Committer:
                 self.compact()
 
     def sweep(self) -> None:
-        self._writer.run(lambda: maintenance.sweep(self._writer))
+        if not self._is_streaming:
+            self._writer.run(lambda: maintenance.sweep(self._writer))
+            self._needs_sweep = False
 
     def compact(self) -> None:
         self._writer.run(lambda: maintenance.compact(self._writer))
@@ -119,6 +144,7 @@ class Committer:
             write_deltalake(store.create("runs"), rows, mode="append")
 
     def _write_batch(self) -> None:
+        self._needs_sweep = self.has_written = True
         self._batch_id += 1  # on each attempt: the sweep takes what an earlier one wrote
         for name in DOCUMENT_TABLES:
             rows = pa.Table.from_batches(each[name] for each in self._pending.values())

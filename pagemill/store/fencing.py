@@ -66,6 +66,11 @@ class FencedWriter:
             except CommitFailedError as error:
                 raise (self._taken_over() if _is_conflict(error) else error) from None
 
+    def reopen(self) -> None:
+        """Looks at the tables as they are now. Raises TakenOverError if a newer run has begun."""
+        self._failed = True
+        self.run(lambda: None)
+
     def _open_again(self) -> None:
         self.store.renew_credentials()
         for name in self._tables:

@@ -12,9 +12,9 @@ import pytest
 import pagemill
 from pagemill import UsageError
 from pagemill.cli.summary import status_lines
-from pagemill.commands import run as running
 from pagemill.commands.rebuild import run_rebuild
 from pagemill.formats.registry import FORMATS, PDF
+from pagemill.runners.choice import AutoRunner
 from pagemill.store import fingerprints
 from pagemill.store.tables import Store
 from tests.nightly.drive import BROKEN, held, ingest, put, saying, words
@@ -156,7 +156,7 @@ def test_a_refused_run_leaves_the_settings_as_they_were(tmp_path, out, monkeypat
 
     docs = put(tmp_path / "docs", a="alpha")
     before = {} if is_new else ingest(docs, out) and pagemill.status(out).settings
-    monkeypatch.setattr(running, "build_dataset", refuse)
+    monkeypatch.setattr(AutoRunner, "running", refuse)
     with pytest.raises(UsageError, match="no GPU"):
         ingest(put(docs, b="beta"), out, ocr="always", model="tests.fakes:FAKE_GPU", notes=False)
     assert pagemill.status(out).settings == before

@@ -5,7 +5,7 @@ import shutil
 import pytest
 
 import pagemill
-from pagemill.commands import run as running
+from pagemill.runners.choice import AutoRunner
 from tests.nightly.drive import held, indexed, ingest, put
 
 pytestmark = pytest.mark.usefixtures("no_cluster")
@@ -75,7 +75,7 @@ def test_an_id_that_passes_to_another_file_does_not_give_it_the_old_text(
     ingest(docs / "list.csv", out, index="lancedb")
     (docs / "list.csv").write_text(f"uri,id,team\nnew.pdf,0,hr\nrota.pdf,1,hr\n{row}")
     if how == "stopped":
-        monkeypatch.setattr(running, "build_dataset", lambda *_: 1 / 0)
+        monkeypatch.setattr(AutoRunner, "running", lambda *_: 1 / 0)
         with pytest.raises(ZeroDivisionError):
             ingest(docs / "list.csv", out)
     else:

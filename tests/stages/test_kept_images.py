@@ -8,7 +8,8 @@ import pagemill
 from pagemill.commands.parse import parse_to
 from pagemill.config import Config
 from pagemill.runners.ray_data import operators
-from pagemill.runners.ray_data.messages import Message, to_batch
+from pagemill.runners.ray_data.messages import to_batch
+from pagemill.runners.runner import Message
 from pagemill.sources.listing import list_files
 from pagemill.stages.context import RunSpec
 from pagemill.stages.records import PartRange

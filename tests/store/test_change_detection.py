@@ -41,19 +41,24 @@ def test_what_a_run_reads(store, settings, names, stale):
         source(f"{name}.pdf", version="2" if name == "changed" else "1")
         for name in ("bad", "changed", "new", "same", "unlucky")
     ]
-    selection = ChangeSet(files, "file:///", store, Config(**settings))
+    selection = ChangeSet("file:///", store, Config(**settings)).compare_all(files)
     assert [file.relative_path for file in selection.to_read] == [f"{n}.pdf" for n in names.split()]
     assert (selection.listed, selection.stale) == (5, stale)
 
 
 def test_a_file_that_is_no_document_is_looked_into_once(store, tmp_path, monkeypatch):
     files = list_files(write(tmp_path, {"notes.log": b"hello"}))
-    ChangeSet(files, "notes", store, Config()).ignored_cache.save()
+    ChangeSet("notes", store, Config()).compare_all(files).ignored_cache.save()
     monkeypatch.setattr(selection, "_begins_like_a_document", pytest.fail)
-    assert ChangeSet(files, "notes", store, Config()).ignored == {".log": 1}
+    assert ChangeSet("notes", store, Config()).compare_all(files).ignored == {".log": 1}
 
 
 def test_a_limit_is_filled_with_new_files_before_retries(store):
     files = [source("unlucky.pdf"), source("new.pdf")]
-    assert list(ChangeSet(files, "file:///", store, Config(limit=1)).to_read) == files[1:]
-    assert list(ChangeSet(files, "file:///", store, Config(limit=2)).to_read) == files[::-1]
+    assert (
+        list(ChangeSet("file:///", store, Config(limit=1)).compare_all(files).to_read) == files[1:]
+    )
+    assert (
+        list(ChangeSet("file:///", store, Config(limit=2)).compare_all(files).to_read)
+        == files[::-1]
+    )

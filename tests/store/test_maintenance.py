@@ -18,6 +18,7 @@ from pagemill.commands import run as running
 from pagemill.config import Config
 from pagemill.document import Document, Kind
 from pagemill.formats.reader import ImageFile
+from pagemill.runners.choice import AutoRunner
 from pagemill.sources.listing import FileListing
 from pagemill.sources.manifest import Manifest
 from pagemill.stages.context import RunSpec
@@ -35,7 +36,7 @@ from tests.samples import BODY, block, files_under, pdf, picture, rows_of, run_p
 
 @pytest.fixture(autouse=True)
 def no_ray(monkeypatch):
-    monkeypatch.setattr(running, "connected", pytest.fail)
+    monkeypatch.setattr(AutoRunner, "running", pytest.fail)
 
 
 def store(out, sources, **options):
@@ -136,13 +137,24 @@ def test_a_file_is_stored_once_whether_or_not_it_comes_with_an_id(docs, tmp_path
     assert (pagemill.ingest(docs, out, prune=True).skipped, names(out)) == (3, list("abcz"))
 
 
+def fake_process(read):
+    """In place of `IngestRun.process`: gives `read` the run and the whole listing."""
+
+    def process(run, feed, *_, between):
+        while not feed.is_closed:
+            between()
+        read(run, feed.sources)
+
+    return process
+
+
 def test_a_new_id_replaces_the_old_and_is_no_prune(tmp_path, monkeypatch):
     out, manifest = tmp_path / "out", write(tmp_path, {"a.pdf": b"x"}) / "list.csv"
     manifest.write_text("uri,id\na.pdf,7")
     store(out, Manifest(manifest))
     manifest.write_text("uri,id\na.pdf,8")
     monkeypatch.setattr(
-        running.IngestRun, "process", lambda run, new, *_: commit(run.committer, new)
+        running.IngestRun, "process", fake_process(lambda run, new: commit(run.committer, new))
     )
     assert pagemill.ingest(manifest, out, manifest=True, prune=True).pruned == 0
     assert names(out) == ["a"]
@@ -169,7 +181,7 @@ def test_a_name_that_may_be_misread_stops_a_prune(tmp_path, monkeypatch):
     write(tmp_path, {"list.txt": f"{name}\nb.pdf".encode("cp949"), name: b"x", "b.pdf": b"x"})
     store(tmp_path / "out", Manifest(tmp_path / "list.txt"))
     (tmp_path / name).unlink()
-    monkeypatch.setattr(running.IngestRun, "process", lambda *_: None)
+    monkeypatch.setattr(running.IngestRun, "process", fake_process(lambda *_: None))
     with pytest.raises(PagemillError, match=r"nothing was pruned.*cp949, which is a guess"):
         pagemill.ingest(tmp_path / "list.txt", tmp_path / "out", manifest=True, prune=True)
 
@@ -220,7 +232,9 @@ def test_an_id_that_moves_to_a_file_of_the_same_size_and_time_is_read(docs, tmp_
 def test_a_document_with_no_extension_that_becomes_none_is_read_again(tmp_path):
     store(tmp_path / "out", FileListing(write(tmp_path / "docs", {"scan": pdf([BODY])})))
     files = FileListing(write(tmp_path / "docs", {"scan": b""}))
-    assert len(ChangeSet(files, files.url, Store(tmp_path / "out"), Config()).to_read) == 1
+    assert (
+        len(ChangeSet(files.url, Store(tmp_path / "out"), Config()).compare_all(files).to_read) == 1
+    )
 
 
 def test_vacuum_erases_what_a_killed_run_was_writing(docs, tmp_path):
@@ -262,7 +276,7 @@ class TestRedoAll:
             return "".join(runs)
 
         runs = []
-        monkeypatch.setattr(running.IngestRun, "process", process)
+        monkeypatch.setattr(running.IngestRun, "process", fake_process(process))
         return asked
 
     def test_it_goes_on_where_it_was_and_starts_over_once_it_is_done(self, docs, asked):

@@ -28,12 +28,9 @@ from pagemill.runners.ray_cluster.environment import (
     private_environment,
     quiet_core,
 )
+from pagemill.runners.ray_cluster.environment import will_start_cluster as will_start_cluster
 
 JOIN_SECONDS = 60  # for a head that is still starting
-
-
-def will_start_cluster() -> bool:
-    return not ray.is_initialized() and os.environ.get("RAY_ADDRESS", "") in ("", "local")
 
 
 @contextmanager

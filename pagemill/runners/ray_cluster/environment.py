@@ -2,6 +2,7 @@
 
 import logging
 import os
+import sys
 import warnings
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
@@ -32,6 +33,15 @@ LEAN_ENVIRONMENT = {
     "RAY_SERVE_CONTROL_LOOP_INTERVAL_S": "0.5",
     "REPORTER_UPDATE_INTERVAL_MS": "60000",
 }
+
+
+def has_connection() -> bool:
+    return "ray" in sys.modules and bool(sys.modules["ray"].is_initialized())
+
+
+def will_start_cluster() -> bool:
+    """Whether Ray, if it is needed, is a cluster of pagemill's own on this machine."""
+    return not has_connection() and os.environ.get("RAY_ADDRESS", "") in ("", "local")
 
 
 @contextmanager

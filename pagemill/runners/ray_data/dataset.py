@@ -17,8 +17,6 @@ from pagemill.config import Config
 from pagemill.errors import PagemillError, describe
 from pagemill.inference.registry import checked_model
 from pagemill.runners.ray_data.messages import (
-    DocumentRows,
-    Message,
     from_batch,
     pack_sources,
     to_batch,
@@ -27,6 +25,7 @@ from pagemill.runners.ray_data.node_storage import Probe
 from pagemill.runners.ray_data.operators import AsyncOperator, JobSpec, Operator, plan
 from pagemill.runners.ray_data.pools import Pools, size_pools, with_max_replicas
 from pagemill.runners.ray_serve.client import model_application, model_applications
+from pagemill.runners.runner import DocumentRows, Message
 from pagemill.sources.source import Source, SourceList
 from pagemill.stages.cascade import FIRST_PASS
 from pagemill.stages.context import RunSpec

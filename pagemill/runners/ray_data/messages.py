@@ -5,17 +5,14 @@ Data spreads blocks over actors and never the rows of a block.
 """
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from typing import Any, Generic, Self, TypeVar
+from typing import Any, TypeVar
 
 import pyarrow as pa
-from msgspec import Struct, msgpack
+from msgspec import msgpack
 
-from pagemill.config import Config
+from pagemill.runners.runner import Message
 from pagemill.sources.source import Source
-from pagemill.stages.records import Output, PartRange
-from pagemill.stages.report import DocumentDone, RangeDone, Work
-from pagemill.store.rows import Rows, to_rows
-from pagemill.store.schema import SCHEMAS
+from pagemill.stages.records import PartRange
 
 # A Plan task yields nothing until it has opened all of its files.
 PLAN_FILES = 128
@@ -25,34 +22,6 @@ ROW_SOURCE_BYTES = 8 << 20  # heavy pages are scans, whose images must fit in me
 
 
 T = TypeVar("T")
-
-
-class Message(Struct, Generic[T]):
-    """A stage's records, and the progress that the driver is yet to hear of."""
-
-    records: list[T] = []
-    ranges: list[RangeDone] = []
-    work: list[Work] = []
-
-
-class DocumentRows(Struct, frozen=True):
-    """A finished document as table rows: the record of the dataset's last messages."""
-
-    done: DocumentDone
-    tables: dict[str, bytes]  # Arrow record batches
-
-    @classmethod
-    def of(cls, output: Output, config: Config) -> Self:
-        rows = to_rows(output, config).items()
-        tables = {name: batch.serialize().to_pybytes() for name, batch in rows}
-        done = DocumentDone.of(output.document, len(output.chunks))
-        return cls(done.in_family(output.range), tables)
-
-    def rows(self) -> Rows:
-        return {
-            name: pa.ipc.read_record_batch(pa.py_buffer(batch), SCHEMAS[name])
-            for name, batch in self.tables.items()
-        }
 
 
 def to_batch(*messages: Message[Any]) -> pa.Table:

@@ -3,6 +3,7 @@
 from ray.util.metrics import Counter, Gauge
 
 from pagemill.inference.engine import Engine, Faults, Inputs, Result
+from pagemill.runners.runner import DocumentRows, Message
 from pagemill.stages.report import DocumentDone, RangeDone, Work
 
 
@@ -16,6 +17,14 @@ class Metrics:
         self._failures = Counter(
             "ocr_page_failures", "Pages on which a model failed.", ("provider", "reason")
         )
+
+    def add(self, message: Message[DocumentRows]) -> None:
+        for range in message.ranges:
+            self.range_done(range)
+        for document in message.records:
+            self.document_done(document.done)
+        for work in message.work:
+            self.worked(work)
 
     def worked(self, work: Work) -> None:
         _add(self._seconds, work.seconds, stage=work.stage)

@@ -18,14 +18,13 @@ from pagemill.inference.registry import configured_model
 from pagemill.inference.retry import RetryingEngine
 from pagemill.inference.segmentation.pool import SegmenterPool
 from pagemill.runners.ray_data.messages import (
-    DocumentRows,
-    Message,
     from_batch,
     pack_ranges,
     to_batch,
 )
 from pagemill.runners.ray_data.metrics import MeteredEngine
 from pagemill.runners.ray_data.node_storage import Probe
+from pagemill.runners.runner import DocumentRows, Message
 from pagemill.stages.cascade import FIRST_PASS, Cascade, first_pass_config
 from pagemill.stages.context import Context, RunSpec
 from pagemill.stages.image_folder import ImageFolder

@@ -15,7 +15,7 @@ from deltalake import DeltaTable
 import pagemill
 from pagemill.commands import ingest as ingesting
 from pagemill.commands import run as running
-from pagemill.runners.ray_data.messages import Message
+from pagemill.runners.runner import Message
 from tests import samples
 from tests.fakes import REFUSED_WIDTH
 from tests.samples import BODY, FAKE, files_under, pdf, picture, run_pagemill, write
@@ -40,6 +40,9 @@ BAD = {
 class Readers:
     def __init__(self):
         self.by_document = defaultdict(set)
+
+    def listing(self, listed, to_read):
+        pass
 
     def begin(self, documents):
         pass
