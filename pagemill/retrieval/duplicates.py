@@ -59,11 +59,12 @@ class Passage:
         return all(ratio() >= EDITION_SIMILARITY for ratio in (matcher.quick_ratio, matcher.ratio))
 
     def preference(self, terms: Sequence[str]) -> tuple[Any, ...]:
-        """Highest for the edition that the query names, and else for the newest."""
+        """Highest for the edition whose name or numbers the query gives, and else for the newest."""
         marks = (re.sub(r"(?<=\d{4})(\d\d)", r" \1 ", m) for m in _EDITION.findall(self.path))
         numbers = [int(n) for mark in marks if "(" not in mark for n in re.findall(r"\d+", mark)]
         return (
             len(set(terms).intersection(passage_terms(self.path))),
+            len(set(filter(str.isdigit, terms)).intersection(passage_terms(self.row["text"]))),
             not _IS_OLDER.search(self.path),
             not (_IS_COPY.search(self.path) or re.search(r"\(\d+\)$", self.path)),
             numbers,

@@ -80,7 +80,7 @@ def evaluate(
         ranks, misses = [], []
         for labels in by_text.values():
             question = labels[0].question
-            paths = list(labels[0].paths.values()) if within_file else []
+            paths = tuple(labels[0].paths.values()) if within_file else ()
             hits = searcher.search(question.text, k, path=paths, mode=mode)
             for label in labels:
                 on_hits(label.question, mode, hits)
