@@ -59,7 +59,7 @@ class Passage:
         return all(ratio() >= EDITION_SIMILARITY for ratio in (matcher.quick_ratio, matcher.ratio))
 
     def preference(self, terms: Sequence[str]) -> tuple[Any, ...]:
-        """Highest for the edition whose name or numbers the query gives, and else for the newest."""
+        """Highest for the edition whose name or numbers the query gives, then the newest."""
         marks = (re.sub(r"(?<=\d{4})(\d\d)", r" \1 ", m) for m in _EDITION.findall(self.path))
         numbers = [int(n) for mark in marks if "(" not in mark for n in re.findall(r"\d+", mark)]
         return (
