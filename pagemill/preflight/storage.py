@@ -14,8 +14,8 @@ from pagemill.inference.embedding.record import EmbeddingRecord
 from pagemill.preflight.findings import CheckError
 from pagemill.retrieval.databases.protocol import Description
 from pagemill.retrieval.databases.registry import masked, open_index
+from pagemill.retrieval.index_writer import require_same_out
 from pagemill.retrieval.snapshot import Snapshot
-from pagemill.retrieval.sync import require_same_out
 from pagemill.sources.listing import FileListing
 from pagemill.sources.manifest import Manifest
 from pagemill.sources.selection import Selection

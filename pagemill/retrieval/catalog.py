@@ -1,50 +1,146 @@
-"""OUT's documents by metadata, path and format. It gives a filter its one meaning."""
+"""Documents by their metadata, path and format. A filter has its one meaning here."""
 
-from collections import defaultdict
+import threading
+from collections.abc import Callable, Sequence
 from difflib import get_close_matches
+from functools import cached_property
+from typing import Any, NamedTuple
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from pagemill.errors import UsageError
-from pagemill.retrieval.filters import Condition, Equals, Filter, InFormat, Range
-from pagemill.retrieval.paths import format_of, glob_regex, normal_path
+from pagemill.retrieval.filters import Clause, Filter, InFormat, InPath, OneOf, Range
+from pagemill.retrieval.paths import format_of, glob_regex, nfc
 from pagemill.retrieval.ranges import compares, ordered
 from pagemill.retrieval.snapshot import metadata_of
-from pagemill.retrieval.tags import tags_of
+from pagemill.retrieval.tags import tag_prefix, tags_of
 
 Mask = NDArray[np.bool_]
+_TEXTS = pa.list_(pa.string())
+
+
+class _Memo:
+    """Applies a function to a column, calling it only for the values that the last one lacked."""
+
+    def __init__(self, function: Callable[[Any], Any], type: pa.DataType) -> None:
+        self._function, self._lock = function, threading.Lock()
+        self._inputs, self._outputs = pa.array([], pa.string()), pa.array([], type)
+
+    def __call__(self, column: pa.ChunkedArray) -> pa.Array:
+        coded = column.fill_null("").combine_chunks().dictionary_encode()
+        with self._lock:
+            places = pc.index_in(coded.dictionary, self._inputs).fill_null(-1).to_numpy().copy()
+            new = coded.dictionary.filter(places < 0).to_pylist()
+            places[places < 0] = len(self._outputs) + np.arange(len(new))
+            results = pa.array(map(self._function, new), self._outputs.type)
+            self._outputs = pa.concat_arrays([self._outputs, results]).take(places)
+            self._inputs = coded.dictionary
+            return self._outputs.take(coded.indices)
+
+
+class _Lists(NamedTuple):
+    """A list of texts for each document."""
+
+    texts: pa.Array  # each once
+    codes: NDArray[np.int32]
+    owners: NDArray[np.int64]
+
+    @classmethod
+    def of(cls, lists: pa.Array) -> "_Lists":
+        coded = lists.flatten().dictionary_encode()
+        owners = lists.value_parent_indices().to_numpy()
+        return cls(coded.dictionary, coded.indices.to_numpy(), owners)
 
 
 class Catalog:
-    def __init__(self, documents: pa.Table) -> None:
-        self._paths = [normal_path(path) for path in documents["relative_path"].to_pylist()]
-        self._metadata = [metadata_of(text) for text in documents["metadata"].to_pylist()]
+    def __init__(self, documents: pa.Table, earlier: "Catalog | None" = None) -> None:
+        """`documents` has `relative_path` and `metadata`. What `earlier` has parsed is reused."""
+        self._documents = documents
+        self._memos: dict[str, _Memo] = (
+            earlier._memos
+            if earlier
+            else {
+                "tags": _Memo(lambda text: tags_of(metadata_of(text)), _TEXTS),
+                "keys": _Memo(lambda text: list(map(nfc, metadata_of(text))), _TEXTS),
+                "paths": _Memo(nfc, pa.string()),
+                "formats": _Memo(format_of, pa.string()),
+            }
+        )
+        self._values: dict[str, list[tuple[str, Any]]] = {}
 
     def passing(self, filter: Filter) -> Mask:
-        rows = zip(self._paths, self._metadata, strict=True)
-        return np.array(
-            [all(any(_meets(c, *row) for c in cl) for cl in filter.clauses) for row in rows], bool
-        )
+        mask = np.ones(self._documents.num_rows, bool)
+        for clause in filter.clauses:
+            mask &= self.meeting(clause)
+        return mask
 
-    def check(self, filter: Filter, fixed: Filter) -> None:
-        known: dict[str, None] = defaultdict()
-        for metadata, passes in zip(self._metadata, self.passing(fixed), strict=True):
-            known |= dict.fromkeys(map(normal_path, metadata if passes else ()))
-        for key in filter.keys:
-            if key not in known and key not in fixed.keys:
-                near = "".join(f"; did you mean `{k}`?" for k in get_close_matches(key, known, 1))
-                raise UsageError(f"no document has the metadata key `{key}`{near}")
+    def meeting(self, clause: Clause) -> Mask:
+        mask = np.zeros(self._documents.num_rows, bool)
+        if tags := self.tags_for(clause):
+            wanted = _numpy(pc.is_in(self._tags.texts, pa.array(tags, pa.string())))
+            mask[self._tags.owners[wanted[self._tags.codes]]] = True
+        for condition in clause:
+            if isinstance(condition, InPath):
+                mask |= _numpy(pc.match_substring_regex(self._paths, glob_regex(condition.pattern)))
+            elif isinstance(condition, InFormat):
+                mask |= _numpy(pc.equal(self._formats, condition.name))
+        return mask
+
+    def tags_for(self, clause: Clause) -> list[str]:
+        """Returns the tags that meet a clause. A range becomes the values that lie in it."""
+        tags: list[str] = []
+        for condition in clause:
+            if isinstance(condition, OneOf):
+                tags += condition.tags
+            elif isinstance(condition, Range):
+                tags += (
+                    tag
+                    for tag, value in self._ordered_values(condition.key)
+                    if all(compares(value, *bound) for bound in condition.bounds)
+                )
+        return tags
+
+    def check_keys(self, keys: Sequence[str], fixed: Filter) -> None:
+        """Raises for a key that no document has. It tells nothing of those outside `fixed`."""
+        if not keys:
+            return
+        texts, codes, owners = self._keys
+        seen = np.bincount(codes[self.passing(fixed)[owners]] if fixed else codes)
+        known = texts.take(np.flatnonzero(seen)).to_pylist()
+        for key in keys:
+            if key not in known:
+                by_case = {each.casefold(): each for each in known}
+                near = get_close_matches(key.casefold(), by_case, 1)
+                hint = f"; did you mean `{by_case[near[0]]}`?" if near else ""
+                raise UsageError(f"no document has the metadata key `{key}`{hint}")
+
+    def _ordered_values(self, key: str) -> list[tuple[str, Any]]:
+        if not (values := self._values.get(key)):
+            prefix, texts = tag_prefix(key), self._tags.texts
+            tags = texts.filter(pc.starts_with(texts, prefix)).to_pylist()
+            if values := [(tag, ordered(tag[len(prefix) :])) for tag in tags]:
+                self._values[key] = values
+        return values
+
+    @cached_property
+    def _tags(self) -> _Lists:
+        return _Lists.of(self._memos["tags"](self._documents["metadata"]))
+
+    @cached_property
+    def _keys(self) -> _Lists:
+        return _Lists.of(self._memos["keys"](self._documents["metadata"]))
+
+    @cached_property
+    def _paths(self) -> pa.Array:
+        return self._memos["paths"](self._documents["relative_path"])
+
+    @cached_property
+    def _formats(self) -> pa.Array:
+        return self._memos["formats"](self._documents["relative_path"])
 
 
-def _meets(condition: Condition, path: str, metadata: dict) -> bool:
-    if isinstance(condition, Equals):
-        return condition.tag in tags_of(metadata)
-    if isinstance(condition, Range):
-        value = metadata.get(condition.key)
-        values = map(ordered, value if isinstance(value, list) else [value])
-        return any(all(compares(v, *bound) for bound in condition.bounds) for v in values)
-    if isinstance(condition, InFormat):
-        return format_of(path) == condition.name
-    return bool(glob_regex(condition.pattern).fullmatch(path))
+def _numpy(flags: pa.Array) -> Mask:
+    return np.asarray(flags.to_numpy(zero_copy_only=False), bool)

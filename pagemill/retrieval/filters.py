@@ -8,20 +8,22 @@ from typing import Any, Self
 
 from pagemill.config import StrPath
 from pagemill.errors import UsageError
-from pagemill.retrieval.paths import format_name, normal_path
+from pagemill.retrieval.paths import format_name, nfc
 from pagemill.retrieval.ranges import OPERATORS, Ordered, ordered
 from pagemill.retrieval.tags import tag
+from pagemill.sources.source import printable
 
 Pairs = Mapping[str, Any] | Iterable[tuple[str, Any]]
 Names = StrPath | Iterable[StrPath]
+LONGEST_PATTERN = 4096  # characters
 _SIGNS = {">=": "gte", "<=": "lte", ">": "gt", "<": "lt"}
 _LISTS = (list, tuple, set, frozenset)
 
 
 @dataclass(frozen=True)
-class Equals:
+class OneOf:
     key: str
-    tag: str
+    tags: tuple[str, ...]
 
 
 @dataclass(frozen=True)
@@ -40,7 +42,7 @@ class InFormat:
     name: str
 
 
-Condition = Equals | Range | InPath | InFormat
+Condition = OneOf | Range | InPath | InFormat
 Clause = tuple[Condition, ...]
 
 
@@ -49,6 +51,12 @@ class Filter:
     """A document passes if it meets at least one condition of every clause."""
 
     clauses: tuple[Clause, ...] = ()
+    is_owner: bool = False
+
+    @classmethod
+    def owner(cls) -> Self:
+        """Lets every document through, even in an OUT that requires a filter."""
+        return cls(is_owner=True)
 
     @classmethod
     def of(cls, where: Pairs = (), any: Pairs = (), path: Names = (), format: Names = ()) -> Self:
@@ -63,7 +71,7 @@ class Filter:
                 raise UsageError("each key of `where` needs a value, and a list may not be empty")
             clauses += [(_condition(key, value),) for value in values]
         if _is_given("any", any):
-            clauses.append(tuple(_condition(k, v) for k, own in _pairs("any", any) for v in own))
+            clauses.append(tuple(c for pair in _pairs("any", any) for c in _alternatives(*pair)))
         if _is_given("path", path):
             clauses.append(tuple(InPath(_pattern(text)) for text in _names("path", path)))
         if _is_given("format", format):
@@ -71,7 +79,9 @@ class Filter:
         return cls(tuple(clauses))
 
     def __and__(self, other: "Filter") -> "Filter":
-        return Filter(tuple(dict.fromkeys(self.clauses + other.clauses)))
+        return Filter(
+            tuple(dict.fromkeys(self.clauses + other.clauses)), self.is_owner or other.is_owner
+        )
 
     def __bool__(self) -> bool:
         return bool(self.clauses)
@@ -79,7 +89,16 @@ class Filter:
     @property
     def keys(self) -> list[str]:
         conditions = (condition for clause in self.clauses for condition in clause)
-        return list(dict.fromkeys(c.key for c in conditions if isinstance(c, Equals | Range)))
+        return list(dict.fromkeys(c.key for c in conditions if isinstance(c, OneOf | Range)))
+
+    def unconstrained(self, required: Collection[str]) -> list[str]:
+        """Returns the required keys that it leaves open, as an alternative on another key does."""
+        constrained: set[str | None] = set()
+        for clause in self.clauses:
+            keys = {c.key if isinstance(c, OneOf | Range) else None for c in clause}
+            if keys.issubset(required):
+                constrained |= keys
+        return [] if self.is_owner else [key for key in required if key not in constrained]
 
 
 def parse_condition(text: str) -> tuple[str, Any]:
@@ -111,12 +130,16 @@ def _pairs(name: str, pairs: Pairs | None) -> Iterator[tuple[str, list[Any]]]:
         if not (isinstance(pair, list | tuple) and len(pair) == 2 and isinstance(pair[0], str)):
             raise UsageError(shape)
         key, value = pair
-        yield normal_path(key), list(value) if isinstance(value, _LISTS) else [value]
+        yield nfc(_encodable(key)), list(value) if isinstance(value, _LISTS) else [value]
 
 
-def _condition(key: str, value: Any) -> Equals | Range:
+def _alternatives(key: str, values: list[Any]) -> list[OneOf | Range]:
+    return [_condition(key, value) for value in values] or [OneOf(key, ())]
+
+
+def _condition(key: str, value: Any) -> OneOf | Range:
     if not isinstance(value, Mapping):
-        return Equals(key, tag(key, value))
+        return OneOf(key, (tag(key, value),))
     if not value or value.keys() - OPERATORS.keys():
         raise UsageError(f"a range of `{key}` takes {', '.join(OPERATORS)}, as in {{'gte': 2020}}")
     bounds = []
@@ -134,8 +157,17 @@ def _names(name: str, given: Names) -> Iterator[str]:
     for each in [given] if is_one else given:  # type: ignore[union-attr]
         if not (isinstance(each, str | os.PathLike) and os.fspath(each).strip()):
             raise UsageError(f"`{name}` takes text that is not empty, not {each!r}")
-        yield os.fspath(each)
+        yield _encodable(os.fspath(each))
+
+
+def _encodable(text: str) -> str:
+    try:
+        return printable(text)
+    except UnicodeEncodeError:
+        raise UsageError(f"a filter holds {text!a}, which is not valid text") from None
 
 
 def _pattern(text: str) -> str:
-    return "/".join(part for part in normal_path(text).split("/") if part not in ("", ".")) or "**"
+    if len(text) > LONGEST_PATTERN:
+        raise UsageError(f"a `path` may have {LONGEST_PATTERN} characters at most")
+    return "/".join(part for part in nfc(text).split("/") if part not in ("", ".")) or "**"

@@ -1,21 +1,28 @@
-"""Matches a document's `relative_path` by folder, glob and format."""
+"""A document's `relative_path`, as filters and keyword search see it."""
 
 import re
 import unicodedata
-from functools import lru_cache
 
-_GLOB_PART = re.compile(r"\*\*/|\*\*|[*?]|\[!?[^\]/]+\]|.", re.S)
+from pagemill.formats.registry import extension, has_document_name
+
+_GLOB_PART = re.compile(r"\\[*?\\]|\*\*/|\*\*|.", re.S)
 _WILDCARDS = {"**/": "(?:.*/)?", "**": ".*", "*": "[^/]*", "?": "[^/]"}
 _SAME_FORMAT = {"jpeg": "jpg", "tiff": "tif", "htm": "html", "markdown": "md"}
 
 
-def normal_path(path: str) -> str:
-    return unicodedata.normalize("NFC", path)
+def nfc(text: str) -> str:
+    return unicodedata.normalize("NFC", text)
+
+
+def searchable_name(path: str) -> str:
+    """Returns the folders and the file's name, without its extension or an archive's."""
+    parts = nfc(path).split("/")
+    return "/".join(p[: -len(extension(p))] if has_document_name(p) else p for p in parts)
 
 
 def format_name(text: str) -> str:
     """Returns the format that an extension, or a file's name, ends in."""
-    name = text.rpartition(".")[2].lower()
+    name = text.rpartition(".")[2].strip().lower()
     return _SAME_FORMAT.get(name, name)
 
 
@@ -24,12 +31,15 @@ def format_of(path: str) -> str:
     return format_name(name) if "." in name else ""
 
 
-@lru_cache(256)
-def glob_regex(pattern: str) -> re.Pattern[str]:
-    """Matches the paths that the glob names, and those below them."""
-    parts = [_part_regex(part) for part in _GLOB_PART.findall(pattern)]
-    return re.compile(f"{''.join(parts)}(?:/.*)?", re.S)
+def glob_regex(pattern: str) -> str:
+    """Returns an RE2 pattern for the paths that a folder or glob names, and all below them.
 
-
-def _part_regex(part: str) -> str:
-    return _WILDCARDS.get(part) or re.escape(part)
+    Brackets are plain text: many folders are named like `[2024] reports`, and `team[1]` must not
+    let `team1` through.
+    """
+    if pattern.startswith("*") and "/" not in pattern:
+        pattern = f"**/{pattern}"
+    parts = (
+        _WILDCARDS.get(part) or rf"\x{{{ord(part[-1]):x}}}" for part in _GLOB_PART.findall(pattern)
+    )
+    return f"(?s)^{''.join(parts)}(?:/.*)?$"

@@ -1,23 +1,23 @@
-"""Syncs an index with OUT.
+"""Syncs indexes with OUT: once, or on a thread while a run commits."""
 
-No log of changes is kept. Every row of an index bears its document's stamp, so comparing the two
-sides finds all that is left to do, however the last attempt ended.
-"""
-
-from collections.abc import Iterator, Sequence
+import threading
+import time
+from contextlib import closing, suppress
+from typing import Self
 
 from msgspec import Struct
 from msgspec.structs import astuple
 
 from pagemill.config import StrPath
-from pagemill.errors import PagemillError, UsageError
-from pagemill.retrieval.analyzer import passage_terms
-from pagemill.retrieval.databases.protocol import FIELDS, Description, Index, IndexEntry
-from pagemill.retrieval.databases.registry import masked, open_index, without_secrets
-from pagemill.retrieval.snapshot import BATCH_ROWS, Snapshot, metadata_of
-from pagemill.retrieval.tags import tags_of
-from pagemill.store.indexes import EMBEDDED, register_index, registered_indexes
+from pagemill.errors import PagemillError, describe
+from pagemill.retrieval.databases.registry import without_secrets
+from pagemill.retrieval.index_writer import OPTIMIZE_SECONDS, IndexWriter, OutChangedError
+from pagemill.retrieval.snapshot import Snapshot
+from pagemill.store.indexes import EMBEDDED, registered_indexes
 from pagemill.store.tables import Store
+
+LONGEST_PAUSE = 30  # seconds between two attempts during an outage
+STOP_SECONDS = 2  # of waiting for a write, when a run is stopped
 
 
 class IndexReport(Struct, frozen=True):
@@ -29,86 +29,136 @@ class IndexReport(Struct, frozen=True):
 
 def sync_index(out: StrPath, target: str = EMBEDDED) -> IndexReport:
     current = Snapshot(out)
-    with open_index(target, current.store, "update") as index:
-        found = index.description()
-        if found and (target != EMBEDDED or not found.out_id):  # OUT's own is made anew
-            require_same_out(found, current.description, current.store.name, target)
-        register_index(current.store, without_secrets(target))  # before it can fall behind
-        if found != current.description:
-            index.create(current.description)
-        held, wanted = index.stamps(), current.counts
-        missing = [stamp for stamp, count in wanted.items() if held[stamp] != count]
-        known = {_doc_id(stamp) for stamp in held}
-        removed = known - current.stamps.keys()
-        # What must not be found goes first; an old version stays until the new one is there.
-        _delete(index, [s for s in held if _doc_id(s) in removed or 0 < wanted[s] < held[s]])
-        written = 0
-        for entries in _entries(current, [_doc_id(stamp) for stamp in missing]):
-            index.upsert(entries, new=all(e.fields["doc_id"] not in known for e in entries))
-            written += len(entries)
-        if written != sum(wanted[stamp] for stamp in missing):
-            raise PagemillError(f"{out} changed while it was indexed; run `pagemill index` again")
-        _delete(index, [s for s in held if s not in wanted and _doc_id(s) not in removed])
-        index.finish()
-    return IndexReport(wanted.total(), written, len(missing), len(removed))
+    with closing(IndexWriter(current.store, target)) as writer:
+        changes = writer.sync(current)
+        writer.optimize()
+    return IndexReport(current.chunk_count, *changes)
 
 
 def sync_all(store: Store, given: str | None) -> tuple[int | None, list[str]]:
     """Syncs `given` and every registered index. Returns the chunks written and the problems."""
-    targets, problems = [given] if given else [], []
-    for target, out in map(astuple, registered_indexes(store)):
-        if given and target == without_secrets(given):
-            continue
-        if out == store.real_url:
-            targets.append(target)
-        else:
-            problems.append(
-                f"the index {target} was left behind: it followed {out}, and this OUT is a copy or "
-                "has moved. Name it with --index once, or `pagemill index --forget` it"
-            )
-    written = []
-    for target in targets:
+    return IndexFollower(store, given).finish()
+
+
+class IndexFollower:
+    """Keeps `given` and every registered index in sync. In a `with` block, it has a thread."""
+
+    def __init__(self, store: Store, given: str | None) -> None:
+        self.problems: list[str] = []  # of the last round
+        self.behind_since: float | None = None  # the time of the oldest wake that is not synced
+        self._store, self._given = store, given
+        self._current: Snapshot | None = None
+        self._writers: dict[str, IndexWriter] = {}
+        self._written: int | None = None
+        self._has_failed = False
+        self._next_wake: float | None = None  # the oldest that no round has begun on
+        self._round, self._times = threading.Lock(), threading.Lock()
+        self._woken, self._stop = threading.Event(), threading.Event()
+        self._thread = threading.Thread(target=self._follow, name="index-sync", daemon=True)
+
+    def __enter__(self) -> Self:
+        self._thread.start()
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def wake(self) -> None:
+        """Says that OUT has changed. It returns at once."""
+        with self._times:
+            self._next_wake = self._next_wake or time.time()
+            self.behind_since = self.behind_since or self._next_wake
+        self._woken.set()
+
+    def sync(self, *, last: bool = False) -> list[str]:
+        """Catches up, and returns the problems."""
+        with self._round:
+            with self._times:
+                self._next_wake = None
+            self._has_failed = False
+            try:
+                self.problems = self._sync_each(last)
+            except PagemillError as error:  # of OUT itself
+                self.problems, self._has_failed = [f"{error}; `pagemill index` catches up"], True
+            if not self._has_failed:
+                with self._times:
+                    self.behind_since = self._next_wake
+            return self.problems
+
+    def finish(self) -> tuple[int | None, list[str]]:
+        """Catches up, optimizes and stops. Returns all the chunks written, and the problems."""
         try:
-            written.append(sync_index(store.url, target).written)
-        except PagemillError as error:
-            way_out = "" if target == given else ", or with --forget lets that index go"
-            problems.append(f"{error}; OUT is whole, and `pagemill index` catches up{way_out}")
-    return sum(written) if written else None, problems
+            problems = self.sync(last=True)
+        finally:
+            self.close()
+        return self._written, problems
 
+    def close(self) -> None:
+        self._stop.set()
+        self._woken.set()
+        if self._thread.is_alive():
+            self._thread.join(STOP_SECONDS)
+        if not self._thread.is_alive():
+            for writer in self._writers.values():
+                writer.close()
 
-def require_same_out(found: Description, wanted: Description, out: str, target: str) -> None:
-    if not found.out_id:
-        problem = "was not made by pagemill"
-    elif found.embedding and found.embedding != wanted.embedding:
-        problem = f"holds vectors of {found.embedding}, and OUT of {wanted.embedding or 'none'}"
-    elif found.out_id != wanted.out_id:
-        problem = f"follows another OUT than {out}"
-    else:
-        return
-    raise UsageError(f"{masked(target)} {problem}; name another collection, or drop that one")
+    def _follow(self) -> None:
+        pause = 0.0
+        while not self._stop.wait(pause):
+            if not pause:
+                is_idle = all(writer.is_optimized for writer in list(self._writers.values()))
+                self._woken.wait(None if is_idle else OPTIMIZE_SECONDS)
+            self._woken.clear()
+            if self._stop.is_set():
+                return
+            try:
+                self.sync()
+            except Exception as error:  # or the thread would end, and nobody be told
+                self.problems, self._has_failed = [f"cannot sync: {describe(error)}"], True
+            pause = min(max(2 * pause, 1), LONGEST_PAUSE) if self._has_failed else 0
 
-
-def _doc_id(stamp: str) -> str:
-    return stamp.partition("/")[0]
-
-
-def _delete(index: Index, stamps: Sequence[str]) -> None:
-    for start in range(0, len(stamps), BATCH_ROWS):
-        index.delete(stamps[start : start + BATCH_ROWS])
-
-
-def _entries(current: Snapshot, doc_ids: Sequence[str]) -> Iterator[list[IndexEntry]]:
-    columns = [*FIELDS, "embed_text", "metadata", *["embedding"] * bool(current.embedding)]
-    entries: list[IndexEntry] = []
-    for batch in current.chunks(current.rows_of(doc_ids), columns):
-        for row in batch.to_pylist():
-            fields = {name: row[name] for name in FIELDS} | {"stamp": current.stamps[row["doc_id"]]}
-            metadata, terms = metadata_of(row["metadata"]), passage_terms(row["embed_text"])
-            entries.append(
-                IndexEntry(fields, metadata, tags_of(metadata), terms, row.get("embedding"))
+    def _sync_each(self, last: bool) -> list[str]:
+        targets, problems = self._targets()
+        for target in self._writers.keys() - targets:  # it was forgotten
+            self._writers.pop(target).close()
+        if targets:
+            self._current = (
+                self._current.refreshed() if self._current else Snapshot(self._store.url)
             )
-            if len(entries) == BATCH_ROWS:
-                yield entries
-                entries = []
-    if entries:
-        yield entries
+        for target in targets:
+            try:
+                self._sync_one(target, last)
+            except PagemillError as error:
+                self._has_failed = True
+                way_out = "" if target == self._given else ", or with --forget lets that index go"
+                problems.append(f"{error}; OUT is whole, and `pagemill index` catches up{way_out}")
+        return problems
+
+    def _sync_one(self, target: str, last: bool) -> None:
+        assert self._current
+        if not (writer := self._writers.get(target)):
+            writer = self._writers[target] = IndexWriter(self._store, target, self._stop)
+        changes = None
+        with suppress(OutChangedError):
+            changes = writer.sync(self._current)
+        if changes is None:
+            self._current = self._current.refreshed()
+            changes = writer.sync(self._current)
+        self._written = (self._written or 0) + changes.written
+        if not writer.is_optimized and (last or writer.is_due):
+            writer.optimize(often=not last)
+            self._written += writer.sync(self._current).written  # if it found records amiss
+
+    def _targets(self) -> tuple[list[str], list[str]]:
+        targets, problems = [self._given] if self._given else [], []
+        for target, out in map(astuple, registered_indexes(self._store)):
+            if self._given and target == without_secrets(self._given):
+                continue
+            if out == self._store.real_url:
+                targets.append(target)
+            else:
+                problems.append(
+                    f"the index {target} was left behind: it followed {out}, and this OUT is a "
+                    "copy or has moved. Name it with --index once, or `pagemill index --forget` it"
+                )
+        return targets, problems

@@ -22,8 +22,11 @@ def tag(key: str, value: Any) -> str:
         value = str(value).lower()
     elif isinstance(value, float) and value.is_integer():
         value = int(value)
-    escaped = key.replace("%", "%25").replace("=", "%3D")
-    text = unicodedata.normalize("NFC", f"{escaped}={value}")
+    text = unicodedata.normalize("NFC", f"{tag_prefix(key)}{value}")
     if len(text) > LONGEST_TAG or not text.isprintable():
         return hashlib.sha256(text.encode(errors="surrogatepass")).hexdigest()
     return text
+
+
+def tag_prefix(key: str) -> str:
+    return key.replace("%", "%25").replace("=", "%3D") + "="

@@ -1,13 +1,14 @@
-"""The list of search indexes that each run keeps in sync with OUT."""
+"""The search indexes that each run keeps in sync with OUT, and the keys that a search needs."""
 
 import hashlib
 import re
+from collections.abc import Iterable
 from contextlib import suppress
 
 import msgspec
 from msgspec import Struct
 
-from pagemill.errors import UsageError
+from pagemill.errors import PagemillError, UsageError
 from pagemill.sources.storage import (
     find_files,
     remove_empty_folders,
@@ -20,6 +21,8 @@ from pagemill.store.tables import INDEXES, Store
 
 EMBEDDED = "lancedb"
 EMBEDDED_FOLDER, EMBEDDED_TABLE = "index", "chunks"
+# Not in pagemill.json, which a run that began earlier would write over.
+REQUIRED_KEYS = f"{INDEXES}/required-keys.json"
 _ENTRY_FILE = re.compile(r"/[0-9a-f]{16}\.json$")
 # Lance's files, and their temporary forms.
 _CONTENT = (
@@ -65,6 +68,32 @@ def unregister_index(store: Store, target: str) -> None:
             erase_embedded(store)
         else:
             store.fs.rm_file(_path(store, target))
+
+
+def required_keys(store: Store) -> list[str]:
+    path = f"{store.path}/{REQUIRED_KEYS}"
+    with storage_errors(f"read {store.name}/{REQUIRED_KEYS}"), suppress(FileNotFoundError):
+        return decoded_keys(with_retries(store.fs, lambda: store.fs.cat_file(path)))
+    return []
+
+
+def decoded_keys(encoded: bytes | None) -> list[str]:
+    try:
+        return [] if encoded is None else msgspec.json.decode(encoded, type=list[str])
+    except msgspec.DecodeError:
+        raise PagemillError(f"OUT's {REQUIRED_KEYS} is not a JSON list of keys") from None
+
+
+def save_required_keys(store: Store, keys: Iterable[str]) -> list[str]:
+    ordered, path = sorted(set(keys)), f"{store.path}/{REQUIRED_KEYS}"
+    with storage_errors(f"write to {store.name}"):
+        write_atomically(store.fs, path, msgspec.json.encode(ordered) + b"\n")
+    return ordered
+
+
+def copy_required_keys(old: Store, new: Store) -> None:
+    if keys := required_keys(old):
+        save_required_keys(new, [*keys, *required_keys(new)])
 
 
 def has_embedded(store: Store) -> bool:

@@ -3,9 +3,10 @@
 import os
 import re
 from collections.abc import Iterable, Iterator, Sequence
+from copy import copy
 from functools import cached_property
 from pathlib import Path
-from typing import Any, Self
+from typing import Any, Self, TypeVar
 from urllib.parse import quote
 
 import msgspec
@@ -33,6 +34,8 @@ OWN_NAMES = (*SCHEMAS, SCRATCH, CACHE, INDEXES, "pagemill.json")
 PROPERTIES = {"delta.dataSkippingStatsColumns": "doc_id,batch_id"}
 _BEYOND_DELTA = re.compile(r"[\[\]|^]|%[0-9A-Fa-f]{2}")  # it panics on these, or decodes them
 
+Tabular = TypeVar("Tabular", pa.Table, pa.RecordBatch)
+
 
 class Store:
     def __init__(self, out: StrPath) -> None:
@@ -50,6 +53,15 @@ class Store:
         store = cls(out)
         if not store._description:
             raise UsageError(f"{out} is not the output of `pagemill ingest`: no pagemill.json")
+        return store
+
+    def reopened(self) -> Self:
+        """Returns the same OUT as it is described now, even if the working folder has changed."""
+        store = copy(self)
+        store.renew_credentials()
+        if not (description := store._read_description()):
+            raise PagemillError(f"{self.name} is gone: it has no pagemill.json")
+        store._description = description
         return store
 
     @property
@@ -182,9 +194,15 @@ def scan_batches(
     stream = table.scan([f.name for f in schema if f not in missing], predicate)
     # Through Arrow, which lets other threads run while it waits for storage.
     for rows in pa.RecordBatchReader.from_stream(stream):
-        for field in missing:
+        yield conformed(rows, schema)
+
+
+def conformed(rows: Tabular, schema: pa.Schema) -> Tabular:
+    """Returns the columns of `schema`. One that older rows do not have is null."""
+    for field in schema:
+        if field.name not in rows.schema.names:
             rows = rows.append_column(field, pa.nulls(rows.num_rows, field.type))
-        yield rows.select(schema.names).cast(schema)
+    return rows.select(schema.names).cast(schema)
 
 
 def sql_in(column: str, values: Iterable[str | int]) -> str:

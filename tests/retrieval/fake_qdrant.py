@@ -60,7 +60,11 @@ class FakeQdrant(HTTPServer):
             case "POST", "/points/scroll":
                 asked = models.ScrollRequest(**body)
                 points, offset = local.scroll(
-                    name, limit=asked.limit, offset=asked.offset, with_payload=asked.with_payload
+                    name,
+                    asked.filter,
+                    limit=asked.limit,
+                    offset=asked.offset,
+                    with_payload=asked.with_payload,
                 )
                 return {"points": points, "next_page_offset": offset}
             case "POST", "/points/query":

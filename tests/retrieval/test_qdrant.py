@@ -52,7 +52,7 @@ def test_every_sync_and_search_works_and_the_points_are_the_chunks_alone(out, ve
     points, _ = server.local.scroll("passages")
     assert {point.id for point in points} == {chunk["chunk_id"] for chunk in out.chunks()}
     assert (server.writes, len(server.local.get_collections().collections)) == ([], 1)
-    assert len(server.indexes["passages"]) == (4 if version == OLD else 3)
+    assert len(server.indexes["passages"]) == (5 if version == OLD else 4)
 
 
 def test_an_old_server_knows_its_out_and_model_and_still_does_when_upgraded(out, tmp_path, model):
@@ -103,7 +103,9 @@ def test_a_collection_that_lost_its_description_is_not_given_to_another_out(out,
 def test_a_run_that_died_right_after_making_the_collection_is_continued(out, monkeypatch):
     with fake_qdrant(OLD) as server:
         with monkeypatch.context() as patch, pytest.raises(PagemillError):
-            patch.setattr("pagemill.retrieval.databases.qdrant.QdrantIndex.finish", lambda _: 1 / 0)
+            patch.setattr(
+                "pagemill.retrieval.databases.qdrant.QdrantIndex.upgrade", lambda _: 1 / 0
+            )
             sync_index(out.path, server.target)
         assert sync_index(out.path, server.target).written == 2
     assert ("DELETE", "") not in server.writes

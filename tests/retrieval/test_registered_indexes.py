@@ -6,6 +6,7 @@ import pytest
 
 import pagemill
 from pagemill.retrieval.analyzer import query_terms
+from pagemill.retrieval.databases.protocol import Selection
 from pagemill.retrieval.databases.registry import open_index, without_secrets
 from pagemill.retrieval.sync import sync_index
 from pagemill.retrieval.tags import tags_of
@@ -23,7 +24,9 @@ def shares(folder, group):
 
 def is_found(target, out, group):
     with open_index(target, Store(out), "search") as index:
-        return bool(index.by_keyword(query_terms("contract"), tags_of({"group": group}), 5))
+        return bool(
+            index.by_keyword(query_terms("contract"), Selection([tags_of({"group": group})]), 5)
+        )
 
 
 def test_a_withdrawn_permission_leaves_the_index_with_no_flag(target, tmp_path):

@@ -49,7 +49,7 @@ def test_search_with_no_index_writes_nothing(tmp_path, model):
 def test_every_database_searches_alike(tmp_path, target, model, monkeypatch):
     out = Out(tmp_path / "out", model).put(DOCUMENTS, METADATA)
     sync_index(out.path, target)
-    monkeypatch.delattr("pagemill.retrieval.corpus.FullScan")
+    monkeypatch.delattr("pagemill.retrieval.snapshot.Snapshot.chunks")
     assert_searches(out, target)
 
 
@@ -68,6 +68,7 @@ def test_an_empty_out_finds_nothing_and_an_unfilled_index_says_so(tmp_path):
     assert search(out.path, "tug") == []
     assert sync_index(out.path).chunks == 0
     assert search(out.path, "tug") == []
+    out.put({"a": ["tug"]})
     with pytest.raises(PagemillError, match="run `pagemill index`"):
         search(out.path, "tug", index=f"qdrant://{tmp_path}/qdrant/none")
 

@@ -21,15 +21,15 @@ from tests.samples import files_under
 # Dies, with no clean-up, when the database has taken the second batch of two chunks.
 KILLED_RUN = """
 import os, sys
-from pagemill.retrieval import sync as syncing
-entries = syncing._entries
+from pagemill.retrieval import index_writer, records, sync
+entries = records.entries
 def dying(*arguments):
     for number, batch in enumerate(entries(*arguments)):
         yield batch
         if number == 1:
             os.kill(os.getpid(), 9)
-syncing.BATCH_ROWS, syncing._entries = 2, dying
-syncing.sync_index(*sys.argv[1:])
+records.BATCH_ROWS, index_writer.entries = 2, dying
+sync.sync_index(*sys.argv[1:])
 """
 
 
@@ -151,7 +151,7 @@ def test_vacuum_erases_deleted_text_from_the_embedded_index(tmp_path):
 def test_the_embedded_index_is_searched_though_a_run_died_before_its_last_step(
     tmp_path, monkeypatch
 ):
-    monkeypatch.setattr("pagemill.retrieval.databases.lance.LanceIndex.finish", lambda _: None)
+    monkeypatch.setattr("pagemill.retrieval.databases.lance.LanceIndex.finish", lambda *_: None)
     sync_index(Out(tmp_path).put({"a": ["tug", "항구에서"]}).path)
     assert [hit["page_start"] for hit in search(tmp_path, "항구")] == [2]
 
@@ -186,7 +186,7 @@ def test_an_index_catches_up_after_an_outage(tmp_path, postgres):
 def test_the_embedded_index_lies_in_out_wherever_that_is(anywhere, model, monkeypatch):
     out = Out(anywhere, model).put({"a": ["tug", "ferry"]})
     assert sync_index(out.path).written == 2
-    monkeypatch.delattr("pagemill.retrieval.search.FullScan")
+    monkeypatch.delattr("pagemill.retrieval.snapshot.Snapshot.chunks")
     assert search(out.path, "ferry")[0]["page_start"] == 2
     assert Store(anywhere).fs.exists(f"{Store(anywhere).path}/index/chunks.lance")
 

@@ -13,16 +13,26 @@ import msgspec
 import pyarrow as pa
 from lancedb.index import FTS, BTree, IvfSq, LabelList
 
-from pagemill.retrieval.databases.protocol import FIELDS, Description, Hit, IndexEntry
+from pagemill.retrieval.bm25 import K1
+from pagemill.retrieval.databases.protocol import (
+    FIELDS,
+    Description,
+    IndexEntry,
+    Match,
+    Selection,
+    doc_id_of,
+)
 from pagemill.sources.storage import is_local
 from pagemill.store.indexes import EMBEDDED_FOLDER, EMBEDDED_TABLE
 from pagemill.store.s3 import storage_options
 from pagemill.store.schema import SCHEMAS
-from pagemill.store.tables import Store
+from pagemill.store.tables import Store, sql_in
 
 APPROXIMATE_FROM = 100_000  # vectors; comparing with all of fewer is quick, and exact
 REFINE = 4  # times as many approximate hits are ranked again by their true vectors
-READERS_NEED = timedelta(minutes=10)  # an old version's files stay so long
+EXACT_UP_TO = 2000  # vectors that pass a filter
+FRAGMENT_ROWS = 50_000  # compaction rewrites only smaller fragments, and not the whole table
+CACHED_VERSIONS = 100  # then the caches are dropped, which keep what old versions needed
 _METRICS: dict[str, Any] = {"cosine": "cosine", "dot": "dot", "euclidean": "l2"}
 _OUR_TERMS = FTS(
     base_tokenizer="whitespace",
@@ -35,36 +45,51 @@ _OUR_TERMS = FTS(
 
 
 class LanceIndex:
+    is_exclusive = False
+
     def __init__(self, store: Store) -> None:
-        if is_local(store.fs):
-            self._database: Any = lancedb.connect(f"{store.path}/{EMBEDDED_FOLDER}")
-        else:
-            self._database = lancedb.connect(
-                f"s3://{quote(store.path)}/{EMBEDDED_FOLDER}",
-                storage_options=storage_options(store.fs, store.path),
-            )
+        self._store, self._database = store, _connect(store)
 
     @cached_property
     def _table(self) -> Any:
-        return self._database.open_table(EMBEDDED_TABLE)
+        table = self._database.open_table(EMBEDDED_TABLE)
+        self._first_version = table.version
+        return table
+
+    @cached_property
+    def _schema(self) -> pa.Schema:
+        return self._table.schema
+
+    def refresh(self) -> None:
+        if table := vars(self).get("_table"):
+            before = table.version
+            table.checkout_latest()
+            if not before <= table.version < self._first_version + CACHED_VERSIONS:
+                self._reconnect()  # a lower version is of a table that was made anew
+            vars(self).pop("_schema", None)
 
     def description(self) -> Description | None:
         try:
-            return Description.decoded((self._table.schema.metadata or {}).get(b"pagemill"))
+            return Description.decoded((self._schema.metadata or {}).get(b"pagemill"))
         except ValueError:  # there is no such table
             return None
 
     def create(self, description: Description) -> None:
         fields = [SCHEMAS["chunks"].field(name) for name in FIELDS]
         fields += [("metadata", pa.json_()), ("tags", pa.list_(pa.string()))]
-        fields += [("terms", pa.string()), ("stamp", pa.string())]
+        fields += [(name, pa.string()) for name in ("relative_path", "details", "terms", "stamp")]
         if description.embedding:
             fields.append(("embedding", pa.list_(pa.float32(), description.embedding.dimension)))
         schema = pa.schema(fields, metadata={"pagemill": description.encoded()})
         if self.description():  # a folder that is no table may hold a user's files
             self._database.drop_table(EMBEDDED_TABLE)
-        self._table = self._database.create_table(EMBEDDED_TABLE, schema=schema)
+        self._database.create_table(EMBEDDED_TABLE, schema=schema)
+        self._reconnect()
         self._table.create_index("terms", config=_OUR_TERMS)  # without it, search is an error
+
+    def upgrade(self) -> None:
+        if "details" not in self._schema.names and (description := self.description()):
+            self.create(description)  # every row is rewritten anyway, and appending is quicker
 
     def try_writing(self, description: Description) -> None:
         name = f"check-{uuid4().hex}"
@@ -74,10 +99,12 @@ class LanceIndex:
     def count(self) -> int:
         return int(self._table.count_rows())
 
-    def stamps(self) -> Counter[str]:
+    def stamps(self, doc_ids: Sequence[str] = ()) -> Counter[str]:
         stamps: Counter[str] = Counter()
-        for batch in self._table.search().select(["stamp"]).limit(None).to_batches():
-            stamps.update(batch["stamp"].to_pylist())
+        query = _filtered(self._table.search(), Selection(doc_ids=doc_ids))
+        for batch in query.select(["stamp"]).limit(None).to_batches():
+            values, counts = batch["stamp"].value_counts().flatten()
+            stamps.update(dict(zip(values.to_pylist(), counts.to_pylist(), strict=True)))
         return stamps
 
     def upsert(self, entries: Sequence[IndexEntry], *, new: bool) -> None:
@@ -91,8 +118,8 @@ class LanceIndex:
             }
             for entry in entries
         ]
-        schema = self._table.schema
-        schema = schema.set(schema.get_field_index("metadata"), pa.field("metadata", pa.string()))
+        place = self._schema.get_field_index("metadata")
+        schema = self._schema.set(place, pa.field("metadata", pa.string()))
         data = pa.Table.from_pylist(rows, schema)
         # It takes a chunk that is not embedded yet for a bad vector.
         if new:
@@ -102,36 +129,56 @@ class LanceIndex:
             merge.when_not_matched_insert_all().execute(data, on_bad_vectors="null")
 
     def delete(self, stamps: Sequence[str]) -> None:
-        self._table.delete(f"stamp IN ({_sql_list(stamps)})")
+        self._table.delete(_stamped(stamps))
 
-    def finish(self) -> None:
-        self._table.optimize(cleanup_older_than=READERS_NEED)
-        wanted: dict[str, Any] = {"terms": _OUR_TERMS, "tags": LabelList(), "chunk_id": BTree()}
-        metric = self._metric
-        if metric and self._table.count_rows("embedding IS NOT NULL") >= APPROXIMATE_FROM:
+    def finish(self, keep: timedelta) -> None:
+        options = {"target_rows_per_fragment": FRAGMENT_ROWS}
+        self._table.optimize(cleanup_older_than=keep, compaction_options=options)
+        wanted: dict[str, Any] = {"terms": _OUR_TERMS, "tags": LabelList()}
+        wanted |= {"chunk_id": BTree(), "doc_id": BTree()}
+        metric, indexed = self._metric, {i.columns[0] for i in self._table.list_indices()}
+        if metric and "embedding" not in indexed and self._has_many_vectors():
             wanted["embedding"] = IvfSq(distance_type=metric)
-        for column in wanted.keys() - self._indexed:
+        for column in wanted.keys() - indexed:
             self._table.create_index(column, config=wanted[column])
 
-    def by_keyword(
-        self, terms: Sequence[str], stamps: Sequence[str] | None, limit: int
-    ) -> list[Hit]:
-        return _hits(self._table.search(" ".join(terms), query_type="fts"), "_score", stamps, limit)
+    def by_keyword(self, terms: Sequence[str], among: Selection, limit: int) -> list[Match]:
+        query = self._table.search(" ".join(terms), query_type="fts")
+        matches = self._matches(_filtered(query, among).limit(limit), "_score")
+        return [match._replace(score=match.score / (K1 + 1)) for match in matches]  # as the others
 
-    def by_vector(self, vector: list[float], stamps: Sequence[str] | None, limit: int) -> list[Hit]:
-        query = self._table.search(vector, "embedding").distance_type(self._metric)
-        # The few clusters that are probed may hold none of what a filter lets through.
-        query = query.bypass_vector_index() if stamps else query.refine_factor(REFINE)
-        hits = _hits(query, "_distance", stamps, limit)
-        is_l2 = self._metric == "l2"
-        return [h._replace(score=-(h.score**0.5) if is_l2 else 1 - h.score) for h in hits]
+    def by_vector(self, vector: list[float], among: Selection, limit: int) -> list[Match]:
+        metric = self._metric
+        query = self._table.search(vector, "embedding").distance_type(metric)
+        is_narrow = among.chunks is not None and among.chunks <= EXACT_UP_TO
+        query = query.bypass_vector_index() if is_narrow else query.refine_factor(REFINE)
+        return [
+            match._replace(
+                score=-(max(match.score, 0) ** 0.5) if metric == "l2" else 1 - match.score
+            )
+            for match in self._matches(_filtered(query, among).limit(limit), "_distance")
+        ]
+
+    def by_position(self, stamp: str, first: int, last: int) -> list[Match]:
+        wanted = f"{_stamped([stamp])} AND position BETWEEN {first:d} AND {last:d}"
+        return self._matches(self._table.search().where(wanted).limit(None))
 
     def close(self) -> None:
         """Does nothing, as LanceDB holds no connection."""
 
-    @property
-    def _indexed(self) -> set[str]:
-        return {index.columns[0] for index in self._table.list_indices()}
+    def _matches(self, query: Any, score: str | None = None) -> list[Match]:
+        names = [name for name in Match._fields if name in self._schema.names]
+        rows = query.select([*names, *filter(None, [score])]).to_arrow().to_pylist()
+        return [Match(score=row.pop(score, 0.0), **row) for row in rows]
+
+    def _has_many_vectors(self) -> bool:
+        is_large = self.count() >= APPROXIMATE_FROM  # which is known without reading a column
+        return is_large and self._table.count_rows("embedding IS NOT NULL") >= APPROXIMATE_FROM
+
+    def _reconnect(self) -> None:
+        self._database = _connect(self._store)
+        for name in ("_table", "_schema"):
+            vars(self).pop(name, None)
 
     @property
     def _metric(self) -> Any:
@@ -143,12 +190,25 @@ def connect(target: str, store: Store) -> LanceIndex:
     return LanceIndex(store)
 
 
-def _hits(query: Any, score: str, stamps: Sequence[str] | None, limit: int) -> list[Hit]:
-    if stamps:
-        query = query.where(f"stamp IN ({_sql_list(stamps)})", prefilter=True)
-    rows = query.select(["chunk_id", "doc_id", score]).limit(limit).to_list()
-    return [Hit(row["chunk_id"], row["doc_id"], row[score]) for row in rows]
+def _connect(store: Store) -> Any:
+    if is_local(store.fs):
+        return lancedb.connect(f"{store.path}/{EMBEDDED_FOLDER}")
+    return lancedb.connect(
+        f"s3://{quote(store.path)}/{EMBEDDED_FOLDER}",
+        storage_options=storage_options(store.fs, store.path),
+    )
 
 
-def _sql_list(texts: Sequence[str]) -> str:
-    return ", ".join("'" + text.replace("'", "''") + "'" for text in texts)
+def _filtered(query: Any, among: Selection) -> Any:
+    conditions = [f"array_has_any(tags, [{', '.join(map(_quoted, own))}])" for own in among.tags]
+    conditions += [sql_in("doc_id", among.doc_ids)] if among.doc_ids else []
+    return query.where(" AND ".join(conditions), prefilter=True) if conditions else query
+
+
+def _stamped(stamps: Sequence[str]) -> str:
+    """Names the documents too, since their column has an index."""
+    return f"{sql_in('doc_id', map(doc_id_of, stamps))} AND {sql_in('stamp', stamps)}"
+
+
+def _quoted(text: str) -> str:
+    return "'" + text.replace("'", "''") + "'"

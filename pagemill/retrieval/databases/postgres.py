@@ -3,6 +3,8 @@
 import re
 from collections import Counter
 from collections.abc import Sequence
+from datetime import timedelta
+from functools import cached_property
 from typing import Any, LiteralString
 from urllib.parse import unquote
 
@@ -12,18 +14,28 @@ from psycopg.types.json import Jsonb
 
 from pagemill.errors import UsageError
 from pagemill.retrieval.bm25 import idf, term_weights
-from pagemill.retrieval.databases.protocol import FIELDS, Description, Hit, IndexEntry
+from pagemill.retrieval.databases.protocol import (
+    ADDED_FIELDS,
+    FIELDS,
+    Description,
+    IndexEntry,
+    Match,
+    Selection,
+)
 from pagemill.store.tables import Store
 
 DEFAULT_TABLE = "pagemill_chunks"
 CONNECT_SECONDS = 15
 MOST_INDEXED_DIMENSIONS = 2000  # pgvector's limit; longer vectors are compared one by one
 LONGEST_NAME = 63  # bytes; PostgreSQL cuts a longer one short
-_METRICS = {"cosine": ("<=>", "cosine"), "dot": ("<#>", "ip"), "euclidean": ("<->", "l2")}
+EXACT_UP_TO = 20_000  # vectors that pass a filter
+# The operator, its class, and what its distance is taken from to give a similarity.
+_METRICS = {"cosine": ("<=>", "cosine", 1), "dot": ("<#>", "ip", 0), "euclidean": ("<->", "l2", 0)}
 _TABLE = """
 CREATE TABLE {table} (
     chunk_id uuid PRIMARY KEY, doc_id uuid NOT NULL, position integer, source_uri text,
     page_start integer, page_end integer, headings text[], text text,
+    location text, relative_path text, details text,
     metadata jsonb, tags text[], terms jsonb, stamp text NOT NULL
 );
 CREATE INDEX ON {table} (stamp);
@@ -35,6 +47,8 @@ CREATE INDEX ON {table} USING gin (terms);
 
 
 class PostgresIndex:
+    is_exclusive = False
+
     def __init__(self, target: str) -> None:
         url, name = check(target)
         self._table = sql.Identifier(*name)
@@ -59,6 +73,19 @@ class PostgresIndex:
                     kind = sql.Identifier(f"vector_{_METRICS[record.metric][1]}_ops")
                     self._run("CREATE INDEX ON {table} USING hnsw (embedding {kind})", kind=kind)
             self._run("COMMENT ON TABLE {table} IS {text}", text=description.encoded())
+        self.refresh()
+
+    def upgrade(self) -> None:
+        for name in ADDED_FIELDS:
+            if name not in self._columns:  # asking alone would lock the table
+                self._run(
+                    "ALTER TABLE {table} ADD IF NOT EXISTS {name} text", name=sql.Identifier(name)
+                )
+                self.refresh()
+
+    def refresh(self) -> None:
+        for name in ("_columns", "_metric"):
+            vars(self).pop(name, None)
 
     def try_writing(self, description: Description) -> None:
         with self._connection.transaction(force_rollback=True):
@@ -68,12 +95,14 @@ class PostgresIndex:
                 self._run("CREATE EXTENSION IF NOT EXISTS vector")
             self.upsert([], new=True)
             self.delete([])
+        self.refresh()
 
     def count(self) -> int:
         return int(self._run("SELECT count(*) FROM {table}")[0][0])
 
-    def stamps(self) -> Counter[str]:
-        return Counter(dict(self._run("SELECT stamp, count(*) FROM {table} GROUP BY stamp")))
+    def stamps(self, doc_ids: Sequence[str] = ()) -> Counter[str]:
+        counts = "SELECT stamp, count(*) FROM {table} WHERE {among} GROUP BY stamp"
+        return Counter(dict(self._run(counts, among=_condition(Selection(doc_ids=doc_ids)))))
 
     def upsert(self, entries: Sequence[IndexEntry], *, new: bool) -> None:
         rows = [
@@ -82,7 +111,8 @@ class PostgresIndex:
             | {"embedding": entry.embedding and str(entry.embedding)}
             for entry in entries
         ]
-        names = [*FIELDS, "stamp", "metadata", "tags", "terms", *["embedding"] * bool(self._metric)]
+        ours = {*FIELDS, *ADDED_FIELDS, "stamp", "metadata", "tags", "terms", "embedding"}
+        names = [name for name in self._columns if name in ours]
         columns = [sql.Identifier(name) for name in names]
         self._run(
             "INSERT INTO {table} ({columns}) "
@@ -96,12 +126,10 @@ class PostgresIndex:
     def delete(self, stamps: Sequence[str]) -> None:
         self._run("DELETE FROM {table} WHERE stamp = ANY(%s)", list(stamps))
 
-    def finish(self) -> None:
+    def finish(self, keep: timedelta) -> None:
         self._run("ANALYZE {table}")
 
-    def by_keyword(
-        self, terms: Sequence[str], stamps: Sequence[str] | None, limit: int
-    ) -> list[Hit]:
+    def by_keyword(self, terms: Sequence[str], among: Selection, limit: int) -> list[Match]:
         """Ranks by BM25, because PostgreSQL's own ranking has no IDF."""
         frequencies = self._run(
             "SELECT term, (SELECT count(*) FROM {table} WHERE terms ? term) "
@@ -109,34 +137,64 @@ class PostgresIndex:
             list(terms),
         )
         total = self.count()
-        rows = self._run(
-            "SELECT chunk_id::text, doc_id::text, "
-            "(SELECT sum((terms ->> key)::float * value::float) FROM jsonb_each_text(%s)) "
-            "FROM {table} WHERE terms ?| %s::text[] AND (%s OR stamp = ANY(%s)) ORDER BY 3 DESC, "
-            "chunk_id DESC LIMIT %s",
-            Jsonb({t: idf(n, total) for t, n in frequencies}),
-            *(list(terms), not stamps, list(stamps or ()), limit),
+        return self._matches(
+            "(SELECT sum((terms ->> key)::float * value::float) FROM jsonb_each_text({idfs})) "
+            "AS score FROM {table} WHERE terms ?| {terms}::text[] AND {among} "
+            "ORDER BY score DESC, chunk_id DESC LIMIT {limit}",
+            idfs=Jsonb({term: idf(frequency, total) for term, frequency in frequencies}),
+            terms=list(terms),
+            among=_condition(among),
+            limit=limit,
         )
-        return [Hit(*row) for row in rows]
 
-    def by_vector(self, vector: list[float], stamps: Sequence[str] | None, limit: int) -> list[Hit]:
+    def by_vector(self, vector: list[float], among: Selection, limit: int) -> list[Match]:
         assert self._metric
-        self._run("SET hnsw.iterative_scan = strict_order")  # or it stops at 40 hits
-        rows = self._run(
-            "SELECT chunk_id::text, doc_id::text, 1 - (embedding {distance} %s::vector) "
-            "FROM {table} "
-            "WHERE embedding IS NOT NULL AND (%s OR stamp = ANY(%s)) "
-            "ORDER BY (embedding {distance} %s::vector) {exactly} LIMIT %s",
-            *(str(vector), not stamps, list(stamps or ()), str(vector), limit),
-            distance=sql.SQL(_METRICS[self._metric][0]),
-            exactly=sql.SQL("+ 0" if stamps else ""),  # HNSW would filter after its own cut
+        operator, _, offset = _METRICS[self._metric]
+        distance = sql.SQL("(embedding {} {}::vector)").format(sql.SQL(operator), str(vector))
+
+        def nearest(*, exactly: bool) -> list[Match]:
+            return self._matches(
+                "{offset} - {distance} FROM {table} WHERE embedding IS NOT NULL AND {among} "
+                "ORDER BY {distance} {exactly} LIMIT {limit}",
+                offset=offset,
+                distance=distance,
+                among=_condition(among),
+                exactly=sql.SQL("+ 0" if exactly else ""),  # which HNSW cannot order by
+                limit=limit,
+            )
+
+        if among.chunks is None or among.chunks > EXACT_UP_TO:
+            self._run("SET hnsw.iterative_scan = strict_order")  # or it stops at 40 hits
+            # It gives up after 20,000 vectors, of which the filter may pass too few.
+            if len(matches := nearest(exactly=False)) == limit:
+                return matches
+        return nearest(exactly=True)
+
+    def by_position(self, stamp: str, first: int, last: int) -> list[Match]:
+        return self._matches(
+            "0 FROM {table} WHERE stamp = {stamp} AND position BETWEEN {first} AND {last}",
+            stamp=stamp,
+            first=first,
+            last=last,
         )
-        return [Hit(*row) for row in rows]
 
     def close(self) -> None:
         self._connection.close()
 
-    @property
+    def _matches(self, rest: LiteralString, **parts: Any) -> list[Match]:
+        """`rest` goes on from the score."""
+        details = sql.SQL("details" if "details" in self._columns else "NULL")
+        statement = "SELECT chunk_id::text, stamp, text, {details}, " + rest
+        return [Match(*row) for row in self._run(statement, details=details, **parts)]
+
+    @cached_property
+    def _columns(self) -> list[str]:
+        names = (
+            "SELECT attname FROM pg_attribute WHERE attrelid = %s::regclass AND NOT attisdropped"
+        )
+        return [name for (name,) in self._run(names, self._table.as_string())]
+
+    @cached_property
     def _metric(self) -> str | None:
         description = self.description()
         return description.embedding.metric if description and description.embedding else None
@@ -145,6 +203,13 @@ class PostgresIndex:
         query = sql.SQL(statement).format(table=self._table, **parts)
         cursor = self._connection.execute(query, values or None, prepare=False)
         return cursor.fetchall() if cursor.description else []
+
+
+def _condition(among: Selection) -> sql.Composable:
+    parts = [sql.SQL("tags && {}::text[]").format(list(tags)) for tags in among.tags]
+    if among.doc_ids:
+        parts.append(sql.SQL("doc_id = ANY({}::uuid[])").format(list(among.doc_ids)))
+    return sql.SQL(" AND ").join(parts) if parts else sql.SQL("true")
 
 
 def check(target: str) -> tuple[str, list[str]]:

@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Sequence
+from datetime import timedelta
 from typing import Any, NamedTuple, Protocol
 
 import msgspec
@@ -19,7 +20,10 @@ FIELDS = (
     "page_end",
     "headings",
     "text",
+    "location",
 )
+# What the records of the first layout lack. `details` is JSON: a chunk's row, but for its text.
+ADDED_FIELDS = ("location", "relative_path", "details")
 
 
 class Description(Struct, frozen=True):
@@ -41,7 +45,7 @@ class Description(Struct, frozen=True):
 
 
 class IndexEntry(NamedTuple):
-    fields: dict[str, Any]  # FIELDS, and `stamp`, which names one version of one document
+    fields: dict[str, Any]  # FIELDS, ADDED_FIELDS and `stamp`, which names a document's version
     metadata: dict[str, Any]
     tags: list[str]
     terms: list[str]
@@ -54,39 +58,66 @@ class Hit(NamedTuple):
     score: float
 
 
-class Ranker(Protocol):
-    """Ranks the chunks that have one of `stamps`, best first."""
+class Match(NamedTuple):
+    """A record as an index returns it, which may be of an outdated version."""
 
-    def by_keyword(
-        self, terms: Sequence[str], stamps: Sequence[str] | None, limit: int
-    ) -> list[Hit]: ...
-
-    def by_vector(
-        self, vector: list[float], stamps: Sequence[str] | None, limit: int
-    ) -> list[Hit]: ...
+    chunk_id: str
+    stamp: str
+    text: str
+    details: str | None = None
+    score: float = 0.0
 
 
-class Index(Ranker, Protocol):
+class Selection(NamedTuple):
+    """The records that have one of each set of `tags`, and one of `doc_ids` if there are any."""
+
+    tags: Sequence[Sequence[str]] = ()
+    doc_ids: Sequence[str] = ()
+    chunks: int | None = None  # about how many they are; None if they are all
+
+
+def doc_id_of(stamp: str) -> str:
+    return stamp.partition("/")[0]
+
+
+class Index(Protocol):
+    is_exclusive: bool  # while it is open, nobody else can open it
+
     def description(self) -> Description | None:
         """Returns None if there is no such collection."""
 
     def create(self, description: Description) -> None:
         """Makes the collection, or adds vectors to one that has none."""
 
+    def upgrade(self) -> None:
+        """Makes room for ADDED_FIELDS in a collection that has none."""
+
+    def refresh(self) -> None:
+        """Catches up with what other connections have written."""
+
     def try_writing(self, description: Description) -> None:
         """Raises if a sync would be refused. It leaves the database as it was."""
 
     def count(self) -> int: ...
 
-    def stamps(self) -> Counter[str]:
-        """Counts the chunks by their stamp."""
+    def stamps(self, doc_ids: Sequence[str] = ()) -> Counter[str]:
+        """Counts the chunks of these documents, or of all, by their stamp."""
 
     def upsert(self, entries: Sequence[IndexEntry], *, new: bool) -> None:
         """Writes the entries. `new` promises that none of them is there yet."""
 
     def delete(self, stamps: Sequence[str]) -> None: ...
 
-    def finish(self) -> None:
-        """Builds whichever of the database's own indexes are missing or behind."""
+    def finish(self, keep: timedelta) -> None:
+        """Builds and compacts the database's own indexes. Old versions stay for `keep`."""
+
+    def by_keyword(self, terms: Sequence[str], among: Selection, limit: int) -> list[Match]:
+        """Ranks by BM25, best first."""
+
+    def by_vector(self, vector: list[float], among: Selection, limit: int) -> list[Match]:
+        """Ranks by the cosine, the dot product or the negated distance, best first."""
+
+    def by_position(self, stamp: str, first: int, last: int) -> list[Match]:
+        """Returns a version's chunks from `first` to `last`, in no order."""
 
     def close(self) -> None: ...

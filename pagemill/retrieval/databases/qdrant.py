@@ -1,12 +1,11 @@
 """Qdrant: `qdrant://HOST:PORT/COLLECTION`, or `qdrant:///FOLDER/COLLECTION` with no server."""
 
-import os
 import re
-import time
 from base64 import urlsafe_b64decode, urlsafe_b64encode
 from collections import Counter
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import closing, contextmanager, nullcontext, suppress
+from collections.abc import Iterator, Sequence
+from contextlib import nullcontext, suppress
+from datetime import timedelta
 from functools import cached_property
 from pathlib import Path
 from tempfile import TemporaryFile
@@ -15,19 +14,21 @@ from urllib.parse import urlsplit
 from uuid import uuid4
 from zlib import crc32
 
-import httpx
+import tenacity
 from qdrant_client import QdrantClient, models
-from qdrant_client.http.exceptions import ResponseHandlingException, UnexpectedResponse
 
-from pagemill.errors import PagemillError, UsageError, describe
-from pagemill.inference.retry_after import asked_pause
+from pagemill.errors import UsageError
 from pagemill.retrieval.bm25 import term_weights
-from pagemill.retrieval.databases.protocol import Description, Hit, IndexEntry
+from pagemill.retrieval.databases.protocol import Description, IndexEntry, Match, Selection
+from pagemill.retrieval.databases.qdrant_server import KEY_VARIABLE, QdrantServer
 from pagemill.retrieval.snapshot import Snapshot
 from pagemill.store.tables import Store
 
 POINTS_AT_ONCE = 200  # a server takes 32 MB a request
 STAMPS_AT_ONCE = 10_000
+LOCK_SECONDS = 20  # of waiting for another process to close a folder
+_MATCH_FIELDS = ["stamp", "text", "details"]
+_INDEXED = dict.fromkeys(["stamp", "tags", "doc_id"], "keyword") | {"position": "integer"}
 # Before 1.16 a server drops a collection's metadata. The description then goes into the name of a
 # payload index that no point has a value for: that is in no search, count or scroll, and it is
 # saved, restored and dropped with its collection.
@@ -39,15 +40,6 @@ _DISTANCES = {
     "dot": models.Distance.DOT,
     "euclidean": models.Distance.EUCLID,
 }
-KEY_VARIABLE = "QDRANT_API_KEY"
-OLDEST = (1, 10)  # the first with the Query API and with IDF
-PORTS = {"qdrant": 6333, "qdrant+https": 443}
-FIRST_CONTACT_SECONDS = 15  # a firewall drops what goes to a wrong port, and never answers
-REQUEST_SECONDS = 120
-BUSY = (429, 503)
-BUSY_SECONDS = 600  # of pauses for one request
-SHORTEST_PAUSE = 1  # seconds
-QUOTED_CHARACTERS = 200
 
 
 class QdrantIndex:
@@ -56,10 +48,19 @@ class QdrantIndex:
         self._target, self._store = target, store
         self._server = None if self._folder else QdrantServer(target)
         self._description: Description | None = None
+        self.is_exclusive = bool(self._folder)
 
     @cached_property
     def _client(self) -> QdrantClient:
-        return self._server.connect() if self._server else QdrantClient(path=self._folder)
+        if self._server:
+            return self._server.connect()
+        waiting = tenacity.Retrying(
+            retry=tenacity.retry_if_exception_message(match=".*already accessed"),
+            wait=tenacity.wait_fixed(0.1),
+            stop=tenacity.stop_after_delay(LOCK_SECONDS),
+            reraise=True,
+        )
+        return waiting(QdrantClient, path=self._folder)
 
     def description(self) -> Description | None:
         if self._folder and not Path(self._folder, LOCAL_CATALOG).exists():
@@ -69,8 +70,9 @@ class QdrantIndex:
                 return None
             info = self._client.get_collection(self._name)
         if (kept := _kept_description(info)) or not (self._server and _has_our_vectors(info)):
-            return Description.decoded(kept)
-        self._description = self._inferred_description(info)
+            self._description = Description.decoded(kept)
+        else:
+            self._description = self._inferred_description(info)
         return self._description
 
     def _inferred_description(self, info: models.CollectionInfo) -> Description:
@@ -82,7 +84,7 @@ class QdrantIndex:
         if self._store.exists:
             current = Snapshot(self._store.url)
             if self.count():
-                wanted = set(current.stamps.values())
+                wanted = {s for v in current.versions().values() for s in (v.stamp, v.first_stamp)}
                 is_ours = any(stamp in wanted for stamp in self._each_stamp())
             else:
                 is_ours = _shapes(info.config.params.vectors) == _shapes(
@@ -107,7 +109,22 @@ class QdrantIndex:
             metadata={"pagemill": description.encoded()},
         )
         self._description = description
-        self.finish()  # before the points, so that their graph is built for these filters
+        self.upgrade()  # before the points, so that their graph is built for these filters
+
+    def upgrade(self) -> None:
+        if not self._server:  # with no server there are no indexes
+            return
+        info, fields = self._client.get_collection(self._name), _INDEXED
+        if self._description and not _kept_description(info):
+            encoded = urlsafe_b64encode(self._description.encoded().encode()).decode()
+            # A field's name takes no `=`.
+            fields = {DESCRIPTION_FIELD + encoded.rstrip("="): "keyword"} | fields
+        for field, kind in fields.items():
+            if field not in info.payload_schema:
+                self._client.create_payload_index(self._name, field, models.PayloadSchemaType(kind))
+
+    def refresh(self) -> None:
+        """Does nothing, as each request sees all that is written."""
 
     def try_writing(self, description: Description) -> None:
         if self._folder:  # opening the client would make it
@@ -126,16 +143,22 @@ class QdrantIndex:
     def count(self) -> int:
         return self._client.count(self._name).count
 
-    def stamps(self) -> Counter[str]:
-        return Counter(self._each_stamp())
+    def stamps(self, doc_ids: Sequence[str] = ()) -> Counter[str]:
+        return Counter(self._each_stamp(doc_ids))
 
-    def _each_stamp(self) -> Iterator[str]:
+    def _each_stamp(self, doc_ids: Sequence[str] = ()) -> Iterator[str]:
+        points = self._scroll(_filter(Selection(doc_ids=doc_ids)), ["stamp"], STAMPS_AT_ONCE)
+        return (p.payload["stamp"] for p in points if p.payload and "stamp" in p.payload)
+
+    def _scroll(
+        self, among: models.Filter | None, fields: list[str], at_once: int
+    ) -> Iterator[models.Record]:
         offset = None
         while True:
             points, offset = self._client.scroll(
-                self._name, limit=STAMPS_AT_ONCE, offset=offset, with_payload=["stamp"]
+                self._name, among, limit=at_once, offset=offset, with_payload=fields
             )
-            yield from (p.payload["stamp"] for p in points if p.payload and "stamp" in p.payload)
+            yield from points
             if offset is None:
                 return
 
@@ -145,47 +168,42 @@ class QdrantIndex:
             self._client.upsert(self._name, points)
 
     def delete(self, stamps: Sequence[str]) -> None:
-        stamped = models.FieldCondition(key="stamp", match=models.MatchAny(any=list(stamps)))
-        self._client.delete(self._name, models.Filter(must=[stamped]))
+        self._client.delete(self._name, models.Filter(must=[_one_of("stamp", stamps)]))
 
-    def finish(self) -> None:
-        if not self._server:  # with no server there are no indexes
-            return
-        info = self._client.get_collection(self._name)
-        fields = [name for name in ("stamp", "tags", "doc_id") if name not in info.payload_schema]
-        if self._description and not _kept_description(info):
-            encoded = urlsafe_b64encode(self._description.encoded().encode()).decode()
-            fields.insert(0, DESCRIPTION_FIELD + encoded.rstrip("="))  # a field's name takes no `=`
-        for field in fields:
-            self._client.create_payload_index(self._name, field, models.PayloadSchemaType.KEYWORD)
+    def finish(self, keep: timedelta) -> None:
+        """Does nothing, as Qdrant optimizes by itself."""
 
-    def by_keyword(
-        self, terms: Sequence[str], stamps: Sequence[str] | None, limit: int
-    ) -> list[Hit]:
-        return self._hits(_sparse(dict.fromkeys(terms, 1.0)), "terms", stamps, limit)
+    def by_keyword(self, terms: Sequence[str], among: Selection, limit: int) -> list[Match]:
+        return self._matches(_sparse(dict.fromkeys(terms, 1.0)), "terms", among, limit)
 
-    def by_vector(self, vector: list[float], stamps: Sequence[str] | None, limit: int) -> list[Hit]:
-        return self._hits(vector, "embedding", stamps, limit)
+    def by_vector(self, vector: list[float], among: Selection, limit: int) -> list[Match]:
+        matches = self._matches(vector, "embedding", among, limit)
+        found = self._description or self.description()
+        if found and found.embedding and found.embedding.metric == "euclidean":
+            return [match._replace(score=-match.score) for match in matches]
+        return matches
+
+    def by_position(self, stamp: str, first: int, last: int) -> list[Match]:
+        between = models.FieldCondition(key="position", range=models.Range(gte=first, lte=last))
+        among = models.Filter(must=[_one_of("stamp", [stamp]), between])
+        points = self._scroll(among, _MATCH_FIELDS, POINTS_AT_ONCE)
+        return [Match(str(point.id), **point.payload or {}) for point in points]
 
     def close(self) -> None:
         if "_client" in vars(self):
             self._client.close()
 
-    def _hits(self, query: Any, using: str, stamps: Sequence[str] | None, limit: int) -> list[Hit]:
-        tagged = (
-            [models.FieldCondition(key="stamp", match=models.MatchAny(any=list(stamps)))]
-            if stamps
-            else []
-        )
+    def _matches(self, query: Any, using: str, among: Selection, limit: int) -> list[Match]:
         found = self._client.query_points(
             self._name,
             query,
             using,
-            query_filter=models.Filter(must=[*tagged]),
+            query_filter=_filter(among),
             limit=limit,
-            with_payload=["doc_id"],
+            with_payload=_MATCH_FIELDS,
         )
-        return [Hit(str(p.id), (p.payload or {}).get("doc_id", ""), p.score) for p in found.points]
+        blank: dict[str, Any] = {"stamp": "", "text": ""}  # for a point of the user's own
+        return [Match(str(p.id), score=p.score, **blank | (p.payload or {})) for p in found.points]
 
 
 def check(target: str) -> tuple[str | None, str]:
@@ -237,6 +255,16 @@ def _has_our_vectors(info: models.CollectionInfo) -> bool:
     }
 
 
+def _filter(among: Selection) -> models.Filter | None:
+    conditions = [_one_of("tags", tags) for tags in among.tags]
+    conditions += [_one_of("doc_id", among.doc_ids)] if among.doc_ids else []
+    return models.Filter(must=[*conditions]) if conditions else None
+
+
+def _one_of(key: str, values: Sequence[str]) -> models.FieldCondition:
+    return models.FieldCondition(key=key, match=models.MatchAny(any=list(values)))
+
+
 def _point(entry: IndexEntry) -> models.PointStruct:
     vectors: dict[str, Any] = {"terms": _sparse(term_weights(entry.terms))}
     if entry.embedding:
@@ -248,90 +276,3 @@ def _point(entry: IndexEntry) -> models.PointStruct:
 def _sparse(by_term: dict[str, float]) -> models.SparseVector:
     by_number = {crc32(term.encode()): weight for term, weight in by_term.items()}
     return models.SparseVector(indices=list(by_number), values=list(by_number.values()))
-
-
-class QdrantServer:
-    """Connects to a server. In `target`, any path before the collection is an ingress's prefix."""
-
-    def __init__(self, target: str) -> None:
-        parts = urlsplit(target)
-        prefix, _, name = parts.path.rstrip("/").rpartition("/")
-        scheme = "https" if parts.scheme.endswith("https") else "http"
-        place = parts.netloc if parts.port else f"{parts.netloc}:{PORTS[parts.scheme]}"
-        self.url = f"{scheme}://{place}{prefix}"
-        self._example = f"{parts.scheme}://HOST:6333{prefix}/{name}"
-        self._key = os.environ.get(KEY_VARIABLE, "").strip()
-        if not (self._key.isascii() and self._key.isprintable()):
-            raise UsageError(f"{KEY_VARIABLE} holds characters that no key has")
-
-    def connect(self) -> QdrantClient:
-        with closing(self._client(FIRST_CONTACT_SECONDS)) as client, self.explained():
-            version = _version(client)
-        numbers = tuple(map(int, re.findall("[0-9]+", version)[:2]))
-        if numbers and numbers < OLDEST:
-            raise PagemillError(
-                f"the server at {self.url} is Qdrant {version}; upgrade it to "
-                f"{OLDEST[0]}.{OLDEST[1]} or later, which pagemill's searches need"
-            )
-        return self._client(REQUEST_SECONDS)
-
-    @contextmanager
-    def explained(self) -> Iterator[None]:
-        """Explains a failure of the first requests, most likely a wrong address or key."""
-        try:
-            yield
-        except UnexpectedResponse as error:
-            said = error.content.decode(errors="replace")
-            said = said.replace(self._key, f"${KEY_VARIABLE}") if self._key else said
-            cause = f"HTTP {error.status_code} {' '.join(said.split())[:QUOTED_CHARACTERS]}".strip()
-            if error.status_code in (401, 403):
-                problem = "refuses the key" if self._key else "needs a key"
-                raise PagemillError(
-                    f"Qdrant at {self.url} {problem} ({cause}); set {KEY_VARIABLE} to a key that "
-                    "may use this collection"
-                ) from None
-            raise self._absent(cause) from None
-        except ResponseHandlingException as error:
-            raise self._absent(describe(error.source)[:QUOTED_CHARACTERS]) from None
-        except ValueError as error:  # a web page in place of JSON
-            raise self._absent(describe(error)[:QUOTED_CHARACTERS]) from None
-
-    def _absent(self, cause: str) -> PagemillError:
-        return PagemillError(
-            f"no Qdrant answers at {self.url} ({cause}); see that it runs, and name its port as in "
-            f"{self._example}. With no port, qdrant:// goes to 6333 and qdrant+https:// to 443"
-        )
-
-    def _client(self, seconds: int) -> QdrantClient:
-        client = QdrantClient(
-            url=self.url, api_key=self._key or None, timeout=seconds, check_compatibility=False
-        )
-        client.http.client.add_middleware(self._with_pauses)
-        return client
-
-    def _with_pauses(
-        self, request: httpx.Request, send: Callable[[httpx.Request], httpx.Response]
-    ) -> httpx.Response:
-        """Sends a request, obeying the `Retry-After` of a rate limit."""
-        left: float = BUSY_SECONDS
-        while (response := send(request)).status_code in BUSY and "Retry-After" in response.headers:
-            pause = max(asked_pause(response), SHORTEST_PAUSE)
-            if pause > left:
-                raise PagemillError(
-                    f"Qdrant at {self.url} is busy for over {BUSY_SECONDS} s (HTTP "
-                    f"{response.status_code}); raise its rate limit, or try again later"
-                )
-            time.sleep(pause)
-            left -= pause
-        return response
-
-
-def _version(client: QdrantClient) -> str:
-    """Returns the version, or "" behind an ingress that passes on only collections' paths."""
-    with suppress(UnexpectedResponse, ValueError):
-        try:
-            return client.info().version
-        except ResponseHandlingException as error:
-            if isinstance(error.source, httpx.HTTPError):
-                raise
-    return ""

@@ -1,8 +1,9 @@
 """The list of vector databases, and how `--index TARGET` opens one."""
 
 import re
+import threading
 from collections.abc import Iterator
-from contextlib import closing, contextmanager
+from contextlib import closing, contextmanager, suppress
 from importlib import import_module
 from importlib.util import find_spec
 from typing import NamedTuple
@@ -30,6 +31,7 @@ _SCHEMES = {
 }
 # Each branch is what names a secret, and then the secret.
 _SECRETS = re.compile(r"(?<=://)([^/:]*:)(.*)@|([?&][\w-]*(?:password|key|token)=)([^&]*)")
+_EXCLUSIVE = threading.RLock()
 
 
 def check_target(target: str) -> None:
@@ -52,13 +54,60 @@ def without_secrets(target: str) -> str:
     return f"{address}?{kept}" if kept else address
 
 
+class Connection:
+    """Keeps an index open for many threads, and connects again after a failure."""
+
+    def __init__(self, target: str, store: Store) -> None:
+        self.target, self._store = target, store
+        self._lock = threading.Lock()
+        self._index: Index | None = None
+
+    @property
+    def is_open(self) -> bool:
+        return self._index is not None
+
+    @contextmanager
+    def using(self, action: str) -> Iterator[Index]:
+        with _explained(self.target, action):
+            with self._lock:
+                index = self._index or _connect(self.target, self._store)
+                self._index = None if index.is_exclusive else index
+            if index.is_exclusive:
+                with _EXCLUSIVE, closing(index):
+                    yield index
+                return
+            try:
+                yield index
+            except Exception:
+                if self._index is index:
+                    self.close()
+                raise
+
+    def close(self) -> None:
+        with self._lock:
+            index, self._index = self._index, None
+        if index:
+            with suppress(Exception):  # it may be broken already
+                index.close()
+
+
 @contextmanager
 def open_index(target: str, store: Store, action: str) -> Iterator[Index]:
-    """Connects, and turns the client's exceptions into PagemillError with no secret in it."""
+    with closing(Connection(target, store)) as connection, connection.using(action) as index:
+        yield index
+
+
+def _connect(target: str, store: Store) -> Index:
     check_target(target)
+    index: Index = import_module(_module(target)).connect(target, store)
+    return index
+
+
+@contextmanager
+def _explained(target: str, action: str) -> Iterator[None]:
+    """Turns the client's exceptions into PagemillError with no secret in it."""
     try:
-        with closing(import_module(_module(target)).connect(target, store)) as index:
-            yield index
+        yield
     except PagemillError:
         raise
     except Exception as error:
