@@ -15,9 +15,11 @@ from pagemill.errors import UsageError
 from pagemill.retrieval.filters import Clause, Filter, InFormat, InPath, OneOf, Range
 from pagemill.retrieval.paths import format_of, glob_regex, nfc
 from pagemill.retrieval.ranges import compares, ordered
+from pagemill.retrieval.recent import Recent
 from pagemill.retrieval.snapshot import metadata_of
 from pagemill.retrieval.tags import tag_prefix, tags_of
 
+KEPT_FILTERS = 64
 Mask = NDArray[np.bool_]
 _TEXTS = pa.list_(pa.string())
 
@@ -69,6 +71,7 @@ class Catalog:
                 "formats": _Memo(format_of, pa.string()),
             }
         )
+        self._known_keys = Recent[Filter, list[str]](KEPT_FILTERS)
         self._values: dict[str, list[tuple[str, Any]]] = {}
 
     def passing(self, filter: Filter) -> Mask:
@@ -103,19 +106,22 @@ class Catalog:
                 )
         return tags
 
-    def check_keys(self, keys: Sequence[str], fixed: Filter) -> None:
+    def check(self, filter: Filter, fixed: Filter, known: Sequence[str] = ()) -> None:
         """Raises for a key that no document has. It tells nothing of those outside `fixed`."""
-        if not keys:
-            return
+        for key in (fixed & filter).keys if self._documents.num_rows else ():
+            if key in known or key in self._keys_within(Filter() if key in fixed.keys else fixed):
+                continue
+            by_case = {each.casefold(): each for each in self._keys_within(fixed)}
+            near = get_close_matches(key.casefold(), by_case, 1)
+            hint = f"; did you mean `{by_case[near[0]]}`?" if near else ""
+            raise UsageError(f"no document has the metadata key `{key}`{hint}")
+
+    def _keys_within(self, filter: Filter) -> list[str]:
+        if (keys := self._known_keys.get(filter)) is not None:
+            return keys
         texts, codes, owners = self._keys
-        seen = np.bincount(codes[self.passing(fixed)[owners]] if fixed else codes)
-        known = texts.take(np.flatnonzero(seen)).to_pylist()
-        for key in keys:
-            if key not in known:
-                by_case = {each.casefold(): each for each in known}
-                near = get_close_matches(key.casefold(), by_case, 1)
-                hint = f"; did you mean `{by_case[near[0]]}`?" if near else ""
-                raise UsageError(f"no document has the metadata key `{key}`{hint}")
+        seen = np.flatnonzero(np.bincount(codes[self.passing(filter)[owners]]))
+        return self._known_keys.put(filter, texts.take(seen).to_pylist())
 
     def _ordered_values(self, key: str) -> list[tuple[str, Any]]:
         if not (values := self._values.get(key)):

@@ -5,11 +5,11 @@ import threading
 from pagemill.config import Settings, StrPath, build_config
 from pagemill.retrieval.full_scan import FullScan
 from pagemill.retrieval.index_reader import IndexReader
-from pagemill.retrieval.snapshot import Snapshot
+from pagemill.retrieval.snapshot import Row, Snapshot
 from pagemill.retrieval.view import View
 from pagemill.store.indexes import EMBEDDED
 
-__all__ = ["Corpus", "View"]
+__all__ = ["Corpus", "Row", "View"]
 
 
 class Corpus:

@@ -70,12 +70,17 @@ class Filter:
             if not values:
                 raise UsageError("each key of `where` needs a value, and a list may not be empty")
             clauses += [(_condition(key, value),) for value in values]
-        if _is_given("any", any):
-            clauses.append(tuple(c for pair in _pairs("any", any) for c in _alternatives(*pair)))
-        if _is_given("path", path):
-            clauses.append(tuple(InPath(_pattern(text)) for text in _names("path", path)))
-        if _is_given("format", format):
-            clauses.append(tuple(InFormat(format_name(n)) for n in _names("format", format)))
+        alternatives: dict[str, tuple[Any, Iterable[Condition]]] = {
+            "any": (any, (c for pair in _pairs("any", any) for c in _alternatives(*pair))),
+            "path": (path, (InPath(_pattern(text)) for text in _names("path", path))),
+            "format": (format, (InFormat(format_name(n)) for n in _names("format", format))),
+        }
+        for name, (given, conditions) in alternatives.items():
+            if given is None or (isinstance(given, tuple) and not given):
+                continue
+            if not (clause := tuple(conditions)):
+                raise UsageError(f"`{name}` is empty, so nothing could match; or leave it out")
+            clauses.append(clause)
         return cls(tuple(clauses))
 
     def __and__(self, other: "Filter") -> "Filter":
@@ -109,17 +114,9 @@ def parse_condition(text: str) -> tuple[str, Any]:
         pair = bound[1].strip(), {_SIGNS[bound[2]]: bound[3].strip()}
         _condition(*pair)
         return pair
-    if not (equals and key.strip()):
+    if bound or not (equals and key.strip()):
         raise UsageError(f"a filter takes KEY=VALUE, or a bound as in year>=2020, not `{text}`")
     return key.strip(), value.strip()
-
-
-def _is_given(name: str, values: Any) -> bool:
-    if values is None or values == ():
-        return False
-    if isinstance(values, Collection) and not values:
-        raise UsageError(f"`{name}` is empty, so no document could match; leave it out to see all")
-    return True
 
 
 def _pairs(name: str, pairs: Pairs | None) -> Iterator[tuple[str, list[Any]]]:

@@ -17,8 +17,7 @@ def require_keys(out: StrPath, keys: Iterable[str]) -> list[str]:
     current, added = Snapshot(out), [nfc(key.strip()) for key in keys]
     if not all(added):
         raise UsageError("a required key may not be empty")
-    if current.documents.num_rows:  # an empty OUT is protected before its first document comes
-        Catalog(current.documents).check_keys(added, Filter())
+    Catalog(current.documents).check(Filter.of(dict.fromkeys(added, "")), Filter())
     return save_required_keys(current.store, [*current.required, *added])
 
 

@@ -1,10 +1,8 @@
 """OUT at one moment, behind a filter. It merges the index's hits with those of a scan."""
 
-import threading
 from collections.abc import Callable, Iterable, Sequence
 from functools import cached_property
 from heapq import nlargest
-from typing import Generic, TypeVar
 
 import numpy as np
 import pyarrow as pa
@@ -12,35 +10,21 @@ import pyarrow.compute as pc
 
 from pagemill.errors import UsageError
 from pagemill.retrieval import bm25
-from pagemill.retrieval.catalog import Catalog
+from pagemill.retrieval.catalog import KEPT_FILTERS, Catalog
 from pagemill.retrieval.databases.protocol import Hit, Index, Match, Selection, doc_id_of
 from pagemill.retrieval.filters import Filter
 from pagemill.retrieval.full_scan import FullScan, best_hits
 from pagemill.retrieval.index_reader import IndexReader, Lacking
 from pagemill.retrieval.paths import searchable_name
+from pagemill.retrieval.recent import Recent
 from pagemill.retrieval.records import keyword_text, row_of
 from pagemill.retrieval.selection import Allowed
 from pagemill.retrieval.snapshot import Row, Snapshot, Version, metadata_of
 
-KEPT_FILTERS, KEPT_MATCHES = 64, 5000
+KEPT_MATCHES = 5000
 NO_FILTER = Filter()
 
-K, V = TypeVar("K"), TypeVar("V")
 Rank = Callable[[Index, Selection, int], list[Match]]
-
-
-class _Recent(Generic[K, V]):
-    def __init__(self, size: int) -> None:
-        self._size, self._lock, self._items = size, threading.Lock(), dict[K, V]()
-        self.get = self._items.get
-
-    def put(self, key: K, value: V) -> V:
-        with self._lock:
-            self._items.pop(key, None)
-            self._items[key] = value
-            if len(self._items) > self._size:
-                del self._items[next(iter(self._items))]
-        return value
 
 
 class View:
@@ -50,8 +34,8 @@ class View:
         self.embedding, self.required = current.embedding, current.required
         self._snapshot, self._index, self._scan = current, index, scan
         self._catalog: Catalog = Catalog(current.documents, earlier._catalog if earlier else None)
-        self._filters = _Recent[Filter, Allowed](KEPT_FILTERS)
-        self._matches = _Recent[str, Match](KEPT_MATCHES)  # so that `rows` need read nothing
+        self._filters = Recent[Filter, Allowed](KEPT_FILTERS)
+        self._matches = Recent[str, Match](KEPT_MATCHES)  # so that `rows` need read nothing
         self._known: dict[str, Version] = {}
 
     def check(self, filter: Filter, fixed: Filter = NO_FILTER) -> None:
@@ -65,8 +49,7 @@ class View:
 
     def check_keys(self, filter: Filter, fixed: Filter = NO_FILTER) -> None:
         """Raises for a key that no document has, of those that pass `fixed`."""
-        known = {*self.required, *fixed.keys}
-        self._catalog.check_keys([key for key in filter.keys if key not in known], fixed)
+        self._catalog.check(filter, fixed, self.required)
 
     def documents(self, filter: Filter) -> pa.Table:
         return self._snapshot.documents.filter(self._allowed(filter).mask)

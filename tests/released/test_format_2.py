@@ -52,6 +52,6 @@ def test_it_is_whole_after_a_run_and_a_vacuum(old):
 def test_its_vectors_are_whole(old):
     current = Snapshot(old / "embedded")
     assert current.embedding.dimension == 384
-    batches = current.chunks(current.documents, ["chunk_id", "embedding"])
+    batches = current.chunks(current.versions().values(), ["chunk_id", "embedding"])
     vectors = {row["chunk_id"]: row["embedding"] for rows in batches for row in rows.to_pylist()}
     assert vectors == json.loads((old / "vectors.json").read_text())
