@@ -19,7 +19,8 @@ from pagemill.cli.summary import (
     estimate_lines,
     finding_line,
 )
-from pagemill.config import Redo
+from pagemill.cli.watch import run_watch
+from pagemill.config import Redo, build_config
 from pagemill.errors import PagemillError
 from pagemill.stages.report import raise_problems
 
@@ -29,6 +30,7 @@ from pagemill.stages.report import raise_problems
 @out_option
 @reading_options
 @manifest_option
+@flag("--watch", help="Stay up, and follow SOURCE's changes until stopped.")
 @flag("--dry-run", help="Estimate pages, regions and hours from a sample, and write nothing.")
 @flag("--prune", help="Remove the documents that are gone from SOURCE.")
 @click.option("--limit", type=int, metavar="N", help="Read at most N documents.")
@@ -45,6 +47,9 @@ def ingest(source: str, out: str, **options: Any) -> None:
     SOURCE is a file, a folder, a glob or a URL such as s3://bucket/prefix.
     """
     settings = settings_from(**options)
+    if build_config(settings).watch:
+        run_watch(source, out, settings)
+        return
     with progress() as observer:
         from pagemill.commands.ingest import run_ingest
 
@@ -76,6 +81,7 @@ def rebuild(old: str, out: str, **options: Any) -> None:
 @out_option
 @reading_options
 @manifest_option
+@flag("--watch", help="Changes nothing, so that `ingest`'s arguments can be given as they are.")
 @embedding_options
 @click.option("--index", metavar="TARGET", help="Try lancedb, qdrant://… or postgresql://… too.")
 @config_options

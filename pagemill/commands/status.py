@@ -3,13 +3,14 @@
 from collections import Counter
 from typing import Any
 
+import msgspec
 import pyarrow.compute as pc
 from msgspec import Struct
 
 from pagemill.config import StrPath, build_config
 from pagemill.stages.report import STATUSES, FileFailure
 from pagemill.store.fingerprints import FINGERPRINTS, is_stale
-from pagemill.store.heartbeat import read_heartbeat
+from pagemill.store.heartbeat import WatchState, read_heartbeat
 from pagemill.store.indexes import registered_indexes
 from pagemill.store.rows import FailedVersion
 from pagemill.store.tables import Store
@@ -31,6 +32,7 @@ class Status(Struct, frozen=True):
     running: dict[str, Any] | None = None
     out_of_date: list[FileFailure] = []
     indexes: list[str] = []
+    watching: WatchState | None = None
 
 
 def status(out: StrPath) -> Status:
@@ -51,6 +53,8 @@ def status_with(out: StrPath, settings: dict[str, Any]) -> Status:
         return [FileFailure(row["source_uri"], row["error_code"], row["error"]) for row in rows]
 
     runs = store.read("runs").drop_columns("settings").sort_by("started_at")
+    running = read_heartbeat(store) or {}
+    watching = msgspec.convert(running.pop("watching", None), WatchState | None)
     return Status(
         documents={name: counts[name] for name in STATUSES},
         stale=documents.filter(is_stale(config)).num_rows,
@@ -60,7 +64,8 @@ def status_with(out: StrPath, settings: dict[str, Any]) -> Status:
         partial=with_status("partial"),
         settings=dict(store.stored_settings),
         last_run=runs[-1:].to_pylist()[0] if runs.num_rows else None,
-        running=read_heartbeat(store),
+        running=running if "run_id" in running else None,  # not between a watch's passes
         out_of_date=[FileFailure(new.source_uri, new.error_code.value, new.error) for new in kept],
         indexes=[entry.target for entry in registered_indexes(store)],
+        watching=watching,
     )

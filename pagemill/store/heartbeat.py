@@ -17,6 +17,19 @@ SILENT_SECONDS = 15.0  # then the run is taken for dead
 State = dict[str, Any]
 
 
+class WatchState(msgspec.Struct, frozen=True):
+    """What `ingest --watch` publishes. See docs/watch.md for each field."""
+
+    source: str
+    healthy: bool
+    lag_seconds: float
+    waiting: int
+    events: bool
+    outage: str | None
+    problems: list[str]
+    documents: dict[str, int]
+
+
 @contextmanager
 def heartbeat(store: Store, state: Callable[[], State]) -> Iterator[None]:
     """Writes `state()` every few seconds. Errors are ignored: the next commit reports them."""
@@ -26,7 +39,8 @@ def heartbeat(store: Store, state: Callable[[], State]) -> Iterator[None]:
         while not stopped.is_set():
             with suppress(Exception):
                 encoded = msgspec.json.encode(state() | {"updated_at": time.time()})
-                write_atomically(store.fs, _path(store), encoded)
+                if store.fs.exists(f"{store.path}/pagemill.json"):  # or it would make the folder
+                    write_atomically(store.fs, _path(store), encoded)
             stopped.wait(BEAT_SECONDS)
 
     thread = threading.Thread(target=beat, daemon=True)

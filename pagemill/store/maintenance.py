@@ -1,7 +1,9 @@
 """Table maintenance: deletes replaced rows, compacts small files, and erases unused ones."""
 
+import math
 import posixpath
 import re
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from datetime import UTC, datetime, timedelta
 from functools import partial
@@ -12,7 +14,8 @@ from typing import Any
 import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.parquet as pq
-from deltalake import DeltaTable
+from deltalake import CommitProperties, DeltaTable
+from deltalake.exceptions import DeltaError
 
 from pagemill.errors import PagemillError
 from pagemill.formats.reader import IMAGES
@@ -20,13 +23,17 @@ from pagemill.sources.storage import TEMP_NAME, find_files, is_local, remove_fil
 from pagemill.stages.image_folder import is_kept_image
 from pagemill.store.fencing import FencedWriter
 from pagemill.store.heartbeat import is_being_written
-from pagemill.store.schema import CONTENT_TABLES, DOCUMENT_TABLES
+from pagemill.store.schema import CONTENT_TABLES, DOCUMENT_TABLES, SCHEMAS
 from pagemill.store.scratch import clear_scratch
 from pagemill.store.tables import Store, scan, split_superseded, sql_in
 
 FILE_BYTES = 32 << 20  # what compaction aims at; a delete rewrites each file that it touches
 SMALL_FILES = 16  # of less than a quarter of that, before a table is compacted
 _LOG_RETENTION = "delta.logRetentionDuration"
+_RETENTIONS = {  # Delta's defaults
+    _LOG_RETENTION: "interval 30 days",
+    "delta.deletedFileRetentionDuration": "interval 7 days",
+}
 _PART = r"part-\d[\w.-]*\.parquet"
 
 
@@ -57,13 +64,30 @@ def delete(writer: FencedWriter, name: str, keys: pa.Table) -> None:
 
 def compact(writer: FencedWriter) -> None:
     for name in DOCUMENT_TABLES:
-        sizes = pa.table(writer.table(name).get_add_actions())["size_bytes"].to_pylist()
-        if sum(size < FILE_BYTES / 4 for size in sizes) >= SMALL_FILES:
-            writer.table(name).optimize.compact(
-                target_size=FILE_BYTES, max_concurrent_tasks=1, commit_properties=writer.tag
-            )
-            # Only what has been unused for Delta's seven days: a reader may still be on the rest.
-            writer.table(name).vacuum(dry_run=False, commit_properties=writer.tag)
+        compact_table(writer.table(name), writer.tag)
+
+
+def compact_table(table: DeltaTable, tag: CommitProperties | None) -> None:
+    sizes = pa.table(table.get_add_actions())["size_bytes"].to_pylist()
+    if sum(size < FILE_BYTES / 4 for size in sizes) >= SMALL_FILES:
+        table.optimize.compact(target_size=FILE_BYTES, max_concurrent_tasks=1, commit_properties=tag)
+        # Only what has been unused for Delta's seven days: a reader may still be on the rest.
+        table.vacuum(dry_run=False, commit_properties=tag)
+
+
+def trim_log(
+    table: DeltaTable, tag: CommitProperties | None, seconds: float, *, tombstones: bool = False
+) -> None:
+    """Erases the log's older entries and, with `tombstones`, its record of removed files."""
+    defaults = _RETENTIONS if tombstones else {_LOG_RETENTION: _RETENTIONS[_LOG_RETENTION]}
+    stored = table.metadata().configuration
+    # One in seconds was left by a call that was killed.
+    usual = defaults | {k: v for k, v in stored.items() if k in defaults and "seconds" not in v}
+    short = dict.fromkeys(defaults, f"interval {math.ceil(seconds)} seconds")
+    table.alter.set_table_properties(short, commit_properties=tag)
+    table.create_checkpoint()
+    table.cleanup_metadata()
+    table.alter.set_table_properties(usual, commit_properties=tag)
 
 
 def distinct(table: DeltaTable, column: str) -> set[Any]:
@@ -104,9 +128,9 @@ def _erase_temp_files(store: Store) -> int:
     return len(temps)
 
 
-def _unused_files(writer: FencedWriter, name: str, hours: int) -> list[str]:
+def unused_files(store: Store, name: str, table: DeltaTable, hours: int) -> list[str]:
     """Lists a table's unused files. Delta's full vacuum would take a user's files too."""
-    fs, folder, table = writer.store.fs, f"{writer.store.path}/{name}", writer.table(name)
+    fs, folder, key = store.fs, f"{store.path}/{name}", {*SCHEMAS[name].names[:2]}
     replaced = partial(table.vacuum, dry_run=True, enforce_retention_duration=False)
     expired, known = (
         set(replaced(hours)),
@@ -122,9 +146,7 @@ def _unused_files(writer: FencedWriter, name: str, hours: int) -> list[str]:
             return False
         with fs.open(f"{folder}/{file}", "rb") as stream, suppress(pa.ArrowInvalid):
             about = pq.read_metadata(stream)
-            return "delta-rs" in about.created_by and {"doc_id", "batch_id"} <= {
-                *about.schema.names
-            }
+            return "delta-rs" in about.created_by and key <= {*about.schema.names}
         return False
 
     paths = (file["name"] for file in fs.ls(folder, detail=True) if file["type"] == "file")
@@ -133,38 +155,43 @@ def _unused_files(writer: FencedWriter, name: str, hours: int) -> list[str]:
 
 
 def _erase_files(writer: FencedWriter, name: str, hours: int) -> int:
-    erased = _unused_files(writer, name, hours)
+    erased = unused_files(writer.store, name, writer.table(name), hours)
     remove_files(writer.store.fs, erased)
     # The log of a table of format 1 holds the least and greatest text of each file.
-    table = writer.table(name)
-    usual = table.metadata().configuration.get(_LOG_RETENTION, "interval 30 days")
-    table.alter.set_table_properties(
-        {_LOG_RETENTION: f"interval {hours} hours"}, commit_properties=writer.tag
-    )
-    table.create_checkpoint()
-    table.cleanup_metadata()
-    table.alter.set_table_properties({_LOG_RETENTION: usual}, commit_properties=writer.tag)
+    trim_log(writer.table(name), writer.tag, hours * 3600)
     return len(erased)
 
 
 def _erase_images(writer: FencedWriter, hours: int) -> int:
     """Erases the images that no version within the retention period names."""
-    fs, folder = writer.store.fs, f"{writer.store.path}/{IMAGES}"
+
+    def versions() -> Iterator[DeltaTable]:
+        yield (blocks := writer.table("blocks"))
+        since = (datetime.now(UTC) - timedelta(hours=hours)).timestamp()
+        for commit in blocks.history():
+            if commit.get("operation") in ("MERGE", "DELETE") and commit["timestamp"] / 1e3 > since:
+                table = writer.store.create("blocks")
+                with suppress(DeltaError):  # a watch has erased that version
+                    table.load_as_version(commit["version"] - 1)
+                    if all(map(writer.store.fs.exists, _paths(writer.store, table))):
+                        yield table
+
+    unused = unused_images(writer.store, versions())
+    remove_files(writer.store.fs, unused)
+    return len(unused)
+
+
+def _paths(store: Store, blocks: DeltaTable) -> list[str]:
+    return [f"{store.path}/blocks/{posixpath.basename(uri)}" for uri in blocks.file_uris()]
+
+
+def unused_images(store: Store, versions: Iterable[DeltaTable]) -> list[str]:
+    """Lists the kept images that none of these versions of `blocks` names."""
+    fs, folder = store.fs, f"{store.path}/{IMAGES}"
     if not fs.exists(folder):
-        return 0
-    blocks = writer.table("blocks")
-    since = datetime.now(UTC) - timedelta(hours=hours)
-    deletes = [c for c in blocks.history() if c.get("operation") in ("MERGE", "DELETE")]
-    recent = [c["version"] - 1 for c in deletes if c["timestamp"] / 1000 > since.timestamp()]
-    used: set[str] = set()
-    for version in [None, *recent]:
-        table = writer.store.create("blocks")
-        if version is not None:
-            table.load_as_version(version)
-        used |= distinct(table, "image")
+        return []
+    used = {image for table in versions for image in distinct(table, "image")}
     files = (file["name"] for file in fs.ls(folder, detail=True) if file["type"] == "file")
     names = (f"{IMAGES}/{posixpath.basename(path)}" for path in files)
-    paths = (f"{writer.store.path}/{n}" for n in names if is_kept_image(n) and n not in used)
-    unused = [path for path in paths if sha256(fs.cat_file(path)).hexdigest() in path]
-    remove_files(fs, unused)
-    return len(unused)
+    paths = (f"{store.path}/{n}" for n in names if is_kept_image(n) and n not in used)
+    return [path for path in paths if sha256(fs.cat_file(path)).hexdigest() in path]
