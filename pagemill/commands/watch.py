@@ -14,7 +14,7 @@ from pagemill.commands.ingest import Ingestion
 from pagemill.errors import PagemillError, UsageError, describe
 from pagemill.retrieval.sync import tidy_index
 from pagemill.sources.source import Source
-from pagemill.stages.report import Report, RunStats
+from pagemill.stages.report import Observer, Report, RunStats
 from pagemill.store.fencing import TakenOverError
 from pagemill.store.heartbeat import WatchState, heartbeat
 from pagemill.store.retention import Retention
@@ -35,8 +35,8 @@ TIDIES = 4  # in each `retain_seconds`
 log = logging.getLogger(__name__)
 
 
-def watch(ingestion: Ingestion) -> Report:
-    """Returns the totals after Ctrl-C or SIGTERM."""
+def watch(ingestion: Ingestion, observer: Observer | None = None) -> Report:
+    """Returns the totals after Ctrl-C or SIGTERM. It logs its progress, and has no observer."""
     config = ingestion.config
     if config.dry_run or config.limit:
         flag = "--dry-run" if config.dry_run else "--limit"
@@ -148,8 +148,6 @@ class Watcher:
     def _run(self, paths: list[str] | None, since: float | None) -> None:
         ingestion, is_first = self._ingestion, self.journal.total is None
         self._behind_since = self._behind_since or since or time.time()
-        if ingestion.writer:
-            ingestion.writer.require_same_tables()
         if paths is None:
             self._events.forget_files()
         self._pass = running = Pass(self._is_ready, self._retries.failed, self._events.manifest)
@@ -204,9 +202,8 @@ class Watcher:
             self._retention.trim_logs()
 
     def _erase(self) -> None:
-        assert self._retention and self._ingestion.writer
+        assert self._retention
         seconds = self._settings.retain_seconds
-        self._ingestion.writer.require_same_tables()
         self._retention.erase_files()
         if not self._ingestion.index_problems:
             tidy_index(self._ingestion.store, seconds)

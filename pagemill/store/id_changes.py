@@ -15,7 +15,6 @@ from pagemill.sources.fetcher import content_hashes
 from pagemill.sources.listing import STORAGE_THREADS, has_vanished
 from pagemill.sources.manifest import Manifest
 from pagemill.sources.source import Source, address_of
-from pagemill.store.committer import BATCHES_PER_RUN
 from pagemill.store.reader import Row
 from pagemill.store.rows import source_of
 
@@ -84,18 +83,14 @@ class IdChanges:
         for row in unlisted.filter(pc.field("source_uri").isin(uris)).to_pylist():
             old, new = source_of(row), newest[row["source_uri"]]
             # Rows that a manifest had side by side for one file are two documents.
-            is_earlier = _epoch(row) < _epoch(new) or _has_failed(new)
+            is_earlier = row["batch_id"] < new["batch_id"] and row["run_id"] != new["run_id"]
             is_unnamed = old.doc_id == replace(old, own_id=None).doc_id
-            if is_unnamed or (old.manifest in self._names and is_earlier):
+            if is_unnamed or (old.manifest in self._names and (is_earlier or _has_failed(new))):
                 yield old, new
 
 
 def _has_failed(row: Row) -> bool:
     return bool(row["status"] == "failed")
-
-
-def _epoch(row: Row) -> int:
-    return int(row["batch_id"] // BATCHES_PER_RUN)
 
 
 class IdCollisions:

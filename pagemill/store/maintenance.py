@@ -70,7 +70,9 @@ def compact(writer: FencedWriter) -> None:
 def compact_table(table: DeltaTable, tag: CommitProperties | None) -> None:
     sizes = pa.table(table.get_add_actions())["size_bytes"].to_pylist()
     if sum(size < FILE_BYTES / 4 for size in sizes) >= SMALL_FILES:
-        table.optimize.compact(target_size=FILE_BYTES, max_concurrent_tasks=1, commit_properties=tag)
+        table.optimize.compact(
+            target_size=FILE_BYTES, max_concurrent_tasks=1, commit_properties=tag
+        )
         # Only what has been unused for Delta's seven days: a reader may still be on the rest.
         table.vacuum(dry_run=False, commit_properties=tag)
 

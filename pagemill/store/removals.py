@@ -42,7 +42,7 @@ class RemovalPlan:
         stats: RunStats,
     ) -> None:
         self._url, self._changes, self._config, self._stats = files.url, changes, config, stats
-        self._store = store
+        self._store, self._named = store, set(files.only or ())
         self._prune_blockers = [*files.errors, *files.prune_blockers, *changes.collisions]
         self._missing = changes.stored_text_of(files.missing)  # listed, with no such file
         self._dropped: list[Source] = []
@@ -92,7 +92,7 @@ class RemovalPlan:
         id_changes, unlisted = self._changes.id_changes, self._changes.unlisted
         if not (self._config.manifest and (id_changes.reassigned or unlisted.num_rows)):
             return []
-        current = self._store.current_documents([*SOURCE_COLUMNS, "status"])
+        current = self._store.current_documents([*SOURCE_COLUMNS, "status", "run_id"])
         labels, withdrawn, renamed = id_changes.resolve(current, unlisted)
         if labels:
             update_metadata(labels, self._store, committer)
@@ -115,7 +115,9 @@ class RemovalPlan:
         dropped = [source for source in self._dropped if source not in moved]
         missing = [source for source in self._missing if source not in moved]
         vanished, unlisted = (missing, dropped) if config.manifest else (dropped, [])
-        gone = GoneDocuments(vanished, unlisted, len(self._dropped) + self._changes.known, moved)
+        deleted = [source for source in vanished if source.uri in self._named]
+        stored = len(self._dropped) + self._changes.known
+        gone = GoneDocuments(vanished, unlisted, stored, moved, deleted)
         pruned: list[Source] = []
         if config.prune and self._prune_blockers:
             stats.problems.append(
@@ -192,6 +194,7 @@ class GoneDocuments(NamedTuple):
     unlisted: Sequence[Source]  # their manifest has dropped them
     stored: int  # the number of SOURCE's documents in OUT, these included
     moved: Collection[Source]
+    deleted: Collection[Source] = ()  # among the vanished: a watch saw each file being deleted
 
 
 def prunable(gone: GoneDocuments, url: str, config: Config) -> tuple[list[Source], str | None]:
@@ -206,9 +209,9 @@ def prunable(gone: GoneDocuments, url: str, config: Config) -> tuple[list[Source
         share = f"{len(every):,} of {gone.stored:,} documents are gone from {url}"
         return [], f"nothing was pruned: {share}; {OVERRIDE_HINT}"
     counts = Counter(map(_folder, gone.vanished))
-    # A folder out of which most files have moved was emptied on purpose.
-    moves = Counter(map(_folder, gone.moved))
-    folders = sorted(folder for folder, count in counts.items() if moves[folder] <= count)
+    # A folder was emptied on purpose if most of its files have moved, or all were seen deleted.
+    moves, deletions = Counter(map(_folder, gone.moved)), Counter(map(_folder, gone.deleted))
+    folders = sorted(own for own, n in counts.items() if moves[own] <= n and deletions[own] < n)
     with ThreadPoolExecutor(STORAGE_THREADS) as pool:
         results = pool.map(is_empty_folder, map(address_of, folders))
         emptied = [folder for folder, is_empty in zip(folders, results, strict=True) if is_empty]

@@ -57,7 +57,9 @@ class Pass:
     def document_done(self, done: DocumentDone) -> None:
         self._documents += 1
         if failure := done.failure:
-            log.warning("%s %s: %s [%s]", done.status, done.source_uri, failure.message, failure.code)
+            log.warning(
+                "%s %s: %s [%s]", done.status, done.source_uri, failure.message, failure.code
+            )
             if failure.code.retryable:
                 self._on_retryable(done.source_uri)
         self._moved_on()

@@ -1,4 +1,4 @@
-"""jobs/rayjob.yaml. Ray is real, but there is no Kubernetes, and KubeRay's part is a fake."""
+"""The RayJobs in jobs/. Ray is real, but there is no Kubernetes, and KubeRay's part is a fake."""
 
 import secrets
 import shlex
@@ -11,38 +11,64 @@ from ray.autoscaler._private.kuberay.autoscaling_config import (
 )
 
 from pagemill.cli.app import commands
+from pagemill.config import build_config
 from tests.deployment.nodes import container_environment, head, ray_command, worker_gets_in
 from tests.deployment.shipped import filled_in
 from tests.s3_server import free_ports
 
-*OTHERS, JOB = filled_in("jobs/rayjob.yaml")
-CLUSTER = JOB["spec"]["rayClusterSpec"]
+FILES = {name: filled_in(f"jobs/{name}.yaml") for name in ("rayjob", "watch")}
+CLUSTER = FILES["rayjob"][-1]["spec"]["rayClusterSpec"]
 GROUPS = [CLUSTER["headGroupSpec"], *CLUSTER["workerGroupSpecs"]]
 
 
-def test_rays_autoscaler_reads_it_as_a_head_and_two_kinds_of_worker_from_zero():
-    cluster = {"metadata": {"name": "a", "namespace": "b"}, "spec": CLUSTER}
+@pytest.fixture(params=FILES)
+def job(request):
+    return FILES[request.param][-1]["spec"]
+
+
+def parameters(job):
+    _, name, *arguments = shlex.split(job["entrypoint"])
+    return commands.commands[name].make_context(name, arguments).params
+
+
+def test_rays_autoscaler_reads_it_as_a_head_and_two_kinds_of_worker_from_zero(job):
+    cluster = {"metadata": {"name": "a", "namespace": "b"}, "spec": job["rayClusterSpec"]}
     types = _derive_autoscaling_config_from_ray_cr(cluster)["available_node_types"].values()
     found = [(t["resources"]["CPU"], t["resources"].get("GPU"), t["min_workers"]) for t in types]
     assert found == [(0, None, 0), (15, None, 0), (0, 1, 0)]
 
 
-def test_its_entrypoint_is_a_command():
-    _, name, *arguments = shlex.split(JOB["spec"]["entrypoint"])
-    assert commands.commands[name].make_context(name, arguments).params["out"] == "s3://bucket/out"
+def test_its_entrypoint_is_a_command(job):
+    assert parameters(job)["out"] == "s3://bucket/out"
 
 
-def test_it_asks_for_a_token_and_names_the_ray_of_the_image():
+def test_it_asks_for_a_token_and_names_the_ray_of_the_image(job):
     """KubeRay refuses `authOptions` unless `rayVersion` is one that has tokens."""
-    assert CLUSTER["authOptions"] == {"mode": "token"}
-    assert CLUSTER["rayVersion"].split(".")[:2] == ray.__version__.split(".")[:2]
+    assert job["rayClusterSpec"]["authOptions"] == {"mode": "token"}
+    assert job["rayClusterSpec"]["rayVersion"].split(".")[:2] == ray.__version__.split(".")[:2]
 
 
-def test_it_needs_nothing_in_the_namespace_that_it_does_not_bring():
-    accounts = {each["metadata"]["name"] for each in OTHERS if each["kind"] == "ServiceAccount"}
-    for pod in (group["template"]["spec"] for group in GROUPS):
+@pytest.mark.parametrize("name", FILES)
+def test_it_needs_nothing_in_the_namespace_that_it_does_not_bring(name):
+    *others, job = FILES[name]
+    cluster = job["spec"]["rayClusterSpec"]
+    accounts = {each["metadata"]["name"] for each in others if each["kind"] == "ServiceAccount"}
+    for group in (cluster["headGroupSpec"], *cluster["workerGroupSpecs"]):
+        pod = group["template"]["spec"]
         assert pod["serviceAccountName"] in accounts
         assert all(source["secretRef"]["optional"] for source in pod["containers"][0]["envFrom"])
+
+
+def test_the_watch_is_probed_where_it_listens_and_has_the_other_jobs_workers():
+    job = FILES["watch"][-1]["spec"]
+    given, cluster = parameters(job), job["rayClusterSpec"]
+    watching = build_config(dict(pair.split("=") for pair in given["pairs"])).watching
+    [container] = cluster["headGroupSpec"]["template"]["spec"]["containers"]
+    ports = {port["name"]: port["containerPort"] for port in container["ports"]}
+    probe = container["livenessProbe"]["httpGet"]
+    assert (given["watch"], watching.host, probe["path"]) == (True, "0.0.0.0", "/healthz")
+    assert ports[probe["port"]] == watching.port
+    assert cluster["workerGroupSpecs"] == CLUSTER["workerGroupSpecs"]
 
 
 def fake_kuberay_variables():

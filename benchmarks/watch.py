@@ -1,0 +1,276 @@
+"""`ingest --watch`: the time from saving a file to finding it, and a run of random changes."""
+
+import argparse
+import os
+import random
+import signal
+import subprocess
+import sys
+import tempfile
+import time
+from collections import Counter
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, closing, contextmanager
+from pathlib import Path
+from statistics import fmean, median, quantiles
+from typing import Any
+
+import lancedb
+import psutil
+
+sys.path.insert(0, str(Path(__file__).resolve().parent.parent))
+
+import pagemill
+from benchmarks.commands import megabytes
+from benchmarks.generated import FULL_PAGE, WORDS, make_pdf
+from pagemill.store.heartbeat import read_heartbeat
+from pagemill.store.schema import DOCUMENT_TABLES
+from pagemill.store.tables import Store
+from tests.samples import zipped
+
+FILES = 60  # in SOURCE, about
+OUTAGES = ("source", "out", "index")
+PATIENCE = 300  # seconds
+
+
+class Watch:
+    def __init__(self, source: Path, out: Path, *flags: str) -> None:
+        self.out, self.log = out, out.with_suffix(".log")
+        self._command = [sys.executable, "-m", "pagemill", "ingest", str(source), "--out", str(out)]
+        self._command += ["--watch", "--index=lancedb", *flags]
+        self.start()
+
+    def start(self) -> None:
+        """Returns after its first pass."""
+        self.log.touch()
+        before = self.log.read_text().count(" watching ")
+        with self.log.open("a") as log:
+            self.process = subprocess.Popen(self._command, stderr=log)
+        self.until(lambda: self.log.read_text().count(" watching ") > before)
+
+    def until(self, holds: Callable[[], object], every: float = 0.1) -> None:
+        deadline = time.monotonic() + PATIENCE
+        while not holds():
+            if self.process.poll() is not None or time.monotonic() > deadline:
+                sys.exit(f"the watch has stopped, or does not get there:\n{self.log.read_text()}")
+            time.sleep(every)
+
+    def has_caught_up(self, since: float) -> bool:
+        beat = read_heartbeat(Store(self.out))
+        return bool(beat and beat["updated_at"] > since and not beat["watching"]["lag_seconds"])
+
+    def stop(self) -> None:
+        self.process.send_signal(signal.SIGTERM)
+        if self.process.wait(PATIENCE):
+            sys.exit(f"it exited with {self.process.returncode}:\n{self.log.read_text()}")
+
+    def close(self) -> None:
+        self.process.kill()
+        self.process.wait()
+
+
+def latency(folder: Path, saves: int, flags: list[str]) -> None:
+    source, out, seconds = folder / "in", folder / "out", []
+    source.mkdir()
+    (source / "0.pdf").write_bytes(make_pdf(0, 10, FULL_PAGE))
+    with closing(Watch(source, out, *flags)) as watch:
+        searcher, draw = pagemill.Searcher(out, rerank=False), random.Random(0)
+        searcher.search("harbour")
+        for seed in range(1001, 1001 + saves):
+            time.sleep(draw.uniform(0.5, 1))
+            data, name, started = make_pdf(seed, 10, FULL_PAGE), f"{seed}.pdf", time.monotonic()
+            (source / name).write_bytes(data)
+
+            def is_found(seed: int = seed, name: str = name) -> bool:
+                return any(hit["relative_path"] == name for hit in searcher.search(str(seed)))
+
+            watch.until(is_found, every=0.2)
+            seconds.append(time.monotonic() - started)
+        watch.stop()
+    started = time.monotonic()
+    parse = [sys.executable, "-m", "pagemill", "parse", source / name, "--format=chunks", *flags]
+    subprocess.run(parse, check=True, capture_output=True)
+    p95, peer = quantiles(seconds, n=20, method="inclusive")[-1], time.monotonic() - started
+    print(
+        f"{' '.join(flags) or 'no vectors'}: found after {median(seconds):.1f} s (median), "
+        f"{p95:.1f} s (P95), of {saves} saves; a `parse` of one file takes {peer:.1f} s"
+    )
+
+
+class Drive:
+    """A folder that people work in."""
+
+    def __init__(self, root: Path, seed: int) -> None:
+        self._root, self._draw, self._files = root, random.Random(seed), list[Path]()
+        self._count = 0
+        self.done = Counter[str]()
+        for _ in range(FILES):
+            self.create()
+
+    def change(self) -> None:
+        size = self.create if len(self._files) < FILES else self.delete
+        grow = self._draw.choice([size, size, self.copy if size == self.create else size])
+        action = self._draw.choices([grow, self.edit, self.move, self.move_folder], [9, 6, 4, 1])[0]
+        self.done[action.__name__] += 1
+        action()
+
+    def create(self) -> None:
+        self._write(self._new(self._draw.choice([".pdf", ".pdf", ".md", ".csv", ".zip"])))
+
+    def edit(self) -> None:
+        path = self._draw.choice(self._files)
+        if self._draw.random() < 0.5:
+            self._write(path)
+        else:  # as editors save
+            self._write(temp := path.with_name(f".~{path.name}.tmp"), path.suffix)
+            temp.replace(path)
+
+    def copy(self) -> None:
+        path = self._draw.choice(self._files)
+        self._new(path.suffix).write_bytes(path.read_bytes())
+
+    def move(self) -> None:
+        self._files.remove(path := self._draw.choice(self._files))
+        path.rename(self._new(path.suffix))
+
+    def move_folder(self) -> None:
+        self._count += 1
+        old = self._draw.choice(self._files).parent
+        new = old.rename(self._root / f"폴더 {self._count}")
+        self._files = [new / path.name if path.parent == old else path for path in self._files]
+
+    def delete(self) -> None:
+        self._files.remove(path := self._draw.choice(self._files))
+        path.unlink()
+
+    def _new(self, suffix: str) -> Path:
+        self._count += 1
+        is_apart = not self._files or self._draw.random() < 0.1
+        folder = (
+            self._root / str(self._count) if is_apart else self._draw.choice(self._files).parent
+        )
+        folder.mkdir(exist_ok=True)
+        self._files.append(folder / f"문서 {self._count}{suffix}")
+        return self._files[-1]
+
+    def _write(self, path: Path, suffix: str = "") -> None:
+        self._count += 1
+        text = f"{self._count} {' '.join(self._draw.choices(WORDS, k=30))}"
+        contents = {
+            ".pdf": make_pdf(self._count, self._draw.randint(1, 3), 8),
+            ".md": f"# Note\n\n{text}\n".encode(),
+            ".csv": f"name,words\nfirst,{text}\n".encode(),
+            ".zip": zipped({"same.txt": "in every archive", f"{self._count}.txt": text}),
+        }
+        path.write_bytes(contents[suffix or path.suffix])
+
+
+@contextmanager
+def unreachable(link: Path) -> Iterator[None]:
+    """As a dead network mount is: nothing can be read there, or made."""
+    target = link.readlink()
+    for points_at in (link / "nowhere", target):
+        link.with_suffix(".new").symlink_to(points_at)
+        link.with_suffix(".new").replace(link)
+        if points_at != target:
+            yield
+
+
+def linked(link: Path, target: Path) -> Path:
+    target.mkdir()
+    link.symlink_to(target)
+    return link
+
+
+def contents(out: Path) -> dict[str, list[Any]]:
+    """Without the columns that tell when a row was written."""
+    tables = {name: Store(out).read(name) for name in DOCUMENT_TABLES}
+    tables["index"] = lancedb.connect(out / "index").open_table("chunks").to_arrow()
+    when = {"batch_id", "run_id", "stamp"}
+    kept = (table.drop_columns([*when & {*table.column_names}]) for table in tables.values())
+    return {name: sorted(t.to_pylist(), key=repr) for name, t in zip(tables, kept, strict=True)}
+
+
+def disk_megabytes(folder: Path) -> float:
+    used = subprocess.run(["du", "-sLb", folder], capture_output=True, text=True)
+    return int(used.stdout.split()[0]) / 1e6
+
+
+def churn(folder: Path, changes: int, faults: int, rate: float, seed: int) -> None:
+    """Two watches follow one SOURCE. One is killed; the other never, so its memory tells."""
+    source, draw = linked(folder / "in", folder / "in-disk"), random.Random(seed)
+    drive = Drive(folder / "in-disk", seed)
+    settings = ("max_prune_share=1", "watching.retain_seconds=10", "workers=1")
+    flags = ["--prune", "--ocr=off", *(f"--set={each}" for each in settings)]
+    kinds = [kind for _ in range(faults) for kind in draw.sample(["kill", *OUTAGES], 4)][:faults]
+    plan = dict(zip(sorted(draw.sample(range(changes - 10), faults)), kinds, strict=True))
+    samples = []
+    with ExitStack() as stack:
+        outs = [linked(folder / name, folder / f"{name}-disk") for name in ("steady", "killed")]
+        indexes = [linked(out / "index", folder / f"{out.name}-index") for out in outs]
+        steady, killed = (stack.enter_context(closing(Watch(source, o, *flags))) for o in outs)
+        away, until = stack.enter_context(ExitStack()), 0
+        process, links = psutil.Process(steady.process.pid), {"out": outs, "index": indexes}
+        for number in range(changes):
+            drive.change()
+            time.sleep(draw.expovariate(rate))
+            if number == until or number in plan:
+                away.close()
+            if plan.get(number) == "kill":
+                killed.until(lambda: not killed.has_caught_up(0))
+                killed.close()
+                killed.start()
+            elif number in plan:
+                for link in links.get(plan[number], [source]):
+                    away.enter_context(unreachable(link))
+                until = number + round(rate * draw.uniform(2, 4))
+            if number % 10 == 0:
+                disk = disk_megabytes(folder / "steady-disk") if number > until else None
+                samples.append((megabytes(process), disk, sum(process.cpu_times()[:2])))
+        away.close()
+        ended = time.time() + 1
+        for watch in (steady, killed):
+            watch.until(lambda watch=watch: watch.has_caught_up(ended), every=0.5)  # type: ignore[misc]
+            watch.stop()
+    pagemill.ingest(source, folder / "fresh", ocr="off", index="lancedb")
+    fresh = contents(folder / "fresh")
+    wrong = [f"{o.name}/{n}" for o in outs for n, rows in contents(o).items() if rows != fresh[n]]
+    print(f"{changes:,} changes: {dict(drive.done)}\nfaults: {dict(Counter(kinds))}")
+    print(f"outages that the steady watch told of: {steady.log.read_text().count('working again')}")
+    first, last = samples[: len(samples) // 3], samples[-(len(samples) // 3) :]
+    for at, name in enumerate(("memory", "disk")):
+        before, after = (fmean([s[at] for s in own if s[at]] or [1]) for own in (first, last))
+        print(f"{name}: {before:.1f} MB in the first third, {after:.1f} MB in the last", end="")
+        print(f" ({after / before:.2f}x)")
+    before, after = (own[-1][2] - own[0][2] for own in (first, last))
+    print(f"CPU: {before:.0f} s in the first third, {after:.0f} s in the last")
+    if wrong:
+        sys.exit(f"these differ from a fresh ingest's: {', '.join(wrong)}")
+    print("the tables and the index equal a fresh ingest's")
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("what", choices=["latency", "churn"])
+    parser.add_argument("--saves", type=int, default=40)
+    parser.add_argument("--embed", action="store_true")
+    parser.add_argument("--embed-model")
+    parser.add_argument("--changes", type=int, default=2000)
+    parser.add_argument("--faults", type=int, default=24)
+    parser.add_argument("--rate", type=float, default=8, help="changes a second")
+    parser.add_argument("--seed", type=int, default=0)
+    parser.add_argument("--keep", type=Path, help="a new folder for SOURCE, OUT and the logs")
+    given = parser.parse_args()
+    os.environ.pop("RAY_ADDRESS", None)
+    with tempfile.TemporaryDirectory() as temp:
+        folder = Path(given.keep or temp).resolve()
+        folder.mkdir(exist_ok=True)
+        if given.what == "churn":
+            churn(folder, given.changes, given.faults, given.rate, given.seed)
+        else:
+            flags = [f"--embed-model={given.embed_model}"] if given.embed_model else []
+            latency(folder, given.saves, ["--embed"] * given.embed + flags)
+
+
+if __name__ == "__main__":
+    main()
