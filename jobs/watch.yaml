@@ -52,15 +52,10 @@ spec:
               resources:
                 requests: &head {cpu: "3", memory: 12Gi}
                 limits: *head
-              ports:  # once any is named, KubeRay's service for the head has only these
-                - {name: gcs-server, containerPort: 6379}
-                - {name: dashboard, containerPort: 8265}
-                - {name: metrics, containerPort: 8080}  # Ray's own
-                - {name: watch, containerPort: 9464}
               # The driver runs in this container. KubeRay submits the job only once the pod is
               # ready, so this cannot be a startup or readiness probe.
               livenessProbe:
-                httpGet: {path: /healthz, port: watch}
+                httpGet: {path: /healthz, port: 9464}
                 initialDelaySeconds: 900
                 periodSeconds: 30
                 timeoutSeconds: 10

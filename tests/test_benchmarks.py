@@ -50,6 +50,13 @@ def test_a_killed_driver_and_reset_connections_lose_and_double_nothing(monkeypat
     assert chunks == "0 chunks lost or doubled"
 
 
+@pytest.mark.slow
+def test_a_watch_that_is_killed_and_cut_off_ends_with_the_rows_of_a_fresh_ingest():
+    _, faults, *_, verdict = benchmark("watch.py churn --changes 60 --faults 4 --rate 20")
+    assert all(f"'{kind}': 1" in faults for kind in ("kill", "source", "out", "index"))
+    assert verdict == "the tables and the index equal a fresh ingest's"
+
+
 @pytest.mark.long
 def test_autoscaling():
     *_, nodes, lost = benchmark("autoscaling.py --pages 300")

@@ -126,10 +126,10 @@ class Watcher:
             self._backlog.add(path, deleted=change is Change.deleted)
 
     def _pass_if_due(self) -> None:
-        if manifest := self._events.manifest:
-            if is_being_written(manifest, MANIFEST_SETTLES * self._settings.settle_seconds):
-                self._behind_since = self._behind_since or time.time()
-                return
+        manifest, settle = self._events.manifest, self._settings.settle_seconds
+        if manifest and is_being_written(manifest, MANIFEST_SETTLES * settle):
+            self._behind_since = self._behind_since or time.time()
+            return
         oldest, now = self._backlog.oldest, time.monotonic()
         paths = self._backlog.take_due()
         # A listing cannot tell a deletion from an unmounted disk, so it lets their events go first.

@@ -64,10 +64,9 @@ def test_the_watch_is_probed_where_it_listens_and_has_the_other_jobs_workers():
     given, cluster = parameters(job), job["rayClusterSpec"]
     watching = build_config(dict(pair.split("=") for pair in given["pairs"])).watching
     [container] = cluster["headGroupSpec"]["template"]["spec"]["containers"]
-    ports = {port["name"]: port["containerPort"] for port in container["ports"]}
     probe = container["livenessProbe"]["httpGet"]
     assert (given["watch"], watching.host, probe["path"]) == (True, "0.0.0.0", "/healthz")
-    assert ports[probe["port"]] == watching.port
+    assert probe["port"] == watching.port
     assert cluster["workerGroupSpecs"] == CLUSTER["workerGroupSpecs"]
 
 

@@ -133,3 +133,10 @@ def test_a_lookup_reads_each_stored_batch_once_and_no_rows_for_a_new_file(tmp_pa
     for word in ("ash", "birch", "cedar", "date"):
         ingest(put(source, **{word: word}), out)
     assert (read[batch_index], read["lookups"]) == (3, 0)
+
+
+def test_copies_that_are_new_in_one_run_are_parsed_once(tmp_path, work):
+    source = put(tmp_path / "in", a="ash", b="birch", c="ash", sub__d="ash")
+    report = ingest(source, tmp_path / "out")
+    assert (work, report.reused, report.processed) == ({"parsed": 2}, 2, 4)
+    assert words(tmp_path / "out") == ["ash", "ash", "ash", "birch"]
