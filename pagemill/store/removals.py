@@ -43,6 +43,7 @@ class RemovalPlan:
     ) -> None:
         self._url, self._changes, self._config, self._stats = files.url, changes, config, stats
         self._store, self._named = store, set(files.only or ())
+        self._is_whole = files.only is None
         self._prune_blockers = [*files.errors, *files.prune_blockers, *changes.collisions]
         self._missing = changes.stored_text_of(files.missing)  # listed, with no such file
         self._dropped: list[Source] = []
@@ -69,7 +70,8 @@ class RemovalPlan:
             fail_as_gone(listed, committer, self._config)
         if removed:
             prune(removed - listed, committer, self._config)
-        self.moves.clear()
+        if self._is_whole:  # or the new file of a stopped run may not have been listed
+            self.moves.clear()
 
     def absent_ids(self) -> set[str]:
         """Returns the ids of the documents whose files were not found."""

@@ -64,6 +64,7 @@ def _summed(total: Report | None, report: Report) -> Report:
     documents = {status: sum(each.documents[status] for each in reports) for status in STATUSES}
     regions = dict(sum((Counter(each.regions) for each in reports), Counter[str]()))
     first = replace(reports[0], failures=[], removed=[], moved={}, problems=[])
+    sums["listed"] = sums["processed"] + first.skipped
     return replace(first, documents=documents, regions=regions, **sums)
 
 

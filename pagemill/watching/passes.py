@@ -7,7 +7,7 @@ from pathlib import Path
 
 from pagemill.errors import PagemillError
 from pagemill.sources.source import Source
-from pagemill.stages.report import DocumentDone, RangeDone
+from pagemill.stages.report import Activity, DocumentDone, Observer, RangeDone
 
 LINE_SECONDS = 10.0
 log = logging.getLogger(__name__)
@@ -17,9 +17,7 @@ class ManifestChangedError(PagemillError):
     """It may have been read half written."""
 
 
-class Pass:
-    """An `Observer`."""
-
+class Pass(Observer):
     def __init__(
         self,
         is_ready: Callable[[Source], bool],
@@ -30,11 +28,12 @@ class Pass:
         self._manifest, self._version = manifest, manifest and _version_of(manifest)
         self._started = self._told_at = self.alive_at = time.monotonic()
         self._listed = self._documents = self._pages = 0
+        self._activity = Activity()
         self.listing_seconds = 0.0
 
     @property
     def has_read(self) -> bool:
-        return bool(self._documents or self._pages)
+        return bool(self._documents or self._pages or self._activity.regions_sent)
 
     def is_ready(self, file: Source) -> bool:
         self._require_same_manifest()
@@ -49,6 +48,12 @@ class Pass:
 
     def begin(self, documents: int) -> None:
         self._require_same_manifest()
+
+    def active(self, activity: Activity) -> None:
+        """A long document moves on with each region and text."""
+        if activity != self._activity:
+            self._activity = activity
+            self._moved_on()
 
     def range_done(self, done: RangeDone) -> None:
         self._pages += done.pages
