@@ -12,7 +12,6 @@ from watchfiles import Change
 
 from pagemill.commands.ingest import Ingestion
 from pagemill.errors import PagemillError, UsageError, describe
-from pagemill.retrieval.sync import tidy_index
 from pagemill.sources.source import Source
 from pagemill.stages.report import Observer, Report, RunStats
 from pagemill.store.fencing import TakenOverError
@@ -205,7 +204,5 @@ class Watcher:
         assert self._retention
         seconds = self._settings.retain_seconds
         self._retention.erase_files()
-        if not self._ingestion.index_problems:
-            tidy_index(self._ingestion.store, seconds)
         has_more = self._retention.has_files_to_erase
         self._erase_at = time.monotonic() + seconds / TIDIES if has_more else math.inf
