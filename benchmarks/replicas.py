@@ -31,7 +31,7 @@ from pagemill.inference.vlm.adapter import Task
 from pagemill.runners.ray_cluster.connection import connected
 from pagemill.runners.ray_cluster.environment import quiet_ray
 from pagemill.runners.ray_serve.client import ModelClient, model_application
-from pagemill.runners.ray_serve.deployment import QUEUE_DEPTH, most_replicas
+from pagemill.runners.ray_serve.sizing import QUEUE_DEPTH, most_replicas
 from pagemill.sources.source import Source
 from pagemill.stages.recognize import RegionPool
 from pagemill.stages.records import ParsedRange, PartRange

@@ -1,6 +1,7 @@
 """Finds and loads models. A new OCR model is listed here, and a new VLM in `vlm/models/`."""
 
 import pkgutil
+from typing import Final, Literal
 
 from msgspec.structs import replace
 
@@ -17,6 +18,10 @@ MODELS = {
     "rapidocr": "pagemill.inference.ocr.rapidocr:MODEL",
     "tesseract": "pagemill.inference.ocr.tesseract.engine:MODEL",
 }
+RERANKER: Final = "reranker"
+
+# Which of a config's models is meant: the embedder of that record, the reranker, or else OCR.
+Role = EmbeddingRecord | Literal["reranker"] | None
 
 
 def find_model(name: str) -> ModelSpec:
@@ -34,12 +39,16 @@ def find_model(name: str) -> ModelSpec:
     return model
 
 
-def configured_model(config: Config, embedding: EmbeddingRecord | None = None) -> ModelSpec:
-    """The OCR model, as `endpoint` and the `engine` section make it; or else `embedding`."""
-    if embedding:
-        from pagemill.inference.embedding.embedder import embedding_model  # late: it needs NumPy
+def configured_model(config: Config, role: Role = None) -> ModelSpec:
+    """The model as the config makes it."""
+    if role == RERANKER:
+        from pagemill.inference.reranking.reranker import reranking_model  # late: it needs NumPy
 
-        return embedding_model(config, embedding)
+        return reranking_model(config)
+    if role:
+        from pagemill.inference.embedding.embedder import embedding_model
+
+        return embedding_model(config, role)
     if config.model in ADAPTERS:
         return adapter_model(find_adapter(config.model), config.endpoint, config.engine)
     if config.model == "rapidocr":
@@ -86,17 +95,22 @@ def with_revision(config: Config) -> Config:
     return replace(config, engine=replace(config.engine, revision=revision))
 
 
-def engine_config(config: Config, embedding: EmbeddingRecord | None = None) -> Config:
+def engine_config(config: Config, role: Role = None) -> Config:
     """Returns a config with only the settings that the model's engine depends on."""
-    if embedding:
-        return Config(embedding.name, embed_model=config.embed_model, embedding=config.embedding)
+    if role == RERANKER:
+        from pagemill.inference.reranking.reranker import DEFAULT_MODEL
+
+        name = config.reranking.model or DEFAULT_MODEL
+        return Config(name, reranking=config.reranking, workers=1)
+    if role:
+        return Config(role.name, embed_model=config.embed_model, embedding=config.embedding)
     own = Config(config.model, endpoint=config.endpoint, lang=config.lang, engine=config.engine)
     return replace(own, recognizer=config.recognizer)
 
 
-def load_engine(config: Config, embedding: EmbeddingRecord | None = None) -> Engine:
+def load_engine(config: Config, role: Role = None) -> Engine:
     try:
-        model = configured_model(config, embedding)
+        model = configured_model(config, role)
         return model.load_for(config.lang) if model.load_for else model.load()
     except Exception as error:
         cause = error if isinstance(error, PagemillError) else describe(error)

@@ -2,9 +2,13 @@
 
 import threading
 from collections.abc import Sequence
+from contextlib import suppress
 from typing import TYPE_CHECKING, Protocol
 
+from msgspec.structs import replace
+
 from pagemill.config import Config
+from pagemill.errors import UsageError
 from pagemill.inference.embedding.record import EmbeddingRecord
 
 if TYPE_CHECKING:
@@ -32,11 +36,9 @@ class LocalModels(SearchModels):
         self._loading_embedder, self._loading_reranker = threading.Lock(), threading.Lock()
 
     def query_vector(self, record: EmbeddingRecord, text: str) -> list[float]:
-        from pagemill.inference.embedding.embedder import load_embedder
-
         with self._loading_embedder:
             if not self._embedder or self._embedder.record != record:
-                self._embedder = load_embedder(self._config, record)
+                self._embedder = self._query_embedder(record)
             embedder = self._embedder
         return list(embedder.query(text).tolist())
 
@@ -48,3 +50,15 @@ class LocalModels(SearchModels):
         with self._loading_reranker:
             reranker = self._reranker = self._reranker or Reranker(self._config)
         return reranker.relevance(query, passages)
+
+    def _query_embedder(self, record: EmbeddingRecord) -> "Embedder":
+        """A CPU embeds a query in less time than a GPU takes to start, if it can run the model."""
+        from pagemill.inference.embedding.embedder import load_embedder
+
+        config = self._config
+        if config.embedding.gpu and not config.embedding.endpoint:
+            on_cpu = replace(config, embedding=replace(config.embedding, gpu=False))
+            with suppress(UsageError):
+                (embedder := load_embedder(on_cpu, record)).query(".")
+                return embedder
+        return load_embedder(config, record)

@@ -73,7 +73,7 @@ class AutoRunner(Runner):
     def _needs_ray(self, feed: Feed, spec: RunSpec) -> bool:
         config = spec.config
         is_served = spec.needs_ocr and (config.serving.application or config.serving.min_replicas)
-        on_gpu = spec.embedding and config.embedding.gpu and not config.embedding.endpoint
+        on_gpu = spec.embedding and config.embedding.is_served
         is_large = not self._is_alone and (
             feed.waiting > CLUSTER_FILES or feed.bytes > CLUSTER_BYTES
         )

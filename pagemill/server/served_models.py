@@ -13,7 +13,7 @@ from pagemill.runners.ray_cluster.connection import connected, will_start_cluste
 from pagemill.runners.ray_cluster.environment import quiet_ray
 from pagemill.runners.ray_data.pools import with_max_replicas
 from pagemill.runners.ray_serve.client import ModelClient, is_running, model_applications
-from pagemill.runners.ray_serve.deployment import most_replicas
+from pagemill.runners.ray_serve.sizing import most_replicas
 from pagemill.server.scheduler import Scheduler
 from pagemill.server.upload_models import UploadModels
 from pagemill.stages.context import RunSpec

@@ -34,6 +34,6 @@ def embedding_model_for(store: Store, config: Config) -> EmbeddingRecord | None:
     if not config.embed:
         return None
     embedder = load_embedder(config, stored)
-    if not stored and not config.embedding.gpu:  # OUT must not be bound to one that cannot run
+    if not stored and not config.embedding.is_served:  # OUT must not be bound to one that fails
         embedder.passages(["."])
     return embedder.record

@@ -1,6 +1,5 @@
 """From the config to a model that counts tokens and embeds passages and queries."""
 
-import asyncio
 from collections.abc import Sequence
 from functools import cached_property
 from pathlib import Path
@@ -15,12 +14,14 @@ from pagemill.config.embedding import Precision
 from pagemill.errors import PagemillError, UsageError
 from pagemill.inference.embedding.model_files import ModelCard, ModelFiles, read_card
 from pagemill.inference.embedding.record import EmbeddingRecord
+from pagemill.inference.embedding.threaded import ThreadedEngine, encoder_model
 from pagemill.inference.embedding.tokenizer import Tokenizer
-from pagemill.inference.engine import Engine, Faults, Inputs, ModelSpec, Result
+from pagemill.inference.engine import Inputs, ModelSpec, Result
 
 DEFAULT_MODEL = "ibm-granite/granite-embedding-97m-multilingual-r2"
 DEFAULT_REVISION = "d0638e6c9b1f30388df3fd3187951b547c422883"
 BYTES_PER_TOKEN = 3  # with no tokenizer at hand: a CJK character, and on the safe side for English
+QUERY = "query"  # the task of a request that holds no passages
 
 Vectors = NDArray[np.float32]
 
@@ -31,14 +32,17 @@ class Backend(Protocol):
 
     def embed(self, texts: Sequence[str], prefix: str) -> Vectors: ...
 
+    def check_health(self) -> None: ...
 
-class Embedder(Engine):
+
+class Embedder(ThreadedEngine):
     """An embedding model. It is also the `TokenCounter` that measures chunks."""
 
     def __init__(
         self, name: str, files: ModelFiles | None, config: Config, precision: Precision
     ) -> None:
         settings, self._precision = config.embedding, precision
+        super().__init__(settings)
         card = read_card(files) if files else ModelCard()
         self._card = replace(card, **settings.output_settings)
         self._name, self._files = files.name if files else name, files
@@ -51,7 +55,7 @@ class Embedder(Engine):
 
             self._backend = Endpoint(settings.endpoint, settings.served_name or name, settings)
         else:
-            from pagemill.inference.embedding.onnx_runtime import Runtime
+            from pagemill.inference.embedding.runtime import Runtime
 
             assert files and self._tokenizer
             self._backend = Runtime(files, card, self._tokenizer, settings, precision == "int8")
@@ -72,9 +76,13 @@ class Embedder(Engine):
         """A row for each text."""
         return self._embed(texts, self._card.passage_prefix)
 
-    async def infer(self, task: str, inputs: Inputs, faults: Faults = ()) -> list[Result]:
-        vectors = await asyncio.to_thread(self.passages, [text.decode() for text in inputs])
+    def answer(self, task: str, inputs: Inputs) -> list[Result]:
+        texts = [text.decode() for text in inputs]
+        vectors = map(self.query, texts) if task == QUERY else self.passages(texts)
         return [Result(vector=vector.tobytes()) for vector in vectors]
+
+    def check_health(self) -> None:
+        self._backend.check_health()
 
     def query(self, text: str) -> Vectors:
         vector: Vectors = self._embed([text], self._card.query_prefix)[0]
@@ -95,11 +103,10 @@ def embedding_model(config: Config, record: EmbeddingRecord) -> ModelSpec:
     def load() -> Embedder:
         embedder = load_embedder(config, record)
         if not config.embedding.endpoint:
-            embedder.passages(["."])  # loads the weights, before several threads would
+            embedder.passages(["."])  # so that a replica is ready, or has failed, once it is up
         return embedder
 
-    served = bool(config.embedding.endpoint)
-    return ModelSpec(load, gpu=config.embedding.gpu and not served, slots=1, single=served)
+    return encoder_model(load, config.embedding)
 
 
 def load_embedder(config: Config, stored: EmbeddingRecord | None = None) -> Embedder:
@@ -115,8 +122,7 @@ def load_embedder(config: Config, stored: EmbeddingRecord | None = None) -> Embe
             raise UsageError(f"OUT's vectors came from a server's {name}; set embedding.endpoint")
     only_served = config.embedding.endpoint and "/" not in name and not Path(name).is_dir()
     files = None if only_served else ModelFiles(name, revision)
-    on_cpu = not (config.embedding.gpu or config.embedding.endpoint)
-    usual: Precision = "int8" if on_cpu and name == DEFAULT_MODEL else "float32"
+    usual: Precision = "int8" if config.embedding.on_cpu and name == DEFAULT_MODEL else "float32"
     precision = config.embedding.precision or (stored.precision if stored else usual)
     embedder = Embedder(name, files, config, precision)
     if stored and embedder.record != stored:

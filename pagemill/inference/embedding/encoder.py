@@ -1,124 +1,79 @@
-"""Runs a transformer encoder on token ids with ONNX Runtime, for embedding and for reranking."""
+"""From token ids to a pooled vector or a logit, on ONNX Runtime or on vLLM."""
 
 import os
 import threading
-from collections.abc import Callable, Sequence
-from typing import Any
+from collections.abc import Sequence
+from importlib.util import find_spec
+from typing import Any, NamedTuple, Protocol
 
-import numpy as np
-
-from pagemill.errors import PagemillError, UsageError, describe
-from pagemill.inference.embedding.architectures import (
-    ARCHITECTURES,
-    Batch,
-    Inputs,
-    Output,
-    architecture_of,
-)
+from pagemill.config.embedding import EncoderSettings
+from pagemill.inference.embedding.architectures import architecture_of
 from pagemill.inference.embedding.model_files import ModelFiles
 from pagemill.inference.embedding.tokenizer import Tokens
-from pagemill.inference.embedding.weights import Floats, Weights
+from pagemill.inference.embedding.weights import Floats
 
-GPU_BATCH = 64  # on the CPU a batch gains nothing, and a text alone always gives the same bits
-ONNX_FILES = ("onnx/model.onnx", "model.onnx")
-_CUDA = "CUDAExecutionProvider"
-
-Feed = Callable[[Batch], Inputs]
+CUDA = "CUDAExecutionProvider"
+VLLM_POOLINGS = {("cls",): "CLS", ("mean",): "MEAN", ("lasttoken",): "LAST"}
 
 
-class Encoder:
-    """It is thread-safe, and loads its weights on first use: counting tokens needs none."""
+class EncoderSpec(NamedTuple):
+    files: ModelFiles
+    settings: EncoderSettings
+    max_tokens: int
+    int8: bool
+    pooling: tuple[str, ...] = ()  # none for a cross-encoder
+    skips_prefix: bool = False  # whether the first tokens of a text may be left out of pooling
 
-    def __init__(
-        self, files: ModelFiles, output: Output, int8: bool, gpu: bool, batch_size: int | None
-    ) -> None:
-        self._files, self._output, self._gpu = files, output, gpu
-        self._int8 = int8 and not gpu  # CUDA lacks these operators, and needs no help
-        # Padding would change the last bits of a sum, and rounding to int8 magnifies that.
-        self._batch_size = 1 if self._int8 else batch_size or (GPU_BATCH if gpu else 1)
-        self._loading = threading.Lock()
-        self._loaded: tuple[Any, Feed] | None = None
 
-    def run(self, texts: Sequence[Tokens], pool: Callable[[Floats], Floats]) -> list[Floats]:
-        """For each text, what `pool` makes of its tokens' states, or of its logits."""
-        by_length = sorted(range(len(texts)), key=lambda index: len(texts[index].ids))
-        found = {}
-        for start in range(0, len(texts), self._batch_size):
-            batch = by_length[start : start + self._batch_size]
-            for index, own in zip(batch, self._run([texts[n] for n in batch]), strict=True):
-                found[index] = pool(own[: len(texts[index].ids)])
-        return [found[index] for index in range(len(texts))]
+class Encoder(Protocol):
+    """It is thread-safe."""
 
-    def _run(self, texts: list[Tokens]) -> Floats:
-        lengths = np.array([len(text.ids) for text in texts])
-        mask = (np.arange(lengths.max()) < lengths[:, None]).astype(np.int64)
-        ids, types = np.zeros_like(mask), np.zeros_like(mask)
-        for row, text in enumerate(texts):
-            ids[row, : lengths[row]], types[row, : lengths[row]] = text.ids, text.types or 0
+    def run(self, texts: Sequence[Tokens], skipped: int = 0) -> list[Floats]:
+        """For each text, its vector as pooled but not normalized, or else its logit."""
+
+    def check_health(self) -> None:
+        return
+
+
+class LazyEncoder(Encoder):
+    """Loads the weights on first use: counting tokens needs none."""
+
+    def __init__(self, spec: EncoderSpec) -> None:
+        self._spec, self._loading = spec, threading.Lock()
+        self._loaded: Encoder | None = None
+
+    def run(self, texts: Sequence[Tokens], skipped: int = 0) -> list[Floats]:
         with self._loading:
-            session, feed = self._loaded = self._loaded or self._load()
-        try:
-            inputs = feed(Batch(ids, mask, types))
-            wanted = {each.name: inputs[each.name] for each in session.get_inputs()}
-            return np.asarray(session.run(None, wanted)[0])
-        except Exception as error:
-            raise PagemillError(f"cannot run {self._files.name}: {describe(error)}") from None
+            loaded = self._loaded = self._loaded or _load(self._spec)
+        return loaded.run(texts, skipped)
 
-    def _load(self) -> tuple[Any, Feed]:
-        # ONNX Runtime reports to Microsoft unless this is set before it loads.
-        os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")
-        import onnxruntime
-
-        setting = f"{self._files.section}.gpu"
-        if self._gpu and _CUDA not in onnxruntime.get_available_providers():
-            raise UsageError(
-                f"{setting} needs vLLM (pagemill[vllm]), or the package onnxruntime-gpu in place "
-                "of onnxruntime"
-            )
-        options = onnxruntime.SessionOptions()
-        # One core: parallelism comes from the callers, and sums stay in one order.
-        options.intra_op_num_threads = options.inter_op_num_threads = 1
-        providers = [_CUDA if self._gpu else "CPUExecutionProvider"]
-        try:
-            model, feed = self._model()
-            session = onnxruntime.InferenceSession(model, options, providers)
-        except PagemillError:
-            raise
-        except Exception as error:
-            raise PagemillError(f"cannot load {self._files.name}: {describe(error)}") from None
-        if providers[0] not in session.get_providers():  # it falls back to the CPU unasked
-            raise PagemillError(f"{setting} is set, but ONNX Runtime could not start CUDA")
-        return session, feed
-
-    def _model(self) -> tuple[bytes | str, Feed]:
-        """Builds the graph from safetensors if it can, or else takes the published ONNX file."""
-        files, config = self._files, self._files.json("config.json")
-        kind = architecture_of(config, self._output)
-        if kind and (path := files.weights("model.safetensors")):
-            from pagemill.inference.embedding.graph import OnnxGraph
-
-            weights = Weights(path)
-            architecture = kind(config, weights, self._output, padded=self._batch_size > 1)
-            graph = OnnxGraph(weights, self._int8)
-            return graph.serialized(architecture.build(graph)), architecture.feed
-        convertible = (
-            f"model.safetensors of a kind that pagemill converts ({', '.join(ARCHITECTURES)})"
-        )
-        if self._int8:
-            raise UsageError(f"{files.name} has no {convertible}, so it cannot run in int8")
-        for name in ONNX_FILES:
-            if path := files.weights(name):
-                return str(path), _published_feed
-        raise UsageError(
-            f"{files.name} has no {ONNX_FILES[0]}, and no {convertible}; export it, or set "
-            f"{files.section}.endpoint"
-        )
+    def check_health(self) -> None:
+        if self._loaded:
+            self._loaded.check_health()
 
 
-def _published_feed(batch: Batch) -> Inputs:
-    return {
-        "input_ids": batch.ids,
-        "attention_mask": batch.mask,
-        "token_type_ids": batch.types,
-        "position_ids": batch.mask.cumsum(1) - 1,
-    }
+def import_onnxruntime() -> Any:
+    # ONNX Runtime reports to Microsoft unless this is set before it loads.
+    os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")
+    import onnxruntime
+
+    return onnxruntime
+
+
+def _load(spec: EncoderSpec) -> Encoder:
+    if spec.settings.gpu and _suits_vllm(spec) and (folder := spec.files.with_safetensors()):
+        from pagemill.inference.embedding.vllm_encoder import VllmEncoder
+
+        return VllmEncoder(spec, folder)
+    from pagemill.inference.embedding.onnx_encoder import OnnxEncoder
+
+    return OnnxEncoder(spec)
+
+
+def _suits_vllm(spec: EncoderSpec) -> bool:
+    """vLLM must pool as ONNX Runtime would. Whether it knows an architecture that we do not shows
+    only when it starts, so for such a model onnxruntime-gpu comes first."""
+    if not find_spec("vllm") or spec.skips_prefix or spec.pooling not in (*VLLM_POOLINGS, ()):
+        return False
+    is_known = architecture_of(spec.files.json("config.json"), "tokens")
+    return bool(is_known) or CUDA not in import_onnxruntime().get_available_providers()

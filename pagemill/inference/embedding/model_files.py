@@ -34,7 +34,7 @@ _METRICS: dict[str, Metric] = {"dot": "dot", "dot_product": "dot", "euclidean": 
 # The E5 and Nomic families give their prefixes only in the README's examples.
 _README_PREFIXES = (("query: ", "passage: "), ("search_query: ", "search_document: "))
 _BASE_MODEL = re.compile(r"^base_model:\s*(?:-\s*)?([\w.-]+/[\w.-]+)", re.M)
-_NO_LIMIT = 1 << 20
+NO_LIMIT = 1 << 20
 
 
 class ModelFiles:
@@ -66,6 +66,12 @@ class ModelFiles:
         if not self._is_local:
             self._download([f"{file}*", "config.json"], self.revision)  # it warns if none match
         return self.find(file)
+
+    def with_safetensors(self) -> Path | None:
+        """The model's folder with all its safetensors files, if it has any."""
+        if not self._is_local:
+            self._download(["*.safetensors", "*.index.json", "config.json"], self.revision)
+        return self._folder if any(self._folder.glob("*.safetensors")) else None
 
     def need(self, file: str) -> Path:
         if path := self.find(file):
@@ -106,7 +112,7 @@ class ModelFiles:
 class ModelCard(Struct, frozen=True):
     """How a model is to be used, by the files that sentence-transformers reads."""
 
-    max_tokens: int = _NO_LIMIT
+    max_tokens: int = NO_LIMIT
     pooling: tuple[str, ...] = ("mean",)
     pools_prefix: bool = True
     normalize: bool = False
@@ -151,9 +157,9 @@ def _pooling_modes(pooling: dict[str, Any]) -> tuple[str, ...]:
 
 
 def most_tokens(files: ModelFiles) -> int:
-    tokenizer = (files.json("tokenizer_config.json") or {}).get("model_max_length", _NO_LIMIT)
+    tokenizer = (files.json("tokenizer_config.json") or {}).get("model_max_length", NO_LIMIT)
     config = files.json("config.json")
-    places = config.get("max_position_embeddings", _NO_LIMIT)
+    places = config.get("max_position_embeddings", NO_LIMIT)
     if "roberta" in config.get("model_type", ""):  # its positions start after the padding's id
         places -= config.get("pad_token_id", 1) + 1
     return int(min(tokenizer, places))

@@ -18,11 +18,15 @@ from msgspec.structs import replace
 from ray.data import ActorPoolStrategy, TaskPoolStrategy
 
 from pagemill.config import Config
-from pagemill.errors import UsageError
 from pagemill.inference.engine import ModelSpec
 from pagemill.inference.registry import configured_model
 from pagemill.runners.ray_cluster.resources import can_grow, largest
-from pagemill.runners.ray_serve.deployment import QUEUE_DEPTH, most_replicas, replica_cpus
+from pagemill.runners.ray_serve.sizing import (
+    QUEUE_DEPTH,
+    embedder_replicas,
+    most_replicas,
+    replica_cpus,
+)
 from pagemill.sources.source import Source
 from pagemill.stages.cascade import first_pass_config
 from pagemill.stages.pipeline import ASSEMBLE, EMBED, PARSE, PLAN, RECOGNIZE
@@ -34,6 +38,8 @@ ELASTIC_HELPER_CPU = 0.02
 BYTES_PER_READER = 200_000  # less is read before another reader has started
 READERS_PER_ASSEMBLER = 4
 EMBEDDERS_PER_READER = 8
+READERS_PER_EMBEDDING_CLIENT = 2
+MOST_CLIENTS = 16  # of an embedding server whose size we are not told
 REGIONS_PER_RECOGNIZER = 256  # in flight; each recognizer is one event loop on one core
 ROWS_PER_RECOGNIZER = 64  # held at once, so that a slow reply holds up only its own row
 
@@ -57,11 +63,7 @@ class Pools(NamedTuple):
 def with_max_replicas(config: Config) -> Config:
     """Sets `serving.max_replicas`, if the user has not, to fill the nodes that may yet come."""
     model, serving = configured_model(config), config.serving
-    embeds = int(config.embed and config.embedding.gpu)
-    if embeds and largest("GPU") < 1 + (model.gpu and config.ocr != "off"):
-        raise UsageError(
-            "`embedding.gpu` needs a GPU of its own, and the cluster has none to spare"
-        )
+    embeds = embedder_replicas(config)
     if serving.max_replicas or model.single or not (can_grow() or (embeds and model.gpu)):
         return config
     cores = config.workers or largest("CPU")
@@ -73,9 +75,10 @@ def size_pools(sources: Iterable[Source], config: Config) -> Pools:
     cores, elastic = largest("CPU"), can_grow()
     worthwhile = 1 + sum(source.size for source in sources) // BYTES_PER_READER
     readers = config.workers or max(1, min(cores, worthwhile))
-    settings = config.embedding
-    on_cores = config.embed and not (settings.gpu or settings.endpoint)
-    embedders = (config.workers or max(1, cores)) if on_cores else int(config.embed)
+    on_cores = config.embed and config.embedding.on_cpu
+    embedders = (
+        (config.workers or max(1, cores)) if on_cores else _embedding_clients(config, readers)
+    )
     if elastic and on_cores and not config.workers:  # they share the cores, as they do the work
         readers = min(readers, math.ceil(cores / EMBEDDERS_PER_READER))
         embedders = cores - readers
@@ -102,11 +105,10 @@ def size_pools(sources: Iterable[Source], config: Config) -> Pools:
         PARSE.name: pool(readers, busy, max_tasks_in_flight_per_actor=2),
         RECOGNIZE.name: pool(recognizers, helper, **waiting),
         ASSEMBLE.name: pool(assemblers, helper, max_tasks_in_flight_per_actor=8),
-        EMBED.name: pool(
-            max(1, embedders),
-            helper if settings.gpu else busy,
-            max_tasks_in_flight_per_actor=2,
-            max_concurrent_calls_per_actor=1,
+        EMBED.name: (
+            pool(embedders, busy, max_tasks_in_flight_per_actor=2, max_concurrent_calls_per_actor=1)
+            if on_cores
+            else pool(max(1, embedders), helper, **waiting)  # so that batches cross documents
         ),
     }
     windows = [max(1, window // recognizers) for window in windows]
@@ -117,6 +119,14 @@ def size_pools(sources: Iterable[Source], config: Config) -> Pools:
 def _elastic_cpus(model: ModelSpec) -> float:
     """A replica reserves no more CPU than a reader, so that it fits where one has stopped."""
     return 0 if model.gpu else ELASTIC_HELPER_CPU if model.single else ELASTIC_CPU
+
+
+def _embedding_clients(config: Config, readers: int) -> int:
+    """The actors that call an embedder elsewhere: one for each GPU, or for every few readers."""
+    if not config.embed:
+        return 0
+    usual = min(math.ceil(readers / READERS_PER_EMBEDDING_CLIENT), MOST_CLIENTS)
+    return embedder_replicas(config) or config.embedding.max_replicas or usual
 
 
 def _rounded(cpus: float) -> float:

@@ -8,20 +8,19 @@ from contextlib import ExitStack, contextmanager
 from typing import Any
 
 import ray
-from msgspec.structs import replace
 from ray import serve
 from ray._private.state import actors
 from ray.exceptions import ActorDiedError, ActorUnavailableError
 from ray.serve.exceptions import DeploymentUnavailableError
 from ray.serve.schema import ApplicationStatus, LoggingConfig
 
-from pagemill.config import Config, Serving
+from pagemill.config import Config
 from pagemill.errors import PagemillError, UsageError, describe, redact
-from pagemill.inference.embedding.record import EmbeddingRecord
 from pagemill.inference.engine import CRASHED, Engine, EngineDiedError, Faults, Inputs, Result
-from pagemill.inference.registry import configured_model, engine_config, with_revision
+from pagemill.inference.registry import Role, configured_model, engine_config, with_revision
 from pagemill.runners.ray_cluster.resources import require_gpu
 from pagemill.runners.ray_serve.deployment import Expectation, ReplacedError, application
+from pagemill.runners.ray_serve.sizing import embedder_replicas, serving_config
 from pagemill.stages.context import RunSpec
 from pagemill.stages.pipeline import EMBED, RECOGNIZE, stages_of
 
@@ -40,16 +39,16 @@ def model_applications(
 ) -> Iterator[dict[str, str]]:
     """Serves a run's models, and gives each application's name by its stage's.
 
-    An embedder is served only if it needs a GPU: on a CPU it is quickest beside the text.
+    An embedder on a CPU is not served: it is quickest beside the text.
     """
     config, stages, names = spec.config, stages_of(spec), {}
     with ExitStack() as stack:
         if RECOGNIZE in stages:
             names[RECOGNIZE.name] = stack.enter_context(model_application(config, name, cpus))
-        if EMBED in stages and config.embedding.gpu and not config.embedding.endpoint:
-            one = Serving(min_replicas=min(config.serving.min_replicas, 1), max_replicas=1)
-            own = replace(engine_config(config, spec.embedding), serving=one)
-            served = model_application(own, f"{name}-embed", embedding=spec.embedding)
+        if EMBED in stages and config.embedding.is_served:
+            most = embedder_replicas(config, beside_ocr=RECOGNIZE in stages)
+            own = serving_config(config, spec.embedding, min(config.serving.min_replicas, 1), most)
+            served = model_application(own, f"{name}-embed", role=spec.embedding)
             names[EMBED.name] = stack.enter_context(served)
         yield names
 
@@ -60,7 +59,7 @@ def model_application(
     name: str,
     cpus: float | None = None,
     node_id: str | None = None,
-    embedding: EmbeddingRecord | None = None,
+    role: Role = None,
 ) -> Iterator[str]:
     """The name of the application to ask: the one that the config names, or a new one."""
     if shared := config.serving.application:
@@ -68,10 +67,10 @@ def model_application(
             raise UsageError(f"no Serve application `{shared}` runs here; `serve deploy` it first")
         yield shared
         return
-    if configured_model(config, embedding).gpu:
+    if configured_model(config, role).gpu:
         require_gpu(config.model)
     config = with_revision(config)
-    app = application(config, cpus, node_id, embedding)
+    app = application(config, cpus, node_id, role)
     target = serve.RunTarget(app, name=name, route_prefix=None)
     try:
         serve.start(proxy_location="Disabled", logging_config=LoggingConfig(log_level="WARNING"))
@@ -98,12 +97,10 @@ class ModelClient(Engine):
     """A served model. It waits for a replica that is missing or starting, and in the end stops the
     run, since no input is to blame for that."""
 
-    def __init__(
-        self, application: str, config: Config, embedding: EmbeddingRecord | None = None
-    ) -> None:
+    def __init__(self, application: str, config: Config, role: Role = None) -> None:
         self._application = application
         self._handle = serve.get_app_handle(application)
-        self._expected = Expectation.of(engine_config(config, embedding))
+        self._expected = Expectation.of(engine_config(config, role), role)
         self._patience = config.serving.wait_seconds
         self._last_answer = self._last_look = 0.0
         self._failure: str | None = None

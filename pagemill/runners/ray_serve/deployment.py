@@ -1,6 +1,5 @@
-"""The one Serve deployment: each replica loads an OCR model or an embedding model, once."""
+"""The one Serve deployment: each replica loads an OCR model, embedder or reranker, once."""
 
-import math
 import socket
 import traceback
 from typing import Any, NamedTuple, Self
@@ -14,23 +13,18 @@ from ray.serve._private import replica
 
 from pagemill.config import Config
 from pagemill.errors import PagemillError, UsageError
-from pagemill.inference.embedding.record import EmbeddingRecord
 from pagemill.inference.engine import (
     EngineDiedError,
     Faults,
     Inputs,
-    ModelSpec,
     QueuedEngine,
     Result,
 )
-from pagemill.inference.registry import configured_model, engine_config, load_engine
+from pagemill.inference.registry import RERANKER, Role, configured_model, engine_config, load_engine
 from pagemill.runners.ray_cluster.resources import NODE_ID
+from pagemill.runners.ray_serve.sizing import QUEUE_DEPTH, most_replicas, replica_cpus
 
-# Requests that a replica holds for each slot. Serve's router sleeps when every replica is full,
-# so the next region must already be in the replica when a slot comes free.
-QUEUE_DEPTH = 3
 MOST_BEFORE_SCALING = 128  # requests in each replica
-CPU_SHARE = 0.2  # of each core that a replica uses; runners/ray_data/pools.py says why
 IDLE_SECONDS = 120  # before an idle replica is released, which is also how a dead job's ones go
 HEALTH_SECONDS = 3  # Serve replaces a replica that fails three checks in a row
 
@@ -46,23 +40,30 @@ class Expectation(NamedTuple):
     languages: tuple[str, ...]
     engine: dict[str, Any]
     recognizer: str | None = None
+    encoder: dict[str, Any] | None = (
+        None  # what decides an embedder's vectors or a reranker's scores
+    )
 
     @classmethod
-    def of(cls, config: Config) -> Self:
+    def of(cls, config: Config, role: Role = None) -> Self:
+        if role == RERANKER:
+            return cls(config.model, (), {}, encoder={"max_tokens": config.reranking.max_tokens})
+        if role:
+            own = {"revision": role.revision, "precision": role.precision}
+            return cls(config.model, (), {}, encoder=own | config.embedding.output_settings)
         return cls(config.model, config.lang, config.engine.output_settings, config.recognizer)
 
 
 class ModelReplica:
-    def __init__(self, config: Config, embedding: EmbeddingRecord | None) -> None:
+    def __init__(self, config: Config, role: Role) -> None:
         listen_on_node_address()
-        self._config = config
-        self._model = model = configured_model(config, embedding)
+        self._config, self._own = config, Expectation.of(config, role)
+        self._model = model = configured_model(config, role)
         self._engine: QueuedEngine | PagemillError
         self._asked = False
+        self._is_on_cpu = not (model.gpu or config.embedding.endpoint)  # where precision applies
         try:
-            self._engine = QueuedEngine(
-                load_engine(config, embedding), model.slots + model.prefetch
-            )
+            self._engine = QueuedEngine(load_engine(config, role), model.slots + model.prefetch)
         except PagemillError as error:
             traceback.print_exception(error.__context__ or error)
             # Kept for the first request. Serve would restart the replica for ever, unseen.
@@ -92,6 +93,13 @@ class ModelReplica:
         config = self._config
         if expected.model != config.model:
             raise UsageError(f"the Serve application runs `{config.model}`, not `{expected.model}`")
+        held, wanted = self._own.encoder or {}, expected.encoder or {}
+        for name in sorted({*held, *wanted}):
+            if held.get(name) != wanted.get(name) and (name != "precision" or self._is_on_cpu):
+                raise UsageError(
+                    f"the Serve application runs `{config.model}` with the {name} "
+                    f"{held.get(name)!r}, and {wanted.get(name)!r} is needed here"
+                )
         if set(expected.languages) != set(config.lang) and self._model.load_for:
             served, asked = (",".join(c) or "none" for c in (config.lang, expected.languages))
             raise UsageError(f"the Serve application's `lang` is {served}, not {asked}")
@@ -112,29 +120,14 @@ def _node_and_log() -> str:
     return f"on the node {node}; the log there is {global_worker.get_err_file_path()}"
 
 
-def most_replicas(config: Config) -> int:
-    """`serving.max_replicas`, or as many replicas as fill the cluster's GPUs or cores now."""
-    if config.serving.max_replicas:
-        return max(config.serving.max_replicas, config.serving.min_replicas)
-    model, resources = configured_model(config), ray.cluster_resources()
-    cores = config.workers or resources.get("CPU", 0)
-    fitting = resources.get("GPU", 0) if model.gpu else cores / model.slots
-    return max(1, 0 if model.single else math.ceil(fitting), config.serving.min_replicas)
-
-
-def replica_cpus(model: ModelSpec) -> float:
-    """A GPU's node need offer no CPUs, which keeps readers from holding on to it."""
-    return 0 if model.gpu else CPU_SHARE * (1 if model.single else model.slots)
-
-
 def application(
     config: Config,
     cpus: float | None = None,
     node_id: str | None = None,
-    embedding: EmbeddingRecord | None = None,
+    role: Role = None,
 ) -> serve.Application:
-    """Serves the config's OCR model, or else `embedding`."""
-    model = configured_model(config, embedding)
+    """Serves one of the config's models."""
+    model = configured_model(config, role)
     cpus = replica_cpus(model) if cpus is None else cpus
     place = {"label_selector": {NODE_ID: node_id}} if node_id else {}
     options: dict[str, Any] = {
@@ -143,7 +136,7 @@ def application(
         "max_ongoing_requests": model.slots * QUEUE_DEPTH,
         "autoscaling_config": {
             "min_replicas": config.serving.min_replicas,
-            "max_replicas": most_replicas(config),
+            "max_replicas": most_replicas(config, role),
             # A job sends by the GPU of its own node, which may be smaller than a replica's.
             "target_ongoing_requests": min(model.slots, MOST_BEFORE_SCALING),
             "look_back_period_s": 12,
@@ -154,9 +147,7 @@ def application(
         "graceful_shutdown_wait_loop_s": 0.1,
         "logging_config": {"log_level": "WARNING", "enable_access_log": False},
     }
-    return serve.deployment(**options)(ModelReplica).bind(
-        engine_config(config, embedding), embedding
-    )
+    return serve.deployment(**options)(ModelReplica).bind(engine_config(config, role), role)
 
 
 def listen_on_node_address() -> None:

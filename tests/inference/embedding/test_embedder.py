@@ -2,6 +2,7 @@ import json
 import threading
 from http.server import BaseHTTPRequestHandler, HTTPServer
 
+import msgspec
 import numpy as np
 import pytest
 
@@ -146,3 +147,17 @@ def test_a_server_that_refuses_or_is_dead_stops_the_work_and_the_key_is_not_show
         embedder("remote-3", endpoint=f"http://127.0.0.1:{free_port()}", wait_seconds=0.1).query(
             "a"
         )
+
+
+def test_the_default_is_int8_in_a_new_out_and_stays_float32_in_an_older_one(tmp_path, monkeypatch):
+    monkeypatch.setattr("pagemill.inference.embedding.embedder.DEFAULT_MODEL", str(tmp_path))
+    write_fake_model(tmp_path)
+    new, exact = embedder(None), embedder(None, precision="float32")
+    released = msgspec.to_builtins(exact.record)
+    assert (new.record.precision, "precision" in released) == ("int8", False)
+    older = embedder(None, msgspec.convert(released, EmbeddingRecord))
+    assert np.array_equal(older.passages(TEXTS), exact.passages(TEXTS))
+    assert 0 < abs(new.passages(TEXTS) - exact.passages(TEXTS)).max() < 0.02
+    assert np.array_equal(embedder(None, batch_size=3).passages(TEXTS), new.passages(TEXTS))
+    with pytest.raises(UsageError, match=r"must not mix with those of .* in int8"):
+        embedder(None, older.record, precision="int8")

@@ -4,7 +4,7 @@ import ray
 from pagemill.config import build_config
 from pagemill.runners.ray_cluster.resources import NODE_GROUP
 from pagemill.runners.ray_data.pools import size_pools, with_max_replicas
-from pagemill.runners.ray_serve.deployment import most_replicas
+from pagemill.runners.ray_serve.sizing import most_replicas
 from tests.samples import source
 
 MUCH = [source(size=10**9)]
@@ -49,3 +49,16 @@ def test_pools_may_grow_where_the_cluster_may(fake_cluster, cluster, settings, r
     config = with_max_replicas(build_config({"model": "tests.fakes:FAKE_GPU"}, settings))
     pool = size_pools(MUCH, config).options["read"]["compute"]
     assert ((pool.min_size, pool.max_size), most_replicas(config)) == (readers, replicas)
+
+
+@pytest.mark.parametrize(
+    ("settings", "actors"),
+    [({"gpu": True}, 4), ({"endpoint": "http://127.0.0.1/v1"}, 8), ({"application": "shared"}, 8)],
+)
+def test_an_embedder_elsewhere_is_called_by_a_pool_that_holds_many_documents(
+    fake_cluster, settings, actors
+):
+    fake_cluster(CPU=16, GPU=4)
+    config = build_config({"embed": True, "embedding": settings})
+    pool = size_pools(MUCH, config).options["embed"]["compute"]
+    assert (pool.max_size, pool.max_tasks_in_flight_per_actor) == (actors, 64)

@@ -130,6 +130,6 @@ def test_the_same_deployment_serves_an_embedding_model(tmp_path):
         client = ModelClient(name, config, embedder.record)
         return await client.infer("passage", [b"ferries", "항구".encode()])
 
-    with model_application(config, "embedder", embedding=embedder.record) as name:
+    with model_application(config, "embedder", role=embedder.record) as name:
         vectors = b"".join(result.vector for result in asyncio.run(embed(name)))
     assert vectors == embedder.passages(["ferries", "항구"]).tobytes()

@@ -37,14 +37,12 @@ ENVIRONMENT = {
 BLACKWELL = 100  # compute capability 10.0
 
 
-class VllmBackend:
-    def __init__(self, adapter: Adapter, settings: EngineSettings) -> None:
-        weights = weights_folder(adapter, settings)
+class VllmEngine:
+    """What generating and pooling share: the start, and the cause of a failure."""
+
+    def __init__(self, arguments: Any) -> None:
         self._errors = FatalErrors()
-        with environment(adapter):
-            self._engine = self._start(engine_arguments(adapter, settings, weights))
-        # Otherwise vLLM takes the end of `parse` for a crash.
-        atexit.register(self._engine.shutdown, SHUTDOWN_SECONDS)
+        self._engine = self._start(arguments)
 
     def _start(self, arguments: Any) -> Any:
         from vllm.usage.usage_lib import UsageContext
@@ -65,6 +63,15 @@ class VllmBackend:
     def check_health(self) -> None:
         if self._engine.errored:
             raise EngineDiedError(f"vLLM's engine died: {self._errors.first() or SILENT_END}")
+
+
+class VllmBackend(VllmEngine):
+    def __init__(self, adapter: Adapter, settings: EngineSettings) -> None:
+        weights = weights_folder(adapter, settings)
+        with environment(adapter):
+            super().__init__(engine_arguments(adapter, settings, weights))
+        # Otherwise vLLM takes the end of `parse` for a crash.
+        atexit.register(self._engine.shutdown, SHUTDOWN_SECONDS)
 
     async def generate(self, request: VlmRequest) -> Transcript:
         transcript = Transcript()
@@ -138,20 +145,22 @@ def as_flags(arguments: Mapping[str, Any]) -> Iterator[str]:
 
 
 def engine_arguments(adapter: Adapter, settings: EngineSettings, weights: str) -> Any:
-    """Parses the adapter's arguments, and then the user's, with vLLM's own parser."""
+    ours = {"model": weights, "trust_remote_code": settings.trust_remote_code}
+    return parsed_arguments({**adapter.vllm_args, **ours}, settings.arguments, "engine")
+
+
+def parsed_arguments(ours: Mapping[str, Any], typed: str, section: str) -> Any:
+    """Parses our arguments, and then the user's, with vLLM's own parser."""
     from vllm import AsyncEngineArgs
     from vllm.utils.argparse_utils import FlexibleArgumentParser
 
     def refuse(message: str) -> NoReturn:
-        raise UsageError(f"wrong value for `engine.arguments`: {message}")
+        raise UsageError(f"wrong value for `{section}.arguments`: {message}")
 
     parser = AsyncEngineArgs.add_cli_args(FlexibleArgumentParser())
     parser.error = refuse
-    ours = {"model": weights, "trust_remote_code": settings.trust_remote_code}
-    flags = as_flags({**adapter.vllm_args, **ours, "disable_log_stats": True})
-    arguments = AsyncEngineArgs.from_cli_args(
-        parser.parse_args([*flags, *shlex.split(settings.arguments)])
-    )
+    flags = as_flags({**ours, "disable_log_stats": True})
+    arguments = AsyncEngineArgs.from_cli_args(parser.parse_args([*flags, *shlex.split(typed)]))
     _avoid_flashinfer(arguments)
     return arguments
 

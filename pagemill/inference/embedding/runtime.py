@@ -1,24 +1,16 @@
-"""Embeds in this process with ONNX Runtime, on the CPU or a GPU."""
+"""Embeds in this process, on the CPU or a GPU."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 
 import numpy as np
 
 from pagemill.config import Embedding
 from pagemill.errors import UsageError
-from pagemill.inference.embedding.encoder import Encoder
+from pagemill.inference.embedding.encoder import EncoderSpec, LazyEncoder
 from pagemill.inference.embedding.model_files import ModelCard, ModelFiles
+from pagemill.inference.embedding.pooling import POOLINGS
 from pagemill.inference.embedding.tokenizer import Tokenizer, Tokens
 from pagemill.inference.embedding.weights import Floats
-
-_POOLINGS: dict[str, Callable[[Floats], Floats]] = {
-    "cls": lambda tokens: tokens[0],
-    "max": lambda tokens: tokens.max(0),
-    "mean": lambda tokens: tokens.mean(0),
-    "mean_sqrt_len_tokens": lambda tokens: tokens.sum(0) / len(tokens) ** 0.5,
-    "weightedmean": lambda tokens: np.average(tokens, 0, range(1, len(tokens) + 1)),
-    "lasttoken": lambda tokens: tokens[-1],
-}
 
 
 class Runtime:
@@ -30,18 +22,18 @@ class Runtime:
         settings: Embedding,
         int8: bool,
     ) -> None:
-        if unknown := [*card.other_modules, *(set(card.pooling) - _POOLINGS.keys())]:
+        if unknown := [*card.other_modules, *(set(card.pooling) - POOLINGS.keys())]:
             raise UsageError(
                 f"{files.name} needs `{unknown[0]}`, which pagemill cannot run; "
                 "serve it, and set embedding.endpoint"
             )
         self._files, self._card, self._tokenizer = files, card, tokenizer
-        first = card.pooling == ("cls",) and (
-            card.pools_prefix or not (card.query_prefix or card.passage_prefix)
-        )
-        self._encoder = Encoder(
-            files, "first" if first else "tokens", int8, settings.gpu, settings.batch_size
-        )
+        skips = not card.pools_prefix and bool(card.query_prefix or card.passage_prefix)
+        spec = EncoderSpec(files, settings, card.max_tokens, int8, card.pooling, skips)
+        self._encoder = LazyEncoder(spec)
+
+    def check_health(self) -> None:
+        self._encoder.check_health()
 
     @property
     def dimension(self) -> int:
@@ -54,8 +46,4 @@ class Runtime:
         skipped = 0
         if prefix and not self._card.pools_prefix:
             skipped = len(self._tokenizer.ids(prefix.strip())) - self._tokenizer.closing
-
-        def pooled(tokens: Floats) -> Floats:
-            return np.concatenate([_POOLINGS[m](tokens[skipped:]) for m in self._card.pooling])
-
-        return np.array(self._encoder.run(encoded, pooled), np.float32)
+        return np.array(self._encoder.run(encoded, skipped), np.float32)
