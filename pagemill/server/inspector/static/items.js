@@ -1,6 +1,7 @@
-// What was read, as items: each has its boxes on the page, a kind, and an element to show.
+// What was read, as items: each has its boxes on the page, a kind, and a body to show.
 
-import { badge, counted, linkTo, make } from "./dom.js";
+import { linkTo, toPage } from "./address.js";
+import { Badge, classes, counted, html, withMarks } from "./view.js";
 
 const FURNITURE = ["page_header", "page_footer", "page_number", "watermark"];
 const REASONS = {
@@ -17,9 +18,9 @@ const REASONS = {
 };
 
 export const ITEMS = {
-  result: (page) => page.blocks.map(blockItem),
-  chunks: (page) => page.chunks.map(chunkItem),
-  regions: (page) => page.regions.map(regionItem),
+  result: (content, hit) => content.blocks.map((each) => blockItem(each, hit, content.number)),
+  chunks: (content, hit) => content.chunks.map((each) => chunkItem(each, hit)),
+  regions: (content) => content.regions.map(regionItem),
 };
 
 export const NOTHING = {
@@ -28,16 +29,19 @@ export const NOTHING = {
   regions: "No region of this page needed a model.",
 };
 
-export function regionsOfDocument(id, groups) {
-  const rows = groups.map(({ reason, model, outcome, count, pages }) => {
-    const links = pages.map((page) => make("a", { href: linkTo({ doc: id, page, tab: "regions" }) }, page));
-    const head = `${counted(count, "region")}: ${reason} → ${model ?? "no model"}, ${outcome}. Pages `;
-    return make("li", {}, head, ...links.flatMap((link) => [link, " "]));
-  });
-  return rows.length ? [make("h3", {}, "In the whole document"), make("ul", {}, ...rows)] : [];
-}
+export const RegionsOfDocument = ({ groups }) => groups.length > 0 && html`
+  <h3>In the whole document</h3>
+  <ul>
+    ${groups.map(({ reason, model, outcome, count, pages }) => html`
+      <li>
+        ${counted(count, "region")}: ${reason} → ${model ?? "no model"}, ${outcome}. Pages${" "}
+        ${pages.map((page) => html`<a href=${linkTo(toPage(page))}>${page}</a> `)}
+      </li>
+    `)}
+  </ul>
+`;
 
-function blockItem({ position, block, boxes, starts, rows }) {
+function blockItem({ position, block, boxes, starts, rows, is_unsure }, hit, number) {
   const pages = [...new Set(block.boxes.map((place) => place.page))];
   const notes = [
     block.kind.replace("_", " "),
@@ -45,20 +49,29 @@ function blockItem({ position, block, boxes, starts, rows }) {
     block.confidence !== null && `confidence ${block.confidence.toFixed(2)}`,
     pages.length > 1 && `pages ${pages[0]}–${pages.at(-1)}`,
     block.cell_range?.cells.replace(/:.*,.*:/, ":"), // of a range with gaps, its corners
-    block.hidden && "hidden",
     FURNITURE.includes(block.kind) && "left out of the body",
   ];
-  const chunksOf = (within) => starts.filter((s) => s.within === within).map((s) => s.chunk + 1);
-  const [before, inside] = [chunksOf(false), chunksOf(true)];
+  const chunksOf = (within) => starts.filter((start) => start.within === within).map((start) => start.chunk + 1);
+  const inside = chunksOf(true);
+  const isHit = hit?.blocks.includes(position);
+  const isBest = hit?.block === position && hit.page === number;
+  const marks = { held: new Set(hit?.rows[position]), best: isBest ? hit.row : null, words: isHit ? hit.words : [] };
   return {
-    id: position,
     kind: block.kind,
-    boxes,
     text: block.text,
     hidden: block.hidden,
-    before: before.map((number) => make("p", { className: "boundary" }, `chunk ${number}`)),
-    parts: [make("small", {}, notes.filter(Boolean).join(" · ")), rows ? table(block, rows) : rendered(block)],
-    after: inside.length ? [make("p", { className: "boundary within" }, startsInside(inside))] : [],
+    boxes,
+    isHit,
+    isBest,
+    before: chunksOf(false).map((chunk) => html`<p class="boundary">chunk ${chunk}</p>`),
+    after: inside.length > 0 && html`<p class="boundary within">${startsInside(inside)}</p>`,
+    body: html`
+      <small>
+        ${block.hidden && html`<${Badge} kind="look">hidden<//>`}${is_unsure && html`<${Badge} kind="look">unsure<//>`}
+        ${notes.filter(Boolean).join(" · ")}
+      </small>
+      ${rows ? table(block, rows, marks) : rendered(block, marks.words)}
+    `,
   };
 }
 
@@ -67,68 +80,69 @@ function startsInside(numbers) {
   return `${which} inside the block above`;
 }
 
-function rendered(block) {
-  if (["code", "formula"].includes(block.kind)) return make("pre", {}, block.text);
-  const tag = block.kind === "heading" ? `h${Math.min(6, (block.level ?? 1) + 2)}` : "p";
-  const element = make(tag, { dir: "auto" }, ...withStruck(block.text, block.spans));
-  if (block.kind === "list_item") element.style.marginInlineStart = `${block.level ?? 1}em`;
-  return element;
+function rendered({ kind, text, level, spans }, words) {
+  if (kind === "code" || kind === "formula") return html`<pre>${withMarks(text, words)}</pre>`;
+  const tag = kind === "heading" ? `h${Math.min(6, (level ?? 1) + 2)}` : "p";
+  const style = kind === "list_item" ? { marginInlineStart: `${level ?? 1}em` } : null;
+  return html`<${tag} dir="auto" style=${style}>${styled(text, spans, words)}<//>`;
 }
 
 // Of the styles, only this one changes what a text says. Spans count characters, not UTF-16 units.
-function withStruck(text, spans) {
+function styled(text, spans, words) {
   const [characters, nodes] = [[...text], []];
+  const between = (start, end) => withMarks(characters.slice(start, end).join(""), words);
   let done = 0;
   for (const { start, end } of spans.filter((span) => span.kind === "struck")) {
-    nodes.push(characters.slice(done, start).join(""), make("del", {}, characters.slice(start, end).join("")));
+    nodes.push(between(done, start), html`<del>${between(start, end)}</del>`);
     done = end;
   }
-  return [...nodes, characters.slice(done).join("")];
+  return [...nodes, between(done)];
 }
 
-function table({ cells, spans }, shown) {
+function table({ cells, spans }, rows, { held, best, words }) {
   const spansOf = Map.groupBy(spans, (span) => cells[span.cell ?? 0]);
-  const isNumbered = shown.some(({ number }) => number);
-  const rows = shown.map(({ row, number }) => {
-    const element = make("tr", {}, isNumbered && make("th", { className: "number", scope: "row" }, number));
-    element.dataset.row = row;
-    return element;
-  });
-  for (const cell of cells.toSorted((a, b) => a.row - b.row || a.column - b.column)) {
-    const sizes = { rowSpan: cell.row_span, colSpan: cell.column_span, dir: "auto" };
-    rows[cell.row].append(make(cell.header ? "th" : "td", sizes, ...withStruck(cell.text, spansOf.get(cell) ?? [])));
-  }
-  const element = make("table");
-  for (const row of rows) element.append(row);
-  return element;
+  const cellsOf = Map.groupBy(cells.toSorted((a, b) => a.column - b.column), (cell) => cell.row);
+  const isNumbered = rows.some(({ number }) => number);
+  return html`
+    <table>
+      ${rows.map(({ row, number }, index) => html`
+        <tr class=${classes(held.has(row) && "hit", row === best && "best")}>
+          ${isNumbered && html`<th class="number" scope="row">${number}</th>`}
+          ${cellsOf.get(index)?.map((cell) => html`
+            <${cell.header ? "th" : "td"} rowspan=${cell.row_span} colspan=${cell.column_span} dir="auto">
+              ${styled(cell.text, spansOf.get(cell) ?? [], row === best ? words : [])}
+            <//>
+          `)}
+        </tr>
+      `)}
+    </table>
+  `;
 }
 
-function chunkItem({ chunk, boxes }) {
-  const notes = [`chunk ${chunk.position + 1}`, counted(chunk.token_count, "token"), chunk.location].filter(Boolean);
+function chunkItem({ chunk, boxes }, hit) {
+  const notes = [`chunk ${chunk.position + 1}`, counted(chunk.token_count, "token"), chunk.location];
+  const isBest = hit?.position === chunk.position;
   return {
-    id: chunk.position,
     kind: chunk.position % 2 ? "odd" : "even",
     boxes,
-    parts: [
-      make("small", {}, notes.join(" · ")),
-      make("b", { dir: "auto" }, chunk.headings.join(" › ")),
-      make("p", { dir: "auto" }, chunk.text),
-    ],
+    isBest,
+    body: html`
+      <small>${notes.filter(Boolean).join(" · ")}</small>
+      <b dir="auto">${chunk.headings.join(" › ")}</b>
+      <p dir="auto">${withMarks(chunk.text, isBest ? hit.words : [])}</p>
+    `,
   };
 }
 
-function regionItem(region, index) {
-  const route = region.model
-    ? `Sent to ${region.model} (${counted(region.attempts, "attempt")})`
-    : "Sent to no model";
+function regionItem({ model, attempts, outcome, reason, error, box }) {
+  const route = model ? `Sent to ${model} (${counted(attempts, "attempt")})` : "Sent to no model";
   return {
-    id: index,
-    kind: region.outcome,
-    boxes: [region.box],
-    parts: [
-      make("small", {}, badge(region.outcome), region.reason),
-      make("p", {}, `${route}. Why it needs one: ${REASONS[region.reason] ?? region.reason}.`),
-      region.error && make("p", {}, region.error),
-    ],
+    kind: outcome,
+    boxes: [box],
+    body: html`
+      <small><${Badge} kind=${outcome} />${reason}</small>
+      <p>${route}. Why it needs one: ${REASONS[reason] ?? reason}.</p>
+      ${error && html`<p>${error}</p>`}
+    `,
   };
 }

@@ -1,0 +1,36 @@
+// The address holds what is open, searched, filtered and ordered, so that Back, reload and a link work.
+
+import { store } from "./view.js";
+
+export const FILTERS = ["where", "any", "path", "format"]; // each may be repeated
+
+function read() {
+  const given = new URLSearchParams(location.hash.slice(1));
+  const lists = FILTERS.map((name) => [name, given.getAll(name).filter(Boolean)]);
+  return Object.fromEntries([...given, ...lists]);
+}
+
+export const address = store(read());
+addEventListener("hashchange", () => address.set(read()));
+
+export const filtersOf = (place) => Object.fromEntries(FILTERS.map((name) => [name, place[name]]));
+
+export function queryString(values) {
+  const pairs = Object.entries(values).flatMap(([name, all]) => [all].flat().map((value) => [name, value]));
+  return String(new URLSearchParams(pairs.filter(([, value]) => value || value === 0)));
+}
+
+export const linkTo = (change) => `#${queryString({ ...address.get(), ...change })}`;
+
+export function go(change, { replace = false } = {}) {
+  location[replace ? "replace" : "assign"](linkTo(change));
+  address.set(read()); // at once, since the next key may come before `hashchange`
+}
+
+// These give changes for `linkTo` and `go`. `chunk` is a hit to go to; `hit` is one that stays marked.
+
+export const toDocument = (doc, more = {}) => ({ doc, chunk: null, hit: null, page: null, tab: null, ...more });
+
+export const hitOf = (place) => place.chunk ?? place.hit;
+
+export const toPage = (page, more = {}) => ({ chunk: null, hit: hitOf(address.get()), page, ...more });
