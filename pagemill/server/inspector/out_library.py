@@ -1,20 +1,23 @@
-"""Gives the inspector the documents of an OUT, and follows a run that is writing to it."""
+"""Gives the inspector the documents of an OUT that pass a filter, and follows a run."""
 
-import threading
-from collections.abc import Sequence
-from functools import cached_property, lru_cache, partial
+import copy
+from functools import lru_cache, partial
+from typing import Self
 
 import pyarrow as pa
 import pyarrow.compute as pc
 from msgspec.structs import replace
 
-from pagemill.config import Settings, StrPath
-from pagemill.retrieval.corpus import Corpus
+from pagemill.config import build_config
+from pagemill.document import as_tree
+from pagemill.exports.writer import encode
+from pagemill.retrieval.filters import Filter
 from pagemill.retrieval.search import Searcher
 from pagemill.server.errors import HttpError
-from pagemill.server.inspector.library import CATALOG, HITS, LibraryEntry, LibraryHit
-from pagemill.sources.storage import storage_errors
-from pagemill.store.reader import Row, load_rows, sql_for_documents
+from pagemill.server.inspector.library import LibraryEntry, Row
+from pagemill.server.inspector.out_catalog import OutCatalog
+from pagemill.server.inspector.signs import KEY
+from pagemill.store.reader import load_rows, sql_for_documents
 from pagemill.store.rows import source_of
 from pagemill.store.tables import Store, split_superseded, sql_in
 
@@ -22,70 +25,81 @@ OPEN_DOCUMENTS = 4
 
 
 class OutLibrary:
+    """Shows what its searcher may find, and nothing else."""
+
     takes_uploads = False
 
-    def __init__(self, out: StrPath, settings: Settings) -> None:
-        self._store, self._settings = Store.existing(out), settings
+    def __init__(self, searcher: Searcher) -> None:
+        self._searcher, self._store = searcher, searcher.corpus.store
+        self._catalog = OutCatalog(searcher.corpus)
+        self._entries = lru_cache(OPEN_DOCUMENTS)(partial(_open, self._store))
         self.name = self._store.name
-        self._lock = threading.Lock()
-        self._snapshot = _OutSnapshot(self._store, settings, self._versions())
 
-    def catalog(self, own: Sequence[str]) -> pa.Table:
-        return self._current().documents.select(CATALOG.names)
+    def narrowed(self, filter: Filter) -> Self:
+        """A library that shares this one's caches and models, and shows less."""
+        other = copy.copy(self)
+        other._searcher = self._searcher.narrowed(filter)
+        return other
+
+    def catalog(self, filter: Filter) -> pa.Table:
+        view, fixed = self._searcher.corpus.current(), self._searcher.filter
+        view.check(filter, fixed)
+        return self._catalog.table(view, fixed & filter)
 
     def relatives(self, doc_id: str) -> pa.Table:
-        return self.catalog(())
+        return self.catalog(Filter())
 
     def open(self, doc_id: str) -> LibraryEntry:
-        return self._current().open(doc_id)
+        (row,) = _row_of(self.catalog(Filter()), doc_id).to_pylist()
+        return self._entries(doc_id, row["batch_id"], row["run_id"], row["metadata"])
 
-    def search(self, query: str, own: Sequence[str]) -> list[LibraryHit]:
-        snapshot = self._current()
-        return [
-            LibraryHit(
-                hit["doc_id"],
-                row["relative_path"],
-                hit["position"],
-                hit["location"],
-                hit["headings"],
-                hit["text"],
-            )
-            for hit in snapshot.searcher.search(query, HITS)
-            for row in _rows_of(snapshot.documents, hit["doc_id"])
-        ]
+    def search(self, query: str, filter: Filter, limit: int) -> list[Row]:
+        self._searcher.corpus.current().check(filter, self._searcher.filter)
+        return self._searcher.narrowed(filter).search(query, limit)
 
-    def _current(self) -> "_OutSnapshot":
-        with self._lock:
-            if (versions := self._versions()) != self._snapshot.versions:
-                self._snapshot = _OutSnapshot(self._store, self._settings, versions)
-            return self._snapshot
+    def download(self, doc_id: str, format: str) -> bytes:
+        """What `export` writes. A container gives its documents in turn, or in JSON as children."""
+        documents = self.catalog(Filter())
+        family = [_row_of(documents, doc_id)]
+        while family[-1].num_rows:
+            family.append(documents.filter(pc.is_in(documents["parent_id"], family[-1]["doc_id"])))
+        rows = _stored_rows(self._store, pa.concat_tables(family).select(KEY).to_pylist())
+        store = Store.existing(self._store.url)  # for the settings of the latest run
+        visibility = build_config(store.stored_settings).visibility
+        loaded = load_rows(store, rows, "chunks" if format == "chunks" else "blocks", vectors=True)
+        if format == "json":
+            return encode(format, as_tree([document for _, document, _ in loaded]), (), visibility)
+        texts = (
+            encode(format, document, chunks, visibility)
+            for _, document, chunks in loaded
+            if document.has_content or chunks
+        )
+        return (b"\n" if format == "markdown" else b"").join(texts)
 
-    def _versions(self) -> list[tuple[str, int]]:
-        with storage_errors(f"read {self.name}"):
-            tables = map(self._store.open, ("documents", "chunks"))
-            return [(str(table.metadata().id), table.version()) for table in tables if table]
-
-
-class _OutSnapshot:
-    def __init__(self, store: Store, settings: Settings, versions: list[tuple[str, int]]) -> None:
-        self._store, self._settings, self.versions = store, settings, versions
-        self.documents = store.current_documents(CATALOG.names).sort_by("relative_path")
-        # Not a method: the cycle would keep old snapshots until the collector came.
-        self.open = lru_cache(OPEN_DOCUMENTS)(partial(_open, store, self.documents))
-
-    @cached_property
-    def searcher(self) -> Searcher:
-        return Searcher.over(Corpus(self._store.url, self._settings))
+    def close(self) -> None:
+        """Ends the background work of this library and of all that were narrowed from it."""
+        self._catalog.close()
 
 
-def _rows_of(documents: pa.Table, doc_id: str) -> list[Row]:
-    return list(documents.filter(pc.field("doc_id") == doc_id).to_pylist())
+def _row_of(documents: pa.Table, doc_id: str) -> pa.Table:
+    if (index := pc.index(documents["doc_id"], doc_id).as_py()) < 0:
+        raise _not_found()
+    return documents.slice(index, 1)
 
 
-def _open(store: Store, documents: pa.Table, doc_id: str) -> LibraryEntry:
-    rows = store.read("documents", None, sql_for_documents(_rows_of(documents, doc_id)))[:1]
-    if not rows.num_rows:
-        raise HttpError(404, "not_found", f"{store.name} holds no such document")
+def _not_found() -> HttpError:
+    return HttpError(404, "not_found", "there is no such document")
+
+
+def _stored_rows(store: Store, keys: list[Row]) -> pa.Table:
+    rows = split_superseded(store.read("documents", None, sql_for_documents(keys)))[0]
+    if rows.num_rows < len(keys):
+        raise HttpError(409, "replaced", "A run has just replaced or removed the document.")
+    return rows
+
+
+def _open(store: Store, doc_id: str, batch_id: int, *_version: object) -> LibraryEntry:
+    rows = _stored_rows(store, [{"doc_id": doc_id, "batch_id": batch_id}])
     ((row, document, chunks),) = load_rows(store, rows, "blocks", "chunks")
     source, sha256 = source_of(row), row["content_sha256"]
     if source.root_id:  # a child is as it was if the file around it is

@@ -50,7 +50,7 @@ export function Catalog({ place, catalog: { last: list, error } }) {
             chip("look", LOOKS[each], count, each === look, { look: each === look ? null : each, status: null, code: null }))}
         </div>
       `}
-      <small id="checking">${list.checking.map((each) => CHECKS[each]).join(" ")} ${list.trouble}</small>
+      <small id="checking">${list.checking.map((each) => CHECKS[each]).join(" ")}</small>
       <div class="fields">
         <input id="name" type="search" placeholder="Filter by name" aria-label="Filter by name" value=${name}
           onInput=${(event) => narrow({ name: event.target.value }, { replace: true })} />
