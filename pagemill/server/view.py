@@ -7,6 +7,9 @@ from contextlib import asynccontextmanager
 from fastapi import FastAPI
 
 from pagemill.config import Settings, StrPath, build_config
+from pagemill.retrieval.corpus import Corpus
+from pagemill.retrieval.filters import Filter
+from pagemill.retrieval.search import Searcher
 from pagemill.server.app import new_app, server_of, url_of
 from pagemill.server.inspector.out_library import OutLibrary
 from pagemill.server.inspector.page_images import SourceViewer
@@ -14,15 +17,18 @@ from pagemill.server.inspector.routes import add_inspector
 
 
 def create_viewer(out: StrPath, settings: Settings) -> FastAPI:
-    library, viewer = OutLibrary(out, settings), SourceViewer(build_config(settings))
+    searcher = Searcher.over(Corpus(out, settings), Filter.owner())
+    library, viewer = OutLibrary(searcher), SourceViewer(build_config(settings))
 
     @asynccontextmanager
     async def lifespan(app: FastAPI) -> AsyncIterator[None]:
         yield
         viewer.close()
+        library.close()
+        searcher.close()
 
     app = new_app(lifespan, local_only=True, openapi_url=None)
-    add_inspector(app, library, viewer, None)
+    add_inspector(app, lambda: library, viewer)
     return app
 
 

@@ -1,5 +1,6 @@
 """The protocol of a set of documents to inspect: an OUT, or the uploads of one browser."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -56,6 +57,11 @@ class Library(Protocol):
 
     def download(self, doc_id: str, format: str) -> bytes:
         """Encodes a document, with those inside it."""
+
+
+def for_readers(reason: str) -> str:
+    """Leaves out advice that names an environment variable, which no one can set in a browser."""
+    return re.sub(r"[:;] set [A-Z]+_[A-Z_]+\b.*", "", reason, flags=re.S)
 
 
 def catalog_row(doc_id: str, document: Document) -> Row:

@@ -12,7 +12,7 @@ from fastapi import Query
 
 from pagemill.retrieval.paths import format_of, normal_path
 from pagemill.server.errors import HttpError
-from pagemill.server.inspector.library import CATALOG, Row
+from pagemill.server.inspector.library import CATALOG, Row, for_readers
 from pagemill.server.inspector.signs import LOW_CONFIDENCE
 
 ROWS = 100  # at a time
@@ -144,5 +144,6 @@ def _shown(documents: pa.Table) -> list[Row]:
     rows = documents.select([name for name in CATALOG.names if name != "metadata"]).to_pylist()
     for row in rows:
         confidence = row["min_confidence"]
+        row["error"] = row["error"] and for_readers(row["error"])
         row["is_unsure"] = confidence is not None and confidence < LOW_CONFIDENCE
     return list(rows)

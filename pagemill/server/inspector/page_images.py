@@ -3,7 +3,6 @@
 import io
 import threading
 from collections.abc import Sequence
-from typing import Literal
 
 from msgspec import Struct
 from msgspec.structs import replace
@@ -11,22 +10,25 @@ from PIL import Image
 
 from pagemill.config import Config
 from pagemill.document import WHOLE_PAGE, Document, Page, PartKind
-from pagemill.errors import UsageError
 from pagemill.formats.reader import OcrRegion
 from pagemill.server.errors import HttpError
-from pagemill.server.inspector.library import LibraryEntry
-from pagemill.sources.fetcher import content_hashes
+from pagemill.server.inspector.library import LibraryEntry, for_readers
+from pagemill.server.inspector.source_states import SourceChecker, State, find
 from pagemill.sources.source import Source
-from pagemill.sources.storage import describe_storage_error, version_of
 from pagemill.stages.parse import FileParser
 from pagemill.stages.records import PartRange
 
 WIDTH, MOST_HEIGHT = 1400, 12_000  # pixels
 JPEG_QUALITY = 85
+_MESSAGES = {
+    "changed": "The source has changed since it was read; `pagemill ingest` reads it again.",
+    "gone": "The source is gone since it was read: {uri}",
+    "unreachable": "The server cannot reach the source, or may not read it: {uri}",
+}
 
 
 class SourceState(Struct, frozen=True):
-    state: Literal["same", "changed", "gone", "unreachable"]
+    state: State
     message: str | None = None
 
 
@@ -44,14 +46,14 @@ class SourceViewer:
         # With `always`, a reader hands over every page, or each picture of a slide, as an image.
         rendering = Config(ocr="always", password=config.password, limits=config.limits)
         self._reader = FileParser(rendering)
-        self._limits = config.limits
+        self._checker = SourceChecker(config.limits)
         self._lock = threading.Lock()
 
     def state(self, opened: LibraryEntry) -> SourceState:
         return self._compare(opened)[0]
 
-    def image(self, opened: LibraryEntry, page: Page) -> tuple[bytes, bool]:
-        """Draws a page as a JPEG, and says whether it is a slide, of which only pictures show."""
+    def image(self, opened: LibraryEntry, page: Page) -> bytes:
+        """Draws a page as a JPEG. Of a slide, only the pictures show."""
         if not has_images(opened.document):
             raise HttpError(404, "not_found", "the document has no pages to show")
         state, source = self._compare(opened)
@@ -64,11 +66,10 @@ class SourceViewer:
         if failure := part.failure or (
             None if part.parts[0].ocr_regions else part.parts[0].failure
         ):
-            raise HttpError(409, failure.code, f"The page cannot be shown: {failure.message}.")
+            reason = for_readers(failure.message)
+            raise HttpError(409, failure.code, f"The page cannot be shown: {reason}.")
         (content,) = part.parts
-        return _composed(
-            content.page, content.ocr_regions
-        ), opened.document.part_kind is PartKind.SLIDE
+        return _composed(content.page, content.ocr_regions)
 
     def close(self) -> None:
         self._reader.interrupt()
@@ -78,23 +79,9 @@ class SourceViewer:
     def _compare(self, opened: LibraryEntry) -> tuple[SourceState, Source]:
         """Returns the state of the listed file, and that file as it is now."""
         was = opened.source.root or opened.source
-        try:
-            fs, path = was.locate()
-            info = fs.info(path)
-        except FileNotFoundError:
-            return SourceState("gone", f"The source is gone since it was read: {was.uri}"), was
-        except Exception as error:  # each storage client has its own
-            cause = error if isinstance(error, UsageError) else describe_storage_error(error)
-            return SourceState("unreachable", f"The source cannot be reached: {cause}"), was
-        now = replace(was, size=info["size"] or 0, version=version_of(info))
-        if now == was or (now.size == was.size and self._has_bytes(now, opened.sha256)):
-            return SourceState("same"), now
-        message = "The source has changed since it was read; `pagemill ingest` reads it again."
-        return SourceState("changed", message), now
-
-    def _has_bytes(self, source: Source, sha256: str | None) -> bool:
-        """A file that was only touched, or copied back, has another version."""
-        return bool(sha256) and content_hashes([source], self._limits).get(source) == sha256
+        state = self._checker.state(was, now := find(was), opened.sha256)
+        message = _MESSAGES[state].format(uri=was.uri) if state != "same" else None
+        return SourceState(state, message), was if isinstance(now, str) else now
 
 
 def _composed(page: Page, ocr_regions: Sequence[OcrRegion]) -> bytes:

@@ -4,81 +4,124 @@ import asyncio
 from collections.abc import Callable
 from functools import partial
 from importlib.resources import files
-from typing import Annotated, Any, TypeVar
+from importlib.resources.abc import Traversable
+from typing import Annotated, Any, Literal, TypeVar
 
 import msgspec
-from fastapi import APIRouter, FastAPI, Query, Request, Response
+from fastapi import APIRouter, Depends, FastAPI, Query, Request, Response
 
-from pagemill.server.app import key_check
+from pagemill.retrieval.filters import Filter, parse_condition
+from pagemill.server.downloads import download
 from pagemill.server.errors import HttpError
-from pagemill.server.inspector import views
+from pagemill.server.inspector import hits, lists, views
 from pagemill.server.inspector.library import Library
 from pagemill.server.inspector.page_images import SourceViewer
 
-_MEDIA_TYPES = {"html": "text/html", "css": "text/css", "js": "text/javascript"}
+HITS, MOST_HITS = 20, 1000
+SEARCHES_AT_ONCE = 2
+_SCRIPT = "text/javascript"
+_MEDIA_TYPES = {"html": "text/html", "css": "text/css", "js": _SCRIPT, "mjs": _SCRIPT}
 
 T = TypeVar("T")
-UploadIds = Annotated[list[str], Query(default_factory=list)]
+Texts = Annotated[list[str], Query(default_factory=list)]
 
 
-def add_inspector(app: FastAPI, library: Library, viewer: SourceViewer, key: str | None) -> None:
-    for file in files(__package__).joinpath("static").iterdir():
-        if media_type := _MEDIA_TYPES.get(file.name.rpartition(".")[2]):
-            path = "/" if file.name == "index.html" else f"/static/{file.name}"
-            app.add_route(path, partial(_file, file.read_bytes(), media_type))
-    app.include_router(_routes(library, viewer), dependencies=key_check(key))
+def add_inspector(app: FastAPI, library_of: Callable[..., Any], viewer: SourceViewer) -> None:
+    """`library_of` is the dependency of every route: it checks the key, and gives the Library."""
+    _add_files(app, files(__package__).joinpath("static"), "/static")
+    app.include_router(_routes(library_of, viewer))
 
 
-def _routes(library: Library, viewer: SourceViewer) -> APIRouter:
-    router = APIRouter(prefix="/inspect", include_in_schema=False)
-    searching, rendering = asyncio.Lock(), asyncio.Lock()
+def _add_files(app: FastAPI, folder: Traversable, prefix: str) -> None:
+    for file in folder.iterdir():
+        if file.is_dir():
+            _add_files(app, file, f"{prefix}/{file.name}")
+        elif media_type := _MEDIA_TYPES.get(file.name.rpartition(".")[2]):
+            # In place of an import map, which is an inline script and so is forbidden.
+            data = file.read_bytes().replace(b'from"preact"', b'from"./preact.mjs"')
+            path = "/" if file.name == "index.html" else f"{prefix}/{file.name}"
+            app.add_route(path, partial(_file, data, media_type))
+
+
+async def _filter(where: Texts, any: Texts, path: Texts, format: Texts) -> Filter:
+    pairs = (tuple(map(parse_condition, texts)) for texts in (where, any))
+    return Filter.of(next(pairs), next(pairs), tuple(path), tuple(format))
+
+
+def _routes(library_of: Callable[..., Any], viewer: SourceViewer) -> APIRouter:
+    router, own = APIRouter(prefix="/inspect", include_in_schema=False), Depends(library_of)
+    searching, rendering = asyncio.Semaphore(SEARCHES_AT_ONCE), asyncio.Semaphore(1)
 
     @router.get("/documents")
     def catalog(
-        own: UploadIds,
-        name: str = "",
-        status: str = "",
-        code: str = "",
-        offset: Annotated[int, Query(ge=0)] = 0,
+        library: Annotated[Library, own],
+        filter: Annotated[Filter, Depends(_filter)],
+        wanted: Annotated[lists.Wanted, Depends()],
     ) -> Response:
         about = {"name": library.name, "takes_uploads": library.takes_uploads}
-        return _json(about | views.catalog_view(library.catalog(own), name, status, code, offset))
+        return _json(about | lists.catalog_view(library.catalog(filter), wanted))
+
+    @router.get("/choices")
+    def choices(library: Annotated[Library, own]) -> Response:
+        return _json(lists.choices_view(library.catalog(Filter())))
 
     @router.get("/search")
-    async def search(request: Request, own: UploadIds, q: str) -> Response:
-        return _json(await _unless_abandoned(searching, request, partial(library.search, q, own)))
+    async def search(
+        request: Request,
+        library: Annotated[Library, own],
+        filter: Annotated[Filter, Depends(_filter)],
+        q: str,
+        k: Annotated[int, Query(ge=1, le=MOST_HITS)] = HITS,
+    ) -> Response:
+        def found() -> Response:
+            rows = library.search(q, filter, k + 1)
+            return _json({"hits": [hits.hit_row(row, q) for row in rows[:k]], "more": k < len(rows)})
+
+        return await _unless_abandoned(searching, request, found)
 
     @router.get("/documents/{id}")
-    def document(id: str) -> Response:
+    def document(library: Annotated[Library, own], id: str) -> Response:
         opened = library.open(id)
         return _json(views.document_view(opened) | {"source": viewer.state(opened)})
 
     @router.get("/documents/{id}/relatives")
-    def relatives(id: str, offset: Annotated[int, Query(ge=0)] = 0) -> Response:
-        return _json(views.relatives_view(library.relatives(id), id, offset))
+    def relatives(
+        library: Annotated[Library, own], id: str, offset: Annotated[int, Query(ge=0)] = 0
+    ) -> Response:
+        return _json(lists.relatives_view(library.relatives(id), id, offset))
 
-    @router.get("/documents/{id}/chunks/{position}")
-    def hit(id: str, position: int, q: str = "") -> Response:
-        return _json(views.hit_view(library.open(id), position, q))
+    @router.get("/documents/{id}/download")
+    def result(
+        library: Annotated[Library, own],
+        id: str,
+        format: Literal["markdown", "html", "json", "chunks"] = "markdown",
+    ) -> Response:
+        name = lists.relatives_view(library.relatives(id), id, 0)["own"]["relative_path"]
+        return download(library.download(id, format), name, format)
+
+    @router.get("/documents/{id}/chunks/{chunk}")
+    def hit(library: Annotated[Library, own], id: str, chunk: str, q: str = "") -> Response:
+        return _json(hits.hit_view(library.open(id), chunk, q))
 
     @router.get("/documents/{id}/pages/{number}")
-    def page(id: str, number: int) -> Response:
+    def page(library: Annotated[Library, own], id: str, number: int) -> Response:
         return _json(views.page_view(library.open(id), number))
 
     @router.get("/documents/{id}/pages/{number}/image")
-    async def image(request: Request, id: str, number: int) -> Response:
+    async def image(
+        request: Request, library: Annotated[Library, own], id: str, number: int
+    ) -> Response:
         opened = await asyncio.to_thread(library.open, id)
         render = partial(viewer.image, opened, views.page_of(opened.document, number))
-        jpeg, is_slide = await _unless_abandoned(rendering, request, render)
-        shows = "pictures" if is_slide else "page"
-        return Response(jpeg, headers={"Pagemill-Shows": shows}, media_type="image/jpeg")
+        jpeg = await _unless_abandoned(rendering, request, render)
+        return Response(jpeg, media_type="image/jpeg")
 
     return router
 
 
-async def _unless_abandoned(lock: asyncio.Lock, request: Request, work: Callable[[], T]) -> T:
+async def _unless_abandoned(turns: asyncio.Semaphore, request: Request, work: Callable[[], T]) -> T:
     """Skips the work of a client that has gone: a held arrow key asks for many pages."""
-    async with lock:
+    async with turns:
         if await request.is_disconnected():
             raise HttpError(400, "bad_request", "the client did not wait")
         return await asyncio.to_thread(work)

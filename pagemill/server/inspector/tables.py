@@ -7,8 +7,10 @@ from itertools import takewhile
 from msgspec.structs import replace
 
 from pagemill.chunking.chunker import Chunk
-from pagemill.chunking.tables import table_lines
-from pagemill.document import Block, Cell, Kind, table_rows
+from pagemill.chunking.places import boxes_of, decoded
+from pagemill.chunking.tables import BAR, TableLine, table_lines
+from pagemill.document import Block, Cell, Kind, PageBox, table_rows
+from pagemill.document.blocks import CELL_GAP
 
 _CITED_ROWS = re.compile(r"(?:^|!)[A-Z]+(\d+)(?::[A-Z]+(\d+))?$")
 
@@ -35,17 +37,38 @@ class Table:
         self.numbers = dict(enumerate(own, repeated)) if 0 <= repeated <= self._header_rows else {}
 
     def text_of(self, row: int) -> str:
-        return " ".join(cell.text for cell in self._rows[row])
+        return CELL_GAP.join(cell.text for cell in self._rows[row])
 
-    def rows_in(self, chunk: Chunk) -> list[int]:
-        """Without the header, which every chunk repeats."""
+    def rows_in(self, chunk: Chunk, position: int) -> list[int]:
+        """Without the header, which every chunk repeats. `position` is the table's."""
+        if places := decoded(chunk.places):
+            ends = [*(place.start for place in places[1:]), len(chunk.text)]
+            return [
+                place.row + line
+                for place, end in zip(places, ends, strict=True)
+                if place.block == position and place.row is not None and not place.header
+                for line in range(chunk.text[place.start : end].rstrip().count("\n") + 1)
+            ]
         if self.numbers and (cited := _CITED_ROWS.search(chunk.location)):
             top, bottom = int(cited[1]), int(cited[2] or cited[1])
             rows = [row for row, number in self.numbers.items() if top <= number <= bottom]
         else:
-            lines = set(chunk.text.split("\n"))
-            rows = sorted(row for line in lines for row in self._rows_by_line.get(line, ()))
+            held = set(map(_values, chunk.text.split("\n")))
+            rows = [row for row, own in self._lines.items() if _values(own.line) in held]
         return [row for row in rows if row >= self._header_rows]
+
+    def boxes_of(self, row: int) -> tuple[PageBox, ...]:
+        return boxes_of([self._lines[row].place]) if row in self._lines else ()
+
+    def rows_on(self, page: int) -> range | None:
+        """Returns None if the table has one page, or the page of its rows is not known."""
+        if len({box.page for box in self._block.boxes}) < 2:
+            return None
+        own = [row for row in self._lines if any(box.page == page for box in self.boxes_of(row))]
+        if not own:
+            return None
+        is_first = page == self._block.page
+        return range(0 if is_first else own[0], own[-1] + 1)
 
     def cut(self, rows: range | None) -> tuple[Block, list[int]]:
         """Returns a block of these rows under the header, and which row each of its own is."""
@@ -64,12 +87,15 @@ class Table:
         return block, [*head, *rows]
 
     @cached_property
-    def _rows_by_line(self) -> dict[str, list[int]]:
-        filled = (n for n, row in enumerate(self._rows) if any(cell.text for cell in row))
-        found: dict[str, list[int]] = {}
-        for row, own in zip(filled, table_lines(self._block).rows, strict=False):
-            found.setdefault(own.line, []).append(row)
-        return found
+    def _lines(self) -> dict[int, TableLine]:
+        """The rows of the body that have text, as chunks hold them."""
+        lines = table_lines(self._block).rows
+        return {o.place.row: o for o in lines if o.place.row is not None and not o.place.header}
+
+
+def _values(line: str) -> tuple[str, ...]:
+    """What all formats write alike of a row: they differ in whether a merged cell is repeated."""
+    return tuple(dict.fromkeys(filter(None, line.split(BAR))))
 
 
 def _is_header(row: list[Cell]) -> bool:

@@ -1,60 +1,24 @@
-"""Builds the JSON that the inspector shows: the catalog, a document's summary, one page."""
+"""Builds the JSON of an open document: its summary, and one page."""
 
-import unicodedata
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from typing import Any
 
-import pyarrow as pa
-import pyarrow.compute as pc
 from msgspec.structs import replace
 
 from pagemill.chunking.chunker import Chunk
-from pagemill.document import Block, Document, Page, PageBox
-from pagemill.retrieval.analyzer import query_terms
-from pagemill.retrieval.bm25 import best_passages
+from pagemill.document import Block, Document, Page, PageBox, PartKind
 from pagemill.server.errors import HttpError
-from pagemill.server.inspector.library import LibraryEntry
+from pagemill.server.inspector.library import LibraryEntry, for_readers
 from pagemill.server.inspector.page_images import has_images
 from pagemill.server.inspector.screens import Piece
+from pagemill.server.inspector.signs import UNREAD, is_hidden_text, is_unsure
 from pagemill.server.inspector.tables import Table, is_table
 
-ROWS = 100  # of the catalog at a time
 PAGES_NAMED = 30  # for each kind of region
+PAGES_SIGNED = 12  # for each sign
 
 View = dict[str, Any]
-
-
-def catalog_view(documents: pa.Table, name: str, status: str, code: str, offset: int) -> View:
-    counts = documents.group_by(["status", "error_code"]).aggregate([([], "count_all")])
-    groups = counts.rename_columns({"count_all": "count"}).sort_by([("count", "descending")])
-    wanted = pc.scalar(True)
-    if name:  # macOS stores Hangul decomposed
-        composed, decomposed = (
-            pc.match_substring(pc.field("relative_path"), spelling, ignore_case=True)
-            for spelling in (unicodedata.normalize("NFC", name), unicodedata.normalize("NFD", name))
-        )
-        wanted &= composed | decomposed
-    for column, value in (("status", status), ("error_code", code)):
-        wanted &= pc.field(column) == value if value else pc.scalar(True)
-    matching = documents.filter(wanted)
-    return {
-        "groups": groups.to_pylist(),
-        "total": documents.num_rows,
-        "matching": matching.num_rows,
-        "documents": matching.slice(min(offset, matching.num_rows), ROWS).to_pylist(),
-    }
-
-
-def relatives_view(documents: pa.Table, doc_id: str, offset: int) -> View:
-    parent_ids = documents.filter(pc.field("doc_id") == doc_id)["parent_id"].combine_chunks()
-    parents = documents.filter(pc.field("doc_id").isin(parent_ids)).to_pylist()
-    children = documents.filter(pc.field("parent_id") == doc_id)
-    return {
-        "parent": parents[0] if parents else None,
-        "total": children.num_rows,
-        "children": children.slice(min(offset, children.num_rows), ROWS).to_pylist(),
-    }
 
 
 def document_view(opened: LibraryEntry) -> View:
@@ -65,12 +29,25 @@ def document_view(opened: LibraryEntry) -> View:
     for region in document.regions:
         page = firsts.get(region.page, region.page)
         routed[region.reason, region.model, region.outcome].append(page)
+    screen_of = {p.position: n for n, s in enumerate(opened.screens, 1) for p in s.pieces}
+    placed = [(screen_of.get(n, block.page), block) for n, block in enumerate(document.blocks)]
+    signs = {
+        "unsure": {page for page, block in placed if is_unsure(block)},
+        "unread": {firsts.get(r.page, r.page) for r in document.regions if r.outcome in UNREAD},
+        "hidden": {page for page, block in placed if is_hidden_text(block)},
+    }
+    failure = document.failure
     return {
         "name": document.relative_path,
         "source_uri": document.source_uri,
         "status": document.status,
-        "failure": document.failure,
+        "failure": failure and replace(failure, message=for_readers(failure.message)),
         "has_images": has_images(document),
+        "is_deck": document.part_kind is PartKind.SLIDE,
+        "signs": {
+            sign: {"pages": sorted(pages)[:PAGES_SIGNED], "more": max(0, len(pages) - PAGES_SIGNED)}
+            for sign, pages in signs.items()
+        },
         "pages": len(opened.screens or document.pages),
         "sheets": _sheets(document, firsts),
         "chunks": len(opened.chunks),
@@ -109,7 +86,7 @@ def page_view(opened: LibraryEntry, number: int) -> View:
     def is_shown(chunk: Chunk, position: int) -> bool:
         if (rows := unboxed.get(position)) is None:
             return position in unboxed
-        return any(row in rows for row in tables[position].rows_in(chunk))
+        return any(row in rows for row in tables[position].rows_in(chunk, position))
 
     chunks = {
         chunk.position: {"chunk": chunk, "boxes": boxes}
@@ -122,11 +99,13 @@ def page_view(opened: LibraryEntry, number: int) -> View:
         if chunk.position in chunks or not unboxed.get(position):
             starts[position].append({"chunk": chunk.position, "within": within})
     return {
+        "number": number,
         "page": page_of(document, page),
         "blocks": [
             {"position": own, "boxes": _on_page(blocks[own].boxes, page), "starts": starts[own]}
+            | {"is_unsure": is_unsure(blocks[own])}
             | (
-                _table_view(tables[own], rows, blocks[own])
+                _table_view(tables[own], rows, blocks[own], page)
                 if own in tables
                 else {"block": blocks[own]}
             )
@@ -137,10 +116,13 @@ def page_view(opened: LibraryEntry, number: int) -> View:
     }
 
 
-def _table_view(table: Table, rows: range | None, whole: Block) -> View:
-    block, shown = table.cut(rows)
+def _table_view(table: Table, rows: range | None, whole: Block, page: int) -> View:
+    """Of a table that runs over pages, gives the rows that are known to be on this one."""
+    block, shown = table.cut(rows or table.rows_on(page))
+    if whole.boxes:  # its box may show it
+        block = replace(block, text="\n".join(map(table.text_of, shown)))
     return {
-        "block": replace(block, text=whole.text) if whole.boxes else block,  # its box may show it
+        "block": block,
         "rows": [{"row": row, "number": table.numbers.get(row)} for row in shown],
     }
 
@@ -149,42 +131,6 @@ def page_of(document: Document, number: int) -> Page:
     if not 1 <= number <= len(document.pages):
         raise HttpError(404, "not_found", f"the document has no page {number}")
     return document.pages[number - 1]
-
-
-def hit_view(opened: LibraryEntry, position: int, query: str) -> View:
-    """Gives a chunk's blocks and rows, and the place of the one that answers the query best."""
-    if not 0 <= position < len(opened.chunks):
-        raise HttpError(404, "not_found", f"the document has no chunk {position}")
-    chunk, blocks = opened.chunks[position], opened.document.blocks
-    tables = {own: Table(blocks[own]) for own in chunk.block_positions if is_table(blocks[own])}
-    rows = {own: table.rows_in(chunk) for own, table in tables.items()}
-    passages: dict[tuple[int, int | None], str] = {}
-    for own in chunk.block_positions:
-        if rows.get(own):
-            passages |= {(own, row): tables[own].text_of(row) for row in rows[own]}
-        else:
-            passages[own, None] = blocks[own].text
-    (best, row), *_ = best_passages(passages.items(), query_terms(query), 1) or passages
-    screens = (
-        number
-        for number, screen in enumerate(opened.screens, 1)
-        for piece in screen.pieces
-        if piece.position == best and (row is None or piece.rows is None or row in piece.rows)
-    )
-    return {
-        "page": next(screens, None) or _page_in(chunk, blocks[best]),
-        "block": best,
-        "row": row,
-        "blocks": chunk.block_positions,
-        "rows": rows,
-        "location": chunk.location,
-    }
-
-
-def _page_in(chunk: Chunk, block: Block) -> int:
-    """A table of many pages is one block, and a chunk holds a few of its rows."""
-    shared = {box.page for box in block.boxes} & {box.page for box in chunk.boxes}
-    return min(shared, default=block.page)
 
 
 def _chunk_starts(chunks: Sequence[Chunk]) -> Iterator[tuple[Chunk, int, bool]]:

@@ -54,7 +54,7 @@ function blockItem({ position, block, boxes, starts, rows, is_unsure }, hit, num
   const chunksOf = (within) => starts.filter((start) => start.within === within).map((start) => start.chunk + 1);
   const inside = chunksOf(true);
   const isHit = hit?.blocks.includes(position);
-  const isBest = hit?.block === position && hit.page === number;
+  const isBest = hit?.block === position && (hit.page === number || hit.boxes.some(({ page }) => page === number));
   const marks = { held: new Set(hit?.rows[position]), best: isBest ? hit.row : null, words: isHit ? hit.words : [] };
   return {
     kind: block.kind,

@@ -43,7 +43,7 @@ function App() {
       <nav aria-label="Documents" tabindex="-1">
         ${library?.takes_uploads && html`<${Uploads} compact=${Boolean(place.q)} />`}
         ${(library || catalog.error) && html`<${Filters} place=${place} />`}
-        ${place.q ? html`<${Hits} place=${place} search=${search} library=${library} />`
+        ${place.q ? html`<${Hits} search=${search} library=${library} />`
                   : html`<${Catalog} place=${place} catalog=${catalog} />`}
       </nav>
       ${place.doc ? html`<${DocumentView} key=${place.doc} place=${place} search=${search} library=${library} />`

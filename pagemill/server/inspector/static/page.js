@@ -9,12 +9,11 @@ const placed = ([x0, y0, x1, y1]) => ({ left: percent(x0), top: percent(y0), wid
 const area = ([x0, y0, x1, y1]) => (x1 - x0) * (y1 - y0);
 
 export function PageImage({ path, stamp, about, content, items, hit, chosen, states, light, choose }) {
-  const pagePath = `${path}/pages/${content.number}`;
-  const image = useReply(!about.source.message && `${pagePath}/image`, {}, { stamp, read: (reply) => reply.blob() });
+  const image = useReply(!about.source.message && `${path}/pages/${content.number}/image`, {}, { stamp, read: (reply) => reply.blob() });
   const url = useMemo(() => image.value && URL.createObjectURL(image.value), [image.value]);
   useEffect(() => () => URL.revokeObjectURL(url), [url]);
-  const hasRow = url && hit && hit.row !== null && hit.page === content.number && !about.is_deck;
-  const row = useReply(hasRow && `${pagePath}/row`, { block: hit.block, row: hit.row }, { stamp }).value;
+  const isOfRow = hit && hit.row !== null;
+  const row = isOfRow ? hit.boxes.find(({ page }) => page === content.number)?.box : null;
 
   const pane = useRef();
   const [isZoomed, zoom] = useState(false);

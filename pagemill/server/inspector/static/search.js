@@ -20,7 +20,7 @@ export function useSearch(place, library) {
   if (reply.value) shown.current = { asked: queryString(asked), ...reply.value };
   const { hits, more } = shown.current.asked === queryString(asked) && !reply.error ? shown.current : {};
 
-  const indexAt = (at) => hits?.findIndex((hit) => hit.chunk_id === hitOf(at) && hit.doc_id === at.doc) ?? -1;
+  const indexAt = (at) => hits?.findIndex((hit) => [hit, ...hit.copies].some((own) => own.chunk_id === hitOf(at) && own.doc_id === at.doc)) ?? -1;
   const loadMore = () => go({ k: k + HITS }, { replace: true });
   function step(change) {
     const next = indexAt(address.get()) + change;
@@ -56,7 +56,7 @@ export function SearchBox({ place, search }) {
   `;
 }
 
-export function Hits({ place, search, library }) {
+export function Hits({ search, library }) {
   const { hits, more, index, loading, error, retry, loadMore } = search;
   const list = useRef();
   const [isSlow, setSlow] = useState(false);
@@ -100,7 +100,7 @@ export function Hits({ place, search, library }) {
         <//>
       `}
       <ol id="hits" class="rows" ref=${list} onKeyDown=${moveInList}>
-        ${hits?.map((hit, own) => html`<${Hit} key=${hit.doc_id + hit.chunk_id} hit=${hit} isOpen=${own === index} place=${place} />`)}
+        ${hits?.map((hit, own) => html`<${Hit} key=${hit.doc_id + hit.chunk_id} hit=${hit} isOpen=${own === index} />`)}
       </ol>
       ${more && html`<button id="more" onClick=${() => loading || showMore()}>${loading ? "Searching…" : "More hits"}</button>`}
     </section>
@@ -115,8 +115,8 @@ function Hit({ hit, isOpen }) {
         <b dir="auto">${hit.name}</b>
         <small dir="auto">${cited && html`<span class="location">${cited}</span> `}${hit.headings.join(" › ")}</small>
         <span class="excerpt" dir="auto">${withMarks(hit.excerpt, hit.words)}</span>
-        ${hit.copies.length > 0 && html`<small dir="auto">Also in ${hit.copies.join(", ")}</small>`}
       </a>
+      ${hit.copies.map((copy) => html`<a class="copy" href=${linkTo(toHit(copy))} dir="auto">Also in ${copy.relative_path}</a>`)}
     </li>
   `;
 }

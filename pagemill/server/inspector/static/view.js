@@ -49,8 +49,10 @@ export const oneClick = (action) => (event) => event.detail > 1 || action();
 
 export const Badge = ({ kind, children }) => html`<span class="badge ${kind}">${children ?? kind}</span>`;
 
+const withCode = (text) => text.split(/`([^`]+)`/).map((part, index) => (index % 2 ? html`<code>${part}</code>` : part));
+
 export const Notice = ({ children, retry }) => html`
-  <p class="notice">${children}${retry && html` <button onClick=${retry}>Try again</button>`}</p>
+  <p class="notice">${typeof children === "string" ? withCode(children) : children}${retry && html` <button onClick=${retry}>Try again</button>`}</p>
 `;
 
 // Not `disabled`, which would drop the keyboard's focus at the last page.
