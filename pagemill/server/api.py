@@ -15,7 +15,7 @@ from pagemill.server.downloads import MEDIA_TYPES, download
 from pagemill.server.errors import HttpError, Problem
 from pagemill.server.inspector.page_images import SourceViewer
 from pagemill.server.inspector.routes import add_inspector
-from pagemill.server.inspector.upload_library import UploadLibrary
+from pagemill.server.inspector.upload_library import upload_libraries
 from pagemill.server.job import JobState, outcome_of
 from pagemill.server.keys import Keys
 from pagemill.server.scheduler import page_count
@@ -91,7 +91,7 @@ def create_api(
         return {"status": "ready"}
 
     app.include_router(_documents(service, keys))
-    add_inspector(app, UploadLibrary(service), viewer, keys)
+    add_inspector(app, upload_libraries(service, keys), viewer)
     return app
 
 

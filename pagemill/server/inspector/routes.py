@@ -17,7 +17,7 @@ from pagemill.server.inspector import hits, lists, views
 from pagemill.server.inspector.library import Library
 from pagemill.server.inspector.page_images import SourceViewer
 
-HITS, MOST_HITS = 20, 1000
+HITS, MOST_HITS = 20, 10_000
 SEARCHES_AT_ONCE = 2
 _SCRIPT = "text/javascript"
 _MEDIA_TYPES = {"html": "text/html", "css": "text/css", "js": _SCRIPT, "mjs": _SCRIPT}
@@ -74,8 +74,7 @@ def _routes(library_of: Callable[..., Any], viewer: SourceViewer) -> APIRouter:
         k: Annotated[int, Query(ge=1, le=MOST_HITS)] = HITS,
     ) -> Response:
         def found() -> Response:
-            rows = library.search(q, filter, k + 1)
-            return _json({"hits": [hits.hit_row(row, q) for row in rows[:k]], "more": k < len(rows)})
+            return _json([hits.hit_row(row, q) for row in library.search(q, filter, k)])
 
         return await _unless_abandoned(searching, request, found)
 

@@ -16,7 +16,11 @@ from pagemill.store.tables import Store, scan_batches, sql_in
 LOW_CONFIDENCE = 0.9  # clean print scores about 0.99, and legible handwriting 0.9 to 0.97
 UNREAD = (Outcome.FAILED, Outcome.UNDECODABLE, Outcome.SKIPPED)
 SIGNS = pa.schema(
-    [("min_confidence", pa.float64()), ("unread_regions", pa.int64()), ("hidden_blocks", pa.int64())]
+    [
+        ("min_confidence", pa.float64()),
+        ("unread_regions", pa.int64()),
+        ("hidden_blocks", pa.int64()),
+    ]
 )
 KEY = ["doc_id", "batch_id"]
 VERSION = [*KEY, "run_id"]  # an OUT that is made anew numbers its batches from the start

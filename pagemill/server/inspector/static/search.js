@@ -14,10 +14,10 @@ export function useSearch(place, library) {
   const k = Math.max(1, Math.trunc(place.k) || HITS);
   const asked = { q: place.q, ...filtersOf(place) };
   const stamp = library?.takes_uploads && (library.unfinished ? "unfinished" : library.total);
-  const reply = useReply(place.q && "search", { ...asked, k }, { stamp: stamp || undefined });
+  const reply = useReply(place.q && "search", { ...asked, k: k + 1 }, { stamp: stamp || undefined }); // one more, to know of more
   // While more hits load, those that are shown stay.
   const shown = useRef({});
-  if (reply.value) shown.current = { asked: queryString(asked), ...reply.value };
+  if (reply.value) shown.current = { asked: queryString(asked), hits: reply.value.slice(0, k), more: reply.value.length > k };
   const { hits, more } = shown.current.asked === queryString(asked) && !reply.error ? shown.current : {};
 
   const indexAt = (at) => hits?.findIndex((hit) => [hit, ...hit.copies].some((own) => own.chunk_id === hitOf(at) && own.doc_id === at.doc)) ?? -1;
