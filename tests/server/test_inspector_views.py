@@ -16,7 +16,7 @@ from pagemill.document import (
     PartKind,
     table_block,
 )
-from pagemill.server.inspector import screens, views
+from pagemill.server.inspector import hits, screens, views
 from pagemill.server.inspector.library import LibraryEntry
 from tests import samples
 
@@ -72,7 +72,7 @@ def test_a_long_table_is_shown_a_few_rows_at_a_time_under_its_header(make):
 def test_a_hit_names_its_rows_and_the_screen_of_the_best(make, number):
     opened = make()
     chunk = next(chunk for chunk in opened.chunks if "item150x" in chunk.text)
-    hit = views.hit_view(opened, chunk.position, "item150x")
+    hit = hits.hit_view(opened, chunk.chunk_id, "item150x")
     assert shown_rows(opened, hit["page"])[hit["row"], number] == ("150", "item150x")
     held = [n for n, (_, name) in enumerate(ROWS) if n and name in chunk.text]
     assert hit["rows"] == {hit["block"]: held}

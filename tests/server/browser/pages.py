@@ -81,7 +81,7 @@ def drop(page, files):
     script = """(files) => {
       const dataTransfer = new DataTransfer();
       for (const [name, data] of files)
-        dataTransfer.items.add(new File([Uint8Array.from(atob(data), (c) => c.charCodeAt(0))], name));
+        dataTransfer.items.add(new File([Uint8Array.fromBase64(data)], name));
       document.body.dispatchEvent(new DragEvent("drop", { dataTransfer, bubbles: true }));
     }"""
     expect(page.locator("#drop")).to_be_attached()
