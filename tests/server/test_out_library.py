@@ -99,8 +99,12 @@ def test_the_signs_of_a_document_are_read_once(tmp_path):
 @pytest.mark.parametrize("version", [1, 2, 3])
 def test_an_older_out_has_its_signs_and_its_hits_open_where_they_match(tmp_path, version):
     with serving(create_viewer(unpacked(version, tmp_path) / "out", {})) as client:
-        rows = listed(client, order="unsure")["documents"]
-        assert (rows[0]["relative_path"], rows[1]["min_confidence"]) == ("scan.pdf", None)
+        rows = {row["relative_path"]: row for row in listed(client)["documents"]}
+        assert rows["scan.pdf"]["min_confidence"] > 0.9
+        assert (rows["report.pdf"]["min_confidence"], rows["report.pdf"]["hidden_blocks"]) == (
+            None,
+            0,
+        )
         hit = client.get("/inspect/search?q=Middle 7,105").json()[0]
         path = f"/inspect/documents/{hit['doc_id']}"
         place = client.get(f"{path}/chunks/{hit['chunk_id']}?q=Middle 7,105").json()

@@ -10,7 +10,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from fastapi import Query
 
-from pagemill.retrieval.paths import format_of, normal_path
+from pagemill.retrieval.paths import format_of
 from pagemill.server.errors import HttpError
 from pagemill.server.inspector.library import CATALOG, Row, for_readers
 from pagemill.server.inspector.signs import LOW_CONFIDENCE
@@ -116,7 +116,7 @@ def choices_view(documents: pa.Table) -> View:
     folders = Counter[str]()
     for folder, count in Counter(path.rpartition("/")[0] for path in paths).items():
         while folder:
-            folders[normal_path(folder)] += count
+            folders[unicodedata.normalize("NFC", folder)] += count
             folder = folder.rpartition("/")[0]
     values = defaultdict[str, Counter[str]](Counter)
     for encoded, count in Counter(documents["metadata"].drop_null().to_pylist()).items():
