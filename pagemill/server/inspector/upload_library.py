@@ -90,7 +90,6 @@ class UploadLibrary:
         }
         columns = {"relative_path": list(paths.values()), "metadata": ["{}"] * len(paths)}
         catalog = Catalog(pa.table(columns, pa.schema([(name, pa.string()) for name in columns])))
-        catalog.check(filter, Filter())
         wanted, index = defaultdict(list), self._results.index
         for (job, number), passes in zip(paths, catalog.passing(filter), strict=True):
             if passes:

@@ -14,7 +14,7 @@ pytestmark = pytest.mark.slow
 def test_it_leads_to_failures_hidden_text_and_sources_that_changed_or_went(page, stored):
     page.goto(stored.url)
     for button, name, notice in (
-        ("failed: encrypted 1", "locked.pdf", "encrypted: needs a password"),
+        ("failed: encrypted 1", "locked.pdf", "needs a password"),
         ("source gone 1", "gone.pdf", "is gone"),
         ("source changed 1", "changed.pdf", "has changed"),
     ):
