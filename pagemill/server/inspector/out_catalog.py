@@ -10,8 +10,9 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from pagemill.errors import PagemillError, describe
-from pagemill.retrieval.corpus import Corpus, View
+from pagemill.retrieval.corpus import Corpus
 from pagemill.retrieval.filters import Filter
+from pagemill.retrieval.view import View
 from pagemill.server.inspector.library import CATALOG
 from pagemill.server.inspector.signs import KEY, SIGNS, looked_up, stored_signs
 from pagemill.server.inspector.source_states import SourceChecker
