@@ -29,7 +29,7 @@ from pagemill.inference.vlm.adapter import Task
 from pagemill.runners.ray_cluster.connection import connected
 from pagemill.runners.ray_cluster.environment import quiet_ray
 from pagemill.runners.ray_serve.client import ModelClient, model_application
-from pagemill.stages.report import DocumentDone, RangeDone
+from pagemill.stages.report import DocumentDone, Observer, RangeDone
 
 REPLICAS = READERS = 2
 REGION_COUNTS, REGION_WEIGHTS = (0, 1, 2, 3), (0.55, 0.30, 0.10, 0.05)  # 0.65 a page
@@ -69,13 +69,10 @@ def picture(text: str) -> bytes:
     return encoded.getvalue()
 
 
-class ReadersByDocument:
+class ReadersByDocument(Observer):
     def __init__(self) -> None:
         self._readers: defaultdict[str, set[str]] = defaultdict(set)
         self.longest = (0, 0)  # pages, readers
-
-    def listing(self, listed: int, to_read: int) -> None:
-        pass
 
     def begin(self, documents: int) -> None:
         print(f"ingesting {documents:,} documents", flush=True)

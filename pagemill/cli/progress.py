@@ -6,25 +6,32 @@ import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from functools import partial
+from itertools import chain, repeat
 
 from pagemill.cli.summary import plain
-from pagemill.stages.report import DocumentDone, RangeDone
+from pagemill.stages.report import Activity, DocumentDone, Observer, RangeDone
 
 LINE_SECONDS = 10.0
+FIRST_LINES = (2.0, 3.0, 5.0)  # seconds before each, in a run that tells what it is doing
 BAR_SECONDS = 0.2
 
 
-class ProgressObserver:
+class ProgressObserver(Observer):
     def __init__(self, say: Callable[[str], object]) -> None:
         self.say = say
         self.total: int | None = None
+        self.activity: Activity | None = None
         self.documents = self.pages = self.regions = self.failed = 0
+        self._listed = self._to_read = self._children = 0
 
     def listing(self, listed: int, to_read: int) -> None:
-        pass
+        self._listed, self._to_read = listed, to_read
 
     def begin(self, documents: int) -> None:
-        self.total = documents
+        self._to_read, self.total = documents, documents + self._children
+
+    def active(self, activity: Activity) -> None:
+        self.activity = activity
 
     def range_done(self, done: RangeDone) -> None:
         self.pages += done.pages
@@ -32,20 +39,31 @@ class ProgressObserver:
 
     def document_done(self, done: DocumentDone) -> None:
         self.documents += 1
-        self.total = (self.total or 0) + done.descendants
+        self._children += done.descendants
+        if self.total is not None:
+            self.total += done.descendants
         self.failed += done.status == "failed"
         if failure := done.failure:
             self.say(plain(f"{done.status} {done.source_uri}: {failure.message} [{failure.code}]"))
 
     def __str__(self) -> str:
-        if self.total is None:
-            return "listing"
-        if not self.pages and not self.documents:
-            return f"starting on {self.total:,} documents"
-        return (
-            f"{self.documents:,}/{self.total:,} documents, {self.pages:,} pages, "
-            f"{self.regions:,} regions, {self.failed:,} failed"
-        )
+        return ", ".join(self._parts())
+
+    def _parts(self) -> Iterator[str]:
+        now, total = self.activity or Activity(), self._to_read + self._children
+        if self.total is None and (self._listed or not now.step):
+            yield f"listing ({self._listed:,} found)" if self._listed else "listing"
+        if total or self.total is not None:
+            yield f"{self.documents:,}/{total:,} documents"
+            yield f"{max(self.pages, now.pages):,} pages"
+            yield f"{max(self.regions, now.regions):,} regions"
+            if now.texts_sent:
+                yield f"{now.texts:,}/{now.texts_sent:,} chunks embedded"
+            yield f"{self.failed:,} failed"
+        if now.step:
+            yield now.step
+        elif now.regions_sent and not now.regions:
+            yield "waiting for the OCR model"
 
 
 @contextmanager
@@ -58,9 +76,13 @@ def progress(*, bar: bool = True) -> Iterator[ProgressObserver]:
 def _lines() -> Iterator[ProgressObserver]:
     observer = ProgressObserver(lambda line: sys.stderr.write(f"{line}\n"))
     started = time.monotonic()
-    with _every(
-        LINE_SECONDS, lambda: observer.say(f"{time.monotonic() - started:.0f} s: {observer}")
-    ):
+
+    def write() -> None:
+        seconds = time.monotonic() - started
+        if observer.activity or seconds >= LINE_SECONDS:
+            observer.say(f"{seconds:.0f} s: {observer}")
+
+    with _every(chain(FIRST_LINES, repeat(LINE_SECONDS)), write):
         yield observer
 
 
@@ -81,19 +103,19 @@ def _bar() -> Iterator[ProgressObserver]:
             bar.update(task, total=observer.total, completed=observer.documents, description=state)
             bar.refresh()
 
-        with _every(BAR_SECONDS, draw):
+        with _every(repeat(BAR_SECONDS), draw):
             yield observer
 
 
 @contextmanager
-def _every(seconds: float, action: Callable[[], object]) -> Iterator[None]:
+def _every(pauses: Iterator[float], action: Callable[[], object]) -> Iterator[None]:
     stopped = threading.Event()
 
-    def repeat() -> None:
-        while not stopped.wait(seconds):
+    def run() -> None:
+        while not stopped.wait(next(pauses)):
             action()
 
-    thread = threading.Thread(target=repeat, daemon=True)
+    thread = threading.Thread(target=run, daemon=True)
     thread.start()
     try:
         yield

@@ -1,13 +1,12 @@
-"""Formats reports, search hits and findings as lines for people."""
+"""Formats reports and findings as lines for people."""
 
 import re
-import textwrap
 from collections import Counter
 from collections.abc import Iterator, Mapping
 from itertools import islice
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
-from pagemill.document import PartKind, page_location
+from pagemill.errors import Code
 from pagemill.stages.report import Estimate, Report
 
 if TYPE_CHECKING:
@@ -16,7 +15,6 @@ if TYPE_CHECKING:
     from pagemill.retrieval.sync import IndexReport
 
 FILES_SHOWN = 20
-SHOWN_CHARACTERS = 400  # of a hit's text
 _CONTROL = re.compile(r"[\x00-\x1f\x7f-\x9f]")
 
 
@@ -32,6 +30,8 @@ def summary_lines(report: Report, skipped: str) -> Iterator[str]:
         yield _line("skipped", f"{report.skipped:,} {skipped}{stale}")
     if left := report.listed - report.processed - report.skipped:
         yield _line("left", f"{left:,} beyond the limit")
+    if report.reused:
+        yield _line("reused", f"{report.reused:,} from stored text, not parsed again")
     if report.relabelled:
         yield _line("metadata", f"{report.relabelled:,} changed")
     yield from _removal_lines(report, "pruned")
@@ -46,6 +46,8 @@ def summary_lines(report: Report, skipped: str) -> Iterator[str]:
         )
     if report.failures:
         yield _line("failures", _total(Counter(failure.code for failure in report.failures)))
+    if any(failure.code == Code.ENCRYPTED for failure in report.failures):
+        yield _line("", "for a PDF or ZIP with a password, set PAGEMILL_PASSWORD")
     unread = f" ({report.unread_pages:,} the model could not read)" if report.unread_pages else ""
     yield _line("pages", f"{report.pages:,}{unread}")
     yield _line("regions", _total(report.regions))
@@ -140,19 +142,6 @@ def index_line(report: "IndexReport") -> str:
         f"index      {report.chunks:,} chunks ({report.written:,} written); "
         f"documents: {report.documents_written:,} written, {report.documents_removed:,} removed"
     )
-
-
-def hit_lines(rank: int, hit: dict[str, Any]) -> Iterator[str]:
-    first, last, place = hit["page_start"], hit["page_end"], hit["location"]
-    if place == page_location(PartKind.PAGE, first, last):  # a terminal has space to spell it out
-        place = f"page {first}" if first == last else f"pages {first}-{last}"
-    cited = filter(None, [hit["source_uri"].removeprefix("file://"), place])
-    yield plain(f"{rank}. {', '.join(cited)}")
-    if hit["headings"]:
-        yield plain(f"   {' > '.join(hit['headings'])}")
-    text = " ".join(hit["text"].split())
-    text = plain(text[:SHOWN_CHARACTERS] + "…" * (len(text) > SHOWN_CHARACTERS))
-    yield textwrap.fill(text, 100, initial_indent="   ", subsequent_indent="   ")
 
 
 def _line(label: str, text: str) -> str:

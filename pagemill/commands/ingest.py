@@ -17,6 +17,7 @@ from pagemill.runners.ray_cluster.environment import private_environment, will_s
 from pagemill.sources.selection import open_source
 from pagemill.sources.source import Source
 from pagemill.stages.report import Observer, Report, RunStats, raise_problems
+from pagemill.store.fencing import FencedWriter
 from pagemill.store.tables import OWN_NAMES, Store
 
 
@@ -51,6 +52,7 @@ class Ingestion:
             check_target(asked.index)
         self.source, self._runner = source, AutoRunner()
         self._run: IngestRun | None = None
+        self.index_problems: list[str] = []  # of the latest pass
         with ExitStack() as resources:
             if is_alone := will_start_cluster():
                 resources.enter_context(private_environment())
@@ -88,9 +90,14 @@ class Ingestion:
         # Before OUT is looked at, so that no older run adds to it afterwards.
         self._run = IngestRun(store, config, stats, self._runner, after=self._run)
         report = update.apply(self._run, is_all_here=self._is_all_here)
+        self.index_problems = update.index_problems
         if files.only is None:
             self.config = replace(config, redo=None)
         return report
+
+    @property
+    def writer(self) -> FencedWriter | None:
+        return self._run.committer.writer if self._run else None
 
     def progress(self) -> dict[str, Any]:
         """The heartbeat's account of the latest pass."""

@@ -10,7 +10,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from msgspec.structs import replace
 
-from pagemill.config import Config
+from pagemill.config import Config, Settings
 from pagemill.errors import Code, Failure, PagemillError
 from pagemill.inference.embedding.record import EmbeddingRecord
 from pagemill.inference.registry import with_revision
@@ -20,7 +20,7 @@ from pagemill.sources.source import Source, SourceList
 from pagemill.sources.storage import storage_errors
 from pagemill.stages.context import RunSpec
 from pagemill.stages.records import Output
-from pagemill.stages.report import DocumentDone, Report, RunStats, Work
+from pagemill.stages.report import Activity, DocumentDone, Report, RunStats, Work
 from pagemill.store.child_documents import Families, Family, keep_children
 from pagemill.store.committer import Committer
 from pagemill.store.fencing import TakenOverError
@@ -48,13 +48,16 @@ class IngestRun:
         """A run that comes `after` another goes on with its right to write to OUT."""
         self._embedding: EmbeddingRecord | None
         self.committer: Committer
-        self._before = store.stored_settings, store.embedding
+        self._before = None if after else (store.stored_settings, store.embedding)
         if after:
             self._embedding, self.committer = after._embedding, after.committer
             self.committer.next_run(msgspec.to_builtins(self._embedding))
         else:
+            if config.embed:
+                stats.active(Activity("loading the embedding model"))
             self._embedding = embedding_model_for(store, config)
             self.committer = Committer(store, config, msgspec.to_builtins(self._embedding))
+            stats.active(Activity())
         self._store, self._config, self._stats, self._runner = store, config, stats, runner
         self.stored_ids: set[str] = set()  # the documents that were read and committed
         self._arrived: set[str] = set()
@@ -76,8 +79,9 @@ class IngestRun:
                 yield
         except BaseException as error:
             with suppress(PagemillError):  # the first error is the one to report
-                if isinstance(error, PagemillError) and not isinstance(error, TakenOverError):
-                    self._restore_settings()
+                is_refused = isinstance(error, PagemillError)
+                if self._before and is_refused and not isinstance(error, TakenOverError):
+                    self._restore_settings(*self._before)
                 self.committer.record_run(source, self.report(), self._used, completed=False)
             raise
         if not watching or self.committer.has_written or self._stats.documents:
@@ -113,6 +117,7 @@ class IngestRun:
                     self.committer.commit()
                 raise
             self.committer.commit()
+        self._stats.active(Activity("finishing"))
         scratch.clear()
         self._account(sources := feed.sources)
         if not old:
@@ -147,6 +152,8 @@ class IngestRun:
 
     def _take(self, message: Message[DocumentRows]) -> None:
         started = time.monotonic()
+        if message.activity:
+            self._stats.active(message.activity)
         for range in message.ranges:
             self._stats.range_done(range)
         for finished in message.records:
@@ -199,9 +206,8 @@ class IngestRun:
         if lost:
             self._stats.problems.append(f"{len(lost)} documents were lost on the way; run again")
 
-    def _restore_settings(self) -> None:
+    def _restore_settings(self, settings: Settings, embedding: dict[str, Any] | None) -> None:
         """Forgets new settings that have not worked, or they would stop the next run too."""
-        settings, embedding = self._before
         if self._arrived:  # stored with the other settings, and with these vectors
             if self._stats.replicas:
                 return

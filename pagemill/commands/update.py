@@ -3,7 +3,7 @@
 import logging
 import threading
 from collections.abc import Callable, Iterator
-from concurrent.futures import Future
+from concurrent.futures import wait
 
 from msgspec.structs import replace
 
@@ -16,6 +16,7 @@ from pagemill.runners.feed import Feed
 from pagemill.sources.listing import FileListing
 from pagemill.sources.manifest import Manifest
 from pagemill.sources.source import Source
+from pagemill.sources.storage import in_background
 from pagemill.stages.image_folder import ImageFolder
 from pagemill.stages.report import Report, RunStats
 from pagemill.store.change_detection import ChangeSet
@@ -39,7 +40,7 @@ class Update:
         self._files, self._store, self._config, self._stats = files, store, config, stats
         self._is_ready = is_ready
         self._feed, self._stopped = Feed(), threading.Event()
-        self._listing: Future[None] = Future()
+        self.index_problems: list[str] = []
 
     def preview(self) -> Report:
         """`--dry-run`."""
@@ -60,8 +61,8 @@ class Update:
             changes.redo.begin()
             self._read(run, changes, is_all_here=is_all_here)
             self._finish(run, changes)
-        self._stats.indexed, left_behind = sync_all(self._store, self._config.index)
-        self._stats.problems += left_behind
+        self._stats.indexed, self.index_problems = sync_all(self._store, self._config.index)
+        self._stats.problems += self.index_problems
         return run.report()
 
     def _changes(self) -> ChangeSet:
@@ -77,18 +78,16 @@ class Update:
         """If the listing fails, what it gave is still read, and then its error is raised."""
 
         def between() -> None:
-            if self._listing.done() and not self._feed.is_closed:
-                if not self._listing.exception():
+            if listing.done() and not self._feed.is_closed:
+                if not listing.exception():
                     self._after_listing(run, changes)
                 self._feed.close()
                 self._stats.begin(len(self._feed.sources))
 
-        # A daemon, since storage may not answer for minutes, and Ctrl-C must not wait for it.
-        thread = threading.Thread(target=self._list, args=[changes], daemon=True)
-        thread.start()
+        listing = in_background(lambda: self._list(changes))
         try:
             while not (self._feed.waiting or self._feed.is_closed):
-                thread.join(0.02)
+                wait([listing], 0.02)
                 between()
             if self._feed.waiting and is_all_here:
                 checked_model(self._config, here=True)
@@ -96,23 +95,20 @@ class Update:
                 run.process(self._feed, changes.have_good_version, changes.were_ok, between=between)
         finally:
             self._stopped.set()
-        self._listing.result()
+        listing.result()
 
     def _list(self, changes: ChangeSet) -> None:
-        try:
-            moves = MoveDetector(self._store, self._files.url, changes.stored)
-            for page in changes.compare(self._listed()):
-                if self._stopped.is_set():
-                    return
-                moves.add_new_files(changes.new_among(page))  # before any of them is stored
-                moves.save()
-                self._feed.add(page)
-                self._stats.listing(changes.listed, len(changes.to_read))
-            moves.add_new_files(changes.new_among(changes.held))
+        moves = MoveDetector(self._store, self._files.url, changes.stored)
+        self._stats.listing(0, 0)
+        for page in changes.compare(self._listed()):
+            if self._stopped.is_set():
+                return
+            moves.add_new_files(changes.new_among(page))  # before any of them is stored
             moves.save()
-            self._listing.set_result(None)
-        except BaseException as error:
-            self._listing.set_exception(error)
+            self._feed.add(page)
+            self._stats.listing(changes.listed, len(changes.to_read))
+        moves.add_new_files(changes.new_among(changes.held))
+        moves.save()
 
     def _after_listing(self, run: IngestRun, changes: ChangeSet) -> None:
         store, committer, stats = self._store, run.committer, self._stats

@@ -7,27 +7,27 @@ which costs nothing, and moves its unfinished files to Ray once Ray is worth its
 import time
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, suppress
-from typing import TYPE_CHECKING, Self
+from typing import Self
 
 from msgspec.structs import replace
 
 from pagemill.config import Config
+from pagemill.inference.registry import configured_model
 from pagemill.runners.feed import Feed
 from pagemill.runners.in_process import InProcessRunner
 from pagemill.runners.local import NotHereError
-from pagemill.runners.ray_cluster.environment import has_connection, will_start_cluster
-from pagemill.runners.runner import Messages, Runner
+from pagemill.runners.ray_cluster.environment import has_connection, quiet_ray, will_start_cluster
+from pagemill.runners.runner import Message, Messages, Runner
 from pagemill.stages.context import RunSpec
+from pagemill.stages.report import Activity
 from pagemill.store.scratch import Scratch
-
-if TYPE_CHECKING:
-    from pagemill.runners.ray_data.runner import RayRunner
 
 BUSY_SECONDS = 20.0  # of work in this process without a pause
 CLUSTER_FILES = 200  # waiting; more than these, or their bytes, go to a cluster at once
 CLUSTER_BYTES = 100 << 20
 HEAD_CORES = 2  # that a job takes of the node that it was submitted to
 ONE_PROCESS_CORES = 4  # that one Python process, which assembles and chunks, can keep busy
+WORKER_MODULES = ("ray.data", "pagemill.runners.ray_data.operators")
 
 
 class AutoRunner(Runner):
@@ -35,7 +35,8 @@ class AutoRunner(Runner):
         # Asked once, since a connection of our own will look like the caller's.
         self._is_connected, self._is_alone = has_connection(), will_start_cluster()
         self._local = InProcessRunner()
-        self._ray: RayRunner | None = None
+        self._ray: Runner | None = None
+        self._connection = ExitStack()
 
     def __enter__(self) -> Self:
         return self
@@ -56,19 +57,26 @@ class AutoRunner(Runner):
         if config.pipeline.runner == "auto" and not self._needs_ray(feed, spec):
             if not self._is_alone:
                 config = replace(config, workers=min(config.worker_count, HEAD_CORES))
+                self._connect(spec)  # for its metrics: no worker starts, and no node
             local = self._local.running(feed, replace(spec, config=config), scratch, gpu=False)
             own = self._while_small(work.enter_context(local), feed, config)
-            yield from own if self._is_alone else self._cluster().metered(own, spec)
+            yield from own if self._is_alone else _metered(own, config)
             work.close()
             if feed.is_done:
                 return
             self._local.release()
-        yield from work.enter_context(self._cluster().running(feed, spec, scratch))
+        yield Message(activity=Activity("starting Ray" if self._is_alone else "joining Ray"))
+        self._connect(spec)
+        from pagemill.runners.ray_data.runner import RayRunner  # late: Ray Data is slow to import
+
+        self._ray = self._ray or RayRunner()
+        yield from _metered(work.enter_context(self._ray.running(feed, spec, scratch)), config)
 
     def release(self) -> None:
-        self._local.release()
-        if self._ray:
-            self._ray.release()
+        with self._connection:
+            self._local.release()
+            if self._ray:
+                self._ray.release()
 
     def _needs_ray(self, feed: Feed, spec: RunSpec) -> bool:
         config = spec.config
@@ -98,8 +106,23 @@ class AutoRunner(Runner):
         has_idle_cores = config.worker_count > ONE_PROCESS_CORES
         return has_idle_cores and seconds > BUSY_SECONDS and feed.waiting > 2 * done
 
-    def _cluster(self) -> "RayRunner":
-        from pagemill.runners.ray_data.runner import RayRunner  # late: Ray is slow to import
+    def _connect(self, spec: RunSpec) -> None:
+        from pagemill.runners.ray_cluster.connection import connected  # late: they import Ray
+        from pagemill.runners.ray_cluster.resources import require_gpu
 
-        self._ray = self._ray or RayRunner()
-        return self._ray
+        if not has_connection():
+            self._connection.enter_context(quiet_ray())
+            self._connection.enter_context(connected(WORKER_MODULES))
+        config = spec.config
+        if spec.needs_ocr and not config.serving.application and configured_model(config).gpu:
+            require_gpu(config.model)
+
+
+def _metered(messages: Messages, config: Config) -> Messages:
+    """Passes messages on, and counts them in the cluster's metrics."""
+    from pagemill.runners.ray_data.metrics import Metrics
+
+    metrics = Metrics(config.model)
+    for message in messages:
+        yield message
+        metrics.add(message)

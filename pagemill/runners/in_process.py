@@ -16,7 +16,7 @@ from pagemill.stages.context import Context, RunSpec
 from pagemill.stages.image_folder import ImageFolder
 from pagemill.stages.pipeline import ASSEMBLE, EMBED, Stage, stages_of
 from pagemill.stages.records import Output, ParsedRange, PartRange
-from pagemill.stages.report import RangeDone, Work
+from pagemill.stages.report import Activity, RangeDone, Work
 from pagemill.store.block_cache import BlockCache
 from pagemill.store.scratch import Scratch
 
@@ -55,9 +55,11 @@ class InProcessRunner(Runner):
             BlockCache(spec.out, spec),
             stages.new_pool(),
         )
+        stages.spec = spec
         stages.context = replace(
             stages.context, spec=spec, regions=regions, images=images, cache=cache
         )
+        stages.tally.counts.clear()
         self._stream = stream = _Stream(feed, runner)
         try:
             yield stream.messages(runner.submit(stream.run()))
@@ -96,6 +98,7 @@ class _Stream:
                 break
             for source in item[1]:
                 self.unfinished.pop(source, None)
+            item[0].activity = Activity(None, **dict(self._stages.tally.counts))
             yield item[0]
         running.result()
 

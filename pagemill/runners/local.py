@@ -20,6 +20,7 @@ from pagemill.inference.engine import Engine, EngineDownError, Faults, Inputs, Q
 from pagemill.inference.registry import checked_model, configured_model, engine_config, load_engine
 from pagemill.inference.retry import RetryingEngine
 from pagemill.inference.segmentation.pool import SegmenterPool
+from pagemill.runners.tally import CountedEngine, Tally
 from pagemill.sources.source import Source
 from pagemill.stages.cascade import Cascade, first_pass_config
 from pagemill.stages.context import Cache, Context, RunSpec
@@ -28,6 +29,7 @@ from pagemill.stages.parse import FileParser
 from pagemill.stages.pipeline import Stage, stages_of
 from pagemill.stages.recognize import RegionFiller, RegionPool
 from pagemill.stages.records import Output, ParsedRange, PartRange
+from pagemill.stages.report import RangeDone
 
 RANGES_IN_FLIGHT = 4  # for each worker: bounds the page images in memory
 DOCUMENTS_AHEAD = 8  # for each worker: one slow document must not stall those behind it
@@ -106,7 +108,9 @@ class LocalRunner:
         """`window` is how many requests may be with `ocr` at once."""
         config, self.spec, self.workers = spec.config, spec, spec.config.worker_count
         self.threads, self._segmenters = ThreadPoolExecutor(self.workers), SegmenterPool(config)
-        model = configured_model(config)
+        model, self.tally = configured_model(config), Tally()
+        ocr = CountedEngine(ocr, self.tally, "regions")
+        embedder = embedder and CountedEngine(embedder, self.tally, "texts")
         self._new_pool = partial(RegionPool, ocr, config.model, model, window, self._segmenters)
         self._new_first_pool = _first_pass(config)
         self._parsers = {FileParser(config) for _ in range(self.workers)}
@@ -141,10 +145,11 @@ class LocalRunner:
         return [list(own) for _, own in groupby(ranges, lambda range: range.source)]
 
     async def read(self, range: PartRange, regions: RegionFiller | None = None) -> ParsedRange:
+        parsing, *recognizing = stages_of(self.spec, "range")
         async with self._memory_for(range):
-            parsed: list[ParsedRange] = await self.run(
-                stages_of(self.spec, "range"), [range], regions
-            )
+            parsed: list[ParsedRange] = await self.run([parsing], [range])
+            self.tally.add("pages", RangeDone.of(parsed[0]).pages)
+            parsed = await self.run(recognizing, parsed, regions)
         return parsed[0]
 
     async def close(self) -> None:

@@ -11,7 +11,7 @@ from pagemill.config import Config
 from pagemill.runners.feed import Feed
 from pagemill.stages.context import RunSpec
 from pagemill.stages.records import Output
-from pagemill.stages.report import DocumentDone, RangeDone, Work
+from pagemill.stages.report import Activity, DocumentDone, RangeDone, Work
 from pagemill.store.rows import Rows, to_rows
 from pagemill.store.schema import SCHEMAS
 from pagemill.store.scratch import Scratch
@@ -27,6 +27,7 @@ class Message(Struct, Generic[T]):
     records: list[T] = []
     ranges: list[RangeDone] = []
     work: list[Work] = []
+    activity: Activity | None = None
 
 
 class DocumentRows(Struct, frozen=True):

@@ -7,8 +7,8 @@ import posixpath
 import re
 from collections.abc import Collection, Iterator
 from contextlib import suppress
-from functools import partial
-from typing import Any
+from functools import cached_property, partial
+from itertools import chain
 
 from fsspec.utils import glob_translate
 
@@ -18,13 +18,13 @@ from pagemill.sources.source import Source, printable
 from pagemill.sources.storage import (
     info_as_typed,
     is_gone,
-    is_local,
     is_s3,
     locate,
     spellings,
     storage_errors,
     with_retries,
 )
+from pagemill.sources.walking import Info, glob_bucket, in_order, walk
 
 STORAGE_THREADS = 16  # each request for a remote file is one round trip
 _NO_CONTENT = re.compile(
@@ -32,7 +32,6 @@ _NO_CONTENT = re.compile(
 )
 
 log = logging.getLogger(__name__)
-Info = dict[str, Any]
 
 
 class FileListing:
@@ -43,21 +42,26 @@ class FileListing:
         source: StrPath,
         exclude: Collection[str] = (),
         only: Collection[StrPath] | None = None,
+        *,
+        may_be_empty: bool = False,
     ) -> None:
         """Files at or under the URLs in `exclude` are left out, and so are all that are not at or
-        under the paths in `only`, which need not exist."""
+        under the paths in `only`, which need not exist. With `may_be_empty`, a glob or a bucket's
+        prefix need match nothing yet."""
         self._name = os.fspath(source)
         self._fs, path = locate(source)
         self._excluded = tuple(os.fsencode(f"{url}/") for url in exclude)
         self.errors: list[str] = []  # what could not be listed
         self.prune_blockers: list[str] = []  # problems that stop only `--prune`
         self.missing: set[str] = set()  # only a manifest can list what does not exist
-        with storage_errors(f"list {source}"):
-            self._root, self._tops, self._pattern = self._find(path)
-        if not self._tops:
-            raise UsageError(f"nothing found at {source}")
         self.url = printable(self._fs.unstrip_protocol(path))
         self._only = None if only is None else {locate(each)[1] for each in only}
+        self._begun: Iterator[Info] | None = None
+        with storage_errors(f"list {source}"):
+            self._find(path)
+            is_there = self._top or (self._may_fill(path) if may_be_empty else self._has_match())
+        if not is_there:
+            raise UsageError(f"nothing found at {source}")
 
     @property
     def only(self) -> list[str] | None:
@@ -88,7 +92,13 @@ class FileListing:
         return any(map(self._pattern.match, [path, *_folders_above(path)]))
 
     def _every(self) -> Iterator[Info]:
-        return (info for top in self._tops for info in self._walk(top))
+        begun, self._begun = self._begun, None
+        if begun:
+            return begun
+        if not self._top and self._is_bucket_glob:
+            found = glob_bucket(self._fs, self._root, self._rest.strip("/").split("/"))
+            return (info for info in found if self._covers(info["name"]))
+        return chain.from_iterable(map(self._walk, self._tops))
 
     def _some(self, paths: set[str]) -> Iterator[Info]:
         for path in sorted(path for path in paths if paths.isdisjoint(_folders_above(path))):
@@ -96,76 +106,55 @@ class FileListing:
                 found = self._walk(with_retries(self._fs, partial(self._fs.info, path)))
                 yield from (info for info in found if self._covers(printable(info["name"])))
 
-    def _find(self, path: str) -> tuple[str, list[Info], re.Pattern[str]]:
-        """Returns the root of relative paths, the entries that SOURCE names, and their pattern."""
+    def _find(self, path: str) -> None:
+        """Finds the root of relative paths, and the entry or the glob that SOURCE names."""
+        self._top: Info | None = None
         # A name that exists is taken as it stands, whatever brackets or stars it holds.
         with suppress(FileNotFoundError):
-            info = info_as_typed(self._fs, path)
+            self._top = info = info_as_typed(self._fs, path)
             name = info["name"].rstrip("/")
-            root = name if info["type"] == "directory" else posixpath.dirname(name)
-            return root, [info], re.compile(re.escape(printable(name)) + r"\Z")
+            self._root = name if info["type"] == "directory" else posixpath.dirname(name)
+            self._pattern = re.compile(re.escape(printable(name)) + r"\Z")
+            return
         root = posixpath.dirname(path)
         while glob.has_magic(root) and not self._fs.isdir(root):
             root = posixpath.dirname(root)
-        rest, matches = path[len(root) :], dict[str, Info]()
+        self._rest = path[len(root) :]
         with suppress(FileNotFoundError):
             root = info_as_typed(self._fs, root)["name"] if len(spellings(root)) > 1 else root
-        patterns = [glob.escape(root) + spelling for spelling in spellings(rest)]
-        for pattern in patterns if glob.has_magic(path) else ():
+        globs = [glob.escape(root) + spelling for spelling in spellings(self._rest)]
+        self._root, self._pattern = root, re.compile("|".join(map(glob_translate, globs)))
+        self._globs = globs if glob.has_magic(path) else []
+        self._is_bucket_glob = is_s3(self._fs) and bool(self._globs and root)
+
+    def _has_match(self) -> bool:
+        if self._top or not self._is_bucket_glob:
+            return bool(self._tops)
+        found = self._every()
+        first = next(found, None)
+        self._begun = chain([first], found) if first else None
+        return bool(first)
+
+    def _may_fill(self, path: str) -> bool:
+        if is_s3(self._fs):
+            return bool(self._fs.exists(path.partition("/")[0]))
+        return bool(self._globs and self._fs.isdir(self._root))
+
+    @cached_property
+    def _tops(self) -> list[Info]:
+        """The entries that SOURCE names, without those that lie under another."""
+        if self._top:
+            return [self._top]
+        matches, tops = dict[str, Info](), list[Info]()
+        for pattern in self._globs:
             matches |= self._fs.glob(pattern, detail=True)
-        tops: list[Info] = []
-        for info in sorted(matches.values(), key=_in_order):
+        for info in sorted(matches.values(), key=in_order):
             if not tops or not info["name"].startswith(f"{tops[-1]['name'].rstrip('/')}/"):
                 tops.append(info)
-        return root, tops, re.compile("|".join(map(glob_translate, patterns)))
+        return tops
 
     def _walk(self, top: Info) -> Iterator[Info]:
-        if is_local(self._fs):
-            yield from self._walk_disk(self._fs.info(top["name"]), frozenset())
-        elif top["type"] != "directory":
-            yield top
-        elif is_s3(self._fs):
-            yield from self._walk_bucket(top["name"])
-        else:
-            found = self._fs.find(top["name"], detail=True).values()
-            yield from (file for file in found if file["type"] == "file")
-
-    def _walk_bucket(self, path: str) -> Iterator[Info]:
-        """Lists page by page, where s3fs would gather the whole listing first."""
-        bucket, _, prefix = f"{path.rstrip('/')}/".partition("/")
-        ask = partial(self._fs.call_s3, "list_objects_v2", Bucket=bucket, Prefix=prefix)
-        page = with_retries(self._fs, ask)
-        while True:
-            for entry in page.get("Contents", ()):
-                # Consoles make a "folder" as an empty object whose key ends in a slash.
-                if not entry["Key"].endswith("/"):
-                    yield entry | {"name": f"{bucket}/{entry['Key']}", "size": entry["Size"]}
-            if not page.get("IsTruncated"):
-                return
-            following = partial(ask, ContinuationToken=page["NextContinuationToken"])
-            page = with_retries(self._fs, following)
-
-    def _walk_disk(self, info: Info, above: frozenset[str]) -> Iterator[Info]:
-        """Follows links and reports unreadable folders, which fsspec's walk skips silently."""
-        if info["type"] == "file":
-            yield info
-        elif info["type"] == "directory" and (real := os.path.realpath(info["name"])) not in above:
-            try:
-                paths = self._fs.ls(info["name"])
-            except OSError as error:
-                if not above:
-                    raise
-                self._note_error(info["name"], error)
-                return
-            children = []
-            for path in paths:
-                try:
-                    found = self._fs.info(path)
-                    children.append({key: found[key] for key in ("name", "type", "size", "mtime")})
-                except OSError as error:
-                    self._note_error(path, error)
-            for child in sorted(children, key=_in_order):
-                yield from self._walk_disk(child, above | {real})
+        return walk(self._fs, top, self._note_error)
 
     def _note_error(self, path: str, error: OSError) -> None:
         self.errors.append(f"cannot list {printable(path)}: {describe(error)}")
@@ -175,10 +164,6 @@ class FileListing:
 def _folders_above(path: str) -> list[str]:
     steps = path.split("/")
     return ["/".join(steps[:depth]) for depth in range(len(steps) - 1, 0, -1)]
-
-
-def _in_order(info: Info) -> str:
-    return str(info["name"].rstrip("/") + "/" * (info["type"] == "directory"))
 
 
 def has_vanished(address: bytes) -> bool:

@@ -26,7 +26,7 @@ def open_source(
 ) -> FileListing | Manifest:
     if config.manifest:
         return Manifest(source, config.manifest_encoding)
-    return FileListing(source, exclude, only)
+    return FileListing(source, exclude, only, may_be_empty=config.watch)
 
 
 class Selection:

@@ -4,8 +4,10 @@ import errno
 import glob
 import os
 import re
+import threading
 import unicodedata
 from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import Future
 from contextlib import contextmanager, suppress
 from itertools import islice, product
 from pathlib import Path
@@ -86,6 +88,20 @@ def with_retries(fs: AbstractFileSystem, work: Callable[[], T]) -> T:
         reraise=True,
     )
     return retrying(work)
+
+
+def in_background(work: Callable[[], T]) -> Future[T]:
+    """Unlike an executor's, its thread does not keep the program from ending after Ctrl-C."""
+    future: Future[T] = Future()
+
+    def run() -> None:
+        try:
+            future.set_result(work())
+        except BaseException as error:
+            future.set_exception(error)
+
+    threading.Thread(target=run, daemon=True).start()
+    return future
 
 
 def is_transient(error: BaseException) -> bool:

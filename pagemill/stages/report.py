@@ -5,7 +5,6 @@ import time
 from collections import Counter, defaultdict
 from dataclasses import dataclass, field
 from statistics import fmean
-from typing import Protocol
 
 from msgspec import Struct
 from msgspec.structs import replace
@@ -80,6 +79,7 @@ class Report(Struct, frozen=True):
     gone: int = 0
     out_of_date: int = 0
     passed_on: int | None = None
+    reused: int = 0
 
 
 def raise_problems(report: Report) -> None:
@@ -132,11 +132,12 @@ class DocumentDone(Struct, frozen=True):
     descendants: int = 0
     ignored: dict[str, int] = {}
     vlm_regions: int = 0  # that went to another model than the CPU's
+    is_reused: bool = False  # its blocks came from OUT
 
     def in_family(self, range: PartRange) -> "DocumentDone":
         """Returns a copy that has the `root_id`, or the count of children, of `range`."""
         known = {"descendants": range.descendants, "ignored": range.ignored}
-        return replace(self, root_id=range.source.root_id, **known)
+        return replace(self, root_id=range.source.root_id, is_reused=bool(range.cached), **known)
 
     @classmethod
     def of(cls, document: Document, chunks: int) -> "DocumentDone":
@@ -166,7 +167,18 @@ def _reason(error: str) -> str:
     return found[0] if (found := _REASON.match(error)) else "error"
 
 
-class Observer(Protocol):
+class Activity(Struct, frozen=True):
+    """What a run is doing, and the work done so far, also on documents that are not finished."""
+
+    step: str | None = None  # such as "starting Ray"
+    pages: int = 0
+    regions_sent: int = 0
+    regions: int = 0
+    texts_sent: int = 0  # to the embedding model
+    texts: int = 0
+
+
+class Observer:
     """Follows a run, as a progress bar does."""
 
     def listing(self, listed: int, to_read: int) -> None:
@@ -175,6 +187,7 @@ class Observer(Protocol):
     def begin(self, documents: int) -> None:
         """The listing has ended, with so many documents to read."""
 
+    def active(self, activity: Activity) -> None: ...
     def range_done(self, done: RangeDone) -> None: ...
     def document_done(self, done: DocumentDone) -> None: ...
 
@@ -200,6 +213,7 @@ class RunStats:
     vlm_regions: int = 0
     chunks: int = 0
     with_hidden_text: int = 0
+    reused: int = 0
     relabelled: int = 0
     removed: list[str] = field(default_factory=list)
     moved: dict[str, str] = field(default_factory=dict)
@@ -223,6 +237,10 @@ class RunStats:
     def begin(self, documents: int) -> None:
         if self.observer:
             self.observer.begin(documents)
+
+    def active(self, activity: Activity) -> None:
+        if self.observer:
+            self.observer.active(activity)
 
     def worked(self, work: Work) -> None:
         workers = self.work[work.stage]
@@ -252,6 +270,7 @@ class RunStats:
         self.vlm_regions += done.vlm_regions
         self.chunks += done.chunks
         self.with_hidden_text += done.has_hidden_text
+        self.reused += done.is_reused
         self.model_failures.update(done.model_failures)
         if done.status == "failed" and done.failure:
             code, message = done.failure.code.value, done.failure.message
@@ -298,6 +317,7 @@ class RunStats:
             removed=self.removed,
             moved=self.moved,
             gone=self.gone,
+            reused=self.reused,
             out_of_date=self.out_of_date,
             passed_on=self.vlm_regions if FIRST_PASS in self.work else None,
         )

@@ -106,7 +106,7 @@ class ChangeSet(Selection):
         for file, row in sorted(self._retries, key=lambda retry: retry[1]["batch_id"]):
             self._schedule(file, row, hold=True)
         self._protect_children(self.held)
-        self.unlisted = stored.filter(pc.invert(listed))
+        self._unseen = self.unlisted = stored.filter(pc.invert(listed))
         if self._only is not None:
             self.unlisted = _at_or_under(self.unlisted, folders)
         self._failed = stored.filter(listed).filter(pc.field("status") == "failed")
@@ -134,7 +134,7 @@ class ChangeSet(Selection):
 
     def absent(self, missing: set[str]) -> pa.Table:
         """Returns the rows of the documents that are not listed, or are listed but `missing`."""
-        return pa.concat_tables([self.unlisted, self._rows_of(missing)])
+        return pa.concat_tables([self._unseen, self._rows_of(missing)])
 
     def stored_text_of(self, missing: set[str]) -> list[Source]:
         rows = self._rows_of(missing).filter(pc.field("status") != "failed").to_pylist()

@@ -1,6 +1,8 @@
 """Fencing: only the newest run may write to OUT's tables."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
+from concurrent.futures import wait
+from functools import partial
 from typing import TypeVar
 
 import pyarrow as pa
@@ -8,7 +10,7 @@ from deltalake import CommitProperties, DeltaTable, Transaction, write_deltalake
 from deltalake.exceptions import CommitFailedError
 
 from pagemill.errors import PagemillError
-from pagemill.sources.storage import storage_errors, with_retries
+from pagemill.sources.storage import in_background, storage_errors, with_retries
 from pagemill.store.schema import CONTENT_TABLES, SCHEMAS
 from pagemill.store.tables import Store
 
@@ -49,6 +51,13 @@ class FencedWriter:
     def append(self, name: str, rows: pa.Table) -> None:
         write_deltalake(self.table(name), rows, mode="append", commit_properties=self.tag)
 
+    def append_all(self, tables: Mapping[str, pa.Table]) -> None:
+        """Appends to several tables at the same time, since each waits for storage."""
+        appends = [in_background(partial(self.append, *each)) for each in tables.items()]
+        wait(appends)
+        for append in appends:
+            append.result()
+
     def run(self, work: Callable[[], T]) -> T:
         """Runs `work` with retries. It must be idempotent: a commit's reply may get lost."""
 
@@ -73,8 +82,12 @@ class FencedWriter:
 
     def _open_again(self) -> None:
         self.store.renew_credentials()
-        for name in self._tables:
-            self._tables[name] = self.store.create(name)
+        for name, before in self._tables.items():
+            if not (table := self.store.open(name)):  # as when its disk is not mounted
+                raise PagemillError(f"cannot write to {self.store.name}: `{name}` is gone")
+            if table.metadata().id != before.metadata().id:
+                raise self._taken_over()
+            self._tables[name] = table
             self.table(name)
 
     def _taken_over(self) -> PagemillError:

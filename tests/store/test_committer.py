@@ -48,14 +48,14 @@ def test_a_new_version_counts_at_once_and_the_old_goes_in_the_sweep(anywhere, tm
 def test_a_batch_whose_documents_were_never_written_does_not_count(tmp_path, monkeypatch):
     out = tmp_path / "out"
     committer = commit(out, {"a": "whole"})
-    append = committer._writer.append
+    append = committer.writer.append
 
     def die_before_documents(name, table):
         if name == "documents":
             raise KeyboardInterrupt
         append(name, table)
 
-    monkeypatch.setattr(committer._writer, "append", die_before_documents)
+    monkeypatch.setattr(committer.writer, "append", die_before_documents)
     committer.add(rows("a", "half"))
     with pytest.raises(KeyboardInterrupt):
         committer.commit()

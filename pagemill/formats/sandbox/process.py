@@ -4,11 +4,13 @@ import subprocess
 import sys
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
+from typing import IO
 
 from pagemill.config import Limits
 from pagemill.document import Page
 from pagemill.errors import Code, DocumentError, Failure, PagemillError
 from pagemill.formats.reader import PartContent, ReadOptions
+from pagemill.formats.sandbox.lifeline import new_lifeline, stop_signals_blocked, tie
 from pagemill.formats.sandbox.messages import (
     LocalFile,
     Opened,
@@ -29,6 +31,7 @@ class ReaderProcess:
         self._options = options
         self._limits = limits
         self._child: subprocess.Popen[bytes] | None = None
+        self._lifeline: IO[bytes] | None = None
         self._interrupted = False
 
     def inspect(self, file: LocalFile) -> Opened:
@@ -55,6 +58,8 @@ class ReaderProcess:
         if child:
             with suppress(BrokenPipeError), child:
                 child.kill()
+        if self._lifeline:
+            self._lifeline.close()
 
     def _page(self, file: LocalFile, pages: Sequence[int], *, opened: bool) -> Reply:
         if not opened or self._child is None:
@@ -84,12 +89,17 @@ class ReaderProcess:
         if self._interrupted:
             raise PagemillError("reading was interrupted")
         limits = [str(self._limits.page_seconds), str(self._limits.reader_memory_mb)]
-        self._child = subprocess.Popen(
-            [sys.executable, "-P", "-m", "pagemill.formats.sandbox.worker", *limits],
-            stdin=subprocess.PIPE,
-            stdout=subprocess.PIPE,
-            env=child_environment(),
-        )
+        command = [sys.executable, "-P", "-m", "pagemill.formats.sandbox.worker", *limits]
+        lifeline, self._lifeline = new_lifeline()
+        with lifeline, stop_signals_blocked():
+            self._child = subprocess.Popen(
+                command,
+                stdin=subprocess.PIPE,
+                stdout=subprocess.PIPE,
+                env=child_environment(),
+                pass_fds=[lifeline.fileno()],
+            )
+            tie(lifeline, self._child.pid)
         greeting = self._receive()
         if greeting.failure and again:
             self._start(again=False)

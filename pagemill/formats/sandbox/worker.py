@@ -9,6 +9,7 @@ from functools import partial
 
 from pagemill.errors import OUT_OF_MEMORY, Code, DocumentError, Failure, describe
 from pagemill.formats.reader import Container, Weighing
+from pagemill.formats.sandbox.lifeline import end_with_lifeline
 from pagemill.formats.sandbox.messages import Opened, Reply, Request, become_child, receive, send
 from pagemill.formats.sandbox.open_files import OpenFile, OpenFiles
 
@@ -55,6 +56,7 @@ def attempt(work: Callable[[], Reply], seconds: float) -> Reply:
 
 def main(page_seconds: float, memory_mb: int) -> None:
     replies = become_child()
+    end_with_lifeline()
     if sys.platform == "linux":
         import resource
 

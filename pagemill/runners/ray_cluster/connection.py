@@ -8,8 +8,9 @@ import site
 import socket
 import tempfile
 import threading
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager, nullcontext, suppress
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -29,18 +30,20 @@ from pagemill.runners.ray_cluster.environment import (
     quiet_core,
 )
 from pagemill.runners.ray_cluster.environment import will_start_cluster as will_start_cluster
+from pagemill.runners.ray_cluster.processes import forked_workers, lean_start, reaped
 
 JOIN_SECONDS = 60  # for a head that is still starting
 
 
 @contextmanager
-def connected(**options: Any) -> Iterator[None]:
-    """The caller's own connection, the cluster that RAY_ADDRESS names, or a new cluster."""
+def connected(preload: Sequence[str] = (), **options: Any) -> Iterator[None]:
+    """The caller's own connection, the cluster that RAY_ADDRESS names, or a new cluster,
+    whose workers start with the modules in `preload`."""
     if ray.is_initialized():
         yield
         return
     options = {"logging_level": logging.ERROR, "log_to_driver": False} | options
-    cluster = private_cluster if will_start_cluster() else _joined_cluster
+    cluster = partial(private_cluster, preload) if will_start_cluster() else _joined_cluster
     on_sigterm = signal.getsignal(signal.SIGTERM)
     with ExitStack() as stack:
         with nullcontext() if options["log_to_driver"] else quiet_core():
@@ -51,7 +54,7 @@ def connected(**options: Any) -> Iterator[None]:
 
 
 @contextmanager
-def private_cluster(**options: Any) -> Iterator[Any]:
+def private_cluster(preload: Sequence[str] = (), **options: Any) -> Iterator[Any]:
     """A cluster on loopback that reports to no one and writes nothing to the user's home."""
     with ExitStack() as stack:
         stack.enter_context(private_environment())
@@ -61,13 +64,22 @@ def private_cluster(**options: Any) -> Iterator[Any]:
         # Even with usage reports off, Ray's head asks the metadata addresses which cloud it is
         # on, unless this file in its home names a provider. So it gets a home of its own, and
         # the workers, which need `~/.aws`, get the real one back.
-        home = stack.enter_context(tempfile.TemporaryDirectory(prefix="pagemill-ray-"))
+        home = tempfile.mkdtemp(prefix="pagemill-ray-")
+        start = stack.enter_context(reaped(home))
         Path(home, "ray_bootstrap_config.yaml").write_text("provider:\n  type: local\n")
         homes = dict.fromkeys(("HOME", "USERPROFILE"), str(Path.home()))
         options.setdefault("include_dashboard", False)
         stack.callback(ray.shutdown)
         packages = {"PYTHONUSERBASE": site.getuserbase()}  # or `pip install --user` is lost with it
-        with environment(dict.fromkeys(homes, home) | packages):
+        wanted = {
+            "dashboard": options["include_dashboard"],
+            "logs": options.get("log_to_driver", True),
+        }
+        with (
+            forked_workers(start, home, preload),
+            lean_start(start, **wanted),
+            environment(dict.fromkeys(homes, home) | packages),
+        ):
             context = _start(runtime_env={"env_vars": homes}, **options)
         yield context
 

@@ -26,6 +26,8 @@ PRIVATE_ENVIRONMENT = {
 # On two cores they take a tenth of the machine.
 LEAN_ENVIRONMENT = {
     "RAY_enable_metrics_collection": "0",
+    "RAY_enable_worker_prestart": "0",  # those workers lack the job's runtime environment
+    "RAY_prestart_worker_first_driver": "0",
     "RAY_event_stats": "0",
     "RAY_task_events_report_interval_ms": "0",
     "RAY_raylet_report_resources_period_milliseconds": "500",

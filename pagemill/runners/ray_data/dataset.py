@@ -1,9 +1,8 @@
 """Builds the Ray dataset that runs the stages, and brings its rows to the driver."""
 
-import math
 import threading
-from collections.abc import Generator, Iterator, Sequence
-from contextlib import contextmanager, suppress
+from collections.abc import Generator
+from contextlib import suppress
 from queue import Empty, Full, Queue
 from typing import Any
 
@@ -15,27 +14,22 @@ from ray.exceptions import RayTaskError
 
 from pagemill.config import Config
 from pagemill.errors import PagemillError, describe
-from pagemill.inference.registry import checked_model
+from pagemill.runners.feed import Feed
+from pagemill.runners.ray_data.board import Board
+from pagemill.runners.ray_data.live_input import take_block
 from pagemill.runners.ray_data.messages import (
     from_batch,
-    pack_sources,
-    to_batch,
 )
 from pagemill.runners.ray_data.node_storage import Probe
 from pagemill.runners.ray_data.operators import AsyncOperator, JobSpec, Operator, plan
-from pagemill.runners.ray_data.pools import Pools, size_pools, with_max_replicas
-from pagemill.runners.ray_serve.client import model_application, model_applications
-from pagemill.runners.runner import DocumentRows, Message
-from pagemill.sources.source import Source, SourceList
-from pagemill.stages.cascade import FIRST_PASS
+from pagemill.runners.ray_data.pools import Pools
+from pagemill.runners.runner import TICK_SECONDS, DocumentRows, Message
 from pagemill.stages.context import RunSpec
 from pagemill.stages.pipeline import PLAN, Stage, stages_of
 from pagemill.store.scratch import Scratch
 
-ROWS_PER_READER = 8  # at least, in a small run, so that all finish at about the same time
 STALL_SECONDS = 12 * 3600
 ARROW: dict[str, Any] = {"batch_format": "pyarrow", "batch_size": None}
-TICK_SECONDS = 0.5
 STOP_SECONDS = 10
 # Between the passes of Ray Data's scheduler. Its own 0.1 s costs a seventh of a core, and every
 # actor has more than this much work queued.
@@ -43,49 +37,41 @@ SCHEDULER_SECONDS = 0.3
 BUFFERED_ROWS = 16  # more wait in Ray's store, whose back-pressure then slows the readers
 
 
-@contextmanager
 def build_dataset(
-    sources: Sequence[Source] | SourceList, spec: RunSpec, name: str, scratch: Scratch | None
-) -> Iterator[Dataset]:
-    """Gives a dataset of `DocumentRows` messages, and serves its models until the context ends."""
-    config = with_max_replicas(spec.config)
-    spec, pools = replace(spec, config=config, split=bool(scratch)), size_pools(sources, config)
-    probes = [] if spec.rebuilding else [Probe.of_sources(sources)]
+    feed: Feed,
+    spec: RunSpec,
+    pools: Pools,
+    applications: dict[str, str],
+    scratch: Scratch | None,
+    board: Board | None = None,
+) -> Dataset:
+    """A dataset of `DocumentRows` messages, for the files that are waiting in the feed."""
+    config, spec = spec.config, replace(spec, split=bool(scratch))
+    probes = [] if spec.rebuilding else [Probe.of_sources(feed.sources)]
     if spec.out and (config.images or spec.rebuilding):
         probes.append(Probe.of(spec.out, f"{spec.out}/pagemill.json"))
     scratch_probe = Probe.of(scratch.url, scratch.write_probe()) if scratch else Probe()
-    groups = [to_batch(Message(group)) for group in pack_sources(sources)]
-    rows_per_group = math.ceil(ROWS_PER_READER * pools.readers / len(groups))
-    with _served(spec, name, pools) as applications:
-        url = scratch.url if scratch else None
-        job = JobSpec(spec, url, probes, scratch_probe, applications, pools.window)
-        if pools.first_pass:
-            job = replace(job, first_pass_window=pools.first_pass.window)
-        rows = ray.data.from_blocks(groups)
-        del groups
-        _configure(rows.context, config)
-        options = pools.options[PLAN.name] | ARROW
-        rows = rows.map_batches(plan, fn_args=[job, rows_per_group], **options)
-        rows = rows.repartition(target_num_rows_per_block=1)
-        for stages in _fused(stages_of(spec, "range", "document"), pools.options):
-            base = AsyncOperator if any(stage.calls_model for stage in stages) else Operator
-            named = type(stages[0].name.title(), (base,), {})  # for Ray's dashboard and logs
-            options = pools.options[stages[0].name] | ARROW
-            arguments = job, [stage.name for stage in stages]
-            rows = rows.map_batches(named, fn_constructor_args=arguments, **options)
-        yield rows
-
-
-@contextmanager
-def _served(spec: RunSpec, name: str, pools: Pools) -> Iterator[dict[str, str]]:
-    """A cascade's CPU model is an application of its own, so that it scales without the GPUs."""
-    with model_applications(spec, name, pools.replica_cpus) as applications:
-        if not (spec.needs_ocr and (first := pools.first_pass)):
-            yield applications
-            return
-        checked_model(first.config)
-        with model_application(first.config, f"{name}-cpu", first.replica_cpus) as application:
-            yield applications | {FIRST_PASS: application}
+    url, first_pass_window = (
+        scratch.url if scratch else None,
+        pools.first_pass.window if pools.first_pass else 1,
+    )
+    job = JobSpec(
+        spec, url, probes, scratch_probe, dict(applications), pools.window, first_pass_window, board
+    )
+    blocks = [take_block(feed, pools)]
+    while feed.waiting and not board:  # with one, `follow` adds the rest
+        blocks.append(take_block(feed, pools))
+    rows = ray.data.from_blocks(blocks)
+    _configure(rows.context, config)
+    rows = rows.map_batches(plan, fn_args=[job], **pools.options[PLAN.name] | ARROW)
+    rows = rows.repartition(target_num_rows_per_block=1)
+    for stages in _fused(stages_of(spec, "range", "document"), pools.options):
+        base = AsyncOperator if any(stage.calls_model for stage in stages) else Operator
+        named = type(stages[0].name.title(), (base,), {})  # for Ray's dashboard and logs
+        options = pools.options[stages[0].name] | ARROW
+        arguments = job, [stage.name for stage in stages]
+        rows = rows.map_batches(named, fn_constructor_args=arguments, **options)
+    return rows
 
 
 def _fused(stages: list[Stage], pools: dict[str, Any]) -> list[list[Stage]]:

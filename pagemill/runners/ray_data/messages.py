@@ -11,12 +11,8 @@ import pyarrow as pa
 from msgspec import msgpack
 
 from pagemill.runners.runner import Message
-from pagemill.sources.source import Source
 from pagemill.stages.records import PartRange
 
-# A Plan task yields nothing until it has opened all of its files.
-PLAN_FILES = 128
-PLAN_BYTES = 32 << 20
 RANGES_PER_ROW = 4
 ROW_SOURCE_BYTES = 8 << 20  # heavy pages are scans, whose images must fit in memory together
 
@@ -37,10 +33,6 @@ def from_batch(batch: pa.Table, kind: type[T]) -> Message[T]:
         whole.ranges += message.ranges
         whole.work += message.work
     return whole
-
-
-def pack_sources(sources: Iterable[Source]) -> Iterator[list[Source]]:
-    return _pack(sources, lambda source: max(1 / PLAN_FILES, source.size / PLAN_BYTES))
 
 
 def pack_ranges(

@@ -13,10 +13,11 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from pagemill.config import Config
-from pagemill.inference.engine import Engine
+from pagemill.inference.engine import Engine, Faults, Inputs, Result
 from pagemill.inference.registry import configured_model
 from pagemill.inference.retry import RetryingEngine
 from pagemill.inference.segmentation.pool import SegmenterPool
+from pagemill.runners.ray_data.board import Board
 from pagemill.runners.ray_data.messages import (
     from_batch,
     pack_ranges,
@@ -25,6 +26,7 @@ from pagemill.runners.ray_data.messages import (
 from pagemill.runners.ray_data.metrics import MeteredEngine
 from pagemill.runners.ray_data.node_storage import Probe
 from pagemill.runners.runner import DocumentRows, Message
+from pagemill.runners.tally import CountedEngine, Tally
 from pagemill.stages.cascade import FIRST_PASS, Cascade, first_pass_config
 from pagemill.stages.context import Context, RunSpec
 from pagemill.stages.image_folder import ImageFolder
@@ -53,6 +55,7 @@ class JobSpec(Struct, frozen=True):
     applications: dict[str, str] = {}  # by stage, the Serve application of its model
     window: int = 1  # regions in flight from one actor
     first_pass_window: int = 1  # the same, to the CPU model of a cascade
+    board: Board | None = None
 
 
 class Operator:
@@ -61,6 +64,7 @@ class Operator:
     def __init__(self, job: JobSpec, names: Collection[str], *, is_actor: bool = True) -> None:
         self._job, self._name = job, uuid4().hex
         self._stages = [stage for stage in STAGES if stage.name in names]
+        self._tally = job.board.new_tally() if job.board else Tally()
         if is_actor:
             tune_collector()
 
@@ -72,6 +76,8 @@ class Operator:
         started, message = time.monotonic(), self._unpack(batch)
         for stage in self._stages:
             message.records = stage.run(message.records, self._context)
+        if PARSE in self._stages:
+            self._tally.add("pages", sum(RangeDone.of(own).pages for own in message.records))
         if self._stages[-1].unit != "file":
             return self._pack(message, started)
         range_pages = self._job.spec.config.pipeline.range_pages
@@ -103,21 +109,22 @@ class Operator:
             context.images, context.cache = ImageFolder(spec.out), BlockCache(spec.out, spec)
         if RECOGNIZE in self._stages:
             config, model = spec.config, configured_model(spec.config)
-            engine = RetryingEngine(MeteredEngine(self._engine(RECOGNIZE)), model.attempts)
+            retrying = RetryingEngine(
+                MeteredEngine(_OnDemand(self._job, RECOGNIZE.name, config)), model.attempts
+            )
+            engine = CountedEngine(retrying, self._tally, "regions")
             segmenters = SegmenterPool(config)
             context.regions = RegionPool(engine, config.model, model, self._job.window, segmenters)
             if first := first_pass_config(config):
                 context.regions = Cascade(self._first_pool(first), context.regions)
         if EMBED in self._stages:
-            context.embedder = RetryingEngine(self._engine(EMBED), attempts=1)
+            embedder = RetryingEngine(self._engine(EMBED), attempts=1)
+            context.embedder = CountedEngine(embedder, self._tally, "texts")
         return context
 
     def _first_pool(self, first: Config) -> RegionPool:
-        from pagemill.runners.ray_serve.client import ModelClient  # late, as below
-
         model = configured_model(first)
-        client = ModelClient(self._job.applications[FIRST_PASS], first)
-        engine = RetryingEngine(client, model.attempts)
+        engine = RetryingEngine(_OnDemand(self._job, FIRST_PASS, first), model.attempts)
         return RegionPool(engine, first.model, model, self._job.first_pass_window)
 
     def _engine(self, stage: Stage) -> Engine:
@@ -126,8 +133,7 @@ class Operator:
         if stage.name in self._job.applications:
             from pagemill.runners.ray_serve.client import ModelClient
 
-            embedding = spec.embedding if stage == EMBED else None
-            return ModelClient(self._job.applications[stage.name], spec.config, embedding)
+            return ModelClient(self._job.applications[stage.name], spec.config, spec.embedding)
         from pagemill.runners.local import LocalEngine
 
         return LocalEngine(replace(spec.config, workers=1), spec.embedding)
@@ -136,6 +142,28 @@ class Operator:
         assert self._job.scratch
         self._job.scratch_probe.require()
         return Scratch(self._job.scratch).gather(parsed)
+
+
+class _OnDemand(Engine):
+    """A served OCR model. The first region has the driver start it, unless it has already."""
+
+    def __init__(self, job: JobSpec, stage: str, config: Config) -> None:
+        self._job, self._stage, self._config = job, stage, config
+        self._client: Engine | None = None
+        self._connecting = asyncio.Lock()
+
+    async def infer(self, task: str, inputs: Inputs, faults: Faults = ()) -> list[Result]:
+        async with self._connecting:
+            self._client = self._client or await self._connect()
+        return await self._client.infer(task, inputs, faults)
+
+    async def _connect(self) -> Engine:
+        if not (application := self._job.applications.get(self._stage)):
+            assert self._job.board
+            application = await self._job.board.application(self._stage)
+        from pagemill.runners.ray_serve.client import ModelClient  # late: it imports Serve
+
+        return ModelClient(application, self._config)
 
 
 class AsyncOperator(Operator):
@@ -161,10 +189,10 @@ class AsyncOperator(Operator):
                 self._freed.notify_all()
 
 
-def plan(batch: pa.Table, job: JobSpec, rows: int) -> pa.Table:
+def plan(batch: pa.Table, job: JobSpec) -> pa.Table:
     """Planning is done in tasks, which hold no cores once it is over."""
     names = [stage.name for stage in stages_of(job.spec, "file")]
-    return Operator(job, names, is_actor=False).process(batch, rows)
+    return Operator(job, names, is_actor=False).process(batch, batch["rows"][0].as_py())
 
 
 def tune_collector() -> None:

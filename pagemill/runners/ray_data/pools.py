@@ -9,7 +9,6 @@ the pools follow the work. A little of each core is left over, so that the light
 """
 
 import math
-from collections.abc import Iterable
 from functools import partial
 from operator import mul
 from typing import Any, NamedTuple
@@ -27,7 +26,6 @@ from pagemill.runners.ray_serve.sizing import (
     most_replicas,
     replica_cpus,
 )
-from pagemill.sources.source import Source
 from pagemill.stages.cascade import first_pass_config
 from pagemill.stages.pipeline import ASSEMBLE, EMBED, PARSE, PLAN, RECOGNIZE
 
@@ -55,9 +53,20 @@ class FirstPass(NamedTuple):
 class Pools(NamedTuple):
     options: dict[str, dict[str, Any]]  # of `map_batches`, by the stage that the pool runs
     replica_cpus: float
-    readers: int
+    readers: int  # at most
     window: int  # regions in flight from one recognizer
-    first_pass: FirstPass | None = None
+    first_pass: FirstPass | None
+    is_elastic: bool
+    has_given_readers: bool
+
+    def readers_for(self, size: int) -> int:
+        return self.readers if self.has_given_readers else min(self.readers, _worthwhile(size))
+
+    def sizes_for(self, size: int) -> dict[str, tuple[int, int]]:
+        """The least and most actors of the pools that grow with the `size` that is listed."""
+        readers = self.readers_for(size)
+        most = {PARSE.name: readers, ASSEMBLE.name: math.ceil(readers / READERS_PER_ASSEMBLER)}
+        return {stage: (1 if self.is_elastic else count, count) for stage, count in most.items()}
 
 
 def with_max_replicas(config: Config) -> Config:
@@ -71,9 +80,10 @@ def with_max_replicas(config: Config) -> Config:
     return replace(config, serving=replace(serving, max_replicas=max(1, most)))
 
 
-def size_pools(sources: Iterable[Source], config: Config) -> Pools:
+def size_pools(config: Config, size: int, *, may_grow: bool = False) -> Pools:
+    """`size` is the bytes to read. If it may grow, each actor's share leaves room for that."""
     cores, elastic = largest("CPU"), can_grow()
-    worthwhile = 1 + sum(source.size for source in sources) // BYTES_PER_READER
+    worthwhile = cores if may_grow else _worthwhile(size)
     readers = config.workers or max(1, min(cores, worthwhile))
     on_cores = config.embed and config.embedding.on_cpu
     embedders = (
@@ -113,7 +123,19 @@ def size_pools(sources: Iterable[Source], config: Config) -> Pools:
     }
     windows = [max(1, window // recognizers) for window in windows]
     first_pass = FirstPass(served[1], replica[1], windows[1]) if first else None
-    return Pools(options, replica[0], readers, windows[0], first_pass)
+    pools = Pools(
+        options, replica[0], readers, windows[0], first_pass, elastic, bool(config.workers)
+    )
+    for stage, (_, count) in pools.sizes_for(size).items():
+        in_flight = options[stage]["compute"].max_tasks_in_flight_per_actor
+        options[stage] = pool(
+            count, options[stage]["num_cpus"], max_tasks_in_flight_per_actor=in_flight
+        )
+    return pools
+
+
+def _worthwhile(size: int) -> int:
+    return 1 + size // BYTES_PER_READER
 
 
 def _elastic_cpus(model: ModelSpec) -> float:

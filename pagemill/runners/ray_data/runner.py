@@ -1,65 +1,59 @@
 """The runner of `ingest` and `rebuild` on Ray."""
 
+import time
 from collections.abc import Iterator
 from contextlib import ExitStack, closing, contextmanager
 from uuid import uuid4
 
-from pagemill.inference.registry import configured_model
+from msgspec.structs import replace
+
 from pagemill.runners.feed import Feed
-from pagemill.runners.ray_cluster.connection import connected
 from pagemill.runners.ray_cluster.environment import quiet_ray
-from pagemill.runners.ray_cluster.resources import require_gpu
-from pagemill.runners.ray_data.metrics import Metrics
+from pagemill.runners.ray_data.board import Board
+from pagemill.runners.ray_data.dataset import build_dataset, stream
+from pagemill.runners.ray_data.live_input import follow
 from pagemill.runners.ray_data.node_storage import remove_downloads
-from pagemill.runners.runner import Message, Messages, Runner
+from pagemill.runners.ray_data.pools import size_pools, with_max_replicas
+from pagemill.runners.ray_data.served_models import ServedModels
+from pagemill.runners.runner import TICK_SECONDS, Message, Messages, Runner
 from pagemill.stages.context import RunSpec
 from pagemill.store.scratch import Scratch
 
 
 class RayRunner(Runner):
-    """Keeps its connection, or its own cluster, from one call to the next."""
+    """Needs a connection to Ray. It keeps its models served from one call to the next."""
 
     def __init__(self) -> None:
-        self._resources: ExitStack | None = None
+        self._models = ServedModels()
 
     @contextmanager
     def running(self, feed: Feed, spec: RunSpec, scratch: Scratch) -> Iterator[Messages]:
-        with ExitStack() as work:
-            yield self._messages(feed, spec, scratch, work)
+        spec = replace(spec, config=with_max_replicas(spec.config))
+        pools = size_pools(spec.config, feed.bytes, may_grow=not feed.is_closed)
+        board = Board(f"pagemill-{uuid4().hex}")
 
-    def _messages(self, feed: Feed, spec: RunSpec, scratch: Scratch, work: ExitStack) -> Messages:
-        from pagemill.runners.ray_data.dataset import build_dataset, stream
+        def with_notes(messages: Messages) -> Messages:
+            looked, is_announced = 0.0, False
+            for message in messages:
+                if time.monotonic() - looked > 2 * TICK_SECONDS:
+                    looked, message.activity = time.monotonic(), board.activity(None)
+                    if not message.activity.pages:
+                        message.activity = replace(message.activity, step="waiting for workers")
+                    if not is_announced and (is_announced := board.is_model_wanted()):
+                        yield Message(activity=replace(message.activity, step="starting Serve"))
+                        self._models.start_ocr(spec, pools)
+                        board.announce(self._models.applications)
+                yield message
+            if not spec.rebuilding and any(not s.uri.startswith("file:") for s in feed.sources):
+                remove_downloads()
 
-        while not feed.is_closed:
-            yield Message()
-        self._connect()
-        sources = feed.take(feed.waiting, feed.bytes)
-        name = f"pagemill-{uuid4().hex[:12]}"
-        work.enter_context(quiet_ray())
-        rows = work.enter_context(build_dataset(sources, spec, name, scratch))
-        yield from self.metered(work.enter_context(closing(stream(rows))), spec)
-        if not spec.rebuilding and any(not own.uri.startswith("file:") for own in feed.sources):
-            remove_downloads()
-
-    def metered(self, messages: Messages, spec: RunSpec) -> Messages:
-        """Passes messages on, and counts them in the cluster's metrics."""
-        self._connect()
-        config = spec.config
-        if spec.needs_ocr and not config.serving.application and configured_model(config).gpu:
-            require_gpu(config.model)
-        metrics = Metrics(config.model)
-        for message in messages:
-            yield message
-            metrics.add(message)
+        with quiet_ray(), ExitStack() as work:
+            work.callback(board.clear)
+            self._models.start_what_is_needed_now(spec, pools)
+            rows = build_dataset(feed, spec, pools, self._models.applications, scratch, board)
+            follow(rows, board.name, feed, pools)
+            yield with_notes(work.enter_context(closing(stream(rows))))
 
     def release(self) -> None:
-        resources, self._resources = self._resources, None
-        if resources:
-            resources.close()
-
-    def _connect(self) -> None:
-        if not self._resources:
-            with ExitStack() as resources:
-                resources.enter_context(quiet_ray())
-                resources.enter_context(connected())
-                self._resources = resources.pop_all()
+        with quiet_ray():
+            self._models.close()

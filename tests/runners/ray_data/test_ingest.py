@@ -16,6 +16,7 @@ import pagemill
 from pagemill.commands import ingest as ingesting
 from pagemill.commands import run as running
 from pagemill.runners.runner import Message
+from pagemill.stages.report import Observer
 from tests import samples
 from tests.fakes import REFUSED_WIDTH
 from tests.samples import BODY, FAKE, files_under, pdf, picture, run_pagemill, write
@@ -37,21 +38,12 @@ BAD = {
 }
 
 
-class Readers:
+class Readers(Observer):
     def __init__(self):
         self.by_document = defaultdict(set)
 
-    def listing(self, listed, to_read):
-        pass
-
-    def begin(self, documents):
-        pass
-
     def range_done(self, done):
         self.by_document[done.doc_id].add(done.reader)
-
-    def document_done(self, done):
-        pass
 
 
 def table(out, name):

@@ -5,9 +5,8 @@ from pagemill.config import build_config
 from pagemill.runners.ray_cluster.resources import NODE_GROUP
 from pagemill.runners.ray_data.pools import size_pools, with_max_replicas
 from pagemill.runners.ray_serve.sizing import most_replicas
-from tests.samples import source
 
-MUCH = [source(size=10**9)]
+MUCH = 10**9
 
 
 @pytest.fixture
@@ -26,7 +25,7 @@ def fake_cluster(monkeypatch):
 def test_actors_always_leave_a_whole_cpu_for_tasks(fake_cluster, cores, settings):
     fake_cluster(CPU=cores)
     config = build_config(settings)
-    pools = size_pools(MUCH, config)
+    pools = size_pools(config, MUCH)
     stages = [pools.options[name] for name in ("read", "recognize", "assemble")]
     reserved = sum(stage["num_cpus"] * stage["compute"].max_size for stage in stages)
     assert pools.readers == settings.get("workers", cores)
@@ -47,7 +46,7 @@ def test_actors_always_leave_a_whole_cpu_for_tasks(fake_cluster, cores, settings
 def test_pools_may_grow_where_the_cluster_may(fake_cluster, cluster, settings, readers, replicas):
     fake_cluster(**cluster)
     config = with_max_replicas(build_config({"model": "tests.fakes:FAKE_GPU"}, settings))
-    pool = size_pools(MUCH, config).options["read"]["compute"]
+    pool = size_pools(config, MUCH).options["read"]["compute"]
     assert ((pool.min_size, pool.max_size), most_replicas(config)) == (readers, replicas)
 
 
@@ -60,5 +59,5 @@ def test_an_embedder_elsewhere_is_called_by_a_pool_that_holds_many_documents(
 ):
     fake_cluster(CPU=16, GPU=4)
     config = build_config({"embed": True, "embedding": settings})
-    pool = size_pools(MUCH, config).options["embed"]["compute"]
+    pool = size_pools(config, MUCH).options["embed"]["compute"]
     assert (pool.max_size, pool.max_tasks_in_flight_per_actor) == (actors, 64)
