@@ -1,12 +1,14 @@
 """Shows a run's progress: a bar on a terminal, plain lines in a log."""
 
+import os
 import sys
 import threading
 import time
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager, nullcontext
 from functools import partial
 from itertools import chain, repeat
+from typing import TextIO
 
 from pagemill.cli.summary import plain
 from pagemill.stages.report import Activity, DocumentDone, Observer, RangeDone
@@ -68,13 +70,22 @@ class ProgressObserver(Observer):
 
 @contextmanager
 def progress(*, bar: bool = True) -> Iterator[ProgressObserver]:
-    with _bar() if bar and sys.stderr.isatty() else _lines() as observer:
+    with _stderr() as file, _bar(file) if bar and file.isatty() else _lines(file) as observer:
         yield observer
 
 
+def _stderr() -> AbstractContextManager[TextIO]:
+    """A copy of its descriptor, since the original is silenced while Ray starts."""
+    if sys.stderr is not sys.__stderr__:
+        return nullcontext(sys.stderr)
+    return open(
+        os.dup(2), "w", buffering=1, encoding=sys.stderr.encoding, errors="backslashreplace"
+    )
+
+
 @contextmanager
-def _lines() -> Iterator[ProgressObserver]:
-    observer = ProgressObserver(lambda line: sys.stderr.write(f"{line}\n"))
+def _lines(file: TextIO) -> Iterator[ProgressObserver]:
+    observer = ProgressObserver(lambda line: file.write(f"{line}\n"))
     started = time.monotonic()
 
     def write() -> None:
@@ -87,10 +98,10 @@ def _lines() -> Iterator[ProgressObserver]:
 
 
 @contextmanager
-def _bar() -> Iterator[ProgressObserver]:
+def _bar(file: TextIO) -> Iterator[ProgressObserver]:
     from rich import console, progress
 
-    terminal = console.Console(stderr=True, markup=False, emoji=False, highlight=False)
+    terminal = console.Console(file=file, markup=False, emoji=False, highlight=False)
     observer = ProgressObserver(partial(terminal.print, soft_wrap=True))
     columns = progress.BarColumn(), progress.TimeElapsedColumn(), "{task.description}"
     with progress.Progress(

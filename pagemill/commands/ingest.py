@@ -12,6 +12,7 @@ from pagemill.config import Settings, StrPath, build_config, given_settings
 from pagemill.errors import UsageError
 from pagemill.inference.registry import checked_model
 from pagemill.retrieval.databases.registry import check_target
+from pagemill.retrieval.sync import IndexFollower
 from pagemill.runners.choice import AutoRunner
 from pagemill.runners.ray_cluster.environment import private_environment, will_start_cluster
 from pagemill.sources.selection import open_source
@@ -52,7 +53,7 @@ class Ingestion:
             check_target(asked.index)
         self.source, self._runner = source, AutoRunner()
         self._run: IngestRun | None = None
-        self.index_problems: list[str] = []  # of the latest pass
+        self._indexes: IndexFollower | None = None
         with ExitStack() as resources:
             if is_alone := will_start_cluster():
                 resources.enter_context(private_environment())
@@ -89,11 +90,16 @@ class Ingestion:
             checked_model(config, here=True)  # even with nothing to read: OUT would remember it
         # Before OUT is looked at, so that no older run adds to it afterwards.
         self._run = IngestRun(store, config, stats, self._runner, after=self._run)
-        report = update.apply(self._run, is_all_here=self._is_all_here)
-        self.index_problems = update.index_problems
+        if not (self._indexes and config.watch):
+            self._indexes = self._resources.enter_context(IndexFollower(store, config.index))
+        report = update.apply(self._run, self._indexes, is_all_here=self._is_all_here)
         if files.only is None:
             self.config = replace(config, redo=None)
         return report
+
+    @property
+    def index_problems(self) -> list[str]:
+        return self._indexes.problems if self._indexes else []
 
     @property
     def writer(self) -> FencedWriter | None:

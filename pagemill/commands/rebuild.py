@@ -1,6 +1,6 @@
 """`rebuild`: chunks and embeds the blocks of one OUT into another, with no source and no OCR."""
 
-from contextlib import nullcontext
+from contextlib import ExitStack
 
 import pyarrow.compute as pc
 from msgspec.structs import replace
@@ -9,12 +9,13 @@ from pagemill.commands.run import IngestRun
 from pagemill.config import Settings, StrPath, build_config
 from pagemill.errors import UsageError
 from pagemill.formats.reader import IMAGES
-from pagemill.retrieval.sync import sync_all
+from pagemill.retrieval.sync import IndexFollower
 from pagemill.runners.choice import AutoRunner
 from pagemill.runners.feed import Feed
 from pagemill.runners.ray_cluster.environment import private_environment, will_start_cluster
 from pagemill.stages.image_folder import ImageFolder
 from pagemill.stages.report import Observer, Report, RunStats
+from pagemill.store.indexes import copy_required_keys
 from pagemill.store.rebuild_diff import rebuild_diff
 from pagemill.store.tables import Store
 from pagemill.store.updates import prune
@@ -25,7 +26,9 @@ def run_rebuild(
 ) -> Report:
     """A second call does only the documents that `new` does not yet have."""
     stats = RunStats(observer)
-    with private_environment() if will_start_cluster() else nullcontext(), AutoRunner() as runner:
+    with ExitStack() as resources:
+        if will_start_cluster():
+            resources.enter_context(private_environment())
         old, store = Store.existing(out), Store(new)
         if old.url == store.url:
             raise UsageError("--out must be a new place; `ingest --redo stale` works in place")
@@ -35,7 +38,10 @@ def run_rebuild(
         config = build_config(inherited, store.stored_settings, settings)
         if config.reading_fingerprint != build_config(old.stored_settings).reading_fingerprint:
             raise UsageError("`rebuild` reads nothing, so it cannot change how files are read")
-        run = IngestRun(store, config, stats, runner)
+        run = IngestRun(store, config, stats, resources.enter_context(AutoRunner()))
+        copy_required_keys(old, store)
+        indexes = resources.enter_context(IndexFollower(store, config.index))
+        run.committer.on_commit = indexes.wake
         sources, gone, stats.listed = rebuild_diff(store, old, config)
         stats.skipped = stats.listed - len(sources)
         stats.begin(len(sources))
@@ -48,7 +54,7 @@ def run_rebuild(
                 run.process(Feed.of(sources), old=old)
                 run.committer.sweep()
             run.committer.compact()
-        stats.indexed, left_behind = sync_all(store, config.index)
+        stats.indexed, left_behind = indexes.finish()
         stats.problems += left_behind
         # A document that failed to be read is the failure of the run that read it.
         return replace(run.report(), too_many_failures=False)

@@ -11,14 +11,14 @@ from pagemill.commands.run import IngestRun
 from pagemill.config import Config
 from pagemill.exports.folder import not_exported
 from pagemill.inference.registry import checked_model
-from pagemill.retrieval.sync import sync_all
+from pagemill.retrieval.sync import IndexFollower
 from pagemill.runners.feed import Feed
 from pagemill.sources.listing import FileListing
 from pagemill.sources.manifest import Manifest
 from pagemill.sources.source import Source
 from pagemill.sources.storage import in_background
 from pagemill.stages.image_folder import ImageFolder
-from pagemill.stages.report import Report, RunStats
+from pagemill.stages.report import Activity, Report, RunStats
 from pagemill.store.change_detection import ChangeSet
 from pagemill.store.child_documents import inherit_metadata, prune_children
 from pagemill.store.removals import MoveDetector, RemovalPlan
@@ -40,7 +40,6 @@ class Update:
         self._files, self._store, self._config, self._stats = files, store, config, stats
         self._is_ready = is_ready
         self._feed, self._stopped = Feed(), threading.Event()
-        self.index_problems: list[str] = []
 
     def preview(self) -> Report:
         """`--dry-run`."""
@@ -54,15 +53,20 @@ class Update:
         guess = estimate(changes, store, config, pruned=len(stats.removed))
         return replace(stats.report(config.max_failure_rate), estimate=guess, pruned=0)
 
-    def apply(self, run: IngestRun, *, is_all_here: bool) -> Report:
+    def apply(self, run: IngestRun, indexes: IndexFollower, *, is_all_here: bool) -> Report:
+        run.committer.on_commit = indexes.wake
         with run.recorded(self._files.url):
             changes = self._changes()
             self._stats.relabelled += inherit_metadata(self._store, run.committer, self._config)
             changes.redo.begin()
             self._read(run, changes, is_all_here=is_all_here)
             self._finish(run, changes)
-        self._stats.indexed, self.index_problems = sync_all(self._store, self._config.index)
-        self._stats.problems += self.index_problems
+        self._stats.active(Activity("indexing"))
+        if self._config.watch:  # it optimizes the indexes when it is idle
+            self._stats.problems += indexes.sync()
+        else:
+            self._stats.indexed, problems = indexes.finish()
+            self._stats.problems += problems
         return run.report()
 
     def _changes(self) -> ChangeSet:
@@ -122,9 +126,6 @@ class Update:
             stats.relabelled += len(changes.new_metadata)
             stats.relabelled += inherit_metadata(store, committer, self._config)
             changes.redo.begin()
-        if stats.relabelled and changes.to_read:
-            # A withdrawn permission must not wait for hours of reading.
-            sync_all(store, None)  # what fails is tried again, and told, at the end
         self._feed.add(changes.held)
 
     def _count(self, changes: ChangeSet) -> None:
