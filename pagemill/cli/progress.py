@@ -78,7 +78,7 @@ def _stderr() -> AbstractContextManager[TextIO]:
     """A copy of its descriptor, since the original is silenced while Ray starts."""
     if sys.stderr is not sys.__stderr__:
         return nullcontext(sys.stderr)
-    return open(
+    return os.fdopen(
         os.dup(2), "w", buffering=1, encoding=sys.stderr.encoding, errors="backslashreplace"
     )
 

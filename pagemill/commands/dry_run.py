@@ -74,7 +74,7 @@ def estimate(selection: ChangeSet, store: Store, config: Config, pruned: int) ->
     chosen = heapq.nsmallest(DOCUMENTS - len(largest), others, key=lambda source: source.doc_id)
     weights = [1.0] * len(largest) + [(len(sources) - len(largest)) / len(chosen) for _ in chosen]
     picked = [*largest, *chosen]
-    timed = config.embed and not (config.embedding.gpu or config.embedding.endpoint)
+    timed = config.embed and config.embedding.on_cpu
     embedding = load_embedder(config, stored_model(store)).record if timed else None
     spec, cores = RunSpec(replace(config, workers=1), embedding), config.worker_count
     cache = BlockCache(store.url, spec) if store.exists else None

@@ -19,6 +19,7 @@ from pagemill.store.indexes import copy_required_keys
 from pagemill.store.rebuild_diff import rebuild_diff
 from pagemill.store.tables import Store
 from pagemill.store.updates import prune
+from pagemill.store.vectors import stored_model
 
 
 def run_rebuild(
@@ -35,6 +36,8 @@ def run_rebuild(
         inherited = dict(old.stored_settings)
         if "embed_model" in settings or store.exists:  # the old model's prefixes are its own
             inherited.pop("embedding", None)
+        elif model := stored_model(old):  # so that its vectors can be used again
+            inherited["embedding.precision"] = model.precision
         config = build_config(inherited, store.stored_settings, settings)
         if config.reading_fingerprint != build_config(old.stored_settings).reading_fingerprint:
             raise UsageError("`rebuild` reads nothing, so it cannot change how files are read")

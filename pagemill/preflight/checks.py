@@ -165,7 +165,7 @@ class _Checks:
     def _begin_embedder(self, store: Store) -> str:
         if not (record := embedding_model_for(store, self._config)):
             return "it is off, so new chunks will have no vectors"
-        on_gpu = self._config.embedding.gpu
+        on_gpu = self._config.embedding.needs_gpu
         seen = f"{record} was found" if on_gpu else check_embedding(self._config, record)
         self._embedding = record
         return seen
@@ -182,7 +182,7 @@ class _Checks:
     def _embedder_resource(self) -> str | None:
         if not self._embedding:
             return None
-        return "GPU" if self._config.embedding.gpu else "CPU"
+        return "GPU" if self._config.embedding.needs_gpu else "CPU"
 
     def _on_new_node(self, request: NodeRequest) -> None:
         try:
@@ -219,7 +219,7 @@ class _Checks:
             yield "layout", partial(node.run, check_layout, config), DOWNLOAD_SECONDS
         if "GPU" in node.has & self._resources():
             yield "GPU", partial(node.run, check_gpu, gpu=True), FREE_SECONDS + QUICK_SECONDS
-        on_gpu = config.embedding.gpu
+        on_gpu = config.embedding.needs_gpu
         if self._embedder_resource() in node.has and (on_gpu or not self.is_single_node):
             embed = partial(node.run, check_embedding, config, self._embedding, gpu=on_gpu)
             yield "embedder", embed, DOWNLOAD_SECONDS

@@ -3,10 +3,9 @@
 from contextlib import ExitStack
 from uuid import uuid4
 
-from msgspec.structs import replace
-
 from pagemill.inference.registry import checked_model
 from pagemill.runners.ray_data.pools import Pools
+from pagemill.runners.ray_serve.sizing import embedder_replicas
 from pagemill.stages.cascade import FIRST_PASS
 from pagemill.stages.context import RunSpec
 from pagemill.stages.pipeline import EMBED, RECOGNIZE
@@ -21,11 +20,8 @@ class ServedModels:
         config = spec.config
         if spec.needs_ocr and pools.first_pass:
             checked_model(pools.first_pass.config)
-        if spec.embedding and config.embedding.gpu and EMBED.name not in self.applications:
-            from pagemill.runners.ray_serve.client import model_applications
-
-            without_ocr = model_applications(replace(spec, rebuilding=True), self._name)
-            self.applications |= self._running.enter_context(without_ocr)
+        if spec.embedding and config.embedding.is_served and EMBED.name not in self.applications:
+            self._start_embedder(spec)
         if config.serving.application or config.serving.min_replicas:
             self.start_ocr(spec, pools)
 
@@ -40,6 +36,16 @@ class ServedModels:
             name = f"{self._name}-cpu"
             served[FIRST_PASS] = model_application(first.config, name, first.replica_cpus)
         self.applications |= {key: self._running.enter_context(own) for key, own in served.items()}
+
+    def _start_embedder(self, spec: RunSpec) -> None:
+        from pagemill.runners.ray_serve.client import model_application, serving_config
+
+        config, role = spec.config, spec.embedding
+        assert role
+        most = embedder_replicas(config, beside_ocr=spec.needs_ocr)
+        own = serving_config(config, role, min(config.serving.min_replicas, 1), most)
+        served = model_application(own, f"{self._name}-embed", role=role)
+        self.applications[EMBED.name] = self._running.enter_context(served)
 
     def close(self) -> None:
         self.applications = {}
