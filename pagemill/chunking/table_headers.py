@@ -12,6 +12,10 @@ _UNIT = re.compile(
     r"[(\[（].*[^\W\d_].*[)\]）]|[(\[]?(?:[%$€£¥₩]|[$€£]?['’]?000s?|[$€£](?:m|mm|bn|k)"
     r"|[천만억조]?원|백만 ?원|명|개|건|[kmc]?m[23²³]?|[km]?g|[kM]?Wh?|°C|USD|EUR|KRW)[)\]]?"
 )
+# An age group, a grade or a round, which is a value only in a column of its kind.
+_CLASS = re.compile(
+    r"제?\d{1,2}(?: ?[-~] ?\d{1,2})? ?(?:대|세|등?급|학년|단계|[위차회호종군])\D{0,3}"
+)
 
 
 def header_rows(rows: Sequence[Sequence[Cell]]) -> int:
@@ -25,11 +29,15 @@ def header_rows(rows: Sequence[Sequence[Cell]]) -> int:
 
 
 def _names_columns(row: Sequence[Cell], below: Sequence[Cell]) -> bool:
-    """Dates head columns only if the next row has none under them."""
+    """Dates and classes head columns only if the next row has none under them."""
     figures = [c for c in row if is_number(c.text) and not (is_period(c.text) or _is_unit(c))]
-    dated = {cell.column for cell in below if is_date(cell.text)}
+    listed = {cell.column for cell in below if _may_name(cell)}
     is_pair = sum(bool(cell.text) for cell in row) == 2 and len(figures) == 1 and bool(row[0].text)
-    return not is_pair and all(is_date(c.text) and c.column not in dated for c in figures)
+    return not is_pair and all(_may_name(c) and c.column not in listed for c in figures)
+
+
+def _may_name(cell: Cell) -> bool:
+    return is_date(cell.text) or bool(_CLASS.fullmatch(cell.text))
 
 
 def _continues_header(rows: Sequence[Sequence[Cell]], index: int) -> bool:
@@ -45,7 +53,7 @@ def _continues_header(rows: Sequence[Sequence[Cell]], index: int) -> bool:
     starts = {cell.column for cell in own}
     if any(sum(c.column <= n < c.column + c.column_span for n in starts) > 1 for c in titles):
         return True
-    return all(is_period(cell.text) or is_date(cell.text) or _is_unit(cell) for cell in own)
+    return all(is_period(cell.text) or _may_name(cell) or _is_unit(cell) for cell in own)
 
 
 def _holds_figures(row: Sequence[Cell]) -> bool:

@@ -1,4 +1,5 @@
 import pytest
+from msgspec.structs import replace
 
 from pagemill.chunking.tables import table_lines
 from pagemill.document import WHOLE_PAGE, Cell, PageBox, table_block
@@ -70,6 +71,7 @@ def test_a_title_over_the_whole_table_is_said_once():
             "상반기",
         ),
         *("2024.12.31", "12/31/2024", "2024년 12월 31일", "第55期", "$000", "m2", "(1,000원)"),
+        *("20대", "20~29세", "60세 이상", "1급", "3학년"),
     ],
 )
 def test_periods_dates_and_units_name_columns(name):
@@ -84,8 +86,16 @@ def test_periods_dates_and_units_name_columns(name):
         ("Tugs|12|14", "Ferries|3|4"),
         ("Kim|2024-01-05|2024-02-01", "Lee|2024-03-05|2024-04-01"),
         ("Signed|2024-01-05", "Amount|500"),
+        ("트럭|3대|4대", "버스|2대|1대"),
         ("사과|3개|500원", "배|2개|900원"),
     ],
 )
 def test_a_row_of_values_is_no_header(rows):
     assert lines_of(*rows) == ([], list(rows))
+
+
+def test_a_table_stored_before_rows_had_boxes_still_gives_each_row_its_page():
+    table = table_block(Cell(row, 0, text) for row, text in enumerate(["Ship", "Tug", "Ferry"]))
+    boxes = PageBox(1, WHOLE_PAGE), PageBox(2, WHOLE_PAGE)
+    rows = table_lines(replace(table, text="Ship\nTug\n\nFerry", boxes=boxes)).rows
+    assert [[page for page, _ in row.place.boxes] for row in rows] == [[1], [1], [2]]

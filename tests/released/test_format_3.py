@@ -53,3 +53,9 @@ def test_it_is_whole_after_a_run_and_a_vacuum(old):
     pagemill.ingest(old / "nothing", old / "out", embed=False)
     vacuum(old / "out", 0)
     assert_whole(old)
+
+
+def test_a_hit_is_cited_without_the_places_that_it_lacks(old):
+    citation = pagemill.search(old / "out", "euros", 1, mode="keyword")[0]["citation"]
+    assert (citation["label"], citation["block"]) == ("drive.zip/안내/prices.md, Prices", None)
+    assert citation["text"] == "A tour costs ~~30~~ 25 euros, see the list."
