@@ -64,11 +64,12 @@ def _idfs(weights: Weights, total: int) -> NDArray[np.float64]:
 
 
 def word_analyzer() -> Analyzer:
+    """No term spans a space, and few words are new."""
     return lru_cache(1 << 17)(passage_terms)
 
 
 class Postings:
-    """An inverted index of some passages. No term spans a space, so each word is analyzed once."""
+    """An inverted index of some passages."""
 
     def __init__(self, texts: Sequence[str], analyze: Analyzer = passage_terms) -> None:
         self._size = size = len(texts)

@@ -79,7 +79,7 @@ class IndexWriter:
     def optimize(self, *, often: bool = False) -> None:
         """With `often`, it keeps only the versions since the last time, so that disk stays flat."""
         start = time.monotonic()
-        keep = min(start - self._optimized_at, READERS_NEED) if often else READERS_NEED
+        keep = min(start - self._optimized_at + 1, READERS_NEED) if often else READERS_NEED
         with self._connection.using("update") as index:
             index.refresh()
             index.finish(timedelta(seconds=keep))

@@ -2,10 +2,11 @@
 
 from collections.abc import Iterator, Sequence
 from functools import lru_cache
+from itertools import chain
 
 import msgspec
 
-from pagemill.retrieval.analyzer import passage_terms
+from pagemill.retrieval.bm25 import word_analyzer
 from pagemill.retrieval.databases.protocol import FIELDS, IndexEntry, Match
 from pagemill.retrieval.paths import nfc, searchable_name
 from pagemill.retrieval.snapshot import BATCH_ROWS, ROW_COLUMNS, Row, Snapshot, Version, metadata_of
@@ -23,6 +24,7 @@ def entries(current: Snapshot, versions: Sequence[Version]) -> Iterator[list[Ind
     by_id, batch = {version.doc_id: version for version in versions}, []
     columns = [*ROW_COLUMNS, *["embedding"] * bool(current.embedding)]
     columns.remove("metadata")
+    analyze = word_analyzer()
 
     @lru_cache(64)
     def labels(version: Version) -> tuple[Row, list[str], str]:
@@ -38,7 +40,8 @@ def entries(current: Snapshot, versions: Sequence[Version]) -> Iterator[list[Ind
                 "relative_path": nfc(version.relative_path),
                 "details": msgspec.json.encode({name: row[name] for name in _DETAILS}).decode(),
             }
-            terms = passage_terms(keyword_text(file_name, row["embed_text"]))
+            words = keyword_text(file_name, row["embed_text"]).split()
+            terms = list(chain.from_iterable(map(analyze, words)))
             batch.append(IndexEntry(fields, metadata, tags, terms, row.get("embedding")))
             if len(batch) == BATCH_ROWS:
                 yield batch

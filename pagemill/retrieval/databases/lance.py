@@ -31,7 +31,7 @@ from pagemill.store.tables import Store, sql_in
 APPROXIMATE_FROM = 100_000  # vectors; comparing with all of fewer is quick, and exact
 REFINE = 4  # times as many approximate hits are ranked again by their true vectors
 EXACT_UP_TO = 2000  # vectors that pass a filter
-FRAGMENT_ROWS = 50_000  # compaction rewrites only smaller fragments, and not the whole table
+FRAGMENT_ROWS = 100_000  # compaction rewrites only smaller fragments, and not the whole table
 CACHED_VERSIONS = 100  # then the caches are dropped, which keep what old versions needed
 _METRICS: dict[str, Any] = {"cosine": "cosine", "dot": "dot", "euclidean": "l2"}
 _OUR_TERMS = FTS(

@@ -1,5 +1,6 @@
 """The list of vector databases, and how `--index TARGET` opens one."""
 
+import os
 import re
 import threading
 from collections.abc import Iterator
@@ -99,6 +100,7 @@ def open_index(target: str, store: Store, action: str) -> Iterator[Index]:
 
 def _connect(target: str, store: Store) -> Index:
     check_target(target)
+    os.environ.setdefault("LANCEDB_LOG", "error")  # or it advises the user to call its methods
     index: Index = import_module(_module(target)).connect(target, store)
     return index
 
