@@ -9,7 +9,7 @@ import msgspec
 from pagemill.cli.filters import filter_options
 from pagemill.cli.hits import evaluation_lines, hit_lines
 from pagemill.cli.options import config_options, index_option, settings_from
-from pagemill.cli.summary import index_line
+from pagemill.cli.summary import index_line, plain
 from pagemill.config import build_config
 from pagemill.errors import PagemillError, UsageError
 
@@ -36,6 +36,25 @@ def index(out: str, forget: bool, **options: Any) -> None:
         click.echo("index      forgotten: runs no longer keep it in sync", err=True)
     else:
         click.echo(index_line(sync_index(out, target or "lancedb")), err=True)
+
+
+@click.command()
+@click.argument("out")
+@click.argument("keys", nargs=-1, metavar="[KEY]...")
+@click.option("--remove", is_flag=True, help="Stop requiring these keys.")
+@config_options
+def require(out: str, keys: Sequence[str], remove: bool, **options: Any) -> None:
+    """Make every search of OUT filter on these metadata keys, or list them."""
+    settings_from(**options)
+    from pagemill.retrieval.required_keys import release_keys, require_keys
+    from pagemill.store.indexes import required_keys
+    from pagemill.store.tables import Store
+
+    if remove and not keys:
+        raise UsageError("--remove needs a KEY")
+    change = release_keys if remove else require_keys
+    required = change(out, keys) if keys else required_keys(Store.existing(out))
+    click.echo(plain(f"required   {', '.join(required) or 'no key'}"))
 
 
 @click.command()
@@ -107,9 +126,8 @@ def evaluate(
     from pagemill.retrieval.search import Searcher
 
     asked, problems = read_questions(questions, build_config(settings).manifest_encoding)
-    with Searcher.over(Corpus(out, settings)) as whole:
-        whole.corpus.current().check(filter := Filter.of(**filters))
-        searcher = whole.narrowed(filter)
+    # It prints no text, so it may see all of an OUT that requires a filter.
+    with Searcher.over(Corpus(out, settings), Filter.owner() & Filter.of(**filters)) as searcher:
         modes = mode or searcher.modes()
         found = evaluation.evaluate(searcher, asked, k, modes, within_file=within_file)
     found.problems[:0] = problems
@@ -121,4 +139,4 @@ def evaluate(
         raise PagemillError(f"{len(found.problems)} of the lines in {questions} were left out")
 
 
-COMMANDS = (index, search, evaluate)
+COMMANDS = (index, require, search, evaluate)

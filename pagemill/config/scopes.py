@@ -24,6 +24,7 @@ SCOPES = {
     "export": {"hidden", "notes"},
     "vacuum": {"pipeline.scratch"},
     "index": {"index"},
+    "require": set(),
     "search": _SEARCH,
     "eval": _SEARCH | {"manifest_encoding"},
     "mcp": _SEARCH,
@@ -33,7 +34,7 @@ SCOPES = {
     "a model's application": _MODEL | {"serving", "workers"},
 }
 # These write, so even a shared file's `dry_run` must not be ignored.
-_WRITING = {"pagemill.read_chunks", "parse", "rebuild", "export", "vacuum", "index"}
+_WRITING = {"pagemill.read_chunks", "parse", "rebuild", "export", "vacuum", "index", "require"}
 
 
 def check_scope(call: str, given: Sequence[str], *, is_dry_run: bool) -> None:

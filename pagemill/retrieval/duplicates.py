@@ -6,12 +6,14 @@ than their amounts. So text that differs is folded only if the two paths name th
 
 import re
 import unicodedata
+from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from difflib import SequenceMatcher
-from functools import cached_property
+from functools import cached_property, lru_cache
 from typing import Any
 
 from pagemill.retrieval.analyzer import passage_terms
+from pagemill.retrieval.paths import searchable_name
 
 EDITION_SIMILARITY = 0.8  # of the two passages' words
 
@@ -30,31 +32,32 @@ _IS_OLDER, _IS_NEWER, _IS_COPY = map(_marks, (_OLDER, _NEWER, _COPY))
 _EDITION = re.compile(rf"(?<![a-z\d])(?:{_NUMBER})|(?<!\d)(?:{_DATE})(?!\d)")
 
 
+@lru_cache(1 << 12)
+def _normal(path: str) -> str:
+    return unicodedata.normalize("NFKC", searchable_name(path)).casefold().replace("_", " ")
+
+
+@lru_cache(1 << 12)
+def _name(path: str) -> frozenset[str]:
+    """The words of a path, without those that only tell editions and copies apart."""
+    path = _EDITION.sub(" ", path)
+    for marks in (_IS_OLDER, _IS_NEWER, _IS_COPY):
+        path = marks.sub(" ", path)
+    return frozenset(re.findall(r"\w+", path))
+
+
 class Passage:
     """A chunk's row, as it is compared with others."""
 
     def __init__(self, row: dict[str, Any]) -> None:
-        self.row = row
-        # Signs stay, since `-5` is not `5`.
-        self.words = re.findall(r"\w+|[^\w\s|]", unicodedata.normalize("NFKC", row["text"]))
-        self.key = (*row["headings"][-1:], "".join(self.words))
+        self.row, self.path = row, _normal(row["relative_path"])
+        self.key = (*row["headings"][-1:], "".join(row["text"].split()))
 
     @cached_property
-    def path(self) -> str:
-        path = unicodedata.normalize("NFKC", self.row["relative_path"]).casefold()
-        return re.sub(r"\.[a-z]\w{1,4}$", "", path).replace("_", " ")
-
-    @cached_property
-    def name(self) -> frozenset[str]:
-        """The words of the path, without those that only tell editions and copies apart."""
-        path = _EDITION.sub(" ", self.path)
-        for marks in (_IS_OLDER, _IS_NEWER, _IS_COPY):
-            path = marks.sub(" ", path)
-        return frozenset(re.findall(r"\w+", path))
+    def words(self) -> list[str]:
+        return re.findall(r"\w+", self.row["text"])
 
     def is_edition_of(self, other: "Passage") -> bool:
-        if self.row["doc_id"] == other.row["doc_id"] or self.name != other.name:
-            return False
         matcher = SequenceMatcher(None, self.words, other.words, autojunk=False)
         return all(ratio() >= EDITION_SIMILARITY for ratio in (matcher.quick_ratio, matcher.ratio))
 
@@ -72,14 +75,20 @@ class Passage:
         )
 
 
-def fold(rows: Iterable[dict[str, Any]], terms: Sequence[str]) -> list[list[Passage]]:
-    """Groups the rows in the order of each group's first. The one to show leads its group."""
+def fold(rows: Iterable[dict[str, Any]], terms: Sequence[str], count: int) -> list[list[Passage]]:
+    """Makes at most `count` groups, in the order of each one's first. The row to show leads it."""
     groups: list[list[Passage]] = []
     by_key: dict[tuple[str, ...], list[Passage]] = {}
+    by_name: dict[frozenset[str], list[list[Passage]]] = defaultdict(list)
     for passage in map(Passage, rows):
-        editions = (group for group in groups if _joins(passage, group))
-        group = by_key.get(passage.key) or next(editions, [])
-        groups += [] if group else [group]
+        named = by_name[_name(passage.path)]
+        group = by_key.get(passage.key) or next((g for g in named if _joins(passage, g)), [])
+        if not group:
+            if len(groups) == count:
+                continue
+            groups.append(group)
+        if not any(group is own for own in named):
+            named.append(group)
         group.append(passage)
         by_key[passage.key] = group
     for group in groups:
@@ -90,4 +99,4 @@ def fold(rows: Iterable[dict[str, Any]], terms: Sequence[str]) -> list[list[Pass
 
 def _joins(passage: Passage, group: list[Passage]) -> bool:
     is_new = all(own.row["doc_id"] != passage.row["doc_id"] for own in group)
-    return is_new and any(passage.is_edition_of(own) for own in group)
+    return is_new and any(map(passage.is_edition_of, (group[0], *group[1:][-1:])))

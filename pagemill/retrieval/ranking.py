@@ -55,17 +55,17 @@ class Ranking:
             similar = self.view.by_vector(vector, self.filter, limit) if vector else []
             rows = self.view.rows([*keyword, *similar], self.filter)
             scores = fuse(terms, _current(keyword, rows), _current(similar, rows), rows)
-            found = self._folded(scores, rows, terms)
+            found = self._folded(scores, rows, terms, count)
             is_all = max(len(keyword), len(similar)) < limit
             if len(found) >= count or is_all or limit >= MOST_CANDIDATES:
                 return found[:count]
             limit *= 4
 
     def _folded(
-        self, scores: dict[str, float], rows: dict[str, Row], terms: Sequence[str]
+        self, scores: dict[str, float], rows: dict[str, Row], terms: Sequence[str], count: int
     ) -> list[Ranked]:
         ordered = [rows[chunk_id] for chunk_id in scores]
-        groups = fold(ordered, terms) if self.folds else [[Passage(row)] for row in ordered]
+        groups = fold(ordered, terms, count) if self.folds else [[Passage(row)] for row in ordered]
         return [Ranked(max(scores[own.row["chunk_id"]] for own in g), g) for g in groups]
 
 

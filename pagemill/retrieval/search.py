@@ -5,6 +5,8 @@ import logging
 from collections.abc import Iterator
 from typing import Any, Self, get_args
 
+import pyarrow.compute as pc
+
 from pagemill.config import StrPath, given_settings
 from pagemill.errors import PagemillError, UsageError
 from pagemill.retrieval.citations import cite
@@ -140,7 +142,8 @@ class Searcher:
     def documents(self) -> Iterator[Row]:
         """Yields the id, URI and path of each document that can be found."""
         view, filter = self._view(Filter())
-        for batch in view.documents(filter).select(_SOURCE).to_batches(1000):
+        documents = view.documents(filter).filter(pc.field("chunk_count") > 0)
+        for batch in documents.select(_SOURCE).to_batches(1000):
             yield from batch.to_pylist()
 
     def close(self) -> None:
