@@ -110,6 +110,11 @@ def status_lines(status: "Status") -> Iterator[str]:
     yield _line("stale", f"{status.stale:,}")
     yield _line("pages", f"{status.pages:,}")
     yield _line("chunks", f"{status.chunks:,}")
+    if watch := status.watching:
+        state = f"lag {watch.lag_seconds:,.1f} s" if watch.healthy else "stalled"
+        waiting = f", {watch.waiting:,} being written" if watch.waiting else ""
+        yield _line("watching", f"{watch.source}: {state}{waiting}")
+        yield from (_line("problem", own) for own in filter(None, [watch.outage, *watch.problems]))
     if now := status.running:
         done = f"{now['processed']:,} of {now['to_read']:,} documents, {now['pages']:,} pages"
         yield _line("running", f"for {now['seconds']:,.0f} s: {done}, {now['failed']:,} failed")

@@ -38,7 +38,7 @@ def run_ingest(
         if ingestion.config.watch:
             from pagemill.commands.watch import watch  # late: it imports this module
 
-            return watch(ingestion, observer)
+            return watch(ingestion)
         return ingestion.run(observer)
 
 

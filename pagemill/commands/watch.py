@@ -13,7 +13,7 @@ from watchfiles import Change
 from pagemill.commands.ingest import Ingestion
 from pagemill.errors import PagemillError, UsageError, describe
 from pagemill.sources.source import Source
-from pagemill.stages.report import Observer, Report, RunStats
+from pagemill.stages.report import Report, RunStats
 from pagemill.store.fencing import TakenOverError
 from pagemill.store.heartbeat import WatchState, heartbeat
 from pagemill.store.retention import Retention
@@ -34,8 +34,8 @@ TIDIES = 4  # in each `retain_seconds`
 log = logging.getLogger(__name__)
 
 
-def watch(ingestion: Ingestion, observer: Observer | None = None) -> Report:
-    """Returns the totals after Ctrl-C or SIGTERM. It logs its progress, and has no observer."""
+def watch(ingestion: Ingestion) -> Report:
+    """Returns the totals after Ctrl-C or SIGTERM."""
     config = ingestion.config
     if config.dry_run or config.limit:
         flag = "--dry-run" if config.dry_run else "--limit"

@@ -25,7 +25,7 @@ from tests import s3_server, samples
 from tests.nightly.drive import held, indexed, ingest, put, saying, words
 from tests.samples import files_under, write
 
-pytestmark = [pytest.mark.usefixtures("no_cluster"), pytest.mark.timeout(180)]
+pytestmark = [pytest.mark.usefixtures("no_cluster"), pytest.mark.timeout(45)]
 NEVER = 1e6
 
 
