@@ -28,7 +28,6 @@ from pagemill.store.schema import DOCUMENT_TABLES
 from pagemill.store.tables import Store
 from tests.samples import zipped
 
-FILES = 60  # in SOURCE, about
 OUTAGES = ("source", "out", "index")
 PATIENCE = 300  # seconds
 
@@ -41,12 +40,22 @@ class Watch:
         self.start()
 
     def start(self) -> None:
-        """Returns after its first pass."""
-        self.log.touch()
-        before = self.log.read_text().count(" watching ")
         with self.log.open("a") as log:
             self.process = subprocess.Popen(self._command, stderr=log)
-        self.until(lambda: self.log.read_text().count(" watching ") > before)
+
+    def catch_up(self) -> None:
+        """Waits for two beats in a row with no lag, since events may gather during a pass."""
+        since, calm = time.time(), set[float]()
+
+        def has_caught_up() -> bool:
+            beat = read_heartbeat(Store(self.out))
+            if not beat or beat["updated_at"] < since or beat["watching"]["lag_seconds"]:
+                calm.clear()
+            else:
+                calm.add(beat["updated_at"])
+            return len(calm) > 1
+
+        self.until(has_caught_up, every=1)
 
     def until(self, holds: Callable[[], object], every: float = 0.1) -> None:
         deadline = time.monotonic() + PATIENCE
@@ -54,10 +63,6 @@ class Watch:
             if self.process.poll() is not None or time.monotonic() > deadline:
                 sys.exit(f"the watch has stopped, or does not get there:\n{self.log.read_text()}")
             time.sleep(every)
-
-    def has_caught_up(self, since: float) -> bool:
-        beat = read_heartbeat(Store(self.out))
-        return bool(beat and beat["updated_at"] > since and not beat["watching"]["lag_seconds"])
 
     def stop(self) -> None:
         self.process.send_signal(signal.SIGTERM)
@@ -74,6 +79,7 @@ def latency(folder: Path, saves: int, flags: list[str]) -> None:
     source.mkdir()
     (source / "0.pdf").write_bytes(make_pdf(0, 10, FULL_PAGE))
     with closing(Watch(source, out, *flags)) as watch:
+        watch.catch_up()
         searcher, draw = pagemill.Searcher(out, rerank=False), random.Random(0)
         searcher.search("harbour")
         for seed in range(1001, 1001 + saves):
@@ -100,15 +106,15 @@ def latency(folder: Path, saves: int, flags: list[str]) -> None:
 class Drive:
     """A folder that people work in."""
 
-    def __init__(self, root: Path, seed: int) -> None:
+    def __init__(self, root: Path, files: int, seed: int) -> None:
         self._root, self._draw, self._files = root, random.Random(seed), list[Path]()
-        self._count = 0
+        self._count, self._usual = 0, files
         self.done = Counter[str]()
-        for _ in range(FILES):
+        for _ in range(files):
             self.create()
 
     def change(self) -> None:
-        size = self.create if len(self._files) < FILES else self.delete
+        size = self.create if len(self._files) < self._usual else self.delete
         grow = self._draw.choice([size, size, self.copy if size == self.create else size])
         action = self._draw.choices([grow, self.edit, self.move, self.move_folder], [9, 6, 4, 1])[0]
         self.done[action.__name__] += 1
@@ -196,19 +202,21 @@ def disk_megabytes(folder: Path) -> float:
     return int(used.stdout.split()[0]) / 1e6
 
 
-def churn(folder: Path, changes: int, faults: int, rate: float, seed: int) -> None:
+def churn(folder: Path, files: int, changes: int, faults: int, rate: float, seed: int) -> None:
     """Two watches follow one SOURCE. One is killed; the other never, so its memory tells."""
     source, draw = linked(folder / "in", folder / "in-disk"), random.Random(seed)
-    drive = Drive(folder / "in-disk", seed)
+    drive = Drive(folder / "in-disk", files, seed)
     settings = ("max_prune_share=1", "watching.retain_seconds=10", "workers=1")
     flags = ["--prune", "--ocr=off", *(f"--set={each}" for each in settings)]
     kinds = [kind for _ in range(faults) for kind in draw.sample(["kill", *OUTAGES], 4)][:faults]
-    plan = dict(zip(sorted(draw.sample(range(changes - 10), faults)), kinds, strict=True))
+    plan = dict(zip(sorted(draw.sample(range(1, changes), faults)), kinds, strict=True))
     samples = []
     with ExitStack() as stack:
         outs = [linked(folder / name, folder / f"{name}-disk") for name in ("steady", "killed")]
         indexes = [linked(out / "index", folder / f"{out.name}-index") for out in outs]
         steady, killed = (stack.enter_context(closing(Watch(source, o, *flags))) for o in outs)
+        for watch in (steady, killed):
+            watch.catch_up()
         away, until = stack.enter_context(ExitStack()), 0
         process, links = psutil.Process(steady.process.pid), {"out": outs, "index": indexes}
         for number in range(changes):
@@ -217,20 +225,22 @@ def churn(folder: Path, changes: int, faults: int, rate: float, seed: int) -> No
             if number == until or number in plan:
                 away.close()
             if plan.get(number) == "kill":
-                killed.until(lambda: not killed.has_caught_up(0))
                 killed.close()
-                killed.start()
             elif number in plan:
                 for link in links.get(plan[number], [source]):
                     away.enter_context(unreachable(link))
                 until = number + round(rate * draw.uniform(2, 4))
+            # It ends by itself too, if it starts during an outage.
+            if number > until and killed.process.poll() is not None:
+                killed.start()
             if number % 10 == 0:
                 disk = disk_megabytes(folder / "steady-disk") if number > until else None
                 samples.append((megabytes(process), disk, sum(process.cpu_times()[:2])))
         away.close()
-        ended = time.time() + 1
+        killed.close()
+        killed.start()
         for watch in (steady, killed):
-            watch.until(lambda watch=watch: watch.has_caught_up(ended), every=0.5)  # type: ignore[misc]
+            watch.catch_up()
             watch.stop()
     pagemill.ingest(source, folder / "fresh", ocr="off", index="lancedb")
     fresh = contents(folder / "fresh")
@@ -255,6 +265,7 @@ def main() -> None:
     parser.add_argument("--saves", type=int, default=40)
     parser.add_argument("--embed", action="store_true")
     parser.add_argument("--embed-model")
+    parser.add_argument("--files", type=int, default=60, help="in SOURCE, about")
     parser.add_argument("--changes", type=int, default=2000)
     parser.add_argument("--faults", type=int, default=24)
     parser.add_argument("--rate", type=float, default=8, help="changes a second")
@@ -266,7 +277,7 @@ def main() -> None:
         folder = Path(given.keep or temp).resolve()
         folder.mkdir(exist_ok=True)
         if given.what == "churn":
-            churn(folder, given.changes, given.faults, given.rate, given.seed)
+            churn(folder, given.files, given.changes, given.faults, given.rate, given.seed)
         else:
             flags = [f"--embed-model={given.embed_model}"] if given.embed_model else []
             latency(folder, given.saves, ["--embed"] * given.embed + flags)

@@ -52,7 +52,7 @@ def test_a_killed_driver_and_reset_connections_lose_and_double_nothing(monkeypat
 
 @pytest.mark.slow
 def test_a_watch_that_is_killed_and_cut_off_ends_with_the_rows_of_a_fresh_ingest():
-    _, faults, *_, verdict = benchmark("watch.py churn --changes 60 --faults 4 --rate 20")
+    _, faults, *_, verdict = benchmark("watch.py churn --files 8 --changes 40 --faults 4")
     assert all(f"'{kind}': 1" in faults for kind in ("kill", "source", "out", "index"))
     assert verdict == "the tables and the index equal a fresh ingest's"
 

@@ -90,7 +90,6 @@ class Watcher:
                 raise
             self._is_failing, self._list_at = True, 0.0
             self._back_off(str(error) if isinstance(error, PagemillError) else describe(error))
-            self._events.close()
         finally:
             self._pass = None
             if time.monotonic() >= self._release_at:
@@ -104,7 +103,7 @@ class Watcher:
         """Other threads call it."""
         running, now = self._pass, time.time()
         alive_at = max(self._alive_at, running.alive_at if running else 0.0)
-        times = filter(None, [self._behind_since, self._backlog.oldest])
+        times = filter(None, [self._behind_since, self._backlog.oldest, self._events.missed_since])
         return WatchState(
             source=os.fspath(self._ingestion.source),
             healthy=time.monotonic() - alive_at < self._settings.stall_seconds,
@@ -129,19 +128,18 @@ class Watcher:
         if manifest and is_being_written(manifest, MANIFEST_SETTLES * settle):
             self._behind_since = self._behind_since or time.time()
             return
-        oldest, now = self._backlog.oldest, time.monotonic()
-        paths = self._backlog.take_due()
-        # A listing cannot tell a deletion from an unmounted disk, so it lets their events go first.
-        is_time = now >= self._list_at or self._events.were_missed
+        oldest, paths = self._backlog.oldest, self._backlog.take_due()
         is_whole = len(paths) > MOST_PATHS or bool(paths and self._ingestion.config.manifest)
         if paths and not is_whole:
             self._run(paths, oldest)
-        elif is_whole or (is_time and not self._backlog.has_deletions):
-            self._events.subscribe()
-            self._events.were_missed = False
-            self._run(None, oldest)
+        is_time = time.monotonic() >= self._list_at or self._events.missed_since
+        # A listing cannot tell a deletion from an unmounted disk, so it lets their events go first.
+        if is_whole or (is_time and (paths or not self._backlog.has_deletions)):
+            self._events.subscribe(anew=self._is_failing)
+            since, self._events.missed_since = self._events.missed_since, None
+            self._run(None, oldest if is_whole else since)
             self._events.subscribe()  # to the folders that a manifest has just named
-        elif now >= self._retry_at:
+        elif not is_time and time.monotonic() >= self._retry_at:
             self._run([], None)
 
     def _run(self, paths: list[str] | None, since: float | None) -> None:
@@ -161,10 +159,10 @@ class Watcher:
         self._retries.end_pass(is_whole=paths is None)
         problems = [own for own in report.problems if own not in ingestion.index_problems]
         self.journal.passed(report, problems, is_whole=paths is None)
-        self._is_failing = False
+        self._is_failing &= paths is not None  # only a listing finds all that was missed
         if ingestion.index_problems:
             self._back_off(ingestion.index_problems[0])
-        else:
+        elif not self._is_failing:
             self._behind_since, self._retry_at = None, math.inf
             self.journal.set_outage(None)
         if paths is None:

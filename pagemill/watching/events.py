@@ -41,7 +41,7 @@ class Events:
         self._watched: dict[str, tuple[int, int]] = {}  # each folder's device and inode
         self._stream: Generator[set[Event]] | None = None
         self._early: set[Event] = set()
-        self.were_missed = False  # so all of SOURCE must be listed
+        self.missed_since: float | None = None  # so all of SOURCE must be listed
 
     @property
     def manifest(self) -> str | None:
@@ -61,7 +61,7 @@ class Events:
             self._named.add(hash(path))
             self._folders.add(path.rpartition("/")[0] or "/")
 
-    def subscribe(self) -> None:
+    def subscribe(self, *, anew: bool = False) -> None:
         """Starts, or starts again if other folders are wanted or one has been replaced."""
         folders, recursive = self._wanted()
         wanted = {}
@@ -69,7 +69,7 @@ class Events:
             with suppress(OSError):
                 stat = Path(folder).stat()
                 wanted[folder] = stat.st_dev, stat.st_ino
-        if self._stream and wanted == self._watched:
+        if self._stream and wanted == self._watched and not anew:
             return
         self.close()
         if not wanted:
@@ -86,7 +86,7 @@ class Events:
             ignore_permission_denied=True,
         )
         try:
-            self._early, self.were_missed = next(self._stream), True
+            self._early, self.missed_since = next(self._stream), time.time()
         except (OSError, RuntimeError, UnicodeError) as error:
             self._stream = None
             log.warning("no file-system events, so only listings find changes: %s", describe(error))
@@ -100,7 +100,7 @@ class Events:
         try:
             events |= next(self._stream)
         except (OSError, RuntimeError):  # as for a name that is not UTF-8
-            self._stream, self.were_missed = None, True
+            self._stream, self.missed_since = None, time.time()
         return [event for event in events if self._matters(*event)]
 
     def close(self) -> None:

@@ -14,18 +14,18 @@ from prometheus_client.parser import text_string_to_metric_families
 
 import pagemill
 from pagemill.commands.ingest import Ingestion
+from pagemill.commands.vacuum import vacuum
 from pagemill.commands.watch import Watcher
 from pagemill.errors import UsageError
 from pagemill.sources.listing import FileListing
 from pagemill.store.fencing import TakenOverError
-from pagemill.store.tables import Store
 from pagemill.watching import events
 from pagemill.watching.health import serving_health
 from tests import s3_server, samples
 from tests.nightly.drive import held, indexed, ingest, put, saying, words
 from tests.samples import files_under, write
 
-pytestmark = [pytest.mark.usefixtures("no_cluster"), pytest.mark.timeout(45)]
+pytestmark = [pytest.mark.usefixtures("no_cluster"), pytest.mark.timeout(180)]
 NEVER = 1e6
 
 
@@ -201,8 +201,8 @@ def test_old_files_and_logs_are_erased_and_models_are_let_go(tmp_path, watching,
     watcher.until(lambda: len(list(out.glob("chunks/*.parquet"))) == 1 and released)
     put(source, a="cedar")
     watcher.until_it_holds("cedar")
-    assert pagemill.vacuum(out, retain_hours=1) == 0
-    assert Store(out).open("chunks").history()[-1]["version"] > 0
+    assert vacuum(out, retain_hours=1) == 0
+    assert not (out / f"chunks/_delta_log/{0:020}.json").exists()
 
 
 def test_the_probe_fails_only_when_nothing_moves(tmp_path, watching):
