@@ -13,6 +13,7 @@ _CHUNKING = {"chunking", "hidden", "notes"} | _EMBEDDING  # its model counts the
 _OUTPUT = {"model", "lang", "recognizer", "engine", "images"} | _ROUTING | _CHUNKING
 _LISTING = {"manifest", "manifest_encoding", "limit"}
 _SEARCH = {"index", "embed_model", "embedding", "rerank", "reranking"}
+_UPLOADS = (_READING - {"images"}) | _CHUNKING | {"serving", "service"}
 
 # Calls that ingest, and so take every setting but the service's, are not listed.
 SCOPES = {
@@ -27,10 +28,10 @@ SCOPES = {
     "require": set(),
     "search": _SEARCH,
     "eval": _SEARCH | {"manifest_encoding"},
-    "mcp": _SEARCH,
+    "mcp": _SEARCH | {"serving", "password", "limits"},
     "view": _SEARCH | {"password", "limits"},
-    "serve": (_READING - {"images"}) | _CHUNKING | {"serving", "service"},
-    "serve OUT": _SEARCH | {"serving", "workers", "password", "limits"},
+    "serve": _UPLOADS,
+    "serve OUT": _UPLOADS | _SEARCH,
     "a model's application": _MODEL | {"serving", "workers"},
 }
 # These write, so even a shared file's `dry_run` must not be ignored.

@@ -19,6 +19,8 @@ from pagemill.server.inspector.upload_library import upload_libraries
 from pagemill.server.job import JobState, outcome_of
 from pagemill.server.keys import Keys
 from pagemill.server.scheduler import page_count
+from pagemill.server.search_routes import search_routes
+from pagemill.server.served_out import ServedOut
 from pagemill.server.uploads import FORM, DiscardingRest
 from pagemill.stages.records import Output
 
@@ -63,9 +65,11 @@ def create_api(
     service: DocumentService,
     is_ready: Callable[[], Awaitable[bool]],
     keys: Keys,
+    out: ServedOut | None = None,
     *,
     local_only: bool,
 ) -> FastAPI:
+    """With `out`, the API searches it too, and the inspector shows it in place of uploads."""
     viewer = SourceViewer(config)
 
     @asynccontextmanager

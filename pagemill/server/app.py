@@ -17,7 +17,7 @@ from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from pagemill.errors import UsageError
 from pagemill.server.errors import HttpError, answer_errors
-from pagemill.server.keys import Keys
+from pagemill.server.keys import KEY_VARIABLE, Keys
 
 DRAIN_SECONDS = 10  # for requests under way when it is told to stop
 _BROWSER_RULES = {
@@ -53,6 +53,11 @@ def is_loopback(host: str) -> bool:
         return ipaddress.ip_address(host).is_loopback
     except ValueError:
         return host == "localhost"
+
+
+def warn_if_open(listener: socket.socket, keys: Keys, say: Callable[[str], None]) -> None:
+    if not is_loopback(host := listener.getsockname()[0]) and not keys:
+        say(f"warning    whoever can reach {host} may use this server; set {KEY_VARIABLE}")
 
 
 def open_port(host: str, port: int) -> socket.socket:
@@ -147,5 +152,5 @@ class _BrowserGuard:
             return "this server answers only to the names of loopback, such as 127.0.0.1"
         site = Headers(scope=scope).get("sec-fetch-site", "none")
         if scope["method"] != "GET" and site not in ("none", "same-origin"):
-            return "a page of another site may not send documents here"
+            return "a page of another site may not send requests here"
         return None

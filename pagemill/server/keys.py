@@ -6,8 +6,9 @@ import os
 from collections.abc import Awaitable, Callable, Mapping
 from typing import Annotated
 
-from fastapi import Depends
-from fastapi.security import HTTPAuthorizationCredentials, HTTPBearer
+from fastapi import Depends, Request
+from fastapi.security import HTTPBearer
+from fastapi.security.utils import get_authorization_scheme_param
 
 from pagemill.errors import UsageError
 from pagemill.server.errors import HttpError
@@ -21,15 +22,17 @@ class Keys:
 
     def __init__(self, keys: Mapping[str, str]) -> None:
         self._digests = {name: _digest(key.encode()) for name, key in keys.items()}
+        if len(set(self._digests.values())) < len(keys):  # one might have the other's filter
+            raise UsageError(f"a key is given twice, in the file of keys or in {KEY_VARIABLE}")
 
     def __bool__(self) -> bool:
         return bool(self._digests)
 
-    def caller(self, given: str | None) -> str:
-        """`given` is as headers are read, in Latin-1."""
+    def caller_of(self, request: Request) -> str:
         if not self:
             return MAIN
-        if not given:
+        scheme, given = get_authorization_scheme_param(request.headers.get("Authorization"))
+        if scheme.lower() != "bearer" or not given:
             raise HttpError(401, "unauthorized", "send the key as `Authorization: Bearer KEY`")
         own = _digest(given.encode("latin-1"))
         # Digests have one length, and all are compared, so the time tells nothing of a key.
@@ -41,10 +44,10 @@ class Keys:
 
     def dependency(self) -> Callable[..., Awaitable[str]]:
         """Gives a route its caller's name."""
-        bearer = Depends(HTTPBearer(auto_error=False))
+        bearer = Depends(HTTPBearer(auto_error=False))  # for the OpenAPI schema
 
-        async def by_key(given: Annotated[HTTPAuthorizationCredentials | None, bearer]) -> str:
-            return self.caller(given.credentials if given else None)
+        async def by_key(request: Request, _: Annotated[object, bearer]) -> str:
+            return self.caller_of(request)
 
         async def anyone() -> str:
             return MAIN

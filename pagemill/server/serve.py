@@ -8,17 +8,18 @@ import asyncio
 import os
 import socket
 from collections.abc import Callable
-from contextlib import AbstractContextManager, closing, nullcontext
+from contextlib import ExitStack, closing
 
 from fastapi import FastAPI
 
 from pagemill.config import Config, Settings, build_config
 from pagemill.inference.registry import checked_model, configured_model
 from pagemill.server.api import create_api
-from pagemill.server.app import is_loopback, server_of, url_of
+from pagemill.server.app import is_loopback, server_of, url_of, warn_if_open
 from pagemill.server.documents import DocumentService
 from pagemill.server.job_folder import JobFolder
-from pagemill.server.keys import KEY_VARIABLE, Keys, main_key
+from pagemill.server.keys import Keys, main_key
+from pagemill.server.served_out import OutOptions, served_out
 from pagemill.server.upload_models import UploadModels, local_models
 
 DEFAULTS = {"serving.min_replicas": 1}  # someone is waiting, so one replica stays loaded
@@ -26,23 +27,32 @@ DEFAULTS = {"serving.min_replicas": 1}  # someone is waiting, so one replica sta
 Say = Callable[[str], None]
 
 
-def run_service(settings: Settings, listener: socket.socket, say: Say) -> None:
-    """Serves the API until the process is interrupted."""
-    config, keys = build_config(DEFAULTS, settings), Keys(main_key())
-    host, port, *_ = listener.getsockname()
-    if not is_loopback(host) and not keys:
-        say(f"warning    whoever can reach {host} may use this server; set {KEY_VARIABLE}")
-    name = f"pagemill-{socket.gethostname()}-{port}"
-    with (
-        closing(JobFolder(config.service.folder, _place_of(listener))) as folder,
-        _upload_models(config, name, say, on_ray=_needs_ray(config)) as models,
-    ):
+def run_service(
+    settings: Settings, listener: socket.socket, say: Say, options: OutOptions | None = None
+) -> None:
+    """Serves the API, and the OUT of `options`, until the process is interrupted."""
+    config, (host, port, *_) = build_config(DEFAULTS, settings), listener.getsockname()
+    with ExitStack() as stack:
+        folder = stack.enter_context(closing(JobFolder(config.service.folder, _place_of(listener))))
+        out = stack.enter_context(served_out(options, settings)) if options else None
+        keys = out.keys if out else Keys(main_key())
+        warn_if_open(listener, keys, say)
+        if config.serving.application if out else _needs_ray(config):
+            from pagemill.server.served_models import models_on_ray  # late: it imports Ray
+
+            name = f"pagemill-{socket.gethostname()}-{port}"
+            models = stack.enter_context(models_on_ray(config, name, say))
+        else:
+            checked_model(config, here=not out)
+            models = local_models(config)
+        if out:  # its uploads' models load when the first comes
+            out.warm()
         service = DocumentService(config, models.scheduler, folder)
         # A key keeps other sites' pages out too, and lets a local proxy pass its own name.
         local_only = is_loopback(host) and not keys
-        app = create_api(config, service, models.is_ready, keys, local_only=local_only)
+        app = create_api(config, service, models.is_ready, keys, out, local_only=local_only)
         say(f"serving    {url_of(listener)}")
-        asyncio.run(_serve(app, listener, models))
+        asyncio.run(_serve(app, listener, None if out else models))
 
 
 def _place_of(listener: socket.socket) -> str:
@@ -58,18 +68,7 @@ def _needs_ray(config: Config) -> bool:
     return bool(is_asked or is_large or (config.embed and config.embedding.gpu))
 
 
-def _upload_models(
-    config: Config, name: str, say: Say, *, on_ray: bool
-) -> AbstractContextManager[UploadModels]:
-    if on_ray:
-        from pagemill.server.served_models import models_on_ray  # late: it imports Ray
-
-        return models_on_ray(config, name, say)
-    checked_model(config, here=True)
-    return nullcontext(local_models(config))
-
-
-async def _serve(app: FastAPI, listener: socket.socket, models: UploadModels) -> None:
+async def _serve(app: FastAPI, listener: socket.socket, models: UploadModels | None) -> None:
     """Answers requests while the models load, and stops if that fails."""
     server = server_of(app)
 
@@ -77,7 +76,7 @@ async def _serve(app: FastAPI, listener: socket.socket, models: UploadModels) ->
         if not loading.cancelled() and loading.exception():
             server.should_exit = True
 
-    loading = asyncio.create_task(models.load())
+    loading = asyncio.create_task(models.load() if models else asyncio.sleep(0))
     loading.add_done_callback(stop_if_failed)
     await server.serve([listener])
     if loading.done():
