@@ -80,7 +80,7 @@ def create_mcp_app(out: ServedOut, host: str, base_url: str | None) -> FastAPI:
 
     app = new_app(lifespan, local_only=is_loopback(host) and not out.keys, openapi_url=None)
     app.router.add_route("/mcp", _Endpoint(manager, out.keys))  # type: ignore[arg-type]
-    add_inspector(app, out.libraries(), viewer, out.keys)
+    add_inspector(app, out.libraries(), viewer)
     return app
 
 

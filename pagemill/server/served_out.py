@@ -30,7 +30,8 @@ class OutOptions:
 
 
 class ServedOut:
-    def __init__(self, searcher: Searcher, keys_file: str | None) -> None:
+    def __init__(self, searcher: Searcher, keys_file: str | None, stack: ExitStack) -> None:
+        self._stack = stack
         bound = read_keys(keys_file) if keys_file is not None else {}
         self.keys = Keys(main_key() | {name: own.key for name, own in bound.items()})
         self.warm, view = searcher.warm, searcher.corpus.current()
@@ -45,7 +46,8 @@ class ServedOut:
 
     def libraries(self) -> Callable[..., Awaitable[Library]]:
         """The dependency that gives the inspector its caller's documents."""
-        libraries = {name: OutLibrary(searcher) for name, searcher in self.searchers.items()}
+        whole = self._stack.enter_context(closing(OutLibrary(self.searchers[MAIN])))
+        libraries = {name: whole.narrowed(own.filter) for name, own in self.searchers.items()}
 
         async def library_of(caller: Annotated[str, Depends(self.keys.dependency())]) -> Library:
             return libraries[caller]
@@ -62,4 +64,4 @@ def served_out(options: OutOptions, settings: Settings) -> Iterator[ServedOut]:
 
             name = f"pagemill-search-{os.uname().nodename}-{os.getpid()}"
             models = stack.enter_context(search_models_on_ray(corpus, name))
-        yield ServedOut(Searcher.over(corpus, options.filter, models), options.keys_file)
+        yield ServedOut(Searcher.over(corpus, options.filter, models), options.keys_file, stack)

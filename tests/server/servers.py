@@ -26,6 +26,8 @@ from tests.fakes import FakeEngine
 from tests.samples import FAKE
 
 PATIENCE = 120  # seconds
+SECRET, CLAUSE = "merger", "Everyone has fifteen days of annual leave."
+KEYS = "staff: {key: staff-key, any: {groups: [all]}}\nadmin: {key: admin-key, all: true}"
 
 
 class FakeModel(Engine):
@@ -78,19 +80,19 @@ def serving(app, port=0):
 
 
 @contextmanager
-def api(settings=(), key=None, port=0, held=False):
+def api(settings=(), key=None, port=0, held=False, out=None):
     """A client, with the server's fake as its `model`, and its `service`."""
     config, model = build_config({"model": FAKE, "workers": 1, **dict(settings)}), FakeModel()
-    model.held, keys = held, Keys({MAIN: key} if key else {})
+    model.held, keys = held, out.keys if out else Keys({MAIN: key} if key else {})
     scheduler = Scheduler(RunSpec(config, embedding_record(config)), model, 2)
     with (
         tempfile.TemporaryDirectory() as temporary,
         closing(JobFolder(config.service.folder or temporary, "")) as folder,
     ):
         service = DocumentService(config, scheduler, folder)
-        app = create_api(config, service, model.is_ready, keys, local_only=not key)
+        app = create_api(config, service, model.is_ready, keys, out, local_only=not keys)
         with serving(app, port) as client:
-            client.model, client.service = model, service
+            client.model, client.service, client.app = model, service, app
             yield client
 
 
@@ -118,6 +120,10 @@ def command(*arguments, program=(sys.executable, "-m", "pagemill"), port=0, ends
         finally:
             process.terminate()
         assert process.wait(PATIENCE) == ends, said()
+
+
+def bearer(name):
+    return {"Authorization": f"Bearer {name}-key"}
 
 
 def send(client, data, name="a.pdf", to="/v1/parse", **query):
