@@ -5,8 +5,8 @@ import pytest
 
 import pagemill
 from tests import fake_executor
-from tests.samples import pdf, write
-from tests.server.servers import CLAUSE, KEYS, SECRET, zipped
+from tests.samples import pdf, write, zipped
+from tests.server.servers import CLAUSE, KEYS, SECRET
 
 
 @pytest.fixture(scope="session")
@@ -23,7 +23,7 @@ def drive(tmp_path_factory):
     write(folder, {name: data for name, (data, _) in files.items()})
     board = {"groups": [f"{SECRET}-board"], f"{SECRET}_code": 1}
     lines = [
-        {"uri": str(folder / name), "metadata": own | {"groups": ["all", "hr"]} if own else board}
+        {"uri": name} | (own | {"groups": ["all", "hr"]} if own else board)
         for name, (_, own) in files.items()
     ]
     (folder / "list.jsonl").write_text("\n".join(map(json.dumps, lines)))
