@@ -12,7 +12,7 @@ _COLUMNS = ("score", "doc_id", "position", "relative_path", "page_start", "page_
 
 def fixed_searcher(out: StrPath | Searcher, filter: Filter) -> Searcher:
     searcher = out if isinstance(out, Searcher) else Searcher(out)
-    searcher.corpus.current().check_keys(filter)
+    searcher.corpus.current().check_keys(filter, searcher.filter)
     return searcher.narrowed(filter)
 
 

@@ -4,7 +4,6 @@ from types import SimpleNamespace
 import pytest
 
 import pagemill
-from tests import fake_executor
 from tests.samples import pdf, write, zipped
 from tests.server.servers import CLAUSE, KEYS, SECRET
 
@@ -27,9 +26,7 @@ def drive(tmp_path_factory):
         for name, (_, own) in files.items()
     ]
     (folder / "list.jsonl").write_text("\n".join(map(json.dumps, lines)))
-    with pytest.MonkeyPatch.context() as patch:
-        fake_executor.install(patch)
-        pagemill.ingest(folder / "list.jsonl", folder / "out", manifest=True, ocr="off")
+    pagemill.ingest(folder / "list.jsonl", folder / "out", manifest=True, ocr="off")
     (folder / "keys.yaml").write_text(KEYS)
     with pagemill.Searcher(folder / "out") as searcher:
         ids = {own["relative_path"].rpartition("/")[2]: own["doc_id"] for own in searcher.documents()}
