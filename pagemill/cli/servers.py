@@ -32,7 +32,9 @@ VIEW_URL = f"http://{LOOPBACK}:{VIEW_PORT}"
 host_option = click.option(
     "--host", default=LOOPBACK, help=f"The address to listen on [{LOOPBACK}]."
 )
-keys_option = click.option("--keys", metavar="FILE", help="A YAML file of keys, each with a filter.")
+keys_option = click.option(
+    "--keys", metavar="FILE", help="A YAML file of keys, each with a filter."
+)
 
 
 @click.command()
@@ -102,7 +104,9 @@ def mcp(
 
             run_http(_served(out, filters, keys), settings, base_url, listener, say)
     elif keys is not None:
-        raise UsageError("--keys needs --http; on standard input, fix a filter with --where or --any")
+        raise UsageError(
+            "--keys needs --http; on standard input, fix a filter with --where or --any"
+        )
     else:
         with suppress(KeyboardInterrupt):
             from pagemill.server.mcp_transports import run_stdio

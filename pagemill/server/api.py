@@ -95,7 +95,9 @@ def create_api(
         return {"status": "ready"}
 
     app.include_router(_documents(service, keys))
-    add_inspector(app, upload_libraries(service, keys), viewer)
+    if out:
+        app.include_router(search_routes(out))
+    add_inspector(app, out.libraries() if out else upload_libraries(service, keys), viewer)
     return app
 
 

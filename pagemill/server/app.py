@@ -11,7 +11,7 @@ from types import FrameType
 from typing import Any
 
 import uvicorn
-from fastapi import Depends, FastAPI
+from fastapi import FastAPI
 from starlette.datastructures import URL, Headers, MutableHeaders
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
@@ -41,11 +41,6 @@ def new_app(lifespan: Lifespan, *, local_only: bool, **options: Any) -> FastAPI:
     app.state.stopping = threading.Event()
     answer_errors(app)
     return app
-
-
-def key_check(keys: Keys | None) -> list[Any]:
-    """The dependencies of a route that the keys protect."""
-    return [Depends(keys.dependency())] if keys else []
 
 
 def is_loopback(host: str) -> bool:

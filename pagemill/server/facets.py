@@ -43,9 +43,14 @@ def _as_text(value: object) -> str:
 
 
 def _about_key(values: Counter[str]) -> dict[str, Any]:
-    common = {text: n for text, n in values.most_common(MOST_VALUES) if len(text) <= VALUE_CHARACTERS}
+    common = {
+        text: n for text, n in values.most_common(MOST_VALUES) if len(text) <= VALUE_CHARACTERS
+    }
     about: dict[str, Any] = {"distinct": len(values), "values": common}
     order: dict[str, Any] = {text: ordered(text) for text in values}
     if None not in order.values() and len(set(map(type, order.values()))) == 1:
-        about |= {"min": min(order, key=order.__getitem__), "max": max(order, key=order.__getitem__)}
+        about |= {
+            "min": min(order, key=order.__getitem__),
+            "max": max(order, key=order.__getitem__),
+        }
     return about

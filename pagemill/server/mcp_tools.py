@@ -1,6 +1,5 @@
-"""The tools that `mcp` offers an agent. Their results are short, since a model pays to read them."""
+"""The tools that `mcp` offers an agent. Their results are short, as they fill its context."""
 
-import asyncio
 from collections.abc import Callable
 from importlib.metadata import version
 from typing import Any, NamedTuple
@@ -10,6 +9,7 @@ from mcp import MCPError, types
 from mcp.server.context import ServerRequestContext
 from mcp.server.lowlevel import Server
 from pydantic import BaseModel, Field
+from starlette.concurrency import run_in_threadpool
 
 from pagemill.errors import PagemillError
 from pagemill.retrieval.corpus import Row
@@ -118,7 +118,7 @@ def mcp_server(caller_of: Callable[[Any], Caller]) -> Server[Any]:
             raise MCPError(types.INVALID_PARAMS, f"the tools are {', '.join(_TOOLS)}")
         try:
             query = tool.__annotations__["query"].parsed(call.arguments or {})
-            found = await asyncio.to_thread(tool, query, caller_of(context.request))
+            found = await run_in_threadpool(tool, query, caller_of(context.request))
         except PagemillError as error:
             return types.CallToolResult(content=[types.TextContent(text=str(error))], is_error=True)
         result = found.model_dump(exclude_defaults=True)
@@ -146,5 +146,8 @@ def _described(tool: Callable[[Any, Caller], BaseModel]) -> types.Tool:
 
 
 def _passage(row: Row, caller: Caller) -> Row:
-    citation = {"citation": row["citation"]["label"], "url": caller.base_url + row["citation"]["url"]}
+    citation = {
+        "citation": row["citation"]["label"],
+        "url": caller.base_url + row["citation"]["url"],
+    }
     return citation | {n: row[n] for n in ("doc_id", "position", "headings", "text") if n in row}

@@ -58,11 +58,10 @@ class Scheduler:
     ) -> None:
         """`window` is how many regions the replicas of `ocr` can read at once."""
         ocr = RetryingEngine(ocr, configured_model(spec.config).attempts)
-        embedder = embedder and RetryingEngine(embedder, attempts=1)
 
         def runner() -> LocalRunner:
             local = LocalEngine(spec.config, spec.embedding) if spec.embedding else None
-            own = QueuedEngine(embedder, 1) if embedder else local
+            own = RetryingEngine(embedder, attempts=1) if embedder else local
             return LocalRunner(spec, QueuedEngine(ocr, window), window, own)
 
         self._short, self._long = runner(), runner()

@@ -34,7 +34,9 @@ Names = Annotated[list[str] | None, Query()]
 
 
 def search_routes(out: ServedOut) -> APIRouter:
-    problems: Any = {code: {"model": Problem, "description": own} for code, own in _MEANINGS.items()}
+    problems: Any = {
+        code: {"model": Problem, "description": own} for code, own in _MEANINGS.items()
+    }
     router = APIRouter(prefix="/v1", responses=problems)
 
     async def searcher_of(caller: Annotated[str, Depends(out.keys.dependency())]) -> Searcher:
@@ -66,7 +68,8 @@ def search_routes(out: ServedOut) -> APIRouter:
 
     @router.get("/filters", response_model=dict[str, Any])
     def filters(
-        searcher: Annotated[Searcher, by_key], given: Annotated[dict[str, Any], Depends(_parameters)]
+        searcher: Annotated[Searcher, by_key],
+        given: Annotated[dict[str, Any], Depends(_parameters)],
     ) -> Response:
         """The commonest formats, folders and metadata values of the documents that you may see."""
         return _json(facets(Filtered.parsed(given).narrowing(searcher)))

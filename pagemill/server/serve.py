@@ -65,7 +65,7 @@ def _needs_ray(config: Config) -> bool:
     """A CPU model that no cluster or setting asks replicas of runs in this process."""
     is_asked = os.environ.get("RAY_ADDRESS") or config.serving != build_config(DEFAULTS).serving
     is_large = config.ocr != "off" and (configured_model(config).gpu or config.endpoint)
-    return bool(is_asked or is_large or (config.embed and config.embedding.gpu))
+    return bool(is_asked or is_large or (config.embed and config.embedding.is_served))
 
 
 async def _serve(app: FastAPI, listener: socket.socket, models: UploadModels | None) -> None:

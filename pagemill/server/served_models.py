@@ -1,4 +1,4 @@
-"""The models of uploads as Ray Serve applications."""
+"""A server's models as Ray Serve applications."""
 
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
@@ -9,10 +9,13 @@ from pagemill.errors import PagemillError, describe
 from pagemill.inference.embedding.record import EmbeddingRecord
 from pagemill.inference.engine import Engine, Faults, Inputs, Result
 from pagemill.inference.registry import checked_model, configured_model, embedding_record
+from pagemill.retrieval.corpus import Corpus
+from pagemill.retrieval.models import SearchModels
 from pagemill.runners.ray_cluster.connection import connected, will_start_cluster
 from pagemill.runners.ray_cluster.environment import quiet_ray
 from pagemill.runners.ray_data.pools import with_max_replicas
 from pagemill.runners.ray_serve.client import ModelClient, is_running, model_applications
+from pagemill.runners.ray_serve.search_models import served_search_models
 from pagemill.runners.ray_serve.sizing import most_replicas
 from pagemill.server.scheduler import Scheduler
 from pagemill.server.upload_models import UploadModels
@@ -30,6 +33,13 @@ def models_on_ray(config: Config, name: str, say: Callable[[str], None]) -> Iter
             if shared := applications.get(RECOGNIZE.name):
                 say(f"model      {config.model}; jobs share it by serving.application={shared}")
             yield served_models(spec, applications)
+
+
+@contextmanager
+def search_models_on_ray(corpus: Corpus, name: str) -> Iterator[SearchModels]:
+    record = corpus.current().embedding
+    with quiet_ray(), connected(), served_search_models(corpus.config, record, name) as models:
+        yield models
 
 
 def served_models(spec: RunSpec, applications: Mapping[str, str]) -> UploadModels:

@@ -59,7 +59,7 @@ class ServedOut:
 def served_out(options: OutOptions, settings: Settings) -> Iterator[ServedOut]:
     with ExitStack() as stack:
         corpus, models = stack.enter_context(closing(Corpus(options.out, settings))), None
-        if corpus.config.embedding.gpu or corpus.config.reranking.gpu:
+        if corpus.config.embedding.is_served or corpus.config.reranking.is_served:
             from pagemill.server.served_models import search_models_on_ray  # late: it imports Ray
 
             name = f"pagemill-search-{os.uname().nodename}-{os.getpid()}"

@@ -14,7 +14,10 @@ def drive(tmp_path_factory):
     folder = tmp_path_factory.mktemp("drive")
     files = {
         "handbook/leave.pdf": (pdf([CLAUSE], ["Parking costs nothing."]), {"year": 2024}),
-        "handbook/규정.md": ("# 연차\n\n연차 휴가는 15일이다.\n\n# 식비\n\n하루 만 원".encode(), {"year": 2019}),
+        "handbook/규정.md": (
+            "# 연차\n\n연차 휴가는 15일이다.\n\n# 식비\n\n하루 만 원".encode(),
+            {"year": 2019},
+        ),
         f"{SECRET}/copy-{SECRET}.pdf": (pdf([CLAUSE]), None),
         f"{SECRET}/{SECRET}.zip": (zipped({"plan.pdf": pdf([f"No leave in the {SECRET}."])}), None),
         f"{SECRET}/broken-{SECRET}.pdf": (b"", None),
@@ -29,5 +32,7 @@ def drive(tmp_path_factory):
     pagemill.ingest(folder / "list.jsonl", folder / "out", manifest=True, ocr="off")
     (folder / "keys.yaml").write_text(KEYS)
     with pagemill.Searcher(folder / "out") as searcher:
-        ids = {own["relative_path"].rpartition("/")[2]: own["doc_id"] for own in searcher.documents()}
+        ids = {
+            own["relative_path"].rpartition("/")[2]: own["doc_id"] for own in searcher.documents()
+        }
     return SimpleNamespace(out=folder / "out", keys=str(folder / "keys.yaml"), ids=ids)

@@ -129,6 +129,25 @@ def test_an_upload_keeps_its_folders_and_its_result_has_a_safe_name(client):
     assert unquote(names[2]) == "filename*=UTF-8''계약 _1_ %_.txt.chunks.jsonl"
 
 
+def test_a_search_cites_the_owners_uploads_and_chunks_each_once(client, monkeypatch):
+    def cited(query, **options):
+        found = client.get("/inspect/search", params={"q": query, **options}).json()
+        return [hit["citation"]["label"] for hit in found["hits"]], found["more"]
+
+    archive = samples.zipped({"deep/tides.pdf": pdf([BODY], ["The barge is late."])})
+    for data, name in [(archive, "a.zip"), ("바지선 barge barge".encode(), "b.txt")]:
+        ended(client, job := submit(client, data, name))
+    assert cited("barge") == (["b.txt", "a.zip/deep/tides.pdf, p. 2"], False)
+    monkeypatch.setattr("pagemill.stages.chunk.chunk_document", None)
+    monkeypatch.setattr("pagemill.server.inspector.upload_search.passage_terms", None)
+    assert cited("바지선이 barge", k=1) == (["b.txt"], True)
+    assert cited("barge", format="pdf") == (["a.zip/deep/tides.pdf, p. 2"], False)
+    client.delete(job)
+    assert cited("바지선") == ([], False)
+    client.headers = BOB
+    assert cited("barge") == ([], False)
+
+
 def test_a_job_expires_and_is_erased_but_not_while_it_is_read(tmp_path, kept):
     with api({"service.keep_seconds": 1} | kept) as client:
         read, left = (submit(client, NOTE, "a.txt") for _ in range(2))

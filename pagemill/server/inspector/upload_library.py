@@ -7,13 +7,12 @@ from functools import lru_cache
 from typing import Annotated, Any
 from weakref import WeakKeyDictionary
 
-import msgspec
 import pyarrow as pa
 from fastapi import Depends, Header
 from msgspec.structs import replace
 
 from pagemill.retrieval.catalog import Catalog
-from pagemill.retrieval.citations import cite
+from pagemill.retrieval.citations import cite_chunk
 from pagemill.retrieval.filters import Filter
 from pagemill.server.documents import DocumentService
 from pagemill.server.errors import HttpError
@@ -96,9 +95,8 @@ class UploadLibrary:
                 wanted[job].append(number)
         hits = []
         for job, number, position in index.best(query, wanted, limit):
-            names = {"doc_id": _id_of(job, number), "relative_path": paths[job, number]}
-            row = msgspec.to_builtins(index.chunk(job, number, position))
-            hits.append(cite(row | names, query))
+            chunk = replace(index.chunk(job, number, position), doc_id=_id_of(job, number))
+            hits.append(cite_chunk(chunk, paths[job, number], query))
         return hits
 
     def _own(self) -> list[Job]:

@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 from pagemill.chunking.chunker import Chunk
 from pagemill.retrieval.analyzer import passage_terms, query_terms
 from pagemill.retrieval.bm25 import idf, term_weights
+from pagemill.retrieval.paths import searchable_name
 from pagemill.server.job import Job
 from pagemill.stages.records import Output
 
@@ -58,7 +59,7 @@ class UploadIndex:
         def postings() -> Iterator[tuple[int, int, int, float]]:
             packed = self._packed_chunks(job)
             for document, output in enumerate(job.outputs()):
-                named = passage_terms(output.document.relative_path)
+                named = passage_terms(searchable_name(output.document.relative_path))
                 for chunk in msgpack.decode(packed[document], type=list[Chunk]):
                     weights = term_weights(named + passage_terms(chunk.embed_text))
                     for term, weight in (weights | {_EVERY_CHUNK: 0.0}).items():
