@@ -4,6 +4,7 @@ import random
 import shutil
 import time
 from concurrent.futures import ThreadPoolExecutor
+from types import SimpleNamespace
 from urllib.parse import unquote
 
 import pytest
@@ -132,33 +133,39 @@ def test_an_upload_keeps_its_folders_and_its_result_has_a_safe_name(client):
 def test_a_search_cites_the_owners_uploads_and_chunks_each_once(client, monkeypatch):
     def cited(query, **options):
         found = client.get("/inspect/search", params={"q": query, **options}).json()
-        return [hit["citation"]["label"] for hit in found["hits"]], found["more"]
+        return [(hit["name"], hit["page"]) for hit in found]
 
     archive = samples.zipped({"deep/tides.pdf": pdf([BODY], ["The barge is late."])})
     for data, name in [(archive, "a.zip"), ("바지선 barge barge".encode(), "b.txt")]:
         ended(client, job := submit(client, data, name))
-    assert cited("barge") == (["b.txt", "a.zip/deep/tides.pdf, p. 2"], False)
+    assert cited("barge") == [("b.txt", 1), ("a.zip/deep/tides.pdf", 2)]
     monkeypatch.setattr("pagemill.stages.chunk.chunk_document", None)
     monkeypatch.setattr("pagemill.server.inspector.upload_search.passage_terms", None)
-    assert cited("바지선이 barge", k=1) == (["b.txt"], True)
-    assert cited("barge", format="pdf") == (["a.zip/deep/tides.pdf, p. 2"], False)
+    assert cited("바지선이 barge", k=1) == [("b.txt", 1)]
+    assert cited("barge", format="pdf") == [("a.zip/deep/tides.pdf", 2)]
     client.delete(job)
-    assert cited("바지선") == ([], False)
+    assert cited("바지선") == []
     client.headers = BOB
-    assert cited("barge") == ([], False)
+    assert cited("barge") == []
 
 
-def test_a_job_expires_and_is_erased_but_not_while_it_is_read(tmp_path, kept):
-    with api({"service.keep_seconds": 1} | kept) as client:
+def test_a_job_expires_and_is_erased_but_not_while_it_is_read(tmp_path, kept, monkeypatch):
+    fake_clock = SimpleNamespace(time=lambda: now)
+    now = time.time()
+    for module in ("job", "jobs"):
+        monkeypatch.setattr(f"pagemill.server.{module}.time", fake_clock)
+    monkeypatch.setattr("pagemill.server.jobs.SWEEP_SECONDS", 0.02)
+    with api(kept) as client:
         read, left = (submit(client, NOTE, "a.txt") for _ in range(2))
-
-        def has_expired():
-            assert client.get(f"{read}/result").status_code != 404
-            return client.get(left).status_code == 404
-
-        while not has_expired():
-            time.sleep(0.1)
-        assert client.get(f"{read}/result").text == "Mind the gap\n"
+        client.headers = ALICE
+        shown = submit(client, NOTE, "a.txt")
+        assert {ended(client, job)["status"] for job in (read, left, shown)} == {"done"}
+        now += 3000
+        assert (client.get(f"{read}/result").is_success, listed(client)) == (True, ["a.txt"])
+        now += 3000
+        eventually(lambda: client.get(left).status_code == 404)
+        assert {client.get(f"{job}/result").text for job in (read, shown)} == {"Mind the gap\n"}
+        now += 4000
         eventually(lambda: not list(tmp_path.iterdir()))
 
 
