@@ -57,7 +57,7 @@ def measure(
     """Draws phrases until so many have a hit. One from a running header, say, has none."""
     files = sorted(path for folder in folders for path in folder.glob("*.pdf"))
     chunks = chunks_of(files, work, ocr)
-    texts = {path.name: [page.get_text() for page in pymupdf.open(path)] for path in files}
+    texts = {path.name: [page.get_text() for page in pymupdf.open(path).pages()] for path in files}
     printed = {name: list(map(words_of, own)) for name, own in texts.items()}
     held = {name: [words_of(chunk["text"]) for chunk in chunks[name]] for name in texts}
     pages = [(name, text.split()) for name, own in texts.items() for text in own if text.strip()]

@@ -1,5 +1,6 @@
 """Writes a table as the lines that chunks hold: its columns' names, then a line for each row."""
 
+from bisect import bisect_left
 from collections import defaultdict
 from collections.abc import Sequence
 from typing import NamedTuple
@@ -14,7 +15,7 @@ from pagemill.layout.text import is_number
 
 BAR = "|"  # spaces around it would cost tokens and say nothing
 LONGEST_LABEL = 200  # characters; a longer cell is text
-LONGEST_REPEAT = 60  # characters; a longer cell that is merged across columns is written once
+LONGEST_NAME = 60  # characters; a longer cell that is alone over several columns is a title
 
 
 class TableLine(NamedTuple):
@@ -30,7 +31,7 @@ class TableLines(NamedTuple):
 
 
 def table_lines(block: Block, position: int = 0) -> TableLines:
-    marked = marked_cells(block)
+    marked = _without_spacers(marked_cells(block))
     given = table_rows(marked)
     numbers = [n for n, row in enumerate(given) if any(cell.text for cell in row)]
     if not numbers:
@@ -40,14 +41,15 @@ def table_lines(block: Block, position: int = 0) -> TableLines:
     places = [Place.of(position, own, n) for n, own in zip(numbers, boxes, strict=True)]
     count = header_rows([given[n] for n in numbers])
     grid = filled_grid(marked)
-    titles, names = header_names([given[n] for n in numbers[:count]], len(grid[0]))
+    titles, names = _header([given[n] for n in numbers[:count]], [grid[n] for n in numbers[count:]])
     header = [*titles, *[line_of(names)] * any(names)]
     top = replace(Place.of(position, boxes_of(places[:count]), numbers[0]), header=True)
     rows = [TableLine(line, "", top) for line in header]
     for number, place in zip(numbers[count:], places[count:], strict=True):
         line = line_of(grid[number])
         rows.append(TableLine(line, row_label(line), place))
-    return TableLines(rows, len(header), line_of(grid[numbers[count - 1]]) if count else "")
+    short = line_of(grid[numbers[count - 1]]) if count else ""
+    return TableLines(rows, len(header), short)
 
 
 def _row_boxes(table: Block, numbers: Sequence[int]) -> list[tuple[PageBox, ...]]:
@@ -71,31 +73,46 @@ def marked_cells(table: Block) -> list[Cell]:
     ]
 
 
+def _without_spacers(cells: list[Cell]) -> list[Cell]:
+    """Leaves out the columns in which no text begins, of which a form has many."""
+    columns = sorted({cell.column for cell in cells if cell.text})
+    if all(cell.column + cell.column_span <= len(columns) for cell in cells):
+        return cells
+    kept = []
+    for cell in cells:
+        first, end = (bisect_left(columns, cell.column + n) for n in (0, cell.column_span))
+        kept += [replace(cell, column=first, column_span=end - first)] * (first < end)
+    return kept
+
+
 def filled_grid(cells: Sequence[Cell]) -> list[list[str]]:
-    """Each text keeps its column. A merged cell is said again in each row that it covers, and in
-    each column too, unless it is a row's label or long."""
+    """Each text keeps its first column, and a cell that is merged from above is said again."""
     width = max(cell.column + cell.column_span for cell in cells)
     grid = [[""] * width for _ in range(max(cell.row + cell.row_span for cell in cells))]
     for cell in cells:
-        if text := cell.text.replace("\n", " "):
-            across = cell.column_span if cell.column and len(text) <= LONGEST_REPEAT else 1
-            for row in grid[cell.row : cell.row + cell.row_span]:
-                row[cell.column : cell.column + across] = [text] * across
+        for row in grid[cell.row : cell.row + cell.row_span] if cell.text else ():
+            row[cell.column] = cell.text.replace("\n", " ")
     return grid
 
 
-def header_names(header: Sequence[Sequence[Cell]], width: int) -> tuple[list[str], list[str]]:
+def _header(rows: list[list[Cell]], body: list[list[str]]) -> tuple[list[str], list[str]]:
     """Returns the lines that are about the whole table, and the full name of each column."""
+    width = len(body[0])
     titles: list[str] = []
     named: list[Cell] = []
-    for row in header:
+    for row in rows:
         own = [cell for cell in row if cell.text]
         is_wide = len(own) == 1 and own[0].column_span > 1
-        if is_wide and (own[0].column_span == width or len(own[0].text) > LONGEST_REPEAT):
+        if is_wide and (not own[0].column or len(own[0].text) > LONGEST_NAME):
             titles.append(own[0].text.replace("\n", " "))
         else:
             named += own
-    return titles, column_names(named, width)
+    names, starts = column_names(named, width), {cell.column for cell in named}
+    # A name over several columns is said again only for those that most rows have a value in.
+    return titles, [
+        name if n in starts or 2 * sum(bool(row[n]) for row in body) > len(body) else ""
+        for n, name in enumerate(names)
+    ]
 
 
 def line_of(texts: Sequence[str]) -> str:

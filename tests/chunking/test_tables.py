@@ -38,8 +38,13 @@ def test_under_merged_headers_each_column_has_its_full_name(marked):
     rows = "직 급|국내|<|해외|<", "^|숙박비|식비|숙박비|식비", "임원|실비|<|300|90", "직원|7|3|^|60"
     assert lines_of(*rows, marked=marked) == (
         ["직 급|국내 숙박비|국내 식비|해외 숙박비|해외 식비"],
-        ["임원|실비|실비|300|90", "직원|7|3|300|60"],
+        ["임원|실비||300|90", "직원|7|3|300|60"],
     )
+
+
+def test_a_form_says_each_merged_cell_once():
+    rows = "수신|수신자 참조|<|<|<", "제목|<|점검 안내|<|<", "담당|<|<|<|김"
+    assert lines_of(*rows) == (["수신|수신자 참조"], ["제목||점검 안내", "담당|||김"])
 
 
 def test_a_title_over_the_whole_table_is_said_once():
