@@ -34,8 +34,11 @@ class GeneratedOut:
         self.embedder, self.store = load_embedder(config), Store(out)
         if not self.store.exists:
             self.store.describe(config.stored_settings, self.embedder.record)
-        self._tables = {name: self.store.create(name) for name in ("chunks", "documents")}
         self._topics = self.embedder.passages(self.texts(TOPICS, 4))
+        self.reopen()
+
+    def reopen(self) -> None:
+        self._tables = {name: self.store.create(name) for name in ("chunks", "documents")}
 
     def texts(self, count: int, words: int) -> list[str]:
         """Their words follow Zipf's law."""

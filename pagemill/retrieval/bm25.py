@@ -55,8 +55,8 @@ def scores_beside(
     """
     idfs = _idfs(np.concatenate([weights, known]), total)
     normal = known.T @ known + RIDGE * np.eye(len(idfs))
-    idfs += np.linalg.solve(normal, known.T @ (given - known @ idfs))
-    return np.asarray((weights * idfs.clip(min=LEAST_IDF)).sum(axis=1))
+    fitted = idfs + np.linalg.solve(normal, known.T @ (given - known @ idfs))
+    return np.asarray((weights * fitted.clip(LEAST_IDF, 2 * idfs + LEAST_IDF)).sum(axis=1))
 
 
 def _idfs(weights: Weights, total: int) -> NDArray[np.float64]:

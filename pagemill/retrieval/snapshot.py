@@ -193,7 +193,9 @@ class Snapshot:
         def read() -> list[bytes | None]:
             heads = fs.cat_ranges(paths, [0] * len(paths), [_HEAD_BYTES] * len(paths))
             for head in heads:
-                if isinstance(head, Exception) and not isinstance(head, FileNotFoundError):
+                if isinstance(head, FileNotFoundError):
+                    head.__traceback__ = None  # its cycle would keep the callers' snapshots alive
+                elif isinstance(head, Exception):
                     raise head
             return [head if isinstance(head, bytes) else None for head in heads]
 

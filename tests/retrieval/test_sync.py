@@ -39,7 +39,7 @@ def comparable(rows):
             str(row["chunk_id"]),
             *(row[name] for name in ("source_uri", "position", "page_start", "headings", "text")),
             json.loads(row["metadata"]) if isinstance(row["metadata"], str) else row["metadata"],
-            row["embedding"],
+            row.get("embedding"),
         )
         for row in rows
     )
