@@ -31,7 +31,8 @@ OVERRIDES = {
     "torch.ops._C.gelu_quick": "Unlimited-OCR's vision tower looks it up, and never calls it",
     "vllm._custom_ops.cpu_attn_get_scheduler_metadata": _CPU_BUILD,
     "vllm._custom_ops.cpu_attn_reshape_and_cache": _CPU_BUILD,
-    "vllm._custom_ops.cpu_attention_with_kv_cache": _CPU_BUILD + ", with a causal mask only",
+    "vllm._custom_ops.cpu_attention_with_kv_cache": _CPU_BUILD
+    + ", with a window only in an encoder",
     "CpuPlatform.check_and_update_config": "undoes what need not differ",
     # Fields of the resolved `VllmConfig`, or whole sections of it.
     "device_config": "the device is the CPU",
@@ -132,7 +133,18 @@ def _cache(key, value, key_cache, value_cache, slots, isa, **_):
 
 
 def _attend(
-    *, query, key_cache, value_cache, output, query_start_loc, seq_lens, scale, block_table, **_
+    *,
+    query,
+    key_cache,
+    value_cache,
+    output,
+    query_start_loc,
+    seq_lens,
+    scale,
+    block_table,
+    causal,
+    sliding_window,
+    **_,
 ):
     import torch
 
@@ -144,7 +156,10 @@ def _attend(
             cache[blocks].transpose(0, 1).flatten(1, 2)[None, :, :length]
             for cache in (key_cache, value_cache)
         )
-        seen = torch.arange(length) <= torch.arange(length - (end - start), length)[:, None]
+        back = torch.arange(length - (end - start), length)[:, None] - torch.arange(length)
+        seen = (
+            back >= 0 if causal else back.abs() < (sliding_window if sliding_window > 0 else length)
+        )
         output[start:end] = torch.nn.functional.scaled_dot_product_attention(
             query[None, start:end].transpose(1, 2), keys, values, seen, scale=scale, enable_gqa=True
         )[0].transpose(0, 1)

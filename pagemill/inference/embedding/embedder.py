@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 from pagemill.config import Config
 from pagemill.config.embedding import Precision
 from pagemill.errors import PagemillError, UsageError
+from pagemill.inference.embedding import fast
 from pagemill.inference.embedding.model_files import ModelCard, ModelFiles, read_card
 from pagemill.inference.embedding.record import EmbeddingRecord
 from pagemill.inference.embedding.threaded import ThreadedEngine, encoder_model
@@ -20,6 +21,11 @@ from pagemill.inference.engine import Inputs, ModelSpec, Result
 
 DEFAULT_MODEL = "ibm-granite/granite-embedding-97m-multilingual-r2"
 DEFAULT_REVISION = "d0638e6c9b1f30388df3fd3187951b547c422883"
+# Each name's repository and revision. These lose next to nothing in int8.
+KNOWN_MODELS = {
+    DEFAULT_MODEL: (DEFAULT_MODEL, DEFAULT_REVISION),
+    fast.NAME: (fast.MODEL, fast.REVISION),
+}
 BYTES_PER_TOKEN = 3  # with no tokenizer at hand: a CJK character, and on the safe side for English
 QUERY = "query"  # the task of a request that holds no passages
 
@@ -46,6 +52,8 @@ class Embedder(ThreadedEngine):
         card = read_card(files) if files else ModelCard()
         self._card = replace(card, **settings.output_settings)
         self._name, self._files = files.name if files else name, files
+        if files and name == fast.NAME:
+            self._name, self._card = name, replace(self._card, kept_share=fast.KEPT_SHARE)
         self._tokenizer = Tokenizer(files, card) if files else None
         self.max_tokens = card.max_tokens
         self._backend: Backend
@@ -58,7 +66,9 @@ class Embedder(ThreadedEngine):
             from pagemill.inference.embedding.runtime import Runtime
 
             assert files and self._tokenizer
-            self._backend = Runtime(files, card, self._tokenizer, settings, precision == "int8")
+            self._backend = Runtime(
+                files, self._card, self._tokenizer, settings, precision == "int8"
+            )
 
     @cached_property
     def record(self) -> EmbeddingRecord:
@@ -115,14 +125,24 @@ def load_embedder(config: Config, stored: EmbeddingRecord | None = None) -> Embe
     With `stored`, an OUT's record, it is that model at that revision, or an error.
     """
     name = config.embed_model or (stored.name if stored else DEFAULT_MODEL)
-    revision = DEFAULT_REVISION if name == DEFAULT_MODEL else None
+    if (
+        name == fast.NAME
+        and Path(name, "config.json").is_file()
+        and not (stored and stored.name == name)
+    ):
+        name = str(Path(name).absolute())  # a model's folder of that name
+    repository, revision = KNOWN_MODELS.get(name, (name, None))
     if stored and stored.name == name:
         revision = stored.revision
         if not (revision or config.embedding.endpoint):
             raise UsageError(f"OUT's vectors came from a server's {name}; set embedding.endpoint")
-    only_served = config.embedding.endpoint and "/" not in name and not Path(name).is_dir()
-    files = None if only_served else ModelFiles(name, revision)
-    usual: Precision = "int8" if config.embedding.on_cpu and name == DEFAULT_MODEL else "float32"
+    only_served = (
+        config.embedding.endpoint
+        and "/" not in name
+        and (name == fast.NAME or not Path(name).is_dir())
+    )
+    files = None if only_served else ModelFiles(repository, revision)
+    usual: Precision = "int8" if config.embedding.on_cpu and name in KNOWN_MODELS else "float32"
     precision = config.embedding.precision or (stored.precision if stored else usual)
     embedder = Embedder(name, files, config, precision)
     if stored and embedder.record != stored:

@@ -120,6 +120,7 @@ class ModelCard(Struct, frozen=True):
     query_prefix: str = ""
     passage_prefix: str = ""
     metric: Metric = "cosine"
+    kept_share: float = 1.0  # of a text's tokens, which only the fast preset lowers
     other_modules: tuple[str, ...] = ()  # which only a server can run
 
 

@@ -7,6 +7,7 @@ import numpy as np
 from pagemill.config import Embedding
 from pagemill.errors import UsageError
 from pagemill.inference.embedding.encoder import EncoderSpec, LazyEncoder
+from pagemill.inference.embedding.fast import rarest
 from pagemill.inference.embedding.model_files import ModelCard, ModelFiles
 from pagemill.inference.embedding.pooling import POOLINGS
 from pagemill.inference.embedding.tokenizer import Tokenizer, Tokens
@@ -42,7 +43,8 @@ class Runtime:
         return int(self.embed(["."], "").shape[1])
 
     def embed(self, texts: Sequence[str], prefix: str) -> Floats:
-        encoded = [Tokens(self._tokenizer.truncated_ids((prefix + t).strip())) for t in texts]
+        whole = (self._tokenizer.truncated_ids((prefix + text).strip()) for text in texts)
+        encoded = [Tokens(rarest(ids, self._card.kept_share)) for ids in whole]
         skipped = 0
         if prefix and not self._card.pools_prefix:
             skipped = len(self._tokenizer.ids(prefix.strip())) - self._tokenizer.closing

@@ -10,7 +10,7 @@ from pagemill.chunking.chunker import chunk_document
 from pagemill.config import Chunking, build_config
 from pagemill.document import Kind
 from pagemill.errors import PagemillError, UsageError
-from pagemill.inference.embedding.embedder import load_embedder
+from pagemill.inference.embedding.embedder import DEFAULT_MODEL, KNOWN_MODELS, load_embedder
 from pagemill.inference.embedding.record import EmbeddingRecord
 from tests.inference.embedding.fake_model import MAX_TOKENS, SIZE, write_fake_model
 from tests.s3_server import free_port
@@ -150,14 +150,26 @@ def test_a_server_that_refuses_or_is_dead_stops_the_work_and_the_key_is_not_show
 
 
 def test_the_default_is_int8_in_a_new_out_and_stays_float32_in_an_older_one(tmp_path, monkeypatch):
-    monkeypatch.setattr("pagemill.inference.embedding.embedder.DEFAULT_MODEL", str(tmp_path))
-    write_fake_model(tmp_path)
+    monkeypatch.setitem(KNOWN_MODELS, DEFAULT_MODEL, (write_fake_model(tmp_path), None))
     new, exact = embedder(None), embedder(None, precision="float32")
     released = msgspec.to_builtins(exact.record)
     assert (new.record.precision, "precision" in released) == ("int8", False)
-    older = embedder(None, msgspec.convert(released, EmbeddingRecord))
+    older = embedder(DEFAULT_MODEL, msgspec.convert(released, EmbeddingRecord))
     assert np.array_equal(older.passages(TEXTS), exact.passages(TEXTS))
     assert 0 < abs(new.passages(TEXTS) - exact.passages(TEXTS)).max() < 0.02
     assert np.array_equal(embedder(None, batch_size=3).passages(TEXTS), new.passages(TEXTS))
     with pytest.raises(UsageError, match=r"must not mix with those of .* in int8"):
-        embedder(None, older.record, precision="int8")
+        embedder(DEFAULT_MODEL, older.record, precision="int8")
+
+
+def test_the_fast_preset_reads_the_rarer_tokens_of_a_long_text(tmp_path, monkeypatch):
+    monkeypatch.setitem(KNOWN_MODELS, "fast", (write_fake_model(tmp_path / "preset"), None))
+    preset, plain = embedder("fast"), embedder(str(tmp_path / "preset"), precision="int8")
+    rare = " ".join("klmnopqrstuvwxyz" * 2)
+    assert np.array_equal(preset.passages([f"a a {rare} a"]), plain.passages([rare]))
+    assert np.array_equal(preset.query("a tug"), plain.query("a tug"))
+
+    monkeypatch.chdir(tmp_path)
+    folder = write_fake_model(tmp_path / "fast", seed=1)
+    assert (embedder("fast").record.name, preset.record.name) == (folder, "fast")
+    assert embedder(None, preset.record).record == preset.record

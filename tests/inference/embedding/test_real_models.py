@@ -14,6 +14,7 @@ import pytest
 
 from pagemill.config import build_config
 from pagemill.inference.embedding.embedder import DEFAULT_MODEL, load_embedder
+from pagemill.inference.reranking.reranker import Reranker
 from tests.typesetting import PROSE
 
 pytestmark = pytest.mark.slow
@@ -24,6 +25,7 @@ TEXTS = [
     "Net|5,363\n\nÜber",
     " ".join(PROSE * 3),
 ]
+EXACT = {"batch_size": 4, "precision": "float32"}
 MINILM = "sentence-transformers/all-MiniLM-L6-v2"
 # Ours, theirs, and the prefixes that the card gives.
 MODELS = [
@@ -57,10 +59,27 @@ def theirs():
 @pytest.mark.parametrize("name", [model[0] for model in MODELS])
 def test_vectors_and_counts_are_those_of_sentence_transformers(name, theirs):
     queries, passages, counts = theirs[name]
-    model = load_embedder(build_config({"embed_model": name, "embedding.batch_size": 4}))
+    model = load_embedder(build_config({"embed_model": name, "embedding": EXACT}))
     assert [model.count_tokens(text) for text in TEXTS] == counts
     assert np.abs(model.passages(TEXTS) - passages).max() < 1e-4
     assert np.abs(np.array([model.query(text) for text in TEXTS]) - queries).max() < 1e-4
+
+
+@pytest.mark.parametrize("name", [DEFAULT_MODEL, "fast"])
+def test_int8_stays_close_to_float32(name):
+    rounded, exact = (
+        load_embedder(build_config({"embed_model": name, "embedding": own})) for own in ({}, EXACT)
+    )
+    assert rounded.record.precision == "int8"
+    assert (rounded.passages(TEXTS) * exact.passages(TEXTS)).sum(1).min() > 0.995
+
+
+def test_the_default_reranker_finds_the_answer_across_languages():
+    passages = ["직원의 연차 휴가는 15일이다.", "Staff get 15 days of annual leave.", TEXTS[0]]
+    logits = Reranker(build_config({})).relevance(
+        "How many days of annual leave do I get?", passages
+    )
+    assert logits == pytest.approx([2.27, 5.97, -9.59], abs=0.4)  # those of float32
 
 
 def test_the_default_model_answers_korean_questions_from_korean_and_english():
