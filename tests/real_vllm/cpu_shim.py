@@ -28,6 +28,7 @@ OVERRIDES = {
     "torch.ops._C.init_cpu_memory_env": "only vLLM's CPU build has it; it binds memory to a socket",
     "torch.ops._C.greedy_argmax": _CPU_BUILD,
     "torch.ops._C.fused_gumbel_argmax": _CPU_BUILD,
+    "torch.ops._C.compute_slot_mapping_kernel_impl": _CPU_BUILD,
     "torch.ops._C.gelu_quick": "Unlimited-OCR's vision tower looks it up, and never calls it",
     "vllm._custom_ops.cpu_attn_get_scheduler_metadata": _CPU_BUILD,
     "vllm._custom_ops.cpu_attn_reshape_and_cache": _CPU_BUILD,
@@ -88,6 +89,7 @@ def stand_ins():
         (torch.ops._C, "init_cpu_memory_env", lambda nodes: None),
         (torch.ops._C, "greedy_argmax", lambda logits: logits.argmax(dim=-1)),
         (torch.ops._C, "fused_gumbel_argmax", _sample),
+        (torch.ops._C, "compute_slot_mapping_kernel_impl", _map_slots),
         (torch.ops._C, "gelu_quick", None),
         (ops, "cpu_attn_get_scheduler_metadata", lambda **_: None),
         (ops, "cpu_attn_reshape_and_cache", _cache),
@@ -123,6 +125,12 @@ def _sample(logits, seeds):
     generators = [torch.Generator().manual_seed(seed) for seed in seeds.tolist()]
     rows = zip(logits.softmax(-1), generators, strict=True)
     return torch.cat([torch.multinomial(row, 1, generator=generator) for row, generator in rows])
+
+
+def _map_slots(query_start_loc, positions, block_table, slots, block_size):
+    for request, (start, end) in enumerate(pairwise(query_start_loc.tolist())):
+        own = positions[start:end]
+        slots[start:end] = block_table[request, own // block_size] * block_size + own % block_size
 
 
 def _cache(key, value, key_cache, value_cache, slots, isa, **_):

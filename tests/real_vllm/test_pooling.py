@@ -9,13 +9,13 @@ from pagemill.config import build_config
 from pagemill.inference.embedding.embedder import DEFAULT_MODEL, load_embedder
 from pagemill.inference.reranking import endpoint, reranker
 from tests.real_vllm import cpu_shim
-from tests.typesetting import PROSE
 
 pytestmark = [pytest.mark.slow, pytest.mark.timeout(900)]
 EXACT = {"precision": "float32"}
 ON_VLLM = {"gpu": True, "arguments": cpu_shim.ARGUMENTS}
-# The last is longer than a local attention window, and then than all but the default model take.
-TEXTS = ["풍력 발전기는 바람으로 전기를 만든다.", "The ferry leaves at dawn.", " ".join(PROSE * 12)]
+# Longer than a local attention window, and than all but the default model take.
+LOG = " ".join(f"Crane {number} lifted {number * 7} crates." for number in range(70))
+TEXTS = ["풍력 발전기는 바람으로 전기를 만든다.", "The ferry leaves at dawn.", LOG]
 
 
 def long(model):
