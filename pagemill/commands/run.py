@@ -66,7 +66,7 @@ class IngestRun:
         self._whole: Collection[str] = ()
         self._families = Families()
         self._kept_children: dict[Source, Failure] = {}  # of the roots that were stored
-        self._feed, self._children = Feed(), 0
+        self._feed, self._others = Feed(), 0  # children, and the files of earlier feeds
         self._used = config  # with the commit of the weights, once a model is needed
 
     @contextmanager
@@ -98,6 +98,7 @@ class IngestRun:
         """Stored documents whose ids are in `protected` are not replaced by a failure, and those
         in `whole` not by a damaged version either. With `old`, it rebuilds from that OUT.
         `between` is called between messages, and may use the committer."""
+        self._others += len(self._feed.sources)
         self._protected, self._whole, self._feed = protected, whole, feed
         self._families = Families(wait=not old)  # a rebuild is given each child by itself
         run_id, config = self.committer.run_id, self._config
@@ -167,7 +168,7 @@ class IngestRun:
 
     def _accept(self, done: DocumentDone, rows: Rows) -> None:
         self._arrived.add(done.doc_id)
-        self._children += done.descendants
+        self._others += done.descendants
         is_kept = not done.descendants and self._store_or_keep(done, rows)
         if family := self._families.add(done, rows, is_kept=is_kept):
             self._finish_root(family)
@@ -222,7 +223,7 @@ class IngestRun:
         return {
             "run_id": self.committer.run_id,
             "seconds": round(time.time() - self._stats.started, 1),
-            "to_read": len(self._feed.sources) + self._children,
+            "to_read": len(self._feed.sources) + self._others,
             "processed": len(self._arrived),
             "failed": len(self._stats.failures),
             "pages": self._stats.pages,

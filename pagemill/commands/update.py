@@ -21,6 +21,7 @@ from pagemill.stages.image_folder import ImageFolder
 from pagemill.stages.report import Activity, Report, RunStats
 from pagemill.store.change_detection import ChangeSet
 from pagemill.store.child_documents import inherit_metadata, prune_children
+from pagemill.store.copies import Copies
 from pagemill.store.removals import MoveDetector, RemovalPlan
 from pagemill.store.tables import Store
 from pagemill.store.updates import update_file_times, update_metadata
@@ -39,7 +40,7 @@ class Update:
     ) -> None:
         self._files, self._store, self._config, self._stats = files, store, config, stats
         self._is_ready = is_ready
-        self._feed, self._stopped = Feed(), threading.Event()
+        self._feed, self._copies, self._stopped = Feed(), Copies(), threading.Event()
 
     def preview(self) -> Report:
         """`--dry-run`."""
@@ -86,7 +87,7 @@ class Update:
                 if not listing.exception():
                     self._after_listing(run, changes)
                 self._feed.close()
-                self._stats.begin(len(self._feed.sources))
+                self._stats.begin(len(changes.to_read))
 
         listing = in_background(lambda: self._list(changes))
         try:
@@ -100,6 +101,8 @@ class Update:
         finally:
             self._stopped.set()
         listing.result()
+        if self._copies.held:  # now that OUT has their text
+            run.process(Feed.of(self._copies.held), changes.have_good_version, changes.were_ok)
 
     def _list(self, changes: ChangeSet) -> None:
         moves = MoveDetector(self._store, self._files.url, changes.stored)
@@ -109,7 +112,7 @@ class Update:
                 return
             moves.add_new_files(changes.new_among(page))  # before any of them is stored
             moves.save()
-            self._feed.add(page)
+            self._feed.add(page if self._config.redo == "all" else self._copies.originals(page))
             self._stats.listing(changes.listed, len(changes.to_read))
         moves.add_new_files(changes.new_among(changes.held))
         moves.save()
