@@ -27,7 +27,11 @@ CLUSTER_FILES = 200  # waiting; more than these, or their bytes, go to a cluster
 CLUSTER_BYTES = 100 << 20
 HEAD_CORES = 2  # that a job takes of the node that it was submitted to
 ONE_PROCESS_CORES = 4  # that one Python process, which assembles and chunks, can keep busy
-WORKER_MODULES = ("pagemill.runners.ray_data.dataset",)
+WORKER_MODULES = (
+    "pagemill.runners.ray_data.dataset",
+    "ray.data._internal.planner.planner",
+    "ray.data._internal.issue_detection.issue_detector_configuration",
+)
 
 
 class AutoRunner(Runner):
