@@ -32,6 +32,7 @@ def main() -> None:
         source, out = write_corpus(Path(work, "source"), pages, 40, 5, 2), Path(work, "out")
         engine = {fake_engine.VARIABLE: json.dumps(fake_engine.Settings(work, 4, 0.4))}
         command = [sys.executable, "-m", "pagemill", "ingest", source, "--out", out]
+        command += ["--set=pipeline.runner=ray"]
         with autoscaling(IDLE_MINUTES, engine, **nodes) as cluster:
             started, history, killed = time.monotonic(), [(0, 0, 0)], False
 

@@ -56,6 +56,7 @@ class Chaos:
         command = [sys.executable, "-m", "pagemill", "ingest", SOURCE, "--out", out]
         command += [
             "--model=benchmarks.fake_engine:NUMBERS_ON_CPU",
+            "--set=pipeline.runner=ray",
             *(f"--set={s}" for s in SETTINGS),
         ]
         while True:

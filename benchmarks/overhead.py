@@ -1,80 +1,122 @@
-"""Ray's overhead: the wall time of `ingest` over that of `parse --workers 2`, start-up aside.
+"""The overhead of `ingest`, on Ray and with the local runner.
 
-The corpus is repeated under other names until `parse` takes a minute. A command's start-up is its
-whole wall time on `examples/report.pdf`, which needs no model: loading one counts as overhead.
+    first      README's first `ingest`, beside `parse` of the same files
+    start-up   the whole wall time for `examples/report.pdf`, beside `ray.init()` and one task
+    steady     the wall time over that of `parse --workers 2`, start-up aside
+
+For the last, the corpus is repeated until `parse` takes a minute. Each copy gets bytes of its own,
+so that `ingest` must read it. Loading a model counts as overhead.
 """
 
 import argparse
-import json
 import math
-import shutil
-import subprocess
 import sys
 import tempfile
 import time
+from functools import partial
 from pathlib import Path
+from statistics import median
 
 sys.path.insert(0, str(Path(__file__).resolve().parent.parent))
 
 from benchmarks.commands import run
+from pagemill.runners.ray_cluster.environment import PRIVATE_ENVIRONMENT
 
 ROOT = Path(__file__).resolve().parent.parent
 PAGEMILL = [sys.executable, "-m", "pagemill"]
+RUNNERS = ("local", "ray")
+# With the same care as pagemill takes that Ray reports to no one.
+BARE_RAY = """
+import os, sys
+from pathlib import Path
+os.environ.update({variables}, HOME=sys.argv[1], RAY_ADDRESS="local")
+Path(sys.argv[1], "ray_bootstrap_config.yaml").write_text("provider: {{type: local}}")
+import ray
+ray.init(include_dashboard=False)
+ray.get(ray.remote(lambda: 1).remote())
+"""
 
 
-def timed(*arguments: str | Path) -> float:
+def timed(*command: str | Path) -> float:
     started = time.perf_counter()
-    run(*PAGEMILL, *arguments)
+    run(*command)
     return time.perf_counter() - started
 
 
-def parse(source: Path, ocr: str) -> float:
-    return timed("parse", source, "--to", f"{source}-parsed", "--workers", "2", "--ocr", ocr)
+def parse(source: Path, *options: str) -> float:
+    with tempfile.TemporaryDirectory() as to:
+        return timed(*PAGEMILL, "parse", source, "--to", to, *options)
 
 
-def ingest(source: Path, ocr: str) -> float:
-    return timed("ingest", source, "--out", f"{source}-out", "--set", "workers=2", "--ocr", ocr)
+def ingest(source: Path, *options: str) -> float:
+    with tempfile.TemporaryDirectory() as out:
+        return timed(*PAGEMILL, "ingest", source, "--out", out, *options)
+
+
+def on(runner: str) -> tuple[str, ...]:
+    return "--set=workers=2", f"--set=pipeline.runner={runner}"
+
+
+def bare_ray() -> float:
+    with tempfile.TemporaryDirectory() as home:
+        return timed(sys.executable, "-c", BARE_RAY.format(variables=PRIVATE_ENVIRONMENT), home)
 
 
 def repeat(files: list[Path], folder: Path, copies: int) -> Path:
-    folder.mkdir(exist_ok=True)
     for copy in range(copies):
         for file in files:
-            shutil.copyfile(file, folder / f"{copy:03}-{file.name}")
+            (folder / f"{copy:03}-{file.name}").write_bytes(file.read_bytes() + b"\n%%%d\n" % copy)
     return folder
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
+    parser = argparse.ArgumentParser(
+        description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
+    )
     parser.add_argument("--corpus", type=Path, default=ROOT.parent / "shared/corpus/filings")
     parser.add_argument("--seconds", type=float, default=60, help="how long `parse` must last")
     parser.add_argument("--ocr", choices=["auto", "off"], default="auto")
+    parser.add_argument("--rounds", type=int, default=3, help="of which short runs take the median")
+    parser.add_argument("--short", action="store_true", help="leave out the steady part")
     options = parser.parse_args()
-    files = sorted(options.corpus.glob("*.pdf"))
-    if not files:
+    files, ocr = sorted(options.corpus.glob("*.pdf")), f"--ocr={options.ocr}"
+    if not (files or options.short):
         parser.error(f"no PDFs in {options.corpus}; name a folder of them with --corpus")
 
+    examples, tiny = ROOT / "examples", ROOT / "examples/report.pdf"
+    short = {
+        "first parse": lambda: parse(examples),
+        "first ingest": lambda: ingest(examples),
+        "parse": lambda: parse(tiny, "--workers=2", ocr),
+        "bare": bare_ray,
+        **{runner: partial(ingest, tiny, *on(runner), ocr) for runner in RUNNERS},
+    }
+    rounds = [{name: work() for name, work in short.items()} for _ in range(options.rounds)]
+    took = {name: median(each[name] for each in rounds) for name in short}
+    for label, own, peer, name in (
+        ("first", "first ingest", "first parse", "parse"),
+        ("start-up, local", "local", "parse", "parse"),
+        ("start-up, ray", "ray", "bare", "a bare Ray"),
+    ):
+        ratio = f"{took[own] / took[peer]:.2f} times the {took[peer]:.1f} s of {name}"
+        print(f"{label}: {took[own]:.1f} s, {ratio}", flush=True)
+    if options.short:
+        return
+
     with tempfile.TemporaryDirectory() as scratch:
-        tiny = repeat([ROOT / "examples/report.pdf"], Path(scratch, "tiny"), 1)
-        parse_startup, ingest_startup = parse(tiny, options.ocr), ingest(tiny, options.ocr)
-
-        source, copies = Path(scratch, "corpus"), 1
-        while (parse_time := parse(repeat(files, source, copies), options.ocr)) < options.seconds:
-            copies = math.ceil(1.15 * copies * options.seconds / parse_time)
-        ingest_time = ingest(source, options.ocr)
-        status = subprocess.check_output([*PAGEMILL, "status", f"{source}-out", "--json"])
-
-    pages = json.loads(status)["pages"]
-    print(f"{copies} copies of {len(files)} files, {pages:,} pages, --ocr {options.ocr}")
-    rows = (("parse", parse_time, parse_startup), ("ingest", ingest_time, ingest_startup))
-    for name, seconds, startup in rows:
-        rate = pages / (seconds - startup)
-        print(f"{name:<7}{seconds:6.1f} s, of which start-up {startup:4.1f} s; {rate:.0f} pages/s")
-    ratio = (ingest_time - ingest_startup) / (parse_time - parse_startup)
-    print(
-        f"{ratio:.2f} times the wall time of parse, start-up aside "
-        f"({ingest_time / parse_time:.2f} with it)"
-    )
+        source, copies = Path(scratch), 1
+        while (
+            seconds := parse(repeat(files, source, copies), "--workers=2", ocr)
+        ) < options.seconds:
+            copies = math.ceil(1.15 * copies * options.seconds / seconds)
+        print(f"{copies} copies of {len(files)} files, {ocr}: parse takes {seconds:.1f} s")
+        for runner in RUNNERS:
+            own_seconds = ingest(source, *on(runner), ocr)
+            share = (own_seconds - took[runner]) / (seconds - took["parse"])
+            print(
+                f"steady, {runner}: {own_seconds:.1f} s, {share:.2f} times the wall time of parse, "
+                f"start-up aside ({own_seconds / seconds:.2f} with it)"
+            )
 
 
 if __name__ == "__main__":

@@ -56,7 +56,7 @@ class Measured(NamedTuple):
 
 def ingest(source: Path, out: Path) -> Measured:
     command = [sys.executable, "-m", "pagemill", "ingest", str(source), "--out", str(out)]
-    command += ["--model=benchmarks.fake_engine:NUMBERS_ON_CPU"]
+    command += ["--model=benchmarks.fake_engine:NUMBERS_ON_CPU", "--set=pipeline.runner=ray"]
     started, peak, spent = time.monotonic(), 0.0, dict[int, float]()
     samples: list[tuple[int, float, float]] = []
     with (

@@ -101,7 +101,7 @@ def exported(out, to):
 
 
 @pytest.mark.slow
-@pytest.mark.usefixtures("cluster")
+@pytest.mark.usefixtures("no_cluster")
 def test_out_remembers_the_settings_and_applies_a_change_to_its_blocks(source, tmp_path):
     out, new = tmp_path / "out", tmp_path / "new"
     report = pagemill.ingest(source, out, ocr="off", hidden=True)

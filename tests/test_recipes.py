@@ -71,7 +71,7 @@ def test_duckdb_and_polars_count_current_rows_only(run, tmp_path):
     assert names["with_duckdb"](out.path) == names["with_polars"](out.path).rows() == expected
 
 
-def test_the_last_runs_changes_keep_another_database_in_sync(cluster, run, tmp_path):
+def test_the_last_runs_changes_keep_another_database_in_sync(no_cluster, run, tmp_path):
     source, out, database = tmp_path / "source", tmp_path / "out", {}
 
     def ingest(files):

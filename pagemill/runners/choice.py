@@ -23,8 +23,8 @@ from pagemill.stages.report import Activity
 from pagemill.store.scratch import Scratch
 
 BUSY_SECONDS = 20.0  # of work in this process without a pause
-CLUSTER_FILES = 200  # waiting; more than these, or their bytes, go to a cluster at once
-CLUSTER_BYTES = 100 << 20
+CLUSTER_FILES = 200  # if more are waiting, the run goes to its cluster at once
+CLUSTER_BYTES = 100 << 20  # or if it has more to read
 HEAD_CORES = 2  # that a job takes of the node that it was submitted to
 ONE_PROCESS_CORES = 4  # that one Python process, which assembles and chunks, can keep busy
 WORKER_MODULES = (
@@ -86,9 +86,7 @@ class AutoRunner(Runner):
         config = spec.config
         is_served = spec.needs_ocr and (config.serving.application or config.serving.min_replicas)
         on_gpu = spec.embedding and config.embedding.is_served
-        is_large = not self._is_alone and (
-            feed.waiting > CLUSTER_FILES or feed.bytes > CLUSTER_BYTES
-        )
+        is_large = not self._is_alone and _is_large(feed)
         return bool(self._is_connected or is_served or on_gpu or is_large)
 
     def _while_small(self, messages: Messages, feed: Feed, config: Config) -> Messages:
@@ -105,7 +103,7 @@ class AutoRunner(Runner):
 
     def _is_outgrown(self, feed: Feed, config: Config, seconds: float, done: int) -> bool:
         if not self._is_alone:
-            return seconds > BUSY_SECONDS or feed.waiting > CLUSTER_FILES
+            return seconds > BUSY_SECONDS or _is_large(feed)
         # Ray adds no cores here, only processes to keep more of them busy.
         has_idle_cores = config.worker_count > ONE_PROCESS_CORES
         return has_idle_cores and seconds > BUSY_SECONDS and feed.waiting > 2 * done
@@ -120,6 +118,10 @@ class AutoRunner(Runner):
         config = spec.config
         if spec.needs_ocr and not config.serving.application and configured_model(config).gpu:
             require_gpu(config.model)
+
+
+def _is_large(feed: Feed) -> bool:
+    return feed.waiting > CLUSTER_FILES or feed.bytes > CLUSTER_BYTES
 
 
 def _metered(messages: Messages, config: Config) -> Messages:

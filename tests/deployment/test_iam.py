@@ -66,7 +66,10 @@ def test_a_node_may_make_every_request_of_a_check_and_a_run(s3, bucket):
     model = "--model=benchmarks.fake_engine:NUMBERS_ON_CPU"
     with faulty_proxy(s3_server.PORT) as proxy:
         variables = os.environ | {"AWS_ENDPOINT_URL": proxy.url}
-        for arguments in (["check", *places], ["ingest", *places, model]):
+        for arguments in (
+            ["check", *places],
+            ["ingest", *places, model, "--set=pipeline.runner=ray"],
+        ):
             command = [sys.executable, "-m", "pagemill", *arguments]
             done = subprocess.run(command, env=variables, capture_output=True, text=True)
             assert done.returncode == 0, done.stdout + done.stderr

@@ -131,7 +131,7 @@ def test_the_limit_on_characters_is_exact_over_all_ranges(read, workers):
 
 
 @pytest.mark.slow
-def test_ingest_refuses_them_and_goes_on(cluster, tmp_path):
+def test_ingest_refuses_them_and_goes_on(no_cluster, tmp_path):
     files = {name: EXPANDING[name]() for name in ("slide.pptx", "stream.pdf")}
     folder = write(tmp_path / "in", files | {"good.pdf": pdf(["A good page"])})
     out = tmp_path / "out"

@@ -15,6 +15,8 @@ from pagemill.runners.ray_cluster.environment import PRIVATE_ENVIRONMENT, privat
 from tests.s3_server import free_port
 from tests.samples import ROOT, files_under, run_pagemill, write
 
+ON_RAY = "--set=pipeline.runner=ray"
+
 
 def test_the_head_has_a_home_that_names_a_provider_and_workers_have_the_real_one(cluster):
     (head,) = [
@@ -45,7 +47,7 @@ def test_the_environment_is_private_unless_the_user_says_otherwise_and_is_restor
 @pytest.mark.slow
 def test_a_ray_that_does_not_start_in_time_gives_its_cause_and_its_logs(tmp_path):
     environment = os.environ | {"RAY_gcs_server_port_wait_time_s": "0"}
-    done = run_pagemill("ingest", ROOT / "examples", "--out", tmp_path, env=environment)
+    done = run_pagemill("ingest", ROOT / "examples", "--out", tmp_path, ON_RAY, env=environment)
     assert (done.returncode, "Traceback" in done.stderr) == (1, False), done.stderr
     told = re.search(r"Ray did not start on \S+: (.+) Its logs are in (\S+)\.", done.stderr)
     assert "gcs" in told[1].lower()
@@ -66,7 +68,7 @@ def test_the_readmes_first_command_with_real_ocr_on_a_cluster_of_its_own(tmp_pat
     environment = os.environ | {"HOME": str(home)}
     environment.pop("RAY_AUTH_TOKEN", None)
     out = tmp_path / "out"
-    done = run_pagemill("ingest", ROOT / "examples", "--out", out, env=environment)
+    done = run_pagemill("ingest", ROOT / "examples", "--out", out, ON_RAY, env=environment)
 
     assert (done.returncode, done.stdout) == (0, ""), done.stderr
     summary = [line for line in done.stderr.splitlines() if not line[0].isdigit()]

@@ -9,15 +9,15 @@ from pagemill.commands.rebuild import run_rebuild
 from pagemill.store.tables import Store
 from tests.samples import BODY, FAKE, files_under, long_pdf, pdf, picture, write
 
-pytestmark = [pytest.mark.slow, pytest.mark.usefixtures("cluster")]
+pytestmark = [pytest.mark.slow, pytest.mark.usefixtures("no_cluster")]
 SCAN = pdf([BODY, picture()])
 
 
 @pytest.fixture(scope="module")
-def first(cluster, tmp_path_factory):
+def first(tmp_path_factory):
     folder = tmp_path_factory.mktemp("first")
     source = write(folder / "source", {"scan.pdf": SCAN, "long.pdf": long_pdf(9), "bad.pdf": b""})
-    pagemill.ingest(source, folder / "out", model=FAKE, images=True, workers=1)
+    pagemill.ingest(source, folder / "out", model=FAKE, images=True, pipeline={"runner": "local"})
     return source, folder / "out"
 
 
@@ -42,13 +42,13 @@ def test_a_copy_takes_no_blocks_that_an_older_reader_made(first, tmp_path):
     assert pagemill.ingest(write(tmp_path / "more", {"copy.pdf": SCAN}), out).replicas == 1
 
 
-def test_a_new_chunk_size_needs_no_reading_in_place_or_in_a_rebuild(first, tmp_path):
+def test_a_new_chunk_size_needs_no_reading_in_place_or_in_a_rebuild(cluster, first, tmp_path):
     source, old = first
     out, new = shutil.copytree(old, tmp_path / "out"), tmp_path / "new"
     smaller = {"chunking.max_tokens": 32}
     report = pagemill.ingest(source, out, redo="stale", **smaller)
     assert (report.processed, report.replicas, report.stages_busy["read"]) == (2, 0, 0)
-    assert run_rebuild(old, new, smaller, None).processed == 3
+    assert run_rebuild(old, new, smaller | {"pipeline.runner": "ray"}, None).processed == 3
     assert chunks(new) == chunks(out) != chunks(old)
     assert files_under(new / "images") == files_under(old / "images") != {}
     assert run_rebuild(old, new, {}, None).processed == 0

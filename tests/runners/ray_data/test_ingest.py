@@ -14,7 +14,7 @@ from deltalake import DeltaTable
 
 import pagemill
 from pagemill.commands import ingest as ingesting
-from pagemill.commands import run as running
+from pagemill.runners.ray_data import runner
 from pagemill.runners.runner import Message
 from pagemill.stages.report import Observer
 from tests import samples
@@ -111,7 +111,7 @@ def test_export_is_what_parse_writes_with_other_workers_and_ranges(run, tmp_path
 
 def test_a_second_run_opens_no_file_and_remembers_the_settings(run, tmp_path, monkeypatch):
     out = shutil.copytree(run.out, tmp_path / "out")
-    monkeypatch.setattr(running, "connected", pytest.fail)
+    monkeypatch.setattr(runner.RayRunner, "running", pytest.fail)
     monkeypatch.setattr("pagemill.sources.selection._begins_like_a_document", pytest.fail)
     report = pagemill.ingest(run.source, out)
     assert (report.processed, report.skipped, report.ignored, report.stale) == (0, 9, 1, 0)
@@ -125,7 +125,7 @@ def test_a_changed_file_is_replaced_and_one_that_vanishes_keeps_its_last_version
     pagemill.ingest(source, out, ocr="off")
     write(source, {"a.pdf": pdf(["the new a"]), "b.pdf": pdf(["the new b"])})
     observer = Readers()
-    observer.begin = lambda _: (source / "b.pdf").unlink()  # just after it was listed
+    observer.active = lambda now: now.step and (source / "b.pdf").unlink(missing_ok=True)  # listed
     report = ingesting.run_ingest(source, out, {}, observer)
     assert (report.skipped, [failure.code for failure in report.failures]) == (
         1,
@@ -136,7 +136,7 @@ def test_a_changed_file_is_replaced_and_one_that_vanishes_keeps_its_last_version
 
 
 def test_a_document_that_never_arrives_is_noticed(tmp_path, monkeypatch):
-    monkeypatch.setattr(running, "stream", lambda _: (Message() for _ in range(1)))
+    monkeypatch.setattr(runner, "stream", lambda _: (Message() for _ in range(1)))
     with pytest.raises(pagemill.PagemillError, match="1 documents were lost"):
         pagemill.ingest(write(tmp_path / "s", {"a.pdf": pdf(["a"])}), tmp_path / "out", ocr="off")
     (row,) = table(tmp_path / "out", "documents")

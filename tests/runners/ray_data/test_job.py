@@ -89,6 +89,7 @@ def test_ray_job_stop_keeps_what_is_finished_and_leaves_no_process(cluster, tmp_
     source, out = write_corpus(tmp_path / "source", 6000, 20, 45, 10), tmp_path / "out"
     jobs = JobSubmissionClient(f"http://{cluster.dashboard_url}")
     arguments = f"{source} --out {out} --model {samples.FAKE} --set pipeline.commit_seconds=999"
+    arguments += " --set pipeline.runner=ray"
     entrypoint = f"{python_on(cluster)} {ROOT}/jobs/ingest.py {arguments}"
     others = set(psutil.Process().children(recursive=True))
     job = jobs.submit_job(entrypoint=entrypoint, runtime_env={"env_vars": variables})
