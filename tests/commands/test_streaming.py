@@ -14,7 +14,7 @@ from pagemill.store.tables import Store
 from tests.samples import BODY, FAKE, long_pdf, pdf, picture, write
 from tests.server.servers import eventually
 
-NOTES = {f"{name}.md": f"The {name} buoy." for name in "abc"}
+NOTES = {f"{name}.md": f"The {name} buoy.".encode() for name in "abc"}
 
 
 def stored(out):
@@ -58,7 +58,7 @@ def test_the_first_files_are_indexed_before_the_last_is_listed(no_cluster, pause
 
 @pytest.mark.slow
 def test_ray_reads_while_listing_and_grows_with_it(cluster, pause_listing, tmp_path, monkeypatch):
-    files = {"a.md": "First.", "long.pdf": long_pdf(300), "scan.pdf": pdf([BODY, picture()])}
+    files = {"a.md": b"First.", "long.pdf": long_pdf(300), "scan.pdf": pdf([BODY, picture()])}
     source, out, served = write(tmp_path / "in", files), tmp_path / "out", []
 
     def wait():

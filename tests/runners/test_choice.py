@@ -14,7 +14,7 @@ from tests import samples
 from tests.samples import BODY, FAKE, pdf, picture, write
 
 FILES = {
-    "a.md": "# Tides\n\nHigh at noon.",
+    "a.md": b"# Tides\n\nHigh at noon.",
     "b.zip": samples.zipped({"in.pdf": pdf([BODY]), "empty.pdf": ""}),
     "long.pdf": samples.long_pdf(7),
     "scan.pdf": pdf([BODY, picture()]),

@@ -19,7 +19,7 @@ PARSER = "pagemill.formats.sandbox.worker"
 @contextmanager
 def stuck_run(folder, runner):
     """A run whose parser is in a page that never ends."""
-    source = write(folder / "in", {"a.md": "Done.", "endless.pdf": samples.endless_page_pdf()})
+    source = write(folder / "in", {"a.md": b"Done.", "endless.pdf": samples.endless_page_pdf()})
     command = [sys.executable, "-m", "pagemill", "ingest", source, "--out", folder / "out"]
     settings = [f"pipeline.runner={runner}", "limits.page_seconds=3600", "workers=2"]
     with psutil.Popen([*command, *(f"--set={own}" for own in settings)], cwd=ROOT) as driver:

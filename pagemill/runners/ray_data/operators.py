@@ -38,6 +38,7 @@ from pagemill.stages.report import RangeDone, Work
 from pagemill.store.block_cache import BlockCache
 from pagemill.store.scratch import Scratch
 
+HAS_IMAGES = "has_images"  # a column, so that Recognize need not unpack a row that has none
 HELD_BYTES = 512 << 20  # of rows, images mostly, that one actor has unpacked at a time
 YOUNG_OBJECTS = 100_000  # allocated between collections; Python's default is 700
 
@@ -98,6 +99,10 @@ class Operator:
             message.records = [DocumentRows.of(output, spec.config) for output in message.records]
         if first.unit == "document":  # a range carries the times of its own stages
             message.work.append(Work(first.name, self._name, time.monotonic() - started))
+        if self._stages[-1] == PARSE:
+            parts = (part for parsed in message.records for part in parsed.parts)
+            has_images = any(ocr.image for part in parts for ocr in part.ocr_regions)
+            return to_batch(message).append_column(HAS_IMAGES, [[has_images]])
         return to_batch(message)
 
     @cached_property
@@ -174,6 +179,8 @@ class AsyncOperator(Operator):
         self._held, self._freed = 0, asyncio.Condition()
 
     async def __call__(self, batch: pa.Table) -> pa.Table:  # type: ignore[override]
+        if self._stages == [RECOGNIZE] and not any(batch[HAS_IMAGES].to_pylist()):
+            return batch.select(["message"])
         async with self._freed:  # until then the row stays in Ray's store, which can spill
             await self._freed.wait_for(lambda: self._held < HELD_BYTES)
             self._held += batch.nbytes
