@@ -47,6 +47,7 @@ class _LiveInput(ExecutionCallback):
         self._feed, self._pools = _FEEDS.pop(executor._data_context.get_config(__name__))
         self._input = next(iter(executor._topology))
         self._input._is_execution_marked_finished = False
+        executor._topology[self._input].inputs_done_called = True  # that call would finish it too
 
     def on_execution_step(self, executor: Any) -> None:
         if self._input._is_execution_marked_finished:

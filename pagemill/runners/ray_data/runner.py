@@ -7,6 +7,7 @@ from uuid import uuid4
 
 from msgspec.structs import replace
 
+from pagemill.errors import PagemillError
 from pagemill.runners.feed import Feed
 from pagemill.runners.ray_cluster.environment import quiet_ray
 from pagemill.runners.ray_data.board import Board
@@ -44,6 +45,8 @@ class RayRunner(Runner):
                         self._models.start_ocr(spec, pools)
                         board.announce(self._models.applications)
                 yield message
+            if not feed.is_done:
+                raise PagemillError("Ray Data ended before the listing did; run again")
             if not spec.rebuilding and any(not s.uri.startswith("file:") for s in feed.sources):
                 remove_downloads()
 

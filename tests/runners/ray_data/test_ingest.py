@@ -4,6 +4,7 @@ import hashlib
 import json
 import shutil
 from collections import defaultdict
+from contextlib import nullcontext
 from types import SimpleNamespace
 
 import psutil
@@ -136,7 +137,12 @@ def test_a_changed_file_is_replaced_and_one_that_vanishes_keeps_its_last_version
 
 
 def test_a_document_that_never_arrives_is_noticed(tmp_path, monkeypatch):
-    monkeypatch.setattr(runner, "stream", lambda _: (Message() for _ in range(1)))
+    def losing(_, feed, *others):
+        while not feed.is_done:
+            feed.take(1, 0)
+            yield Message()
+
+    monkeypatch.setattr(runner.RayRunner, "running", lambda *a: nullcontext(losing(*a)))
     with pytest.raises(pagemill.PagemillError, match="1 documents were lost"):
         pagemill.ingest(write(tmp_path / "s", {"a.pdf": pdf(["a"])}), tmp_path / "out", ocr="off")
     (row,) = table(tmp_path / "out", "documents")
