@@ -17,7 +17,7 @@ import psutil
 
 sys.path.insert(0, str(Path(__file__).resolve().parent.parent))
 
-from benchmarks.generated_chunks import CHUNKS, GeneratedOut
+from benchmarks.generated_chunks import CHUNKS, FOLDERS, GeneratedOut
 from pagemill.retrieval.corpus import Corpus
 from pagemill.retrieval.filters import Filter
 from pagemill.retrieval.sync import IndexFollower, sync_index
@@ -39,7 +39,7 @@ def follow(out: Path, model: str, documents: int, changes: int) -> dict[str, lis
         closing(Corpus(out, {})) as corpus,
     ):
         for change in range(changes):
-            number = int(random.integers(documents))
+            number = int(random.integers(FOLDERS, documents))
             generated.put([number], change + 2)
             if change % SWEEP_EVERY == 0:
                 writer = FencedWriter(generated.store)

@@ -110,7 +110,7 @@ class FullScan:
         with self._lock:
             kept = {version: self._kept.get(version.stamp) for version in versions}
         unread = [version for version, segment in kept.items() if not segment]
-        tables = [rows.filter(wanted(rows)) for rows in current.chunks(unread, ROW_COLUMNS)]
+        tables = [rows.filter(wanted(rows)) for rows in _read(current, unread, ROW_COLUMNS)]
         for segment in set(filter(None, kept.values())):
             doc_ids = pa.array([v.doc_id for v, own in kept.items() if own is segment], pa.string())
             rows = segment.rows.select(ROW_COLUMNS)
@@ -137,7 +137,7 @@ class FullScan:
                 yield segment, segment.mask(stamps)
             return
         by_id, analyze = {version.doc_id: version for version in versions}, bm25.word_analyzer()
-        for rows in current.chunks(versions, ["chunk_id", column]):
+        for rows in _read(current, versions, ["chunk_id", column]):
             yield _Segment(pa.table(rows), by_id, analyze), np.ones(rows.num_rows, bool)
 
     def _loaded(self, current: Snapshot, versions: Sequence[Version]) -> dict[_Segment, set[str]]:
@@ -152,7 +152,7 @@ class FullScan:
                 if held + sum(version.chunk_count for version in new) > KEPT_CHUNKS * 1.5:
                     self._kept, new = {}, list(versions)
                 columns = [*ROW_COLUMNS, *["embedding"] * bool(current.embedding)]
-                if batches := list(current.chunks(new, columns)):
+                if batches := list(_read(current, new, columns)):
                     rows = pa.Table.from_batches(batches)
                     segment = _Segment(rows, {version.doc_id: version for version in new})
                     self._kept |= {version.stamp: segment for version in segment.versions}
@@ -165,6 +165,14 @@ class FullScan:
     def _drop(self, segments: Iterable[_Segment]) -> None:
         dropped = set(segments)
         self._kept = {stamp: own for stamp, own in self._kept.items() if own not in dropped}
+
+
+def _read(
+    current: Snapshot, versions: Sequence[Version], columns: Sequence[str]
+) -> Iterator[pa.RecordBatch]:
+    if versions:
+        current.renew_chunks()
+        yield from current.chunks(versions, columns)
 
 
 def best_hits(ids: pa.Table, scores: NDArray[Any], limit: int) -> list[Hit]:

@@ -35,6 +35,7 @@ class IndexReader:
         self._seen: Snapshot | None = None
         self._lacking: Lacking | None = None  # as of `_seen`; None if there is no index to use
         self._next_look = -math.inf
+        self._last_problem = ""
 
     def read(self, current: Snapshot, work: Callable[[Index, Lacking], T]) -> T | None:
         """Calls `work` with the index and what it lacks. Returns None if OUT has no index."""
@@ -50,7 +51,9 @@ class IndexReader:
         except PagemillError as error:
             if self._connection.target != EMBEDDED or isinstance(error, UsageError):
                 raise
-            log.warning("%s; reading the chunks instead", error)
+            if str(error) != self._last_problem:
+                log.warning("%s; reading the chunks instead", error)
+            self._last_problem = str(error)
             with self._lock:
                 self._note(current, None)
             return None

@@ -2,7 +2,7 @@
 
 import hashlib
 from collections.abc import Collection, Iterable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from functools import cached_property
 from typing import Any, NamedTuple
 from urllib.parse import unquote
@@ -52,6 +52,11 @@ class Version(NamedTuple):
 
 
 class Snapshot:
+    store: Store
+    _table: DeltaTable | None  # `documents`
+    _files: dict[str, pa.Table]  # its rows, by the file that holds them
+    _chunks: DeltaTable | None
+
     def __init__(self, out: StrPath, earlier: "Snapshot | None" = None) -> None:
         """Reads only those files of `documents` that `earlier` has not read."""
         self.store = store = earlier.store if earlier else Store.existing(out)
@@ -59,8 +64,10 @@ class Snapshot:
             self._marks = self._heads(["pagemill.json", REQUIRED_KEYS])  # before they are used
             self.store = store = store.reopened()
             self.embedding, self.required = stored_model(store), decoded_keys(self._marks[1])
-            self._tables = self._opened(earlier if earlier and earlier._log_goes_on() else None)
-            documents, chunks = self._tables
+            same = earlier if earlier and earlier._log_goes_on() else None
+            self._table = documents = self._updated(same._table if same else None, "documents")
+            # Second, so that it holds all that the documents count on.
+            self._chunks = chunks = self._updated(same._chunks if same else None, "chunks")
             self._commit = documents.version() if documents else -1
             self._marks += self._heads([_commit_file(self._commit)])
             self._files = self._read_files(earlier._files if earlier else {})
@@ -134,7 +141,7 @@ class Snapshot:
         self, versions: Collection[Version], columns: Sequence[str]
     ) -> Iterator[pa.RecordBatch]:
         """Yields the chunks of some versions, in no order."""
-        if not ((table := self._tables[1]) and versions):
+        if not ((table := self._chunks) and versions):
             return
         names = dict.fromkeys(["doc_id", "batch_id", *columns])
         schema = pa.schema([SCHEMAS["chunks"].field(name) for name in names])
@@ -156,17 +163,18 @@ class Snapshot:
             fill_locations(self.store, chunks)
         return chunks
 
-    def _opened(self, earlier: "Snapshot | None") -> list[DeltaTable | None]:
-        """Opens `chunks` second, so that it holds all that `documents` counts on."""
-        tables = []
-        for number, name in enumerate(("documents", "chunks")):
-            if table := earlier and earlier._tables[number]:
-                try:
-                    table.update_incremental()
-                except Exception:  # its log was cleaned up, or its credentials have expired
-                    table = None
-            tables.append(table or self.store.open(name))
-        return tables
+    def renew_chunks(self) -> None:
+        """A compaction changes no document, but the files that it replaces are soon erased."""
+        with self._reading("/chunks"):
+            self._chunks = self._updated(self._chunks, "chunks")
+
+    def _updated(self, table: DeltaTable | None, name: str) -> DeltaTable | None:
+        if table:
+            with suppress(Exception):  # its log was cleaned up, or its credentials have expired
+                table.update_incremental()
+                return table
+            self.store.renew_credentials()
+        return self.store.open(name)
 
     def _log_goes_on(self) -> bool:
         """False if OUT was replaced by another, or its log was cleaned up past this commit."""
@@ -174,7 +182,7 @@ class Snapshot:
         return bool(head) and head == self._marks[2] and not self._has_failed
 
     def _read_files(self, known: dict[str, pa.Table]) -> dict[str, pa.Table]:
-        if not (table := self._tables[0]):
+        if not (table := self._table):
             return {}
         if table.protocol().min_reader_version > 1:  # another writer may mark rows as deleted
             return {f"{table.metadata().id}/{self._commit}": scan(table, "documents", _COLUMNS)}

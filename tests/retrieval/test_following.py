@@ -105,6 +105,14 @@ def test_a_corpus_follows_another_out_that_is_moved_into_its_place(tmp_path):
     assert found(corpus) == ["c"]
 
 
+def test_a_corpus_reads_chunks_whose_files_were_compacted_and_erased(tmp_path):
+    out = put(put(Out(tmp_path), a=["tug"]), b=["tug tug"])
+    corpus, chunks = Corpus(out.path, {}), Store(out.path).open("chunks")
+    chunks.optimize.compact()
+    assert chunks.vacuum(0, dry_run=False, enforce_retention_duration=False)
+    assert found(corpus) == ["b", "a"]
+
+
 def test_a_damaged_embedded_index_is_passed_over(tmp_path, caplog):
     sync_index(put(Out(tmp_path), a=["tug"]).path)
     shutil.rmtree(tmp_path / "index/chunks.lance/data")
