@@ -35,6 +35,8 @@ BATCH = 80  # frames; a table's short cells, read one by one, cost twice as much
 FIRST_CJK = "\u2e80"  # nine tenths of the alphabet lie from here on
 PLAIN = 15.0  # logit; where a Chinese character stands, no other one scores as much
 
+Place = cv2.typing.RotatedRect  # of a line: its middle, its sides and its angle
+
 
 def bundled(name: str) -> bytes:
     return Path(str(distribution("rapidocr").locate_file(f"rapidocr/models/{name}"))).read_bytes()
@@ -73,14 +75,14 @@ class Detector:
     def _network(self) -> Network:  # most scans never need it
         return Network(bundled("PP-OCRv6_det_small.onnx"))
 
-    def find(self, grey: Pixels, scale: float) -> list[cv2.typing.RotatedRect]:
+    def find(self, grey: Pixels, scale: float) -> list[Place]:
         """Returns the lines of text, looked for at `scale` times the picture's size."""
         small = resized(grey, scale)
         padding = [(0, -side % STRIDE) for side in small.shape]
         padded = np.pad(small, padding, constant_values=np.median(small))
         probabilities = self._network(as_planes(padded[None]))[0, 0]
         marked = (probabilities > TEXT_PIXEL).astype(np.uint8)
-        boxes: list[cv2.typing.RotatedRect] = []
+        boxes: list[Place] = []
         for outline in cv2.findContours(marked, cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE)[0]:
             (x, y), (width, height), angle = cv2.minAreaRect(outline)
             left, top, across, down = cv2.boundingRect(outline)

@@ -5,10 +5,17 @@ from dataclasses import replace
 import numpy as np
 
 from pagemill.inference.ocr.scans.morphology import Pixels
-from pagemill.inference.ocr.scans.text_lines import SURE, Letter, LineReading, is_wide
+from pagemill.inference.ocr.scans.text_lines import (
+    SURE,
+    Letter,
+    LineReading,
+    confidence_of,
+    is_wide,
+)
 
 KEPT = 0.6  # mean confidence below which a line is noise
 KEPT_ALONE = 0.75  # the same for one or two letters, which any speck resembles
+WORD = (0.98, 0.95, 0.9, 0.8, 0.8)  # the confidence of a word of 1, 2, 3... letters; CJK count two
 BULLET = (0.25, 0.9)  # letters across
 SOLID = 0.7  # of its box; a disc covers 0.79
 STROKES = frozenset("1Il|")
@@ -29,9 +36,18 @@ def without_noise(readings: list[LineReading], letter: float) -> list[LineReadin
         named = [_without_strays(reading) for reading in named]
     kept = [reading for reading in named if _believable(reading, cjk_page)]
     kept = [reading for reading in kept if not _is_tick(reading, letter)]
-    # Dashes, dots and stray letters among noise, with no word anywhere, are a photograph's.
-    fewest = 1 if len(kept) == len(readings) else 2
-    return kept if any(sum(map(str.isalnum, r.text)) >= fewest for r in kept) else []
+    # Dashes, dots and stray letters, with no word anywhere, are a photograph's or a drawing's.
+    alone = len(kept) == len(readings)
+    return kept if any(_is_word(reading, alone) for reading in kept) else []
+
+
+def _is_word(reading: LineReading, alone: bool) -> bool:
+    """The fewer its letters, the surer it must be. One letter counts only with no noise around."""
+    letters = [one for one in reading.letters if one.text.isalnum()]
+    count = sum(1 + is_wide(one.text) for one in letters)
+    if len(letters) < (1 if alone else 2):
+        return False
+    return count > len(WORD) or confidence_of(letters) >= WORD[count - 1]
 
 
 def _has_cjk(reading: LineReading) -> bool:

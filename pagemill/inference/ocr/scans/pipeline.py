@@ -2,6 +2,7 @@
 
 import io
 from collections.abc import Sequence
+from statistics import fmean
 from typing import NamedTuple
 
 import cv2
@@ -15,11 +16,12 @@ from pagemill.inference.ocr.scans import text_lines
 from pagemill.inference.ocr.scans.line_detection import find_lines
 from pagemill.inference.ocr.scans.morphology import Pixels, window
 from pagemill.inference.ocr.scans.noise import without_noise
-from pagemill.inference.ocr.scans.preprocess import DeskewedImage, deskew, remove_background
-from pagemill.inference.ocr.scans.second_pass import second_pass
+from pagemill.inference.ocr.scans.preprocess import DeskewedImage, remove_background
+from pagemill.inference.ocr.scans.second_pass import SCRAP, detect_rest, second_pass
 from pagemill.inference.ocr.scans.small_figures import with_small_figures
 from pagemill.inference.ocr.scans.strikes import erase_strike, find_strikes
 from pagemill.inference.ocr.scans.table_rules import find_rules
+from pagemill.inference.ocr.scans.text_areas import TextAreas, find_text
 from pagemill.inference.ocr.scans.text_lines import LineImage, LineReader, LineReading
 from pagemill.inference.ocr.scans.tick_boxes import TickBox, find_tick_boxes
 from pagemill.inference.ocr.scans.words import CAP_HEIGHT, measure_type, to_words
@@ -62,15 +64,32 @@ class RecognizedScan(NamedTuple):
 def read_scan(png: bytes, dpi: float, detector: Detector, reader: LineReader) -> RecognizedScan:
     """Finds and recognizes the lines of a picture. `dpi` holds unless it states its own."""
     picture = Image.open(io.BytesIO(png))
-    scan = right_way_up(deskew(np.asarray(picture.convert("L"))), reader)
-    strikes = find_strikes(scan.flat, scan.view.letter)
-    boxes = find_tick_boxes(scan.view.grey, scan.flat, scan.view.letter, reader)
+    grey, dpi = np.asarray(picture.convert("L")), picture.info.get("dpi", [dpi])[0]
+    view, areas = find_text(grey, detector)
+    if not areas:
+        return _read(right_way_up(view, reader), None, dpi, detector, reader)
+    # The areas show which way the lines run, and a picture is seldom upside down.
+    read = _read(_analyse(view, areas), areas, dpi, detector, reader)
+    if _is_upside_down(read.readings, reader):
+        return _read(_analyse(view.turned(2), areas), areas, dpi, detector, reader)
+    return read
+
+
+def _read(
+    scan: ScanLayout, areas: TextAreas | None, dpi: float, detector: Detector, reader: LineReader
+) -> RecognizedScan:
+    view = scan.view
+    strikes, boxes = [], []
+    if not (areas and areas.scattered):
+        strikes = find_strikes(scan.flat, view.letter)
+        boxes = find_tick_boxes(view.grey, scan.flat, view.letter, reader)
     if strikes or boxes:
-        scan = _analyse(_erased(scan.view, strikes, boxes))
+        view = _erased(view, strikes, boxes)
+        scan = _analyse(view, areas)
     first = reader.read(scan.lines)
-    readings, illegible = second_pass(scan.view, first, scan.rest, detector, reader)
-    readings = with_small_figures(readings, scan.view.letter, reader)
-    dpi = picture.info.get("dpi", [dpi])[0]
+    places = areas.lines_in(view) if areas else detect_rest(view, first, scan.rest, detector)
+    readings, illegible = second_pass(view, first, places, reader)
+    readings = with_small_figures(readings, view.letter, reader)
     return RecognizedScan(scan, readings, illegible, dpi, strikes, boxes)
 
 
@@ -120,10 +139,13 @@ def _page_content(read: RecognizedScan) -> PageContent:
     )
 
 
-def _analyse(view: DeskewedImage) -> ScanLayout:
+def _analyse(view: DeskewedImage, areas: TextAreas | None = None) -> ScanLayout:
+    if areas and areas.scattered:
+        return ScanLayout(view, [], [], [], [], view.grey)
     flat, fills = remove_background(view.grey, view.letter)
     rules, ruled = find_rules(flat, view.letter)
-    return ScanLayout(view, *find_lines(flat, ruled, view.letter), rules, fills, flat)
+    lines, rest = find_lines(flat, ruled, view.letter)
+    return ScanLayout(view, areas.among(lines, view) if areas else lines, rest, rules, fills, flat)
 
 
 def right_way_up(view: DeskewedImage, reader: LineReader) -> ScanLayout:
@@ -141,6 +163,18 @@ def right_way_up(view: DeskewedImage, reader: LineReader) -> ScanLayout:
     if trials[best].read > max(GUESSED * length, trials[0].read + CLEARLY_BETTER * length):
         return _analyse(view.turned(best))
     return scan
+
+
+def _is_upside_down(readings: list[LineReading], reader: LineReader) -> bool:
+    words = [one for one in readings if one.line.horizontal and one.line.length > SCRAP]
+    if not (longest := sorted(words, key=lambda one: -one.line.length)[:TRIAL_LINES]):
+        return False
+    lengths = [min(one.line.length, TRIAL_LENGTH) for one in longest]
+    needed = fmean([one.legibility for one in longest], lengths) + CLEARLY_BETTER
+    if needed >= 1:
+        return False
+    over = _trial([one.line for one in longest], reader, over=True)
+    return over.read > max(GUESSED, needed) * over.length
 
 
 def _trial(lines: list[LineImage], reader: LineReader, *, over: bool = False) -> _RotationTrial:

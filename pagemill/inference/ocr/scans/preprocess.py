@@ -65,33 +65,47 @@ class DeskewedImage(NamedTuple):
         return Box.on_page((min(xs), min(ys), max(xs), max(ys)), *self.given)
 
 
-def deskew(grey: Pixels) -> DeskewedImage:
-    """Makes the lines horizontal. They may be upside down, which only reading them tells."""
+class Marks(NamedTuple):
+    """The blobs of ink that could be letters, and what they tell of the type."""
+
+    mask: Pixels
+    shrink: float  # the mask's size over the picture's
+    letter: float = LETTER_RANGE[0]  # in pixels of the picture
+    sideways: bool = False
+    skew: float = 0  # degrees
+
+
+def find_marks(grey: Pixels) -> Marks:
     shrink = min(1.0, math.sqrt(MEASURED_PIXELS / grey.size))
-    marks, sides = _letter_marks(morphology.resized(grey, shrink))
-    if not len(sides):
-        return _warped(grey, 0, 1, LETTER_RANGE[0])
-    sideways = _runs_down(marks, float(np.median(sides.max(axis=1))))
+    small = morphology.resized(grey, shrink)
+    contrast = cv2.absdiff(small, morphology.median(small, PAPER_SIDE, step=6))
+    strongest = float(cv2.blur(contrast, (2, 2)).max())
+    return measured(as_mask(contrast > max(FAINTEST, MARK_CONTRAST * strongest)), shrink)
+
+
+def measured(ink: Pixels, shrink: float, sideways: bool | None = None) -> Marks:
+    labels, stats = morphology.blobs(ink)
+    long, short = stats[:, 2:4].max(axis=1), stats[:, 2:4].min(axis=1)
+    likely = (long >= SMALLEST_LETTER) & (short > 1) & (long < 8 * short)
+    if not likely.any():
+        return Marks(np.zeros_like(ink), shrink)
+    likely &= long < 6 * np.median(long[likely])
+    mask, sides = as_mask(np.append(False, likely).take(labels)), stats[likely, 2:4]
+    if sideways is None:
+        sideways = _runs_down(mask, float(np.median(sides.max(axis=1))))
     # Weighted by width, so that specks and dots count for little.
     heights, widths = sides.T if sideways else sides.T[::-1]
     tall = np.percentile(heights, TALL_LETTERS, weights=widths, method="inverted_cdf")
     letter = max(SMALLEST_LETTER, float(tall)) / shrink
+    return Marks(mask, shrink, letter, sideways, _skew(np.rot90(mask) if sideways else mask))
+
+
+def deskew(grey: Pixels, marks: Marks | None = None) -> DeskewedImage:
+    """Makes the lines horizontal. They may be upside down, which only reading them tells."""
+    _, _, letter, sideways, skew = marks or find_marks(grey)
     scale = float(np.clip(letter, *LETTER_RANGE)) / letter
     scale = min(scale, max(1.0, math.sqrt(MOST_PIXELS / grey.size)))
-    skew = _skew(np.rot90(marks) if sideways else marks)
     return _warped(grey, skew, scale, letter * scale).turned(int(sideways))
-
-
-def _letter_marks(grey: Pixels) -> tuple[Pixels, Pixels]:
-    """Returns a mask of the blobs that could be letters, and the width and height of each."""
-    contrast = cv2.absdiff(grey, morphology.median(grey, PAPER_SIDE, step=6))
-    strongest = float(cv2.blur(contrast, (2, 2)).max())
-    labels, stats = morphology.blobs(as_mask(contrast > max(FAINTEST, MARK_CONTRAST * strongest)))
-    long, short = stats[:, 2:4].max(axis=1), stats[:, 2:4].min(axis=1)
-    likely = (long >= SMALLEST_LETTER) & (short > 1) & (long < 8 * short)
-    if likely.any():
-        likely &= long < 6 * np.median(long[likely])
-    return as_mask(np.append(False, likely).take(labels)), stats[likely, 2:4]
 
 
 def _runs_down(marks: Pixels, size: float) -> bool:

@@ -8,7 +8,7 @@ import cv2
 import numpy as np
 
 from pagemill.document import Box
-from pagemill.inference.ocr.ppocr import Detector
+from pagemill.inference.ocr.ppocr import Detector, Place
 from pagemill.inference.ocr.scans import text_lines
 from pagemill.inference.ocr.scans.morphology import Pixels, blob_boxes, window
 from pagemill.inference.ocr.scans.preprocess import DeskewedImage
@@ -27,21 +27,11 @@ EXPLAINED = 0.75  # of a detected line's length; if sure readings cover it, it i
 
 
 def second_pass(
-    view: DeskewedImage,
-    readings: list[LineReading],
-    rest: list[Box],
-    detector: Detector,
-    reader: LineReader,
+    view: DeskewedImage, readings: list[LineReading], places: list[Place], reader: LineReader
 ) -> tuple[list[LineReading], list[LineReading]]:
     """Returns the best readings, and those of the detector's lines that are illegible."""
     sure = [reading.line for reading in readings if reading.legibility >= text_lines.SURE]
-    across, down = (side * view.letter for side in AROUND)
-    areas = [grown(box, across, down) for box in rest + _unsure_areas(view, readings)]
-    lines = [
-        _cut_out(view.grey, place)
-        for area in _merged(view, areas)
-        for place in _detected(view, area, detector)
-    ]
+    lines = [_cut_out(view.grey, place) for place in places]
     lines = [line for line in lines if _covered(line, sure) < EXPLAINED]
     illegible = []
     for new in _either_way_up(lines, reader):
@@ -51,6 +41,14 @@ def second_pass(
         if new.legibility < text_lines.LEGIBLE:
             illegible.append(new)
     return readings, illegible
+
+
+def detect_rest(
+    view: DeskewedImage, readings: list[LineReading], rest: list[Box], detector: Detector
+) -> list[Place]:
+    across, down = (side * view.letter for side in AROUND)
+    areas = [grown(box, across, down) for box in rest + _unsure_areas(view, readings)]
+    return [place for area in _merged(view, areas) for place in _detected(view, area, detector)]
 
 
 def _unsure_areas(view: DeskewedImage, readings: list[LineReading]) -> list[Box]:
@@ -74,14 +72,14 @@ def _merged(view: DeskewedImage, areas: list[Box]) -> list[Box]:
     return areas
 
 
-def _detected(view: DeskewedImage, area: Box, detector: Detector) -> list[cv2.typing.RotatedRect]:
+def _detected(view: DeskewedImage, area: Box, detector: Detector) -> list[Place]:
     scale = max(DETECTED_LETTER / view.letter, min(1, SMALL_AREA / max(area.width, area.height)))
     scale = min(scale, math.sqrt(DETECTED_PIXELS / area.area))
     found = detector.find(view.grey[window(area)], scale)
     return [((x + area.x0, y + area.y0), sides, angle) for (x, y), sides, angle in found]
 
 
-def _cut_out(grey: Pixels, place: cv2.typing.RotatedRect) -> LineImage:
+def _cut_out(grey: Pixels, place: Place) -> LineImage:
     (x, y), (width, height), angle = place
     quarters = round(angle / 90)
     angle -= 90 * quarters
@@ -115,8 +113,10 @@ def _either_way_up(lines: list[LineImage], reader: LineReader) -> list[LineReadi
     """Reads the lines, and rotated ones both ways: only that tells up from down."""
     turned = [line for line in lines if not line.horizontal]
     over = [replace(line, image=cv2.rotate(line.image, cv2.ROTATE_180)) for line in turned]
-    pairs = zip(reader.read(turned), reader.read(over), strict=True)
-    horizontal = reader.read([line for line in lines if line.horizontal])
+    # In one call, since each may start Tesseract.
+    read = dict(zip(lines + over, reader.read(lines + over), strict=True))
+    pairs = [(read[line], read[other]) for line, other in zip(turned, over, strict=True)]
+    horizontal = [read[line] for line in lines if line.horizontal]
     return horizontal + [max(pair, key=_correct_letters) for pair in pairs]
 
 
