@@ -36,6 +36,7 @@ PLAIN = 8  # grey levels, by which the ground around such a word varies at most
 
 DETECTED_SIDE = 560  # pixels on a picture's longer side, at least, unless it has fewer
 FEW = 12  # lines; more may form a table, whose rules only the ink shows
+LITTLE = 0.25  # of the marks' ink lies in the labels of a photograph or a drawing
 CAPITALS = 0.6  # of a detected line's height
 OWN = 0.5  # of the marks' ink; with less in the text, the others would give the size and the skew
 INSIDE = 0.4  # of a line's box
@@ -78,13 +79,13 @@ def find_text(grey: Pixels, detector: Detector) -> tuple[DeskewedImage, TextArea
     printed = [_with_margin(word) for word in missed if _on_plain_ground(word, grey)]
     places = detected + printed
     own = _marks_in(places, marks)
-    mostly = own.sum() > OWN * marks.mask.sum()
-    if not mostly and len(places) <= FEW:
+    share = own.sum() / max(1, marks.mask.sum())
+    if share < LITTLE and len(places) <= FEW:
         heights = [min(sides) for _, sides, _ in places] or [grey.shape[0]]
         view = DeskewedImage(grey, CAPITALS * median(heights), np.eye(3), grey.shape[::-1])
         return view, TextAreas(detected, printed, scattered=True)
     sideways = _runs_down(places)
-    if not mostly or sideways != marks.sideways:
+    if share < OWN or sideways != marks.sideways:
         marks = measured(own, marks.shrink, sideways)
     return deskew(grey, marks), TextAreas(detected, printed)
 
