@@ -37,6 +37,7 @@ class ReadOptions(Struct, frozen=True):
     images: bool = False  # keep pictures as files
     password: str | None = None
     limits: Limits = Limits()
+    grey: bool = False  # the model sees no colour, which takes most of the time to encode
 
 
 class OcrRegion(Struct, frozen=True):

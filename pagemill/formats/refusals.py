@@ -4,7 +4,7 @@ import re
 import zipfile
 from typing import BinaryIO
 
-from pagemill.errors import Code, DocumentError
+from pagemill.errors import Code, DocumentError, quoted_bytes
 from pagemill.formats.signatures import OLE_MAGIC, ZIP_MAGIC, Signature
 
 CONTROL_SHARE = 0.05  # of the bytes; a file with more is binary
@@ -71,8 +71,9 @@ def refusal_of(signature: Signature, file: BinaryIO, extension: str | None) -> D
     elif not head.strip(b"\0"):
         found = "zeros, as a copy that failed leaves; copy it again"
     elif extension and is_binary(head):
-        found = f"binary data that begins with {head[:16]!r}; it may be damaged, or under DRM"
+        found = f"binary data that begins with {quoted_bytes(head[:16])}"
+        found += "; it may be damaged, or under DRM"
     else:
-        found = f"data that begins with {head[:16]!r}"
+        found = f"data that begins with {quoted_bytes(head[:16])}"
     expected = f"a {extension} file" if extension else "in a format that pagemill reads"
     return DocumentError(Code.WRONG_FORMAT, f"not {expected}, but {found}")

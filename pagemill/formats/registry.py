@@ -53,54 +53,54 @@ def _streams(*names: str) -> Test:
 
 
 PAGE, SLIDE, SHEET = PartKind.PAGE, PartKind.SLIDE, PartKind.SHEET
-PDF = Format("pdf.reader:PdfReader", "pdf-3", ".pdf", _begins(_PDF_HEADER), PAGE)
+PDF = Format("pdf.reader:PdfReader", "pdf-4", ".pdf", _begins(_PDF_HEADER), PAGE)
 # Only by its name, since Office files, EPUBs and programs are ZIP archives too.
 ZIP = Format("archive.zip:ZipReader", "zip-2", ".zip", None, PAGE)
 TAR = Format(
     "archive.tar:TarReader", "tar-1", ".tar .tgz .tbz2 .txz .tar.gz .tar.bz2 .tar.xz", None, PAGE
 )
-EML = Format("mail.eml:EmlReader", "eml-1", ".eml", None)
+EML = Format("mail.eml:EmlReader", "eml-2", ".eml", None)
 MBOX = Format("mail.mbox:MboxReader", "mbox-1", ".mbox", None, PAGE)
-HTML = Format("html.reader:HtmlReader", "html-1", ".html .htm .xhtml", None)
-MHTML = Format("html.mhtml:MhtmlReader", "mhtml-1", ".mhtml .mht", None)
+HTML = Format("html.reader:HtmlReader", "html-2", ".html .htm .xhtml", None)
+MHTML = Format("html.mhtml:MhtmlReader", "mhtml-2", ".mhtml .mht", None)
 CSV = Format("sheets.csv:CsvReader", "csv-1", ".csv .tsv", None, SHEET)
 TEXT = Format("text.plain:PlainTextReader", "txt-2", ".txt", None)
 FORMATS = (
     PDF,
     Format(
         "image.reader:ImageReader",
-        "image-3",
+        "image-4",
         ".png .jpg .jpeg .tif .tiff .gif .webp .bmp",
         _begins(_IMAGE_HEADER),
         PAGE,
     ),
     Format(
         "pptx.reader:DeckReader",
-        "pptx-3",
+        "pptx-4",
         ".pptx .pptm .ppsx .ppsm .potx .potm",
         _package("pptx"),
         SLIDE,
     ),
     # Not `.pot` or `.dot`, which are more often gettext's and Graphviz's.
-    Format("office.slides:PptReader", "ppt-1", ".ppt .pps", _streams("powerpoint document"), SLIDE),
+    Format("office.slides:PptReader", "ppt-2", ".ppt .pps", _streams("powerpoint document"), SLIDE),
     Format(
         "office.slides:OdpReader",
-        "odp-1",
+        "odp-2",
         ".odp .otp",
         _package(f"{_OPEN_DOCUMENT}presentation"),
         SLIDE,
     ),
-    Format("docx.reader:DocxReader", "docx-1", ".docx .docm .dotx .dotm", _package("docx")),
-    Format("office.documents:DocReader", "doc-1", ".doc", _streams("worddocument")),
-    Format("office.documents:OdtReader", "odt-1", ".odt .ott", _package(f"{_OPEN_DOCUMENT}text")),
-    Format("office.documents:RtfReader", "rtf-1", ".rtf", _begins(rb"(?:\xef\xbb\xbf)?\s*\{\\rt")),
-    Format("hwp.hwp5:HwpReader", "hwp-1", ".hwp .hwt", _streams("fileheader")),
-    Format("hwp.hwpx:HwpxReader", "hwpx-1", ".hwpx", _package("application/hwp+zip")),
-    Format("sheets.xlsx:XlsxReader", "xlsx-1", ".xlsx .xlsm .xltx .xltm", _package("xlsx"), SHEET),
-    Format("sheets.xls:XlsReader", "xls-1", ".xls .xlt", _streams("workbook", "book"), SHEET),
+    Format("docx.reader:DocxReader", "docx-2", ".docx .docm .dotx .dotm", _package("docx")),
+    Format("office.documents:DocReader", "doc-2", ".doc", _streams("worddocument")),
+    Format("office.documents:OdtReader", "odt-2", ".odt .ott", _package(f"{_OPEN_DOCUMENT}text")),
+    Format("office.documents:RtfReader", "rtf-2", ".rtf", _begins(rb"(?:\xef\xbb\xbf)?\s*\{\\rt")),
+    Format("hwp.hwp5:HwpReader", "hwp-2", ".hwp .hwt", _streams("fileheader")),
+    Format("hwp.hwpx:HwpxReader", "hwpx-2", ".hwpx", _package("application/hwp+zip")),
+    Format("sheets.xlsx:XlsxReader", "xlsx-2", ".xlsx .xlsm .xltx .xltm", _package("xlsx"), SHEET),
+    Format("sheets.xls:XlsReader", "xls-2", ".xls .xlt", _streams("workbook", "book"), SHEET),
     Format(
         "sheets.ods:OdsReader",
-        "ods-1",
+        "ods-2",
         ".ods .ots",
         _package(f"{_OPEN_DOCUMENT}spreadsheet"),
         SHEET,
@@ -109,9 +109,9 @@ FORMATS = (
     CSV,
     HTML,
     MHTML,
-    Format("html.epub:EpubReader", "epub-1", ".epub", _package("application/epub+zip")),
+    Format("html.epub:EpubReader", "epub-2", ".epub", _package("application/epub+zip")),
     EML,
-    Format("mail.msg:MsgReader", "msg-1", ".msg", _streams("__properties_version1.0")),
+    Format("mail.msg:MsgReader", "msg-2", ".msg", _streams("__properties_version1.0")),
     MBOX,
     TEXT,
     Format("text.markdown:MarkdownReader", "md-2", ".md .markdown", None),

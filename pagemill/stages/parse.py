@@ -10,6 +10,7 @@ from uuid import uuid4
 from msgspec.structs import replace
 
 from pagemill.config import Config
+from pagemill.config.settings import CPU_MODELS
 from pagemill.errors import DocumentError, PagemillError
 from pagemill.formats.reader import PartContent, ReadOptions
 from pagemill.formats.sandbox.messages import LocalFile, Opened
@@ -20,6 +21,7 @@ from pagemill.sources.source import Source
 from pagemill.stages.cascade import first_pass_config
 from pagemill.stages.image_folder import ImageFolder
 from pagemill.stages.records import ParsedRange, PartRange
+from pagemill.stages.wordless_pictures import WordlessPictures, wants_only_text
 
 if TYPE_CHECKING:
     from pagemill.stages.context import Context
@@ -45,7 +47,9 @@ class FileParser:
             config.images,
             config.password,
             config.limits,
+            grey=config.model in CPU_MODELS,
         )
+        self._wordless = WordlessPictures() if wants_only_text(config) else None
         self._process = ReaderProcess(options, config.limits)
 
     def open(self, file: LocalFile) -> Opened:
@@ -64,6 +68,8 @@ class FileParser:
                 )
         except DocumentError as error:
             return ParsedRange(range, self._name, failure=error.failure)
+        if self._wordless:
+            parts = tuple(map(self._wordless.marked_in, parts))
         return ParsedRange(range, self._name, parts, seconds=time.monotonic() - started)
 
     @contextmanager

@@ -190,11 +190,11 @@ class RegionPool(RegionFiller):
     def _placed(self, block: Block, ocr: OcrRegion) -> Block:
         """A block of the model's, moved from the image to its place on the page."""
         page, frame = ocr.region.page, ocr.region.box
-        boxes = tuple(PageBox(page, place.box.inside(frame)) for place in block.boxes)
+        block = block.moved(lambda place: PageBox(page, place.box.inside(frame)))
         block = _as_inset(block) if ocr.inset else block
         if self._segmenters and block.kind in FURNITURE and not _is_page(ocr):
             block = replace(block, kind=Kind.PARAGRAPH)  # a picture's edge is not the page's
-        return replace(block, boxes=boxes, origin=self._name, hidden=ocr.hidden)
+        return replace(block, origin=self._name, hidden=ocr.hidden)
 
 
 def _characters(blocks: Sequence[Block]) -> int:

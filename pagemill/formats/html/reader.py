@@ -4,7 +4,7 @@ from typing import BinaryIO
 
 from turbohtml import Document
 
-from pagemill.errors import Code, DocumentError, Failure
+from pagemill.errors import Code, DocumentError, Failure, quoted_bytes
 from pagemill.formats.flow.reader import Flow, FlowReader
 from pagemill.formats.html.content import PageReader
 from pagemill.formats.html.dom import parse_html
@@ -19,7 +19,7 @@ class HtmlReader(FlowReader):
         self._data, self._options = file.read(), options
         head = self._data[:SAMPLE_BYTES]
         if head and is_binary(head):
-            message = f"not a web page, but binary data that begins with {head[:16]!r}"
+            message = f"not a web page, but binary data that begins with {quoted_bytes(head[:16])}"
             raise DocumentError(Code.WRONG_FORMAT, message)
         super().__init__(options, self._data.count(b"data:image/"))
 

@@ -76,7 +76,7 @@ class ImageReader:
         ocr_regions = [
             OcrRegion(Region(number, Box.on_page(corners, *shown.size), Reason.SCAN), 0, png)
             for corners in strips(shown, options.max_side, stretch)
-            if (png := _encoded(shown, corners, options.max_side, stretch))
+            if (png := _encoded(shown, corners, options, stretch))
         ]
         return PartContent(page, ocr_regions=tuple(ocr_regions))
 
@@ -102,13 +102,16 @@ def _too_large(options: ReadOptions, what: str) -> DocumentError:
 def encode_for_model(image: Image.Image | ImageView, options: ReadOptions) -> bytes | None:
     """An opaque PNG within the model's size, or None for a blank image."""
     shown = image if isinstance(image, ImageView) else ImageView(image)
-    return _encoded(shown, (0, 0, *shown.size), options.max_side)
+    return _encoded(shown, (0, 0, *shown.size), options)
 
 
-def _encoded(shown: ImageView, corners: Corners, max_side: int, stretch: float = 1) -> bytes | None:
+def _encoded(
+    shown: ImageView, corners: Corners, options: ReadOptions, stretch: float = 1
+) -> bytes | None:
     width, height = corners[2] - corners[0], (corners[3] - corners[1]) * stretch
-    scale = min(1, max_side / max(width, height))
+    scale = min(1, options.max_side / max(width, height))
     image = shown.part(corners, (max(1, round(width * scale)), max(1, round(height * scale))))
+    image = image.convert("L") if options.grey else image
     return None if image.getcolors(1) else saved(image, "PNG", compress_type=zlib.Z_RLE)
 
 

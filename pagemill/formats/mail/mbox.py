@@ -8,7 +8,7 @@ import re
 from collections.abc import Iterator
 from typing import IO, BinaryIO, NamedTuple
 
-from pagemill.errors import Code, DocumentError
+from pagemill.errors import Code, DocumentError, quoted_bytes
 from pagemill.formats.mail.headers import (
     END_OF_HEADERS,
     FIELD,
@@ -57,7 +57,9 @@ class MboxReader:
         if top := file.read(min(ends[0], HEAD_BYTES)).removeprefix(codecs.BOM_UTF8).strip():
             head = END_OF_HEADERS.split(top, 1)[0]
             if not MAIL_FIELD.search(head):
-                message = f"not a mailbox: it begins with {top[:16]!r}, and not with `From `"
+                message = (
+                    f"not a mailbox: it begins with {quoted_bytes(top[:16])}, and not with `From `"
+                )
                 raise DocumentError(Code.WRONG_FORMAT, message)
             names, starts, ends = [_name(head), *names], [0, *starts], [0, *ends]
         places = [range(a, b) for name, a, b in zip(names, starts, ends[1:], strict=True) if name]

@@ -10,7 +10,7 @@ from email.policy import Compat32
 from typing import cast
 from urllib.parse import unquote
 
-from pagemill.errors import Code, DocumentError, Failure
+from pagemill.errors import Code, DocumentError, Failure, quoted_bytes
 from pagemill.formats.mail.charsets import decoded
 from pagemill.formats.mail.headers import (
     END_OF_HEADERS,
@@ -116,7 +116,9 @@ def _repaired(data: bytes) -> bytes:
     data = data if b"\n" in data else data.replace(b"\r", b"\n")
     end = found.start() if (found := END_OF_HEADERS.search(data)) else len(data)
     if not MAIL_FIELD.search(data, 0, end):
-        message = f"not a mail message: it has no mail headers, and begins with {data[:16]!r}"
+        message = (
+            f"not a mail message: it has no mail headers, and begins with {quoted_bytes(data[:16])}"
+        )
         raise DocumentError(Code.WRONG_FORMAT, message)
     lines = data[:end].split(b"\n")
     last = max(n for n, line in enumerate(lines) if MAIL_FIELD.match(line))

@@ -30,7 +30,7 @@ from pagemill.formats.text_budget import Measure
 pymupdf.TOOLS.mupdf_display_errors(False)
 _CONTENT_LOST = re.compile(r"read error|cannot load object|non-page object|is not a stream")
 _FONT_LOST = re.compile(r"syntax error: .*font")  # its text then comes out as other letters
-_NO_PASSWORD = "needs a password: set PAGEMILL_PASSWORD, or `password` in the config"
+_NO_PASSWORD = "needs a password; save a copy with none"
 _OUT_OF_MEMORY = re.compile(r"Insufficient memory|alloc .*failed")
 
 

@@ -185,8 +185,7 @@ class Router:
     def _displayed(self, block: Block) -> Block:
         if not self._frame.angle:
             return block
-        place = PageBox(self._number, self._frame.displayed(block.boxes[0].box))
-        return replace(block, boxes=(place,))
+        return block.moved(lambda place: PageBox(self._number, self._frame.displayed(place.box)))
 
 
 def _length(runs: Sequence[TextRun]) -> int:

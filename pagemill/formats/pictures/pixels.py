@@ -8,7 +8,7 @@ from PIL import Image, ImageDraw, UnidentifiedImageError
 
 from pagemill.config import Limits
 from pagemill.document import WHOLE_PAGE, Box
-from pagemill.errors import Code, DocumentError
+from pagemill.errors import Code, DocumentError, quoted_bytes
 from pagemill.formats.image.reader import RASTER_FORMATS, encode_for_model, saved
 from pagemill.formats.image.view import ImageView, turned
 from pagemill.formats.ooxml.geometry import Orientation
@@ -31,7 +31,7 @@ def open_image(data: bytes, limits: Limits) -> Image.Image:
     try:
         image = Image.open(io.BytesIO(data), formats=(*RASTER_FORMATS, "DIB"))
     except UnidentifiedImageError:
-        message = f"it is of no type that can be read, and begins with {data[:8]!r}"
+        message = f"it is of no type that can be read, and begins with {quoted_bytes(data[:8])}"
         raise DocumentError(Code.DAMAGED, message) from None
     except Image.DecompressionBombError:
         message = "it has more pixels than `limits.megapixels` can allow"

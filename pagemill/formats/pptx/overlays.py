@@ -3,6 +3,8 @@
 from collections.abc import Iterator, Sequence
 from math import ceil
 
+from msgspec.structs import replace
+
 from pagemill.document import Block, Box, Kind, StyledText, table_block
 from pagemill.formats.ooxml.xml import Element, attribute, child
 from pagemill.formats.pptx.reading_order import SlideItem, leaves
@@ -109,4 +111,4 @@ def _filled(table: Block, boxes: list[_Placed]) -> Block:
     for index, _, content in sorted(boxes, key=lambda each: (each[1].frame.y0, each[1].frame.x0)):
         texts = [each.styled for each in content if isinstance(each, Block)]
         cells[index] = cells[index].with_text(StyledText.join([cells[index].styled, *texts], "\n"))
-    return table_block(cells, table.boxes[0])
+    return replace(table_block(cells, table.boxes[0]), row_boxes=table.row_boxes)

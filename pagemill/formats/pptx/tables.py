@@ -1,7 +1,7 @@
 """Reads a table on a slide, with its merged cells."""
 
 from collections.abc import Iterator
-from itertools import accumulate
+from itertools import accumulate, pairwise
 
 from msgspec.structs import replace
 
@@ -20,7 +20,9 @@ def read_table(table: Element, part: XmlPart, place: PageBox) -> Block:
         text = text_of(child(element, "txBody"), part)
         header = cell.row < head and flag(child(table, "tblPr"), "firstRow")
         cells.append(replace(cell.with_text(text), header=header))
-    return table_block(cells, place)
+    edges = pairwise(_edges(children(table, "tr"), "h"))
+    rows = tuple(PageBox(place.page, Box(0, y0, 1, y1).inside(place.box)) for y0, y1 in edges)
+    return replace(table_block(cells, place), row_boxes=rows)
 
 
 def cell_frames(table: Element, frame: Box) -> tuple[Box, ...]:

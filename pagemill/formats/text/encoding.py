@@ -6,7 +6,7 @@ from typing import BinaryIO, NamedTuple
 
 import chardet
 
-from pagemill.errors import Code, DocumentError, Failure
+from pagemill.errors import Code, DocumentError, Failure, quoted_bytes
 
 UNICODE = ["ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32"]
 WIDE = ["utf-16-le", "utf-16-be", "utf-32-le", "utf-32-be"]  # known without a BOM by their NULs
@@ -185,5 +185,5 @@ def _with_newlines(text: str) -> str:
 
 
 def _binary(data: bytes) -> DocumentError:
-    message = f"not text, but binary data that begins with {data[:16]!r}"
+    message = f"not text, but binary data that begins with {quoted_bytes(data[:16])}"
     return DocumentError(Code.WRONG_FORMAT, message)

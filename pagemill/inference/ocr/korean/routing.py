@@ -1,5 +1,6 @@
 """Sends the lines of a picture to the Korean reader once Hangul is found in it."""
 
+import re
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
@@ -20,6 +21,13 @@ AROUND = 2  # read to each side of a stretch, whose own ends may cut a syllable
 FEWEST = 2  # sure syllables in a row, in one stretch
 EXPLAINED = 0.6  # of a stretch's ink; some Chinese and some handwriting looks like a syllable
 
+# A picture of a word or two has no other Hangul to give it away, and the default recognizer is
+# sure that 안내 is OFLH, and that 출구 is 香子.
+LABELS = 2  # lines
+LABEL = 6  # line heights
+SURE_LABEL = 0.95  # confidence; Tesseract reads 出口 as 버디 at 0.92
+_LATIN_WORD = re.compile("[a-z]{3}")
+
 
 class ScriptRouter:
     """Reads the lines of one picture. One with no unread ink never meets the second recognizer."""
@@ -27,6 +35,7 @@ class ScriptRouter:
     def __init__(self, default: LineReader, hangul: LineReader, *, korean: bool = False) -> None:
         self._default, self._hangul = default, hangul
         self.korean = korean
+        self._has_read = False
 
     def read(self, lines: Sequence[LineImage]) -> list[LineReading]:
         korean = KoreanReader(self._hangul, self._default)
@@ -34,6 +43,7 @@ class ScriptRouter:
             return korean.read(lines)
         readings = self._default.read(lines)
         self.korean = self._has_hangul(readings)
+        self._has_read |= bool(readings)
         return korean.read(lines) if self.korean else readings
 
     def _has_hangul(self, readings: Sequence[LineReading]) -> bool:
@@ -46,7 +56,21 @@ class ScriptRouter:
                 replace(line, image=line.image[:, left : end + AROUND * len(line.image)])
             )
             spans.append((start - left, end - left))
-        return any(map(_is_hangul, self._hangul.read(samples), spans))
+        is_all = not self._has_read and len(readings) <= LABELS
+        labels = [r.line for r in readings if is_all and _may_be_misread(r)]
+        read = self._hangul.read(samples + labels)
+        return any(map(_is_hangul, read, spans)) or any(map(_is_label, read[len(spans) :]))
+
+
+def _may_be_misread(reading: LineReading) -> bool:
+    short = STRETCH[0] < reading.line.length < LABEL
+    return short and not _LATIN_WORD.search(reading.text)
+
+
+def _is_label(reading: LineReading) -> bool:
+    letters = [one for one in reading.letters if one.text != " "]
+    sure = all(is_hangul(one.text) and one.confidence >= SURE_LABEL for one in letters)
+    return sure and len(letters) >= FEWEST
 
 
 def _unread(reading: LineReading) -> Iterator[tuple[int, int]]:

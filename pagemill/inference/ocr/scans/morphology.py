@@ -36,6 +36,9 @@ def spread(mask: Pixels, across: float, down: float) -> Pixels:
     return cv2.dilate(mask, _kernel(across, down))
 
 
+cv2.setNumThreads(0)  # one core a region: parallelism comes from the pool
+
+
 def as_mask(flags: Pixels) -> Pixels:
     return flags.view(np.uint8)
 

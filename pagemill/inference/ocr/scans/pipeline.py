@@ -7,7 +7,6 @@ from typing import NamedTuple
 
 import cv2
 import numpy as np
-from msgspec.structs import replace
 from PIL import Image
 
 from pagemill.document import Block, Box, PageBox
@@ -34,8 +33,6 @@ SCRAPS = 8  # line heights in a trial; a page on its side gives single letters, 
 CLEARLY_BETTER = 0.15  # in legibility; a picture stays as it came unless a turn gains this
 GUESSED = 0.6  # legibility below which no way up is right, as in a script that is not read
 BODY_POINTS = (6, 24)  # a common type outside this means that the picture's resolution is wrong
-
-cv2.setNumThreads(0)  # one core a region: parallelism comes from the pool
 
 
 class ScanLayout(NamedTuple):
@@ -106,7 +103,7 @@ def _erased(view: DeskewedImage, strikes: list[Box], boxes: list[TickBox]) -> De
 def to_blocks(read: RecognizedScan) -> list[Block]:
     view = read.scan.view
     return [
-        replace(block, boxes=tuple(PageBox(1, view.as_given(place.box)) for place in block.boxes))
+        block.moved(lambda place: PageBox(1, view.as_given(place.box)))
         for block in lay_out(_page_content(read))
     ]
 

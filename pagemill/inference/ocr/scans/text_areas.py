@@ -72,8 +72,7 @@ def find_text(grey: Pixels, detector: Detector) -> tuple[DeskewedImage, TextArea
     words, share = _words(marks)
     if share >= PRINT:
         return deskew(grey, marks), None
-    scale = max(DETECTED_LETTER / marks.letter, min(1, DETECTED_SIDE / max(grey.shape)))
-    detected = detector.find(grey, min(scale, math.sqrt(DETECTED_PIXELS / grey.size)))
+    detected = _detected(grey, marks, detector)
     seen = [_around(cv2.boxPoints(place)) for place in detected]
     missed = [word for word in words if not _lies_in(_around(cv2.boxPoints(word)), seen)]
     printed = [_with_margin(word) for word in missed if _on_plain_ground(word, grey)]
@@ -88,6 +87,18 @@ def find_text(grey: Pixels, detector: Detector) -> tuple[DeskewedImage, TextArea
     if share < OWN or sideways != marks.sideways:
         marks = measured(own, marks.shrink, sideways)
     return deskew(grey, marks), TextAreas(detected, printed)
+
+
+def may_hold_text(grey: Pixels, detector: Detector) -> bool:
+    marks = find_marks(grey)
+    words, share = _words(marks)
+    plain = share >= PRINT or any(_on_plain_ground(word, grey) for word in words)
+    return plain or bool(_detected(grey, marks, detector))
+
+
+def _detected(grey: Pixels, marks: Marks, detector: Detector) -> list[Place]:
+    scale = max(DETECTED_LETTER / marks.letter, min(1, DETECTED_SIDE / max(grey.shape)))
+    return detector.find(grey, min(scale, math.sqrt(DETECTED_PIXELS / grey.size)))
 
 
 def _words(marks: Marks) -> tuple[list[Place], float]:
