@@ -3,6 +3,10 @@
 Each deck goes through `parse --workers 1` and through a base64 round trip, both with a FAKE engine.
 Time is the CPU time of the command and its children. Memory is the peak of their resident sizes,
 added up. A deck of one picture gives the start-up.
+
+With `--beside CHECKOUT FOLDER`, the PDFs in FOLDER go through `parse` with the default OCR instead,
+here and in an older checkout. It prints the CPU time a page, and the share of that one's OCR words
+that this one finds on the same page.
 """
 
 import argparse
@@ -135,7 +139,15 @@ def main() -> None:
     parser.add_argument("--pictures", type=int, nargs=2, default=[150, 1498], metavar="N")
     parser.add_argument("--per-slide", type=int, default=4, metavar="N")
     parser.add_argument("--round-trip", type=Path, nargs=2, help=argparse.SUPPRESS)
+    parser.add_argument("--beside", type=Path, nargs=2, metavar=("CHECKOUT", "FOLDER"))
+    parser.add_argument("--share", type=float, default=1, help="of each PDF's pages, with --beside")
+    parser.add_argument("--seed", type=int, default=0)
     options = parser.parse_args()
+    if options.beside:
+        from benchmarks.picture_words import compare
+
+        compare(options.beside[0], options.beside[1], min(1, options.share), options.seed)
+        return
     if options.round_trip:
         round_trip(*options.round_trip)
         return
