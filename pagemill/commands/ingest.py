@@ -109,6 +109,11 @@ class Ingestion:
         """The heartbeat's account of the latest pass."""
         return self._run.progress() if self._run else {}
 
+    def report(self) -> Report:
+        """Of the latest pass, even if it raised."""
+        assert self._run
+        return self._run.report()
+
     def release(self) -> None:
         """Stops the models, the parser processes and any cluster. The next pass starts them."""
         self._runner.release()

@@ -63,6 +63,7 @@ class Watcher:
         self.journal = Journal()
         self._pass: Pass | None = None
         self._retention: Retention | None = None
+        self._version = -1  # of `documents`, after the last pass
         self._is_failing = False  # SOURCE or OUT, and not only an index
         self._alive_at = time.monotonic()
         self._behind_since: float | None = time.time()
@@ -128,7 +129,8 @@ class Watcher:
         if manifest and is_being_written(manifest, MANIFEST_SETTLES * settle):
             self._behind_since = self._behind_since or time.time()
             return
-        oldest, paths = self._backlog.oldest, self._backlog.take_due()
+        # After a failure the listing goes first: one of these paths may have caused it.
+        oldest, paths = self._backlog.oldest, [] if self._is_failing else self._backlog.take_due()
         is_whole = len(paths) > MOST_PATHS or bool(paths and self._ingestion.config.manifest)
         if paths and not is_whole:
             self._run(paths, oldest)
@@ -143,7 +145,7 @@ class Watcher:
             self._run([], None)
 
     def _run(self, paths: list[str] | None, since: float | None) -> None:
-        ingestion, is_first = self._ingestion, self.journal.total is None
+        ingestion, is_first = self._ingestion, self._retention is None
         self._behind_since = self._behind_since or since or time.time()
         if paths is None:
             self._events.forget_files()
@@ -151,18 +153,20 @@ class Watcher:
         try:
             report = ingestion.run(running, paths, running.is_ready)
         except BaseException:
-            self._backlog.put_back(paths or ())
+            self._backlog.put_back_deletions(paths or ())
+            if running.has_read:
+                self.journal.count(ingestion.report())
             raise
         finally:
-            if running.has_read:
+            if running.has_read or is_first:
                 self._release_at = time.monotonic() + self._settings.warm_seconds
         self._retries.end_pass(is_whole=paths is None)
         problems = [own for own in report.problems if own not in ingestion.index_problems]
         self.journal.passed(report, problems, is_whole=paths is None)
-        self._is_failing &= paths is not None  # only a listing finds all that was missed
+        self._is_failing = False
         if ingestion.index_problems:
             self._back_off(ingestion.index_problems[0])
-        elif not self._is_failing:
+        else:
             self._behind_since, self._retry_at = None, math.inf
             self.journal.set_outage(None)
         if paths is None:
@@ -171,8 +175,7 @@ class Watcher:
         if is_first:
             how = "file-system events and listings" if self._events.is_on else "listings"
             log.info("watching %s, by %s; Ctrl-C stops", ingestion.source, how)
-        if is_first or report.processed or report.relabelled or report.pruned or report.moved:
-            self._after_change()
+        self._tidy_if_changed()
 
     def _is_ready(self, file: Source) -> bool:
         if path := path_of(file):
@@ -187,16 +190,19 @@ class Watcher:
         self._behind_since = self._behind_since or time.time()
         self.journal.set_outage(cause)
 
-    def _after_change(self) -> None:
-        assert self._ingestion.writer
-        seconds, now = self._settings.retain_seconds, time.monotonic()
-        self._erase_at = min(self._erase_at, now + seconds / TIDIES)
+    def _tidy_if_changed(self) -> None:
+        writer, seconds = self._ingestion.writer, self._settings.retain_seconds
+        assert writer
+        if writer.table("documents").version() == self._version:
+            return
+        soon = time.monotonic() + seconds / TIDIES
+        self._erase_at = min(self._erase_at, soon)
         if not self._retention:
-            self._retention = Retention(self._ingestion.writer, seconds)
-            self._trim_at = now + seconds / TIDIES
-        elif now >= self._trim_at:
-            self._trim_at = now + seconds / TIDIES
+            self._retention, self._trim_at = Retention(writer, seconds), soon
+        elif time.monotonic() >= self._trim_at:
+            self._trim_at = soon
             self._retention.trim_logs()
+        self._version = writer.table("documents").version()
 
     def _erase(self) -> None:
         assert self._retention

@@ -24,8 +24,9 @@ class Backlog:
 
     @property
     def oldest(self) -> float | None:
-        """When the oldest change came. Another thread may ask."""
-        return min(self._changed.copy().values(), default=None)
+        """When the oldest finished change came. Another thread may ask."""
+        changed = self._changed.copy()
+        return min((at for path, at in changed.items() if path not in self.waiting), default=None)
 
     @property
     def has_deletions(self) -> bool:
@@ -37,10 +38,11 @@ class Backlog:
             self._deleted.add(path)
             self._last_deletion = time.time()
 
-    def put_back(self, paths: Iterable[str]) -> None:
-        """Undoes `take_due`, after a pass that failed."""
-        for path in paths:
-            self.add(path, deleted=path in self._taken_deleted)
+    def put_back_deletions(self, paths: Iterable[str]) -> None:
+        """After a pass that failed. A listing finds the other paths."""
+        for path in self._taken_deleted.intersection(paths):
+            if not os.path.lexists(path):
+                self.add(path, deleted=True)
 
     def waits_for(self, path: str) -> bool:
         """Whether a file is being written. It then stays in the backlog until that has ended."""
@@ -101,13 +103,15 @@ class Retries:
         self._unproven.discard(root)
 
     def allows(self, file: Source) -> bool:
-        if not (retry := self._failed.get(file.uri)):
+        # A manifest's missing file has no version or size until it comes, so it needs no retry.
+        is_missing = not (file.version or file.size)
+        if not (is_missing or file.uri in self._failed):
             return True
+        retry = self._failed.setdefault(file.uri, _Retry(0.0))
         self._listed.add(file.uri)
         version = file.identity, file.metadata
         if retry.version == version:
-            # A manifest's missing file has no version, and has one when it comes.
-            if time.time() < retry.due or not (file.version or file.size):
+            if time.time() < retry.due or (is_missing and not file.uri.startswith("http")):
                 return False
             retry.tries += 1
         else:

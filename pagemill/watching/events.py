@@ -20,7 +20,7 @@ from pagemill.stages.image_folder import is_kept_image
 from pagemill.store.indexes import EMBEDDED_FOLDER
 from pagemill.store.tables import OWN_NAMES, Store
 
-TICK_MS = 200
+TICK_MS = 100
 log = logging.getLogger(__name__)
 Event = tuple[Change, str]
 

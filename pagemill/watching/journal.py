@@ -22,6 +22,7 @@ class Journal:
         self.problems: list[str] = []
         self.outage: str | None = None
         self._outage_began = 0.0
+        self._gone = 0  # every listing counts them all again
 
     @property
     def documents(self) -> dict[str, int]:
@@ -29,6 +30,8 @@ class Journal:
 
     def passed(self, report: Report, problems: list[str], *, is_whole: bool) -> None:
         """Only a whole pass can tell that a problem is over."""
+        gone = max(0, report.gone - self._gone) if is_whole else report.gone
+        self._gone = report.gone if is_whole else self._gone + report.gone
         counts = {
             "read": report.processed - report.reused - report.documents["failed"],
             "reused": report.reused,
@@ -36,7 +39,7 @@ class Journal:
             "moved": len(report.moved),
             "with new metadata": report.relabelled,
             "pruned": report.pruned,
-            "gone, and kept without --prune": 0 if is_whole or problems else report.gone,
+            "gone, and kept without --prune": 0 if problems else gone,
         }
         if told := ", ".join(f"{count:,} {name}" for name, count in counts.items() if count):
             log.info("%s in %.1f s", told, report.seconds)
@@ -46,6 +49,9 @@ class Journal:
         for problem in new:
             log.error("%s", problem)
         self.problems = problems if is_whole else [*self.problems, *new]
+        self.count(report)
+
+    def count(self, report: Report) -> None:
         self.total = _summed(self.total, report)
 
     def set_outage(self, cause: str | None) -> None:

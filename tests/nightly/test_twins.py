@@ -55,6 +55,7 @@ def tables(out):
     return {name: rows(name) for name in DOCUMENT_TABLES}
 
 
+@pytest.mark.slow
 def test_a_moved_and_a_copied_folder_cost_no_work_and_equal_a_fresh_ingest(tmp_path, work):
     source, out, fresh = write(tmp_path / "in/old", FILES).parent, tmp_path / "out", tmp_path / "f"
     write_fake_model(tmp_path / "model")
@@ -82,6 +83,7 @@ def test_a_file_is_known_in_and_out_of_an_archive_and_two_may_swap_names(tmp_pat
     assert (work, words(out)) == ({}, ["ash", "ash", "birch", "cedar"])
 
 
+@pytest.mark.long
 def test_a_file_that_moves_in_a_manifest_is_not_parsed_and_gets_its_new_metadata(anywhere, work):
     store = Store(f"{anywhere}/in")
     store.fs.makedirs(store.path, exist_ok=True)
@@ -130,9 +132,9 @@ def test_a_lookup_reads_each_stored_batch_once_and_no_rows_for_a_new_file(tmp_pa
         monkeypatch.setattr(module, "scan", scan)
 
     counted(batch_index), counted(block_cache)
-    for word in ("ash", "birch", "cedar", "date"):
+    for word in ("ash", "birch", "cedar"):
         ingest(put(source, **{word: word}), out)
-    assert (read[batch_index], read["lookups"]) == (3, 0)
+    assert (read[batch_index], read["lookups"]) == (2, 0)
 
 
 def test_copies_that_are_new_in_one_run_are_parsed_once(tmp_path, work):

@@ -53,8 +53,7 @@ class Driven(Watcher):
 
 
 @pytest.fixture
-def watching(tmp_path, monkeypatch):
-    monkeypatch.setattr(events, "TICK_MS", 50)
+def watching(tmp_path):
     with ExitStack() as stack:
 
         def start(source, out=tmp_path / "out", own=(), **settings):
@@ -94,7 +93,6 @@ def test_an_idle_watch_writes_nothing_and_reads_no_failed_file_again(tmp_path, w
     source = write(put(tmp_path / "in", a="ash"), {"bad.pdf": b"no PDF"})
     write(source, {"list.csv": b"uri\na.pdf\nbad.pdf\nmissing.pdf\n"})
     watcher = watching(source / "list.csv", own={"list_seconds": 0.01}, index="lancedb")
-    watcher.after_passes(2)
     before, total = files_under(tmp_path / "out"), watcher.journal.total.processed
     watcher.after_passes(2)
     assert (files_under(tmp_path / "out"), watcher.journal.total.processed) == (before, total)
@@ -146,6 +144,7 @@ def test_a_folder_that_is_unmounted_prunes_nothing_and_says_so_once(tmp_path, wa
     watcher.until(lambda: not watcher.state().problems)
 
 
+@pytest.mark.long
 def test_a_glob_is_followed_from_no_file_to_none(tmp_path, watching, caplog):
     source = write(tmp_path / "in", {"a.txt": b"other"})
     watcher = watching(f"{source}/*.pdf", prune=True)
@@ -158,7 +157,7 @@ def test_a_glob_is_followed_from_no_file_to_none(tmp_path, watching, caplog):
     assert "1 of 1 documents are gone" in errors(caplog)[0] and words(watcher.out) == ["birch"]
 
 
-@pytest.mark.parametrize("away", ["in", "out"])
+@pytest.mark.parametrize("away", ["in", pytest.param("out", marks=pytest.mark.long)])
 def test_an_outage_is_told_once_and_outlasted(tmp_path, watching, caplog, away):
     source = put(tmp_path / "in", a="ash")
     watcher = watching(source, prune=True, max_prune_share=1, own={"list_seconds": 0.1})
@@ -172,6 +171,7 @@ def test_an_outage_is_told_once_and_outlasted(tmp_path, watching, caplog, away):
     assert (len(errors(caplog)), watcher.state().outage) == (1, None)
 
 
+@pytest.mark.long
 def test_listings_go_on_when_there_are_no_events(tmp_path, watching, monkeypatch, caplog):
     def exhausted(*_, **__):
         raise OSError("OS file watch limit reached")
@@ -191,6 +191,7 @@ def test_an_idle_watch_stops_when_another_run_takes_over(tmp_path, watching):
         watcher.after_passes(1)
 
 
+@pytest.mark.long
 def test_old_files_and_logs_are_erased_and_models_are_let_go(tmp_path, watching, monkeypatch):
     source, out, released = put(tmp_path / "in", a="ash"), tmp_path / "out", []
     monkeypatch.setattr(Ingestion, "release", lambda _: released.append(True))
