@@ -1,7 +1,8 @@
 """The P95 of a filtered search, beside LanceDB's own keyword and vector queries with that filter.
 
 The chunks are generated, with 60 words each. The default model is a FAKE one whose vectors have 16
-numbers, which makes the database quicker and the ratio worse. No reranker runs.
+numbers, which makes the database quicker and the ratio worse. No reranker runs. `http` is
+`POST /v1/search` to a `pagemill serve OUT` of its own, from the request until the hits are decoded.
 """
 
 import argparse
@@ -14,6 +15,7 @@ from contextlib import closing
 from pathlib import Path
 from typing import Any, NamedTuple
 
+import httpx
 import lancedb
 import numpy as np
 
@@ -27,6 +29,7 @@ from pagemill.retrieval.ranking import CANDIDATES
 from pagemill.retrieval.search import Searcher
 from pagemill.retrieval.sync import sync_index
 from tests.inference.embedding.fake_model import write_fake_model
+from tests.server.servers import command
 
 BATCH_DOCUMENTS = 2500
 WARM_UP = 5  # queries for each filter
@@ -75,7 +78,9 @@ FILTERS = {
 }
 
 
-def ways_to_search(out: Path, searcher: Searcher) -> dict[str, Callable[[Query], object]]:
+def ways_to_search(
+    out: Path, searcher: Searcher, server: httpx.Client
+) -> dict[str, Callable[[Query], object]]:
     """The first is the peer."""
     table = lancedb.connect(out / "index").open_table("chunks")
 
@@ -93,10 +98,15 @@ def ways_to_search(out: Path, searcher: Searcher) -> dict[str, Callable[[Query],
         hits = view.by_keyword(query_terms(query.text), filter, CANDIDATES)
         return view.rows(hits + view.by_vector(query.vector, filter, CANDIDATES), filter)
 
+    def http(query: Query) -> object:
+        reply = server.post("/v1/search", json={"query": query.text, **query.filter})
+        return reply.raise_for_status().json()
+
     return {
         "database": database,
         "corpus": corpus,
         "searcher": lambda query: searcher.search(query.text, **query.filter),
+        "http": http,
     }
 
 
@@ -131,8 +141,11 @@ def main() -> None:
             generated.put(range(start, min(start + BATCH_DOCUMENTS, documents)), start + 1)
         figures: dict[str, Any] = {"chunks": sync_index(folder / "out").chunks}
         vectors = [generated.embedder.query(text).tolist() for text in texts]
-        with closing(Searcher(folder / "out", rerank=False)) as searcher:
-            ways = ways_to_search(folder / "out", searcher)
+        with (
+            closing(Searcher(folder / "out", rerank=False)) as searcher,
+            command("serve", folder / "out", "--set", "rerank=false") as server,
+        ):
+            ways = ways_to_search(folder / "out", searcher, server)
             for name, filter_for in FILTERS.items():
                 pairs = enumerate(zip(texts, vectors, strict=True))
                 figures[name] = measure(ways, [Query(*own, *filter_for(n)) for n, own in pairs])

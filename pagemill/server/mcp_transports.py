@@ -26,19 +26,30 @@ from pagemill.server.served_out import OutOptions, ServedOut, served_out
 
 log = logging.getLogger(__name__)
 
+START_SECONDS = 10
+
 
 def run_stdio(options: OutOptions, settings: Settings, base_url: str) -> None:
-    """Answers until standard input ends."""
+    """Answers until standard input ends, or the process is interrupted."""
+    has_started = threading.Event()
 
     async def answer(out: ServedOut) -> None:
         server = mcp_server(lambda _: Caller(out.searchers[MAIN], base_url))
         async with stdio_server() as streams:  # it sends all other output to standard error
-            # Clients give a server only seconds to greet them.
-            threading.Thread(target=_warm, args=(out,), daemon=True).start()
+            has_started.set()
             await server.run(*streams, server.create_initialization_options())
 
     with served_out(options, settings) as out:
-        asyncio.run(answer(out))
+        # In a thread, since a read of standard input cannot be interrupted. And a client gives
+        # a server only seconds to greet it, so the models load meanwhile.
+        answering = threading.Thread(target=asyncio.run, args=(answer(out),), daemon=True)
+        answering.start()
+        has_started.wait(START_SECONDS)
+        try:
+            out.warm()
+        except PagemillError as error:  # a search will meet it too, and tell the agent
+            log.error("%s", error)
+        answering.join()
 
 
 def run_http(
@@ -105,10 +116,3 @@ def _rebinding_guard(host: str, base_url: str | None) -> TransportSecuritySettin
     return TransportSecuritySettings(
         allowed_hosts=hosts, allowed_origins=origins, validate_host=is_loopback(host)
     )
-
-
-def _warm(out: ServedOut) -> None:
-    try:
-        out.warm()
-    except PagemillError as error:  # a search will meet it too, and tell the agent
-        log.error("%s", error)

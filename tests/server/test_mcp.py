@@ -3,6 +3,7 @@
 import asyncio
 import json
 import os
+import subprocess
 import sys
 from uuid import uuid4
 
@@ -88,3 +89,15 @@ def test_over_stdio_the_flags_fix_the_filter(drive):
             await lists_searches_and_reads_within_its_filter(client, drive, "https://docs.example")
 
     asyncio.run(ask())
+
+
+@pytest.mark.long
+def test_over_stdio_a_signal_ends_it_quietly_while_its_input_is_open(drive):
+    line = [sys.executable, "-m", "pagemill", "mcp", drive.out]
+    pipes = dict.fromkeys(("stdin", "stdout", "stderr"), subprocess.PIPE)
+    with subprocess.Popen(line, **pipes) as server:
+        server.stdin.write(b'{"jsonrpc": "2.0", "id": 1, "method": "ping"}\n')
+        server.stdin.flush()
+        assert json.loads(server.stdout.readline())["id"] == 1
+        server.terminate()
+        assert (server.wait(60), server.stdout.read(), server.stderr.read()) == (0, b"", b"")
