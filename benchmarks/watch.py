@@ -21,12 +21,12 @@ import psutil
 sys.path.insert(0, str(Path(__file__).resolve().parent.parent))
 
 import pagemill
-from benchmarks.commands import megabytes
-from benchmarks.generated import FULL_PAGE, WORDS, make_pdf
+from benchmarks.busy_drive import Drive
+from benchmarks.commands import family, megabytes
+from benchmarks.generated import FULL_PAGE, make_pdf
 from pagemill.store.heartbeat import read_heartbeat
 from pagemill.store.schema import DOCUMENT_TABLES
 from pagemill.store.tables import Store
-from tests.samples import zipped
 
 OUTAGES = ("source", "out", "index")
 PATIENCE = 300  # seconds
@@ -64,6 +64,9 @@ class Watch:
                 sys.exit(f"the watch has stopped, or does not get there:\n{self.log.read_text()}")
             time.sleep(every)
 
+    def cpu_seconds(self) -> float:
+        return sum(sum(own.cpu_times()[:2]) for own in family(psutil.Process(self.process.pid)))
+
     def stop(self) -> None:
         self.process.send_signal(signal.SIGTERM)
         if self.process.wait(PATIENCE):
@@ -82,6 +85,7 @@ def latency(folder: Path, saves: int, flags: list[str]) -> None:
         watch.catch_up()
         searcher, draw = pagemill.Searcher(out, rerank=False), random.Random(0)
         searcher.search("harbour")
+        before = watch.cpu_seconds()
         for seed in range(1001, 1001 + saves):
             time.sleep(draw.uniform(0.5, 1))
             data, name, started = make_pdf(seed, 10, FULL_PAGE), f"{seed}.pdf", time.monotonic()
@@ -92,6 +96,7 @@ def latency(folder: Path, saves: int, flags: list[str]) -> None:
 
             watch.until(is_found, every=0.2)
             seconds.append(time.monotonic() - started)
+        cpu = (watch.cpu_seconds() - before) / saves
         watch.stop()
     started = time.monotonic()
     parse = [sys.executable, "-m", "pagemill", "parse", source / name, "--format=chunks", *flags]
@@ -99,76 +104,9 @@ def latency(folder: Path, saves: int, flags: list[str]) -> None:
     p95, peer = quantiles(seconds, n=20, method="inclusive")[-1], time.monotonic() - started
     print(
         f"{' '.join(flags) or 'no vectors'}: found after {median(seconds):.1f} s (median), "
-        f"{p95:.1f} s (P95), of {saves} saves; a `parse` of one file takes {peer:.1f} s"
+        f"{p95:.1f} s (P95), of {saves} saves, with {cpu:.1f} CPU s each; "
+        f"a `parse` of one file takes {peer:.1f} s"
     )
-
-
-class Drive:
-    """A folder that people work in."""
-
-    def __init__(self, root: Path, files: int, seed: int) -> None:
-        self._root, self._draw, self._files = root, random.Random(seed), list[Path]()
-        self._count, self._usual = 0, files
-        self.done = Counter[str]()
-        for _ in range(files):
-            self.create()
-
-    def change(self) -> None:
-        size = self.create if len(self._files) < self._usual else self.delete
-        grow = self._draw.choice([size, size, self.copy if size == self.create else size])
-        action = self._draw.choices([grow, self.edit, self.move, self.move_folder], [9, 6, 4, 1])[0]
-        self.done[action.__name__] += 1
-        action()
-
-    def create(self) -> None:
-        self._write(self._new(self._draw.choice([".pdf", ".pdf", ".md", ".csv", ".zip"])))
-
-    def edit(self) -> None:
-        path = self._draw.choice(self._files)
-        if self._draw.random() < 0.5:
-            self._write(path)
-        else:  # as editors save
-            self._write(temp := path.with_name(f".~{path.name}.tmp"), path.suffix)
-            temp.replace(path)
-
-    def copy(self) -> None:
-        path = self._draw.choice(self._files)
-        self._new(path.suffix).write_bytes(path.read_bytes())
-
-    def move(self) -> None:
-        self._files.remove(path := self._draw.choice(self._files))
-        path.rename(self._new(path.suffix))
-
-    def move_folder(self) -> None:
-        self._count += 1
-        old = self._draw.choice(self._files).parent
-        new = old.rename(self._root / f"폴더 {self._count}")
-        self._files = [new / path.name if path.parent == old else path for path in self._files]
-
-    def delete(self) -> None:
-        self._files.remove(path := self._draw.choice(self._files))
-        path.unlink()
-
-    def _new(self, suffix: str) -> Path:
-        self._count += 1
-        is_apart = not self._files or self._draw.random() < 0.1
-        folder = (
-            self._root / str(self._count) if is_apart else self._draw.choice(self._files).parent
-        )
-        folder.mkdir(exist_ok=True)
-        self._files.append(folder / f"문서 {self._count}{suffix}")
-        return self._files[-1]
-
-    def _write(self, path: Path, suffix: str = "") -> None:
-        self._count += 1
-        text = f"{self._count} {' '.join(self._draw.choices(WORDS, k=30))}"
-        contents = {
-            ".pdf": make_pdf(self._count, self._draw.randint(1, 3), 8),
-            ".md": f"# Note\n\n{text}\n".encode(),
-            ".csv": f"name,words\nfirst,{text}\n".encode(),
-            ".zip": zipped({"same.txt": "in every archive", f"{self._count}.txt": text}),
-        }
-        path.write_bytes(contents[suffix or path.suffix])
 
 
 @contextmanager

@@ -62,6 +62,7 @@ class RemovalPlan:
         """Removes moved and pruned documents. Call it after reading, so that no text is absent."""
         moved = self.moves.completed(self._surely_dropped())
         renamed = self._apply_id_changes(committer)
+        renamed += self._never_read() if self._config.watch else []
         ids = {source.doc_id for source in renamed}
         self._dropped = [source for source in self._dropped if source.doc_id not in ids]
         removed = {*moved, *self._decide(moved), *renamed}
@@ -88,6 +89,12 @@ class RemovalPlan:
 
     def _surely_dropped(self) -> list[Source]:
         return [] if self._prune_blockers else self._dropped
+
+    def _never_read(self) -> list[Source]:
+        """The files that went before they could be read. They have no text to lose."""
+        is_lost = (pc.field("status") == "failed") & (pc.field("error_code") == "source_changed")
+        ids = set(self._changes.unlisted.filter(is_lost)["doc_id"].to_pylist())
+        return [source for source in self._surely_dropped() if source.doc_id in ids]
 
     def _apply_id_changes(self, committer: Committer) -> list[Source]:
         """Returns the documents whose text is now stored under a new id."""

@@ -114,6 +114,22 @@ def test_a_file_that_is_open_for_writing_waits_and_holds_up_no_other(tmp_path, w
     assert (watcher.journal.total.processed, watcher.state().waiting) == (4, 0)
 
 
+def test_a_file_that_goes_before_it_is_read_leaves_no_failure(tmp_path, watching, monkeypatch):
+    source = put(tmp_path / "in", a="ash")
+    watcher = watching(source)
+
+    def renaming(file):
+        if file.relative_path == "untitled.pdf":
+            (source / "untitled.pdf").rename(source / "b.pdf")
+        return True
+
+    monkeypatch.setattr(watcher, "_is_ready", renaming)
+    put(source, untitled="birch")
+    watcher.until_it_holds("ash", "birch")
+    watcher.until(lambda: not pagemill.status(watcher.out).failures)
+    assert watcher.journal.documents["failed"] == 1
+
+
 def test_a_manifest_and_its_files_are_followed_but_half_of_it_is_not(tmp_path, watching):
     files, manifest = put(tmp_path / "files", a="ash", b="birch"), tmp_path / "list.csv"
     manifest.write_text("uri,team\nfiles/a.pdf,all\nfiles/b.pdf,all\n")
