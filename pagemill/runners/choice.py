@@ -4,9 +4,13 @@ Sizes do not tell what files cost: a small PDF may be 500 scans. So a run starts
 which costs nothing, and moves its unfinished files to Ray once Ray is worth its start-up.
 """
 
+import math
+import os
+import sys
 import time
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, suppress
+from pathlib import Path
 from typing import Self
 
 from msgspec.structs import replace
@@ -54,9 +58,10 @@ class AutoRunner(Runner):
             yield self._messages(feed, spec, scratch, work)
 
     def _messages(self, feed: Feed, spec: RunSpec, scratch: Scratch, work: ExitStack) -> Messages:
-        config = spec.config
+        config = replace(spec.config, workers=spec.config.workers or usable_cores())
         if config.pipeline.runner == "local":
-            yield from work.enter_context(self._local.running(feed, spec, scratch))
+            local = self._local.running(feed, replace(spec, config=config), scratch)
+            yield from work.enter_context(local)
             return
         if config.pipeline.runner == "auto" and not self._needs_ray(feed, spec):
             if not self._is_alone:
@@ -98,7 +103,7 @@ class AutoRunner(Runner):
                 done += len(message.records)
                 if not self._local.is_busy:
                     busy_since = time.monotonic()
-                if self._is_outgrown(feed, config, time.monotonic() - busy_since, done):
+                elif self._is_outgrown(feed, config, time.monotonic() - busy_since, done):
                     return
 
     def _is_outgrown(self, feed: Feed, config: Config, seconds: float, done: int) -> bool:
@@ -118,6 +123,17 @@ class AutoRunner(Runner):
         config = spec.config
         if spec.needs_ocr and not config.serving.application and configured_model(config).gpu:
             require_gpu(config.model)
+
+
+def usable_cores() -> int:
+    """As Ray counts them: a container may use fewer than its machine has."""
+    cores = len(os.sched_getaffinity(0)) if sys.platform == "linux" else os.cpu_count() or 1
+    for names in (["cpu.max"], ["cpu/cpu.cfs_quota_us", "cpu/cpu.cfs_period_us"]):
+        with suppress(OSError, ValueError):  # no such file, or no limit
+            words = " ".join(Path("/sys/fs/cgroup", name).read_text() for name in names).split()
+            quota, period = map(int, words)
+            cores = min(cores, math.ceil(quota / period)) if quota > 0 else cores
+    return cores
 
 
 def _is_large(feed: Feed) -> bool:

@@ -15,14 +15,20 @@ from pagemill.formats.registry import REGISTRY_VERSION
 from pagemill.sources.fetcher import content_hashes
 from pagemill.sources.listing import STORAGE_THREADS
 from pagemill.sources.selection import Selection
-from pagemill.sources.source import Source, SourceList, printable
-from pagemill.sources.storage import locate
+from pagemill.sources.source import Source, SourceList
 from pagemill.store.checkpoint import IgnoredCache, RedoCheckpoint
 from pagemill.store.child_documents import IS_CHILD, IS_OF_OTHER_VERSION, with_root_columns
 from pagemill.store.fingerprints import FINGERPRINTS, has_stale_blocks, is_stale, predates_formats
 from pagemill.store.id_changes import IdChanges, IdCollisions
 from pagemill.store.reader import Row
 from pagemill.store.rows import SOURCE_COLUMNS, FailedVersion, is_same_file, source_of
+from pagemill.store.stored_files import (
+    at_or_under,
+    redo_filter,
+    replaced_manifest,
+    unchanged_files,
+    with_given_ids,
+)
 from pagemill.store.tables import Store
 
 FILES_AT_ONCE = 10_000
@@ -65,7 +71,7 @@ class ChangeSet(Selection):
         self.stale = 0  # among the skipped
         self.ignored_cache = IgnoredCache(store, url)
         self.redo = RedoCheckpoint(store, url, config)
-        self._config, self._url, self._replaced = config, url, _replaced_manifest(config)
+        self._config, self._url, self._replaced = config, url, replaced_manifest(config)
         self._refused: set[str] = set()
         self._id_collisions = IdCollisions(config.limits, self._replaced)
         self._unchanged: set[str] = set()  # ids in `to_read` whose files have not changed
@@ -73,7 +79,7 @@ class ChangeSet(Selection):
         stored = store.current_documents(_COLUMNS)
         self._manifests = set(stored["manifest"].unique().to_pylist())
         again = (
-            pc.field("retryable") | predates_formats() | _redo_filter(config, self.redo.after_batch)
+            pc.field("retryable") | predates_formats() | redo_filter(config, self.redo.after_batch)
         )
         flags = {
             "stale": is_stale(config),
@@ -93,7 +99,7 @@ class ChangeSet(Selection):
         stored, folders = self.stored, set(self._only or ())
         listed = pa.repeat(False, stored.num_rows)
         for page in _pages(files):
-            page = _with_given_ids(page, stored)
+            page = with_given_ids(page, stored)
             ids = {file: file.doc_id for file in page}
             found = pc.is_in(stored["doc_id"], pa.array(ids.values()))
             listed = pc.or_(listed, found)
@@ -108,7 +114,7 @@ class ChangeSet(Selection):
         self._protect_children(self.held)
         self._unseen = self.unlisted = stored.filter(pc.invert(listed))
         if self._only is not None:
-            self.unlisted = _at_or_under(self.unlisted, folders)
+            self.unlisted = at_or_under(self.unlisted, folders)
         self._failed = stored.filter(listed).filter(pc.field("status") == "failed")
         if self._config.manifest and self._replaced not in (None, self._url):
             # This manifest inherits the replaced one's other documents, to count and prune them.
@@ -221,7 +227,7 @@ class ChangeSet(Selection):
         self._refused.update(ids[file] for file in refused)
         self.listed -= len(refused)
         self.id_changes.add_listed(documents)
-        same = _unchanged_files({f: r for f, r in stored.items() if f not in refused}, self._config)
+        same = unchanged_files({f: r for f, r in stored.items() if f not in refused}, self._config)
         for file in documents:
             if file not in stored:
                 self._schedule(file, None)
@@ -288,58 +294,3 @@ def _pages(files: Iterable[Source]) -> Iterator[list[Source]]:
             page, size, since = [], min(2 * size, FILES_AT_ONCE), time.monotonic()
     if page:
         yield page
-
-
-def _at_or_under(rows: pa.Table, places: Collection[str]) -> pa.Table:
-    uris = rows["source_uri"]
-    found = pc.is_in(uris, pa.array(places, pa.string()))
-    for folder in set(places).difference(uris.filter(found).to_pylist()):
-        found = pc.or_(found, pc.starts_with(uris, f"{folder}/"))
-    return rows.filter(found)
-
-
-def _replaced_manifest(config: Config) -> str | None:
-    if not config.replaces:
-        return None
-    fs, path = locate(config.replaces)
-    return printable(fs.unstrip_protocol(path))
-
-
-def _unchanged_files(stored: dict[Source, Row], config: Config) -> set[Source]:
-    """Returns the files that hold their stored bytes, hashing where the listing cannot tell.
-
-    A disk's times change at a touch or a chmod too, and some web hosts give no version at all.
-    """
-    same, to_hash = set(), []
-    for file, row in stored.items():
-        if (file.uri, file.size) != (row["source_uri"], row["source_size"]):
-            continue
-        if is_same_file(file, row) and (file.version or not row["content_sha256"]):
-            same.add(file)
-        elif row["content_sha256"] and (file.ctime or not file.version):
-            to_hash.append(file)
-        elif row["source_ctime"] is None and file.version == row["source_version"]:
-            same.add(file)  # it failed to open, and was stored with no ctime
-    hashes = content_hashes(to_hash, config.limits)
-    return same | {file for file, own in hashes.items() if own == stored[file]["content_sha256"]}
-
-
-def _with_given_ids(files: list[Source], stored: pa.Table) -> list[Source]:
-    """Gives each file of a folder the id that a manifest once gave it, if any."""
-    uris = pa.array([file.uri for file in files if not file.manifest], pa.string())
-    named = stored.filter(pc.field("manifest").is_valid() & pc.field("source_uri").isin(uris))
-    ids = dict(zip(named["source_uri"].to_pylist(), named["doc_id"].to_pylist(), strict=True))
-    return [replace(file, own_id=ids[file.uri]) if file.uri in ids else file for file in files]
-
-
-def _redo_filter(config: Config, redone_after: int | None) -> pc.Expression:
-    """Selects the rows that `redo` names and, with `embed`, the rows that have no vectors."""
-    again = pc.scalar(config.redo == "all")
-    if redone_after is not None:
-        again = pc.field("batch_id") <= redone_after
-    if config.redo == "stale":
-        again = is_stale(config)
-    if config.redo in ("failed", "partial"):
-        again = pc.field("status") == config.redo
-    unembedded = pc.field("embedding_fingerprint").is_null() & (pc.field("status") != "failed")
-    return again | unembedded if config.embed else again

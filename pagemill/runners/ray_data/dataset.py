@@ -1,8 +1,8 @@
 """Builds the Ray dataset that runs the stages, and brings its rows to the driver."""
 
 import threading
-from collections.abc import Generator
-from contextlib import suppress
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from queue import Empty, Full, Queue
 from typing import Any
 
@@ -23,7 +23,7 @@ from pagemill.runners.ray_data.messages import (
 from pagemill.runners.ray_data.node_storage import Probe
 from pagemill.runners.ray_data.operators import AsyncOperator, JobSpec, Operator, plan
 from pagemill.runners.ray_data.pools import Pools
-from pagemill.runners.runner import TICK_SECONDS, DocumentRows, Message
+from pagemill.runners.runner import TICK_SECONDS, DocumentRows, Message, Messages
 from pagemill.stages.context import RunSpec
 from pagemill.stages.pipeline import PLAN, Stage, stages_of
 from pagemill.store.scratch import Scratch
@@ -93,7 +93,8 @@ def _configure(context: ray.data.DataContext, config: Config) -> None:
     context.execution_options.preserve_order = False  # or one slow reply holds every later row
 
 
-def stream(dataset: Dataset) -> Generator[Message[DocumentRows]]:
+@contextmanager
+def stream(dataset: Dataset) -> Iterator[Messages]:
     """Gives the dataset's messages, and empty ones in between to keep the commit timer running."""
     queue: Queue[Message[DocumentRows] | Exception | None] = Queue(BUFFERED_ROWS)
     closed = threading.Event()
@@ -116,11 +117,7 @@ def stream(dataset: Dataset) -> Generator[Message[DocumentRows]]:
         except Exception as error:
             offer(error)
 
-    usual_seconds = scheduler.WAIT_FOR_TASK_COMPLETION_TIMEOUT_S
-    scheduler.WAIT_FOR_TASK_COMPLETION_TIMEOUT_S = SCHEDULER_SECONDS
-    thread = threading.Thread(target=pump, daemon=True)
-    thread.start()
-    try:
+    def messages() -> Messages:
         while True:
             try:
                 item = queue.get(timeout=TICK_SECONDS)
@@ -131,6 +128,13 @@ def stream(dataset: Dataset) -> Generator[Message[DocumentRows]]:
             if isinstance(item, Exception):
                 raise _own_error(item) from None
             yield item
+
+    usual_seconds = scheduler.WAIT_FOR_TASK_COMPLETION_TIMEOUT_S
+    scheduler.WAIT_FOR_TASK_COMPLETION_TIMEOUT_S = SCHEDULER_SECONDS
+    thread = threading.Thread(target=pump, daemon=True)
+    thread.start()
+    try:
+        yield messages()
     finally:
         closed.set()
         scheduler.WAIT_FOR_TASK_COMPLETION_TIMEOUT_S = usual_seconds

@@ -2,7 +2,7 @@
 
 import time
 from collections.abc import Iterator
-from contextlib import ExitStack, closing, contextmanager
+from contextlib import ExitStack, contextmanager
 from uuid import uuid4
 
 from msgspec.structs import replace
@@ -55,7 +55,7 @@ class RayRunner(Runner):
             self._models.start_what_is_needed_now(spec, pools)
             rows = build_dataset(feed, spec, pools, self._models.applications, scratch, board)
             follow(rows, board.name, feed, pools)
-            yield with_notes(work.enter_context(closing(stream(rows))))
+            yield with_notes(work.enter_context(stream(rows)))
 
     def release(self) -> None:
         with quiet_ray():
