@@ -6,6 +6,7 @@ included. The clients run on the same machine.
 
 import argparse
 import asyncio
+import os
 import random
 import sys
 import time
@@ -104,7 +105,9 @@ def main() -> None:
     parser.add_argument("--seconds", type=float, default=60)
     parser.add_argument("--pages", type=int, default=1000, help="of the long upload")
     options = parser.parse_args()
-    with command("serve", "--model=benchmarks.fake_engine:NUMBERS_ON_CPU", cwd=ROOT) as client:
+    model = "--model=benchmarks.fake_engine:NUMBERS_ON_CPU"
+    on_ray = {"RAY_ADDRESS": "local"} | dict(os.environ)  # as a GPU model is
+    with command("serve", model, cwd=ROOT, env=on_ray) as client:
         eventually(lambda: client.get("/ready").is_success)
         faults = asyncio.run(measure(client.base_url, psutil.Process(client.pid), options))
     sys.exit(bool(faults))

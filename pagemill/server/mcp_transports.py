@@ -35,9 +35,9 @@ def run_stdio(options: OutOptions, settings: Settings, base_url: str) -> None:
 
     async def answer(out: ServedOut) -> None:
         server = mcp_server(lambda _: Caller(out.searchers[MAIN], base_url))
-        async with stdio_server() as streams:  # it sends all other output to standard error
+        async with stdio_server() as (reading, writing):  # all other output goes to standard error
             has_started.set()
-            await server.run(*streams, server.create_initialization_options())
+            await server.run(reading, writing, server.create_initialization_options())
 
     with served_out(options, settings) as out:
         # In a thread, since a read of standard input cannot be interrupted. And a client gives

@@ -35,7 +35,7 @@ def test_a_batch_job_shares_the_replicas_of_serve(joining, tmp_path):
     with command("serve", "--model", FAKE, env=joining) as client:
         eventually(lambda: client.get("/ready").is_success)
         assert send(client, picture(), "a.png").text == "fake 400x100\n"
-        shared, before = client.said().split("serving.application=")[1].strip(), serve.status()
+        shared, before = client.said().split("serving.application=")[1].split()[0], serve.status()
         source = write(tmp_path / "source", {"a.pdf": pdf([picture()])})
         report = pagemill.ingest(
             source, tmp_path / "out", model=FAKE, serving={"application": shared}
