@@ -29,7 +29,7 @@ from pagemill.store.schema import DOCUMENT_TABLES
 from pagemill.store.tables import Store
 
 OUTAGES = ("source", "out", "index")
-PATIENCE = 300  # seconds
+PATIENCE = 600  # seconds
 
 
 class Watch:
