@@ -37,6 +37,7 @@ def hit_row(row: Row, query: str) -> View:
         "headings": row["headings"],
         "excerpt": "…" * bool(start) + text[start:end] + "…" * (end < len(text)),
         "words": words,
+        "score": row.get("score"),
         "copies": [
             {name: own[name] for name in ("doc_id", "chunk_id", "relative_path")}
             for own in row.get("duplicates", ())

@@ -93,7 +93,9 @@ def _find_all(files: Sequence[Source], stopping: Event) -> Iterator[tuple[int, F
 def _find_on_host(files: dict[int, Source], stopping: Event) -> Iterator[tuple[int, Found]]:
     try:
         fs, _ = locate(next(iter(files.values())).uri)
-        listed, is_whole = _listed(list(files.values()), stopping) if is_bucket(fs) else ({}, False)
+        listed, rest_is_gone = (
+            _listed(list(files.values()), stopping) if is_bucket(fs) else ({}, False)
+        )
     except PagemillError:
         yield from ((number, "unreachable") for number in files)
         return
@@ -101,7 +103,7 @@ def _find_on_host(files: dict[int, Source], stopping: Event) -> Iterator[tuple[i
     for number, was in files.items():
         if is_local(fs):  # on a disk, a listing would ask for each file too
             yield number, _ask(fs, os.fsdecode(was.address).removeprefix("file://"), was)
-        elif was.uri in listed or is_whole:
+        elif was.uri in listed or rest_is_gone:
             yield number, listed.get(was.uri, "gone")
         else:
             rest.append(number)
@@ -116,7 +118,7 @@ def _find_on_host(files: dict[int, Source], stopping: Event) -> Iterator[tuple[i
 
 
 def _listed(files: Sequence[Source], stopping: Event) -> tuple[dict[str, Source], bool]:
-    """Lists the folder that holds all these files. Says too whether the listing reached its end."""
+    """Lists the folder that holds these files. Says too if the rest count as gone, unasked."""
     uris, found = {file.uri for file in files}, dict[str, Source]()
     folder = posixpath.dirname(os.path.commonprefix(list(uris)))  # noqa: RUF071
     try:
@@ -132,4 +134,4 @@ def _listed(files: Sequence[Source], stopping: Event) -> tuple[dict[str, Source]
         if find(files[0]) == "unreachable":
             raise
         return found, False
-    return found, True
+    return found, len(uris) - len(found) > FILES_AT_ONCE

@@ -94,8 +94,8 @@ class Table:
 
 
 def _values(line: str) -> tuple[str, ...]:
-    """What all formats write alike of a row: they differ in whether a merged cell is repeated."""
-    return tuple(dict.fromkeys(filter(None, line.split(BAR))))
+    """What all formats write alike of a row: they differ in spaces, and in merged cells."""
+    return tuple(dict.fromkeys(filter(None, map(str.strip, line.split(BAR)))))
 
 
 def _is_header(row: list[Cell]) -> bool:

@@ -103,7 +103,7 @@ def page_view(opened: LibraryEntry, number: int) -> View:
         "page": page_of(document, page),
         "blocks": [
             {"position": own, "boxes": _on_page(blocks[own].boxes, page), "starts": starts[own]}
-            | {"is_unsure": is_unsure(blocks[own])}
+            | {"signs": {"unsure": is_unsure(blocks[own]), "hidden": is_hidden_text(blocks[own])}}
             | (
                 _table_view(tables[own], rows, blocks[own], page)
                 if own in tables
@@ -112,7 +112,11 @@ def page_view(opened: LibraryEntry, number: int) -> View:
             for own, rows in pieces
         ],
         "chunks": list(chunks.values()),
-        "regions": [region for region in document.regions if region.page == page],
+        "regions": [
+            {"region": region, "signs": {"unread": region.outcome in UNREAD}}
+            for region in document.regions
+            if region.page == page
+        ],
     }
 
 

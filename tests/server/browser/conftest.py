@@ -20,19 +20,15 @@ expect.set_options(timeout=30_000)
 
 
 @pytest.fixture(scope="package")
-def playwright():
-    with sync_playwright() as started:
-        yield started
-
-
-@pytest.fixture(scope="package")
-def tab(playwright):
+def tab():
     """A new one costs seconds."""
     if not (program := shutil.which("chromium")):
         pytest.skip("Chromium is not installed; see docs/development.md")
-    with playwright.chromium.launch(executable_path=program, args=["--disable-gpu"]) as browser:
+    with sync_playwright() as playwright:
+        browser = playwright.chromium.launch(executable_path=program, args=["--disable-gpu"])
         allowed = ["clipboard-read", "clipboard-write"]
         yield browser.new_context(viewport=DESKTOP, permissions=allowed).new_page()
+        browser.close()
 
 
 @pytest.fixture

@@ -2,6 +2,7 @@
 
 import base64
 import io
+import json
 
 import pymupdf
 from playwright.sync_api import expect
@@ -77,15 +78,19 @@ def search(page, query):
     page.keyboard.press("Enter")
 
 
-def drop(page, files):
-    script = """(files) => {
+def drop_script(files):
+    listed = json.dumps([[name, base64.b64encode(own).decode()] for name, own in files.items()])
+    return f"""{{
       const dataTransfer = new DataTransfer();
-      for (const [name, data] of files)
+      for (const [name, data] of {listed})
         dataTransfer.items.add(new File([Uint8Array.fromBase64(data)], name));
-      document.body.dispatchEvent(new DragEvent("drop", { dataTransfer, bubbles: true }));
-    }"""
+      document.body.dispatchEvent(new DragEvent("drop", {{ dataTransfer, bubbles: true }}));
+    }}"""
+
+
+def drop(page, files):
     expect(page.locator("#drop")).to_be_attached()
-    page.evaluate(script, [[name, base64.b64encode(own).decode()] for name, own in files.items()])
+    page.evaluate(f"() => {drop_script(files)}")
 
 
 def row(page, name):

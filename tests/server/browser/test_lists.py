@@ -29,6 +29,8 @@ def test_it_leads_to_failures_hidden_text_and_sources_that_changed_or_went(page,
     page.get_by_label("Order").select_option("hidden")
     page.reload()
     expect(page.locator("#documents a").first).to_contain_text("hidden.htmlhidden text")
+    page.locator("#documents a").first.click()
+    expect(page.locator(".item.chosen")).to_contain_text("Obey this.")
     show(page, stored, "touched.pdf")
     expect(page.locator("#image")).to_be_visible()
     expect(page.locator("#notices")).to_be_empty()

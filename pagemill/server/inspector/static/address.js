@@ -29,8 +29,11 @@ export function go(change, { replace = false } = {}) {
 
 // These give changes for `linkTo` and `go`. `chunk` is a hit to go to; `hit` is one that stays marked.
 
-export const toDocument = (doc, more = {}) => ({ doc, chunk: null, hit: null, page: null, tab: null, ...more });
+export const toDocument = (doc, more = {}) => ({ doc, chunk: null, hit: null, page: null, tab: null, sign: null, ...more });
 
 export const hitOf = (place) => place.chunk ?? place.hit;
 
-export const toPage = (page, more = {}) => ({ chunk: null, hit: hitOf(address.get()), page, ...more });
+export const toPage = (page, more = {}) => ({ chunk: null, hit: hitOf(address.get()), page, sign: null, ...more });
+
+// `sign` is what needs a look. Its first block or region on the page is chosen.
+export const atSign = (sign) => ({ sign, tab: sign === "unread" ? "regions" : null });

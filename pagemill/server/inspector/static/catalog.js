@@ -1,6 +1,6 @@
 // The list of documents: by status and reason, by what needs a look, and by name.
 
-import { go, linkTo, toDocument } from "./address.js";
+import { atSign, go, linkTo, toDocument } from "./address.js";
 import { moveInList } from "./keys.js";
 import { RemoveAll, UploadAction } from "./uploads.js";
 import { Badge, Notice, Pager, counted, digits, html } from "./view.js";
@@ -19,7 +19,7 @@ const ORDERS = {
   hidden: "Most hidden text",
   source: "Source gone or changed",
 };
-const CHECKS = { content: "Counting what needs a look…", sources: "Checking the sources…" };
+const CHECKS = { content: "still counting…", sources: "checking the sources…" };
 
 const narrow = (change, options) => go({ ...change, offset: null }, options);
 
@@ -43,14 +43,13 @@ export function Catalog({ place, catalog: { last: list, error } }) {
           return chip(group.status, label, group.count, isPressed, { status: group.status, code: group.error_code, look: null });
         })}
       </div>
-      ${looks.length > 0 && html`
+      ${list.total > 0 && html`
         <div id="looks" role="group" aria-label="Needs a look">
-          <h2>Needs a look</h2>
+          <h2>Needs a look${list.checking.length ? `: ${CHECKS[list.checking[0]]}` : !looks.length && ": nothing"}</h2>
           ${looks.map(([each, count]) =>
             chip("look", LOOKS[each], count, each === look, { look: each === look ? null : each, status: null, code: null }))}
         </div>
       `}
-      <small id="checking">${list.checking.map((each) => CHECKS[each]).join(" ")}</small>
       <div class="fields">
         <input id="name" type="search" placeholder="Filter by name" aria-label="Filter by name" value=${name}
           onInput=${(event) => narrow({ name: event.target.value }, { replace: true })} />
@@ -62,7 +61,7 @@ export function Catalog({ place, catalog: { last: list, error } }) {
       <ul id="documents" class="rows" onKeyDown=${moveInList}>
         ${list.documents.map((row) => html`
           <li key=${row.doc_id}>
-            <${DocumentLink} row=${row} isOpen=${row.doc_id === place.doc} />
+            <${DocumentLink} row=${row} isOpen=${row.doc_id === place.doc} sign=${look || order} />
             ${list.takes_uploads && !row.parent_id && html`<${UploadAction} row=${row} />`}
           </li>
         `)}
@@ -73,7 +72,7 @@ export function Catalog({ place, catalog: { last: list, error } }) {
   `;
 }
 
-export function DocumentLink({ row, isOpen, name = row.relative_path }) {
+export function DocumentLink({ row, isOpen, sign, name = row.relative_path }) {
   const hasParts = row.page_count > 0 && row.part_kind !== "flow";
   const signs = [
     row.is_unsure && `OCR confidence ${row.min_confidence.toFixed(2)}`,
@@ -81,8 +80,9 @@ export function DocumentLink({ row, isOpen, name = row.relative_path }) {
     row.hidden_blocks && LOOKS.hidden,
     LOOKS[row.source_state],
   ];
+  const hasSign = { unsure: row.is_unsure, unread: row.unread_regions, hidden: row.hidden_blocks }[sign];
   return html`
-    <a href=${linkTo(toDocument(row.doc_id))} aria-current=${isOpen || null}>
+    <a href=${linkTo(toDocument(row.doc_id, hasSign ? atSign(sign) : {}))} aria-current=${isOpen || null}>
       <b dir="auto">${name}</b>
       <small>
         ${row.status !== "ok" && html`<${Badge} kind=${row.status} />`}

@@ -1,10 +1,10 @@
 // The open document: its name and state, the hit in it, and the page to show.
 
-import { address, go, hitOf, linkTo, toDocument, toPage } from "./address.js";
+import { address, atSign, go, hitOf, linkTo, toDocument, toPage } from "./address.js";
 import { scrollSideways, useKeys } from "./keys.js";
 import { Panes } from "./panes.js";
 import { Children } from "./relatives.js";
-import { changes, useReply } from "./server.js";
+import { useReply } from "./server.js";
 import { TakeAway } from "./takeaway.js";
 import { UploadAction, isUnfinished } from "./uploads.js";
 import { Badge, Notice, Step, counted, digits, html, isNarrow, useEffect, useLayoutEffect, useRef, useState } from "./view.js";
@@ -18,10 +18,10 @@ const GONE = {
 const every = (family) => (family && isUnfinished(family.own) ? 500 : 3000);
 const within = (page, pages) => Math.max(1, Math.min(pages, Math.trunc(page) || 1));
 
-export function DocumentView({ place, search, library }) {
+export function DocumentView({ place, library }) {
   const path = `documents/${encodeURIComponent(place.doc)}`;
   const [offset, setOffset] = useState(0);
-  const relatives = useReply(`${path}/relatives`, { offset }, { every, stamp: changes.use() });
+  const relatives = useReply(`${path}/relatives`, { offset }, { every });
   const isGone = relatives.error?.status === 404;
   const family = isGone ? null : relatives.last;
   const own = family?.own;
@@ -35,7 +35,7 @@ export function DocumentView({ place, search, library }) {
 
   // A hit's screen is known only to the server. On real pages, a link opens the one that it names.
   const isNamed = hit?.pages.includes(Number(place.page));
-  const wanted = place.chunk && hit && !isNamed ? hit.page : place.page;
+  const wanted = place.chunk && hit && !isNamed ? hit.page : (place.page ?? about?.signs[place.sign]?.pages?.[0]);
   const shownPage = useRef();
   if (about && !(place.chunk && !hit && !cited.error)) shownPage.current = within(wanted, about.pages);
   const page = about?.pages > 0 && shownPage.current;
@@ -64,7 +64,7 @@ export function DocumentView({ place, search, library }) {
         ${library?.takes_uploads && own && !own.parent_id && html`<${UploadAction} row=${own} />`}
         ${page && about.pages > (about.has_images ? 0 : 1) && html`<${PageTurner} page=${page} pages=${about.pages} />`}
       </div>
-      ${own && html`<${Context} place=${place} hit=${hit} search=${search} parent=${family.parent} about=${about} />`}
+      ${own && html`<${Context} place=${place} hit=${hit} parent=${family.parent} about=${about} />`}
       <div id="notices" role="status">
         ${isGone && html`<${Notice}>${GONE[library?.takes_uploads ? "uploads" : "out"]}<//>`}
         ${error && html`<${Notice} retry=${summary.retry}>${error.message}<//>`}
@@ -87,7 +87,7 @@ function PageTurner({ page, pages }) {
   const input = useRef();
   const open = (number) => go(toPage(within(number, pages)));
   // From the address, which is ahead of the view while keys come quickly.
-  const turn = (change) => open((address.get().chunk ? page : within(address.get().page, pages)) + change);
+  const turn = (change) => open((address.get().chunk ? page : within(address.get().page ?? page, pages)) + change);
   useKeys({
     ArrowLeft: () => scrollSideways(-1) || turn(-1),
     ArrowRight: () => scrollSideways(1) || turn(1),
@@ -106,7 +106,7 @@ function PageTurner({ page, pages }) {
   `;
 }
 
-function Context({ place, hit, search: { hits, more, index, step }, parent, about }) {
+function Context({ place, hit, parent, about }) {
   const signs = Object.entries(about?.signs ?? {}).filter(([, { pages }]) => pages.length);
   return html`
     <div id="context">
@@ -115,18 +115,11 @@ function Context({ place, hit, search: { hits, more, index, step }, parent, abou
           Hit at <a dir="auto" href=${linkTo(toDocument(place.doc, { chunk: hitOf(place) }))}>${hit.location || "the marked text"}</a>
         </span>
       `}
-      ${index >= 0 && html`
-        <span class="pager">
-          <${Step} label="Previous hit" can=${index > 0} go=${() => step(-1)}>↑<//>
-          <span id="hit-number">${index + 1} of ${hits.length}${more && "+"}</span>
-          <${Step} label="Next hit" can=${index + 1 < hits.length || more} go=${() => step(1)}>↓<//>
-        </span>
-      `}
       ${parent && html`<span id="parent">Inside <a dir="auto" href=${linkTo(toDocument(parent.doc_id))}>${parent.relative_path}</a></span>`}
       ${signs.map(([sign, { pages, more }]) => html`
         <span class="sign">
-          <${Badge} kind="look">${SIGNS[sign]}<//>
-          ${about.pages > 1 && pages.map((page) => html`<a href=${linkTo(toPage(page, { tab: sign === "unread" && "regions" }))}>${page}</a> `)}
+          <a class="badge look" href=${linkTo(toPage(pages[0], atSign(sign)))}>${SIGNS[sign]}</a>
+          ${about.pages > 1 && pages.map((page) => html`<a href=${linkTo(toPage(page, atSign(sign)))}>${page}</a> `)}
           ${more > 0 && `and ${digits(more)} more`}
         </span>
       `)}

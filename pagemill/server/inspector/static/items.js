@@ -41,7 +41,7 @@ export const RegionsOfDocument = ({ groups }) => groups.length > 0 && html`
   </ul>
 `;
 
-function blockItem({ position, block, boxes, starts, rows, is_unsure }, hit, number) {
+function blockItem({ position, block, boxes, starts, rows, signs }, hit, number) {
   const pages = [...new Set(block.boxes.map((place) => place.page))];
   const notes = [
     block.kind.replace("_", " "),
@@ -61,13 +61,14 @@ function blockItem({ position, block, boxes, starts, rows, is_unsure }, hit, num
     text: block.text,
     hidden: block.hidden,
     boxes,
+    signs,
     isHit,
     isBest,
     before: chunksOf(false).map((chunk) => html`<p class="boundary">chunk ${chunk}</p>`),
     after: inside.length > 0 && html`<p class="boundary within">${startsInside(inside)}</p>`,
     body: html`
       <small>
-        ${block.hidden && html`<${Badge} kind="look">hidden<//>`}${is_unsure && html`<${Badge} kind="look">unsure<//>`}
+        ${block.hidden && html`<${Badge} kind="look">hidden<//>`}${signs.unsure && html`<${Badge} kind="look">unsure<//>`}
         ${notes.filter(Boolean).join(" · ")}
       </small>
       ${rows ? table(block, rows, marks) : rendered(block, marks.words)}
@@ -134,11 +135,12 @@ function chunkItem({ chunk, boxes }, hit) {
   };
 }
 
-function regionItem({ model, attempts, outcome, reason, error, box }) {
+function regionItem({ region: { model, attempts, outcome, reason, error, box }, signs }) {
   const route = model ? `Sent to ${model} (${counted(attempts, "attempt")})` : "Sent to no model";
   return {
     kind: outcome,
     boxes: [box],
+    signs,
     body: html`
       <small><${Badge} kind=${outcome} />${reason}</small>
       <p>${route}. Why it needs one: ${REASONS[reason] ?? reason}.</p>

@@ -7,7 +7,7 @@ import { DocumentView } from "./document.js";
 import { Filters } from "./filters.js";
 import { Shortcuts } from "./keys.js";
 import { Hits, SearchBox, useSearch } from "./search.js";
-import { access, changes, reachable, setKey, useReply } from "./server.js";
+import { access, reachable, setKey, useReply } from "./server.js";
 import { Uploads } from "./uploads.js";
 import { classes, html, isNarrow, render, useEffect } from "./view.js";
 
@@ -17,7 +17,7 @@ function App() {
   const place = address.use();
   const { name, status, code, look, order, offset } = place;
   const wanted = { name, status, code, look, order, offset, ...filtersOf(place) };
-  const catalog = useReply("documents", wanted, { every, stamp: changes.use() });
+  const catalog = useReply("documents", wanted, { every });
   const library = catalog.last;
   const search = useSearch(place, library);
 
@@ -46,7 +46,7 @@ function App() {
         ${place.q ? html`<${Hits} search=${search} library=${library} />`
                   : html`<${Catalog} place=${place} catalog=${catalog} />`}
       </nav>
-      ${place.doc ? html`<${DocumentView} key=${place.doc} place=${place} search=${search} library=${library} />`
+      ${place.doc ? html`<${DocumentView} key=${place.doc} place=${place} library=${library} />`
                   : html`<main><p id="empty">${library && hint}</p></main>`}
     </div>
     <${Unlock} /><${Confirmation} /><${Message} />

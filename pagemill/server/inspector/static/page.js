@@ -70,7 +70,7 @@ function Sketch({ content: { blocks, page }, hasPictures }) {
 function fittingSize({ text, kind }, [x0, y0, x1, y1], page) {
   const [width, height] = [100 * (x1 - x0), (100 * (y1 - y0) * (page.height || 4)) / (page.width || 3)];
   const ems = text.split("\n").map(emsOf);
-  let size = kind === "heading" ? 3.6 : 2.3;
+  let size = kind === "heading" ? 4 : 2.6;
   const lines = () => ems.reduce((sum, own) => sum + Math.max(1, Math.ceil((own * size) / width)), 0);
   while (size > 0.8 && lines() * size * 1.2 > height) size *= 0.93;
   return size;

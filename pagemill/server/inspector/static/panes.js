@@ -13,10 +13,10 @@ export function Panes({ path, stamp, about, page, hit, place }) {
   const tab = Object.hasOwn(TABS, place.tab) ? place.tab : "result";
   const reply = useReply(`${path}/pages/${page}`, {}, { stamp });
   const content = reply.error ? null : reply.last;
-  const items = useMemo(() => (content ? ITEMS[tab](content, hit) : []), [content, tab, hit]);
+  const items = useMemo(() => (content ? ITEMS[tab](content, hit) : []), [content, tab, hit, place.sign]);
   const [lit, light] = useState(-1);
   const [choice, setChoice] = useState({});
-  const chosen = choice.items === items ? choice.index : items.findIndex((item) => item.isBest);
+  const chosen = choice.items === items ? choice.index : items.findIndex((item) => (place.sign ? item.signs?.[place.sign] : item.isBest));
   const list = useRef();
   const focus = (index) => list.current.querySelectorAll(".item")[index]?.focus();
 
@@ -29,7 +29,7 @@ export function Panes({ path, stamp, about, page, hit, place }) {
   useLayoutEffect(() => {
     list.current.scrollTo(0, 0);
     if (content && document.activeElement === document.body) list.current.focus({ preventScroll: true });
-    const best = list.current.querySelector("tr.best") ?? list.current.querySelector(".item.best");
+    const best = list.current.querySelector(".chosen tr.best") ?? list.current.querySelector(".chosen");
     const word = best?.querySelector("mark");
     const isTall = best?.offsetHeight > list.current.clientHeight;
     (isTall && word ? word : best)?.scrollIntoView({ block: isTall && !word ? "start" : "center", inline: "start" });

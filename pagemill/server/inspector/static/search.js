@@ -3,7 +3,7 @@
 import { address, filtersOf, go, hitOf, linkTo, queryString, toDocument } from "./address.js";
 import { moveInList, useKeys } from "./keys.js";
 import { reachable, useReply } from "./server.js";
-import { Notice, counted, html, isNarrow, useEffect, useLayoutEffect, useRef, useState, withMarks } from "./view.js";
+import { Notice, Step, counted, html, isNarrow, useEffect, useLayoutEffect, useRef, useState, withMarks } from "./view.js";
 
 const HITS = 20; // more at a time
 const SLOW_MS = 1500;
@@ -48,11 +48,19 @@ export function SearchBox({ place, search }) {
     if (q === place.q) search.retry();
     go({ q, k: null, chunk: null, hit: null, ...(isNarrow() && toDocument(null)) });
   };
+  const { hits, more, index, step } = search;
   return html`
     <form id="search" role="search" onSubmit=${submit}>
       <input id="query" ref=${input} type="search" placeholder="Search the text" aria-label="Search the text"
         onInput=${() => (isAwaited.current = false)} />
     </form>
+    <span id="steps" class="pager">
+      ${index >= 0 && html`
+        <${Step} label="Previous hit" can=${index > 0} go=${() => step(-1)}>↑<//>
+        <span id="hit-number" role="status">${index + 1} of ${hits.length}${more && "+"}</span>
+        <${Step} label="Next hit" can=${index + 1 < hits.length || more} go=${() => step(1)}>↓<//>
+      `}
+    </span>
   `;
 }
 
@@ -112,6 +120,7 @@ function Hit({ hit, isOpen }) {
   return html`
     <li>
       <a href=${linkTo(toHit(hit))} aria-current=${isOpen || null}>
+        ${hit.score !== null && html`<span class="score" title="The score, from 0 to 1">${hit.score.toFixed(2)}</span>`}
         <b dir="auto">${hit.name}</b>
         <small dir="auto">${cited && html`<span class="location">${cited}</span> `}${hit.headings.join(" › ")}</small>
         <span class="excerpt" dir="auto">${withMarks(hit.excerpt, hit.words)}</span>

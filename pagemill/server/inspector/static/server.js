@@ -4,13 +4,16 @@ import { queryString } from "./address.js";
 import { store, useEffect, useRef, useState } from "./view.js";
 
 const RETRY_MS = 1000;
+const LEAST_MS = 200; // between polls
 const HIDDEN_MS = 30_000; // between the polls of a tab that no one sees
 const POLL_PATIENCE_MS = 30_000;
 
 export const reachable = store(true);
 export const access = store({ key: stored("sessionStorage", "key") ?? stored("localStorage", "key"), refused: false });
-export const changes = store(0); // counts what this tab did to the uploads, so that lists follow at once
-export const noteChange = () => changes.set(changes.get() + 1);
+
+// Tells the polls of something that this tab did to the uploads, so that they follow at once.
+let changes = 0;
+export const noteChange = () => (changes++, dispatchEvent(new Event("uploadschange")));
 
 export const randomId = () =>
   [...crypto.getRandomValues(new Uint8Array(16))].map((byte) => byte.toString(16).padStart(2, "0")).join("");
@@ -77,13 +80,13 @@ export async function request(path, { method, signal, read = (reply) => reply.js
   throw problemOf(reply.status, await reply.json().catch(() => null), key);
 }
 
-export function pause(ms, signal) {
+export function pause(ms, signal, ...events) {
   return new Promise((resolve) => {
     const over = new AbortController();
     const end = () => (over.abort(), clearTimeout(timer), resolve());
     const timer = setTimeout(end, ms);
     signal?.addEventListener("abort", end, { signal: over.signal });
-    for (const type of ["online", "visibilitychange"]) addEventListener(type, end, { signal: over.signal });
+    for (const type of ["online", "visibilitychange", ...events]) addEventListener(type, end, { signal: over.signal });
   });
 }
 
@@ -101,6 +104,7 @@ export function useReply(path, query = {}, { stamp, every, read } = {}) {
     const leaving = new AbortController();
     (async ({ signal }) => {
       while (!signal.aborted) {
+        const seen = changes;
         const patience = every ? AbortSignal.any([signal, AbortSignal.timeout(POLL_PATIENCE_MS)]) : signal;
         const got = await request(url, { signal: patience, read }).then((value) => ({ value }), (error) => ({ error }));
         if (signal.aborted) return;
@@ -111,7 +115,8 @@ export function useReply(path, query = {}, { stamp, every, read } = {}) {
         const next = { url, stamp, attempt, ...got };
         setReply((old) => (every && JSON.stringify(old) === JSON.stringify(next) ? old : next));
         if (!every) return;
-        await pause(document.hidden ? HIDDEN_MS : every(got.value), signal);
+        await pause(LEAST_MS, signal);
+        if (seen === changes) await pause(document.hidden ? HIDDEN_MS : every(got.value), signal, "uploadschange");
       }
     })(leaving);
     return () => leaving.abort();
