@@ -108,7 +108,8 @@ def test_an_older_out_has_its_signs_and_its_hits_open_where_they_match(tmp_path,
         hit = client.get("/inspect/search?q=Middle 7,105").json()[0]
         path = f"/inspect/documents/{hit['doc_id']}"
         place = client.get(f"{path}/chunks/{hit['chunk_id']}?q=Middle 7,105").json()
-        assert (place["location"], place["page"], place["row"]) == ("p. 1", 1, 2)
+        marked = (None, 7) if version == 1 else (2, 5)  # the first release saw no table there
+        assert (place["location"], place["row"], place["block"]) == ("p. 1", *marked)
 
 
 def test_sources_are_told_apart_by_their_bytes_and_a_child_goes_with_its_file(tmp_path):

@@ -37,8 +37,8 @@ class Firefox:
 
     def click(self, selector):
         self.text(selector)
-        box = f"JSON.stringify(document.querySelector({json.dumps(selector)}).getBoundingClientRect())"
-        box = json.loads(self.evaluate(box))
+        found = f"document.querySelector({json.dumps(selector)})"
+        box = json.loads(self.evaluate(f"JSON.stringify({found}.getBoundingClientRect())"))
         move = {"type": "pointerMove", "x": int(box["x"] + 5), "y": int(box["y"] + 5)}
         self._act(
             "pointer", [move, *({"type": f"pointer{w}", "button": 0} for w in ("Down", "Up"))]
@@ -69,6 +69,8 @@ def running(program, folder):
         "browser.download.folderList": 2,
         "browser.download.dir": str(folder),
         "browser.download.alwaysOpenPanel": False,
+        "network.dns.disabled": True,  # so that it reaches no other host
+        "network.proxy.type": 0,
         "fission.autostart": False,  # fewer processes
         "dom.ipc.processPrelaunch.enabled": False,
     }

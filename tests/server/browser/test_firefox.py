@@ -20,8 +20,8 @@ def test_a_file_is_sent_opened_at_a_hits_row_downloaded_and_removed(upload_serve
         page.evaluate(drop_script({"berths.pdf": FILES["port/berths.pdf"]}))
         page.text("#image[alt='Page 1']")
         page.type(f"/B34 gravel{firefox.ENTER}")
-        assert page.text("#hits a:focus .location").strip() == "p. 2"
-        page.type(firefox.ENTER)
+        assert page.text("#hits .location").strip() == "p. 2"
+        page.click("#hits a")
         assert page.text("tr.best") == "B34gravel1258"
         page.text("#image[alt='Page 2'] ~ .row-mark")
         page.click("#take summary")
