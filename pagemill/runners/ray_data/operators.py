@@ -63,7 +63,7 @@ class Operator:
     """Runs consecutive stages. It holds nothing between rows, so a restart loses nothing."""
 
     def __init__(self, job: JobSpec, names: Collection[str], *, is_actor: bool = True) -> None:
-        self._job, self._name = job, uuid4().hex
+        self._job, self._name, self._busy_until = job, uuid4().hex, 0.0
         self._stages = [stage for stage in STAGES if stage.name in names]
         self._tally = job.board.new_tally() if job.board else Tally()
         if is_actor:
@@ -98,7 +98,9 @@ class Operator:
         if self._stages[-1] == stages_of(spec)[-1]:
             message.records = [DocumentRows.of(output, spec.config) for output in message.records]
         if first.unit == "document":  # a range carries the times of its own stages
-            message.work.append(Work(first.name, self._name, time.monotonic() - started))
+            # The rows that wait for an embedder together count their time once.
+            started, self._busy_until = max(started, self._busy_until), time.monotonic()
+            message.work.append(Work(first.name, self._name, self._busy_until - started))
         if self._stages[-1] == PARSE:
             parts = (part for parsed in message.records for part in parsed.parts)
             has_images = any(ocr.image for part in parts for ocr in part.ocr_regions)
