@@ -59,10 +59,11 @@ def imported_libraries() -> list[str]:
 def vllm() -> Iterator[object]:
     """The code that loads and calls real models, what it is given, and the libraries it runs on."""
     yield from contents("pagemill/inference/*.py", "pagemill/inference/vlm")
-    yield from contents("pagemill/inference/embedding", "pagemill/runners/ray_serve")
+    yield from contents("pagemill/inference/embedding", "pagemill/inference/reranking")
+    yield from contents("pagemill/runners/ray_serve")
     yield from contents("tests/real_vllm", "tests/inference/embedding/test_real_models.py")
     yield matches(
-        r"^class (?:EngineSettings|Embedding)\(.*\n(?:(?: .*)?\n)+", "pagemill/config/*.py"
+        r"^class (?:EngineSettings|EncoderSettings|Embedding|Reranking)\(.*\n(?:(?: .*)?\n)+", "pagemill/config/*.py"
     )
     yield matches(r"^(?:\w+=\S+ +)*vllm serve .*", "docs/models/*.md")
     yield [PROJECT["project"]["optional-dependencies"][extra] for extra in MODEL_EXTRAS]
@@ -84,6 +85,7 @@ def deployment() -> Iterator[object]:
     yield from contents("cluster.yaml", "Dockerfile", "jobs", "serve", "pipelines/*.yaml")
     yield from contents("tests/deployment", "tests/runners/ray_data/test_job.py")
     yield from contents("pagemill/commands/run.py", "pagemill/runners/ray_data/dataset.py")
+    yield from contents("pagemill/runners/choice.py", "pagemill/runners/ray_data/live_input.py")
     yield from contents("pagemill/serving", "pagemill/runners/ray_serve")
     yield from contents("pagemill/preflight", "pagemill/runners/ray_cluster")
     yield from contents("benchmarks/local_cluster.py", "tests/preflight/test_nodes.py")
