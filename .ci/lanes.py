@@ -63,7 +63,8 @@ def vllm() -> Iterator[object]:
     yield from contents("pagemill/runners/ray_serve")
     yield from contents("tests/real_vllm", "tests/inference/embedding/test_real_models.py")
     yield matches(
-        r"^class (?:EngineSettings|EncoderSettings|Embedding|Reranking)\(.*\n(?:(?: .*)?\n)+", "pagemill/config/*.py"
+        r"^class (?:EngineSettings|EncoderSettings|Embedding|Reranking)\(.*\n(?:(?: .*)?\n)+",
+        "pagemill/config/*.py",
     )
     yield matches(r"^(?:\w+=\S+ +)*vllm serve .*", "docs/models/*.md")
     yield [PROJECT["project"]["optional-dependencies"][extra] for extra in MODEL_EXTRAS]
