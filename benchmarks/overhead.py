@@ -13,6 +13,7 @@ import math
 import sys
 import tempfile
 import time
+from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 from statistics import median
@@ -84,7 +85,7 @@ def main() -> None:
         parser.error(f"no PDFs in {options.corpus}; name a folder of them with --corpus")
 
     examples, tiny = ROOT / "examples", ROOT / "examples/report.pdf"
-    short = {
+    short: dict[str, Callable[[], float]] = {
         "first parse": lambda: parse(examples),
         "first ingest": lambda: ingest(examples),
         "parse": lambda: parse(tiny, "--workers=2", ocr),
