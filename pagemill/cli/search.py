@@ -68,7 +68,7 @@ def require(out: str, keys: Sequence[str], remove: bool, **options: Any) -> None
 )
 @click.option(
     "--context",
-    type=click.Choice(("neighbours", "section", "document")),
+    type=click.Choice(("neighbours", "section", "document", "following")),
     help="Add the text around each hit.",
 )
 @click.option("--fold/--no-fold", default=True, help="Show copies and editions as one hit [fold].")

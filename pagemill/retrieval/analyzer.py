@@ -22,7 +22,15 @@ _PARTICLES = re.compile(
 _STOP_WORDS = re.compile(
     "an?|and|any|are|as|at|be|been|by|did|do|does|for|from|had|has|have|how|i|if|in|is|it|its|of|on"
     "|or|s|that|the|their|there|this|to|was|we|were|what|when|where|which|who|why|with|you|your"
+    "|about|could|here|into|many|much|my|our|should|such|than|them|then|these|they|those|would"
+    r"|어떻게|어떤|무엇\w*|얼마\w*|어디\w*|누가|누구\w*|왜|몇|하나요|있나요|되나요|인가요"
 )
+# How a question is put to a chatbot. In a short query they may be its subject: `write speed`.
+_REQUEST_WORDS = re.compile(
+    "according|all|answer|based|can|document|e|explain|g|give|me|mentioned|please|provide|question"
+    "|shown?|so|tell|write|알려줘|알려주세요"
+)
+LONG_QUERY = 4  # words besides those
 
 
 def passage_terms(text: str) -> list[str]:
@@ -32,6 +40,8 @@ def passage_terms(text: str) -> list[str]:
 def query_terms(text: str) -> list[str]:
     words = _words(text)
     content_words = [word for word in words if not _STOP_WORDS.fullmatch(word)] or words
+    subject = [word for word in content_words if not _REQUEST_WORDS.fullmatch(word)]
+    content_words = subject if len(subject) >= LONG_QUERY else content_words
     return list(dict.fromkeys(term for word in content_words for term in _query_terms(word)))
 
 

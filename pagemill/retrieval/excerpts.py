@@ -65,4 +65,4 @@ def _window(units: list[str], held: list[set[str]], weights: dict[str, float]) -
     best = max((around(start) for start, found in enumerate(held) if found), key=weight)
     header = next((n for n, unit in enumerate(units) if "|" in unit), len(units))
     needs_header = header < best.start and any("|" in units[n] for n in best)
-    return [*[units[header]] * needs_header, *(units[n] for n in best)]
+    return [units[n] for n in ([header, *best] if needs_header else best)]

@@ -2,24 +2,31 @@
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass
-from pathlib import PurePosixPath
+from concurrent.futures import ThreadPoolExecutor
 from typing import Literal, NamedTuple
 
 from pagemill.retrieval.analyzer import query_terms
 from pagemill.retrieval.corpus import Row, View
 from pagemill.retrieval.databases.protocol import Hit
 from pagemill.retrieval.duplicates import Passage, fold
+from pagemill.retrieval.excerpts import excerpts
 from pagemill.retrieval.filters import Filter
-from pagemill.retrieval.fusion import fuse
+from pagemill.retrieval.fusion import coverage, fuse, with_neighbours
 from pagemill.retrieval.models import SearchModels
+from pagemill.retrieval.named_pages import named_pages
 
 Mode = Literal["keyword", "vector", "both", "reranked"]
 
 CANDIDATES = 50  # from each ranking, at least
 MOST_CANDIDATES = 3200  # when nearly all of them are copies
-RERANKED = 24  # candidates, at least
-FUSED_WEIGHT = 4.0  # in the reranker's logits
+RERANKED = 20  # candidates, at least
+NAMED_PAGE_GAIN = 0.6  # in fused score
+CHUNKS_A_PAGE = 20  # at most, as far as the search for a named page looks
+LEAST_COVERAGE = 0.05  # or a query that shares no word would give every hit 0
+# The reranker's logit is corrected by the fused score, which has seen the whole chunk.
+FUSED_WEIGHT, FUSED_CENTRE = 4.0, 0.5
+
+_keyword_queries = ThreadPoolExecutor(thread_name_prefix="keywords")
 
 
 class Ranked(NamedTuple):
@@ -27,53 +34,71 @@ class Ranked(NamedTuple):
     copies: list[Passage]  # the first is the one to show
 
 
-@dataclass(frozen=True)
 class Ranking:
-    view: View
-    models: SearchModels
-    filter: Filter
-    folds: bool = True
+    """One query."""
 
-    def best(self, query: str, k: int, mode: Mode) -> list[Ranked]:
-        if mode != "reranked":
-            return self.candidates(query, k, mode)
-        found = self.candidates(query, max(k, RERANKED), "both")
-        logits = self.models.relevance(query, [passage_of(own.copies[0].row) for own in found])
-        scored = (
-            Ranked(1 / (1 + math.exp(-logit - FUSED_WEIGHT * (own.score - 0.5))), own.copies)
-            for own, logit in zip(found, logits, strict=True)
-        )
-        return sorted(scored, key=lambda own: -own.score)[:k]
+    def __init__(
+        self, view: View, models: SearchModels, filter: Filter, query: str, *, folds: bool
+    ) -> None:
+        self._view, self._models, self._filter, self._folds = view, models, filter, folds
+        self._query, self._terms = query, query_terms(query)
 
-    def candidates(self, query: str, count: int, mode: Mode) -> list[Ranked]:
+    def best(self, k: int, mode: Mode) -> list[Ranked]:
+        if mode == "reranked":
+            return self._reranked(self._candidates(max(k, RERANKED), "both"))[:k]
+        if not (found := self._candidates(k, mode)):
+            return []
+        top = max(LEAST_COVERAGE, coverage(self._terms, found[0].copies[0].row))
+        return [Ranked(own.score / found[0].score * top, own.copies) for own in found]
+
+    def _reranked(self, found: list[Ranked]) -> list[Ranked]:
+        passages = excerpts([own.copies[0].row for own in found], self._terms)
+        ranked = []
+        for own, logit in zip(found, self._models.relevance(self._query, passages), strict=True):
+            corrected = logit + FUSED_WEIGHT * (own.score - FUSED_CENTRE)
+            ranked.append(Ranked(1 / (1 + math.exp(min(-corrected, 700))), own.copies))
+        return sorted(ranked, key=lambda own: -own.score)
+
+    def _candidates(self, count: int, mode: Mode) -> list[Ranked]:
         """Looks deeper for as long as copies leave fewer than `count` different passages."""
-        terms, record = query_terms(query), self.view.embedding
-        vector = self.models.query_vector(record, query) if record and mode != "keyword" else None
         limit = max(count, CANDIDATES)
         while True:
-            keyword = self.view.by_keyword(terms, self.filter, limit) if mode != "vector" else []
-            similar = self.view.by_vector(vector, self.filter, limit) if vector else []
-            rows = self.view.rows([*keyword, *similar], self.filter)
-            scores = fuse(terms, _current(keyword, rows), _current(similar, rows), rows)
-            found = self._folded(scores, rows, terms, count)
+            keyword, similar = self._hits(limit, mode)
             is_all = max(len(keyword), len(similar)) < limit
+            rows = self._view.rows([*keyword, *similar], self._filter)
+            keyword, similar = (
+                [h for h in own if h.chunk_id in rows] for own in (keyword, similar)
+            )
+            scores = with_neighbours(fuse(self._query, self._terms, keyword, similar, rows), rows)
+            self._add_named_pages(scores, rows)
+            found = self._folded(scores, rows, count)
             if len(found) >= count or is_all or limit >= MOST_CANDIDATES:
-                return found[:count]
+                return found
             limit *= 4
 
-    def _folded(
-        self, scores: dict[str, float], rows: dict[str, Row], terms: Sequence[str], count: int
-    ) -> list[Ranked]:
-        ordered = [rows[chunk_id] for chunk_id in scores]
-        groups = fold(ordered, terms, count) if self.folds else [[Passage(row)] for row in ordered]
+    def _hits(self, limit: int, mode: Mode) -> tuple[Sequence[Hit], Sequence[Hit]]:
+        view, terms = self._view, self._terms if mode != "vector" else []
+        if mode == "keyword" or not view.embedding:
+            return view.by_keyword(terms, self._filter, limit), []
+        keyword = _keyword_queries.submit(view.by_keyword, terms, self._filter, limit)
+        vector = self._models.query_vector(view.embedding, self._query)
+        similar = view.by_vector(vector, self._filter, limit)
+        return keyword.result(), similar
+
+    def _add_named_pages(self, scores: dict[str, float], rows: dict[str, Row]) -> None:
+        """Raises the pages that the query names, in the document that matched best."""
+        if not (scores and (pages := named_pages(self._query))):
+            return
+        doc_id = rows[max(scores, key=scores.__getitem__)]["doc_id"]
+        for row in self._view.chunks(doc_id, self._filter, 0, max(pages) * CHUNKS_A_PAGE):
+            if row["boxes"] and any(row["page_start"] <= n <= row["page_end"] for n in pages):
+                rows[row["chunk_id"]] = row
+                scores[row["chunk_id"]] = scores.get(row["chunk_id"], 0) + NAMED_PAGE_GAIN
+
+    def _folded(self, scores: dict[str, float], rows: dict[str, Row], count: int) -> list[Ranked]:
+        ordered = [rows[key] for key in sorted(scores, key=lambda key: -scores[key])]
+        if self._folds:
+            groups = fold(ordered, self._terms, count)
+        else:
+            groups = [[Passage(row)] for row in ordered[:count]]
         return [Ranked(max(scores[own.row["chunk_id"]] for own in g), g) for g in groups]
-
-
-def passage_of(row: Row) -> str:
-    """What the reranker reads. The path often tells the customer, the product or the year."""
-    *folders, name = PurePosixPath(row["relative_path"]).with_suffix("").parts
-    return f"{' / '.join([*folders[-3:], name]).replace('_', ' ')}\n{row['embed_text']}"
-
-
-def _current(hits: list[Hit], rows: dict[str, Row]) -> list[Hit]:
-    return [hit for hit in hits if hit.chunk_id in rows]

@@ -95,7 +95,7 @@ class Searcher:
         if mode == "vector" and not view.embedding:
             raise UsageError("OUT has no vectors; add them with `pagemill ingest --embed`")
         mode = mode or self.modes(view, may_fall_back=not min_score)[-1]
-        found = Ranking(view, self._models, filter, fold).best(query, k, mode)
+        found = Ranking(view, self._models, filter, query, folds=fold).best(k, mode)
         hits = [_hit(own, query) for own in found if own.score >= min_score]
         for hit in hits if context else ():
             rows = _chunks_around(view, filter, hit["doc_id"], hit["position"])

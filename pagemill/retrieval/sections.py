@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import Any, Literal
 
-Context = Literal["neighbours", "section", "document"]
+Context = Literal["neighbours", "section", "document", "following"]
 Row = dict[str, Any]
 
 MOST_CHARACTERS = 20_000
@@ -22,6 +22,8 @@ def passage_around(rows: Sequence[Row], position: int, context: Context, limit: 
     def belongs(index: int) -> bool:
         if not 0 <= index < len(rows) or (context == "neighbours" and abs(index - at) > 1):
             return False
+        if context == "following":
+            return index >= at
         own = rows[index]["headings"]
         # Text under no heading is a section too, and ends at the first heading.
         return bool(

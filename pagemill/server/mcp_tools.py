@@ -82,7 +82,7 @@ def read_section(query: SectionQuery, caller: Caller) -> Section:
     """Reads the whole section around a hit, given its `doc_id` and `position`.
 
     To read a document from its start, pass position 0 and the context `document`. If the result
-    has `next`, the text goes on at that position.
+    has `next`, read on from that position with the context `following`.
     """
     row = query.answer(caller.searcher)
     shown = _passage(row | {"position": query.position}, caller)
