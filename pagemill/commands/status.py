@@ -64,7 +64,7 @@ def status_with(out: StrPath, settings: dict[str, Any]) -> Status:
         partial=with_status("partial"),
         settings=dict(store.stored_settings),
         last_run=runs[-1:].to_pylist()[0] if runs.num_rows else None,
-        running=running if "run_id" in running else None,  # not between a watch's passes
+        running=running if running.keys() - {"updated_at"} else None,  # a watch may be idle
         out_of_date=[FileFailure(new.source_uri, new.error_code.value, new.error) for new in kept],
         indexes=[entry.target for entry in registered_indexes(store)],
         watching=watching,

@@ -2,6 +2,7 @@
 
 import json
 import threading
+import time
 from contextlib import suppress
 from http.server import BaseHTTPRequestHandler, HTTPServer
 from pathlib import Path
@@ -340,9 +341,9 @@ def test_status_shows_a_live_run_and_vacuum_leaves_it_alone(docs, tmp_path, monk
     monkeypatch.setattr(heartbeat, "BEAT_SECONDS", 0.05)
     out = Store(tmp_path / "out")
     with heartbeat.heartbeat(out, lambda: {"pages": 7}):
-        while not (state := pagemill.status(out.url).running):
-            pass
-        assert state["pages"] == 7
+        while not heartbeat.read_heartbeat(out):
+            time.sleep(0.01)
+        assert pagemill.status(out.url).running["pages"] == 7
         with pytest.raises(PagemillError, match="a run is writing"):
             erase_unused(out, 0)
     assert pagemill.status(out.url).running is None
