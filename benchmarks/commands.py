@@ -3,16 +3,17 @@
 import resource
 import subprocess
 import sys
+from collections.abc import Container
 from contextlib import suppress
 from pathlib import Path
 
 import psutil
 
 
-def run(*command: str | Path, given: str | None = None) -> str:
+def run(*command: str | Path, given: str | None = None, allowed: Container[int] = ()) -> str:
     """Its output. If it fails, the benchmark ends with its errors."""
     done = subprocess.run(command, input=given, capture_output=True, text=True)
-    if done.returncode:
+    if done.returncode and done.returncode not in allowed:
         sys.exit(done.stderr)
     return done.stdout
 

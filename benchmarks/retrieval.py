@@ -24,6 +24,7 @@ from pagemill.retrieval.search import Searcher
 
 HITS = 20  # enough to fill the scorer's 8,000 characters
 TOP = 5
+PARTLY_READ = 3  # the exit status
 FOUND = 0.1  # the score from which docs/search.md takes a question for answered
 KOREAN_QUESTIONS = Path(__file__).with_name("korean_questions.csv")  # model-labelled
 
@@ -40,7 +41,7 @@ class Bench:
                 shutil.copy(file, source)
         settings = [word for pair in self.options.set for word in ("--set", pair)]
         command = [sys.executable, "-m", "pagemill", "ingest", "--embed", "--redo", "stale"]
-        run(*command, source, "--out", out, *settings)
+        run(*command, source, "--out", out, *settings, allowed={PARTLY_READ})
         return Searcher(out)
 
     def evidence(self, name: str) -> Iterator[str]:

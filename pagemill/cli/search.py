@@ -125,7 +125,7 @@ def evaluate(
     from pagemill.retrieval.questions import read_questions
     from pagemill.retrieval.search import Searcher
 
-    asked, problems = read_questions(questions, build_config(settings).manifest_encoding)
+    asked, problems = read_questions(questions)
     # It prints no text, so it may see all of an OUT that requires a filter.
     with Searcher.over(Corpus(out, settings), Filter.owner() & Filter.of(**filters)) as searcher:
         modes = mode or searcher.modes()

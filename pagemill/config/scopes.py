@@ -27,7 +27,7 @@ SCOPES = {
     "index": {"index"},
     "require": set(),
     "search": _SEARCH,
-    "eval": _SEARCH | {"manifest_encoding"},
+    "eval": _SEARCH,
     "mcp": _SEARCH | {"serving", "password", "limits"},
     "view": _SEARCH | {"password", "limits"},
     "serve": _UPLOADS,

@@ -67,7 +67,7 @@ class Passage:
         numbers = [int(n) for mark in marks if "(" not in mark for n in re.findall(r"\d+", mark)]
         return (
             len(set(terms).intersection(passage_terms(self.path))),
-            len(set(filter(str.isdigit, terms)).intersection(passage_terms(self.row["text"]))),
+            sum(term.isdigit() and term in terms for term in passage_terms(self.row["text"])),
             not _IS_OLDER.search(self.path),
             not (_IS_COPY.search(self.path) or re.search(r"\(\d+\)$", self.path)),
             numbers,

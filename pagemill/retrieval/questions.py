@@ -11,8 +11,8 @@ from typing import Any
 from msgspec import Struct
 
 from pagemill.config import StrPath
-from pagemill.errors import UsageError
-from pagemill.sources.manifest_text import decode
+from pagemill.errors import DocumentError, UsageError
+from pagemill.formats.text.encoding import read_text
 from pagemill.sources.storage import locate, storage_errors
 
 _NAMES = {"query": "question", "질문": "question", "파일": "file", "인용": "quote"}
@@ -30,7 +30,7 @@ class Question(Struct, frozen=True):
     quote: str  # words that the answering chunk holds, if given
 
 
-def read_questions(path: StrPath, encoding: str | None = None) -> tuple[list[Question], list[str]]:
+def read_questions(path: StrPath) -> tuple[list[Question], list[str]]:
     """Returns the questions, and a message for each line that holds none."""
     fs, name = locate(path)
     with storage_errors(f"read {path}"):
@@ -38,9 +38,9 @@ def read_questions(path: StrPath, encoding: str | None = None) -> tuple[list[Que
             raise UsageError(f"there is no file {path}")
         data = fs.cat_file(name)
     try:
-        text = decode(data, encoding).text
+        text = read_text(io.BytesIO(data)).text
         rows = list(_json_rows(text) if text.lstrip().startswith("{") else _csv_rows(text))
-    except (ValueError, csv.Error) as error:
+    except (DocumentError, ValueError, csv.Error) as error:
         raise UsageError(f"cannot read the questions in {path}: {error}") from None
     questions, problems = [], []
     for line, row in rows:

@@ -2,6 +2,7 @@
 
 import inspect
 from pathlib import Path
+from types import SimpleNamespace
 
 import pagemill
 from pagemill.cli.app import commands
@@ -29,7 +30,8 @@ def flags():
 
 
 def routes():
-    paths = create_api(Config(), None, None, Keys({}), local_only=True).openapi()["paths"]
+    out = SimpleNamespace(keys=Keys({}), libraries=lambda: lambda: None)
+    paths = create_api(Config(), None, None, out.keys, local_only=True, out=out).openapi()["paths"]
     for path, methods in paths.items():
         for method, about in methods.items():
             yield (route := f"route {method.upper()} {path}")
