@@ -145,7 +145,7 @@ def test_a_search_cites_the_owners_uploads_and_chunks_each_once(client, monkeypa
     assert cited("barge", format="pdf") == [("a.zip/deep/tides.pdf", 2)]
     client.delete(job)
     assert cited("바지선") == []
-    client.headers = BOB
+    client.headers = {"Pagemill-Owner": "one who has sent nothing"}
     assert cited("barge") == []
 
 
