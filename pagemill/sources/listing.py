@@ -89,7 +89,7 @@ class FileListing:
                 return is_gone(self._fs, error)
 
     def _covers(self, path: str) -> bool:
-        return any(map(self._pattern.match, [path, *_folders_above(path)]))
+        return any(map(self._pattern.match, [path, *folders_above(path)]))
 
     def _every(self) -> Iterator[Info]:
         begun, self._begun = self._begun, None
@@ -101,7 +101,7 @@ class FileListing:
         return chain.from_iterable(map(self._walk, self._tops))
 
     def _some(self, paths: set[str]) -> Iterator[Info]:
-        for path in sorted(path for path in paths if paths.isdisjoint(_folders_above(path))):
+        for path in sorted(path for path in paths if paths.isdisjoint(folders_above(path))):
             with suppress(FileNotFoundError, NotADirectoryError):
                 found = self._walk(with_retries(self._fs, partial(self._fs.info, path)))
                 yield from (info for info in found if self._covers(printable(info["name"])))
@@ -161,7 +161,7 @@ class FileListing:
         log.warning("%s", self.errors[-1])
 
 
-def _folders_above(path: str) -> list[str]:
+def folders_above(path: str) -> list[str]:
     steps = path.split("/")
     return ["/".join(steps[:depth]) for depth in range(len(steps) - 1, 0, -1)]
 

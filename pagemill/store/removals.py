@@ -16,7 +16,13 @@ from pagemill.config import Config, Limits
 from pagemill.errors import PagemillError
 from pagemill.formats.reader import MEMBER_MARK
 from pagemill.sources.fetcher import content_hashes
-from pagemill.sources.listing import STORAGE_THREADS, FileListing, has_vanished, is_empty_folder
+from pagemill.sources.listing import (
+    STORAGE_THREADS,
+    FileListing,
+    folders_above,
+    has_vanished,
+    is_empty_folder,
+)
 from pagemill.sources.manifest import Manifest
 from pagemill.sources.source import Source, address_of
 from pagemill.stages.report import RunStats
@@ -119,12 +125,20 @@ class RemovalPlan:
             committer.sweep()
         return renamed
 
+    def _seen_deleted(self, vanished: list[Source]) -> list[Source]:
+        """Those whose deletion a watch saw: of the file, or of a whole folder, as to the trash."""
+        if not self._named:
+            return []
+        above = {source: self._named.intersection(folders_above(source.uri)) for source in vanished}
+        gone = {own for own in set().union(*above.values()) if has_vanished(address_of(own))}
+        return [own for own in vanished if own.uri in self._named or above[own] & gone]
+
     def _decide(self, moved: Mapping[Source, str]) -> list[Source]:
         stats, config = self._stats, self._config
         dropped = [source for source in self._dropped if source not in moved]
         missing = [source for source in self._missing if source not in moved]
         vanished, unlisted = (missing, dropped) if config.manifest else (dropped, [])
-        deleted = [source for source in vanished if source.uri in self._named]
+        deleted = self._seen_deleted(vanished)
         stored = len(self._dropped) + self._changes.known
         gone = GoneDocuments(vanished, unlisted, stored, moved, deleted)
         pruned: list[Source] = []
@@ -203,7 +217,7 @@ class GoneDocuments(NamedTuple):
     unlisted: Sequence[Source]  # their manifest has dropped them
     stored: int  # the number of SOURCE's documents in OUT, these included
     moved: Collection[Source]
-    deleted: Collection[Source] = ()  # among the vanished: a watch saw each file being deleted
+    deleted: Collection[Source] = ()  # among the vanished: a watch saw them being deleted
 
 
 def prunable(gone: GoneDocuments, url: str, config: Config) -> tuple[list[Source], str | None]:

@@ -19,6 +19,7 @@ from pagemill.sources.storage import TEMP_NAME, info_as_typed, is_local, locate
 from pagemill.stages.image_folder import is_kept_image
 from pagemill.store.indexes import EMBEDDED_FOLDER
 from pagemill.store.tables import OWN_NAMES, Store
+from pagemill.watching.mounts import Mounts
 
 TICK_MS = 100
 log = logging.getLogger(__name__)
@@ -39,6 +40,7 @@ class Events:
         self._named: set[int] = set()  # hashes of the paths in a manifest, which take less memory
         self._folders: set[str] = set()  # of those paths
         self._watched: dict[str, tuple[int, int]] = {}  # each folder's device and inode
+        self._mounts = Mounts()
         self._stream: Generator[set[Event]] | None = None
         self._early: set[Event] = set()
         self.missed_since: float | None = None  # so all of SOURCE must be listed
@@ -57,9 +59,12 @@ class Events:
 
     def add_file(self, path: str) -> None:
         """Notes a listed file, since a manifest's may be anywhere."""
+        folder = path.rpartition("/")[0] or "/"
         if self._is_manifest:
             self._named.add(hash(path))
-            self._folders.add(path.rpartition("/")[0] or "/")
+            self._folders.add(folder)
+        else:
+            self._mounts.note(folder)
 
     def subscribe(self, *, anew: bool = False) -> None:
         """Starts, or starts again if other folders are wanted or one has been replaced."""
@@ -126,6 +131,8 @@ class Events:
             return path == self._path or hash(path) in self._named
         if f"{path}/".startswith(self._excluded) or self._is_own_file(path):
             return False
+        if change is Change.deleted and self._mounts.has_been_in(path):
+            return False  # desktops and autofs remove the folder of a disk that they unmount
         return not (change is Change.modified and os.path.isdir(path))  # noqa: PTH112
 
     def _is_own_file(self, path: str) -> bool:

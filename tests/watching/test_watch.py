@@ -160,6 +160,18 @@ def test_a_folder_that_is_unmounted_prunes_nothing_and_says_so_once(tmp_path, wa
     watcher.until(lambda: not watcher.state().problems)
 
 
+def test_a_folder_in_the_trash_is_pruned_but_not_a_removed_mount_point(
+    tmp_path, watching, monkeypatch
+):
+    monkeypatch.setattr(os.path, "ismount", lambda path: str(path).endswith("/usb"))
+    source = put(tmp_path / "in", a="ash", b="birch", old__deep__c="cedar", media__usb__d="date")
+    watcher = watching(source, prune=True)
+    (source / "media").rename(tmp_path / "unmounted")
+    (source / "old").rename(tmp_path / "trash")
+    watcher.until(lambda: watcher.journal.total.pruned)
+    assert (words(watcher.out), watcher.journal.problems) == (["ash", "birch", "date"], [])
+
+
 @pytest.mark.long
 def test_a_glob_is_followed_from_no_file_to_none(tmp_path, watching, caplog):
     source = write(tmp_path / "in", {"a.txt": b"other"})

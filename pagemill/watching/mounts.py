@@ -1,0 +1,23 @@
+"""Remembers where disks have been mounted, since an unmounted one leaves no trace."""
+
+import os
+from pathlib import Path
+
+
+class Mounts:
+    def __init__(self) -> None:
+        self._folders: set[str] = set()  # the mount points, and the folders above them
+        self._last, self._looked_at = "", set[Path]()
+
+    def note(self, folder: str) -> None:
+        """Looks at a listed file's folder, and at those above it that the last one had not."""
+        if folder == self._last:
+            return
+        folders = {Path(folder), *Path(folder).parents}
+        for own in folders - self._looked_at:
+            if os.path.ismount(own):
+                self._folders.update(map(str, (own, *own.parents)))
+        self._last, self._looked_at = folder, folders
+
+    def has_been_in(self, folder: str) -> bool:
+        return folder in self._folders
