@@ -51,7 +51,9 @@ flag = partial(click.option, is_flag=True, default=None)  # None leaves it to th
 
 def embedding_options(command: Command) -> Command:
     command = click.option(
-        "--embed-model", metavar="NAME", help="A model on the Hugging Face hub, or a folder."
+        "--embed-model",
+        metavar="NAME",
+        help="`fast` for less CPU time, a model on the Hugging Face hub, or a folder.",
     )(command)
     return click.option("--embed", is_flag=True, default=None, help="Add vectors.")(command)
 

@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 
 from pagemill.errors import UsageError
 from pagemill.retrieval.filters import Clause, Filter, InFormat, InPath, OneOf, Range
-from pagemill.retrieval.paths import format_of, glob_regex, nfc
+from pagemill.retrieval.paths import detected_format, format_of, glob_regex, nfc
 from pagemill.retrieval.ranges import compares, ordered
 from pagemill.retrieval.recent import Recent
 from pagemill.retrieval.snapshot import metadata_of
@@ -56,6 +56,10 @@ class _Lists(NamedTuple):
         owners = lists.value_parent_indices().to_numpy()
         return cls(coded.dictionary, coded.indices.to_numpy(), owners)
 
+    def owners_of(self, texts: Sequence[str]) -> NDArray[np.int64]:
+        wanted = _numpy(pc.is_in(self.texts, pa.array(texts, pa.string())))
+        return self.owners[wanted[self.codes]]
+
 
 class Catalog:
     def __init__(self, documents: pa.Table, earlier: "Catalog | None" = None) -> None:
@@ -68,7 +72,7 @@ class Catalog:
                 "tags": _Memo(lambda text: tags_of(metadata_of(text)), _TEXTS),
                 "keys": _Memo(lambda text: list(map(nfc, metadata_of(text))), _TEXTS),
                 "paths": _Memo(nfc, pa.string()),
-                "formats": _Memo(format_of, pa.string()),
+                "formats": _Memo(_formats_of, _TEXTS),
             }
         )
         self._known_keys = Recent[Filter, list[str]](KEPT_FILTERS)
@@ -83,13 +87,12 @@ class Catalog:
     def meeting(self, clause: Clause) -> Mask:
         mask = np.zeros(self._documents.num_rows, bool)
         if tags := self.tags_for(clause):
-            wanted = _numpy(pc.is_in(self._tags.texts, pa.array(tags, pa.string())))
-            mask[self._tags.owners[wanted[self._tags.codes]]] = True
+            mask[self._tags.owners_of(tags)] = True
         for condition in clause:
             if isinstance(condition, InPath):
                 mask |= _numpy(pc.match_substring_regex(self._paths, glob_regex(condition.pattern)))
             elif isinstance(condition, InFormat):
-                mask |= _numpy(pc.equal(self._formats, condition.name))
+                mask[self._formats.owners_of([condition.name])] = True
         return mask
 
     def tags_for(self, clause: Clause) -> list[str]:
@@ -144,8 +147,17 @@ class Catalog:
         return self._memos["paths"](self._documents["relative_path"])
 
     @cached_property
-    def _formats(self) -> pa.Array:
-        return self._memos["formats"](self._documents["relative_path"])
+    def _formats(self) -> _Lists:
+        documents = self._documents
+        is_stored = "reading_fingerprint" in documents.column_names
+        read = documents["reading_fingerprint"].fill_null("") if is_stored else ""
+        joined = pc.binary_join_element_wise(read, documents["relative_path"], "\0")
+        return _Lists.of(self._memos["formats"](joined))
+
+
+def _formats_of(joined: str) -> list[str]:
+    fingerprint, _, path = joined.partition("\0")
+    return list(filter(None, (format_of(path), detected_format(path, fingerprint))))
 
 
 def _numpy(flags: pa.Array) -> Mask:

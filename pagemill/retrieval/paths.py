@@ -3,11 +3,12 @@
 import re
 import unicodedata
 
-from pagemill.formats.registry import extension, has_document_name
+from pagemill.formats.registry import FORMATS, extension, has_document_name
 
 _GLOB_PART = re.compile(r"\\[*?\\]|\*\*/|\*\*|.", re.S)
 _WILDCARDS = {"**/": "(?:.*/)?", "**": ".*", "*": "[^/]*", "?": "[^/]"}
 _SAME_FORMAT = {"jpeg": "jpg", "tiff": "tif", "htm": "html", "markdown": "md"}
+_READERS = {format.version.rpartition("-")[0] for format in FORMATS}
 
 
 def nfc(text: str) -> str:
@@ -29,6 +30,12 @@ def format_name(text: str) -> str:
 def format_of(path: str) -> str:
     name = path.rpartition("/")[2]
     return format_name(name) if "." in name else ""
+
+
+def detected_format(path: str, reading_fingerprint: str | None) -> str:
+    """Returns what a file such as `download` or `get.php` was read as, if its name does not say."""
+    reader = (reading_fingerprint or "").partition("/")[2].rpartition("-")[0]
+    return reader if reader in _READERS and not has_document_name(path) else ""
 
 
 def glob_regex(pattern: str) -> str:

@@ -28,7 +28,7 @@ RECORD_LAYOUT = 2  # raise it when an index's records or terms change: the next 
 ROW_COLUMNS = [name for name in SCHEMAS["chunks"].names if name not in ("batch_id", "embedding")]
 _STAMPED = ["doc_id", "batch_id", "run_id", "metadata"]
 _COLUMNS = [*_STAMPED, "relative_path", "chunk_count", "source_uri", "status", "title"]
-_COLUMNS += ["page_count", "part_kind", "parent_id"]
+_COLUMNS += ["page_count", "part_kind", "parent_id", "reading_fingerprint"]
 _SCHEMA = pa.schema([SCHEMAS["documents"].field(name) for name in _COLUMNS])
 _HEAD_BYTES = 1 << 16  # of a file that tells whether OUT has changed
 

@@ -5,7 +5,7 @@ from typing import Any
 
 import msgspec
 
-from pagemill.retrieval.paths import format_of
+from pagemill.retrieval.paths import detected_format, format_of
 from pagemill.retrieval.ranges import ordered
 from pagemill.retrieval.search import Searcher
 from pagemill.retrieval.snapshot import metadata_of
@@ -18,6 +18,9 @@ def facets(searcher: Searcher) -> dict[str, Any]:
     """The commonest formats, folders and metadata values, each with its number of documents."""
     documents = searcher.corpus.current().documents(searcher.filter)
     paths = documents["relative_path"].to_pylist()
+    read = zip(paths, documents["reading_fingerprint"].to_pylist(), strict=True)
+    formats = Counter(detected_format(path, own) or format_of(path) for path, own in read)
+    del formats[""]
     folders = Counter(
         "/".join(parts[:depth])
         for parts in (path.split("/") for path in paths)
@@ -32,7 +35,7 @@ def facets(searcher: Searcher) -> dict[str, Any]:
     keys = sorted(values, key=lambda key: -values[key].total())[:MOST_KEYS]
     return {
         "documents": len(paths),
-        "formats": dict(Counter(filter(None, map(format_of, paths))).most_common(MOST_VALUES)),
+        "formats": dict(formats.most_common(MOST_VALUES)),
         "folders": dict(folders.most_common(MOST_FOLDERS)),
         "metadata": {key: _about_key(values[key]) for key in keys},
     }

@@ -97,6 +97,17 @@ def assert_filters(out, index):
             assert row == whole
 
 
+def test_a_file_whose_name_tells_no_format_has_the_one_it_was_read_as():
+    read = {"download": "a/pdf-4", "get.php": "a/pdf-3", "b.doc": "a/rtf-2", "c": "a/formats-2"}
+    columns = {"relative_path": [*read, "d.pdf"], "reading_fingerprint": [*read.values(), None]}
+    catalog = Catalog(pa.table(columns))
+    found = {
+        name: catalog.passing(Filter.of(format=name)).nonzero()[0].tolist()
+        for name in ("pdf", "php", "doc", "rtf", "formats")
+    }
+    assert found == {"pdf": [0, 1, 4], "php": [1], "doc": [2], "rtf": [], "formats": []}
+
+
 @pytest.mark.parametrize("kept", [0, 1000])
 def test_a_scan_filters_before_the_cut(out, monkeypatch, kept):
     monkeypatch.setattr("pagemill.retrieval.full_scan.KEPT_CHUNKS", kept)

@@ -8,6 +8,7 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 
 import lancedb
+import psycopg
 import pytest
 
 from pagemill.commands.vacuum import vacuum
@@ -178,6 +179,28 @@ def wait_until(is_done):
 
 
 @pytest.mark.slow
+def test_searches_of_postgres_do_not_wait_for_each_other(tmp_path, postgres):
+    out, target = put(Out(tmp_path), a=["tug"]), f"{postgres.url}?table=shared"
+    sync_index(out.path, target)
+    sessions = "SELECT count(*) FROM pg_stat_activity WHERE application_name = 'searcher'"
+    with (
+        closing(Corpus(out.path, {"index": f"{target}&application_name=searcher"})) as corpus,
+        psycopg.connect(postgres.url, autocommit=True) as watcher,
+        ThreadPoolExecutor(3) as threads,
+        pytest.MonkeyPatch.context() as patch,
+    ):
+        patch.setattr("pagemill.retrieval.index_reader.IN_SYNC_SECONDS", 1e9)
+        assert found(corpus) == ["a"]
+        with psycopg.connect(postgres.url) as blocker:
+            blocker.execute("LOCK TABLE shared")
+            searches = [threads.submit(found, corpus) for _ in range(3)]
+            waiting = f"{sessions} AND wait_event_type = 'Lock'"
+            wait_until(lambda: watcher.execute(waiting).fetchone() == (3,))
+        assert [search.result() for search in searches] == [["a"]] * 3
+        corpus.close()
+        wait_until(lambda: watcher.execute(sessions).fetchone() == (0,))
+
+
 def test_a_follower_and_a_corpus_outlast_an_outage(tmp_path, postgres):
     out, target = put(Out(tmp_path), a=["tug"]), f"{postgres.url}?table=followed"
     with IndexFollower(Store(out.path), target) as follower:

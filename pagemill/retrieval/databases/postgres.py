@@ -1,10 +1,12 @@
 """PostgreSQL with pgvector: `postgresql://USER@HOST/DATABASE?table=NAME`."""
 
 import re
+import threading
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from datetime import timedelta
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Any, LiteralString
 from urllib.parse import unquote
 
@@ -26,6 +28,7 @@ from pagemill.store.tables import Store
 
 DEFAULT_TABLE = "pagemill_chunks"
 CONNECT_SECONDS = 15
+MOST_SEARCHES = 8  # at once, each on its own connection
 MOST_INDEXED_DIMENSIONS = 2000  # pgvector's limit; longer vectors are compared one by one
 LONGEST_NAME = 63  # bytes; PostgreSQL cuts a longer one short
 EXACT_UP_TO = 20_000  # vectors that pass a filter
@@ -53,7 +56,10 @@ class PostgresIndex:
         url, name = check(target)
         self._table = sql.Identifier(*name)
         seconds = psycopg.conninfo.conninfo_to_dict(url).get("connect_timeout", CONNECT_SECONDS)
-        self._connection = psycopg.connect(url, autocommit=True, connect_timeout=seconds)
+        self._connect = partial(psycopg.connect, url, autocommit=True, connect_timeout=seconds)
+        self._connection = self._connect()
+        self._idle: list[psycopg.Connection] = []
+        self._searches = threading.Semaphore(MOST_SEARCHES)
 
     def description(self) -> Description | None:
         ((exists, comment),) = self._run(
@@ -84,7 +90,7 @@ class PostgresIndex:
                 self.refresh()
 
     def refresh(self) -> None:
-        for name in ("_columns", "_metric"):
+        for name in ("_columns", "_metric", "_total"):
             vars(self).pop(name, None)
 
     def try_writing(self, description: Description) -> None:
@@ -131,12 +137,12 @@ class PostgresIndex:
 
     def by_keyword(self, terms: Sequence[str], among: Selection, limit: int) -> list[Match]:
         """Ranks by BM25, because PostgreSQL's own ranking has no IDF."""
-        frequencies = self._run(
+        frequencies = self._search(
             "SELECT term, (SELECT count(*) FROM {table} WHERE terms ? term) "
-            "FROM unnest(%s::text[]) term",
-            list(terms),
+            "FROM unnest({terms}::text[]) term",
+            terms=list(terms),
         )
-        total = self.count()
+        total = max([self._total, *(frequency for _, frequency in frequencies)])
         return self._matches(
             "(SELECT sum((terms ->> key)::float * value::float) FROM jsonb_each_text({idfs})) "
             "AS score FROM {table} WHERE terms ?| {terms}::text[] AND {among} "
@@ -156,6 +162,7 @@ class PostgresIndex:
             return self._matches(
                 "{offset} - {distance} FROM {table} WHERE embedding IS NOT NULL AND {among} "
                 "ORDER BY {distance} {exactly} LIMIT {limit}",
+                "" if exactly else "SET hnsw.iterative_scan = strict_order",  # or it stops at 40
                 offset=offset,
                 distance=distance,
                 among=_condition(among),
@@ -163,11 +170,10 @@ class PostgresIndex:
                 limit=limit,
             )
 
-        if among.chunks is None or among.chunks > EXACT_UP_TO:
-            self._run("SET hnsw.iterative_scan = strict_order")  # or it stops at 40 hits
-            # It gives up after 20,000 vectors, of which the filter may pass too few.
-            if len(matches := nearest(exactly=False)) == limit:
-                return matches
+        is_broad = among.chunks is None or among.chunks > EXACT_UP_TO
+        # HNSW gives up after 20,000 vectors, of which the filter may pass too few.
+        if is_broad and len(matches := nearest(exactly=False)) == limit:
+            return matches
         return nearest(exactly=True)
 
     def by_position(self, stamp: str, first: int, last: int) -> list[Match]:
@@ -180,12 +186,48 @@ class PostgresIndex:
 
     def close(self) -> None:
         self._connection.close()
+        while connection := self._take_idle():
+            connection.close()
 
-    def _matches(self, rest: LiteralString, **parts: Any) -> list[Match]:
+    def _matches(
+        self, rest: LiteralString, first: LiteralString = "", /, **parts: Any
+    ) -> list[Match]:
         """`rest` goes on from the score."""
         details = sql.SQL("details" if "details" in self._columns else "NULL")
         statement = "SELECT chunk_id::text, stamp, text, {details}, " + rest
-        return [Match(*row) for row in self._run(statement, details=details, **parts)]
+        return [Match(*row) for row in self._search(statement, first, details=details, **parts)]
+
+    def _search(
+        self, statement: LiteralString, first: LiteralString = "", /, **parts: Any
+    ) -> list[Any]:
+        query = sql.SQL(statement).format(table=self._table, **parts)
+        with self._borrowed() as connection:
+            if first:
+                connection.execute(first, prepare=False)
+            return connection.execute(query, prepare=False).fetchall()
+
+    @contextmanager
+    def _borrowed(self) -> Iterator[psycopg.Connection]:
+        """A connection runs one statement at a time. psycopg_pool would hide why one fails."""
+        with self._searches:
+            connection = self._take_idle() or self._connect()
+            try:
+                yield connection
+            finally:
+                self._idle.append(connection)
+                if self._connection.closed:
+                    self.close()
+
+    def _take_idle(self) -> psycopg.Connection | None:
+        try:
+            return self._idle.pop()
+        except IndexError:
+            return None
+
+    @cached_property
+    def _total(self) -> int:
+        """Counting reads the whole table, so it is done once after each `refresh`."""
+        return self.count()
 
     @cached_property
     def _columns(self) -> list[str]:
