@@ -7,7 +7,7 @@ Context = Literal["neighbours", "section", "document", "following"]
 Row = dict[str, Any]
 
 MOST_CHARACTERS = 20_000
-REACH = 200  # chunks on each side that are looked at
+REACH = 200  # chunks on each side that are read; the last only tells whether the text goes on
 
 
 def passage_around(rows: Sequence[Row], position: int, context: Context, limit: int) -> Row:
@@ -33,7 +33,7 @@ def passage_around(rows: Sequence[Row], position: int, context: Context, limit: 
     first = last = at
     size = len(rows[at]["text"])
     while True:
-        sides = [n for n in (last + 1, first - 1) if belongs(n)]
+        sides = [n for n in (last + 1, first - 1) if belongs(n) and abs(n - at) < REACH]
         fitting = [n for n in sides if size + len(rows[n]["text"]) <= limit]
         if not fitting:
             break
