@@ -44,7 +44,9 @@ def main() -> None:
     with options.chunks.open(encoding="utf-8") as file:
         texts = [json.loads(line)["embed_text"] for line in file]
     texts = random.Random(0).sample(texts, min(options.sample, len(texts)))
-    sides = {"baseline": (options.baseline.resolve(), {})} if options.baseline else {}
+    sides: dict[str, tuple[Path, dict[str, str]]] = {}
+    if options.baseline:
+        sides["baseline"] = options.baseline.resolve(), {}
     sides |= {name: (ROOT, settings) for name, settings in SIDES.items()}
 
     seconds = dict.fromkeys(sides, 0.0)

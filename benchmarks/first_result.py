@@ -53,7 +53,7 @@ def main() -> None:
     options = parser.parse_args()
     with tempfile.TemporaryDirectory() as scratch:
         out, end = Path(scratch, "out"), Path(scratch, "listed")
-        command = [sys.executable, "-m", "pagemill", "ingest", f"{PROTOCOL}://docs", "--out", out]
+        command = [sys.executable, "-m", "pagemill", "ingest", f"{PROTOCOL}://docs", f"--out={out}"]
         command += ["--index=lancedb", f"--set=pipeline.runner={options.runner}"]
         variables = os.environ | {
             "PYTHONPATH": installed(Path(scratch)),

@@ -8,6 +8,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 from deltalake import write_deltalake
+from msgspec import to_builtins
 
 from pagemill.config import build_config
 from pagemill.inference.embedding.embedder import load_embedder
@@ -33,7 +34,7 @@ class GeneratedOut:
         config = build_config({"embed_model": model})
         self.embedder, self.store = load_embedder(config), Store(out)
         if not self.store.exists:
-            self.store.describe(config.stored_settings, self.embedder.record)
+            self.store.describe(config.stored_settings, to_builtins(self.embedder.record))
         self._topics = self.embedder.passages(self.texts(TOPICS, 4))
         self.reopen()
 

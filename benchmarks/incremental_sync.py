@@ -69,7 +69,7 @@ def main() -> None:
         small = follow(folder / "small", model, SMALL, arguments.changes)
         figures = {f"{name}_cpu_ms": np.median(small[name]) * 1000 for name in ("sync", "search")}
         for name, own in small.items():
-            figures[f"{name}_last_third"] = np.mean(own[-third:]) / np.mean(own[:third])
+            figures[f"{name}_last_third"] = np.float64(sum(own[-third:]) / sum(own[:third]))
         if arguments.chunks:
             large = follow(folder / "large", model, arguments.chunks // CHUNKS, 2 * SWEEP_EVERY)
             for name in ("sync", "search"):

@@ -59,7 +59,7 @@ def parse(checkout: Path, folder: Path, target: Path) -> Run:
     if len(files) < len(list(folder.iterdir())):
         sys.exit(done.stderr)
     words: Counter[Word] = Counter()
-    sure, partial = set(), 0
+    sure, partial = set[Word](), 0
     for file in files:
         document = json.loads(file.read_bytes())
         partial += bool(document.get("failure"))

@@ -86,7 +86,8 @@ def ways_to_search(
 
     def database(query: Query) -> object:
         keyword = table.search(" ".join(query_terms(query.text)), query_type="fts")
-        vector = table.search(query.vector).distance_type("cosine").refine_factor(REFINE)
+        vector: Any = table.search(query.vector)
+        vector = vector.distance_type("cosine").refine_factor(REFINE)
         return [
             each.where(query.sql).select(["chunk_id", "text", score]).limit(CANDIDATES).to_list()
             for each, score in ((keyword, "_score"), (vector, "_distance"))

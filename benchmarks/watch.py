@@ -99,7 +99,15 @@ def latency(folder: Path, saves: int, flags: list[str]) -> None:
         cpu = (watch.cpu_seconds() - before) / saves
         watch.stop()
     started = time.monotonic()
-    parse = [sys.executable, "-m", "pagemill", "parse", source / name, "--format=chunks", *flags]
+    parse = [
+        sys.executable,
+        "-m",
+        "pagemill",
+        "parse",
+        f"{source / name}",
+        "--format=chunks",
+        *flags,
+    ]
     subprocess.run(parse, check=True, capture_output=True)
     p95, peer = quantiles(seconds, n=20, method="inclusive")[-1], time.monotonic() - started
     print(
@@ -148,7 +156,7 @@ def churn(folder: Path, files: int, changes: int, faults: int, rate: float, seed
     flags = ["--prune", "--ocr=off", *(f"--set={each}" for each in settings)]
     kinds = [kind for _ in range(faults) for kind in draw.sample(["kill", *OUTAGES], 4)][:faults]
     plan = dict(zip(sorted(draw.sample(range(1, changes), faults)), kinds, strict=True))
-    samples = []
+    samples: list[tuple[float, float, float]] = []
     with ExitStack() as stack:
         outs = [linked(folder / name, folder / f"{name}-disk") for name in ("steady", "killed")]
         indexes = [linked(out / "index", folder / f"{out.name}-index") for out in outs]
@@ -172,7 +180,7 @@ def churn(folder: Path, files: int, changes: int, faults: int, rate: float, seed
             if number > until and killed.process.poll() is not None:
                 killed.start()
             if number % 10 == 0:
-                disk = disk_megabytes(folder / "steady-disk") if number > until else None
+                disk = disk_megabytes(folder / "steady-disk") if number > until else 0
                 samples.append((megabytes(process), disk, sum(process.cpu_times()[:2])))
         away.close()
         killed.close()

@@ -78,9 +78,8 @@ def _stderr() -> AbstractContextManager[TextIO]:
     """A copy of its descriptor, since the original is silenced while Ray starts."""
     if sys.stderr is not sys.__stderr__:
         return nullcontext(sys.stderr)
-    return os.fdopen(
-        os.dup(2), "w", buffering=1, encoding=sys.stderr.encoding, errors="backslashreplace"
-    )
+    encoding = sys.stderr.encoding if sys.stderr else None
+    return os.fdopen(os.dup(2), "w", buffering=1, encoding=encoding, errors="backslashreplace")
 
 
 @contextmanager

@@ -103,7 +103,7 @@ def best_passages(passages: Iterable[tuple[K, str]], terms: Sequence[str], limit
     while terms and (batch := list(islice(rest, PASSAGES_AT_ONCE))):
         keys, texts = zip(*batch, strict=True)
         weights = Postings(texts, analyze).weights(terms)
-        holds = weights.any(axis=1)
+        holds = np.asarray(weights.any(axis=1))
         matching += compress(keys, holds)
         tables.append(weights[holds])
         total += len(batch)

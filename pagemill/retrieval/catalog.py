@@ -127,11 +127,12 @@ class Catalog:
         return self._known_keys.put(filter, texts.take(seen).to_pylist())
 
     def _ordered_values(self, key: str) -> list[tuple[str, Any]]:
-        if not (values := self._values.get(key)):
-            prefix, texts = tag_prefix(key), self._tags.texts
-            tags = texts.filter(pc.starts_with(texts, prefix)).to_pylist()
-            if values := [(tag, ordered(tag[len(prefix) :])) for tag in tags]:
-                self._values[key] = values
+        if key in self._values:
+            return self._values[key]
+        prefix, texts = tag_prefix(key), self._tags.texts
+        tags = texts.filter(pc.starts_with(texts, prefix)).to_pylist()
+        if values := [(tag, ordered(tag[len(prefix) :])) for tag in tags]:
+            self._values[key] = values
         return values
 
     @cached_property

@@ -9,9 +9,10 @@ from urllib.parse import unquote
 
 from msgspec import Struct
 
+from pagemill.retrieval.corpus import Row
 from pagemill.retrieval.questions import Question
 from pagemill.retrieval.ranking import Mode
-from pagemill.retrieval.search import Row, Searcher
+from pagemill.retrieval.search import Searcher
 
 
 class Miss(Struct, frozen=True):

@@ -97,9 +97,10 @@ class Searcher:
         mode = mode or self.modes(view, may_fall_back=not min_score)[-1]
         found = Ranking(view, self._models, filter, query, folds=fold).best(k, mode)
         hits = [_hit(own, query) for own in found if own.score >= min_score]
-        for hit in hits if context else ():
-            rows = _chunks_around(view, filter, hit["doc_id"], hit["position"])
-            hit["context"] = passage_around(rows, hit["position"], context, MOST_CHARACTERS)
+        if context:
+            for hit in hits:
+                rows = _chunks_around(view, filter, hit["doc_id"], hit["position"])
+                hit["context"] = passage_around(rows, hit["position"], context, MOST_CHARACTERS)
         return hits
 
     def read(

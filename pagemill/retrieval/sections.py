@@ -16,7 +16,7 @@ def passage_around(rows: Sequence[Row], position: int, context: Context, limit: 
     If they exceed `limit` characters, the nearest are kept, and `next` and `previous` say where the
     rest is.
     """
-    at = position - rows[0]["position"]
+    at: int = position - rows[0]["position"]
     headings = rows[at]["headings"] if context == "section" else []
 
     def belongs(index: int) -> bool:

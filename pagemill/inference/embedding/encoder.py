@@ -13,7 +13,11 @@ from pagemill.inference.embedding.tokenizer import Tokens
 from pagemill.inference.embedding.weights import Floats
 
 CUDA = "CUDAExecutionProvider"
-VLLM_POOLINGS = {("cls",): "CLS", ("mean",): "MEAN", ("lasttoken",): "LAST"}
+VLLM_POOLINGS: dict[tuple[str, ...], str] = {
+    ("cls",): "CLS",
+    ("mean",): "MEAN",
+    ("lasttoken",): "LAST",
+}
 
 
 class EncoderSpec(NamedTuple):

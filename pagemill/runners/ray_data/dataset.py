@@ -61,7 +61,7 @@ def build_dataset(
     blocks = [take_block(feed, pools)]
     while feed.waiting and not board:  # with one, `follow` adds the rest
         blocks.append(take_block(feed, pools))
-    rows = ray.data.from_blocks(blocks)
+    rows: ray.data.Dataset = ray.data.from_blocks(blocks)
     _configure(rows.context, config)
     rows = rows.map_batches(plan, fn_args=[job], **pools.options[PLAN.name] | ARROW)
     rows = rows.repartition(target_num_rows_per_block=1)

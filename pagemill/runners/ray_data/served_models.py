@@ -5,7 +5,7 @@ from uuid import uuid4
 
 from pagemill.inference.registry import checked_model
 from pagemill.runners.ray_data.pools import Pools
-from pagemill.runners.ray_serve.sizing import embedder_replicas
+from pagemill.runners.ray_serve.sizing import embedder_replicas, serving_config
 from pagemill.stages.cascade import FIRST_PASS
 from pagemill.stages.context import RunSpec
 from pagemill.stages.pipeline import EMBED, RECOGNIZE
@@ -38,7 +38,7 @@ class ServedModels:
         self.applications |= {key: self._running.enter_context(own) for key, own in served.items()}
 
     def _start_embedder(self, spec: RunSpec) -> None:
-        from pagemill.runners.ray_serve.client import model_application, serving_config
+        from pagemill.runners.ray_serve.client import model_application
 
         config, role = spec.config, spec.embedding
         assert role
