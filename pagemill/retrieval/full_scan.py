@@ -40,8 +40,8 @@ class _Segment:
         self._owners = coded.indices.to_numpy()
 
     def mask(self, stamps: Container[str]) -> Mask:
-        wanted: Mask = np.array([version.stamp in stamps for version in self.versions], bool)
-        return wanted.take(self._owners)
+        wanted = np.array([version.stamp in stamps for version in self.versions], bool)
+        return np.asarray(wanted[self._owners])
 
     def weights(self, terms: Sequence[str]) -> bm25.Weights:
         return np.concatenate([postings.weights(terms) for postings in self._postings])

@@ -4,7 +4,7 @@ import threading
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from queue import Empty, Full, Queue
-from typing import Any
+from typing import Any, cast
 
 import ray.data
 from msgspec.structs import replace
@@ -61,7 +61,7 @@ def build_dataset(
     blocks = [take_block(feed, pools)]
     while feed.waiting and not board:  # with one, `follow` adds the rest
         blocks.append(take_block(feed, pools))
-    rows: ray.data.Dataset = ray.data.from_blocks(blocks)
+    rows = ray.data.from_blocks(blocks)
     _configure(rows.context, config)
     rows = rows.map_batches(plan, fn_args=[job], **pools.options[PLAN.name] | ARROW)
     rows = rows.repartition(target_num_rows_per_block=1)
@@ -71,7 +71,7 @@ def build_dataset(
         options = pools.options[stages[0].name] | ARROW
         arguments = job, [stage.name for stage in stages]
         rows = rows.map_batches(named, fn_constructor_args=arguments, **options)
-    return rows
+    return cast(Dataset, rows)
 
 
 def _fused(stages: list[Stage], pools: dict[str, Any]) -> list[list[Stage]]:
