@@ -23,8 +23,9 @@ RERANKED = 20  # candidates, at least
 NAMED_PAGE_GAIN = 0.6  # in fused score
 CHUNKS_A_PAGE = 20  # at most, as far as the search for a named page looks
 LEAST_COVERAGE = 0.05  # or a query that shares no word would give every hit 0
-# The reranker's logit is corrected by the fused score, which has seen the whole chunk.
-FUSED_WEIGHT, FUSED_CENTRE = 4.0, 0.5
+# The reranker's logit is corrected by the fused score, which has seen the whole chunk. Alone, it
+# ranks worse than that score for long questions and for tables.
+BEST_FUSED_GAIN, FUSED_WEIGHT = 2.0, 12.0
 
 _keyword_queries = ThreadPoolExecutor(thread_name_prefix="keywords")
 
@@ -55,7 +56,7 @@ class Ranking:
         passages = excerpts([own.copies[0].row for own in found], self._terms)
         ranked = []
         for own, logit in zip(found, self._models.relevance(self._query, passages), strict=True):
-            corrected = logit + FUSED_WEIGHT * (own.score - FUSED_CENTRE)
+            corrected = logit + BEST_FUSED_GAIN + FUSED_WEIGHT * (own.score - found[0].score)
             ranked.append(Ranked(1 / (1 + math.exp(min(-corrected, 700))), own.copies))
         return sorted(ranked, key=lambda own: -own.score)
 
