@@ -46,7 +46,7 @@ class _LiveInput(ExecutionCallback):
     def before_execution_starts(self, executor: Any) -> None:
         self._feed, self._pools = _FEEDS.pop(executor._data_context.get_config(__name__))
         self._input = next(iter(executor._topology))
-        self._input._is_execution_marked_finished = False
+        self._input._is_execution_marked_finished = self._input._inputs_complete = False
         executor._topology[self._input].inputs_done_called = True  # that call would finish it too
 
     def on_execution_step(self, executor: Any) -> None:
