@@ -21,6 +21,7 @@ from tests.server.servers import command
 
 PAGES = sorted([*ROOT.glob("README*.md"), *(ROOT / "docs").rglob("*.md")])
 TUTORIAL = ROOT / "docs/tutorial.md"
+SEARCH = ROOT / "docs/search.md"
 GUIDES = [page for page in PAGES if page != TUTORIAL]
 # Commands that are tested elsewhere: CI installs, test_job.py runs jobs on a bucket and a deployed
 # model, tests/deployment starts Ray heads, and tests/real_vllm checks the flags of vLLM servers.
@@ -121,7 +122,15 @@ def test_the_commands_work(page, terminal):
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("page", named(page for page in GUIDES if blocks(page, "python")))
+def test_the_search_snippet_finds_and_reads(terminal, monkeypatch, capsys):
+    monkeypatch.chdir(terminal["cwd"])
+    exec("\n".join(blocks(SEARCH, "python")), {})
+    label, section = capsys.readouterr().out.split("\n", 1)
+    assert label == "report.pdf, p. 2" and "Replace the gearbox" in section
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("page", named(p for p in GUIDES if p != SEARCH and blocks(p, "python")))
 def test_the_snippets_work(page, terminal, first_out, monkeypatch):
     """Each ends with the examples' chunks, as an Arrow table or a Ray dataset."""
     monkeypatch.chdir(terminal["cwd"])

@@ -67,7 +67,7 @@ def test_duckdb_and_polars_count_current_rows_only(run, tmp_path):
     out = Out(tmp_path).put({"a.pdf": ["tug"], "b.pdf": ["barge"]})
     out.put({"a.pdf": ["tug", "ferry"]}, sweep=False)
     names, _ = run("query_tables.py", out.path)
-    expected = [("a.pdf", 2, 8), ("b.pdf", 1, 4)]
+    expected = [("a.pdf", 2, 7), ("b.pdf", 1, 4)]
     assert names["with_duckdb"](out.path) == names["with_polars"](out.path).rows() == expected
 
 

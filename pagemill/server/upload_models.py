@@ -4,6 +4,7 @@ import asyncio
 import io
 from collections.abc import Callable
 
+import numpy as np  # noqa: F401  # its import can fail if two threads begin it at once
 from PIL import Image
 
 from pagemill.config import Config

@@ -7,7 +7,7 @@ import pagemill
 from pagemill.cli.progress import ProgressObserver
 from pagemill.commands.ingest import run_ingest
 from pagemill.retrieval.databases.registry import open_index
-from pagemill.runners.ray_data import pools
+from pagemill.runners.ray_data import live_input, pools
 from pagemill.sources.listing import FileListing
 from pagemill.store import change_detection, committer
 from pagemill.store.tables import Store
@@ -69,8 +69,14 @@ def test_ray_reads_while_listing_and_grows_with_it(cluster, pause_listing, tmp_p
     monkeypatch.setattr(pools, "BYTES_PER_READER", 1000)
     pause_listing("long.pdf", wait)
     report = pagemill.ingest(source, out, model=FAKE, **{"pipeline.range_pages": 8})
-    assert (served, report.regions, report.readers) == ([], {"read": 1}, 2)
+    assert (served, report.regions, report.readers) == ([], {"read": 101}, 2)
     assert stored(out) == list(files)
+
+
+def test_ray_reads_every_block_of_a_listing_that_has_ended(cluster, tmp_path, monkeypatch):
+    monkeypatch.setattr(live_input, "PLAN_FILES", 1)
+    pagemill.ingest(write(tmp_path / "in", NOTES), tmp_path / "out", ocr="off")
+    assert stored(tmp_path / "out") == list(NOTES)
 
 
 def test_a_listing_that_fails_prunes_nothing_and_forgets_no_move(

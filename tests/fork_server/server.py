@@ -52,10 +52,13 @@ def watch(pid, client):
 
     def kill_when_alone():
         client.recv(1)
-        os.kill(pid, signal.SIGKILL)
+        if not ended.is_set():  # its id may be another's by now
+            os.kill(pid, signal.SIGKILL)
 
+    ended = threading.Event()
     threading.Thread(target=kill_when_alone, daemon=True).start()
     status = os.waitstatus_to_exitcode(os.waitpid(pid, 0)[1])
+    ended.set()
     with suppress(OSError):
         client.sendall(b"%d" % status)
     os._exit(0)
