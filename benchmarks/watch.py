@@ -192,7 +192,7 @@ def churn(folder: Path, files: int, changes: int, faults: int, rate: float, seed
     fresh = contents(folder / "fresh")
     wrong = [f"{o.name}/{n}" for o in outs for n, rows in contents(o).items() if rows != fresh[n]]
     print(f"{changes:,} changes: {dict(drive.done)}\nfaults: {dict(Counter(kinds))}")
-    print(f"outages that the steady watch told of: {steady.log.read_text().count('working again')}")
+    print(f"outages that the steady watch outlasted: {steady.log.read_text().count('again after')}")
     first, last = samples[: len(samples) // 3], samples[-(len(samples) // 3) :]
     for at, name in enumerate(("memory", "disk")):
         before, after = (fmean([s[at] for s in own if s[at]] or [1]) for own in (first, last))

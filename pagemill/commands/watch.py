@@ -17,7 +17,7 @@ from pagemill.stages.report import Report, RunStats
 from pagemill.store.fencing import TakenOverError
 from pagemill.store.heartbeat import WatchState, heartbeat
 from pagemill.store.retention import Retention
-from pagemill.watching.backlog import Backlog, Retries
+from pagemill.watching.backlog import MOST_SETTLES, Backlog, Retries
 from pagemill.watching.events import Events, path_of
 from pagemill.watching.health import serving_health
 from pagemill.watching.journal import Journal, warnings_once
@@ -68,6 +68,7 @@ class Watcher:
         self._alive_at = time.monotonic()
         self._behind_since: float | None = time.time()
         self._failing_since = 0.0
+        self._put_off_at = math.inf  # since when a listing that is due has waited
         # When each thing is due, by the monotonic clock.
         self._list_at = self._trim_at = 0.0
         self._retry_at = self._release_at = self._erase_at = math.inf
@@ -135,14 +136,22 @@ class Watcher:
         if paths and not is_whole:
             self._run(paths, oldest)
         is_time = time.monotonic() >= self._list_at or self._events.missed_since
-        # A listing cannot tell a deletion from an unmounted disk, so it lets their events go first.
-        if is_whole or (is_time and (paths or not self._backlog.has_deletions)):
+        if is_whole or (is_time and (paths or not self._lets_deletions_go_first())):
+            self._put_off_at = math.inf
             self._events.subscribe(anew=self._is_failing)
             since, self._events.missed_since = self._events.missed_since, None
             self._run(None, oldest if is_whole else since)
             self._events.subscribe()  # to the folders that a manifest has just named
         elif not is_time and time.monotonic() >= self._retry_at:
             self._run([], None)
+
+    def _lets_deletions_go_first(self) -> bool:
+        """A listing cannot tell a deletion from an unmounted disk. But on a busy drive deletions
+        never pause, and after a failure they wait for the listing."""
+        now = time.monotonic()
+        self._put_off_at = min(self._put_off_at, now)
+        is_overdue = now - self._put_off_at > MOST_SETTLES * self._settings.settle_seconds
+        return self._backlog.has_deletions and not (is_overdue or self._is_failing)
 
     def _run(self, paths: list[str] | None, since: float | None) -> None:
         ingestion, is_first = self._ingestion, self._retention is None

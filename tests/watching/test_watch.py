@@ -199,6 +199,24 @@ def test_an_outage_is_told_once_and_outlasted(tmp_path, watching, caplog, away):
     assert (len(errors(caplog)), watcher.state().outage) == (1, None)
 
 
+@pytest.mark.parametrize("had_outage", [True, False])
+def test_deletions_that_never_pause_hold_up_no_listing(tmp_path, watching, had_outage):
+    source = put(tmp_path / "in", a="ash")
+    watcher = watching(source, own={"list_seconds": 0.1, "settle_seconds": 0.3})
+    if had_outage:
+        source.rename(tmp_path / "away")
+        watcher.until(lambda: watcher.state().outage)
+        (tmp_path / "away").rename(source)
+
+    def note_a_deletion():
+        watcher._backlog.add(str(source / "lock.md"), deleted=True)
+        time.sleep(0.01)
+
+    watcher._note_events, watcher.passes[:] = note_a_deletion, []
+    watcher.until(lambda: None in watcher.passes)
+    assert (watcher.state().outage, words(watcher.out)) == (None, ["ash"])
+
+
 @pytest.mark.long
 def test_listings_go_on_when_there_are_no_events(tmp_path, watching, monkeypatch, caplog):
     def exhausted(*_, **__):
