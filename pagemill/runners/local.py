@@ -183,9 +183,15 @@ class LocalRunner:
         records: list[Any],
         context: Context,
     ) -> Any:
+        def timed(parser: FileParser) -> Any:
+            started = time.monotonic()  # in the thread, which a model may have held until now
+            try:
+                return stage.run(records, replace(context, parser=parser))
+            finally:
+                took(stage, time.monotonic() - started)
+
         async with self._turns:
-            parser, started = self._idle.pop(), time.monotonic()
-            running = self.threads.submit(stage.run, records, replace(context, parser=parser))
+            running = self.threads.submit(timed, parser := self._idle.pop())
             try:
                 return await asyncio.wrap_future(running)
             except asyncio.CancelledError:
@@ -196,7 +202,6 @@ class LocalRunner:
                 raise
             finally:
                 self._idle.append(parser)
-                took(stage, time.monotonic() - started)
 
 
 class BlockingRunner:
