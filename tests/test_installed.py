@@ -1,7 +1,6 @@
 """The `pagemill` of another environment, with real OCR. `.ci/installed` makes one and names it."""
 
 import os
-import re
 import shutil
 import subprocess
 
@@ -26,8 +25,10 @@ def test_ingest_search_and_view(outside, tmp_path):
     hits = subprocess.check_output([PROGRAM, "search", "out", "quarry road"], text=True, **outside)
     assert "scan.pdf, page 1" in hits.splitlines()[0]
     with command("view", "out", program=[PROGRAM], **outside) as client:
-        files = re.findall(r"static/[\w.]+", client.get("/").text)
-        assert [client.get(f"/{name}").status_code for name in files] == [200, 200]
+        assert "static/main.js" in client.get("/").text
+        static = ROOT / "pagemill/server/inspector/static"
+        for file in (*static.glob("*.css"), *static.rglob("*js")):
+            assert client.get(f"/static/{file.relative_to(static)}").content == file.read_bytes()
         hit = client.get("/inspect/search?q=quarry").json()[0]
         assert client.get(f"/inspect/documents/{hit['doc_id']}/pages/1/image").status_code == 200
 
