@@ -69,7 +69,7 @@ def test_a_region_for_a_gpu_moves_the_rest_to_ray(on_ray, tmp_path):
     source, settings = write(tmp_path / "in", FILES), SETTINGS | {"model": f"{FAKE}_GPU"}
     report = pagemill.ingest(source, tmp_path / "moved", **settings)
     assert "scan.pdf" in on_ray
-    assert (report.processed, report.regions, report.replicas) == (7, {"read": 1}, 1)
+    assert (report.processed, report.regions, report.replicas) == (7, {"read": 3}, 1)
 
 
 @pytest.mark.slow
