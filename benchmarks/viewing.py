@@ -92,8 +92,8 @@ def measure(out: str | Path, query: str | None) -> tuple[dict[str, int], float]:
             print(f"{time.monotonic() - clock:6.2f} s {cpu:6.2f} CPU s  {what}", flush=True)
             return result
 
-        def ask(path: str = "documents", **query: Any) -> Any:
-            return client.get(f"/inspect/{path}", params=query).raise_for_status().json()
+        def ask(route: str = "documents", **query: Any) -> Any:
+            return client.get(f"/inspect/{route}", params=query).raise_for_status().json()
 
         def checked(check: str) -> Any:
             time.sleep(0.7)  # as the page does
