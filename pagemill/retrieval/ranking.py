@@ -43,6 +43,7 @@ class Ranking:
     ) -> None:
         self._view, self._models, self._filter, self._folds = view, models, filter, folds
         self._query, self._terms = query, query_terms(query)
+        self._vector: list[float] = []  # embedded once, however deep the search goes
 
     def best(self, k: int, mode: Mode) -> list[Ranked]:
         if mode == "reranked":
@@ -82,8 +83,8 @@ class Ranking:
         if mode == "keyword" or not view.embedding:
             return view.by_keyword(terms, self._filter, limit), []
         keyword = _keyword_queries.submit(view.by_keyword, terms, self._filter, limit)
-        vector = self._models.query_vector(view.embedding, self._query)
-        similar = view.by_vector(vector, self._filter, limit)
+        self._vector = self._vector or self._models.query_vector(view.embedding, self._query)
+        similar = view.by_vector(self._vector, self._filter, limit)
         return keyword.result(), similar
 
     def _add_named_pages(self, scores: dict[str, float], rows: dict[str, Row]) -> None:
