@@ -21,21 +21,26 @@ def old(tmp_path):
     return unpacked(3, tmp_path)
 
 
-def assert_whole(old):
-    status = pagemill.status(old / "out")
-    assert status.documents == {"ok": 9, "partial": 0, "failed": 1}
-    assert [each.source_uri for each in status.out_of_date] == ["file:///srv/examples/kept.txt"]
+def assert_exported_as_before(old):
+    """Leaves today's exports in `now-FORMAT`."""
     for format in ("markdown", "html", "json", "chunks"):
         pagemill.export(old / "out", old / f"now-{format}", format=format)
     for format in ("markdown", "html"):
         assert files_under(old / f"now-{format}") == files_under(old / format)
+    for now, then in zip(chunks(old / "now-chunks"), chunks(old / "chunks"), strict=True):
+        assert now.items() >= then.items()
+        assert len(now["embedding"]) == 384
+
+
+def assert_whole(old):
+    status = pagemill.status(old / "out")
+    assert status.documents == {"ok": 9, "partial": 0, "failed": 1}
+    assert [each.source_uri for each in status.out_of_date] == ["file:///srv/examples/kept.txt"]
+    assert_exported_as_before(old)
     prices = "drive.zip/안내/prices.md"
     assert "~~30~~ **25 euros**" in (old / f"now-markdown/{prices}.md").read_text("utf-8")
     now, then = (json.loads((old / f"{n}json/{prices}.json").read_bytes()) for n in ("now-", ""))
     assert [block["spans"] for block in now["blocks"]] == [b["spans"] for b in then["blocks"]]
-    for now, then in zip(chunks(old / "now-chunks"), chunks(old / "chunks"), strict=True):
-        assert now.items() >= then.items()
-        assert len(now["embedding"]) == 384
     rows = {row["relative_path"]: row for row in Store(old / "out").read("documents").to_pylist()}
     assert rows["drive.zip/old.zip/notes.txt"]["parent_id"] == rows["drive.zip/old.zip"]["doc_id"]
     (hit,) = Searcher(old / "out").search("euros", 1, {"team": "영업"}, mode="keyword")

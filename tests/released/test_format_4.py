@@ -9,7 +9,8 @@ import pytest
 
 import pagemill
 from pagemill.commands.vacuum import vacuum
-from tests.released.test_format_1 import chunks, unpacked
+from tests.released.test_format_1 import unpacked
+from tests.released.test_format_3 import assert_exported_as_before
 from tests.samples import files_under
 
 CITED = {
@@ -29,15 +30,9 @@ def assert_whole(old):
     status = pagemill.status(old / "out")
     assert status.documents == {"ok": 11, "partial": 0, "failed": 1}
     assert [each.source_uri for each in status.out_of_date] == ["file:///srv/examples/kept.txt"]
-    for format in ("markdown", "html", "json", "chunks"):
-        pagemill.export(old / "out", old / f"now-{format}", format=format)
-    for format in ("markdown", "html"):
-        assert files_under(old / f"now-{format}") == files_under(old / format)
+    assert_exported_as_before(old)
     now, then = (json.loads((old / f"{n}json/ships.pdf.json").read_bytes()) for n in ("now-", ""))
     assert all(a.items() >= b.items() for a, b in zip(now["blocks"], then["blocks"], strict=True))
-    for now, then in zip(chunks(old / "now-chunks"), chunks(old / "chunks"), strict=True):
-        assert now.items() >= then.items()
-        assert len(now["embedding"]) == 384
     for query, place in CITED.items():
         citation = pagemill.search(old / "out", query, 1, mode="keyword")[0]["citation"]
         assert (citation["label"], citation["row"]) == place
