@@ -22,7 +22,7 @@ sys.path.insert(0, str(Path(__file__).resolve().parent.parent))
 
 import pagemill
 from benchmarks.busy_drive import Drive
-from benchmarks.commands import family, megabytes
+from benchmarks.commands import family, megabytes, run
 from benchmarks.generated import FULL_PAGE, make_pdf
 from pagemill.store.heartbeat import read_heartbeat
 from pagemill.store.schema import DOCUMENT_TABLES
@@ -99,16 +99,7 @@ def latency(folder: Path, saves: int, flags: list[str]) -> None:
         cpu = (watch.cpu_seconds() - before) / saves
         watch.stop()
     started = time.monotonic()
-    parse = [
-        sys.executable,
-        "-m",
-        "pagemill",
-        "parse",
-        f"{source / name}",
-        "--format=chunks",
-        *flags,
-    ]
-    subprocess.run(parse, check=True, capture_output=True)
+    run(sys.executable, "-m", "pagemill", "parse", source / name, "--format=chunks", *flags)
     p95, peer = quantiles(seconds, n=20, method="inclusive")[-1], time.monotonic() - started
     print(
         f"{' '.join(flags) or 'no vectors'}: found after {median(seconds):.1f} s (median), "
