@@ -23,8 +23,13 @@ def serve(modules):
                 os._exit(0)
         client, _ = listener.accept()
         _, streams, _, _ = socket.recv_fds(client, 1, 3)
-        with client.makefile("rb") as request:
-            arguments, environment, folder = marshal.load(request)
+        try:
+            with client.makefile("rb") as request:
+                arguments, environment, folder = marshal.load(request)
+        except EOFError:  # the client was killed before it had asked
+            client.close()
+            close(streams)
+            continue
         os.environ.clear()
         os.environ.update(environment)
         while modules:  # only now, since libraries read the environment as they are imported
