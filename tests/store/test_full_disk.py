@@ -11,8 +11,8 @@ FILLING = """
 import os, sys, pagemill
 from tests.retrieval.outs import Out
 out = Out(sys.argv[1] + "/out").put({"kept.pdf": ["kept"]})
-try:
-    out.put({"large.pdf": [os.urandom(1000).hex() for _ in range(200)]})
+try:  # so large that its chunks alone never fit
+    out.put({"large.pdf": [os.urandom(1000).hex() for _ in range(600)]})
 except pagemill.PagemillError as error:
     print(error)
 print(pagemill.status(out.path).documents, [chunk["text"][-4:] for chunk in out.chunks()])
