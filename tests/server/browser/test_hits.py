@@ -70,6 +70,14 @@ def test_by_keyboard_hits_are_walked_and_a_reload_keeps_them(page, stored):
         expect(page.locator(absent)).to_be_hidden()
 
 
+def test_a_key_that_comes_before_hashchange_goes_on_from_the_link_just_followed(page, stored):
+    page.goto(f"{stored.url}/#q=beacon")
+    page.locator("#hits a").nth(4).evaluate(
+        "link => (link.click(), dispatchEvent(new KeyboardEvent('keydown', {code: 'KeyN'})))"
+    )
+    expect(page.locator("#hit-number")).to_have_text("6 of 20+")
+
+
 def test_filters_narrow_the_list_and_the_hits(page, stored):
     def add(key, comparison, value):
         page.get_by_label("Metadata key").select_option(key)

@@ -10,8 +10,12 @@ function read() {
   return Object.fromEntries([...given, ...lists]);
 }
 
-export const address = store(read());
-addEventListener("hashchange", () => address.set(read()));
+const shown = store(read());
+const show = () => shown.set(read());
+addEventListener("hashchange", show);
+
+// `get` reads the address bar itself, since a key may come between a link's click and `hashchange`.
+export const address = { get: read, use: shown.use };
 
 export const filtersOf = (place) => Object.fromEntries(FILTERS.map((name) => [name, place[name]]));
 
@@ -24,7 +28,7 @@ export const linkTo = (change) => `#${queryString({ ...address.get(), ...change 
 
 export function go(change, { replace = false } = {}) {
   location[replace ? "replace" : "assign"](linkTo(change));
-  address.set(read()); // at once, since the next key may come before `hashchange`
+  show(); // at once, or a field that is being typed in would be drawn with its old value
 }
 
 // These give changes for `linkTo` and `go`. `chunk` is a hit to go to; `hit` is one that stays marked.
