@@ -2,6 +2,9 @@
 
 SHARED holds the corpora, the seeds, and the scorers in `bench/`, which run through `uv`. Embedding
 takes a core about a second a page, so `--work` keeps the OUTs for the next run.
+
+`--unseen` asks the questions that no weight was chosen on. They name pages and no evidence, so one
+counts as retrieved if any text of its pages is within the scorer's 8,000 characters.
 """
 
 import argparse
@@ -15,6 +18,8 @@ from pathlib import Path
 from statistics import mean
 from typing import Any
 
+import pymupdf
+
 sys.path.insert(0, str(Path(__file__).resolve().parent.parent))
 
 from benchmarks.commands import run, run_script
@@ -26,7 +31,7 @@ HITS = 20  # enough to fill the scorer's 8,000 characters
 TOP = 5
 PARTLY_READ = 3  # the exit status
 FOUND = 0.1  # the score from which docs/search.md takes a question for answered
-KOREAN_QUESTIONS = Path(__file__).with_name("korean_questions.csv")  # model-labelled
+QUESTIONS = Path(__file__).with_name("questions")  # model-labelled
 
 
 class Bench:
@@ -47,7 +52,8 @@ class Bench:
     def evidence(self, name: str) -> Iterator[str]:
         corpus, shared = self.options.shared / "corpus" / name, self.options.shared
         files = [f for f in sorted(corpus.glob("*.pdf")) if self.is_chosen(f.name)]
-        questions = read_questions(corpus / "questions.jsonl")[0]
+        labels = self.unseen_labels(corpus) if self.options.unseen else corpus
+        questions = read_questions(labels / "questions.jsonl")[0]
         questions = [question for question in questions if self.is_chosen(question.file)]
         lines: dict[str, list[str]] = defaultdict(list)
 
@@ -55,9 +61,10 @@ class Bench:
             lines[mode].append(json.dumps({"id": question.id, "hits": hits}) + "\n")
 
         def share(output: Path) -> float:
-            scored = run_script(shared, "score.py", "retrieval", corpus, output, "-v").splitlines()
-            shares = dict(line.split(": ") for line in scored[:-1])
-            return mean(float(shares[str(question.id)]) for question in questions)
+            scored = run_script(shared, "score.py", "retrieval", labels, output, "-v").splitlines()
+            by_id = dict(line.split(": ") for line in scored[:-1])
+            shares = [float(by_id[str(question.id)]) for question in questions]
+            return mean(map(bool, shares)) if self.options.unseen else mean(shares)
 
         if not (naive := self.work / "naive" / name).exists():
             run_script(shared, "peers.py", "text", corpus, naive)
@@ -73,9 +80,22 @@ class Bench:
             missed = (1 - ours) / (1 - theirs)
             yield f"  {mode:<9}{ours:.3f}: {ours / theirs:.2f}× retrieved, {missed:.2f}× missed"
 
+    def unseen_labels(self, corpus: Path) -> Path:
+        """Writes the questions as the scorer takes them, with their pages' text for evidence."""
+        (folder := self.work / "unseen" / corpus.name).mkdir(parents=True, exist_ok=True)
+        with (folder / "questions.jsonl").open("w") as lines:
+            for own in read_questions(QUESTIONS / f"unseen_{corpus.name}.csv")[0]:
+                pages = [page for first, last in own.pages for page in range(first, last + 1)]
+                with pymupdf.open(corpus / own.file) as pdf:
+                    evidence = " ".join(pdf[page - 1].get_text() for page in pages)
+                row = {"id": own.id, "file": own.file, "question": own.text, "pages": pages}
+                print(json.dumps(row | {"evidence": evidence}), file=lines)
+        return folder
+
     def korean(self) -> Iterator[str]:
         """All files are searched at once. Without its file, a question has no answer."""
-        shared, questions = self.options.shared, read_questions(KOREAN_QUESTIONS)[0]
+        name = "unseen_korean.csv" if self.options.unseen else "korean.csv"
+        shared, questions = self.options.shared, read_questions(QUESTIONS / name)[0]
         files = [*shared.glob("seeds/*.txt"), *shared.glob("corpus/office/*.hwp*")]
         best: dict[str, list[float]] = defaultdict(list)
         with self.searcher("korean", files) as searcher:
@@ -111,6 +131,7 @@ def main() -> None:
     )
     parser.add_argument("--only", nargs="+", choices=parts, default=parts)
     parser.add_argument("--files", nargs="+", help="only those whose names start so")
+    parser.add_argument("--unseen", action="store_true")
     parser.add_argument("--modes", nargs="+")
     parser.add_argument("--set", action="append", default=[], help="a setting of `ingest`")
     parser.add_argument("--work", type=Path, metavar="DIR")
