@@ -3,7 +3,7 @@
 from bisect import bisect_left
 from collections.abc import Iterator, Sequence
 from functools import cache, partial
-from itertools import accumulate, groupby
+from itertools import accumulate, chain, groupby
 from operator import attrgetter
 from typing import NamedTuple
 
@@ -121,18 +121,23 @@ class Serializer:
         share = TABLE_SHARE if any(fragment.labels for fragment in fragments) else 1
         return self.size(fragments) <= self.limit * share
 
-    def table_head(self, captions: Sequence[int], header: Sequence[str], place: Place) -> TableHead:
+    def table_head(
+        self, captions: Sequence[int], header: Sequence[tuple[str, Place]] = ()
+    ) -> TableHead:
         """Returns as much of the head as fits. Captions are dropped first, then the upper rows."""
         while captions or header:
-            texts = [self.blocks[n].marked_text + GAP for n in captions]
-            if self.count(text := "".join([*texts, *header])) <= self.limit // HEAD_SHARE:
-                *starts, end = accumulate(map(len, texts), initial=0)
-                places = [
-                    each
-                    for n, start in zip(captions, starts, strict=True)
-                    for each in shifted(block_places(n, self.blocks[n]), start)
-                ]
-                return TableHead(text, tuple(captions), (*places, *[place.at(end)] * bool(header)))
+            parts = [
+                *(
+                    (self.blocks[n].marked_text + GAP, block_places(n, self.blocks[n]))
+                    for n in captions
+                ),
+                *((line, (place,)) for line, place in header),
+            ]
+            texts = [text for text, _ in parts]
+            if self.count(text := "".join(texts)) <= self.limit // HEAD_SHARE:
+                starts = accumulate(map(len, texts), initial=0)
+                moved = (shifted(own, n) for (_, own), n in zip(parts, starts, strict=False))
+                return TableHead(text, tuple(captions), tuple(chain.from_iterable(moved)))
             captions, header = (captions[1:], header) if captions else ([], header[1:])
         return TableHead()
 

@@ -51,8 +51,8 @@ class SheetTables:
                 whole, lead = whole._replace(boundary=Boundary.PAGE), ""
         if not entry.block.hidden:
             self._captions[key], self._headers[key] = captions, top
-        head = serializer.table_head(captions, [f"{header}\n"] * bool(header), top)
-        only_captions = serializer.table_head(captions, (), top)
+        head = serializer.table_head(captions, [(f"{header}\n", top)] * bool(header))
+        only_captions = serializer.table_head(captions)
         whole = whole._replace(text=header, places=(top,))
         if not lines:
             yield whole
@@ -90,7 +90,7 @@ class SheetTables:
         serializer = self._serializer
         pairs = [f"{n}: {text}" if n else text for n, text in zip(names, row, strict=True) if text]
         is_key = bool(pairs) and serializer.count(pairs[0]) <= serializer.limit // KEY_SHARE
-        head = serializer.table_head(captions, [pairs[0] + BAR] if is_key else (), own.places[0])
+        head = serializer.table_head(captions, [(pairs[0] + BAR, own.places[0])] if is_key else ())
         room = serializer.limit * TABLE_SHARE - serializer.size([own._replace(head=head, text="")])
         for start, end in _packed([serializer.count(pair + BAR) for pair in pairs], room):
             text = BAR.join(pairs[start:end]) + ("\n" if end == len(pairs) else BAR)
@@ -98,7 +98,7 @@ class SheetTables:
                 yield own._replace(text=text, head=head, boundary=Boundary.CLAUSE)
             else:
                 is_first = own.boundary not in (Boundary.LINE, Boundary.PAGE)
-                above = serializer.table_head(() if is_first else captions, (), own.places[0])
+                above = serializer.table_head(() if is_first else captions)
                 yield own._replace(text=text, head=above)
 
 

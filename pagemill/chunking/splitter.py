@@ -73,10 +73,12 @@ def _table_fragments(
     )
     if serializer.fits([whole]) and serializer.fits([*tied, whole]):
         return [whole]
-    header = [f"{row.line}\n" for row in rows[:header_rows]]
-    head = serializer.table_head(entry.captions, header, rows[0].place)
+    header = [(f"{row.line}\n", row.place) for row in rows[:header_rows]]
+    head = serializer.table_head(entry.captions, header)
     if short_header and not head.text:
-        head = serializer.table_head((), [f"{short_header}\n"], rows[0].place)
+        head = serializer.table_head(
+            (), [(f"{short_header}\n", rows[max(0, header_rows - 1)].place)]
+        )
     fragments: list[Fragment] = []
     for index, row in enumerate(rows):
         boundary = Boundary.LINE if index > header_rows else Boundary.TIED

@@ -42,9 +42,11 @@ def table_lines(block: Block, position: int = 0) -> TableLines:
     count = header_rows([given[n] for n in numbers])
     grid = filled_grid(marked)
     titles, names = _header([given[n] for n in numbers[:count]], [grid[n] for n in numbers[count:]])
-    header = [*titles, *[line_of(names)] * any(names)]
-    top = replace(Place.of(position, boxes_of(places[:count]), numbers[0]), header=True)
-    rows = [TableLine(line, "", top) for line in header]
+    header = [(title, places[n]) for n, title in titles.items()]
+    if any(names):
+        named = [places[n] for n in range(count) if n not in titles]
+        header.append((line_of(names), Place.of(position, boxes_of(named), named[0].row)))
+    rows = [TableLine(line, "", replace(place, header=True)) for line, place in header]
     for number, place in zip(numbers[count:], places[count:], strict=True):
         line = line_of(grid[number])
         rows.append(TableLine(line, row_label(line), place))
@@ -95,16 +97,16 @@ def filled_grid(cells: Sequence[Cell]) -> list[list[str]]:
     return grid
 
 
-def _header(rows: list[list[Cell]], body: list[list[str]]) -> tuple[list[str], list[str]]:
-    """Returns the lines that are about the whole table, and the full name of each column."""
+def _header(rows: list[list[Cell]], body: list[list[str]]) -> tuple[dict[int, str], list[str]]:
+    """Returns the rows that are about the whole table, and the full name of each column."""
     width = len(body[0])
-    titles: list[str] = []
+    titles: dict[int, str] = {}
     named: list[Cell] = []
-    for row in rows:
+    for number, row in enumerate(rows):
         own = [cell for cell in row if cell.text]
         is_wide = len(own) == 1 and own[0].column_span > 1
         if is_wide and (not own[0].column or len(own[0].text) > LONGEST_NAME):
-            titles.append(own[0].text.replace("\n", " "))
+            titles[number] = own[0].text.replace("\n", " ")
         else:
             named += own
     names, starts = column_names(named, width), {cell.column for cell in named}

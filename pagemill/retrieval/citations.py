@@ -7,7 +7,14 @@ from urllib.parse import quote, urlencode
 import msgspec
 
 from pagemill.chunking.chunker import Chunk
-from pagemill.chunking.places import Place, between, boxes_of, decoded, opening_words
+from pagemill.chunking.places import (
+    QUOTED_CHARACTERS,
+    Place,
+    between,
+    boxes_of,
+    decoded,
+    opening_words,
+)
 from pagemill.document import PartKind, page_location
 from pagemill.retrieval.matches import Match, best_match
 
@@ -72,7 +79,7 @@ def _narrowed(row: Mapping[str, Any], places: Sequence[Place], match: Match) -> 
         location, page = first.cells.around(rest).reference or row["location"], first.cells.sheet
     else:
         heading = row["location"] if first.heading is None else first.heading
-        location = heading or opening_words(text[start:end])
+        location = heading or _quotation(text[start:end], match.last - start)
     return {
         "location": location,
         "page": page,
@@ -82,6 +89,14 @@ def _narrowed(row: Mapping[str, Any], places: Sequence[Place], match: Match) -> 
         "start": start,
         "end": start + len(text[start:end].rstrip()),
     }
+
+
+def _quotation(sentence: str, matched_to: int) -> str:
+    """It reaches the last word that matched, since many lines of a log or a list begin alike."""
+    earliest = matched_to - QUOTED_CHARACTERS
+    if earliest <= 0 or (space := sentence.find(" ", earliest - 1, matched_to)) < 0:
+        return opening_words(sentence)
+    return "“…" + opening_words(sentence[space:]).removeprefix("“")
 
 
 def _plain(value: object) -> Any:

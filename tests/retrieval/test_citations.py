@@ -152,6 +152,21 @@ def test_a_text_without_pages_gives_the_heading_over_the_match():
     assert [(each["location"], each["block"], each["row"]) for each in found] == places
 
 
+def test_a_line_with_no_heading_is_quoted_as_far_as_the_words_that_matched():
+    lines = (f"2024-01-01 INFO a request was served for user{n}" for n in range(9))
+    whole = document(Block(Kind.PARAGRAPH, "\n".join(lines)))
+    assert cited(whole, "user7")["location"] == "“…INFO a request was served for user7”"
+
+
+@pytest.mark.parametrize("holding", ["B0|", "B59|"])
+def test_a_tables_title_and_its_columns_names_are_rows_of_their_own(holding):
+    rows = cells("Port fees", "Berth|Cargo", *(f"B{n}|{n}" for n in range(60)))
+    rows[0] = replace(rows[0], column_span=2)
+    rows[1:3] = [replace(cell, header=True) for cell in rows[1:3]]
+    whole = document(table_block(rows))
+    assert [cited(whole, query, holding, 64)["row"] for query in ("fees", "Cargo")] == [0, 1]
+
+
 def test_what_an_older_format_did_not_store_is_not_guessed():
     paragraph = joined("Tugs leave at dawn. ", "Fog stops the ferry.")
     (chunk,) = chunk_document(document(paragraph), Chunking())

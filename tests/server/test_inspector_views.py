@@ -81,6 +81,35 @@ def test_a_hit_names_its_rows_and_the_screen_of_the_best(make, number):
     assert opened.chunks[0] not in on_screen
 
 
+def hit_for(opened, query, holding=None):
+    chunk = next(chunk for chunk in opened.chunks if (holding or query) in chunk.text)
+    return hits.hit_view(opened, chunk.chunk_id, query)
+
+
+@pytest.mark.parametrize("kind", [Kind.PARAGRAPH, Kind.CODE, Kind.LIST_ITEM])
+def test_a_hit_in_a_long_block_is_at_its_own_line_among_equal_ones(kind):
+    text = "".join(f"Tug {n} left the 🚢 quay\nLine parted\n" for n in range(100)).strip()
+    opened = entry(PartKind.FLOW, Block(kind, text))
+    assert text[slice(*hit_for(opened, "Tug 0 left")["passage"])] == "Tug 0 left the 🚢 quay"
+    start, end = hit_for(opened, "parted", "Tug 70 ")["passage"]
+    assert text[start:end] == "Line parted"
+    assert abs(start - text.index("Tug 70 ")) < 4 * 64
+
+
+def test_a_hit_in_a_header_of_two_rows_marks_the_row_that_matched():
+    cells = [Cell(0, 0, "Port", row_span=2, header=True)]
+    cells += [Cell(0, 1, "Cargo", column_span=2, header=True)]
+    cells += [Cell(1, x, text, header=True) for x, text in ((1, "Tea"), (2, "Cocoa"))]
+    cells += [Cell(2, x, text) for x, text in enumerate(("Busan", "3", "4"))]
+    opened = entry(PartKind.FLOW, table_block(cells))
+    assert [hit_for(opened, word)["row"] for word in ("Cargo", "Cocoa", "Busan")] == [0, 1, 2]
+
+
+def test_a_part_of_a_word_is_marked_only_where_the_whole_is_missing():
+    assert hit_for(long_table(), "item150x")["words"] == ["item150x"]
+    assert hit_for(long_table(), "row150", "item150x")["words"] == ["150"]
+
+
 def test_each_sheet_is_named_with_its_first_screen():
     view = views.document_view(long_sheet())
     assert view["sheets"] == [

@@ -1,6 +1,8 @@
 """Builds the JSON of a search hit: its row in the list, and its place in the open document."""
 
 import re
+from itertools import takewhile
+from operator import eq
 from typing import Any
 
 from pagemill.chunking.chunker import Chunk
@@ -63,6 +65,10 @@ def hit_view(opened: LibraryEntry, name: str, query: str) -> View:
             location = page_location(document.part_kind, page, page)
     elif not citation["text"] and rows.get(best):
         row = rows[best][0]
+    elif best in tables and row is not None and row not in rows[best]:
+        named = ((own, tables[best].text_of(own)) for own in tables[best].header_from(row))
+        row, *_ = best_passages(named, query_terms(query), 1) or [row]
+    is_prose = best not in tables and citation["block"] is not None and citation["text"]
     screens = (
         number
         for number, screen in enumerate(opened.screens, 1)
@@ -77,6 +83,7 @@ def hit_view(opened: LibraryEntry, name: str, query: str) -> View:
         "position": chunk.position,
         "block": best,
         "row": row,
+        "passage": _passage(blocks[best].text, chunk.text, citation) if is_prose else None,
         "boxes": boxes,
         "blocks": chunk.block_positions,
         "rows": rows,
@@ -91,6 +98,24 @@ def _chunk(opened: LibraryEntry, name: str) -> Chunk:
         if name in (chunk.chunk_id, str(chunk.position)):
             return chunk
     raise HttpError(404, "not_found", "the document has no such chunk")
+
+
+def _passage(block: str, chunk: str, citation: Row) -> tuple[int, int] | None:
+    """Where the cited text is in its block, which lacks the chunk's bullets and struck marks.
+
+    Of equal lines, it is the one with the chunk's text around it.
+    """
+    before, after = chunk[: citation["start"]].rstrip()[::-1], chunk[citation["end"] :].lstrip()
+    cited = citation["text"].replace("~~", "").strip().removeprefix("- ")
+
+    def in_common(span: tuple[int, int]) -> int:
+        above = block[max(0, span[0] - len(chunk)) : span[0]].rstrip()[::-1]
+        below = block[span[1] : span[1] + len(chunk)].lstrip()
+        pairs = (above, before), (below, after)
+        return sum(sum(takewhile(bool, map(eq, *pair))) for pair in pairs)
+
+    spans = (found.span() for found in re.finditer(re.escape(cited), block))
+    return max(spans, key=in_common, default=None)
 
 
 def _best_place(
@@ -114,6 +139,10 @@ def _best_place(
 def _matching_words(text: str, query: str) -> list[str]:
     """The words as the text spells them, with their endings and particles."""
     terms, words = set(query_terms(query)), dict.fromkeys(_WORD.findall(text))
+    held = set(passage_terms(text))
+    for whole, *parts in map(passage_terms, re.findall(r"[0-9A-Za-z]+", query)):
+        if whole in held:  # where `B34` stands, a `34` is not what was sought
+            terms -= set(parts).difference(query.casefold().split())
 
     def matches(word: str) -> bool:
         own = passage_terms(word)  # `B34` is also `b` and `34`, for which `B35` gets no mark

@@ -4,6 +4,7 @@ import unicodedata
 from collections import Counter, defaultdict
 from dataclasses import dataclass
 from typing import Annotated, Any, Literal
+from zlib import crc32
 
 import msgspec
 import pyarrow as pa
@@ -75,11 +76,19 @@ def catalog_view(documents: pa.Table, wanted: Wanted) -> View:
         ],
         "total": documents.num_rows,
         "unfinished": sum(own["count"] for own in groups if own["status"] in UNFINISHED),
+        "version": _version(documents),
         "matching": len(matching),
         "offset": offset,
         "size": ROWS,
         "documents": _shown(documents.take(matching[offset : offset + ROWS])),
     }
+
+
+def _version(documents: pa.Table) -> int:
+    """A checksum of what a search can find."""
+    is_finished = pc.invert(pc.is_in(documents["status"], pa.array(UNFINISHED)))
+    found = documents.select(["doc_id", "batch_id", "metadata"]).filter(is_finished)
+    return sum(crc32(batch.serialize()) for batch in found.combine_chunks().to_batches())
 
 
 def _sort_keys(documents: pa.Table, order: str) -> pa.ChunkedArray | None:

@@ -57,6 +57,10 @@ class Table:
             rows = [row for row, own in self._lines.items() if _values(own.line) in held]
         return [row for row in rows if row >= self._header_rows]
 
+    def header_from(self, row: int) -> range:
+        """The rows from this one to the body. A chunk holds their names as one line."""
+        return range(row, max(row + 1, self._header_rows, min(self._lines, default=0)))
+
     def boxes_of(self, row: int) -> tuple[PageBox, ...]:
         return boxes_of([self._lines[row].place]) if row in self._lines else ()
 

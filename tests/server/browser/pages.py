@@ -39,6 +39,19 @@ def berths():
     return document.tobytes()
 
 
+def wide_pages():
+    """Two pages, the first with a ruled table of many columns."""
+    document = pymupdf.open()
+    page = document.new_page(width=842, height=595)
+    for y in range(4):
+        for x in range(18):
+            left, top = 40 + 42 * x, 60 + ROW_HEIGHT * y
+            page.draw_rect((left, top, left + 42, top + ROW_HEIGHT))
+            page.insert_text((left + 2, top + 17), "harbour", fontsize=7)
+    document.new_page().insert_text((60, 100), BODY[:60])
+    return document.tobytes()
+
+
 def wide_table(rows):
     lines = [",".join(f"cell{y}x{x}" for x in range(40)) for y in range(rows)]
     return "\n".join(lines).encode()
@@ -51,6 +64,8 @@ FILES = {
     "port/berths.pdf": berths(),
     "port/wide.csv": wide_table(200),
     "port/lights.md": "".join(f"# Light {n}\n\nBeacon number {n}.\n\n" for n in range(30)).encode(),
+    "wide.pdf": wide_pages(),
+    "calls.txt": "".join(f"a call was logged for ship{n}s\n" for n in range(300)).encode(),
     MARKED_NAME: pdf([MARKUP]),
     "changed.pdf": pdf(["as it was"]),
     "gone.pdf": pdf(["soon gone"]),

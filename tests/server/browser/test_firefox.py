@@ -19,6 +19,7 @@ def test_a_file_is_sent_opened_at_a_hits_row_downloaded_and_removed(upload_serve
         page.text("#drop")
         page.evaluate(drop_script({"berths.pdf": FILES["port/berths.pdf"]}))
         page.text("#image[alt='Page 1']")
+        page.text("nav [aria-label='Remove berths.pdf']")  # or a notice would move the hits
         page.type(f"/B34 gravel{firefox.ENTER}")
         assert page.text("#hits .location").strip() == "p. 2"
         page.click("#hits a")

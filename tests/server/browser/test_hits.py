@@ -78,6 +78,30 @@ def test_a_key_that_comes_before_hashchange_goes_on_from_the_link_just_followed(
     expect(page.locator("#hit-number")).to_have_text("6 of 20+")
 
 
+def test_a_line_of_a_long_block_is_shown_and_its_link_leads_back_to_it(page, stored):
+    page.goto(f"{stored.url}/#q=logged+for+ship234s")
+    page.locator("#hits a").first.click()
+    line = page.locator(".passage")
+    expect(line).to_have_text("a call was logged for ship234s")
+    expect(line).to_be_in_viewport()
+    for link in ("#cited a", "#hits a"):
+        page.locator("#items").evaluate("pane => pane.scrollTo(0, 0)")
+        expect(line).not_to_be_in_viewport()
+        page.locator(link).first.click()
+        expect(line).to_be_in_viewport()
+
+
+def test_closing_a_search_leaves_the_reader_where_the_hit_was(page, stored):
+    page.goto(f"{stored.url}/#q=cell190x30")
+    page.locator("#hits a").first.click()
+    cell = page.get_by_role("cell", name="cell190x30", exact=True)
+    expect(cell).to_be_in_viewport()
+    page.get_by_role("button", name="Close").click()
+    expect(page.locator("tr.best")).to_be_hidden()
+    expect(page.locator("#number")).not_to_have_value("1")
+    expect(cell).to_be_in_viewport()
+
+
 def test_filters_narrow_the_list_and_the_hits(page, stored):
     def add(key, comparison, value):
         page.get_by_label("Metadata key").select_option(key)

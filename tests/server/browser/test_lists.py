@@ -25,7 +25,7 @@ def test_it_leads_to_failures_hidden_text_and_sources_that_changed_or_went(page,
         expect(page.locator("body")).not_to_contain_text("PAGEMILL_")
     expect(page.locator(".sketch")).to_have_text("as it was")
     expect(page.locator("#image")).to_be_hidden()
-    page.get_by_role("button", name="all 13").click()
+    page.get_by_role("button", name="all 15").click()
     page.get_by_label("Order").select_option("hidden")
     page.reload()
     expect(page.locator("#documents a").first).to_contain_text("hidden.htmlhidden text")
@@ -50,3 +50,18 @@ def test_it_follows_a_run_through_a_restart_of_the_server(page, tmp_path):
         expect(page.locator("#hits b")).to_have_text(["b.pdf"])
         expect(page.locator("#trouble")).to_be_empty()
         expect(page.locator("#notices")).to_contain_text("This document is not here")
+
+
+def test_a_search_follows_a_run_but_does_not_reorder_hits_unasked(page, tmp_path):
+    out = Out(tmp_path).put({"a.pdf": ["tug"]})
+    with serving(create_viewer(out.path, {})) as client:
+        page.goto(str(client.base_url))
+        expect(page.locator("#documents b")).to_have_text(["a.pdf"])
+        search(page, "barge")
+        expect(page.locator("#found-count")).to_have_text("Nothing found")
+        out.put({"b.pdf": ["barge"]})
+        expect(page.locator("#hits b")).to_have_text(["b.pdf"])
+        out.put({"c.pdf": ["a long barge"]})
+        page.get_by_role("button", name="Search again").click()
+        expect(page.locator("#hits b")).to_have_text(["b.pdf", "c.pdf"])
+        expect(page.locator("#stale")).to_be_hidden()

@@ -65,6 +65,17 @@ def test_arrows_scroll_a_wide_table_and_brackets_turn_its_page(page, stored):
     expect(page.get_by_role("dialog")).to_contain_text("Next and previous hit")
 
 
+def test_arrows_scroll_a_wide_table_of_a_pdf_to_its_edge_before_they_turn(page, stored):
+    show(page, stored, "wide.pdf")
+    table = page.locator(".item.table")
+    expect(table).to_be_visible()
+    page.keyboard.press("ArrowRight")
+    expect(table).to_have_js_property("scrollLeft", 80)
+    table.evaluate("item => item.scrollTo(item.scrollWidth, 0)")
+    page.keyboard.press("ArrowRight")
+    expect(page.locator("#number")).to_have_value("2")
+
+
 def test_on_a_phone_the_list_and_the_document_take_turns(page, stored):
     page.set_viewport_size({"width": 360, "height": 740})
     page.goto(stored.url)
@@ -75,6 +86,10 @@ def test_on_a_phone_the_list_and_the_document_take_turns(page, stored):
         expect(page.locator(mark)).to_be_in_viewport()
     expect(page.locator("#hits")).to_be_hidden()
     assert page.evaluate("document.documentElement.scrollWidth") == 360
+    page.set_viewport_size({"width": 740, "height": 360})
+    page.locator("#cited a").click()
+    for shown in ("tr.best", "#back"):
+        expect(page.locator(shown)).to_be_in_viewport()
     page.get_by_role("button", name="‹ Hits").click()
     expect(page.locator("#hits a").first).to_be_focused()
 

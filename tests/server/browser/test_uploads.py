@@ -29,7 +29,8 @@ def test_a_double_click_cancels_one_upload_and_a_stale_cancel_erases_nothing(pag
     page.get_by_role("button", name="Close").click()
     expect(row(page, "z.pdf")).to_be_visible()
 
-    page.route("**/inspect/**", lambda route: route.abort())
+    with page.expect_event("requestfailed", lambda request: "/documents?" in request.url):
+        page.route("**/inspect/**", lambda route: route.abort())
     expect(page.locator("#trouble")).to_contain_text("The server does not answer")
     server.model.held = False
     owner = {"Pagemill-Owner": page.evaluate("localStorage.owner")}
@@ -108,6 +109,13 @@ def test_with_a_key_an_upload_outlasts_a_restart_and_is_downloaded(page, tmp_pat
             "/inspect/documents", headers={b"Authorization": f"Bearer {key}".encode()}
         )
         assert other.json()["total"] == 0
+        with page.context.new_page() as second:
+            second.goto(str(client.base_url))
+            second.locator("#key").fill(key)
+            second.keyboard.press("Enter")
+            second.get_by_role("button", name="Lock").click()
+            expect(page.get_by_role("dialog")).to_contain_text("This server needs its key")
+        expect(page.locator("body")).not_to_contain_text("계약서")
 
 
 @slow

@@ -17,6 +17,10 @@ addEventListener("hashchange", show);
 // `get` reads the address bar itself, since a key may come between a link's click and `hashchange`.
 export const address = { get: read, use: shown.use };
 
+// A link to the place that is open changes no address, and must still lead back there.
+export const linksFollowed = store(0);
+addEventListener("click", ({ target }) => target.closest?.("a[href^='#']") && linksFollowed.set(linksFollowed.get() + 1));
+
 export const filtersOf = (place) => Object.fromEntries(FILTERS.map((name) => [name, place[name]]));
 
 export function queryString(values) {

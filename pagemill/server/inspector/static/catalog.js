@@ -24,7 +24,7 @@ const CHECKS = { content: "still counting…", sources: "checking the sources…
 const narrow = (change, options) => go({ ...change, offset: null }, options);
 
 export function Catalog({ place, catalog: { last: list, error } }) {
-  if (error) return html`<${Notice}>${error.message}<//>`;
+  if (error) return html`<${Notice}>${error.message}<//><a href="#">Show all documents</a>`;
   if (!list) return html`<p class="faint">Loading…</p>`;
   const { status = "", code = "", look = "", order = "", name = "" } = place;
   const looks = Object.entries(list.looks).filter(([each, count]) => count || each === look);

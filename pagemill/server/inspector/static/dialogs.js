@@ -1,7 +1,7 @@
 // What the page asks of its reader, or tells in passing.
 
 import { access, setKey } from "./server.js";
-import { Dialog, html, oneClick, store, useEffect } from "./view.js";
+import { Dialog, html, oneClick, store, useLayoutEffect } from "./view.js";
 
 const MESSAGE_MS = 6000;
 
@@ -14,8 +14,8 @@ export const confirmed = (title, text, verb) => new Promise((resolve) => questio
 
 export function Message() {
   const shown = message.use();
-  useEffect(() => {
-    const timer = setTimeout(() => message.set(null), MESSAGE_MS);
+  useLayoutEffect(() => {
+    const timer = shown && setTimeout(() => message.set(null), MESSAGE_MS);
     return () => clearTimeout(timer);
   }, [shown]);
   return html`<div id="message" role="status">${shown && html`<p>${shown.text}</p>`}</div>`;

@@ -39,6 +39,11 @@ export function DocumentView({ place, library }) {
   const shownPage = useRef();
   if (about && !(place.chunk && !hit && !cited.error)) shownPage.current = within(wanted, about.pages);
   const page = about?.pages > 0 && shownPage.current;
+  // So that the reader stays here when the search is closed.
+  useLayoutEffect(() => {
+    const now = address.get();
+    if (hit && page && now.chunk && now.chunk === place.chunk && Number(now.page) !== page) go({ page }, { replace: true });
+  });
 
   const title = useRef();
   useEffect(() => {

@@ -71,7 +71,7 @@ function blockItem({ position, block, boxes, starts, rows, signs }, hit, number)
         ${block.hidden && html`<${Badge} kind="look">hidden<//>`}${signs.unsure && html`<${Badge} kind="look">unsure<//>`}
         ${notes.filter(Boolean).join(" · ")}
       </small>
-      ${rows ? table(block, rows, marks) : rendered(block, marks.words)}
+      ${rows ? table(block, rows, marks) : rendered(block, marks.words, isBest && hit.passage)}
     `,
   };
 }
@@ -81,23 +81,28 @@ function startsInside(numbers) {
   return `${which} inside the block above`;
 }
 
-function rendered({ kind, text, level, spans }, words) {
-  if (kind === "code" || kind === "formula") return html`<pre>${withMarks(text, words)}</pre>`;
+// `passage` is where in the text the hit is. The words outside it get no marks.
+function rendered({ kind, text, level, spans }, words, passage) {
+  const [start, end] = passage || [];
+  const content = passage
+    ? [styled(text, spans, [], 0, start), html`<span class="passage">${styled(text, spans, words, start, end)}</span>`, styled(text, spans, [], end)]
+    : styled(text, spans, words);
+  if (kind === "code" || kind === "formula") return html`<pre>${content}</pre>`;
   const tag = kind === "heading" ? `h${Math.min(6, (level ?? 1) + 2)}` : "p";
   const style = kind === "list_item" ? { marginInlineStart: `${level ?? 1}em` } : null;
-  return html`<${tag} dir="auto" style=${style}>${styled(text, spans, words)}<//>`;
+  return html`<${tag} dir="auto" style=${style}>${content}<//>`;
 }
 
 // Of the styles, only this one changes what a text says. Spans count characters, not UTF-16 units.
-function styled(text, spans, words) {
+function styled(text, spans, words, from = 0, to = Infinity) {
   const [characters, nodes] = [[...text], []];
-  const between = (start, end) => withMarks(characters.slice(start, end).join(""), words);
+  const between = (start, end) => withMarks(characters.slice(Math.max(from, start), Math.min(to, end)).join(""), words);
   let done = 0;
-  for (const { start, end } of spans.filter((span) => span.kind === "struck")) {
+  for (const { start, end } of spans.filter((span) => span.kind === "struck" && span.end > from && span.start < to)) {
     nodes.push(between(done, start), html`<del>${between(start, end)}</del>`);
     done = end;
   }
-  return [...nodes, between(done)];
+  return [...nodes, between(done, to)];
 }
 
 function table({ cells, spans }, rows, { held, best, words }) {

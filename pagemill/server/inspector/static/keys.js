@@ -1,4 +1,4 @@
-// The keyboard's shortcuts. Letters go by their place, so that they work while Hangul is on too.
+// The keyboard's shortcuts.
 
 import { Dialog, html, useState, useWindowEvent } from "./view.js";
 
@@ -14,10 +14,12 @@ const SHORTCUTS = [
   [["?"], "Show these keys"],
 ];
 
-// `actions` is by `event.key` or `event.code`.
+// With Hangul or another script on, a key stands for the Latin letter in its place.
+const nameOf = ({ key, code, shiftKey }) => (/^[!-~]$/.test(key) || shiftKey || !code?.startsWith("Key") ? key : code[3].toLowerCase());
+
 export function useKeys(actions) {
   useWindowEvent("keydown", (event) => {
-    const action = actions[event.key] ?? (event.shiftKey ? null : actions[event.code]);
+    const action = actions[nameOf(event)] ?? (event.shiftKey ? null : actions[event.key?.toLowerCase()]);
     const isTaken = event.target.closest?.("input:not([type=file]), select, textarea, dialog");
     if (!action || isTaken || event.altKey || event.ctrlKey || event.metaKey) return;
     event.preventDefault();
@@ -25,14 +27,18 @@ export function useKeys(actions) {
   });
 }
 
-// Scrolls the wide table that has the focus or is chosen, and says whether there was one.
+// Scrolls a wide table, and says whether there was one. One that is merely in sight counts only
+// until its edge, so that the arrows can leaf through a document.
 export function scrollSideways(direction) {
-  const holders = [
-    document.activeElement.closest(".item, #sheets, #left"),
-    document.querySelector(".item.chosen"),
-    document.getElementById("items"),
-  ];
-  const wide = holders.find((each) => each && each.scrollWidth > each.clientWidth + 1);
+  const pane = document.getElementById("items");
+  const isWide = (each) => each && each.scrollWidth > each.clientWidth + 1;
+  const canMove = (each) => (direction < 0 ? each.scrollLeft > 0 : each.scrollLeft + each.clientWidth + 1 < each.scrollWidth);
+  const isInSight = (each) => {
+    const [own, sight] = [each, pane].map((element) => element.getBoundingClientRect());
+    return own.bottom > sight.top && own.top < sight.bottom;
+  };
+  const holders = [document.activeElement.closest(".item, #sheets, #left"), document.querySelector(".item.chosen"), pane];
+  const wide = holders.find(isWide) ?? [...document.querySelectorAll(".item")].find((each) => canMove(each) && isInSight(each));
   wide?.scrollBy({ left: direction * SCROLL_STEP });
   return Boolean(wide);
 }

@@ -19,7 +19,7 @@ function App() {
   const wanted = { name, status, code, look, order, offset, ...filtersOf(place) };
   const catalog = useReply("documents", wanted, { every });
   const library = catalog.last;
-  const search = useSearch(place, library);
+  const search = useSearch(place, catalog.value);
 
   useEffect(() => {
     if (location.hash || isNarrow() || library?.takes_uploads || !library?.documents.length) return;
@@ -53,9 +53,11 @@ function App() {
   `;
 }
 
-function lock() {
-  setKey(null);
-  location.reload(); // so that nothing that the key opened stays on the page
-}
+// Starting again drops all that the views hold, so nothing that the key opened stays on the page.
+const start = () => render(html`<${App} key=${{}} />`, document.getElementById("app"));
+const forget = () => (setKey(null), start());
 
-render(html`<${App} />`, document.getElementById("app"));
+const otherTabs = Object.assign(new BroadcastChannel("lock"), { onmessage: forget });
+const lock = () => (otherTabs.postMessage(null), forget());
+
+start();

@@ -4,6 +4,7 @@ import { useReply } from "./server.js";
 import { Notice, classes, html, useEffect, useLayoutEffect, useMemo, useRef, useState } from "./view.js";
 
 const ASIDES = ["note", "comment"]; // are about a page, and not on it
+const UNPLACED = [...ASIDES, "page_header", "page_footer", "page_number"]; // if their box is the whole page
 const percent = (part) => `${100 * part}%`;
 const placed = ([x0, y0, x1, y1]) => ({ left: percent(x0), top: percent(y0), width: percent(x1 - x0), height: percent(y1 - y0) });
 const area = ([x0, y0, x1, y1]) => (x1 - x0) * (y1 - y0);
@@ -35,6 +36,7 @@ export function PageImage({ path, stamp, about, content, items, hit, chosen, sta
       </p>
       ${image.error && html`<${Notice} retry=${image.retry}>${image.error.message}<//>`}
       <div id="canvas" class=${classes(isZoomed && "zoomed")} style=${{ aspectRatio: `${width || 3} / ${height || 4}` }}>
+        ${image.loading && !url && html`<p id="rendering">Loading the page…</p>`}
         ${url && html`<img id="image" key=${url} src=${url} alt="Page ${content.number}" />`}
         ${(about.is_deck || hasNoImage) && html`<${Sketch} content=${content} hasPictures=${!hasNoImage} />`}
         ${inStrips(items).map(({ item, index, box }) => html`
@@ -80,7 +82,7 @@ const emsOf = (line) => 0.6 * line.length + 0.45 * (line.match(/[\u1100-\uffdc]/
 
 // The paragraphs of a slide's shape all have its box. Each gets a strip, by the length of its text.
 function inStrips(items) {
-  const isOnPage = (item, box) => !(ASIDES.includes(item.kind) && area(box) === 1);
+  const isOnPage = (item, box) => !(UNPLACED.includes(item.kind) && area(box) === 1);
   const all = items.flatMap((item, index) => item.boxes.filter((box) => isOnPage(item, box)).map((box) => ({ item, index, box })));
   return [...Map.groupBy(all, ({ box }) => String(box)).values()].flatMap((sharers) => {
     const [x0, y0, x1, y1] = sharers[0].box;

@@ -1,6 +1,6 @@
 // A page's boxes beside its items, each lighting the other.
 
-import { go, linkTo, toPage } from "./address.js";
+import { go, linkTo, linksFollowed, toPage } from "./address.js";
 import { ITEMS, NOTHING, RegionsOfDocument } from "./items.js";
 import { scrollSideways, useKeys } from "./keys.js";
 import { PageImage } from "./page.js";
@@ -13,7 +13,7 @@ export function Panes({ path, stamp, about, page, hit, place }) {
   const tab = Object.hasOwn(TABS, place.tab) ? place.tab : "result";
   const reply = useReply(`${path}/pages/${page}`, {}, { stamp });
   const content = reply.error ? null : reply.last;
-  const items = useMemo(() => (content ? ITEMS[tab](content, hit) : []), [content, tab, hit, place.sign]);
+  const items = useMemo(() => (content ? ITEMS[tab](content, hit) : []), [content, tab, hit, place.sign, linksFollowed.use()]);
   const [lit, light] = useState(-1);
   const [choice, setChoice] = useState({});
   const chosen = choice.items === items ? choice.index : items.findIndex((item) => (place.sign ? item.signs?.[place.sign] : item.isBest));
@@ -21,15 +21,15 @@ export function Panes({ path, stamp, about, page, hit, place }) {
   const focus = (index) => list.current.querySelectorAll(".item")[index]?.focus();
 
   useKeys({
-    KeyJ: () => focus(Math.min(items.length - 1, chosen + 1)),
-    KeyK: () => focus(Math.max(0, chosen - 1)),
+    j: () => focus(Math.min(items.length - 1, chosen + 1)),
+    k: () => focus(Math.max(0, chosen - 1)),
     // With more pages, the page turner has these keys.
     ...(about.pages < 2 && !about.has_images && { ArrowLeft: () => scrollSideways(-1), ArrowRight: () => scrollSideways(1) }),
   });
+  useLayoutEffect(() => list.current.scrollTo(0, 0), [content?.number, tab]);
   useLayoutEffect(() => {
-    list.current.scrollTo(0, 0);
     if (content && document.activeElement === document.body) list.current.focus({ preventScroll: true });
-    const best = list.current.querySelector(".chosen tr.best") ?? list.current.querySelector(".chosen");
+    const best = list.current.querySelector(".chosen :is(tr.best, .passage)") ?? list.current.querySelector(".chosen");
     const word = best?.querySelector("mark");
     const isTall = best?.offsetHeight > list.current.clientHeight;
     (isTall && word ? word : best)?.scrollIntoView({ block: isTall && !word ? "start" : "center", inline: "start" });

@@ -3,7 +3,7 @@
 import { address, filtersOf, go, hitOf, linkTo, queryString, toDocument } from "./address.js";
 import { moveInList, useKeys } from "./keys.js";
 import { reachable, useReply } from "./server.js";
-import { Notice, Step, counted, html, isNarrow, useEffect, useLayoutEffect, useRef, useState, withMarks } from "./view.js";
+import { Notice, Step, counted, html, isNarrow, useEffect, useLayoutEffect, useMemo, useRef, useState, withMarks } from "./view.js";
 
 const HITS = 20; // more at a time
 const SLOW_MS = 1500;
@@ -13,12 +13,18 @@ const toHit = (hit) => toDocument(hit.doc_id, { chunk: hit.chunk_id, page: hit.p
 export function useSearch(place, library) {
   const k = Math.max(1, Math.trunc(place.k) || HITS);
   const asked = { q: place.q, ...filtersOf(place) };
-  const stamp = library?.takes_uploads && (library.unfinished ? "unfinished" : library.total);
-  const reply = useReply(place.q && "search", { ...asked, k: k + 1 }, { stamp: stamp || undefined }); // one more, to know of more
+  const reply = useReply(place.q && "search", { ...asked, k: k + 1 }); // one more, to know of more
   // While more hits load, those that are shown stay.
   const shown = useRef({});
   if (reply.value) shown.current = { asked: queryString(asked), hits: reply.value.slice(0, k), more: reply.value.length > k };
   const { hits, more } = shown.current.asked === queryString(asked) && !reply.error ? shown.current : {};
+
+  // Hits that are being read are not reordered by each commit of a run, or by each of many uploads.
+  const searched = useMemo(() => ({}), [queryString(asked), k, reply.attempt]);
+  searched.version ??= library?.version;
+  const isStale = Boolean(hits && library) && !reply.loading && library.version !== searched.version;
+  const isDue = isStale && (!hits.length || (library.takes_uploads && !library.unfinished));
+  useLayoutEffect(() => void (isDue && reply.retry()), [isDue]);
 
   const indexAt = (at) => hits?.findIndex((hit) => [hit, ...hit.copies].some((own) => own.chunk_id === hitOf(at) && own.doc_id === at.doc)) ?? -1;
   const loadMore = () => go({ k: k + HITS }, { replace: true });
@@ -27,8 +33,8 @@ export function useSearch(place, library) {
     if (hits?.[next]) go(toHit(hits[next]));
     if (more && change > 0 && next >= hits.length - 1 && !reply.loading) loadMore();
   }
-  useKeys({ KeyN: () => step(1), KeyP: () => step(-1) });
-  return { ...reply, hits, more, index: indexAt(place), step, loadMore };
+  useKeys({ n: () => step(1), p: () => step(-1) });
+  return { ...reply, hits, more, isStale, index: indexAt(place), step, loadMore };
 }
 
 export function SearchBox({ place, search }) {
@@ -36,7 +42,7 @@ export function SearchBox({ place, search }) {
   const isAwaited = useRef(false);
   useKeys({ "/": () => (input.current.focus(), input.current.select()) });
   useLayoutEffect(() => void (input.current.value = place.q ?? ""), [place.q]);
-  useEffect(() => {
+  useLayoutEffect(() => {
     if (search.loading || !isAwaited.current) return;
     isAwaited.current = false;
     if (document.activeElement === input.current) document.querySelector("#hits a")?.focus();
@@ -65,7 +71,7 @@ export function SearchBox({ place, search }) {
 }
 
 export function Hits({ search, library }) {
-  const { hits, more, index, loading, error, retry, loadMore } = search;
+  const { hits, more, isStale, index, loading, error, retry, loadMore } = search;
   const list = useRef();
   const [isSlow, setSlow] = useState(false);
   const isReachable = reachable.use();
@@ -107,6 +113,7 @@ export function Hits({ search, library }) {
           ${counted(unfinished, "upload")} ${unfinished === 1 ? "is" : "are"} not read yet, so hits may be missing. The search runs again when all are.
         <//>
       `}
+      ${isStale && html`<p id="stale" class="notice">The documents have changed since. <button onClick=${retry}>Search again</button></p>`}
       <ol id="hits" class="rows" ref=${list} onKeyDown=${moveInList}>
         ${hits?.map((hit, own) => html`<${Hit} key=${hit.doc_id + hit.chunk_id} hit=${hit} isOpen=${own === index} />`)}
       </ol>

@@ -125,5 +125,5 @@ export function useReply(path, query = {}, { stamp, every, read } = {}) {
   const { value, error } = reply.url === url ? reply : {};
   const loading = Boolean(url) && !(reply.url === url && reply.stamp === stamp && reply.attempt === attempt);
   last.current = url ? (value ?? last.current) : undefined;
-  return { value, error, loading, last: last.current, retry: () => setAttempt((count) => count + 1) };
+  return { value, error, loading, attempt, last: last.current, retry: () => setAttempt((count) => count + 1) };
 }

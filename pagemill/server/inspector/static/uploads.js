@@ -1,6 +1,6 @@
 // Takes files, shows them being sent, and cancels or removes an upload.
 
-import { address, go, toDocument } from "./address.js";
+import { FILTERS, address, go, toDocument } from "./address.js";
 import { confirmed, tell } from "./dialogs.js";
 import { chosenFiles, droppedFiles } from "./dropped.js";
 import { discard, enqueue, isUnsent, outbox, tryAgain } from "./outbox.js";
@@ -11,6 +11,8 @@ export const isUnfinished = ({ status }) => status === "queued" || status === "r
 
 function upload(files) {
   if (!files.length) return tell("There are no files in that.");
+  const narrowing = [...FILTERS, "name", "status", "code", "look"];
+  if (narrowing.some((name) => address.get()[name]?.length)) tell("The list is filtered, and may not show these uploads.");
   // The first one opens only where it takes the place of nothing.
   const onTaken = ({ id }) => address.get().doc || address.get().q || isNarrow() || go(toDocument(id));
   enqueue(files.map((file, index) => (index ? file : { ...file, onTaken })));
