@@ -75,12 +75,15 @@ class Ingestion:
         observer: Observer | None = None,
         paths: Collection[StrPath] | None = None,
         is_ready: Callable[[Source], bool] | None = None,
+        *,
+        may_prune: bool = True,
     ) -> Report:
         """One pass: over all of SOURCE, or only over what is or was at or under `paths`.
 
         A file that is not ready is left for a later pass.
         """
         store, config, stats = self.store, self.config, RunStats(observer)
+        config = config if may_prune else replace(config, prune=False)
         own = [f"{store.url}/{name}" for name in OWN_NAMES]
         files = open_source(self.source, config, exclude=own, only=paths)
         update = Update(files, store, config, stats, is_ready)
@@ -94,7 +97,7 @@ class Ingestion:
             self._indexes = self._resources.enter_context(IndexFollower(store, config.index))
         report = update.apply(self._run, self._indexes, is_all_here=self._is_all_here)
         if files.only is None:
-            self.config = replace(config, redo=None)
+            self.config = replace(self.config, redo=None)
         return report
 
     @property

@@ -22,7 +22,7 @@ from pagemill.watching.events import Events, path_of
 from pagemill.watching.health import serving_health
 from pagemill.watching.journal import Journal, warnings_once
 from pagemill.watching.passes import ManifestChangedError, Pass
-from pagemill.watching.writers import is_being_written
+from pagemill.watching.writers import is_being_written, is_between_lines
 
 LIST_SECONDS = 10.0  # between listings, at least
 LIST_PAUSE = 10  # and this many times as long as a listing takes
@@ -69,6 +69,7 @@ class Watcher:
         self._behind_since: float | None = time.time()
         self._failing_since = 0.0
         self._put_off_at = math.inf  # since when a listing that is due has waited
+        self._growing_since = math.inf  # the manifest, with no pause
         # When each thing is due, by the monotonic clock.
         self._list_at = self._trim_at = 0.0
         self._retry_at = self._release_at = self._erase_at = math.inf
@@ -129,7 +130,9 @@ class Watcher:
         manifest, settle = self._events.manifest, self._settings.settle_seconds
         if manifest and is_being_written(manifest, MANIFEST_SETTLES * settle):
             self._behind_since = self._behind_since or time.time()
+            self._follow_growing(manifest)
             return
+        self._growing_since = math.inf
         # After a failure the listing goes first: one of these paths may have caused it.
         oldest, paths = self._backlog.oldest, [] if self._is_failing else self._backlog.take_due()
         is_whole = len(paths) > MOST_PATHS or bool(paths and self._ingestion.config.manifest)
@@ -145,6 +148,15 @@ class Watcher:
         elif not is_time and time.monotonic() >= self._retry_at:
             self._run([], None)
 
+    def _follow_growing(self, manifest: str) -> None:
+        """One that never rests is read between two writes. It may be half, so nothing is pruned."""
+        now = time.monotonic()
+        self._growing_since = min(self._growing_since, now)
+        is_overdue = now - self._growing_since > MOST_SETTLES * self._settings.settle_seconds
+        if is_overdue and is_between_lines(manifest):
+            self._run(None, None, may_prune=False)
+            self._growing_since, self._list_at = time.monotonic(), 0.0
+
     def _lets_deletions_go_first(self) -> bool:
         """A listing cannot tell a deletion from an unmounted disk. But on a busy drive deletions
         never pause, and after a failure they wait for the listing."""
@@ -153,14 +165,14 @@ class Watcher:
         is_overdue = now - self._put_off_at > MOST_SETTLES * self._settings.settle_seconds
         return self._backlog.has_deletions and not (is_overdue or self._is_failing)
 
-    def _run(self, paths: list[str] | None, since: float | None) -> None:
+    def _run(self, paths: list[str] | None, since: float | None, *, may_prune: bool = True) -> None:
         ingestion, is_first = self._ingestion, self._retention is None
         self._behind_since = self._behind_since or since or time.time()
         if paths is None:
             self._events.forget_files()
         self._pass = running = Pass(self._is_ready, self._retries.failed, self._events.manifest)
         try:
-            report = ingestion.run(running, paths, running.is_ready)
+            report = ingestion.run(running, paths, running.is_ready, may_prune=may_prune)
         except BaseException:
             self._backlog.put_back_deletions(paths or ())
             if running.has_read:

@@ -24,8 +24,8 @@ _MIME_HEADER = re.compile(rb"^(?:MIME-Version:|Content-Type: *multipart/related)
 _MAIL_HEADER = re.compile(rb"^(?:From|Received|Message-ID|MIME-Version): ", re.I | re.M)
 _TAG = re.compile(rb"<(?:!--|(?:p|br|h\d|span|font|link|script|title|center|form)\b)", re.I)
 _OPEN_DOCUMENT = "application/vnd.oasis.opendocument."
-# What macOS and Office leave beside a document, under the document's own extension.
-_SIDECAR_PREFIXES = ("._", "~$")
+# What macOS, Office and editors leave beside a document: locks, backups and autosaves.
+_SIDECAR = re.compile(r"(\._|~\$|\.#).*|.*~|#.*#", re.S)
 # Web applications export HTML and text under these names, and Office opens them.
 _EXPORT_NAMES = (".doc", ".xls")
 
@@ -130,7 +130,7 @@ def extension(name: str) -> str:
 
 
 def is_sidecar(name: str) -> bool:
-    return PurePosixPath(name).name.startswith(_SIDECAR_PREFIXES)
+    return bool(_SIDECAR.fullmatch(PurePosixPath(name).name))
 
 
 def has_document_name(name: str) -> bool:

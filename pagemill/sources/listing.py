@@ -30,6 +30,11 @@ STORAGE_THREADS = 16  # each request for a remote file is one round trip
 _NO_CONTENT = re.compile(
     r"\..*|thumbs\.db|desktop\.ini|(readme|[^.]*mount[^.]*)(\.txt|\.md)?", re.I
 )
+# Where desktops, file servers and sync programs keep deleted files and old versions.
+_TRASH = re.compile(
+    r"/(\.Trash(es|-\d+)?|\$RECYCLE\.BIN|[#@]recycle|\.recycle|[.#]snapshot|\.stversions|@eaDir)/",
+    re.I,
+)
 
 log = logging.getLogger(__name__)
 
@@ -74,7 +79,8 @@ class FileListing:
         with storage_errors(f"list {self._name}"):
             for info in self._every() if self._only is None else self._some(self._only):
                 file = Source.of(self._fs, self._root, info)
-                if not (file.address + b"/").startswith(self._excluded):
+                is_excluded = (file.address + b"/").startswith(self._excluded)
+                if not (is_excluded or self._is_in_trash(printable(info["name"]))):
                     yield file
 
     def has_dropped(self, uri: str, manifest: str | None) -> bool:
@@ -82,11 +88,17 @@ class FileListing:
         path = uri.removeprefix(self._fs.unstrip_protocol("/").removesuffix("/"))
         if path == uri or not self._covers(path):
             return False
+        if self._is_in_trash(path):
+            return True
         with storage_errors(f"look for {uri}"):
             try:
                 return bool(with_retries(self._fs, lambda: self._fs.info(path))["type"] != "file")
             except (FileNotFoundError, NotADirectoryError) as error:
                 return is_gone(self._fs, error)
+
+    def _is_in_trash(self, path: str) -> bool:
+        """Only below the folder that SOURCE names, which may itself be in the trash."""
+        return bool(_TRASH.search(path.removeprefix(printable(self._root).rstrip("/"))))
 
     def _covers(self, path: str) -> bool:
         return any(map(self._pattern.match, [path, *folders_above(path)]))

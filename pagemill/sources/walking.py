@@ -10,6 +10,7 @@ from typing import Any
 
 from fsspec import AbstractFileSystem
 
+from pagemill.formats.registry import is_sidecar
 from pagemill.sources.storage import is_local, is_s3, with_retries
 
 Info = dict[str, Any]
@@ -93,7 +94,8 @@ def _walk_disk(
             try:
                 child = fs.info(path)  # only now, since a mounted disk is slow to answer
             except OSError as error:
-                on_error(path, error)
+                if not is_sidecar(path):  # Emacs's lock is a link to nowhere
+                    on_error(path, error)
             else:
                 yield from _walk_disk(fs, child, above | {real}, on_error)
 

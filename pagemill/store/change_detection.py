@@ -1,5 +1,6 @@
 """Decides which listed files a run must read, by comparing the listing with OUT."""
 
+import posixpath
 import time
 from collections.abc import Callable, Collection, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
@@ -106,7 +107,7 @@ class ChangeSet(Selection):
             rows = {row["doc_id"]: row for row in stored.filter(found).to_pylist()}
             folders.difference_update(file.uri for file in page)
             self._ready = []
-            self._classify({file: ids[file] for file in filter(self._is_ready, page)}, rows)
+            self._classify(self._without_waiting(ids, rows), rows)
             self._protect_children(self._ready)
             yield self._ready
         for file, row in sorted(self._retries, key=lambda retry: retry[1]["batch_id"]):
@@ -210,6 +211,26 @@ class ChangeSet(Selection):
         stored = {row["root_id"]: row["root_sha256"] for row in rows}
         hashes = content_hashes([reassigned[root] for root in stored], self._config.limits)
         return {root for root in stored if hashes.get(reassigned[root]) != stored[root]}
+
+    def _without_waiting(self, ids: dict[Source, str], rows: dict[str, Row]) -> dict[Source, str]:
+        """A file that is being written waits. Its metadata, which may be a permission, does not."""
+        waiting = {file for file in ids if self._is_ready and not self._is_ready(file)}
+        for file in list(waiting):
+            if not (row := rows.get(ids[file])):
+                if self._is_as_stored_elsewhere(file):
+                    waiting.remove(file)
+            elif (file.uri, file.manifest) == (row["source_uri"], row["manifest"]) and (
+                file.manifest and file.metadata != row["metadata"]
+            ):
+                self.new_metadata[row["doc_id"]] = replace(source_of(row), metadata=file.metadata)
+        return {file: id for file, id in ids.items() if file not in waiting}
+
+    def _is_as_stored_elsewhere(self, file: Source) -> bool:
+        """As a file is whose folder was renamed while a program held it open."""
+        is_same = (pc.field("source_size") == file.size) & (pc.field("status") != "failed")
+        uris = self.stored.filter(is_same & (pc.field("source_version") == file.version))
+        name = posixpath.basename(file.uri)
+        return name in map(posixpath.basename, uris["source_uri"].to_pylist())
 
     def _classify(self, ids: dict[Source, str], rows: dict[str, Row]) -> None:
         keys = {

@@ -235,6 +235,8 @@ def prunable(gone: GoneDocuments, url: str, config: Config) -> tuple[list[Source
     # A folder was emptied on purpose if most of its files have moved, or all were seen deleted.
     moves, deletions = Counter(map(_folder, gone.moved)), Counter(map(_folder, gone.deleted))
     folders = sorted(own for own, n in counts.items() if moves[own] <= n and deletions[own] < n)
+    if config.watch:  # it sees no deletion in a bucket, where a prefix goes with its last object
+        folders = [own for own in folders if own.startswith("file://")]
     with ThreadPoolExecutor(STORAGE_THREADS) as pool:
         results = pool.map(is_empty_folder, map(address_of, folders))
         emptied = [folder for folder, is_empty in zip(folders, results, strict=True) if is_empty]

@@ -1,6 +1,7 @@
 """What a watch tells: a line for each pass that changed something, and each problem once."""
 
 import logging
+import re
 import time
 from collections import Counter
 from collections.abc import Iterator
@@ -11,6 +12,7 @@ from msgspec.structs import replace
 from pagemill.stages.report import STATUSES, Report
 
 REPEAT_SECONDS = 3600.0  # without a warning, before the same one is news again
+_NUMBER = re.compile(r"(?<!\S)[\d,]+ ")
 _SUMMED = ("processed", "reused", "pages", "unread_pages", "chunks", "relabelled", "pruned")
 
 log = logging.getLogger(__name__)
@@ -48,7 +50,9 @@ class Journal:
         new = [problem for problem in problems if problem not in self.problems]
         for problem in new:
             log.error("%s", problem)
-        self.problems = problems if is_whole else [*self.problems, *new]
+        kinds = {_NUMBER.sub("", problem) for problem in new}  # a new count replaces the old
+        kept = [own for own in self.problems if _NUMBER.sub("", own) not in kinds]
+        self.problems = problems if is_whole else [*kept, *new]
         self.count(report)
 
     def count(self, report: Report) -> None:

@@ -1,7 +1,17 @@
 """Remembers where disks have been mounted, since an unmounted one leaves no trace."""
 
 import os
+import time
+from functools import lru_cache
 from pathlib import Path
+
+import psutil
+
+
+@lru_cache(1)
+def _listed(second: int) -> set[str]:
+    """`ismount` does not see a bind mount within one file system."""
+    return {each.mountpoint for each in psutil.disk_partitions(all=True)}
 
 
 class Mounts:
@@ -15,7 +25,7 @@ class Mounts:
             return
         folders = {Path(folder), *Path(folder).parents}
         for own in folders - self._looked_at:
-            if os.path.ismount(own):
+            if os.path.ismount(own) or os.path.realpath(own) in _listed(int(time.monotonic())):
                 self._folders.update(map(str, (own, *own.parents)))
         self._last, self._looked_at = folder, folders
 

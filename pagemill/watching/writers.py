@@ -38,6 +38,14 @@ def is_being_written(path: str, settle_seconds: float) -> bool:
     return quiet < NETWORK_SECONDS if _is_on_network(stat.st_dev) else _is_open_for_writing(path)
 
 
+def is_between_lines(path: str) -> bool:
+    """Whether no program is known to have a text open for writing, and its last line is whole."""
+    with suppress(OSError), Path(path).open("rb") as file:
+        file.seek(-1, os.SEEK_END)
+        return file.read(1) == b"\n" and not _is_open_for_writing(path)
+    return False
+
+
 @lru_cache(maxsize=100_000)
 def _first_seen(*version: object) -> float:
     return time.time()

@@ -9,7 +9,9 @@ import time
 from contextlib import ExitStack, closing
 
 import httpx
+import psutil
 import pytest
+from msgspec.structs import replace
 from prometheus_client.parser import text_string_to_metric_families
 
 import pagemill
@@ -34,9 +36,9 @@ class Driven(Watcher):
         super().__init__(ingestion)
         self.out, self.passes, run = ingestion.store.url, [], ingestion.run
 
-        def noted(observer, paths, is_ready):
+        def noted(observer, paths, is_ready, **how):
             self.passes.append(paths)
-            return run(observer, paths, is_ready)
+            return run(observer, paths, is_ready, **how)
 
         ingestion.run = noted
 
@@ -145,6 +147,64 @@ def test_a_manifest_and_its_files_are_followed_but_half_of_it_is_not(tmp_path, w
         file.write("files/b.pdf,all\n")
     watcher.until(lambda: [own["team"] for _, _, own in held(watcher.out)] == ["board", "all"])
     assert watcher.journal.total.pruned == 0
+
+
+def test_a_manifest_that_never_rests_is_read_and_prunes_nothing_until_it_does(tmp_path, watching):
+    put(tmp_path / "files", a="ash", b="birch", c="cedar")
+    (manifest := tmp_path / "list.csv").write_text("uri\nfiles/a.pdf\nfiles/b.pdf\n")
+    watcher = watching(manifest, prune=True)
+    manifest.write_text("uri\nfiles/a.pdf\nfiles/c.pdf\n")
+    watcher._note_events = lambda: (time.sleep(0.01), manifest.touch())
+    watcher._settings = replace(watcher._settings, settle_seconds=0.3)
+    watcher.until(lambda: watcher.journal.total.processed == 3)
+    assert words(watcher.out) == ["ash", "birch", "cedar"]
+    del watcher._note_events
+    watcher.until_it_holds("ash", "cedar")
+
+
+def test_a_file_that_is_being_written_gets_its_new_metadata_at_once(tmp_path, watching):
+    write(tmp_path, {"log.txt": b"old", "list.csv": b"uri,team\nlog.txt,all\n"})
+    watcher = watching(tmp_path / "list.csv")
+    with (tmp_path / "log.txt").open("ab", buffering=0) as file:
+        file.write(b"er")
+        write(tmp_path, {"list.csv": b"uri,team\nlog.txt,board\n"})
+        watcher.until(lambda: held(watcher.out)[0][2] == {"team": "board"})
+        assert words(watcher.out) == ["old"]
+    watcher.until_it_holds("older")
+
+
+def test_a_file_that_is_held_open_moves_with_its_folder(tmp_path, watching):
+    source = put(tmp_path / "in", a="ash", old__b="birch")
+    watcher = watching(source, prune=True)
+    with (source / "old/b.pdf").open("r+b"):
+        (source / "old").rename(source / "new")
+        watcher.until(lambda: "/old/" not in str(held(watcher.out)))
+        assert words(watcher.out) == ["ash", "birch"]
+    assert (watcher.journal.total.reused, watcher.journal.total.pruned) == (1, 0)
+
+
+def test_a_drives_trash_and_an_editors_files_are_no_documents(tmp_path, watching):
+    source = put(tmp_path / "in", a="ash", b="birch", c="cedar")
+    write(source, dict.fromkeys(["a.pdf~", "#a.pdf#", ".stversions/a~1.pdf"], saying("older")))
+    (source / ".#a.pdf").symlink_to("someone@host.1")
+    watcher = watching(source, prune=True)
+    assert (words(watcher.out), watcher.journal.problems) == (["ash", "birch", "cedar"], [])
+    (trash := source / ".Trash-1000/files").mkdir(parents=True)
+    (source / "b.pdf").rename(trash / "b.pdf")
+    watcher.until_it_holds("ash", "cedar")
+    assert [file.relative_path for file in FileListing(trash)] == ["b.pdf"]
+
+
+@pytest.mark.slow
+def test_an_idle_watch_holds_no_file_open(tmp_path, watching):
+    def is_open():
+        files = (own.open_files() for own in psutil.Process().children(recursive=True))
+        return str(tmp_path / "in/a.pdf") in str(list(files))
+
+    watcher = watching(put(tmp_path / "in", a="ash"))
+    watcher.until(lambda: not is_open())
+    put(tmp_path / "in", b="birch")
+    watcher.until_it_holds("ash", "birch")
 
 
 def test_a_folder_that_is_unmounted_prunes_nothing_and_says_so_once(tmp_path, watching, caplog):
@@ -277,7 +337,7 @@ def test_a_source_that_is_not_there_at_the_start_is_an_error(tmp_path):
         pagemill.ingest(tmp_path / "typo", tmp_path / "out", watch=True)
 
 
-@pytest.mark.long
+@pytest.mark.slow
 def test_a_bucket_is_followed_by_listings(s3, bucket, watching):
     watcher = watching(f"{bucket}/in", f"{bucket}/out", own={"list_seconds": 0.1}, prune=True)
     s3.pipe({f"{bucket}/in/{word}.pdf": saying(word) for word in ("ash", "birch")})
@@ -286,6 +346,10 @@ def test_a_bucket_is_followed_by_listings(s3, bucket, watching):
     s3.rm(f"{bucket}/in/birch.pdf")
     watcher.until_it_holds("ash")
     assert (watcher.journal.total.reused, held(watcher.out)[0][1]) == (1, f"{bucket}/in/moved.pdf")
+    s3.pipe(f"{bucket}/in/2025/only.pdf", saying("oak"))
+    watcher.until_it_holds("ash", "oak")
+    s3.rm(f"{bucket}/in/2025/only.pdf")
+    watcher.until_it_holds("ash")
 
 
 @pytest.mark.long

@@ -1,5 +1,6 @@
 """The files that the parser process has open: one file, or a member and the archives around it."""
 
+import gc
 import hashlib
 import os
 import pkgutil
@@ -92,6 +93,11 @@ class OpenFiles:
                 self._chain.append(self._chain[-1].open_member(name, options))
         self.current = self._chain[len(names)]
         return self.current
+
+    def close(self) -> None:
+        self._close_from(0)
+        vars(self).pop("current", None)
+        gc.collect()  # a reader may have mapped its file
 
     def _close_from(self, depth: int) -> None:
         while len(self._chain) > depth:

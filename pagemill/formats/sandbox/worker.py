@@ -3,6 +3,7 @@
 import faulthandler
 import gc
 import os
+import select
 import sys
 from collections.abc import Callable
 from functools import partial
@@ -13,6 +14,7 @@ from pagemill.formats.sandbox.lifeline import end_with_lifeline
 from pagemill.formats.sandbox.messages import Opened, Reply, Request, become_child, receive, send
 from pagemill.formats.sandbox.open_files import OpenFile, OpenFiles
 
+IDLE_SECONDS = 5.0  # then it closes its files, which would keep a disk from being unmounted
 YOUNG_OBJECTS = 20_000  # allocated between collections; most of a page's are freed before that
 
 
@@ -75,6 +77,8 @@ def main(page_seconds: float, memory_mb: int) -> None:
             send(replies, reply)
             if reply.refusal:
                 break
+        if not select.select([sys.stdin], [], [], IDLE_SECONDS)[0]:
+            files.close()
 
 
 if __name__ == "__main__":
