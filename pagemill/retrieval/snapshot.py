@@ -10,11 +10,11 @@ from urllib.parse import unquote
 import msgspec
 import pyarrow as pa
 import pyarrow.compute as pc
-import pyarrow.parquet as pq
 from deltalake import DeltaTable
 
 from pagemill.config import StrPath
 from pagemill.retrieval.databases.protocol import Description
+from pagemill.sources.parquet import parquet_file
 from pagemill.sources.storage import storage_errors, with_retries
 from pagemill.store.indexes import REQUIRED_KEYS, decoded_keys
 from pagemill.store.older_rows import fill_locations
@@ -191,7 +191,7 @@ class Snapshot:
 
     def _read_file(self, name: str) -> pa.Table:
         fs, path = self.store.fs, f"{self.store.path}/documents/{unquote(name)}"
-        file = pq.ParquetFile(pa.BufferReader(with_retries(fs, lambda: fs.cat_file(path))))
+        file = parquet_file(with_retries(fs, lambda: fs.cat_file(path)))
         return conformed(file.read([n for n in _COLUMNS if n in file.schema_arrow.names]), _SCHEMA)
 
     def _heads(self, names: Sequence[str]) -> list[bytes | None]:

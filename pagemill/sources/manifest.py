@@ -142,9 +142,9 @@ class Manifest:
     def _rows(self) -> Iterator[Row]:
         try:
             if self._data.startswith(b"PAR1"):
-                import pyarrow.parquet as pq  # late: `parse` should start quickly
+                from pagemill.sources.parquet import parquet_file  # late: Arrow is slow to load
 
-                file = pq.ParquetFile(io.BytesIO(self._data))
+                file = parquet_file(self._data)
                 self._require_uri(file.schema_arrow.names)
                 yield from enumerate((r for b in file.iter_batches() for r in b.to_pylist()), 1)
                 return
