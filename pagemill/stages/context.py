@@ -1,8 +1,8 @@
 """What a runner gives the stages: the settings of the run, and the resources of one worker."""
 
+import threading
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from dataclasses import dataclass
-from functools import cached_property
+from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Protocol
 
 from msgspec import Struct
@@ -65,12 +65,18 @@ class Context:
     # For a runner whose workers each see only some ranges of a document: it takes one range, and
     # gives all of them to exactly one caller.
     collect: Callable[[ParsedRange], list[ParsedRange] | None] | None = None
+    # The copies of a context share these, since a tokenizer takes over a second to load.
+    _tokenizers: "dict[EmbeddingRecord, Embedder]" = field(default_factory=dict)
+    _loading: threading.Lock = field(default_factory=threading.Lock)
 
-    @cached_property
+    @property
     def tokenizer(self) -> "Embedder | None":
         """The embedding model's, which measures chunks. No weights are loaded for it."""
-        if not self.spec.embedding:
+        if not (record := self.spec.embedding):
             return None
         from pagemill.inference.embedding.embedder import load_embedder  # late: it imports NumPy
 
-        return load_embedder(self.spec.config, self.spec.embedding)
+        with self._loading:
+            if record not in self._tokenizers:
+                self._tokenizers[record] = load_embedder(self.spec.config, record)
+        return self._tokenizers[record]

@@ -42,6 +42,20 @@ def test_only_the_text_that_changed_is_embedded(tmp_path, monkeypatch, settings,
     assert_own_vectors(Store(tmp_path / "out").read("chunks").to_pylist(), settings)
 
 
+def test_many_documents_load_the_tokenizer_no_more_often_than_one(
+    tmp_path, monkeypatch, settings, no_cluster
+):
+    def loads(count):
+        made.clear()
+        source = write(tmp_path / f"in{count}", {f"{n}.txt": b"tug %d" % n for n in range(count)})
+        pagemill.ingest(source, tmp_path / f"out{count}", **settings)
+        return len(made)
+
+    made, make = [], Embedder.__init__
+    monkeypatch.setattr(Embedder, "__init__", lambda *given: made.append(1) or make(*given))
+    assert loads(1) >= loads(12) > 0
+
+
 def test_parse_writes_the_vectors_that_export_does(tmp_path, settings, no_cluster):
     source = write(tmp_path / "in", {"a.pdf": book("timber"), "b.pdf": b""})
     parse_to([source], tmp_path / "parsed", "chunks", build_config(settings), None)
