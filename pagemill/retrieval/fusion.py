@@ -13,6 +13,7 @@ from pagemill.retrieval.databases.protocol import Hit
 
 KEYWORD_WEIGHT = 3.0  # if one chunk holds all of the query's terms; the vectors weigh 1
 NEIGHBOUR_SHARE = 0.3  # of the way to a better neighbour's score
+ONLY_THE_BEST = 4  # a power, so that a chunk that is only somewhat similar gains next to nothing
 WIDE_SCRIPT = 1.3  # UTF-8 bytes a character, above which a text is not mainly in Latin letters
 
 
@@ -30,8 +31,8 @@ def fuse(
     scores = {}
     for chunk_id in by_keyword | by_vector:
         words, meaning = by_keyword.get(chunk_id, 0), by_vector.get(chunk_id, 0)
-        if meaning > words and _is_wide(query) != _is_wide(rows[chunk_id]["text"]):
-            words = meaning  # in another script, it could not have matched
+        if keyword and meaning > words and _is_wide(query) != _is_wide(rows[chunk_id]["text"]):
+            words = max(words, meaning**ONLY_THE_BEST)  # in another script, it could not match
         scores[chunk_id] = (weight or 1) * words + meaning
     best = max(scores.values(), default=0) or 1
     return {chunk_id: score / best for chunk_id, score in scores.items()}

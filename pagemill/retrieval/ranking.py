@@ -102,5 +102,5 @@ class Ranking:
         if self._folds:
             groups = fold(ordered, self._terms, count)
         else:
-            groups = [[Passage(row)] for row in ordered[:count]]
+            groups = [[Passage(row, self._terms)] for row in ordered[:count]]
         return [Ranked(max(scores[own.row["chunk_id"]] for own in g), g) for g in groups]

@@ -31,6 +31,12 @@ def test_more_copies_than_candidates_leave_room_for_other_passages(tmp_path):
         ("취업규칙_231230.pdf", "취업규칙_240102.pdf"),
         ("rules v2.pdf", "rules v10.pdf"),
         ("old/rules.docx", "rules.pdf"),
+        ("rules_2019.pdf", "rules.pdf"),
+        ("rules.pdf", "rules_v2.pdf"),
+        ("rules_v2.pdf", "rules_final.pdf"),
+        ("rules_v1_final.pdf", "rules_v2.pdf"),
+        ("규정_2022_최종.pdf", "규정_2024.pdf"),
+        ("규정 2차 개정.pdf", "규정 3차 개정.pdf"),
     ],
 )
 def test_the_newest_edition_is_shown_and_the_older_keeps_its_text(tmp_path, older, newer):
@@ -46,6 +52,28 @@ def test_the_edition_that_the_query_names_is_shown(tmp_path):
     out = Out(tmp_path).put(editions).path
     assert paths(search(out, "2022년 연차 휴가")) == ["규칙_2022.pdf"]
     assert paths(search(out, "연차 휴가 15일")) == ["규칙_2022.pdf"]
+
+
+BILL = "The amount due for electricity {} is {} dollars. Please pay it by transfer within ten days."
+
+
+@pytest.mark.parametrize("query", ["the electricity bill for February", "2월 electricity"])
+def test_the_month_that_the_query_names_is_shown(tmp_path, query):
+    bills = {f"bill_2024-0{n}.pdf": [BILL.format("", 37 * n)] for n in (1, 2, 3)}
+    assert paths(search(Out(tmp_path).put(bills).path, query)) == ["bill_2024-02.pdf"]
+
+
+@pytest.mark.parametrize(
+    "periods", [("January", "February"), ("1월", "2월"), ("2024-01", "2024-02")]
+)
+def test_the_documents_of_a_series_stay_apart(tmp_path, periods):
+    bills = {f"bill_2024-0{n}.pdf": [BILL.format(own, 37)] for n, own in enumerate(periods, 1)}
+    assert sorted(paths(search(Out(tmp_path).put(bills).path, "electricity"))) == list(bills)
+
+
+def test_a_passage_is_never_hidden_behind_one_that_lacks_a_word_of_the_query(tmp_path):
+    bills = {f"unit {n}.pdf": [BILL.format(name, 37)] for n, name in ((1904, "Ann"), (2011, "Bo"))}
+    assert paths(search(Out(tmp_path).put(bills).path, "what Ann must pay"))[0] == "unit 1904.pdf"
 
 
 @pytest.mark.parametrize(

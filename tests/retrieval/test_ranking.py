@@ -27,6 +27,16 @@ def test_stray_words_do_not_bury_an_answer_in_another_language(answer):
     assert max(scores, key=scores.get) == "answer"
 
 
+@pytest.mark.parametrize("keyword", [[], [Hit("stray", "", 1)]])
+def test_another_script_does_not_raise_a_chunk_over_a_more_similar_one(keyword):
+    rows = {"answer": row("The chief earns most."), "other": row("출장비는 실비로 준다.")}
+    rows["stray"] = row("Compensation for delays.")
+    similar = [Hit("answer", "", 0.9), Hit("other", "", 0.86), Hit("stray", "", 0.8)]
+    query = "What is the CEO compensation?"
+    scores = fuse(query, query_terms(query), keyword, similar, rows)
+    assert scores["answer"] > scores["other"]
+
+
 def test_a_chunk_with_all_the_words_passes_one_that_is_only_similar():
     rows = {"exact": row("Error E4711: the pump is dry."), "alike": row("Pumps can fail.")}
     similar = [Hit("alike", "", 0.9), Hit("exact", "", 0.8)]
