@@ -1,7 +1,9 @@
 """Blocks: the paragraphs, headings, tables and figures that a document is made of."""
 
+from collections import Counter
 from collections.abc import Callable, Iterable
 from enum import StrEnum
+from itertools import pairwise
 from typing import Self
 
 from msgspec import UNSET, Struct, UnsetType
@@ -177,11 +179,16 @@ def table_rows(cells: Iterable[Cell]) -> list[list[Cell]]:
 
 def column_names(header: Iterable[Cell], width: int) -> list[str]:
     """Names each column by all the header cells above it, as in `2026 Q1`."""
-    names: list[list[str]] = [[] for _ in range(width)]
+    names: list[dict[int, str]] = [{} for _ in range(width)]  # by row
     for cell in header:
         for own in names[cell.column : cell.column + cell.column_span] if cell.text else ():
-            own.append(cell.text.replace("\n", " "))
-    return [" ".join(own) for own in names]
+            own[cell.row] = cell.text.replace("\n", " ")
+    # In CSV, the name of a group stands over its first column alone. Groups repeat their columns.
+    lowest = Counter(own[max(own)] for own in names if own)
+    for left, own in pairwise(names):
+        if own and lowest[own[max(own)]] > 1 and max(own) in left:
+            own |= {row: text for row, text in left.items() if row < min(own)}
+    return [" ".join(own[row] for row in sorted(own)) for own in names]
 
 
 def table_block(cells: Iterable[Cell], place: PageBox | CellRange | None = None) -> Block:

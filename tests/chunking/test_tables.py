@@ -42,6 +42,16 @@ def test_under_merged_headers_each_column_has_its_full_name(marked):
     )
 
 
+def test_a_group_whose_name_stands_over_its_first_column_alone_names_them_all():
+    rows = "직 급|국내||해외||비고", "|숙박비|식비|숙박비|식비|", "임원|9|5|300|90|"
+    assert lines_of(*rows, marked=2)[0] == [
+        "직 급|국내 숙박비|국내 식비|해외 숙박비|해외 식비|비고"
+    ]
+    assert lines_of("Item|Weight|", "|kg|note", "Rope|3|old", marked=2)[0] == [
+        "Item|Weight kg|note"
+    ]
+
+
 def test_a_form_says_each_merged_cell_once():
     rows = "수신|수신자 참조|<|<|<", "제목|<|점검 안내|<|<", "담당|<|<|<|김"
     assert lines_of(*rows) == (["수신|수신자 참조"], ["제목||점검 안내", "담당|||김"])
