@@ -59,6 +59,6 @@ def evaluation_lines(found: "Evaluation") -> Iterator[str]:
     mode, score = list(found.modes.items())[-1]
     yield f"\n{len(score.misses) or 'none'} missed by {mode}"
     for miss in score.misses:
-        yield plain(f"\n{miss.id}: {' '.join(miss.question.split())}")
+        yield "\n" + plain(f"{miss.id}: {' '.join(miss.question.split())}")
         yield plain(f"{INDENT}expected  {'; '.join(miss.expected)}")
         yield plain(f"{INDENT}found     {'; '.join(miss.found) or 'nothing'}")

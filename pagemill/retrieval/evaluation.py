@@ -9,6 +9,7 @@ from urllib.parse import unquote
 
 from msgspec import Struct
 
+from pagemill.chunking.tables import BAR
 from pagemill.retrieval.corpus import Row
 from pagemill.retrieval.questions import Question
 from pagemill.retrieval.ranking import Mode
@@ -75,7 +76,8 @@ def evaluate(
         if label.paths:
             by_text[own.text, own.file if within_file else ""].append(label)
         else:
-            problems.append(f"line {own.line} is left out: OUT has no text of `{own.file}`")
+            within = " that passes the filter" * bool(searcher.filter)
+            problems.append(f"line {own.line} is left out: OUT has no text of `{own.file}`{within}")
     scores: dict[str, Score] = {}
     for mode in modes if by_text else ():
         ranks, misses = [], []
@@ -109,11 +111,16 @@ def _labels(questions: Sequence[Question], searcher: Searcher) -> list[Label]:
         rows = by_name[path.rpartition("/")[2]]
         found = (
             [row for row in rows if _path(row["relative_path"]) == path]
-            or [row for row in rows if f"/{_path(unquote(row['source_uri']))}".endswith(f"/{path}")]
+            or [row for row in rows if _ends_with(row["source_uri"], path)]
             or [row for row in rows if path.endswith(f"/{_path(row['relative_path'])}")]
         )
         labels.append(Label(question, {row["doc_id"]: row["relative_path"] for row in found}))
     return labels
+
+
+def _ends_with(uri: str, path: str) -> bool:
+    """A web address is quoted, and other URIs are not."""
+    return any(f"/{_path(own)}".endswith(f"/{path}") for own in (uri, unquote(uri)))
 
 
 def _path(text: str) -> str:
@@ -121,4 +128,4 @@ def _path(text: str) -> str:
 
 
 def _folded(text: str) -> str:
-    return "".join(unicodedata.normalize("NFKC", text).casefold().split())
+    return "".join(unicodedata.normalize("NFKC", text).casefold().replace(BAR, " ").split())

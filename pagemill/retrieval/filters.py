@@ -17,7 +17,6 @@ Pairs = Mapping[str, Any] | Iterable[tuple[str, Any]]
 Names = StrPath | Iterable[StrPath]
 LONGEST_PATTERN = 4096  # characters
 _SIGNS = {">=": "gte", "<=": "lte", ">": "gt", "<": "lt"}
-_LISTS = (list, tuple, set, frozenset)
 
 
 @dataclass(frozen=True)
@@ -127,7 +126,8 @@ def _pairs(name: str, pairs: Pairs | None) -> Iterator[tuple[str, list[Any]]]:
         if not (isinstance(pair, list | tuple) and len(pair) == 2 and isinstance(pair[0], str)):
             raise UsageError(shape)
         key, value = pair
-        yield nfc(_encodable(key)), list(value) if isinstance(value, _LISTS) else [value]
+        is_one = isinstance(value, str | bytes | Mapping) or not isinstance(value, Iterable)
+        yield nfc(_encodable(key)), [value] if is_one else list(value)
 
 
 def _alternatives(key: str, values: list[Any]) -> list[OneOf | Range]:

@@ -16,7 +16,10 @@ from pagemill.formats.text.encoding import read_text
 from pagemill.sources.storage import locate, storage_errors
 
 _NAMES = {"query": "question", "질문": "question", "파일": "file", "인용": "quote"}
-_NAMES |= {"path": "file", "page": "pages", "페이지": "pages", "쪽": "pages"}
+_NAMES |= dict.fromkeys(("path", "filename", "file name", "file_name", "파일명"), "file")
+_PAGE_COLUMN = re.compile(
+    r"(?:\w+[ _])?(?:page|slide|페이지|쪽)(?:s|\(s\))?[ _]?(?:numbers?|no\.?|#|번호)?"
+)
 _RANGE = re.compile(r"(\d+)(?:\.0)?(?:[-–~](\d+))?")
 _PAGE_WORDS = re.compile(r"(?i)pages?|slides?|pp?\.?|페이지|쪽|[\[\],;/|]")
 
@@ -78,7 +81,7 @@ def _csv_rows(text: str) -> Iterator[tuple[int, Any]]:
 
 def _column(name: str) -> str:
     name = unicodedata.normalize("NFC", name.strip().lower())
-    return _NAMES.get(name, name)
+    return "pages" if _PAGE_COLUMN.fullmatch(name) else _NAMES.get(name, name)
 
 
 def _question(line: int, row: Any) -> Question:

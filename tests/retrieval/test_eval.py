@@ -33,6 +33,20 @@ def test_recall_and_reciprocal_rank_are_counted_and_misses_listed(tmp_path):
     printed = run(out, questions).stdout
     assert "keyword              0.500      0.750   0.625" in printed
     assert "found     port/harbour.pdf, p. 1" in printed
+    assert "5: dawn" in printed.splitlines()
+
+
+@pytest.mark.parametrize("column", ["Page number", "page_no", "answer pages", "쪽 번호", "Slide"])
+def test_the_column_of_pages_as_people_name_it(tmp_path, column):
+    (tmp_path / "q.csv").write_text(f"question,file name,{column}\nwhy,a.pdf,3\n")
+    (question,), _ = read_questions(tmp_path / "q.csv")
+    assert question.pages == ((3, 3),)
+
+
+def test_a_quote_from_a_tables_row_and_a_name_with_a_percent_sign_are_found(tmp_path):
+    out = Out(tmp_path / "out").put({"a%20b.pdf": ["Tug|300|90"]}).path
+    (tmp_path / "q.csv").write_text("question,file,quote\ntug,a%20b.pdf,Tug 300 90\n")
+    assert json.loads(run(out, tmp_path / "q.csv", "--json").stdout)["modes"]["keyword"]["mrr"] == 1
 
 
 def test_every_way_of_ranking_is_measured(tmp_path, model):

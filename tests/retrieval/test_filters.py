@@ -38,11 +38,13 @@ CASES = [
     ({"any": {"group": "hr", "year": {"gt": 2025}}}, {CHILD, STAR}),
     ({"where": {"year": {"gte": 2020, "lt": 2024}}}, {OTHER}),
     ({"where": {"year": {"lte": "2019"}}, "any": {"owner": ["kim", "lee"]}}, {STAR}),
+    ({"where": {"year": {"lte": "2019"}}, "any": {"owner": {"kim": 0, "lee": 0}.keys()}}, {STAR}),
     ({"where": {"year": {"gt": 3000}}}, set()),
     ({"where": {"price": {"gt": 1000}}}, {OTHER}),
     ({"where": {"signed": {"lte": "2024-01-31"}}}, {QUOTE}),
     ({"where": {"signed": {"gt": "2024-01-31T14:30:00Z"}}}, {OTHER}),
     ({"where": {"signed": {"lte": 2024}}}, {QUOTE, OTHER}),
+    ({"where": {"signed": {"lte": "2024.01"}}}, set()),  # a number, and no year
     ({"where": [parse_condition("sign=a>=b")]}, {PLAN}),
     ({"path": "삼호전자"}, {QUOTE}),
     ({"path": [unicodedata.normalize("NFD", "./대한상사/"), "삼호"]}, {OTHER}),
