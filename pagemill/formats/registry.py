@@ -26,6 +26,7 @@ _TAG = re.compile(rb"<(?:!--|(?:p|br|h\d|span|font|link|script|title|center|form
 _OPEN_DOCUMENT = "application/vnd.oasis.opendocument."
 # What macOS, Office and editors leave beside a document: locks, backups and autosaves.
 _SIDECAR = re.compile(r"(\._|~\$|\.#).*|.*~|#.*#", re.S)
+_SUFFIXES = re.compile(r"(?<=[^/])(?:\.[^./]+)?(\.[^./]+)\Z")
 # Web applications export HTML and text under these names, and Office opens them.
 _EXPORT_NAMES = (".doc", ".xls")
 
@@ -124,9 +125,10 @@ _BY_EXTENSION = {own: format for format in FORMATS for own in format.extensions.
 
 
 def extension(name: str) -> str:
-    path = PurePosixPath(name.lower())
-    double = PurePosixPath(path.stem).suffix + path.suffix  # as `.tar.gz`
-    return double if double in _BY_EXTENSION else path.suffix
+    """With no `pathlib`, which is ten times as slow: a search asks for each candidate's folders."""
+    if not (found := _SUFFIXES.search(name.lower().rstrip("/"))):
+        return ""
+    return found[0] if found[0] in _BY_EXTENSION else found[1]  # the first may be `.tar.gz`
 
 
 def is_sidecar(name: str) -> bool:

@@ -136,6 +136,10 @@ class Catalog:
         return values
 
     @cached_property
+    def chunk_counts(self) -> NDArray[np.int32]:
+        return np.asarray(self._documents["chunk_count"].fill_null(0))
+
+    @cached_property
     def _tags(self) -> _Lists:
         return _Lists.of(self._memos["tags"](self._documents["metadata"]))
 

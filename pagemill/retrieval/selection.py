@@ -27,7 +27,7 @@ class Allowed:
 
     def __init__(self, documents: pa.Table, catalog: Catalog, filter: Filter, closed: bool) -> None:
         self._documents, self._tags = documents, list[list[str]]()
-        self._counts = documents["chunk_count"].fill_null(0).to_numpy()
+        self._counts = catalog.chunk_counts
         self.mask: Mask = np.full(documents.num_rows, not closed)
         tagged = self.mask.copy()
         for clause in filter.clauses:
@@ -37,8 +37,8 @@ class Allowed:
                 if len(tags) <= MOST_TAGS:
                     self._tags.append(tags)
                     tagged &= meeting
-        self.chunks = int(self._counts @ self.mask)
-        self._tagged_chunks = int(self._counts @ tagged)
+        self.chunks = int(self._counts[self.mask].sum())
+        self._tagged_chunks = int(self._counts[tagged].sum())
 
     @cached_property
     def doc_ids(self) -> list[str]:

@@ -13,6 +13,7 @@ from contextlib import ExitStack, closing
 from fastapi import FastAPI
 
 from pagemill.config import Config, Settings, build_config
+from pagemill.garbage_collection import tune_collector
 from pagemill.inference.registry import checked_model, configured_model
 from pagemill.server.api import create_api
 from pagemill.server.app import is_loopback, server_of, url_of, warn_if_open
@@ -51,6 +52,7 @@ def run_service(
         # A key keeps other sites' pages out too, and lets a local proxy pass its own name.
         local_only = is_loopback(host) and not keys
         app = create_api(config, service, models.is_ready, keys, out, local_only=local_only)
+        tune_collector()
         say(f"serving    {url_of(listener)}")
         asyncio.run(_serve(app, listener, None if out else models))
 

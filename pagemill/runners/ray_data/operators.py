@@ -1,7 +1,6 @@
 """The Ray Data operators that run the stages. They only move records in and out of rows."""
 
 import asyncio
-import gc
 import time
 from collections.abc import Collection, Iterator, Sequence
 from functools import cached_property, lru_cache
@@ -13,6 +12,7 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from pagemill.config import Config
+from pagemill.garbage_collection import tune_collector
 from pagemill.inference.engine import Engine, Faults, Inputs, Result
 from pagemill.inference.registry import configured_model
 from pagemill.inference.retry import RetryingEngine
@@ -40,7 +40,6 @@ from pagemill.store.scratch import Scratch
 
 HAS_IMAGES = "has_images"  # a column, so that Recognize need not unpack a row that has none
 HELD_BYTES = 512 << 20  # of rows, images mostly, that one actor has unpacked at a time
-YOUNG_OBJECTS = 100_000  # allocated between collections; Python's default is 700
 
 # One for each worker process: starting a parser costs more than planning a hundred small files.
 _parser = lru_cache(maxsize=1)(FileParser)
@@ -202,10 +201,3 @@ def plan(batch: pa.Table, job: JobSpec) -> pa.Table:
     """Planning is done in tasks, which hold no cores once it is over."""
     names = [stage.name for stage in stages_of(job.spec, "file")]
     return Operator(job, names, is_actor=False).process(batch, batch["rows"][0].as_py())
-
-
-def tune_collector() -> None:
-    """Messages are many small objects, and each garbage collection that they set off would
-    otherwise walk all of Ray's modules too."""
-    gc.freeze()
-    gc.set_threshold(YOUNG_OBJECTS)
