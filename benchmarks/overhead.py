@@ -77,7 +77,7 @@ def main() -> None:
     parser.add_argument("--corpus", type=Path, default=ROOT.parent / "shared/corpus/filings")
     parser.add_argument("--seconds", type=float, default=60, help="how long `parse` must last")
     parser.add_argument("--ocr", choices=["auto", "off"], default="auto")
-    parser.add_argument("--rounds", type=int, default=3, help="of which short runs take the median")
+    parser.add_argument("--rounds", type=int, default=3, help="of which it takes the median")
     parser.add_argument("--short", action="store_true", help="leave out the steady part")
     options = parser.parse_args()
     files, ocr = sorted(options.corpus.glob("*.pdf")), f"--ocr={options.ocr}"
@@ -111,13 +111,17 @@ def main() -> None:
         ) < options.seconds:
             copies = math.ceil(1.15 * copies * options.seconds / seconds)
         print(f"{copies} copies of {len(files)} files, {ocr}: parse takes {seconds:.1f} s")
-        for runner in RUNNERS:
-            own_seconds = ingest(source, *on(runner), ocr)
-            share = (own_seconds - took[runner]) / (seconds - took["parse"])
-            print(
-                f"steady, {runner}: {own_seconds:.1f} s, {share:.2f} times the wall time of parse, "
-                f"start-up aside ({own_seconds / seconds:.2f} with it)"
-            )
+        long = {"parse": partial(parse, source, "--workers=2", ocr)}
+        long |= {runner: partial(ingest, source, *on(runner), ocr) for runner in RUNNERS}
+        rounds = [{name: work() for name, work in long.items()} for _ in range(options.rounds)]
+    for runner in RUNNERS:
+        shares = [(own[runner] - took[runner]) / (own["parse"] - took["parse"]) for own in rounds]
+        whole = median(own[runner] / own["parse"] for own in rounds)
+        print(
+            f"steady, {runner}: {median(own[runner] for own in rounds):.1f} s, "
+            f"{median(shares):.2f} times the wall time of parse, start-up aside "
+            f"({min(shares):.2f} to {max(shares):.2f}; {whole:.2f} with it)"
+        )
 
 
 if __name__ == "__main__":
