@@ -75,6 +75,25 @@ def test_weak_print_in_a_drawing_is_read(read, size, shade):
     assert "Winter barley" in read(labelled(drawing(), "Winter barley", size, shade, ground=255))
 
 
+def bar_chart(values, size):
+    """Its values are in the bars, and far smaller than its legend."""
+    image = Image.new("L", (1100, 420), 255)
+    image.paste(drawing().resize((400, 100)), (690, 0))  # so that it is no plain print
+    labelled(image, "Tonnes landed at each quay, by season", 24, 0, (40, 10))
+    for n, value in enumerate(values):
+        left, top = 40 + 64 * n, 400 - int(300 * value)
+        ImageDraw.Draw(image).rectangle((left, top, left + 3 * size, 400), 60 + 40 * (n % 2))
+        labelled(image, f"{value:.3f}", size, 255, (left + 2, top + 2))
+        labelled(image, "Quay", 22, 0, (left, 396))
+    return image
+
+
+def test_most_tiny_values_in_a_chart_are_read(read):
+    values = np.random.default_rng(1).uniform(0.3, 0.9, 16)
+    text = read(bar_chart(values, 11))
+    assert sum(f"{value:.3f}" in text for value in values) >= 9  # one look finds 2
+
+
 @pytest.mark.parametrize("degrees", [90, 180])
 def test_words_on_a_turned_photograph_are_read(read, degrees):
     image = labelled(photograph(), "Harbour", 30, 255).rotate(degrees, expand=True)

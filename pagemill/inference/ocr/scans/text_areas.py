@@ -35,6 +35,8 @@ WORD_MARKS = 4  # in a word that is read although the detector does not see it
 PLAIN = 8  # grey levels, by which the ground around such a word varies at most
 
 DETECTED_SIDE = 560  # pixels on a picture's longer side, at least, unless it has fewer
+TINY = 15  # pixels down a line's box as the detector saw it; it misses many such lines
+CLOSER = 1.35  # times the scale, for a second look; one that is not a fifth closer gains nothing
 FEW = 12  # lines; more may form a table, whose rules only the ink shows
 LITTLE = 0.25  # of the marks' ink lies in the labels of a photograph or a drawing
 CAPITALS = 0.6  # of a detected line's height
@@ -73,8 +75,7 @@ def find_text(grey: Pixels, detector: Detector) -> tuple[DeskewedImage, TextArea
     if share >= PRINT:
         return deskew(grey, marks), None
     detected = _detected(grey, marks, detector)
-    seen = [_around(cv2.boxPoints(place)) for place in detected]
-    missed = [word for word in words if not _lies_in(_around(cv2.boxPoints(word)), seen)]
+    missed = _outside(words, detected)
     printed = [_with_margin(word) for word in missed if _on_plain_ground(word, grey)]
     places = detected + printed
     own = _marks_in(places, marks)
@@ -98,7 +99,18 @@ def may_hold_text(grey: Pixels, detector: Detector) -> bool:
 
 def _detected(grey: Pixels, marks: Marks, detector: Detector) -> list[Place]:
     scale = max(DETECTED_LETTER / marks.letter, min(1, DETECTED_SIDE / max(grey.shape)))
-    return detector.find(grey, min(scale, math.sqrt(DETECTED_PIXELS / grey.size)))
+    most = math.sqrt(DETECTED_PIXELS / grey.size)
+    places = detector.find(grey, scale := min(scale, most))
+    tiny = sum(min(sides) * scale < TINY for _, sides, _ in places)
+    if tiny < 2 or (closer := min(CLOSER * scale, most)) < 1.2 * scale:
+        return places
+    again = detector.find(grey, closer)
+    return again + _outside(places, again)
+
+
+def _outside(places: list[Place], others: list[Place]) -> list[Place]:
+    boxes = [_around(cv2.boxPoints(place)) for place in others]
+    return [place for place in places if not _lies_in(_around(cv2.boxPoints(place)), boxes)]
 
 
 def _words(marks: Marks) -> tuple[list[Place], float]:
