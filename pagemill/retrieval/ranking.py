@@ -100,7 +100,7 @@ class Ranking:
     def _folded(self, scores: dict[str, float], rows: dict[str, Row], count: int) -> list[Ranked]:
         ordered = [rows[key] for key in sorted(scores, key=lambda key: -scores[key])]
         if self._folds:
-            groups = fold(ordered, self._terms, count)
+            groups = fold(ordered, self._query, self._terms, count)
         else:
             groups = [[Passage(row, self._terms)] for row in ordered[:count]]
         return [Ranked(max(scores[own.row["chunk_id"]] for own in g), g) for g in groups]

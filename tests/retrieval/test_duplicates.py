@@ -33,6 +33,10 @@ def test_more_copies_than_candidates_leave_room_for_other_passages(tmp_path):
         ("old/rules.docx", "rules.pdf"),
         ("rules_2019.pdf", "rules.pdf"),
         ("rules.pdf", "rules_v2.pdf"),
+        ("rules_v1.pdf", "rules_v3_2024.pdf"),
+        ("rules.pdf", "rules_2024_final.pdf"),
+        ("취업규칙_190102.pdf", "취업규칙_240715.pdf"),
+        ("취업규칙_23년.pdf", "취업규칙_2024.pdf"),
         ("rules_v2.pdf", "rules_final.pdf"),
         ("rules_v1_final.pdf", "rules_v2.pdf"),
         ("규정_2022_최종.pdf", "규정_2024.pdf"),
@@ -52,6 +56,20 @@ def test_the_edition_that_the_query_names_is_shown(tmp_path):
     out = Out(tmp_path).put(editions).path
     assert paths(search(out, "2022년 연차 휴가")) == ["규칙_2022.pdf"]
     assert paths(search(out, "연차 휴가 15일")) == ["규칙_2022.pdf"]
+
+
+@pytest.mark.parametrize("query", ["what may 연차 be", "연차 article 05", "1년 근무 연차"])
+def test_a_word_or_a_number_that_is_no_date_chooses_no_edition(tmp_path, query):
+    editions = {"규칙_2019-05-01.pdf": [RULE.format(15)], "규칙_2024-07-15.pdf": [RULE.format(20)]}
+    assert paths(search(Out(tmp_path).put(editions).path, query)) == ["규칙_2024-07-15.pdf"]
+
+
+def test_editions_that_say_when_they_were_revised_are_still_one_hit(tmp_path):
+    editions = {
+        "old/규칙.pdf": [RULE.format(15) + " 2019"],
+        "규칙.pdf": [RULE.format(15) + " 2024"],
+    }
+    assert paths(search(Out(tmp_path).put(editions).path, "연차")) == ["규칙.pdf"]
 
 
 BILL = "The amount due for electricity {} is {} dollars. Please pay it by transfer within ten days."
