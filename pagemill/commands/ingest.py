@@ -15,6 +15,7 @@ from pagemill.retrieval.databases.registry import check_target
 from pagemill.retrieval.sync import IndexFollower
 from pagemill.runners.choice import AutoRunner
 from pagemill.runners.ray_cluster.environment import private_environment, will_start_cluster
+from pagemill.sources.manifest import Manifest
 from pagemill.sources.selection import open_source
 from pagemill.sources.source import Source
 from pagemill.stages.report import Observer, Report, RunStats, raise_problems
@@ -76,16 +77,18 @@ class Ingestion:
         paths: Collection[StrPath] | None = None,
         is_ready: Callable[[Source], bool] | None = None,
         *,
-        may_prune: bool = True,
+        may_be_half: bool = False,
     ) -> Report:
         """One pass: over all of SOURCE, or only over what is or was at or under `paths`.
 
-        A file that is not ready is left for a later pass.
+        A file that is not ready is left for a later pass. If a manifest `may_be_half`, a row that
+        it lacks means nothing.
         """
         store, config, stats = self.store, self.config, RunStats(observer)
-        config = config if may_prune else replace(config, prune=False)
         own = [f"{store.url}/{name}" for name in OWN_NAMES]
         files = open_source(self.source, config, exclude=own, only=paths)
+        if may_be_half and isinstance(files, Manifest):
+            files.only = []
         update = Update(files, store, config, stats, is_ready)
         if config.dry_run:
             return update.preview()
@@ -97,7 +100,7 @@ class Ingestion:
             self._indexes = self._resources.enter_context(IndexFollower(store, config.index))
         report = update.apply(self._run, self._indexes, is_all_here=self._is_all_here)
         if files.only is None:
-            self.config = replace(self.config, redo=None)
+            self.config = replace(config, redo=None)
         return report
 
     @property

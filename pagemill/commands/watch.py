@@ -149,13 +149,14 @@ class Watcher:
             self._run([], None)
 
     def _follow_growing(self, manifest: str) -> None:
-        """One that never rests is read between two writes. It may be half, so nothing is pruned."""
+        """One that never rests is read between two writes. It may be half, so it drops no row."""
         now = time.monotonic()
         self._growing_since = min(self._growing_since, now)
         is_overdue = now - self._growing_since > MOST_SETTLES * self._settings.settle_seconds
         if is_overdue and is_between_lines(manifest):
-            self._run(None, None, may_prune=False)
-            self._growing_since, self._list_at = time.monotonic(), 0.0
+            self._growing_since = math.inf
+            self._run(None, None, may_be_half=True)
+            self._list_at = 0.0
 
     def _lets_deletions_go_first(self) -> bool:
         """A listing cannot tell a deletion from an unmounted disk. But on a busy drive deletions
@@ -165,14 +166,16 @@ class Watcher:
         is_overdue = now - self._put_off_at > MOST_SETTLES * self._settings.settle_seconds
         return self._backlog.has_deletions and not (is_overdue or self._is_failing)
 
-    def _run(self, paths: list[str] | None, since: float | None, *, may_prune: bool = True) -> None:
+    def _run(
+        self, paths: list[str] | None, since: float | None, *, may_be_half: bool = False
+    ) -> None:
         ingestion, is_first = self._ingestion, self._retention is None
         self._behind_since = self._behind_since or since or time.time()
         if paths is None:
             self._events.forget_files()
         self._pass = running = Pass(self._is_ready, self._retries.failed, self._events.manifest)
         try:
-            report = ingestion.run(running, paths, running.is_ready, may_prune=may_prune)
+            report = ingestion.run(running, paths, running.is_ready, may_be_half=may_be_half)
         except BaseException:
             self._backlog.put_back_deletions(paths or ())
             if running.has_read:

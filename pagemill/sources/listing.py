@@ -24,16 +24,11 @@ from pagemill.sources.storage import (
     storage_errors,
     with_retries,
 )
-from pagemill.sources.walking import Info, glob_bucket, in_order, walk
+from pagemill.sources.walking import Info, glob_bucket, in_order, is_trash, walk
 
 STORAGE_THREADS = 16  # each request for a remote file is one round trip
 _NO_CONTENT = re.compile(
     r"\..*|thumbs\.db|desktop\.ini|(readme|[^.]*mount[^.]*)(\.txt|\.md)?", re.I
-)
-# Where desktops, file servers and sync programs keep deleted files and old versions.
-_TRASH = re.compile(
-    r"/(\.Trash(es|-\d+)?|\$RECYCLE\.BIN|[#@]recycle|\.recycle|[.#]snapshot|\.stversions|@eaDir)/",
-    re.I,
 )
 
 log = logging.getLogger(__name__)
@@ -80,7 +75,7 @@ class FileListing:
             for info in self._every() if self._only is None else self._some(self._only):
                 file = Source.of(self._fs, self._root, info)
                 is_excluded = (file.address + b"/").startswith(self._excluded)
-                if not (is_excluded or self._is_in_trash(printable(info["name"]))):
+                if not (is_excluded or self._is_in_trash(info["name"])):
                     yield file
 
     def has_dropped(self, uri: str, manifest: str | None) -> bool:
@@ -88,8 +83,6 @@ class FileListing:
         path = uri.removeprefix(self._fs.unstrip_protocol("/").removesuffix("/"))
         if path == uri or not self._covers(path):
             return False
-        if self._is_in_trash(path):
-            return True
         with storage_errors(f"look for {uri}"):
             try:
                 return bool(with_retries(self._fs, lambda: self._fs.info(path))["type"] != "file")
@@ -97,8 +90,9 @@ class FileListing:
                 return is_gone(self._fs, error)
 
     def _is_in_trash(self, path: str) -> bool:
-        """Only below the folder that SOURCE names, which may itself be in the trash."""
-        return bool(_TRASH.search(path.removeprefix(printable(self._root).rstrip("/"))))
+        """Unless SOURCE itself names such a folder."""
+        *folders, _ = path.removeprefix(self._root).split("/")
+        return any(map(is_trash, folders)) and not any(map(is_trash, self._rest.split("/")))
 
     def _covers(self, path: str) -> bool:
         return any(map(self._pattern.match, [path, *folders_above(path)]))
@@ -121,6 +115,7 @@ class FileListing:
     def _find(self, path: str) -> None:
         """Finds the root of relative paths, and the entry or the glob that SOURCE names."""
         self._top: Info | None = None
+        self._rest = ""
         # A name that exists is taken as it stands, whatever brackets or stars it holds.
         with suppress(FileNotFoundError):
             self._top = info = info_as_typed(self._fs, path)

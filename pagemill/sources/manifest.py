@@ -58,7 +58,7 @@ class Manifest:
         self._fs, path = locate(source)
         self.errors: list[str] = []
         self.prune_blockers: list[str] = []
-        self.only = None  # it is always read whole
+        self.only: list[str] | None = None  # where an absent row means that a file has left
         self._guess: str | None = None
         self.missing: set[str] = set()  # the ids of listed files that do not exist
         with storage_errors(f"read the manifest {source}"):

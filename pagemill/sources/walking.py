@@ -16,6 +16,14 @@ from pagemill.sources.storage import is_local, is_s3, with_retries
 Info = dict[str, Any]
 OnError = Callable[[str, OSError], None]
 _PLAIN_START = re.compile(r"[\w .=-]*", re.A)  # has no wildcard, and only one Unicode form
+# Where desktops, file servers and sync programs keep deleted files and old versions.
+_TRASH = re.compile(
+    r"\.Trash(es|-\d+)?|\$RECYCLE\.BIN|[#@.]recycle|[.#]snapshot|\.stversions|@eaDir", re.I
+)
+
+
+def is_trash(folder: str) -> bool:
+    return bool(_TRASH.fullmatch(folder))
 
 
 def walk(fs: AbstractFileSystem, top: Info, on_error: OnError) -> Iterator[Info]:
@@ -84,7 +92,7 @@ def _walk_disk(
     elif info["type"] == "directory" and (real := os.path.realpath(info["name"])) not in above:
         try:
             with os.scandir(info["name"]) as entries:
-                paths = sorted(map(_sort_key, entries))
+                paths = sorted(_sort_key(own) for own in entries if not is_trash(own.name))
         except OSError as error:
             if not above:
                 raise

@@ -26,6 +26,8 @@ from pagemill.stages.wordless_pictures import WordlessPictures, wants_only_text
 if TYPE_CHECKING:
     from pagemill.stages.context import Context
 
+IDLE_SECONDS = 5.0  # then a watch closes its files, which would keep a disk from being unmounted
+
 
 def parse(ranges: list[PartRange], context: "Context") -> list[ParsedRange]:
     return [context.parser.read(range, context.images) for range in ranges]
@@ -50,7 +52,7 @@ class FileParser:
             grey=config.model in CPU_MODELS,
         )
         self._wordless = WordlessPictures() if wants_only_text(config) else None
-        self._process = ReaderProcess(options, config.limits)
+        self._process = ReaderProcess(options, config.limits, IDLE_SECONDS * config.watch)
 
     def open(self, file: LocalFile) -> Opened:
         """Tells what a file holds, without reading its parts. Raises DocumentError."""

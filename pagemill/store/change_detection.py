@@ -1,9 +1,9 @@
 """Decides which listed files a run must read, by comparing the listing with OUT."""
 
-import posixpath
 import time
 from collections.abc import Callable, Collection, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
+from posixpath import basename
 from typing import Self
 
 import pyarrow as pa
@@ -215,22 +215,22 @@ class ChangeSet(Selection):
     def _without_waiting(self, ids: dict[Source, str], rows: dict[str, Row]) -> dict[Source, str]:
         """A file that is being written waits. Its metadata, which may be a permission, does not."""
         waiting = {file for file in ids if self._is_ready and not self._is_ready(file)}
-        for file in list(waiting):
-            if not (row := rows.get(ids[file])):
-                if self._is_as_stored_elsewhere(file):
-                    waiting.remove(file)
-            elif (file.uri, file.manifest) == (row["source_uri"], row["manifest"]) and (
-                file.manifest and file.metadata != row["metadata"]
-            ):
+        for file in waiting:
+            row = rows.get(ids[file])
+            is_own = row and (file.uri, file.manifest) == (row["source_uri"], row["manifest"])
+            if row and is_own and file.manifest and file.metadata != row["metadata"]:
                 self.new_metadata[row["doc_id"]] = replace(source_of(row), metadata=file.metadata)
+        waiting -= self._as_stored_elsewhere([file for file in waiting if ids[file] not in rows])
         return {file: id for file, id in ids.items() if file not in waiting}
 
-    def _is_as_stored_elsewhere(self, file: Source) -> bool:
+    def _as_stored_elsewhere(self, files: list[Source]) -> set[Source]:
         """As a file is whose folder was renamed while a program held it open."""
-        is_same = (pc.field("source_size") == file.size) & (pc.field("status") != "failed")
-        uris = self.stored.filter(is_same & (pc.field("source_version") == file.version))
-        name = posixpath.basename(file.uri)
-        return name in map(posixpath.basename, uris["source_uri"].to_pylist())
+        if not files:
+            return set()
+        is_alike = pc.field("source_version").isin([file.version for file in files])
+        rows = self.stored.filter(is_alike & (pc.field("status") != "failed")).to_pylist()
+        keys = {(basename(own.uri), own.size, own.version) for own in map(source_of, rows)}
+        return {file for file in files if (basename(file.uri), file.size, file.version) in keys}
 
     def _classify(self, ids: dict[Source, str], rows: dict[str, Row]) -> None:
         keys = {

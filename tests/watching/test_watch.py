@@ -3,10 +3,11 @@
 import logging
 import os
 import re
+import shutil
 import signal
 import subprocess
 import time
-from contextlib import ExitStack, closing
+from contextlib import ExitStack, closing, suppress
 
 import httpx
 import psutil
@@ -150,16 +151,17 @@ def test_a_manifest_and_its_files_are_followed_but_half_of_it_is_not(tmp_path, w
 
 
 def test_a_manifest_that_never_rests_is_read_and_prunes_nothing_until_it_does(tmp_path, watching):
-    put(tmp_path / "files", a="ash", b="birch", c="cedar")
+    files = put(tmp_path / "files", a="ash", b="birch")
+    shutil.copy(files / "b.pdf", files / "c.pdf")  # which is no move
     (manifest := tmp_path / "list.csv").write_text("uri\nfiles/a.pdf\nfiles/b.pdf\n")
     watcher = watching(manifest, prune=True)
     manifest.write_text("uri\nfiles/a.pdf\nfiles/c.pdf\n")
     watcher._note_events = lambda: (time.sleep(0.01), manifest.touch())
     watcher._settings = replace(watcher._settings, settle_seconds=0.3)
     watcher.until(lambda: watcher.journal.total.processed == 3)
-    assert words(watcher.out) == ["ash", "birch", "cedar"]
+    assert words(watcher.out) == ["ash", "birch", "birch"]
     del watcher._note_events
-    watcher.until_it_holds("ash", "cedar")
+    watcher.until_it_holds("ash", "birch")
 
 
 def test_a_file_that_is_being_written_gets_its_new_metadata_at_once(tmp_path, watching):
@@ -186,20 +188,31 @@ def test_a_file_that_is_held_open_moves_with_its_folder(tmp_path, watching):
 def test_a_drives_trash_and_an_editors_files_are_no_documents(tmp_path, watching):
     source = put(tmp_path / "in", a="ash", b="birch", c="cedar")
     write(source, dict.fromkeys(["a.pdf~", "#a.pdf#", ".stversions/a~1.pdf"], saying("older")))
-    (source / ".#a.pdf").symlink_to("someone@host.1")
+    for link in (".#a.pdf", ".stversions/link"):
+        (source / link).symlink_to("nowhere")
     watcher = watching(source, prune=True)
     assert (words(watcher.out), watcher.journal.problems) == (["ash", "birch", "cedar"], [])
     (trash := source / ".Trash-1000/files").mkdir(parents=True)
     (source / "b.pdf").rename(trash / "b.pdf")
     watcher.until_it_holds("ash", "cedar")
-    assert [file.relative_path for file in FileListing(trash)] == ["b.pdf"]
+
+
+def test_what_was_asked_for_from_a_snapshot_is_read_and_kept(tmp_path):
+    source, out = put(tmp_path / "in", a="ash", b="birch"), tmp_path / "out"
+    write(source, {".snapshot/monday/c.pdf": saying("cedar")})
+    ingest(f"{tmp_path}/*/.snapshot/*/*.pdf", out)
+    assert ingest(source, out, prune=True).problems == []
+    assert words(out) == ["ash", "birch", "cedar"]
 
 
 @pytest.mark.slow
 def test_an_idle_watch_holds_no_file_open(tmp_path, watching):
     def is_open():
-        files = (own.open_files() for own in psutil.Process().children(recursive=True))
-        return str(tmp_path / "in/a.pdf") in str(list(files))
+        files = []
+        for child in psutil.Process().children(recursive=True):
+            with suppress(psutil.Error):
+                files += child.open_files()
+        return str(tmp_path / "in/a.pdf") in [file.path for file in files]
 
     watcher = watching(put(tmp_path / "in", a="ash"))
     watcher.until(lambda: not is_open())

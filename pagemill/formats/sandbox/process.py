@@ -27,7 +27,8 @@ WATCHDOG_EXIT = 1  # how faulthandler ends a process that is past its deadline
 class ReaderProcess:
     """A child process, started on first use and again after it dies. It is not thread-safe."""
 
-    def __init__(self, options: ReadOptions, limits: Limits) -> None:
+    def __init__(self, options: ReadOptions, limits: Limits, idle_seconds: float = 0) -> None:
+        self._idle_seconds = idle_seconds
         self._options = options
         self._limits = limits
         self._child: subprocess.Popen[bytes] | None = None
@@ -89,6 +90,7 @@ class ReaderProcess:
         if self._interrupted:
             raise PagemillError("reading was interrupted")
         limits = [str(self._limits.page_seconds), str(self._limits.reader_memory_mb)]
+        limits.append(str(self._idle_seconds))
         command = [sys.executable, "-P", "-m", "pagemill.formats.sandbox.worker", *limits]
         lifeline, self._lifeline = new_lifeline()
         with lifeline, stop_signals_blocked():

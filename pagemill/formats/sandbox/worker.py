@@ -14,7 +14,6 @@ from pagemill.formats.sandbox.lifeline import end_with_lifeline
 from pagemill.formats.sandbox.messages import Opened, Reply, Request, become_child, receive, send
 from pagemill.formats.sandbox.open_files import OpenFile, OpenFiles
 
-IDLE_SECONDS = 5.0  # then it closes its files, which would keep a disk from being unmounted
 YOUNG_OBJECTS = 20_000  # allocated between collections; most of a page's are freed before that
 
 
@@ -56,7 +55,8 @@ def attempt(work: Callable[[], Reply], seconds: float) -> Reply:
         faulthandler.cancel_dump_traceback_later()
 
 
-def main(page_seconds: float, memory_mb: int) -> None:
+def main(page_seconds: float, memory_mb: int, idle_seconds: float = 0) -> None:
+    """After `idle_seconds` with no request, if given, it closes its files."""
     replies = become_child()
     end_with_lifeline()
     if sys.platform == "linux":
@@ -77,9 +77,9 @@ def main(page_seconds: float, memory_mb: int) -> None:
             send(replies, reply)
             if reply.refusal:
                 break
-        if not select.select([sys.stdin], [], [], IDLE_SECONDS)[0]:
+        if idle_seconds and not select.select([sys.stdin], [], [], idle_seconds)[0]:
             files.close()
 
 
 if __name__ == "__main__":
-    main(float(sys.argv[1]), int(sys.argv[2]))
+    main(float(sys.argv[1]), int(sys.argv[2]), float(sys.argv[3]))
