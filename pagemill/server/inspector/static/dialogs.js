@@ -10,6 +10,8 @@ const message = store(null);
 
 export const tell = (text) => message.set({ text });
 
+export const dismiss = () => (question.set(null), message.set(null));
+
 export const confirmed = (title, text, verb) => new Promise((resolve) => question.set({ title, text, verb, resolve }));
 
 export function Message() {

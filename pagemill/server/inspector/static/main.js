@@ -2,14 +2,15 @@
 
 import { address, filtersOf, go, toDocument } from "./address.js";
 import { Catalog } from "./catalog.js";
-import { Confirmation, Message, Unlock } from "./dialogs.js";
+import { Confirmation, Message, Unlock, confirmed, dismiss, tell } from "./dialogs.js";
 import { DocumentView } from "./document.js";
 import { Filters } from "./filters.js";
 import { Shortcuts } from "./keys.js";
+import { discard, isUnsent, outbox } from "./outbox.js";
 import { Hits, SearchBox, useSearch } from "./search.js";
 import { access, reachable, setKey, useReply } from "./server.js";
 import { Uploads } from "./uploads.js";
-import { classes, html, isNarrow, render, useEffect } from "./view.js";
+import { classes, counted, html, isNarrow, render, useEffect } from "./view.js";
 
 const every = (catalog) => (catalog?.unfinished || catalog?.checking.length ? 700 : 2000);
 
@@ -55,9 +56,23 @@ function App() {
 
 // Starting again drops all that the views hold, so nothing that the key opened stays on the page.
 const start = () => render(html`<${App} key=${{}} />`, document.getElementById("app"));
-const forget = () => (setKey(null), start());
+
+function forget() {
+  const unsent = outbox.get().filter(isUnsent).length;
+  discard(() => true); // or they would go under the next key
+  dismiss();
+  if (unsent) tell(`Locked with ${counted(unsent, "file")} not sent.`);
+  setKey(null);
+  start();
+}
 
 const otherTabs = Object.assign(new BroadcastChannel("lock"), { onmessage: forget });
-const lock = () => (otherTabs.postMessage(null), forget());
+
+async function lock() {
+  const text = "The files that are not sent yet stay on your machine.";
+  if (outbox.get().some(isUnsent) && !(await confirmed("Stop sending and lock?", text, "Lock"))) return;
+  otherTabs.postMessage(null);
+  forget();
+}
 
 start();
