@@ -180,14 +180,16 @@ def table_rows(cells: Iterable[Cell]) -> list[list[Cell]]:
 def column_names(header: Iterable[Cell], width: int) -> list[str]:
     """Names each column by all the header cells above it, as in `2026 Q1`."""
     names: list[dict[int, str]] = [{} for _ in range(width)]  # by row
+    merged = set()  # rows
     for cell in header:
+        merged |= {cell.row} if cell.column_span > 1 else set()
         for own in names[cell.column : cell.column + cell.column_span] if cell.text else ():
             own[cell.row] = cell.text.replace("\n", " ")
     # In CSV, the name of a group stands over its first column alone. Groups repeat their columns.
     lowest = Counter(own[max(own)] for own in names if own)
     for left, own in pairwise(names):
         if own and lowest[own[max(own)]] > 1 and max(own) in left:
-            own |= {row: text for row, text in left.items() if row < min(own)}
+            own |= {row: text for row, text in left.items() if row < min(own) and row not in merged}
     return [" ".join(own[row] for row in sorted(own)) for own in names]
 
 

@@ -18,7 +18,8 @@ from pagemill.sources.storage import locate, storage_errors
 _NAMES = {"query": "question", "질문": "question", "파일": "file", "인용": "quote"}
 _NAMES |= dict.fromkeys(("path", "filename", "file name", "file_name", "파일명"), "file")
 _PAGE_COLUMN = re.compile(
-    r"(?:\w+[ _])?(?:page|slide|페이지|쪽)(?:s|\(s\))?[ _]?(?:numbers?|no\.?|#|번호)?"
+    r"(?:(?:answer|evidence|source|pdf|정답)[ _])?"
+    r"(?:page|slide|페이지|쪽)(?:s|\(s\))?[ _]?(?:numbers?|no\.?|#|번호)?"
 )
 _RANGE = re.compile(r"(\d+)(?:\.0)?(?:[-–~](\d+))?")
 _PAGE_WORDS = re.compile(r"(?i)pages?|slides?|pp?\.?|페이지|쪽|[\[\],;/|]")
@@ -87,7 +88,8 @@ def _column(name: str) -> str:
 def _question(line: int, row: Any) -> Question:
     if not isinstance(row, Mapping):
         raise ValueError("it is no JSON object, or has more cells than the header")
-    fields = {_column(name): value for name, value in row.items() if value is not None}
+    names = sorted(row, key=lambda name: _column(name) == name.strip().lower())  # our own win
+    fields = {_column(name): row[name] for name in names if row[name] is not None}
     text, file, pages, quote = (
         str(fields.get(name, "")).strip() for name in ("question", "file", "pages", "quote")
     )

@@ -31,7 +31,7 @@ def compares(value: Ordered | None, name: str, bound: Ordered) -> bool:
     if not isinstance(value, date):
         return value is not None and isinstance(bound, Decimal) and bool(holds(value, bound))
     if isinstance(bound, Decimal):
-        return bound in range(1000, 10_000) and bool(holds(value.year, bound))
+        return 1000 <= bound <= 9999 and not bound % 1 and bool(holds(value.year, bound))
     if isinstance(bound, datetime):
         return bool(holds(_instant(value), bound))
     return bool(holds(value.toordinal(), bound.toordinal()))

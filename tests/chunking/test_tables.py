@@ -52,6 +52,11 @@ def test_a_group_whose_name_stands_over_its_first_column_alone_names_them_all():
     ]
 
 
+def test_a_merged_name_is_over_its_own_columns_alone():
+    rows = "No|Buyer|<||", "|Name|Phone|Name|Phone", "1|Kim|2|Lee|3"
+    assert lines_of(*rows, marked=2)[0] == ["No|Buyer Name|Buyer Phone|Name|Phone"]
+
+
 def test_a_form_says_each_merged_cell_once():
     rows = "수신|수신자 참조|<|<|<", "제목|<|점검 안내|<|<", "담당|<|<|<|김"
     assert lines_of(*rows) == (["수신|수신자 참조"], ["제목||점검 안내", "담당|||김"])

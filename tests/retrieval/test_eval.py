@@ -38,7 +38,7 @@ def test_recall_and_reciprocal_rank_are_counted_and_misses_listed(tmp_path):
 
 @pytest.mark.parametrize("column", ["Page number", "page_no", "answer pages", "쪽 번호", "Slide"])
 def test_the_column_of_pages_as_people_name_it(tmp_path, column):
-    (tmp_path / "q.csv").write_text(f"question,file name,{column}\nwhy,a.pdf,3\n")
+    (tmp_path / "q.csv").write_text(f"question,file name,{column},total pages\nwhy,a.pdf,3,120\n")
     (question,), _ = read_questions(tmp_path / "q.csv")
     assert question.pages == ((3, 3),)
 
