@@ -125,7 +125,7 @@ _BY_EXTENSION = {own: format for format in FORMATS for own in format.extensions.
 
 
 def extension(name: str) -> str:
-    """With no `pathlib`, which is ten times as slow: a search asks for each candidate's folders."""
+    """With no `pathlib`, which is slow: a search asks for each candidate's folders."""
     if not (found := _SUFFIXES.search(name.lower().rstrip("/"))):
         return ""
     return found[0] if found[0] in _BY_EXTENSION else found[1]  # the first may be `.tar.gz`

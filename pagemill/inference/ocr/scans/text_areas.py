@@ -94,15 +94,21 @@ def may_hold_text(grey: Pixels, detector: Detector) -> bool:
     marks = find_marks(grey)
     words, share = _words(marks)
     plain = share >= PRINT or any(_on_plain_ground(word, grey) for word in words)
-    return plain or bool(_detected(grey, marks, detector))
+    return plain or bool(detector.find(grey, _scales(grey, marks)[0]))
+
+
+def _scales(grey: Pixels, marks: Marks) -> tuple[float, float]:
+    """Of the detector's first look, and of a closer one."""
+    scale = max(DETECTED_LETTER / marks.letter, min(1, DETECTED_SIDE / max(grey.shape)))
+    most = math.sqrt(DETECTED_PIXELS / grey.size)
+    return min(scale, most), min(CLOSER * scale, most)
 
 
 def _detected(grey: Pixels, marks: Marks, detector: Detector) -> list[Place]:
-    scale = max(DETECTED_LETTER / marks.letter, min(1, DETECTED_SIDE / max(grey.shape)))
-    most = math.sqrt(DETECTED_PIXELS / grey.size)
-    places = detector.find(grey, scale := min(scale, most))
+    scale, closer = _scales(grey, marks)
+    places = detector.find(grey, scale)
     tiny = sum(min(sides) * scale < TINY for _, sides, _ in places)
-    if tiny < 2 or (closer := min(CLOSER * scale, most)) < 1.2 * scale:
+    if tiny < 2 or closer < 1.2 * scale:
         return places
     again = detector.find(grey, closer)
     return again + _outside(places, again)
