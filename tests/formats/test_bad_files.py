@@ -2,6 +2,9 @@ import io
 import signal
 import threading
 import time
+from contextlib import closing
+from importlib.util import find_spec
+from pathlib import Path
 
 import psutil
 import pymupdf
@@ -90,6 +93,14 @@ def test_a_page_that_hangs_costs_only_itself(read):
     assert (document.status, document.failure.code) == ("partial", "timeout")
     assert document.failure.message.startswith("page 2: ")
     assert [(r.page, r.reason, r.outcome) for r in document.regions] == [(2, "unparsed", "failed")]
+
+
+def test_a_parser_starts_while_another_thread_imports_opencv(tmp_path, monkeypatch):
+    monkeypatch.syspath_prepend(Path(find_spec("cv2").origin).parent)  # as its loader does
+    path = samples.write(tmp_path, {"a.pdf": WHOLE}) / "a.pdf"
+    process = ReaderProcess(ReadOptions("off", 72, 100), Limits(page_seconds=100))  # not forked
+    with closing(process):
+        assert process.inspect(LocalFile(bytes(path), "a.pdf", "a")).part_count == 9
 
 
 def test_a_page_that_crashes_the_parser_costs_only_itself(tmp_path):

@@ -3,6 +3,7 @@
 import os
 import signal
 import sys
+from pathlib import Path
 from typing import IO, TypeVar
 
 from msgspec import Struct, msgpack
@@ -51,7 +52,9 @@ class Reply(Struct, frozen=True):
 
 def child_environment() -> dict[str, str]:
     """Passes the import path on: under `ray job submit`, pagemill may not be installed."""
-    return os.environ | {"PYTHONPATH": os.pathsep.join(sys.path)}
+    # OpenCV's folder is on the path while a thread imports it, and its `typing` hides Python's.
+    folders = [folder for folder in sys.path if Path(folder).name != "cv2"]
+    return os.environ | {"PYTHONPATH": os.pathsep.join(folders)}
 
 
 def become_child() -> IO[bytes]:
