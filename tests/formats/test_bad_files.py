@@ -103,6 +103,18 @@ def test_a_parser_starts_while_another_thread_imports_opencv(tmp_path, monkeypat
         assert process.inspect(LocalFile(bytes(path), "a.pdf", "a")).part_count == 9
 
 
+def test_a_parser_keeps_few_descriptors_however_many_files_it_has_read(tmp_path):
+    path = samples.write(tmp_path, {"a.pdf": samples.pdf(["One line."])}) / "a.pdf"
+    others = set(psutil.Process().children())
+    process = ReaderProcess(ReadOptions("off", 72, 100), Limits(page_seconds=100))  # not forked
+    with closing(process):
+        process.inspect(LocalFile(bytes(path), "a.pdf", "first"))
+        (parser,) = set(psutil.Process().children()) - others
+        for identity in range(200):
+            list(process.read(LocalFile(bytes(path), "a.pdf", str(identity)), [1]))
+            assert parser.num_fds() < 64  # macOS lets a process have 256
+
+
 def test_a_page_that_crashes_the_parser_costs_only_itself(tmp_path):
     path = samples.write(tmp_path, {"a.pdf": samples.endless_page_pdf()}) / "a.pdf"
     others = set(psutil.Process().children())

@@ -22,6 +22,10 @@ from pagemill.formats.registry import (
 from pagemill.formats.sandbox.messages import LocalFile
 from pagemill.formats.text_budget import TextBudget
 
+# A closed file's reader may be in a reference cycle, with a descriptor and a parser's memory.
+# Python collects by the number of objects, which can take hundreds of files.
+COLLECT_AFTER_FILES, COLLECT_AFTER_BYTES = 40, 8 << 20
+
 
 class OpenFile:
     """A file with its format's reader."""
@@ -35,6 +39,7 @@ class OpenFile:
             file.close()
             raise
         self.file, self.name = file, name
+        self.size = os.fstat(file.fileno()).st_size
         self.budget = TextBudget(self.reader, options.limits)
 
     def sha256(self) -> str:
@@ -80,6 +85,7 @@ class OpenFiles:
         self._identity: str | None = None
         self._chain: list[OpenFile] = []  # the listed file, its member, that one's member, ...
         self.current: OpenFile
+        self._files = self._bytes = 0  # since the last collection
 
     def open(self, file: LocalFile, options: ReadOptions) -> OpenFile:
         if file.identity != self._identity or not self._chain or self._is_unlinked():
@@ -96,12 +102,17 @@ class OpenFiles:
 
     def close(self) -> None:
         self._close_from(0)
-        vars(self).pop("current", None)
-        gc.collect()  # a reader may have mapped its file
+        gc.collect()
 
     def _close_from(self, depth: int) -> None:
+        vars(self).pop("current", None)
+        self._files += 1  # also counts one that did not open
         while len(self._chain) > depth:
+            self._bytes += self._chain[-1].size
             self._chain.pop().file.close()
+        if self._files >= COLLECT_AFTER_FILES or self._bytes >= COLLECT_AFTER_BYTES:
+            self._files = self._bytes = 0
+            gc.collect()
 
     def _is_unlinked(self) -> bool:
         """A web host that gives no version may have other bytes for the next download."""
