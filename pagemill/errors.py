@@ -1,5 +1,6 @@
 """What can go wrong: a document's failure is a value, a run's failure is an exception."""
 
+import errno
 import os
 import re
 from enum import StrEnum
@@ -96,3 +97,13 @@ def describe(error: BaseException) -> str:
     text = _BYTES_LITERAL.sub(r"\1", " ".join(str(error).split()))
     text = text.encode(errors="backslashreplace").decode()
     return redact(f"{type(error).__name__}: {text}" if text else type(error).__name__)
+
+
+_MACHINE_ERRORS = (errno.EMFILE, errno.ENFILE, errno.ENOSPC, errno.EDQUOT, errno.EIO, errno.ESTALE)
+
+
+def parser_failure(error: Exception) -> Failure:
+    """A full disk or a failing share says nothing about the file, so the next run tries again."""
+    is_the_machines = isinstance(error, OSError) and error.errno in _MACHINE_ERRORS
+    code = Code.UNREACHABLE if is_the_machines else Code.DAMAGED
+    return Failure(code, f"the parser failed: {describe(error)}")

@@ -8,7 +8,7 @@ import sys
 from collections.abc import Callable
 from functools import partial
 
-from pagemill.errors import OUT_OF_MEMORY, Code, DocumentError, Failure, describe
+from pagemill.errors import OUT_OF_MEMORY, Code, DocumentError, parser_failure
 from pagemill.formats.reader import Container, Weighing
 from pagemill.formats.sandbox.lifeline import end_with_lifeline
 from pagemill.formats.sandbox.messages import Opened, Reply, Request, become_child, receive, send
@@ -50,7 +50,7 @@ def attempt(work: Callable[[], Reply], seconds: float) -> Reply:
     except MemoryError:
         return Reply(failure=OUT_OF_MEMORY)
     except Exception as error:
-        return Reply(failure=Failure(Code.DAMAGED, f"the parser failed: {describe(error)}"))
+        return Reply(failure=parser_failure(error))
     finally:
         faulthandler.cancel_dump_traceback_later()
 

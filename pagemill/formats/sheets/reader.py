@@ -8,7 +8,7 @@ from typing import NamedTuple
 from msgspec.structs import replace
 
 from pagemill.document import Block, CellRange, Kind, Page, clean_text
-from pagemill.errors import Code, DocumentError, Failure, describe
+from pagemill.errors import DocumentError, Failure, parser_failure
 from pagemill.formats.flow.items import Picture, loaded
 from pagemill.formats.reader import (
     ImageFile,
@@ -100,7 +100,7 @@ class WorkbookReader(ABC):
         except MemoryError:
             raise
         except Exception as error:  # the boundary around a sheet: it costs only itself
-            failure = Failure(Code.DAMAGED, f"the parser failed: {describe(error)}")
+            failure = parser_failure(error)
         if failure and items == [heading] and len(self._entries) == 1:
             items = []  # nothing was read, so the document has failed
         yield part()

@@ -1,5 +1,7 @@
 """Long sheets, made short by lowering the sizes at which they are divided."""
 
+from pathlib import Path
+
 import pytest
 
 from pagemill.chunking.chunker import chunk_document
@@ -76,3 +78,11 @@ def test_a_part_whose_parser_died_is_named_by_its_sheet(data):
 def test_too_many_cells_refuse_the_workbook(data, read):
     with pytest.raises(DocumentError, match=r"more than 99 cells \(limits.cells\)"):
         read(data, "book.xlsx", limits={"cells": 99})
+
+
+@pytest.mark.skipif(not Path("/dev/full").exists(), reason="there is no /dev/full")
+def test_a_full_disk_is_not_taken_for_a_damaged_workbook(data, monkeypatch):
+    with Path("/dev/full").open("wb", buffering=0) as full:
+        monkeypatch.setattr(strings.SharedStrings, "_file", full)
+        failure = assembled(parts_of(data)).failure
+    assert (failure.code, "No space left" in failure.message) == (Code.UNREACHABLE, True)
