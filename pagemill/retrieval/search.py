@@ -2,8 +2,9 @@
 
 import copy
 import logging
-from collections.abc import Iterator
-from typing import Any, Self, get_args
+from collections.abc import Callable, Iterator
+from functools import partial
+from typing import Any, Self, TypeVar, get_args
 
 import pyarrow.compute as pc
 
@@ -19,6 +20,8 @@ from pagemill.retrieval.sections import MOST_CHARACTERS, REACH, Context, passage
 
 log = logging.getLogger(__name__)
 
+T = TypeVar("T")
+ATTEMPTS = 4  # at one answer, while runs keep replacing its documents
 _SOURCE = ("doc_id", "source_uri", "relative_path")
 _PLACE = (*_SOURCE, "chunk_id", "position", "page_start", "page_end", "location", "citation")
 
@@ -91,17 +94,16 @@ class Searcher:
             raise UsageError(f"the least score must be from 0 to 1, not {min_score}")
         _check_choice("mode", mode, Mode)
         _check_choice("context", context, Context)
-        view, filter = self._view(Filter.of(where, any, path, format))
-        if mode == "vector" and not view.embedding:
-            raise UsageError("OUT has no vectors; add them with `pagemill ingest --embed`")
-        mode = mode or self.modes(view, may_fall_back=not min_score)[-1]
-        found = Ranking(view, self._models, filter, query, folds=fold).best(k, mode)
-        hits = [_hit(own, query) for own in found if own.score >= min_score]
-        if context:
-            for hit in hits:
-                rows = _chunks_around(view, filter, hit["doc_id"], hit["position"])
-                hit["context"] = passage_around(rows, hit["position"], context, MOST_CHARACTERS)
-        return hits
+
+        def answer(view: View, filter: Filter) -> list[Row]:
+            if mode == "vector" and not view.embedding:
+                raise UsageError("OUT has no vectors; add them with `pagemill ingest --embed`")
+            chosen = mode or self.modes(view, may_fall_back=not min_score)[-1]
+            found = Ranking(view, self._models, filter, query, folds=fold).best(k, chosen)
+            hits = [_hit(own, query) for own in found if own.score >= min_score]
+            return [_with_context(h, context, view, filter) for h in hits] if context else hits
+
+        return self._consistently(Filter.of(where, any, path, format), answer)
 
     def read(
         self,
@@ -115,7 +117,10 @@ class Searcher:
     ) -> Row:
         """Returns the text around the chunk at `position`, such as its whole section."""
         _check_choice("context", context, Context)
-        rows = _chunks_around(*self._view(Filter.of(where, any)), doc_id, position)
+        around = partial(_chunks_around, doc_id=doc_id, position=position)
+        rows = self._consistently(Filter.of(where, any), around)
+        if not rows:
+            raise NotFoundError(f"there is no chunk {position} of a document {doc_id}")
         own = cite(rows[position - rows[0]["position"]], "")
         about = {name: own[name] for name in (*_SOURCE, "citation")}
         return about | passage_around(rows, position, context, max_characters)
@@ -160,6 +165,15 @@ class Searcher:
         view = self.corpus.current()
         view.check(own, self.filter)
         return view, self.filter & own
+
+    def _consistently(self, own: Filter, answer: Callable[[View, Filter], T]) -> T:
+        """Answers again if a run replaced a document meanwhile, which would else be left out."""
+        for _ in range(ATTEMPTS):
+            view, filter = self._view(own)
+            result = answer(view, filter)
+            if not view.has_missed or view is self.corpus.current():
+                break
+        return result
 
     def _has_default_reranker(self) -> bool:
         """A machine with no way to the hub still searches, as it has the embedding model."""
@@ -208,11 +222,15 @@ def _duplicate(passage: Passage, shown: Passage, query: str) -> Row:
     return {name: row[name] for name in (*_PLACE, *["text"] * (passage.key != shown.key))}
 
 
+def _with_context(hit: Row, context: Context, view: View, filter: Filter) -> Row:
+    rows = _chunks_around(view, filter, hit["doc_id"], hit["position"]) or [hit]
+    return hit | {"context": passage_around(rows, hit["position"], context, MOST_CHARACTERS)}
+
+
 def _chunks_around(view: View, filter: Filter, doc_id: str, position: int) -> list[Row]:
+    """Returns none if there is no such chunk."""
     rows = view.chunks(doc_id, filter, max(0, position - REACH), position + REACH)
-    if not (rows and rows[0]["position"] <= position <= rows[-1]["position"]):
-        raise NotFoundError(f"there is no chunk {position} of a document {doc_id}")
-    return rows
+    return rows if rows and rows[0]["position"] <= position <= rows[-1]["position"] else []
 
 
 def _check_choice(name: str, value: object, choices: Any) -> None:

@@ -72,6 +72,7 @@ class Snapshot:
             self._marks += self._heads([_commit_file(self._commit)])
             self._files = self._read_files(earlier._files if earlier else {})
         self._has_failed = False
+        self.has_missed = False  # some version's chunks, as when a run has replaced it since
         # Delta's own id for the table, which goes with OUT when that is moved.
         out_id = str(chunks.metadata().id) if chunks else store.url
         self.description = Description(out_id, self.embedding)
@@ -150,13 +151,17 @@ class Snapshot:
             wanted = sql_for_documents([version._asdict() for version in versions])
         else:
             wanted = sql_in("batch_id", batch_of.values())
+        unread = sum(version.chunk_count for version in versions)
         with self._reading("/chunks"):
             for rows in scan_batches(table, schema, wanted):
                 keys = zip(rows["doc_id"].to_pylist(), rows["batch_id"].to_pylist(), strict=True)
                 counted = [batch_of.get(doc_id) == batch_id for doc_id, batch_id in keys]
                 rows = rows.filter(pa.array(counted, pa.bool_()))
+                unread -= rows.num_rows
                 for start in range(0, rows.num_rows, BATCH_ROWS):
                     yield rows.slice(start, BATCH_ROWS)
+        if unread > 0:
+            self.has_missed = True
 
     def located(self, chunks: list[Row]) -> list[Row]:
         if any(row["location"] is None for row in chunks):

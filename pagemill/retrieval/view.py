@@ -38,6 +38,11 @@ class View:
         self._matches = Recent[str, Match](KEPT_MATCHES)  # so that `rows` need read nothing
         self._known: dict[str, Version] = {}
 
+    @property
+    def has_missed(self) -> bool:
+        """Whether an answer may have lacked a document, of which it met another version."""
+        return self._snapshot.has_missed
+
     def check(self, filter: Filter, fixed: Filter = NO_FILTER) -> None:
         """Raises for a required key that both filters leave open, and for an unknown key."""
         if missing := (fixed & filter).unconstrained(self.required):
@@ -129,6 +134,8 @@ class View:
                 versions = self._versions((d for d in doc_ids if d not in lacking), allowed)
                 stamps = {s for own in versions.values() for s in (own.stamp, own.first_stamp)}
                 kept = {match.chunk_id: match for match in matches if match.stamp in stamps}
+                if any(doc_id_of(m.stamp) in versions for m in matches if m.stamp not in stamps):
+                    self._snapshot.has_missed = True
                 if len(kept) >= limit or len(matches) < asked:
                     break
             best = [self._matches.put(*pair) for pair in list(kept.items())[:limit]]

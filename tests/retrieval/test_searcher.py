@@ -2,9 +2,12 @@ import pytest
 
 from pagemill import PagemillError, Searcher, UsageError
 from pagemill.retrieval.corpus import Corpus
+from pagemill.retrieval.ranking import Ranking
 from pagemill.retrieval.sections import passage_around
+from pagemill.retrieval.sync import sync_index
 from tests.inference.embedding.fake_model import FakeSearchModels
 from tests.retrieval.outs import Out
+from tests.samples import source
 
 DOCUMENTS = {
     "a.pdf": ["ferries at dawn", "a tug waits", "barges at dusk", "cranes"],
@@ -19,6 +22,50 @@ def test_it_follows_out(tmp_path):
         assert searcher.search("zeppelin") == []
         out.put({"c.pdf": ["a zeppelin"]})
         assert [hit["relative_path"] for hit in searcher.search("zeppelin")] == ["c.pdf"]
+
+
+def replace_after(owner, name, change, monkeypatch):
+    """Changes OUT once, just after the next call of a method."""
+    method = getattr(owner, name)
+
+    def then_changing(*arguments):
+        monkeypatch.setattr(owner, name, method)
+        result = method(*arguments)
+        change()
+        return result
+
+    monkeypatch.setattr(owner, name, then_changing)
+
+
+@pytest.mark.parametrize("moment", [(Corpus, "current"), (Ranking, "best")], ids=["early", "late"])
+def test_a_document_that_is_replaced_during_a_search_is_found(tmp_path, monkeypatch, moment):
+    out = Out(tmp_path).put(DOCUMENTS)
+    with Searcher(out.path) as searcher:
+
+        def change():
+            out.put({"a.pdf": ["a ferry waits"]})
+            searcher.corpus.current()  # as another thread would
+
+        replace_after(*moment, change, monkeypatch)
+        (hit,) = searcher.search("waits", context="section")
+        assert "a ferry waits" in hit["text"] and "a ferry waits" in hit["context"]["text"]
+    with Searcher(out.path) as searcher:
+        replace_after(Corpus, "current", lambda: out.put({"b.pdf": ["two tugs"]}), monkeypatch)
+        assert "two tugs" in searcher.read(source("b.pdf").doc_id)["text"]
+
+
+def test_so_is_one_whose_index_is_synced_meanwhile(tmp_path, target, monkeypatch):
+    out = Out(tmp_path / "out").put(DOCUMENTS)
+    sync_index(out.path, target)
+    with Searcher(out.path, index=target) as searcher:
+        searcher.search("waits")
+
+        def change():
+            sync_index(out.put({"a.pdf": ["a ferry waits"]}).path, target)
+
+        replace_after(Corpus, "current", change, monkeypatch)
+        (hit,) = searcher.search("waits", context="section")
+        assert hit["text"] in hit["context"]["text"]
 
 
 def test_a_call_cannot_widen_the_fixed_filter(tmp_path):
