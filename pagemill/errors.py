@@ -67,6 +67,7 @@ class DocumentError(PagemillError):
 
 _SECRET_VARIABLES = ("AWS_ACCESS_KEY_ID", "AWS_SECRET_ACCESS_KEY", "AWS_SESSION_TOKEN")
 _ENDPOINT_VARIABLES = ("AWS_ENDPOINT_URL_S3", "AWS_ENDPOINT_URL")
+_COLOUR = re.compile(r"\x1b\[[\d;]*m")  # Delta colours its messages
 _BYTES_LITERAL = re.compile(r"""(?<![^\s(\[=:])b((['"]).*?\2)""")
 
 
@@ -94,7 +95,7 @@ def quoted_bytes(data: bytes) -> str:
 
 def describe(error: BaseException) -> str:
     """Formats another library's exception as one line that is safe to print and store."""
-    text = _BYTES_LITERAL.sub(r"\1", " ".join(str(error).split()))
+    text = _BYTES_LITERAL.sub(r"\1", " ".join(_COLOUR.sub("", str(error)).split()))
     text = text.encode(errors="backslashreplace").decode()
     return redact(f"{type(error).__name__}: {text}" if text else type(error).__name__)
 
