@@ -1,9 +1,11 @@
 """The commands. Each imports its work when it runs, so that none pays for another's libraries."""
 
 import logging
+import resource
 import signal
 import sys
 from collections.abc import Sequence
+from contextlib import suppress
 from typing import NoReturn
 
 import click
@@ -12,6 +14,8 @@ from pagemill.cli import documents, ingest, search, servers
 from pagemill.cli.options import EXIT_ERROR, EXIT_USAGE
 from pagemill.cli.summary import plain
 from pagemill.errors import PagemillError, UsageError
+
+OPEN_FILES = 10_240  # the most that every macOS allows
 
 
 @click.group(
@@ -23,9 +27,19 @@ def commands() -> None:
     """PDFs, scans, Office and HWP files, mail and web pages in, embedding-ready chunks out."""
 
 
+def _allow_more_open_files() -> None:
+    """A few searches at once open more files than the 256 that a shell on macOS starts with."""
+    soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
+    wanted = OPEN_FILES if hard == resource.RLIM_INFINITY else min(hard, OPEN_FILES)
+    if soft != resource.RLIM_INFINITY and soft < wanted:
+        with suppress(ValueError, OSError):
+            resource.setrlimit(resource.RLIMIT_NOFILE, (wanted, hard))
+
+
 def main(arguments: Sequence[str] | None = None) -> NoReturn:
     logging.getLogger("pagemill").addHandler(logging.StreamHandler())
     signal.signal(signal.SIGTERM, signal.default_int_handler)  # `ray job stop` acts like Ctrl-C
+    _allow_more_open_files()
     try:
         commands.main(arguments, prog_name="pagemill")
     except PagemillError as error:

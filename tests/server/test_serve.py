@@ -4,6 +4,7 @@ import os
 import pkgutil
 import signal
 import socket
+import sys
 from concurrent.futures import ThreadPoolExecutor
 
 import psutil
@@ -15,6 +16,7 @@ from ray import serve
 import pagemill
 from tests import samples
 from tests.ports import LOOPBACK, listening
+from tests.retrieval.outs import Out
 from tests.s3_server import free_port
 from tests.samples import FAKE, ROOT, pdf, picture, run_pagemill, write
 from tests.server.servers import client_of, command, ended, eventually, problem, send, submit
@@ -67,6 +69,14 @@ def test_with_no_ray_jobs_survive_a_kill_and_a_stop_leaves_no_traceback(tmp_path
         eventually(lambda: psutil.Process(client.pid).status() == psutil.STATUS_ZOMBIE)
         assert client.said() == f"serving    {client.base_url}\n"
     assert len(list(tmp_path.glob("*/*/job-*"))) == 2
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="it reads another process's limits")
+def test_a_server_may_open_more_files_than_its_shell(tmp_path):
+    shell = "sh", "-c", 'ulimit -n 1000; ulimit -Sn 256; exec "$@"', "sh"
+    out = Out(tmp_path).put({"a.pdf": ["ferries"]}).path
+    with command("view", out, program=(*shell, sys.executable, "-m", "pagemill")) as client:
+        assert psutil.Process(client.pid).rlimit(psutil.RLIMIT_NOFILE) == (1000, 1000)
 
 
 @pytest.mark.parametrize("arguments", [["serve"], ["view", "out"]], ids=["serve", "view"])
