@@ -17,7 +17,7 @@ from pagemill.exports.writer import open_output
 from pagemill.render import RENDERERS
 from pagemill.stages.image_folder import ImageFolder
 from pagemill.stages.report import Observer, Report, RunStats
-from pagemill.store.reader import load_rows
+from pagemill.store.reader import PinnedStore, load_rows
 from pagemill.store.tables import Store
 
 _WHOLE = ("", "")  # `chunks.jsonl` is of no one document
@@ -33,7 +33,7 @@ def export_to(
     out: StrPath, to: StrPath, format: str, settings: Settings, observer: Observer | None
 ) -> Report:
     stats = RunStats(observer)
-    store = Store.existing(out)
+    store = PinnedStore.existing(out).pin()
     remembered = build_config(store.stored_settings).visibility
     visibility = build_config(store.stored_settings, settings).visibility
     if format == "chunks" and visibility != remembered:

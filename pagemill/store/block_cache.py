@@ -20,7 +20,7 @@ from pagemill.store.fingerprints import (
     predates_formats,
     reading_fingerprint,
 )
-from pagemill.store.reader import Row, load_rows, sql_for_documents
+from pagemill.store.reader import Row, load_rows, sql_for_documents, was_replaced
 from pagemill.store.rows import SOURCE_COLUMNS, is_same_file, source_of
 from pagemill.store.tables import Store, scan, split_superseded, sql_in
 
@@ -100,6 +100,7 @@ class BlockCache:
         loaded = {
             (row["doc_id"], row["batch_id"]): (document, row["reading_fingerprint"])
             for row, document, _ in load_rows(self._store, rows, "blocks")
+            if not was_replaced(row, document, ())
         }
         for range in ranges:
             source = range.source

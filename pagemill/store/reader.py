@@ -3,7 +3,7 @@
 from array import array
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from typing import Any, Literal
+from typing import Any, Literal, Self
 
 import msgspec
 import pyarrow as pa
@@ -13,13 +13,41 @@ from pagemill.chunking.chunker import Chunk
 from pagemill.document import Document
 from pagemill.sources.storage import storage_errors
 from pagemill.store.older_rows import fill_locations, fill_part_kinds
-from pagemill.store.schema import SCHEMAS
+from pagemill.store.schema import CONTENT_TABLES, SCHEMAS
 from pagemill.store.tables import Store, scan, sql_in
 
 PAGES_AT_ONCE = 2000  # a scan for each document is slow, and one for all does not fit in memory
 PAGE_CHUNKS = 4  # count as a page, since a flowing text is one page however long it is
 
 Row = dict[str, Any]
+
+
+class PinnedStore(Store):
+    """OUT as it is now, whatever runs replace later."""
+
+    def pin(self) -> Self:
+        with storage_errors(f"read {self.name}"):
+            self._tables = {name: Store.open(self, name) for name in ("documents", *CONTENT_TABLES)}
+            # A document's old rows are deleted only after `documents` has changed.
+            while (documents := self._tables["documents"]) and _has_moved_on(documents):
+                for name in CONTENT_TABLES:
+                    if table := self._tables[name]:
+                        table.update_incremental()
+        return self
+
+    def open(self, name: str) -> DeltaTable | None:
+        return self._tables[name]
+
+
+def _has_moved_on(table: DeltaTable) -> bool:
+    before = table.version()
+    table.update_incremental()
+    return table.version() != before
+
+
+def was_replaced(row: Row, document: Document, chunks: Sequence[Chunk]) -> bool:
+    """Whether `load_rows` came too late: a run had deleted the text of that version."""
+    return bool(row["chunk_count"]) and not (document.blocks or chunks)
 
 
 def load_rows(

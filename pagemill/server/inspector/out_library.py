@@ -2,14 +2,15 @@
 
 import copy
 from functools import lru_cache, partial
-from typing import Self
+from typing import Literal, Self
 
 import pyarrow as pa
 import pyarrow.compute as pc
 from msgspec.structs import replace
 
+from pagemill.chunking.chunker import Chunk
 from pagemill.config import build_config
-from pagemill.document import as_tree
+from pagemill.document import Document, as_tree
 from pagemill.exports.writer import encode
 from pagemill.retrieval.filters import Filter
 from pagemill.retrieval.search import Searcher
@@ -17,7 +18,7 @@ from pagemill.server.errors import HttpError
 from pagemill.server.inspector.library import LibraryEntry, Row
 from pagemill.server.inspector.out_catalog import OutCatalog
 from pagemill.server.inspector.signs import KEY
-from pagemill.store.reader import load_rows, sql_for_documents
+from pagemill.store.reader import load_rows, sql_for_documents, was_replaced
 from pagemill.store.rows import source_of
 from pagemill.store.tables import Store, split_superseded, sql_in
 
@@ -63,10 +64,10 @@ class OutLibrary:
         family = [_row_of(documents, doc_id)]
         while family[-1].num_rows:
             family.append(documents.filter(pc.is_in(documents["parent_id"], family[-1]["doc_id"])))
-        rows = _stored_rows(self._store, pa.concat_tables(family).select(KEY).to_pylist())
+        keys = pa.concat_tables(family).select(KEY).to_pylist()
         store = Store.existing(self._store.url)  # for the settings of the latest run
         visibility = build_config(store.stored_settings).visibility
-        loaded = load_rows(store, rows, "chunks" if format == "chunks" else "blocks", vectors=True)
+        loaded = _loaded(store, keys, "chunks" if format == "chunks" else "blocks", vectors=True)
         if format == "json":
             return encode(format, as_tree([document for _, document, _ in loaded]), (), visibility)
         texts = (
@@ -91,16 +92,19 @@ def _not_found() -> HttpError:
     return HttpError(404, "not_found", "there is no such document")
 
 
-def _stored_rows(store: Store, keys: list[Row]) -> pa.Table:
+def _loaded(
+    store: Store, keys: list[Row], *parts: Literal["blocks", "chunks"], vectors: bool = False
+) -> list[tuple[Row, Document, list[Chunk]]]:
     rows = split_superseded(store.read("documents", None, sql_for_documents(keys)))[0]
-    if rows.num_rows < len(keys):
+    loaded = list(load_rows(store, rows, *parts, vectors=vectors))
+    if len(loaded) < len(keys) or any(was_replaced(*own) for own in loaded):
         raise HttpError(409, "replaced", "A run has just replaced or removed the document.")
-    return rows
+    return loaded
 
 
 def _open(store: Store, doc_id: str, batch_id: int, *_version: object) -> LibraryEntry:
-    rows = _stored_rows(store, [{"doc_id": doc_id, "batch_id": batch_id}])
-    ((row, document, chunks),) = load_rows(store, rows, "blocks", "chunks")
+    key = {"doc_id": doc_id, "batch_id": batch_id}
+    ((row, document, chunks),) = _loaded(store, [key], "blocks", "chunks")
     source, sha256 = source_of(row), row["content_sha256"]
     if source.root_id:  # a child is as it was if the file around it is
         roots = store.read("documents", None, sql_in("doc_id", [source.root_id]))
