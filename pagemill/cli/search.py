@@ -13,6 +13,10 @@ from pagemill.cli.summary import index_line, plain
 from pagemill.config import build_config
 from pagemill.errors import PagemillError, UsageError
 
+NO_DOCUMENT = (
+    "nothing found: no document passes the filter. A range is written 'year>=2020', a --path is "
+    "relative to SOURCE, and a --format is an extension such as txt"
+)
 MODES = ("keyword", "vector", "both", "reranked")
 
 
@@ -82,16 +86,18 @@ def search(
     how = {name: options.pop(name) for name in ("mode", "min_score", "context", "fold")}
     settings = settings_from(**options)
     from pagemill.retrieval.corpus import Corpus
+    from pagemill.retrieval.filters import Filter
     from pagemill.retrieval.search import Searcher
 
     with Searcher.over(Corpus(out, settings)) as searcher:
-        hits = searcher.search(query, k, **filters, **how)
+        hits, filter = searcher.search(query, k, **filters, **how), Filter.of(**filters)
+        passes_none = filter and not (hits or any(searcher.narrowed(filter).documents()))
     if as_json:
         click.echo(msgspec.json.format(msgspec.json.encode(hits)))
     elif hits:
         click.echo("\n\n".join("\n".join(hit_lines(n, hit)) for n, hit in enumerate(hits, 1)))
     else:
-        click.echo("nothing found", err=True)
+        click.echo(NO_DOCUMENT if passes_none else "nothing found", err=True)
 
 
 @click.command("eval")

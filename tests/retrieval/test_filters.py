@@ -3,7 +3,9 @@ from contextlib import closing
 
 import pyarrow as pa
 import pytest
+from click.testing import CliRunner
 
+from pagemill.cli.app import commands
 from pagemill.errors import PagemillError, UsageError
 from pagemill.retrieval.analyzer import query_terms
 from pagemill.retrieval.catalog import Catalog
@@ -222,3 +224,14 @@ def test_an_out_that_requires_a_key_finds_nothing_without_it(out, tmp_path):
     (tmp_path / "out" / REQUIRED_KEYS).write_text("")
     with pytest.raises(PagemillError, match="not a JSON list"):
         corpus.current()
+
+
+@pytest.mark.parametrize(
+    ("flags", "is_the_filters"),
+    [(["--format=text"], True), (["--where=year=>2020"], True), (["--format=pdf"], False)],
+)
+def test_the_command_says_if_no_document_passes(tmp_path, flags, is_the_filters):
+    out = Out(tmp_path).put({"a.pdf": ["ferries"]}, {"a.pdf": {"year": 2024}})
+    said = CliRunner().invoke(commands, ["search", out.path, "zeppelin", *flags]).stderr
+    assert said.startswith("nothing found")
+    assert ("no document passes the filter" in said) == is_the_filters
