@@ -42,10 +42,11 @@ class WordlessPictures:
         from PIL import Image
 
         from pagemill.inference.ocr.scans.text_areas import may_hold_text
+        from pagemill.layout.grey import to_grey
 
         if (key := hashlib.sha256(png).digest()) not in self._known:
             if len(self._known) >= REMEMBERED:
                 self._known.clear()
-            grey = np.asarray(Image.open(io.BytesIO(png)).convert("L"))
+            grey = np.asarray(to_grey(Image.open(io.BytesIO(png))))
             self._known[key] = may_hold_text(grey, self._detector)
         return self._known[key]

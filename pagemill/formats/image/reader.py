@@ -11,6 +11,7 @@ from pagemill.document import WHOLE_PAGE, Box, Page, Reason, Region
 from pagemill.errors import Code, DocumentError
 from pagemill.formats.image.view import UPRIGHT, Corners, ImageView, strips
 from pagemill.formats.reader import OcrRegion, PartContent, ReadOptions
+from pagemill.layout.grey import to_grey
 
 # Pillow would also hand EPS to Ghostscript, which a stranger's file should not get to run.
 RASTER_FORMATS = ("PNG", "JPEG", "TIFF", "GIF", "WEBP", "BMP")
@@ -111,7 +112,7 @@ def _encoded(
     width, height = corners[2] - corners[0], (corners[3] - corners[1]) * stretch
     scale = min(1, options.max_side / max(width, height))
     image = shown.part(corners, (max(1, round(width * scale)), max(1, round(height * scale))))
-    image = image.convert("L") if options.grey else image
+    image = to_grey(image) if options.grey else image
     return None if image.getcolors(1) else saved(image, "PNG", compress_type=zlib.Z_RLE)
 
 

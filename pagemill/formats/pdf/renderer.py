@@ -54,10 +54,22 @@ class RegionRenderer:
             return Appearance.BLANK
         ink = ink_of(pixels)
         if ink.count(1) < SPECKS:
+            ink = self._coloured_ink(box, bare)
+        if ink.count(1) < SPECKS:
             return Appearance.BLANK
         if known and _share_outside(ink, width, box, known) < UNKNOWN:
             return Appearance.BLANK
         return Appearance.PRINT if is_print(ink, width) else Appearance.OTHER
+
+    def _coloured_ink(self, box: Box, bare: bool) -> bytes:
+        """Red on green shows nothing in grey."""
+        from PIL import Image
+
+        from pagemill.layout.grey import to_grey
+
+        pixmap = self._render(box, PREVIEW_DPI, PREVIEW_SIDE, bare, pymupdf.csRGB)
+        image = Image.frombytes("RGB", (pixmap.width, pixmap.height), pixmap.samples_mv)
+        return ink_of(to_grey(image).tobytes())
 
     @cached_property
     def _has_jpeg(self) -> bool:

@@ -8,13 +8,14 @@ import pymupdf
 import pytest
 from PIL import Image, ImageDraw, ImageFont
 
+import pagemill
 from pagemill.config import build_config
 from pagemill.document import WHOLE_PAGE, Outcome, Page, Reason, Region
 from pagemill.formats.reader import OcrRegion, PartContent
 from pagemill.inference.ocr.rapidocr import RapidOcrEngine
 from pagemill.inference.ocr.tesseract.installation import installed_names
 from pagemill.stages.wordless_pictures import WordlessPictures, wants_only_text
-from tests.samples import encoded
+from tests.samples import deck_of_pictures, encoded, pdf, write
 
 KOREAN = pytest.mark.skipif("kor" not in (installed_names() or ()), reason="needs Korean Tesseract")
 SIZE = (400, 260)
@@ -63,6 +64,24 @@ def test_a_picture_with_no_words_gives_no_text(read, make):
 )
 def test_words_on_a_photograph_are_read_and_nothing_else(read, text, size):
     assert read(labelled(photograph(), text, size, 255)) == text
+
+
+@pytest.mark.parametrize("format", ["PNG", "JPEG"])
+@pytest.mark.parametrize(
+    ("ink", "ground"),
+    [("red", "green"), ("blue", (100, 0, 0)), ((255, 120, 0), (0, 200, 255)), ("cyan", "#b3b3b3")],
+)
+def test_text_as_bright_as_its_ground_is_read(read, ink, ground, format):
+    image = labelled(Image.new("RGB", SIZE, ground), "North Quay", 40, ink)
+    assert read(Image.open(io.BytesIO(encoded(image, format)))) == "North Quay"
+
+
+@pytest.mark.parametrize("name", ["a.png", "a.pdf", "a.pptx"])
+def test_a_file_with_such_a_picture_is_not_taken_for_blank(tmp_path, name):
+    png = encoded(labelled(Image.new("RGB", SIZE, "green"), "North Quay", 40, "red"))
+    files = {"a.png": png, "a.pdf": pdf(["A banner.", png]), "a.pptx": deck_of_pictures(png)}
+    blocks = pagemill.parse(write(tmp_path, files) / name).blocks
+    assert blocks[-1].text == "North Quay"
 
 
 @pytest.mark.parametrize("text", ["7", "B2", "OFF", "出口", pytest.param("안내", marks=KOREAN)])

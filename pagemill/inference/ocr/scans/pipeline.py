@@ -25,6 +25,7 @@ from pagemill.inference.ocr.scans.text_lines import LineImage, LineReader, LineR
 from pagemill.inference.ocr.scans.tick_boxes import TickBox, find_tick_boxes
 from pagemill.inference.ocr.scans.words import CAP_HEIGHT, measure_type, to_words
 from pagemill.layout.geometry import grown
+from pagemill.layout.grey import to_grey
 from pagemill.layout.page.analysis import lay_out
 from pagemill.layout.page.elements import PageContent
 
@@ -61,7 +62,7 @@ class RecognizedScan(NamedTuple):
 def read_scan(png: bytes, dpi: float, detector: Detector, reader: LineReader) -> RecognizedScan:
     """Finds and recognizes the lines of a picture. `dpi` holds unless it states its own."""
     picture = Image.open(io.BytesIO(png))
-    grey, dpi = np.asarray(picture.convert("L")), picture.info.get("dpi", [dpi])[0]
+    grey, dpi = np.asarray(to_grey(picture)), picture.info.get("dpi", [dpi])[0]
     view, areas = find_text(grey, detector)
     if not areas:
         return _read(right_way_up(view, reader), None, dpi, detector, reader)
