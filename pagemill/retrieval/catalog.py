@@ -20,6 +20,7 @@ from pagemill.retrieval.snapshot import metadata_of
 from pagemill.retrieval.tags import tag_prefix, tags_of
 
 KEPT_FILTERS = 64
+FEW_TEXTS = 8  # comparing with each is then quicker than a lookup
 Mask = NDArray[np.bool_]
 _TEXTS = pa.list_(pa.string())
 
@@ -58,7 +59,9 @@ class _Lists(NamedTuple):
 
     def owners_of(self, texts: Sequence[str]) -> NDArray[np.int64]:
         wanted = _numpy(pc.is_in(self.texts, pa.array(texts, pa.string())))
-        return self.owners[wanted[self.codes]]
+        if len(texts) > FEW_TEXTS:
+            return self.owners[wanted.take(self.codes)]
+        return self.owners[np.isin(self.codes, np.flatnonzero(wanted).astype("i4"), kind="sort")]
 
 
 class Catalog:

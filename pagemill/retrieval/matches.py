@@ -104,7 +104,7 @@ def _most_terms(text: str, units: Sequence[_Unit], query: str) -> Match | None:
         return round(sum(weights), 6), -unit.is_header
 
     best = units[max(range(len(units)), key=score)]
-    tokens = _TOKEN.finditer(text, best.start, best.end)
-    spans = [token.span() for token in tokens if not wanted.isdisjoint(passage_terms(token[0]))]
-    first, last = (spans[0][0], spans[-1][1]) if spans else (best.start, best.end)
-    return Match(best.start, best.end, first, last)
+    tokens = list(_TOKEN.finditer(text, best.start, best.end))
+    starts = (own.start() for own in tokens if not wanted.isdisjoint(passage_terms(own[0])))
+    ends = (own.end() for own in tokens[::-1] if not wanted.isdisjoint(passage_terms(own[0])))
+    return Match(best.start, best.end, next(starts, best.start), next(ends, best.end))

@@ -1,5 +1,6 @@
 """OUT at one moment, behind a filter. It merges the index's hits with those of a scan."""
 
+import threading
 from collections.abc import Callable, Iterable, Sequence
 from functools import cached_property
 from heapq import nlargest
@@ -35,6 +36,7 @@ class View:
         self._snapshot, self._index, self._scan = current, index, scan
         self._catalog: Catalog = Catalog(current.documents, earlier._catalog if earlier else None)
         self._filters = Recent[Filter, Allowed](KEPT_FILTERS)
+        self._deciding = threading.Lock()
         self._matches = Recent[str, Match](KEPT_MATCHES)  # so that `rows` need read nothing
         self._known: dict[str, Version] = {}
 
@@ -145,12 +147,13 @@ class View:
         return found or ([], list(self._versions(allowed.doc_ids, allowed).values()))
 
     def _allowed(self, filter: Filter) -> Allowed:
-        if allowed := self._filters.get(filter):
-            return allowed
-        closed = bool(filter.unconstrained(self.required))
-        return self._filters.put(
-            filter, Allowed(self._snapshot.documents, self._catalog, filter, closed)
-        )
+        with self._deciding:  # a query's keyword and vector threads ask at the same moment
+            if allowed := self._filters.get(filter):
+                return allowed
+            closed = bool(filter.unconstrained(self.required))
+            return self._filters.put(
+                filter, Allowed(self._snapshot.documents, self._catalog, filter, closed)
+            )
 
     def _versions(self, doc_ids: Iterable[str], allowed: Allowed) -> dict[str, Version]:
         places, known = self._places, self._known
