@@ -12,7 +12,7 @@ from pagemill.retrieval.paths import nfc, searchable_name
 from pagemill.retrieval.snapshot import BATCH_ROWS, ROW_COLUMNS, Row, Snapshot, Version, metadata_of
 from pagemill.retrieval.tags import tags_of
 
-_DETAILS = [name for name in ROW_COLUMNS if name not in ("chunk_id", "doc_id", "text", "metadata")]
+_DETAILS = [name for name in ROW_COLUMNS if name not in ("doc_id", "text", "metadata")]
 
 
 def keyword_text(name: str, embed_text: str) -> str:
@@ -35,10 +35,11 @@ def entries(current: Snapshot, versions: Sequence[Version]) -> Iterator[list[Ind
         for row in current.located(rows.to_pylist()):
             version = by_id[row["doc_id"]]
             metadata, tags, file_name = labels(version)
+            details = {name: row[name] for name in _DETAILS} | {"stamp": version.stamp}
             fields = {name: row[name] for name in FIELDS} | {
                 "stamp": version.stamp,
                 "relative_path": nfc(version.relative_path),
-                "details": msgspec.json.encode({name: row[name] for name in _DETAILS}).decode(),
+                "details": msgspec.json.encode(details).decode(),
             }
             words = keyword_text(file_name, row["embed_text"]).split()
             terms = list(chain.from_iterable(map(analyze, words)))
@@ -55,4 +56,6 @@ def row_of(match: Match, version: Version) -> Row | None:
     if match.stamp != version.stamp or not match.details:
         return None
     row: Row = dict.fromkeys(ROW_COLUMNS) | msgspec.json.decode(match.details)
-    return row | {"chunk_id": match.chunk_id, "doc_id": version.doc_id, "text": match.text}
+    del row["stamp"]
+    row.update(doc_id=version.doc_id, text=match.text)
+    return row

@@ -159,6 +159,15 @@ def test_a_released_index_is_searched_and_the_next_sync_upgrades_it(
         assert found(corpus, "harbor") == ["harbor"]
 
 
+def test_records_that_an_older_release_adds_to_an_upgraded_index_are_found(tmp_path, caplog):
+    out = put(Out(tmp_path), a=["tug"], b=["tug tug"])
+    sync_index(out.path, "lancedb")
+    table = lancedb.connect(tmp_path / "index").open_table("chunks")
+    table.update("relative_path = 'a'", values_sql={"details": "CAST(NULL AS string)"})
+    with closing(Corpus(out.path, {})) as corpus:
+        assert (found(corpus), caplog.text) == (["b", "a"], "")
+
+
 def test_a_follower_asks_only_about_what_changed(tmp_path, target, read, monkeypatch):
     out = put(Out(tmp_path / "out"), a=["tug"], b=["tug"], c=["tug"])
     follower = IndexFollower(Store(out.path), target)

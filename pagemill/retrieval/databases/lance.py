@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Sequence
 from datetime import timedelta
 from functools import cached_property
-from typing import Any
+from typing import Any, TypedDict
 from urllib.parse import quote
 from uuid import uuid4
 
@@ -42,6 +42,14 @@ _OUR_TERMS = FTS(
     remove_stop_words=False,
     ascii_folding=False,
 )
+
+
+class _Key(TypedDict):
+    chunk_id: str
+    stamp: str
+
+
+_decoded_key = msgspec.json.Decoder(_Key).decode
 
 
 class LanceIndex:
@@ -167,8 +175,15 @@ class LanceIndex:
         """Does nothing, as LanceDB holds no connection."""
 
     def _matches(self, query: Any, score: str | None = None) -> list[Match]:
-        names = [name for name in Match._fields if name in self._schema.names]
-        rows = query.select([*names, *filter(None, [score])]).to_arrow().to_pylist()
+        def fetch(*names: str) -> Any:
+            return query.select([*names, "text", *filter(None, [score])]).to_arrow().to_pylist()
+
+        # Each column takes a tenth of a narrow query's time, and `details` holds these two as well.
+        rows = fetch("details") if "details" in self._schema.names else None
+        if rows is None or not all(row["details"] for row in rows):
+            rows = fetch("chunk_id", "stamp")  # an older pagemill has written some
+        else:
+            rows = [row | _decoded_key(row["details"]) for row in rows]
         return [Match(score=row.pop(score, 0.0), **row) for row in rows]
 
     def _has_many_vectors(self) -> bool:

@@ -22,7 +22,8 @@ FIELDS = (
     "text",
     "location",
 )
-# What the records of the first layout lack. `details` is JSON: a chunk's row, but for its text.
+# What the records of the first layout lack. `details` is JSON: a chunk's row without its text, and
+# the `stamp`.
 ADDED_FIELDS = ("location", "relative_path", "details")
 
 
