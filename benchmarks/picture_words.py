@@ -4,12 +4,14 @@ import json
 import os
 import random
 import re
+import signal
 import subprocess
 import sys
 import tempfile
 import unicodedata
 from collections import Counter
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
+from contextlib import ExitStack
 from pathlib import Path
 from typing import NamedTuple
 
@@ -19,6 +21,7 @@ from benchmarks.commands import children_seconds
 
 ROOT = Path(__file__).resolve().parent.parent
 LONG, SURE = 3, 0.9  # letters or digits, and a block's confidence; junk has fewer or less
+TURNS = (2.0, 1.0)  # seconds for the older checkout and for this one, so that both end together
 
 
 class Word(NamedTuple):
@@ -46,18 +49,39 @@ def sample(corpus: Path, folder: Path, share: float, seed: int) -> int:
     return pages
 
 
-def parse(checkout: Path, folder: Path, target: Path) -> Run:
+def parse_in_turns(checkouts: Sequence[Path], folder: Path, scratch: Path) -> list[Run]:
+    """One runs while the others are stopped. A shared machine's speed moves by a fifth within
+    minutes, and this way all meet the same."""
     command = [sys.executable, "-P", "-m", "pagemill", "parse", str(folder), "--workers", "1"]
-    before = children_seconds()
-    done = subprocess.run(
-        [*command, "--format", "json", "--to", str(target)],
-        env=os.environ | {"PYTHONPATH": str(checkout.resolve())},
-        capture_output=True,
-        text=True,
-    )
-    seconds, files = children_seconds() - before, sorted(target.rglob("*.json"))
-    if len(files) < len(list(folder.iterdir())):
-        sys.exit(done.stderr)
+    running, runs = {}, {}
+    with ExitStack() as stack:
+        for number, checkout in enumerate(checkouts):
+            running[number] = process = subprocess.Popen(
+                [*command, "--format", "json", "--to", str(scratch / str(number))],
+                env=os.environ | {"PYTHONPATH": str(checkout.resolve())},
+                stderr=stack.enter_context((scratch / f"{number}.log").open("w")),
+                process_group=0,
+            )
+            stack.callback(process.kill)
+            os.killpg(process.pid, signal.SIGSTOP)
+        while running:
+            for number, process in list(running.items()):
+                before = children_seconds()
+                os.killpg(process.pid, signal.SIGCONT)
+                try:
+                    process.wait(TURNS[number])
+                except subprocess.TimeoutExpired:
+                    os.killpg(process.pid, signal.SIGSTOP)
+                    continue
+                del running[number]
+                files = sorted((scratch / str(number)).rglob("*.json"))
+                if len(files) < len(list(folder.iterdir())):
+                    sys.exit((scratch / f"{number}.log").read_text())
+                runs[number] = _run_of(files, children_seconds() - before)
+    return [runs[number] for number in range(len(checkouts))]
+
+
+def _run_of(files: Sequence[Path], seconds: float) -> Run:
     words: Counter[Word] = Counter()
     sure, partial = set[Word](), 0
     for file in files:
@@ -77,8 +101,7 @@ def compare(checkout: Path, corpus: Path, share: float, seed: int) -> None:
         (folder := Path(scratch, "sample")).mkdir()
         if not (pages := sample(corpus, folder, share, seed)):
             sys.exit(f"{corpus} holds no PDF")
-        old = parse(checkout, folder, Path(scratch, "old"))
-        new = parse(ROOT, folder, Path(scratch, "new"))
+        old, new = parse_in_turns([checkout, ROOT], folder, Path(scratch))
     lost = old.words - new.words
     for name, words in (("lost", lost), ("new", new.words - old.words)):
         for file, page in sorted({word[:2] for word in words}):
