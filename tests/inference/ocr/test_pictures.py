@@ -76,6 +76,18 @@ def test_text_as_bright_as_its_ground_is_read(read, ink, ground, format):
     assert read(Image.open(io.BytesIO(encoded(image, format)))) == "North Quay"
 
 
+@pytest.mark.parametrize(
+    ("ink", "bar", "panel"), [("blue", "#ffff99", "white"), ("red", "#c85064", "#648264")]
+)
+def test_a_charts_colours_do_not_cost_its_title(read, ink, bar, panel):
+    image = labelled(Image.new("RGB", (900, 600), "white"), "North Quay", 30, ink, (40, 20))
+    pen = ImageDraw.Draw(image)
+    pen.rectangle((20, 120, 880, 580), panel)
+    for x in range(40, 860, 40):
+        pen.rectangle((x, 140 + x % 120, x + 20, 560), bar)
+    assert read(image) == "North Quay"
+
+
 @pytest.mark.parametrize("name", ["a.png", "a.pdf", "a.pptx"])
 def test_a_file_with_such_a_picture_is_not_taken_for_blank(tmp_path, name):
     png = encoded(labelled(Image.new("RGB", SIZE, "green"), "North Quay", 40, "red"))
