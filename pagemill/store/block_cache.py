@@ -100,7 +100,7 @@ class BlockCache:
         loaded = {
             (row["doc_id"], row["batch_id"]): (document, row["reading_fingerprint"])
             for row, document, _ in load_rows(self._store, rows, "blocks")
-            if not was_replaced(row, document, ())
+            if not was_replaced(row, document.blocks)
         }
         for range in ranges:
             source = range.source

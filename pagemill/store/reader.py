@@ -45,9 +45,9 @@ def _has_moved_on(table: DeltaTable) -> bool:
     return table.version() != before
 
 
-def was_replaced(row: Row, document: Document, chunks: Sequence[Chunk]) -> bool:
-    """Whether `load_rows` came too late: a run had deleted the text of that version."""
-    return bool(row["chunk_count"]) and not (document.blocks or chunks)
+def was_replaced(row: Row, blocks_or_chunks: Sequence[object]) -> bool:
+    """Whether a run had deleted them, with that version, before they were loaded."""
+    return bool(row["chunk_count"]) and not blocks_or_chunks
 
 
 def load_rows(

@@ -63,6 +63,14 @@ def test_the_inspector_says_so_and_shows_no_empty_document(out, monkeypatch, cal
     library.close()
 
 
+def test_nor_one_whose_blocks_are_deleted_and_whose_chunks_are_next(out):
+    library = out_library.OutLibrary(Searcher(out.path))
+    Store(out.path).open("blocks").delete()
+    with pytest.raises(HttpError, match="just replaced"):
+        library.open(DOC_ID)
+    library.close()
+
+
 def test_a_rebuild_stores_no_empty_document(out, monkeypatch):
     cache = block_cache.BlockCache(out.path, RunSpec(build_config({}), None, rebuilding=True))
     (ranges,) = cache.unchanged([source("a.pdf")]).values()

@@ -97,7 +97,11 @@ def _loaded(
 ) -> list[tuple[Row, Document, list[Chunk]]]:
     rows = split_superseded(store.read("documents", None, sql_for_documents(keys)))[0]
     loaded = list(load_rows(store, rows, *parts, vectors=vectors))
-    if len(loaded) < len(keys) or any(was_replaced(*own) for own in loaded):
+    if len(loaded) < len(keys) or any(
+        was_replaced(row, document.blocks if part == "blocks" else chunks)
+        for row, document, chunks in loaded
+        for part in parts
+    ):
         raise HttpError(409, "replaced", "A run has just replaced or removed the document.")
     return loaded
 
