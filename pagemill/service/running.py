@@ -9,7 +9,7 @@ from ray import serve
 from pagemill.config import build_config, given_settings
 from pagemill.errors import UsageError
 from pagemill.inference.registry import embedding_record
-from pagemill.runners.ray_serve.deployment import listen_on_node_address
+from pagemill.runners.ray_serve.deployment import default_router, listen_on_node_address
 from pagemill.server.api import create_api
 from pagemill.server.documents import DocumentService
 from pagemill.server.job_folder import JobFolder
@@ -39,6 +39,7 @@ def build(args: dict[str, Any]) -> serve.Application:
 
     # One replica, since it holds the jobs. Serve's queue would hide ours, and its 429.
     options: dict[str, Any] = {"name": "Api", "max_ongoing_requests": 100 * config.service.queue}
+    options["request_router_config"] = default_router()
     if config.embed and config.embedding.gpu:  # the embedder runs in this replica
         options["ray_actor_options"] = {"num_gpus": 1}
     return serve.deployment(**options)(serve.ingress(api)()).bind()

@@ -1,5 +1,6 @@
 """The one Serve deployment: each replica loads an OCR model, embedder or reranker, once."""
 
+import pickle
 import socket
 import traceback
 from typing import Any, NamedTuple, Self
@@ -10,6 +11,8 @@ from ray._common.network_utils import build_address  # type: ignore[attr-defined
 from ray._common.tls_utils import add_port_to_grpc_server
 from ray._private.worker import global_worker
 from ray.serve._private import replica
+from ray.serve._private.request_router import PowerOfTwoChoicesRequestRouter
+from ray.serve.config import RequestRouterConfig
 
 from pagemill.config import Config
 from pagemill.errors import PagemillError, UsageError
@@ -143,11 +146,20 @@ def application(
             "upscale_delay_s": 2,
             "downscale_delay_s": IDLE_SECONDS,
         },
+        "request_router_config": default_router(),
         "health_check_period_s": HEALTH_SECONDS,
         "graceful_shutdown_wait_loop_s": 0.1,
         "logging_config": {"log_level": "WARNING", "enable_access_log": False},
     }
     return serve.deployment(**options)(ModelReplica).bind(engine_config(config, role), role)
+
+
+def default_router() -> RequestRouterConfig:
+    """Serve's own router, by name. Serve would pickle its code, and the 120 kB would put a
+    replica's arguments in the object store. If a node dies while a replica starts, Ray never frees
+    them, and the autoscaler keeps every node that has a copy."""
+    by_name = pickle.dumps(PowerOfTwoChoicesRequestRouter)
+    return RequestRouterConfig.from_serialized_request_router_cls({}, by_name)
 
 
 def listen_on_node_address() -> None:

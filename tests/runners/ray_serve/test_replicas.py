@@ -5,6 +5,7 @@ import re
 from pathlib import Path
 
 import pytest
+from ray import serve
 
 import pagemill
 from pagemill import PagemillError, UsageError
@@ -44,6 +45,12 @@ def test_each_replica_sees_one_gpu_of_its_own_and_loads_once(application):
         if len(seen) > 1:
             break
     assert sorted(text for _, text in seen) == ["0 1", "1 1"]
+
+
+def test_a_replicas_arguments_are_too_small_for_the_object_store(application):
+    """A copy that is left there keeps an idle GPU node from being removed."""
+    info, _ = serve.context._get_global_client().get_deployment_info("ModelReplica", application)
+    assert len(info.deployment_config.to_proto_bytes()) < 20_000
 
 
 def test_a_region_outlives_its_replica(application, tmp_path):
