@@ -1,6 +1,7 @@
 """`ingest --watch`: the time from saving a file to finding it, and a run of random changes."""
 
 import argparse
+import json
 import os
 import random
 import signal
@@ -126,12 +127,15 @@ def linked(link: Path, target: Path) -> Path:
 
 
 def contents(out: Path) -> dict[str, list[Any]]:
-    """Without the columns that tell when a row was written."""
+    """Without the values that tell when a row was written."""
     tables = {name: Store(out).read(name) for name in DOCUMENT_TABLES}
     tables["index"] = lancedb.connect(out / "index").open_table("chunks").to_arrow()
-    when = {"batch_id", "run_id", "stamp"}
-    kept = (table.drop_columns([*when & {*table.column_names}]) for table in tables.values())
-    return {name: sorted(t.to_pylist(), key=repr) for name, t in zip(tables, kept, strict=True)}
+    when = {"batch_id", "run_id"}
+    rows = {n: t.drop_columns([*when & {*t.column_names}]).to_pylist() for n, t in tables.items()}
+    for record in rows["index"]:
+        record["details"] = json.loads(record["details"])
+        record["stamps_agree"] = record.pop("stamp") == record["details"].pop("stamp")
+    return {name: sorted(own, key=repr) for name, own in rows.items()}
 
 
 def disk_megabytes(folder: Path) -> float:
