@@ -16,6 +16,9 @@ import numpy as np
 from pagemill.inference.ocr.scans.morphology import Pixels, resized, true_runs
 from pagemill.inference.ocr.scans.text_lines import Letter, LineImage, LineReading
 
+FLOAT = 1  # ONNX's number for float32
+NEGLIGIBLE = 1e-15  # a weight; the product of two smaller ones may be denormal too
+
 STRIDE = 32  # pixels; the sides of its input are multiples of this
 TEXT_PIXEL, TEXT_BOX = 0.3, 0.6  # probabilities: of a pixel in a box, and of the box on average
 UNCLIP = 1.6  # the detector is trained to mark a shrunken box; PaddleOCR's ratio restores it
@@ -38,8 +41,22 @@ PLAIN = 15.0  # logit; where a Chinese character stands, no other one scores as 
 Place = cv2.typing.RotatedRect  # of a line: its middle, its sides and its angle
 
 
-def bundled(name: str) -> bytes:
-    return Path(str(distribution("rapidocr").locate_file(f"rapidocr/models/{name}"))).read_bytes()
+def bundled(name: str) -> Any:
+    """Returns the `ModelProto` of one of RapidOCR's networks, with negligible weights set to zero.
+
+    A tenth of the detector's weights are denormal numbers, which triple its time on Intel's CPUs.
+    ONNX Runtime's option for them reaches only the thread that opens the process's first session.
+    """
+    # The schema alone: `import onnx` takes over a second, which is a third of a page.
+    schema = runpy.run_path(str(distribution("onnx").locate_file("onnx/onnx_ml_pb2.py")))
+    file = Path(str(distribution("rapidocr").locate_file(f"rapidocr/models/{name}")))
+    model = schema["ModelProto"].FromString(file.read_bytes())
+    for tensor in model.graph.initializer:
+        if tensor.data_type == FLOAT:
+            weights = np.frombuffer(tensor.raw_data, "<f4")
+            if (negligible := np.abs(weights) < NEGLIGIBLE).any():
+                tensor.raw_data = np.where(negligible, 0, weights).tobytes()
+    return model
 
 
 def as_planes(greys: Pixels) -> Pixels:
@@ -73,7 +90,7 @@ class Detector:
 
     @cached_property
     def _network(self) -> Network:  # most scans never need it
-        return Network(bundled("PP-OCRv6_det_small.onnx"))
+        return Network(bundled("PP-OCRv6_det_small.onnx").SerializeToString())
 
     def find(self, grey: Pixels, scale: float) -> list[Place]:
         """Returns the lines of text, looked for at `scale` times the picture's size."""
@@ -101,9 +118,7 @@ class RecognizerGraph:
     """Splits the recognizer into a body, which gives features, and a head, which scores."""
 
     def __init__(self) -> None:
-        # The schema alone: `import onnx` takes over a second, which is a third of a page.
-        schema = runpy.run_path(str(distribution("onnx").locate_file("onnx/onnx_ml_pb2.py")))
-        self._model = schema["ModelProto"].FromString(bundled("PP-OCRv6_rec_small.onnx"))
+        self._model = bundled("PP-OCRv6_rec_small.onnx")
         del self._model.graph.value_info[:]
         (listed,) = (pair.value for pair in self._model.metadata_props if pair.key == "character")
         self.alphabet = ["", *listed.removesuffix("\n").split("\n"), " "]
@@ -129,14 +144,14 @@ class RecognizerGraph:
         model = type(whole)(ir_version=whole.ir_version, opset_import=whole.opset_import)
         product, total = whole.graph.node[-4:-2]
         model.graph.node.extend([product, total])
-        model.graph.input.add(name=product.input[0]).type.tensor_type.elem_type = 1  # float
+        model.graph.input.add(name=product.input[0]).type.tensor_type.elem_type = FLOAT
         model.graph.output.add(name=total.output[0])
         for tensor in whole.graph.initializer:
             if tensor.name in (product.input[1], total.input[1]):
                 weights = np.frombuffer(tensor.raw_data, "<f4").reshape(tensor.dims)
                 kept = weights.take(characters, axis=-1)
                 model.graph.initializer.add(
-                    name=tensor.name, data_type=1, dims=kept.shape, raw_data=kept.tobytes()
+                    name=tensor.name, data_type=FLOAT, dims=kept.shape, raw_data=kept.tobytes()
                 )
         return Network(model.SerializeToString())
 

@@ -67,7 +67,7 @@ def test_with_no_recognizer_the_message_gives_the_command(tmp_path, monkeypatch)
 
 
 def test_a_recognizer_is_run_from_a_folder_laid_out_as_paddleocr_does(tmp_path):
-    model = onnx.load_from_string(bundled("PP-OCRv6_rec_small.onnx"))
+    model = bundled("PP-OCRv6_rec_small.onnx")
     (listed,) = (pair.value for pair in model.metadata_props if pair.key == "character")
     del model.metadata_props[:]
     onnx.save(model, tmp_path / "inference.onnx")

@@ -1,6 +1,7 @@
 """Real OCR of photographs and drawings."""
 
 import io
+from importlib.metadata import distribution
 
 import cv2
 import numpy as np
@@ -12,6 +13,7 @@ import pagemill
 from pagemill.config import build_config
 from pagemill.document import WHOLE_PAGE, Outcome, Page, Reason, Region
 from pagemill.formats.reader import OcrRegion, PartContent
+from pagemill.inference.ocr.ppocr import Network, as_planes, bundled
 from pagemill.inference.ocr.rapidocr import RapidOcrEngine
 from pagemill.inference.ocr.tesseract.installation import installed_names
 from pagemill.stages.wordless_pictures import WordlessPictures, wants_only_text
@@ -147,3 +149,18 @@ def test_a_model_that_describes_pictures_gets_them_all():
     assert wants_only_text(build_config({"model": "paddleocr-vl"}))
     assert not wants_only_text(build_config({"model": "chandra"}))
     assert not wants_only_text(build_config({"model": "paddleocr-vl", "ocr": "always"}))
+
+
+def test_the_detector_has_no_denormal_weights_and_sees_what_the_published_one_sees():
+    name = "PP-OCRv6_det_small.onnx"
+    model = bundled(name)
+    floats = (tensor.raw_data for tensor in model.graph.initializer if tensor.data_type == 1)
+    weights = np.frombuffer(b"".join(floats), "<f4")
+    assert np.abs(weights[weights != 0]).min() > np.finfo(np.float32).smallest_normal
+    image = photograph().resize((256, 160))
+    ImageDraw.Draw(image).text((20, 60), "Harbour office", 255, font_size=28)
+    given = as_planes(np.asarray(image)[None])
+    published = distribution("rapidocr").locate_file(f"rapidocr/models/{name}").read_bytes()
+    expected = Network(published)(given)
+    assert expected.max() > 0.9
+    np.testing.assert_allclose(Network(model.SerializeToString())(given), expected, atol=1e-6)
