@@ -11,7 +11,7 @@ from ray._common.network_utils import build_address  # type: ignore[attr-defined
 from ray._common.tls_utils import add_port_to_grpc_server
 from ray._private.worker import global_worker
 from ray.serve._private import replica
-from ray.serve._private.request_router import PowerOfTwoChoicesRequestRouter
+from ray.serve._private.request_router.pow_2_router import PowerOfTwoChoicesRequestRouter
 from ray.serve.config import RequestRouterConfig
 
 from pagemill.config import Config
